@@ -1,0 +1,106 @@
+"""The records that pass between the parts, and how their values are written as text."""
+
+from dataclasses import dataclass, field, fields
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any
+
+MEGABYTE = 1024 * 1024
+MAX_PAGE_BYTES = 10 * MEGABYTE
+# Prices are stored as decimal(18, 6).
+PRICE_STEP = Decimal("0.000001")
+PRICE_LIMIT = Decimal(10**12)
+UNAVAILABLE = ("OutOfStock", "SoldOut", "Discontinued")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Offer:
+    """One article as one page shows it."""
+
+    url: str
+    name: str
+    brand: str | None = None
+    description: str | None = None
+    category: str | None = None
+    sku: str | None = None
+    mpn: str | None = None
+    gtin: str | None = None
+    price: Decimal | None = None
+    regular_price: Decimal | None = None
+    currency: str | None = None
+    availability: str | None = None
+    image_url: str | None = None
+    language: str | None = None
+    price_source: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Page:
+    """What the store keeps of one fetched document."""
+
+    url: str
+    key: str
+    title: str | None
+    text: str
+    links: list[str]
+    md5: str | None
+    simhash: str | None
+    duplicate_of: str | None
+
+
+@dataclass(slots=True, kw_only=True)
+class Verdict:
+    """How one crawl of one shop went."""
+
+    shop: str
+    # Why the crawl is not all that it should be, with what to try.
+    problem: str | None = None
+    complete: bool = False
+    requests: int = 0
+    pages: int = 0
+    duplicate_pages: int = 0
+    offers: int = 0
+    known_links: int = 0
+    pending: int = 0
+    gone: int = 0
+    robots_blocked: int = 0
+    failed: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)
+    # The first of them: URL -> reason.
+    failed_urls: dict[str, str] = field(default_factory=dict)
+    robots_blocked_urls: list[str] = field(default_factory=list)
+    moved_to: list[str] = field(default_factory=list)
+
+
+def as_row(record: Any) -> dict[str, Any]:
+    """A record's fields by name, without the deep copy that `dataclasses.asdict` makes."""
+    return {each.name: getattr(record, each.name) for each in fields(record)}
+
+
+def now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)
+
+
+def as_text(value: Decimal | datetime) -> str:
+    """A price with at least two decimals, or a time in ISO 8601 to the second."""
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    whole, _, fraction = f"{value:f}".partition(".")
+    return f"{whole}.{fraction.rstrip('0'):0<2}"
+
+
+def as_json(row: dict[str, Any]) -> dict[str, Any]:
+    """A flat row with its prices and times as text."""
+    return {
+        name: as_text(value) if isinstance(value, Decimal | datetime) else value
+        for name, value in row.items()
+    }
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """Text that cannot move a terminal's cursor."""
+    return "".join(each if each.isprintable() else "?" for each in text)
