@@ -1,0 +1,1 @@
+"""Pure algorithms: no files, no network, no Scrapy and no Spark."""

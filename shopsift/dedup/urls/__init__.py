@@ -1,0 +1,1 @@
+"""Which addresses are the same, and which have been seen."""

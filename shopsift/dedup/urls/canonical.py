@@ -1,0 +1,83 @@
+"""Canonical keys: two addresses get one key only where no server would tell them apart.
+
+w3lib normalises the host and the path. The query is done here, because w3lib sorts repeated
+parameters by value, and `?id=1&id=2` is not `?id=2&id=1` to a server that takes the last one.
+"""
+
+import re
+from functools import lru_cache
+from urllib.parse import SplitResult, quote_plus, unquote_to_bytes, urlsplit, urlunsplit
+
+from w3lib.url import canonicalize_url
+
+from shopsift.dedup.urls.noise import PATH_SESSION, is_noise
+from shopsift.errors import AddressError
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_HOST = re.compile(r"\w[\w.-]{0,252}|[0-9a-f:.]+", re.ASCII)
+_PLAIN = re.compile(r"[\w.~-]*", re.ASCII)
+
+
+@lru_cache(maxsize=8192)
+def canonical_key(url: str) -> str:
+    """The key of an http or https address. It is for comparing, and never for fetching.
+
+    Raises a `ShopsiftError`, which is also a `ValueError`, for anything else.
+    """
+    try:
+        given = urlsplit(url.strip())
+        if given.scheme not in _DEFAULT_PORTS:
+            raise ValueError("it must start with http:// or https://")
+        path = PATH_SESSION.sub("", given.path)
+        parts = urlsplit(canonicalize_url(f"{given.scheme}://{given.netloc}{path}"))
+        user, at, _ = parts.netloc.rpartition("@")
+        query = _query(given.query)
+        return f"{parts.scheme}://{user}{at}{_host(parts)}{parts.path}{'?' * bool(query)}{query}"
+    except ValueError as error:
+        raise AddressError(f"{url[:200]!r} is not a web address: {error}") from error
+
+
+def origin_of(key: str) -> str:
+    """The scheme, host and port of a canonical key."""
+    return key[: key.index("/", len("https://"))]
+
+
+def shop_of(key: str) -> str:
+    """The shop of a canonical key: its host without `www.`, with its port unless the default."""
+    return origin_of(key).partition("://")[2].rpartition("@")[2].removeprefix("www.")
+
+
+def without_noise(url: str) -> str:
+    """The address as the shop wrote it, less tracking and session parameters: one to show."""
+    parts = urlsplit(url)
+    kept = [each for each in parts.query.split("&") if not is_noise(*each.partition("=")[::2])]
+    path = PATH_SESSION.sub("", parts.path)
+    return urlunsplit(parts._replace(path=path, query="&".join(kept)))
+
+
+def _host(parts: SplitResult) -> str:
+    host = (parts.hostname or "").removesuffix(".")
+    if not _HOST.fullmatch(host) or not host.strip(".") or host.endswith("."):
+        raise ValueError("it has no valid host")
+    if ":" in host:
+        host = f"[{host}]"
+    return host if parts.port in (None, _DEFAULT_PORTS[parts.scheme]) else f"{host}:{parts.port}"
+
+
+def _query(query: str) -> str:
+    parameters = []
+    for parameter in filter(None, query.split("&")):
+        name, equals, value = parameter.partition("=")
+        name, value = _requote(name), _requote(value)
+        if not is_noise(name, value):
+            parameters.append((name, equals + value))
+    # The sort is stable, so repeated parameters keep their order.
+    parameters.sort(key=lambda parameter: parameter[0])
+    return "&".join(name + rest for name, rest in parameters)
+
+
+def _requote(text: str) -> str:
+    if _PLAIN.fullmatch(text):
+        return text
+    # Bytes, because the escapes of an old shop are not UTF-8.
+    return quote_plus(unquote_to_bytes(text.replace("+", " ")))
