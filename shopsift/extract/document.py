@@ -1,0 +1,139 @@
+"""A page, parsed once."""
+
+import re
+from functools import cached_property, lru_cache
+from urllib.parse import urljoin
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from shopsift.dedup.urls.canonical import canonical_key, origin_of
+from shopsift.errors import PageError, TooLargeError
+from shopsift.extract.decoding import decode
+from shopsift.extract.text import clean, one_line, text_of
+from shopsift.records import MAX_PAGE_BYTES, MEGABYTE
+
+_MAX_MAIN_TEXT = 100_000
+_FURNITURE = ("head", "header", "nav", "aside", "footer")
+_LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3})\b")
+_IGNORED_IN_LINKS = str.maketrans("", "", "\t\n\r")
+
+
+class Document:
+    """The one lxml tree of a page, and what several readers want from it."""
+
+    def __init__(self, url: str, body: bytes, content_type: str = "") -> None:
+        if len(body) > MAX_PAGE_BYTES:
+            raise TooLargeError(f"larger than {MAX_PAGE_BYTES // MEGABYTE} MB")
+        self.url = url
+        self.root = _parse(decode(body, content_type))
+        # Scripts leave the tree, so that all the text in it is text that a visitor sees.
+        self.scripts = list(self.root.iter("script"))
+        etree.strip_elements(self.root, "script", "style", "template", with_tail=False)
+        base = self.root.find(".//base[@href]")
+        self._base = (base is not None and _join(url, base.get("href", ""))) or url
+
+    def resolve(self, href: str) -> str | None:
+        """The absolute http address that a link means, without its fragment."""
+        href = href.strip()
+        # Menus are written from the root, so this form of the call is the same on every page.
+        from_root = href.startswith(("/", "http://", "https://"))
+        return _join(self._base_origin if from_root else self._base, href)
+
+    def key_of(self, href: str) -> str | None:
+        url = self.resolve(href)
+        return url and canonical_key(url)
+
+    @cached_property
+    def _base_origin(self) -> str:
+        base = _join(self._base, "")
+        return origin_of(canonical_key(base)) + "/" if base else ""
+
+    @cached_property
+    def own_keys(self) -> set[str]:
+        """The keys of the page's address and of the one that it calls canonical."""
+        return {canonical_key(url) for url in (self.url, self.claimed_url) if url}
+
+    @cached_property
+    def claimed_url(self) -> str | None:
+        link = self.root.find(".//link[@rel='canonical']")
+        href = self.meta.get("og:url") if link is None else link.get("href")
+        return self.resolve(href) if href else None
+
+    @cached_property
+    def meta(self) -> dict[str, str]:
+        """The first content of each `meta` tag, by its property or name in lower case."""
+        found: dict[str, str] = {}
+        for tag in self.root.iter("meta"):
+            name, content = tag.get("property") or tag.get("name"), tag.get("content", "").strip()
+            if name and content:
+                found.setdefault(name.lower(), content)
+        return found
+
+    @cached_property
+    def title(self) -> str | None:
+        return clean(self.root.findtext(".//title") or "") or None
+
+    @cached_property
+    def headings(self) -> list[str]:
+        return [text for each in self.root.iter("h1") if (text := clean(text_of(each)))]
+
+    @cached_property
+    def language(self) -> str | None:
+        tag = self.root.get("lang") or self.meta.get("og:locale", "")
+        match = _LANGUAGE.match(tag.replace("_", "-"))
+        return match[1].lower() if match else None
+
+    @cached_property
+    def text(self) -> str:
+        return one_line(" ".join(self.root.itertext()))
+
+    @cached_property
+    def main_text(self) -> str:
+        """The text without menus and footers, as far as the page marks them as such."""
+        main = self.root.find(".//main")
+        if main is not None:
+            return text_of(main)[:_MAX_MAIN_TEXT]
+        pieces = []
+        walk = etree.iterwalk(self.root, events=("start", "end"))
+        for event, element in walk:
+            if event == "end":
+                pieces.append(element.tail or "")
+            elif element.tag in _FURNITURE and element.find(".//h1") is None:
+                walk.skip_subtree()
+            else:
+                pieces.append(element.text or "")
+        return one_line(" ".join(pieces))[:_MAX_MAIN_TEXT]
+
+
+def is_html(content_type: str, body: bytes) -> bool:
+    """Whether a response is a page. Some servers call every file text or say nothing."""
+    if "html" in content_type.lower():
+        return True
+    start = body[:1024].lower()
+    return b"<html" in start or b"<!doctype html" in start
+
+
+def _parse(text: str) -> Element:
+    # Without `huge_tree`, libxml2 stops 256 elements deep, which unclosed tags soon reach.
+    parser = etree.HTMLParser(
+        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
+    )
+    root: Element | None = etree.fromstring(text.encode("utf-8", "replace"), parser)
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
+        raise PageError("nested more than 2048 elements deep")
+    if root is None:
+        return etree.Element("html")
+    # What follows a stray `</html>` becomes a second root.
+    root.extend(list(root.itersiblings()))
+    return root
+
+
+@lru_cache(maxsize=8192)
+def _join(base: str, href: str) -> str | None:
+    try:
+        url = urljoin(base, href.translate(_IGNORED_IN_LINKS)).partition("#")[0]
+        canonical_key(url)
+    except ValueError:
+        return None
+    return url

@@ -1,0 +1,1 @@
+"""One reader for each markup syntax. They all give the same nodes."""

@@ -1,0 +1,105 @@
+"""JSON-LD, block by block, so that one broken block spoils no other."""
+
+import html
+import json
+import re
+from typing import Any
+
+from extruct.jsonld import JsonLdExtractor
+from json_repair import repair_json
+from lxml.etree import _Element as Element
+
+from shopsift.extract.document import Document
+from shopsift.extract.markup.nodes import MAX_DEPTH, Literal, Node, term
+
+# Repair is slow on long text.
+_MAX_REPAIRED = 100_000
+_OPENING = re.compile(r"(?<!<!)(?<!CDATA)[{\[]")
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def read(document: Document) -> list[Node]:
+    """Every node, nested ones too. Those with one `@id` are one node, across blocks."""
+    graph = _Graph()
+    for script in document.scripts:
+        if "ld+json" in script.get("type", "").lower():
+            graph.values(_load(script), depth=0)
+    return graph.nodes
+
+
+def _load(script: Element) -> list[Any]:
+    try:
+        try:
+            if items := JsonLdExtractor().extract_items(script):
+                return list(items)
+        except ValueError:
+            pass
+        return _load_broken(script.text or "")
+    except (RecursionError, ValueError):
+        return []
+
+
+def _load_broken(text: str) -> list[Any]:
+    if text.count("&quot;") + text.count("&#34;") > text.count('"'):
+        text = html.unescape(text)
+    text = text.replace("]]>", "")
+    # Whatever stands around and between whole values is skipped: comments, semicolons, CDATA.
+    values, position = [], 0
+    while opening := _OPENING.search(text, position):
+        try:
+            value, position = _DECODER.raw_decode(text, opening.start())
+        except ValueError:
+            # Up to the last bracket only: in a block that was cut off, 24.90 may end as 2.
+            rest = text[opening.start() : max(text.rfind("}"), text.rfind("]")) + 1]
+            if rest and len(rest) <= _MAX_REPAIRED:
+                values.append(repair_json(rest, return_objects=True))
+            break
+        values.append(value)
+    return values
+
+
+class _Graph:
+    def __init__(self) -> None:
+        self.nodes: list[Node] = []
+        self._by_id: dict[str, Node] = {}
+
+    def values(self, data: Any, depth: int) -> list[Node | Literal]:
+        if data is None or depth > MAX_DEPTH:
+            return []
+        if isinstance(data, list):
+            return [value for each in data for value in self.values(each, depth + 1)]
+        if not isinstance(data, dict):
+            return [Literal(str(data))]
+        for keyword in ("@value", "@list", "@set"):
+            if keyword in data:
+                return self.values(data[keyword], depth + 1)
+        node = self._node(data)
+        for name, value in data.items():
+            for each in self.values(value, depth + 1):
+                if name in ("@type", "type") and isinstance(each, Literal):
+                    node.types.add(term(each.text))
+                elif not name.startswith("@"):
+                    node.add(name, each)
+        return [node]
+
+    def _node(self, data: dict[str, Any]) -> Node:
+        identifier = data["@id"] if isinstance(data.get("@id"), str) and data["@id"] else None
+        known = self._by_id.get(identifier or "")
+        if known and not _contradicts(known, data):
+            return known
+        node = Node(id=identifier)
+        self.nodes.append(node)
+        if identifier:
+            self._by_id.setdefault(identifier, node)
+        return node
+
+
+def _contradicts(node: Node, data: dict[str, Any]) -> bool:
+    """Templates give one `@id` to all of a page's products, or to a product and its offer."""
+    kind = data.get("@type")
+    if node.types and isinstance(kind, str) and term(kind) not in node.types:
+        return True
+    return any(
+        name in data and (known := node.literals(name)) and known[0].text != str(data[name])
+        for name in ("name", "sku", "price")
+    )

@@ -1,0 +1,97 @@
+"""The graph that every syntax is read into."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lxml.etree import _Element as Element
+
+from shopsift.extract.text import text_of
+
+# No shop nests items this deep, and it keeps recursion far from Python's limit.
+MAX_DEPTH = 50
+_STRUCK_TAGS = ("del", "s", "strike")
+_STRUCK_CLASS = re.compile(r"(?:old|was|compare)[-_]*(?:at[-_]*)?price|price[-_]*(?:old|was)", re.I)
+
+
+class Literal(NamedTuple):
+    """A plain value. `text` is what an element shows, the rest what its attributes say."""
+
+    content: str | None = None
+    link: str | None = None
+    element: Element | None = None
+
+    @property
+    def text(self) -> str:
+        if self.content is not None:
+            return self.content
+        return "" if self.element is None else text_of(self.element)
+
+    @property
+    def struck(self) -> bool:
+        """Whether the page shows the value crossed out."""
+        if self.element is None:
+            return False
+        parent = self.element.getparent()
+        return _is_struck(self.element) or (parent is not None and _is_struck(parent))
+
+    @property
+    def price_text(self) -> str:
+        """The text without crossed-out parts, and with a comma before raised cents."""
+        if self.content is not None or self.element is None:
+            return self.text
+        struck = {inner for part in self.element if _is_struck(part) for inner in part.iter()}
+        text = ""
+        for piece in self.element.xpath(".//text()"):
+            owner = piece.getparent().getparent() if piece.is_tail else piece.getparent()
+            if owner in struck or not piece.strip():
+                continue
+            if re.match(r"\s*\d\d(?![\d.,]|\s*%)", piece) and re.search(r"\d[.,]?\s*$", text):
+                if not re.search(r"[.,]\d\d?\s*$", text):
+                    text, piece = text.rstrip().rstrip(".,") + ",", piece.lstrip()
+            elif re.match(r"\s*[.,]", piece):
+                text, piece = text.rstrip(), piece.lstrip()
+            text = (text + piece)[:300]
+        return text
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """An item. Types and property names are `term`s, so vocabularies share them."""
+
+    types: set[str] = field(default_factory=set)
+    properties: dict[str, list["Node | Literal"]] = field(default_factory=dict)
+    id: str | None = None
+    element: Element | None = None
+
+    def add(self, name: str, value: "Node | Literal") -> None:
+        self.properties.setdefault(term(name), []).append(value)
+
+    def values(self, *names: str) -> list["Node | Literal"]:
+        return [value for name in names for value in self.properties.get(name, ())]
+
+    def nodes(self, *names: str) -> list["Node"]:
+        return [value for value in self.values(*names) if isinstance(value, Node)]
+
+    def literals(self, *names: str) -> list[Literal]:
+        return [value for value in self.values(*names) if isinstance(value, Literal)]
+
+
+def term(iri: str) -> str:
+    """`https://schema.org/Product`, `v:Product` and `product` are one term."""
+    return re.split(r"[/#:]", iri.strip().rstrip("/"))[-1].lower()
+
+
+def literal_of(element: Element) -> Literal:
+    """The value that an element gives a property, in microdata and RDFa alike."""
+    content = element.get("content")
+    if content is None and element.tag in ("data", "meter", "input"):
+        content = element.get("value")
+    link = element.get("href") or element.get("resource") or element.get("src")
+    if element.tag == "img" and (not link or link.startswith("data:")):
+        link = element.get("data-src")
+    return Literal(content if content and content.strip() else None, link, element)
+
+
+def _is_struck(element: Element) -> bool:
+    return element.tag in _STRUCK_TAGS or bool(_STRUCK_CLASS.search(element.get("class", "")))

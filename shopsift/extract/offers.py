@@ -1,0 +1,138 @@
+"""A page's own offers, from all its markup together."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from shopsift.dedup.products.names import normal_name
+from shopsift.dedup.urls.canonical import canonical_key, shop_of, without_noise
+from shopsift.errors import PageError
+from shopsift.extract.document import Document
+from shopsift.extract.markup import jsonld, microdata, opengraph, rdfa
+from shopsift.extract.ownership import own_products
+from shopsift.extract.visible import Visible
+from shopsift.extract.vocabulary import addresses, name_of, products_among, read_offers
+from shopsift.records import Offer, as_row
+
+# Most trusted first.
+_SYNTAXES = {"json-ld": jsonld, "microdata": microdata, "rdfa": rdfa, "opengraph": opengraph}
+_SHOP_TYPES = {"organization", "website", "onlinestore", "store", "localbusiness"}
+_LINKED_TYPES = {"product", "listitem", "offer"}
+_PRICING = ("price", "regular_price", "currency", "price_source")
+_SHARED_BY_VARIANTS = ("brand", "description", "category", "image_url")
+MAX_NODES = 50_000
+
+
+class Markup:
+    """The markup of one page."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._nodes = {syntax: reader.read(document) for syntax, reader in _SYNTAXES.items()}
+        if sum(map(len, self._nodes.values())) > MAX_NODES:
+            raise PageError(f"more than {MAX_NODES} items of markup")
+
+    def offers(self) -> list[Offer]:
+        """The offers of the product that the page is about, the main one first."""
+        readings = [offers for syntax in self._nodes if (offers := self._read(syntax))]
+        if not readings:
+            return []
+        # The reading with the most prices knows the variants. Ties go to the more trusted.
+        offers = max(readings, key=lambda each: sum(offer.price is not None for offer in each))
+        for other in readings:
+            if len(offers) == len(other) == 1:
+                offers = [self._combine(offers[0], other[0])]
+            elif other is not offers:
+                offers = [_fill(offer, other[0], _SHARED_BY_VARIANTS) for offer in offers]
+        own_url = without_noise(self._document.url)
+        return sorted(offers, key=lambda offer: offer.url != own_url)
+
+    def links(self) -> list[str]:
+        """The addresses of listed products and variants, which may have no link on the page."""
+        return [
+            href
+            for nodes in self._nodes.values()
+            for node in nodes
+            if node.types & _LINKED_TYPES
+            # With a query, an offer's address is a variant on a page that is linked anyway.
+            for href in addresses(node, "url", "item")
+            if "offer" not in node.types or "?" not in href
+        ]
+
+    @cached_property
+    def _visible(self) -> Visible:
+        shops = (n for nodes in self._nodes.values() for n in nodes if n.types & _SHOP_TYPES)
+        return Visible(self._document, filter(None, map(name_of, shops)))
+
+    def _read(self, syntax: str) -> list[Offer]:
+        nodes = self._nodes[syntax]
+        products = products_among(nodes)
+        if not products:
+            return []
+        found = [
+            offer
+            for product in own_products(products, nodes, self._visible)
+            for offer in read_offers(product, self._document.language)
+        ]
+        # Plug-ins each mark the product up again, so equal articles become one.
+        articles: dict[tuple[str, str | None, str | None, str], Offer] = {}
+        for offer in found:
+            offer = self._as_shown(offer, syntax, variant=len(found) > 1)
+            key = (normal_name(offer.name), offer.sku, offer.gtin, offer.url)
+            if len(articles) == 1 and self._repeats(offer, *articles.values()):
+                key = next(iter(articles))
+            articles[key] = self._combine(articles[key], offer) if key in articles else offer
+        offers = [offer for offer in articles.values() if offer.name]
+        if len(offers) == 1:
+            return [replace(offers[0], url=without_noise(self._document.url))]
+        return offers
+
+    def _repeats(self, offer: Offer, first: Offer) -> bool:
+        """Whether the offer says less or more than the first one, but nothing else."""
+        own_url = without_noise(self._document.url)
+        return (
+            normal_name(offer.name) == normal_name(first.name)
+            and not _conflict(offer, first)
+            and (own_url in (offer.url, first.url) or offer.url == first.url)
+            and (None in (offer.price, first.price) or offer.price == first.price)
+        )
+
+    def _as_shown(self, offer: Offer, syntax: str, *, variant: bool) -> Offer:
+        document, visible = self._document, self._visible
+        url = document.resolve(offer.url) if variant and offer.url else None
+        if not url or not any(shop_of(canonical_key(url)) == shop_of(k) for k in document.own_keys):
+            url = document.url
+        price = offer.price and visible.price(offer.price)
+        regular = offer.regular_price and visible.price(offer.regular_price)
+        return replace(
+            offer,
+            url=without_noise(url),
+            name=visible.name(offer.name) if offer.name else next(iter(document.headings), ""),
+            price=price,
+            regular_price=regular if price and regular and regular > price else None,
+            price_source=syntax if price else None,
+            image_url=document.resolve(offer.image_url) if offer.image_url else None,
+            language=document.language,
+        )
+
+    def _combine(self, offer: Offer, other: Offer) -> Offer:
+        """One article as two pieces of markup tell it."""
+        if offer is other or (offer.gtin and other.gtin and _conflict(offer, other)):
+            return offer
+        shows = self._visible.shows
+        if other.price and offer.price != other.price:
+            if offer.price and (shows(offer.price) or not shows(other.price)):
+                # The other price is not the one paid, so nothing that goes with it is either.
+                other = replace(other, regular_price=None)
+            else:
+                offer = replace(offer, **{field: getattr(other, field) for field in _PRICING})
+        return _fill(offer, other, tuple(as_row(offer)))
+
+
+def _conflict(one: Offer, other: Offer) -> bool:
+    codes = ((one.sku, other.sku), (one.gtin, other.gtin))
+    return any(a and b and a.lstrip("0") != b.lstrip("0") for a, b in codes)
+
+
+def _fill(offer: Offer, other: Offer, fields: tuple[str, ...]) -> Offer:
+    gaps = {field: getattr(other, field) for field in fields if getattr(offer, field) is None}
+    return replace(offer, **gaps)

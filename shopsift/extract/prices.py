@@ -1,0 +1,84 @@
+"""Amounts and currencies, as markup and pages write them."""
+
+import re
+from decimal import Decimal
+
+from price_parser import Price
+
+from shopsift.records import PRICE_LIMIT, PRICE_STEP
+
+_SYMBOLS = {
+    "€": "EUR", "euro": "EUR", "eurot": "EUR", "евро": "EUR", "£": "GBP", "$": "USD", "us$": "USD",
+    "c$": "CAD", "ca$": "CAD", "a$": "AUD", "au$": "AUD", "nz$": "NZD", "r$": "BRL", "₽": "RUB",
+    "руб": "RUB", "р": "RUB", "rur": "RUB", "₴": "UAH", "грн": "UAH", "zł": "PLN", "kč": "CZK",
+    "ft": "HUF", "lei": "RON", "лв": "BGN", "₺": "TRY", "₹": "INR", "₸": "KZT", "₾": "GEL",
+}  # fmt: skip
+_DECIMAL_COMMA = {"et", "ru", "uk", "lv", "lt", "fi", "sv", "da", "no", "de", "fr", "pl", "cs"}
+_MACHINE = re.compile(r"\d{1,15}(?:\.\d{1,30})?(?:[eE]-\d)?", re.ASCII)
+_NUMBER = r"(?<![\d.,])(?:\d{1,3}(?:[ '.,]\d{3}){1,4}|\d{1,12})(?:[.,]\d{1,30})?(?!\d)"
+_ANY_NUMBER = re.compile(_NUMBER, re.ASCII)
+_THREE_DECIMALS = re.compile(r"(\d+)([.,])\d{3}")
+
+
+def read_amount(text: str, *, machine: bool = False, language: str | None = None) -> Decimal | None:
+    """The price in a short text. Zero is no price: shops write it for "ask us".
+
+    In a `machine` value, such as an attribute or JSON, a lone point is the decimal mark.
+    """
+    text = " ".join(text[:200].split())
+    if re.match(r"-\s?\d", text):
+        return None
+    if machine and _MACHINE.fullmatch(text):
+        amount: Decimal | None = Decimal(text)
+    else:
+        amount = _written_amount(_beside_currency(text), language)
+    if amount is None or not 0 < amount < PRICE_LIMIT - 1:
+        return None
+    return amount.quantize(PRICE_STEP) or None
+
+
+def read_currency(text: str) -> str | None:
+    """The ISO code for a code or a symbol, alone or beside an amount."""
+    text = text.strip()[:200]
+    if len(text) == 3 and text.isascii() and text.isalpha():
+        return _SYMBOLS.get(text.lower(), text.upper())
+    symbol = (Price.fromstring(text).currency or text).rstrip(".")
+    if len(symbol) == 3 and symbol.isascii() and symbol.isalpha() and symbol != text:
+        return read_currency(symbol)
+    return _SYMBOLS.get(symbol.lower())
+
+
+def shown_numbers(text: str) -> set[Decimal]:
+    """Every value that some number in a page's text may stand for."""
+    values = set()
+    for number in set(_ANY_NUMBER.findall(text)):
+        # "2 129,00" may be a count beside a price, and "1,299" has two readings.
+        for part in {number, number.rpartition(" ")[2]}:
+            whole, _, fraction = part.replace(",", ".").rpartition(".")
+            if whole:
+                values.add(Decimal(re.sub(r"\D", "", whole) + "." + re.sub(r"\D", "", fraction)))
+            if not whole or len(fraction) == 3:
+                values.add(Decimal(re.sub(r"\D", "", part)))
+    return values
+
+
+def _beside_currency(text: str) -> str:
+    """In "3 paari 8,70 €" the price is the number next to the currency, not the first one."""
+    symbol = Price.fromstring(text).currency
+    if not symbol or len(_ANY_NUMBER.findall(text)) < 2:
+        return text
+    sign = re.escape(symbol)
+    if cents_after := re.fullmatch(rf"(\d+) ?{sign} ?(\d\d)", text):
+        return ".".join(cents_after.groups())
+    match = re.search(rf"({_NUMBER})(?:[.,][-–])? ?{sign}(?!\d)|{sign} ?({_NUMBER})", text)
+    return (match[1] or match[2]) if match else text
+
+
+def _written_amount(text: str, language: str | None) -> Decimal | None:
+    price = Price.fromstring(text)
+    # price-parser takes a mark before three digits for thousands, but screws cost 0,085 €.
+    if match := _THREE_DECIMALS.fullmatch(price.amount_text or ""):
+        whole, mark = match.groups()
+        if whole == "0" or len(whole) > 3 or (mark == "," and language in _DECIMAL_COMMA):
+            return Decimal(match[0].replace(",", "."))
+    return price.amount

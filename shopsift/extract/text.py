@@ -1,0 +1,57 @@
+"""Cleaning the text that shops publish."""
+
+import html
+import re
+
+from ftfy import fix_encoding
+from lxml.etree import _Element as Element
+
+_INLINE = {"a", "abbr", "b", "bdi", "em", "font", "i", "mark", "small", "span", "strong", "sub"}
+_INLINE |= {"sup", "u", "wbr"}
+# Only with its semicolon: `html.unescape` alone turns "Black&notes" into "Black¬es".
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,31});")
+_ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
+_TAG = re.compile(
+    r"</?(?:a|b|br|div|em|font|h[1-6]|i|img|li|ol|p|span|strong|su[bp]|t[dhr]|table|tbody|u|ul)"
+    r"(?:\s[^<>]*)?/?>",
+    re.IGNORECASE,
+)
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]")
+
+
+def clean(text: str, limit: int = 1000) -> str:
+    """One line of at most `limit` characters, without escapes, tags or misread UTF-8."""
+    text = text[: 4 * limit]
+    for _ in range(3):  # Some templates escape what was already escaped.
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    text = _ESCAPE.sub(_unescape, text)
+    if not text.isascii():
+        text = fix_encoding(text)
+    return one_line(_INVISIBLE.sub("", _TAG.sub(" ", text)))[:limit]
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def text_of(element: Element) -> str:
+    """An element's text as a browser runs it together: blocks apart, inline parts joined."""
+    if not len(element):
+        return one_line(element.text or "")
+    pieces: list[str] = []
+    # A stack rather than recursion, because pages nest deeper than Python's limit.
+    stack: list[Element | str] = [element]
+    while stack:
+        part = stack.pop()
+        if isinstance(part, str):
+            pieces.append(part)
+            continue
+        pieces.append(part.text or "")
+        for child in reversed(part):
+            gap = "" if child.tag in _INLINE else " "
+            stack += (child.tail or "", gap, child, gap)
+    return one_line("".join(pieces))
+
+
+def _unescape(escapes: re.Match[str]) -> str:
+    return bytes.fromhex(escapes[0].replace("\\u", "")).decode("utf-16-be", "replace")

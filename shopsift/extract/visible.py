@@ -1,0 +1,66 @@
+"""What the visitor sees, which wins where markup differs from it in form only."""
+
+import re
+from collections.abc import Iterable
+from decimal import ROUND_HALF_UP, Decimal
+from functools import cached_property
+from urllib.parse import urlsplit
+
+from shopsift.dedup.products.names import normal_name
+from shopsift.extract.document import Document
+from shopsift.extract.prices import shown_numbers
+from shopsift.extract.text import clean
+
+_SEPARATOR = re.compile(r" (?:[-–—|•·»~/@]|::) | ?\| ?")
+_CENT = Decimal("0.01")
+
+
+class Visible:
+    def __init__(self, document: Document, shop_names: Iterable[str]) -> None:
+        self.document = document
+        host = (urlsplit(document.url).hostname or "").removeprefix("www.")
+        names = [*shop_names, clean(document.meta.get("og:site_name", "")), host]
+        self._shop_names = set(map(normal_name, [*names, host.rpartition(".")[0]])) - {""}
+        self._headings = {normal_name(heading): heading for heading in document.headings}
+        # Some themes make the logo a heading.
+        self.heading_names = set(self._headings) - self._shop_names - {""}
+
+    def name(self, marked_up: str) -> str:
+        """The name as the heading has it, and without the shop's."""
+        if heading := self._headings.get(normal_name(marked_up)):
+            return heading
+        for separator in _SEPARATOR.finditer(marked_up):
+            before, after = marked_up[: separator.start()], marked_up[separator.end() :]
+            heading = self._headings.get(normal_name(before))
+            if before and normal_name(after) in self._shop_names:
+                return heading or before
+            # A trait follows a dash too, so this needs the sign that the name is the page's title.
+            if heading and marked_up == self.document.title:
+                return heading
+            if normal_name(before) in self._shop_names and normal_name(after) in self._headings:
+                return self._headings[normal_name(after)]
+        return marked_up
+
+    def resembles(self, name: str) -> bool:
+        """Whether a normal name holds a heading's words, or a heading or the title holds its."""
+        words = set(name.split())
+        title = set(normal_name(self.document.title or "").split())
+        headings = [set(heading.split()) for heading in self.heading_names]
+        if not words or name in self._shop_names:
+            return False
+        return words <= title or any(words <= each or each <= words for each in headings)
+
+    def price(self, marked_up: Decimal) -> Decimal:
+        """The price as shown, where markup has it unrounded or with thousands for decimals."""
+        cents = marked_up.quantize(_CENT, ROUND_HALF_UP)
+        if marked_up == cents or self.shows(marked_up):
+            return marked_up
+        forms = (cents, marked_up * 1000, marked_up.quantize(Decimal(1), ROUND_HALF_UP))
+        return next((form for form in forms if form and self.shows(form)), marked_up)
+
+    def shows(self, amount: Decimal) -> bool:
+        return amount in self._numbers
+
+    @cached_property
+    def _numbers(self) -> set[Decimal]:
+        return shown_numbers(self.document.text)

@@ -1,0 +1,196 @@
+"""What the nodes mean: schema.org, data-vocabulary.org and GoodRelations, read as one."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from shopsift.extract.codes import read_availability, read_code, read_gtin
+from shopsift.extract.markup.nodes import Literal, Node
+from shopsift.extract.pricing import read_pricing
+from shopsift.extract.text import clean
+from shopsift.records import UNAVAILABLE, Offer, as_row
+
+T = TypeVar("T")
+
+_PRODUCT_TYPES = {"product", "productgroup", "productmodel", "individualproduct", "someproducts"}
+# These are products only when they are for sale.
+_SALEABLE_TYPES = {"book", "vehicle", "car", "motorcycle", "drug", "dietarysupplement", "videogame"}
+_OFFER_TYPES = {"offer", "aggregateoffer", "offer-aggregate", "offering"}
+_OFFERS = ("offers", "offer", "offerdetails")
+_OFFERED = ("itemoffered", "includes")
+_GTINS = ("gtin", "gtin13", "gtin14", "gtin12", "gtin8", "ean", "upc", "isbn", "hasean_ucc-13")
+_TRAITS = ("color", "size", "material", "pattern")
+_MAX_DESCRIPTION = 5000
+
+
+def products_among(nodes: list[Node]) -> list[Node]:
+    """The products, each joined to its offers and variants whichever way the links point."""
+    groups = {
+        identifier: node
+        for node in nodes
+        if "productgroup" in node.types
+        for identifier in (node.id, text(node, "productgroupid"))
+        if identifier
+    }
+    owned = {offer for node in nodes for offer in node.nodes(*_OFFERS)}
+    products = []
+    for node in nodes:
+        if node.types & _PRODUCT_TYPES or (node.types & _SALEABLE_TYPES and offers_of(node)):
+            products.append(node)
+            named = groups.get(text(node, "inproductgroupwithid", "isvariantof") or "")
+            for group in node.nodes("isvariantof") or filter(None, [named]):
+                group.add("hasvariant", node)
+        elif node.types & _OFFER_TYPES and node not in owned:
+            for product in node.nodes(*_OFFERED):
+                product.add("offers", node)
+            if not any(map(name_of, node.nodes(*_OFFERED))) and name_of(node):
+                products.append(node)
+    parts = {each for node in products for each in variants_of(node) if each is not node}
+    # A variant's offer may name its own product, which is then no product beside the page's.
+    for node in products:
+        parts.update(
+            each for o in offers_of(node) for each in o.nodes(*_OFFERED) if each is not node
+        )
+    return [node for node in products if node not in parts]
+
+
+def offers_of(product: Node) -> list[Node]:
+    """The offer nodes, with an aggregate replaced by its parts where they have prices."""
+    found = []
+    for offer in dict.fromkeys(product.nodes(*_OFFERS)):
+        parts = [part for part in offer.nodes(*_OFFERS) if read_pricing(part).price]
+        for part in parts:
+            for inherited in ("pricecurrency", "availability"):
+                part.properties.setdefault(inherited, offer.values(inherited))
+        found += parts or [offer]
+    return found
+
+
+def variants_of(product: Node) -> list[Node]:
+    return list(dict.fromkeys(product.nodes("hasvariant")))
+
+
+def name_of(node: Node) -> str | None:
+    return text(node, "name", "title", "fn")
+
+
+def text(node: Node, *names: str, limit: int = 1000) -> str | None:
+    """The first text among the properties. A nested item stands for its name."""
+    for value in node.values(*names):
+        for literal in [value] if isinstance(value, Literal) else value.literals("name"):
+            if cleaned := clean(literal.text, limit):
+                return cleaned
+    return None
+
+
+def addresses(node: Node, *names: str) -> list[str]:
+    """The addresses, maybe relative, among the properties."""
+    found: list[str | None] = []
+    for value in node.values(*names):
+        if isinstance(value, Literal):
+            found.append(value.content or value.link or value.text)
+        else:
+            inner = value.literals("url", "contenturl")
+            found += [each.content or each.link for each in inner] or [value.id]
+    return [cleaned for each in found if each and (cleaned := clean(each, 2083))]
+
+
+def read_offers(product: Node, language: str | None) -> list[Offer]:
+    """One offer for each variant. Addresses are as written, and empty where there is none."""
+    shared = _article(product)
+    offers = []
+    for variant in variants_of(product):
+        article = _variant(shared, variant)
+        # A bare address only points to the variant's own page.
+        if offers_of(variant) or article.sku or article.gtin:
+            offers += _priced(article, variant, language)
+    if any(offer.price for offer in offers):
+        return offers
+    whole = _priced(shared, product, language)
+    return whole if whole[0].price or not offers else offers
+
+
+def _priced(article: Offer, product: Node, language: str | None) -> list[Offer]:
+    """Offers that their codes, names or addresses tell apart are variants; others are rivals."""
+    rivals: dict[tuple[str | None, ...], list[Offer]] = {}
+    for node in offers_of(product) or [product]:
+        own = replace(
+            _variant(article, node, *node.nodes(*_OFFERED)) if node is not product else article,
+            availability=_availability(node) or _availability(product),
+            **read_pricing(node, language, product)._asdict(),
+        )
+        rivals.setdefault((own.sku, own.gtin, own.name, own.url), []).append(own)
+    offers = [_best(each) for each in rivals.values()]
+    if len(offers) > 1:
+        return offers
+    only = offers[0]
+    return [
+        replace(
+            only,
+            name=article.name or only.name,
+            url=article.url or only.url,
+            sku=article.sku or only.sku,
+            gtin=article.gtin or only.gtin,
+            mpn=article.mpn or only.mpn,
+        )
+    ]
+
+
+def _best(rivals: list[Offer]) -> Offer:
+    """The lowest price that can be bought at, in the first currency."""
+    priced = [offer for offer in rivals if offer.price] or rivals
+    comparable = [offer for offer in priced if offer.currency == priced[0].currency]
+    return min(comparable, key=lambda offer: (offer.availability in UNAVAILABLE, offer.price or 0))
+
+
+def _article(node: Node) -> Offer:
+    identifiers = _texts(node, "productid", "identifier")
+    labelled = [each.partition(":") for each in identifiers]
+    return Offer(
+        url=next(iter(addresses(node, "url")), ""),
+        name=name_of(node) or "",
+        brand=text(node, "brand", "manufacturer", "hasmanufacturer", limit=200),
+        description=text(node, "description", limit=_MAX_DESCRIPTION),
+        category=text(node, "category"),
+        sku=_first(read_code, _texts(node, "sku", "hasstockkeepingunit"))
+        or _first(read_code, (code for label, _, code in labelled if label.lower() == "sku")),
+        mpn=_first(read_code, _texts(node, "mpn", "hasmpn"))
+        or _first(read_code, (code for label, _, code in labelled if label.lower() == "mpn")),
+        gtin=_first(read_gtin, _texts(node, *_GTINS))
+        or _first(read_gtin, (code for label, _, code in labelled if label.lower() in _GTINS)),
+        image_url=next(iter(addresses(node, "image", "photo", "depiction")), None),
+    )
+
+
+def _variant(parent: Offer, *nodes: Node) -> Offer:
+    """A variant takes its parent's description, and none of its codes."""
+    variant = replace(parent, url="", sku=None, gtin=None, mpn=None)
+    for node in nodes:
+        own = _article(node)
+        traits = " ".join(filter(None, (text(node, trait) for trait in _TRAITS)))
+        name = own.name if own.name not in ("", parent.name) else traits
+        if name and not _shares_a_word(name, parent.name):
+            name = f"{parent.name} {name}".strip()
+        given: dict[str, Any] = as_row(own) | {"name": name}
+        variant = replace(variant, **{field: value for field, value in given.items() if value})
+    return variant
+
+
+def _shares_a_word(name: str, parent: str) -> bool:
+    """Whether a variant's name stands alone ("Jope XL"), or is only its trait ("XL")."""
+    long_words = {word for word in parent.casefold().split() if len(word) > 3}
+    return parent.casefold() in name.casefold() or bool(long_words & set(name.casefold().split()))
+
+
+def _availability(node: Node) -> str | None:
+    values = node.values("availability")
+    words = (each.link or each.text if isinstance(each, Literal) else each.id for each in values)
+    return _first(read_availability, filter(None, words))
+
+
+def _texts(node: Node, *names: str) -> list[str]:
+    return [clean(literal.text) for literal in node.literals(*names)]
+
+
+def _first(read: Callable[[str], T | None], texts: Iterable[str]) -> T | None:
+    return next(filter(None, map(read, texts)), None)
