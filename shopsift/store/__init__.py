@@ -1,0 +1,1 @@
+"""The store: journals, Parquet segments and nightly runs. docs/store.md has the format."""

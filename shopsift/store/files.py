@@ -1,0 +1,61 @@
+"""Files that are whole or absent, whenever the process dies."""
+
+import json
+import os
+import sqlite3
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from shopsift.errors import StoreError, first_line
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A hidden file to write, which takes the place of `path` once it is on the disk."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+        _sync_folder(path.parent)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(content, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
+
+
+def read_json(path: Path, *required: str) -> dict[str, Any]:
+    """An object with at least the `required` members."""
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise StoreError(f"cannot read {path}: {first_line(error)}") from error
+    if not isinstance(content, dict) or not all(name in content for name in required):
+        raise StoreError(f"{path} is damaged: it must have {', '.join(required)}")
+    return content
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Turns a full disk or a broken database into one line that names the place."""
+    try:
+        yield
+    except (OSError, sqlite3.DatabaseError) as error:
+        raise StoreError(f"cannot write to {path}: {first_line(error)}") from error
+
+
+def _sync_folder(folder: Path) -> None:
+    # Without this, a power cut can keep a later rename and lose this one.
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

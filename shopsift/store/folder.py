@@ -1,0 +1,55 @@
+"""The store's folder: its format version, and where things lie in it."""
+
+import uuid
+from datetime import UTC, datetime
+from pathlib import Path
+from urllib.parse import quote
+
+from shopsift.errors import StoreError
+from shopsift.store.files import read_json, write_json, writing_to
+
+FORMAT = 1
+DEFAULT_STORE = "shopsift-data"
+
+
+class Store:
+    def __init__(self, root: Path | str, *, create: bool = False) -> None:
+        if "://" in str(root):
+            raise StoreError(f"the store must be a folder, not {root}")
+        self.root = Path(root).expanduser().absolute()
+        self.segments = self.root / "segments"
+        self.verdicts = self.root / "verdicts"
+        self.runs = self.root / "runs"
+        self.journals = self.root / "journals"
+        description = self.root / "store.json"
+        if create and not description.exists():
+            self._create(description)
+        if not description.exists():
+            raise StoreError(f"there is no store at {root}: crawl first, or name one with --store")
+        version = read_json(description, "format")["format"]
+        if version != FORMAT:
+            raise StoreError(
+                f"the store at {root} has format {version!r}, and this shopsift reads format "
+                f"{FORMAT}: upgrade shopsift"
+            )
+
+    def _create(self, description: Path) -> None:
+        with writing_to(self.root):
+            self.root.mkdir(parents=True, exist_ok=True)
+            others = [path for path in self.root.iterdir() if not path.name.startswith(".")]
+            # Another command may have made the store this very moment.
+            if description.exists():
+                return
+            if any(path.name != "lost+found" for path in others):
+                raise StoreError(f"{self.root} has other files in it: name a new or empty folder")
+            write_json(description, {"format": FORMAT})
+
+
+def file_name(text: str) -> str:
+    """A shop's or a spider's name in a form that every file system takes."""
+    return quote(text.replace(":", "+"), safe="+")
+
+
+def new_id() -> str:
+    """A name for a crawl or a run that no other writer picks, and that sorts by time."""
+    return f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}Z-{uuid.uuid4().hex[:6]}"

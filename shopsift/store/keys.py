@@ -1,0 +1,45 @@
+"""SQLite as the crawler uses it: one owner, and tables of keys that need not fit in memory."""
+
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+
+def connect(path: Path | None) -> sqlite3.Connection:
+    """A database for one process. Without a path it is temporary, and spills to disk."""
+    database = sqlite3.connect(path or "", isolation_level=None)
+    try:
+        # One owner needs no shared memory, which not every file system has.
+        database.execute("PRAGMA locking_mode = EXCLUSIVE")
+        database.execute("PRAGMA journal_mode = WAL")
+        database.execute("PRAGMA synchronous = NORMAL")
+    except sqlite3.Error:
+        database.close()
+        raise
+    return database
+
+
+class KeyTable:
+    """Keys, each with the first value that was put under it."""
+
+    def __init__(self, database: sqlite3.Connection, name: str) -> None:
+        self._database, self._name = database, name
+        database.execute(
+            f"CREATE TABLE IF NOT EXISTS {name} (key TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID"
+        )
+
+    def get(self, key: str) -> str | None:
+        query = f"SELECT value FROM {self._name} WHERE key = ?"
+        row = self._database.execute(query, (key,)).fetchone()
+        return None if row is None else str(row[0])
+
+    def put(self, key: str, value: str = "") -> bool:
+        """Return whether the key is new."""
+        query = f"INSERT OR IGNORE INTO {self._name} VALUES (?, ?)"
+        return self._database.execute(query, (key, value)).rowcount == 1
+
+    def __contains__(self, key: str) -> bool:
+        return self.get(key) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        return (key for (key,) in self._database.execute(f"SELECT key FROM {self._name}"))

@@ -1,0 +1,56 @@
+"""The columns of the store's Parquet files."""
+
+import pyarrow as pa
+
+TEXT = pa.string()
+PRICE = pa.decimal128(18, 6)
+TIME = pa.timestamp("ms", tz="UTC")
+
+
+def texts(names: str) -> list[pa.Field]:
+    return [pa.field(name, TEXT) for name in names.split()]
+
+
+OFFER_FIELDS = [
+    *texts("shop url name brand description category sku mpn gtin"),
+    pa.field("price", PRICE),
+    pa.field("regular_price", PRICE),
+    *texts("currency availability image_url language price_source"),
+]
+
+OBSERVATIONS = pa.schema(
+    [*texts("offer_id"), *OFFER_FIELDS, pa.field("observed_at", TIME), *texts("crawl_id")]
+)
+PAGES = pa.schema(
+    [
+        *texts("shop url key title text"),
+        pa.field("links", pa.list_(TEXT)),
+        *texts("md5 simhash duplicate_of"),
+        pa.field("fetched_at", TIME),
+        *texts("crawl_id"),
+    ]
+)
+ALIASES = pa.schema(texts("offer_id key name sku gtin image look"))
+SEGMENT_TABLES = {"observations": OBSERVATIONS, "pages": PAGES, "aliases": ALIASES}
+
+_SEEN = [pa.field("first_seen", TIME), pa.field("last_seen", TIME)]
+OFFERS = pa.schema([*texts("offer_id product_id"), *OFFER_FIELDS, *_SEEN])
+PRODUCT_OFFER = pa.struct(
+    [
+        *texts("offer_id shop"),
+        pa.field("price", PRICE),
+        *texts("currency availability url"),
+        pa.field("last_seen", TIME),
+    ]
+)
+PRODUCTS = pa.schema(
+    [
+        *texts("product_id name brand gtin category"),
+        pa.field("shop_count", pa.int64()),
+        pa.field("offer_count", pa.int64()),
+        pa.field("min_price", PRICE),
+        pa.field("max_price", PRICE),
+        *texts("currency cheapest_shop cheapest_url image_url"),
+        pa.field("offers", pa.list_(PRODUCT_OFFER)),
+    ]
+)

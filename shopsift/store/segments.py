@@ -1,0 +1,68 @@
+"""Segments: Parquet files that never change, and count only once their marker is written."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from shopsift.errors import StoreError, first_line
+from shopsift.store.files import read_json, replacing, write_json
+from shopsift.store.folder import Store, file_name
+from shopsift.store.schemas import SEGMENT_TABLES
+
+_MARKER = ".commit.json"
+
+
+@dataclass(frozen=True)
+class Segment:
+    """One shop's files of one name, such as `pood.ee/20260101T020000000000Z-3fa9c1-00001`."""
+
+    store: Store
+    name: str
+
+    @property
+    def marker(self) -> Path:
+        return self.store.segments / (self.name + _MARKER)
+
+    def file(self, table: str) -> Path:
+        return self.store.segments / f"{self.name}.{table}.parquet"
+
+    def rows(self, table: str) -> int:
+        return int(self._counts.get(table, 0))
+
+    @cached_property
+    def _counts(self) -> Any:
+        return read_json(self.marker, "rows")["rows"]
+
+    def commit(self, rows: Mapping[str, list[dict[str, Any]]], last_row: int) -> None:
+        """Write each table's rows. `last_row` tells a journal how much of it is in here."""
+        self.marker.parent.mkdir(parents=True, exist_ok=True)
+        for table, its_rows in rows.items():
+            content = pa.Table.from_pylist(its_rows, SEGMENT_TABLES[table])
+            with replacing(self.file(table)) as draft:
+                pq.write_table(content, draft, compression="zstd")
+        counts = {table: len(its_rows) for table, its_rows in rows.items()}
+        write_json(self.marker, {"rows": counts, "last_row": last_row})
+
+
+def committed(store: Store, shop: str | None = None) -> list[Segment]:
+    """The whole segments of one shop or of all, each shop's oldest first."""
+    markers = store.segments.glob(f"{file_name(shop) if shop else '*'}/*{_MARKER}")
+    names = (f"{path.parent.name}/{path.name.removesuffix(_MARKER)}" for path in markers)
+    return [Segment(store, name) for name in sorted(names)]
+
+
+def files_of(segments: list[Segment], table: str) -> list[Path]:
+    return [each.file(table) for each in segments if each.rows(table)]
+
+
+def read_batches(path: Path, rows: int = 65_536) -> Iterator[pa.RecordBatch]:
+    try:
+        with pq.ParquetFile(path) as file:
+            yield from file.iter_batches(rows)
+    except (OSError, pa.ArrowException) as error:
+        raise StoreError(f"cannot read {path}: {first_line(error)}") from error
