@@ -1,0 +1,122 @@
+"""The shops' addresses as people give them: bare or whole, several at once, or in a file."""
+
+import csv
+import ipaddress
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
+from shopsift.errors import AddressError, InputError, first_line
+from shopsift.extract.decoding import decode
+from shopsift.records import MEGABYTE
+
+_MAX_FILE_BYTES = 10 * MEGABYTE
+_BARE = re.compile(
+    r"(?:(?:[\w-]+\.)+(?:[^\W\d_]{2,}|xn--[\w-]+)\.?|localhost|\d+(?:\.\d+){3}|\[[\da-f:]+\])"
+    r"(?::\d+)?(?:[/?#]\S*)?",
+    re.IGNORECASE,
+)
+_FILE_NAME = re.compile(r"[^/]*\.(?:txt|csv|tsv|xlsx?|html?|json)", re.IGNORECASE)
+
+# The addresses to try for one start, in turn, until one of them answers.
+Start = tuple[str, ...]
+
+
+def parse_start(text: str) -> Start:
+    """A bare `pood.ee` may be https or http, with `www.` or without."""
+    text = text.strip()
+    if "://" in text:
+        if "@" in origin_of(canonical_key(text)):
+            raise AddressError("a shop's address cannot hold a user name or a password")
+        return (text.partition("#")[0],)
+    if _FILE_NAME.fullmatch(text):
+        raise AddressError(f"{text!r} looks like a file: name a file of addresses with --file")
+    if not _BARE.fullmatch(text):
+        raise AddressError(f"{text[:200]!r} is not a shop's address, such as pood.ee")
+    text = text.partition("#")[0]
+    host = urlsplit(canonical_key(f"https://{text}")).hostname or ""
+    is_name = "." in host and not host.replace(".", "").isdigit()
+    forms = [text, f"www.{text}"] if is_name and not host.startswith("www.") else [text]
+    return tuple(f"{scheme}://{form}" for scheme in ("https", "http") for form in forms)
+
+
+def split_addresses(text: str) -> list[str]:
+    """The addresses in one argument. A comma inside a path or a query is part of its address."""
+    found = []
+    for word in re.split(r",?\s+|,(?=https?://)", text.strip()):
+        while (first := re.match(r"((?:https?://)?[^/?,]+/?),(.*)", word)) is not None:
+            found.append(first[1])
+            word = first[2]
+        found.append(word)
+    return list(filter(None, found))
+
+
+def read_addresses(path: Path) -> tuple[list[str], list[str]]:
+    """The addresses in a list or a table, and a complaint about each line that has none.
+
+    In a table, they are the column with the most of them. Lines above the first are headings.
+    """
+    try:
+        with path.open("rb") as file:
+            content = file.read(_MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {first_line(error)}") from error
+    if len(content) > _MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than {_MAX_FILE_BYTES // MEGABYTE} MB")
+    text = decode(content)
+    if "\0" in text:
+        raise InputError(f"{path} is not text: save it as CSV, or with one address a line")
+    rows = {
+        number: cells
+        for number, line in enumerate(text.splitlines(), start=1)
+        if any(cells := _cells(re.sub(r"(?:^|\s)#.*", "", line)))
+    }
+    width = max(map(len, rows.values()), default=0)
+    columns = [
+        {n: cells[i] for n, cells in rows.items() if i < len(cells) and _is_address(cells[i])}
+        for i in range(min(width, 100))
+    ]
+    # A shop's name may be its host, so whole addresses break a tie.
+    found = max(columns, key=lambda c: (len(c), sum("://" in a for a in c.values())), default={})
+    if not found:
+        raise InputError(f"{path} has no shop's address in it")
+    first = min(found)
+    bad = [number for number in rows if number > first and number not in found]
+    return list(found.values()), [f"{path}, line {number}: no address; skipped" for number in bad]
+
+
+def by_shop(addresses: Iterable[str]) -> dict[str, list[Start]]:
+    shops: dict[str, list[Start]] = {}
+    for start in map(parse_start, addresses):
+        shops.setdefault(shop_of(canonical_key(start[0])), []).append(start)
+    return shops
+
+
+def is_private(url: str) -> bool:
+    """Whether an address is, on its face, this machine or its local network."""
+    host = urlsplit(canonical_key(url)).hostname or ""
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        numeric = re.search(r"\.(?:\d+|0x[\da-f]+)$", host) is not None
+        return numeric or "." not in host or host.endswith((".localhost", ".local", ".internal"))
+
+
+def _cells(line: str) -> list[str]:
+    line = line.strip(" \xa0")[:20_000]
+    # A lone address may have separators in its path or query.
+    if re.fullmatch(r"[^\s,;|\"]+/[^\s,;|\"]\S*[^\s,;|]", line) and "?" in line:
+        return [line]
+    separator = next((each for each in "\t;|," if each in line), ",")
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def _is_address(text: str) -> bool:
+    try:
+        parse_start(text)
+    except AddressError:
+        return False
+    return True

@@ -1,0 +1,70 @@
+"""Where a crawl's journals lie, and the journals of a project's own spider."""
+
+import logging
+from pathlib import Path
+
+from scrapy.crawler import Crawler
+from xxhash import xxh64_hexdigest
+
+from shopsift.errors import BusyError, StoreError
+from shopsift.store.folder import Store, file_name
+from shopsift.store.journal import Journal
+
+logger = logging.getLogger(__name__)
+
+
+def journal_folder(crawler: Crawler, store: Store) -> Path:
+    folder = store.journals
+    if elsewhere := crawler.settings["SHOPSIFT_JOURNAL_DIR"]:
+        # One folder may serve several stores.
+        folder = Path(elsewhere).expanduser() / xxh64_hexdigest(str(store.root).encode())
+    return folder / file_name(crawler.spidercls.name)
+
+
+class OpenJournals:
+    """A journal for each shop that a project's spider visits, with only the latest kept open.
+
+    Such a spider keeps its own queue, so its journal holds only what it found.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._store = Store(crawler.settings["SHOPSIFT_STORE"], create=True)
+        self._folder = journal_folder(crawler, self._store)
+        self._most_open = crawler.settings.getint("SHOPSIFT_ACTIVE_SHOPS")
+        self._open: dict[str, Journal] = {}
+        # Shop -> the folder of its journal.
+        self._visited: dict[str, Path] = {}
+
+    def of(self, shop: str) -> Journal:
+        journal = self._open.pop(shop, None)
+        if journal is None:
+            if len(self._open) >= self._most_open:
+                self._open.pop(next(iter(self._open))).close()
+            journal = self._reopen(shop) if shop in self._visited else self._begin(shop)
+        self._open[shop] = journal
+        return journal
+
+    def close(self) -> None:
+        for shop in self._visited:
+            try:
+                (self._open.pop(shop, None) or self._reopen(shop)).discard()
+            except StoreError as error:
+                logger.error("%s; the next crawl will store what this one found", error)
+
+    def _reopen(self, shop: str) -> Journal:
+        return Journal(self._store, shop, self._visited[shop])
+
+    def _begin(self, shop: str) -> Journal:
+        # One spider may run several times at once on one shop, with other arguments.
+        number = 1
+        while True:
+            folder = self._folder / f"addon-{number}"
+            try:
+                journal = Journal(self._store, shop, folder)
+            except BusyError:
+                number += 1
+                continue
+            if journal.state.get("pages"):
+                journal.restart()  # Left by a crawl that was killed.
+            self._visited[shop] = folder
+            return journal

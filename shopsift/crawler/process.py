@@ -1,0 +1,90 @@
+"""Running the `shops` spider from a program rather than from `scrapy crawl`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.settings import Settings
+
+from shopsift.crawler import settings as project
+from shopsift.crawler.spider import ShopsSpider
+from shopsift.errors import InputError, first_line
+from shopsift.records import Verdict
+
+# Loopback and a user's own shop need no manners, but still bear only so many connections.
+_UNTHROTTLED_CONCURRENCY = 4
+
+
+class ShopProgress(NamedTuple):
+    shop: str
+    pages: int
+    offers: int
+    pending: int
+
+
+class Progress(NamedTuple):
+    active: list[ShopProgress]
+    ended: int
+    total: int
+
+
+class CrawlProcess:
+    """One crawl. Twisted allows a process only one."""
+
+    def __init__(self, settings: dict[str, Any], *, delay: float | None, scrapy_log: bool) -> None:
+        self._settings = Settings()
+        self._settings.setmodule(project)
+        self._settings["LOG_INSTALL_ROOT_HANDLER"] = scrapy_log
+        if delay == 0:
+            self._settings["AUTOTHROTTLE_ENABLED"] = False
+            self._settings["CONCURRENT_REQUESTS_PER_DOMAIN"] = _UNTHROTTLED_CONCURRENCY
+        if delay is not None:
+            self._settings["DOWNLOAD_DELAY"] = delay
+            self._settings["AUTOTHROTTLE_MAX_DELAY"] = max(delay, 60)
+        self._settings.setdict(settings, priority="cmdline")
+        with _naming_settings():
+            self._process = AsyncCrawlerProcess(self._settings)
+            self._crawler = self._process.create_crawler(ShopsSpider)
+
+    def run(self, addresses: list[str]) -> list[Verdict]:
+        """Crawl to the end or to Ctrl-C. A failure of the store is raised."""
+        task = self._process.crawl(self._crawler, url=addresses)
+        self._process.start()
+        with _naming_settings():
+            if task.done() and not task.cancelled():
+                task.result()
+        if self._spider and self._spider.error:
+            raise self._spider.error
+        return self._spider.roster.verdicts if self._spider and self._spider.roster else []
+
+    @property
+    def finished(self) -> bool:
+        return bool(self._crawler.stats.get_value("finish_reason") == "finished")
+
+    def progress(self) -> Progress:
+        """Safe to call from another thread."""
+        roster = self._spider.roster if self._spider else None
+        if roster is None:
+            return Progress([], 0, 0)
+        active = []
+        for shop, crawl in list(roster.active.items()):
+            pages, offers = (crawl.journal.state.get(name, 0) for name in ("pages", "offers"))
+            active.append(ShopProgress(shop, pages, offers, crawl.frontier.pending))
+        return Progress(active, len(roster.verdicts), roster.shop_count)
+
+    @property
+    def _spider(self) -> ShopsSpider | None:
+        spider = self._crawler.spider
+        return spider if isinstance(spider, ShopsSpider) else None
+
+
+@contextmanager
+def _naming_settings() -> Iterator[None]:
+    # Scrapy reads most settings only as it starts, and raises whatever the value causes.
+    try:
+        yield
+    except (ValueError, TypeError, ImportError, NameError, OSError) as error:
+        raise InputError(
+            f"the crawl cannot start with these settings: {first_line(error)}"
+        ) from error

@@ -1,0 +1,120 @@
+"""The shops of one command: which wait, which are being crawled, and how each one ended."""
+
+import logging
+import time
+from collections import deque
+from contextlib import suppress
+
+from scrapy.crawler import Crawler
+from xxhash import xxh64_hexdigest
+
+from shopsift.crawler import verdicts
+from shopsift.crawler.addresses import Start, by_shop
+from shopsift.crawler.journals import journal_folder
+from shopsift.crawler.shop import ShopCrawl
+from shopsift.errors import AddressError, BusyError, StoreError
+from shopsift.pipelines.chain import Pipelines
+from shopsift.records import Verdict, as_row, as_text, now, plural
+from shopsift.store.folder import DEFAULT_STORE, Store
+from shopsift.store.journal import Journal
+
+logger = logging.getLogger(__name__)
+
+# A stopped command does not crawl again the shops that it finished, unless that is a night ago.
+_FRESH_SECONDS = 12 * 3600
+_MAX_MOVES = 5
+
+
+class Roster:
+    def __init__(self, crawler: Crawler, shops: dict[str, list[Start]]) -> None:
+        settings = crawler.settings
+        self.active: dict[str, ShopCrawl] = {}
+        self.verdicts: list[Verdict] = []
+        self._crawler = crawler
+        self._store = Store(settings["SHOPSIFT_STORE"] or DEFAULT_STORE, create=True)
+        self._folder = journal_folder(crawler, self._store)
+        self._pipelines = Pipelines(
+            crawler.stats, extract=True, fingerprint=settings.getbool("SHOPSIFT_FINGERPRINTS")
+        )
+        self._starts = dict(shops)
+        self._waiting = deque(shops)
+        self._moves = dict.fromkeys(shops, 0)
+        self._finished: list[str] = []
+        self._command = xxh64_hexdigest(repr(sorted(shops.items())).encode())
+
+    @property
+    def shop_count(self) -> int:
+        return len(self._starts)
+
+    def rotate(self) -> None:
+        """Close the crawls that have ended, and open waiting ones in their place."""
+        for crawl in [each for each in self.active.values() if each.has_ended]:
+            self._end(crawl, crawl.suspended)
+        most = max(self._crawler.settings.getint("SHOPSIFT_ACTIVE_SHOPS"), 1)
+        while self._waiting and len(self.active) < most:
+            shop = self._waiting.popleft()
+            try:
+                self._begin(shop)
+            except BusyError:
+                problem = "another command is crawling it into this store; wait for that to end"
+                self._report(Verdict(shop=shop, problem=problem))
+
+    def close(self) -> None:
+        """Store what unfinished crawls found. With none, the next command will start anew."""
+        if not self.active and not self._waiting:
+            for shop in self._finished:
+                with suppress(BusyError):
+                    journal = Journal(self._store, shop, self._folder)
+                    journal.discard() if "verdict" in journal.state else journal.close()
+        self._waiting.clear()
+        errors = []
+        for crawl in list(self.active.values()):
+            try:
+                self._end(crawl, verdicts.INTERRUPTED)
+            except StoreError as error:
+                errors.append(error)
+        if errors:
+            raise errors[0]
+
+    def _begin(self, shop: str) -> None:
+        journal = Journal(self._store, shop, self._folder)
+        state = journal.state
+        if "verdict" in state:
+            if state["command"] == self._command and time.time() - state["ended"] < _FRESH_SECONDS:
+                journal.close()
+                logger.info("%s: was finished before the command stopped", shop)
+                self._finished.append(shop)
+                self._report(Verdict(**state["verdict"]))
+                return
+            journal.restart()
+        elif pages := state.get("pages"):
+            logger.info("%s: going on after %s", shop, plural(pages, "page"))
+        self.active[shop] = ShopCrawl(self._crawler, journal, self._starts[shop], self._pipelines)
+
+    def _end(self, crawl: ShopCrawl, stopped: str | None) -> None:
+        journal = crawl.journal
+        del self.active[journal.shop]
+        try:
+            journal.publish()
+            verdict = verdicts.judge(journal, crawl.frontier, stopped)
+            ending = {"crawl_id": journal.state["crawl_id"], "ended_at": as_text(now())}
+            journal.write_verdict(ending | as_row(verdict))
+            if not stopped:
+                with journal.transaction():
+                    journal.state.update(
+                        verdict=as_row(verdict), command=self._command, ended=time.time()
+                    )
+                self._finished.append(journal.shop)
+        finally:
+            journal.close()
+        self._report(verdict)
+
+    def _report(self, verdict: Verdict) -> None:
+        self.verdicts.append(verdict)
+        moves = self._moves[verdict.shop] + 1
+        for url in verdict.moved_to if moves <= _MAX_MOVES else ():
+            with suppress(AddressError):
+                ((shop, starts),) = by_shop([url]).items()
+                if shop not in self._starts:
+                    self._starts[shop], self._moves[shop] = starts, moves
+                    self._waiting.append(shop)

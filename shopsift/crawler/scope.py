@@ -1,0 +1,92 @@
+"""Which of the addresses that a crawl meets go into its queue."""
+
+from collections.abc import Iterable
+from urllib.parse import urljoin
+
+from scrapy.http import Response
+from scrapy.statscollectors import StatsCollector
+from w3lib.url import safe_url_string
+
+from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
+from shopsift.dedup.urls.unwanted import is_action, is_file
+from shopsift.store.frontier import Entry, Frontier, Kind, State
+from shopsift.store.journal import Journal
+
+MAX_URL_LENGTH = 2083
+MAX_REDIRECTS = 10
+
+
+class Scope:
+    """Gives every address a row in the frontier: pending, or skipped with its reason."""
+
+    def __init__(self, journal: Journal, frontier: Frontier, stats: StatsCollector) -> None:
+        self._journal, self._frontier, self._stats = journal, frontier, stats
+
+    def meet(self, entries: Iterable[Entry]) -> None:
+        known = 0
+        for entry in entries:
+            if not self._frontier.is_new(entry.key):
+                known += 1
+            elif reason := self._reason_to_skip(entry):
+                self._frontier.add(entry, State.SKIPPED, reason)
+                self._stats.inc_value(f"shopsift/urls/skipped/{reason}")
+            else:
+                self._frontier.add(entry)
+                self._stats.inc_value("shopsift/urls/new")
+        self._journal.count("known_links", known)
+        self._stats.inc_value("shopsift/urls/known", known)
+
+    def redirect(self, entry: Entry, target: Entry) -> None:
+        """Follow a redirect, unless its target is fetched anyway."""
+        target = target._replace(hops=entry.hops + 1)
+        if target.hops > MAX_REDIRECTS:
+            self._frontier.update(entry, State.FAILED, "endless redirects")
+            return
+        self._frontier.update(entry, State.REDIRECTED, target.key)
+        if self._leads_back(target.key, entry.key):
+            # As from `/p?utm_source=x` to `/p`: the key is known, but no page was seen under it.
+            self._frontier.update(target, State.PENDING)
+        else:
+            self.meet([target])
+
+    def _leads_back(self, key: str, start: str) -> bool:
+        for _ in range(MAX_REDIRECTS):
+            if key == start:
+                return True
+            outcome = self._frontier.outcome(key)
+            if outcome is None or outcome[0] != State.REDIRECTED:
+                break
+            key = outcome[1]
+        return False
+
+    def _reason_to_skip(self, entry: Entry) -> str | None:
+        if shop_of(entry.key) != self._journal.shop:
+            return "other sites"
+        if len(entry.url) > MAX_URL_LENGTH:
+            return "overlong addresses"
+        if entry.kind == Kind.START and not entry.hops:
+            return None  # The user asked for it.
+        if is_action(entry.key) or "@" in origin_of(entry.key):
+            return "cart and account"
+        if entry.kind == Kind.PAGE and is_file(entry.key):
+            return "files"
+        return None
+
+
+def entry_for(href: str, kind: Kind, base: str = "") -> Entry | None:
+    """None where the text is no web address."""
+    try:
+        url = urljoin(base, href.strip()).partition("#")[0]
+        return Entry(canonical_key(url), url, kind)
+    except ValueError:
+        return None
+
+
+def redirect_target(response: Response, entry: Entry) -> Entry | None:
+    location = response.headers.get("Location")
+    if not location or not 300 <= response.status < 400:
+        return None
+    try:
+        return entry_for(safe_url_string(location), entry.kind, response.url)
+    except ValueError:
+        return None

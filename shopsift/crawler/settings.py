@@ -1,0 +1,58 @@
+"""Settings. docs/settings.md describes each.
+
+This is also the settings module of the Scrapy project that `scrapy.cfg` names.
+"""
+
+from importlib.metadata import version
+from typing import Any
+
+from shopsift.records import MAX_PAGE_BYTES
+
+BOT_NAME = "shopsift"
+SPIDER_MODULES = ["shopsift.crawler.spider"]
+LOG_LEVEL = "INFO"
+
+PRODUCT_TOKEN = "shopsift"
+
+OWN_SETTINGS: dict[str, Any] = {
+    "SHOPSIFT_CANONICAL_KEYS": True,
+    "SHOPSIFT_BLOOM_FILTER": True,
+    "SHOPSIFT_FINGERPRINTS": True,
+    "SHOPSIFT_EXTRACT": False,
+    "SHOPSIFT_STORE": None,
+    "SHOPSIFT_JOURNAL_DIR": None,
+    "SHOPSIFT_CONTACT": None,
+    "SHOPSIFT_MAX_PAGES": 0,
+    # Each holds three files and its connections open, and macOS allows 256.
+    "SHOPSIFT_ACTIVE_SHOPS": 32,
+}
+
+# For the `shops` spider alone. They rank below anything that a project or a command sets.
+SHOPS_SETTINGS: dict[str, Any] = {
+    "AUTOTHROTTLE_ENABLED": True,
+    "AUTOTHROTTLE_START_DELAY": 0.5,
+    "CONCURRENT_REQUESTS": 64,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": 1,
+    # A link that switches currency or language must not change the pages that follow it.
+    "COOKIES_ENABLED": False,
+    "DEFAULT_REQUEST_HEADERS": {
+        "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
+        "Accept-Language": "et,ru;q=0.8,en;q=0.7,*;q=0.5",
+    },
+    "DOWNLOAD_DELAY": 0.25,
+    "DOWNLOAD_DELAY_JITTER": 0,
+    "DOWNLOAD_MAXSIZE": MAX_PAGE_BYTES,
+    "DOWNLOAD_TIMEOUT": 30,
+    "DOWNLOAD_VERIFY_CERTIFICATES": True,
+    "DOWNLOAD_WARNSIZE": 0,
+    "FEED_EXPORT_ENCODING": "utf-8",
+    "REMOTE_CONTROL_ENABLED": False,
+    "ROBOTSTXT_OBEY": True,
+    "TELNETCONSOLE_ENABLED": False,
+}
+
+
+def user_agent(contact: str | None) -> str:
+    # On one line, so that the contact cannot add a header.
+    notes = ["product catalogue crawler", " ".join((contact or "").split())]
+    return f"{PRODUCT_TOKEN}/{version('shopsift')} ({'; +'.join(filter(None, notes))})"

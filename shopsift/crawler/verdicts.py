@@ -1,0 +1,101 @@
+"""What is said of a crawl when it ends."""
+
+from datetime import UTC, datetime
+
+from shopsift.crawler.faults import BAD_CERTIFICATE, BOT_CHECK
+from shopsift.records import Verdict, as_text, plural, printable
+from shopsift.store.frontier import Frontier, State
+from shopsift.store.journal import Journal
+
+INTERRUPTED = "interrupted; run the same command to go on"
+_KEPT_URLS = 1000
+_SHOWN_URLS = 5
+_ASK_THE_SHOP = "ask the shop for a product feed, or to let the user agent shopsift in"
+
+
+def asked_to_wait(until: float) -> str:
+    time = as_text(datetime.fromtimestamp(min(until, 2**32), UTC))
+    return f"asks crawlers to wait until {time}; run the same command then to go on"
+
+
+def outage(reason: str) -> str:
+    if BOT_CHECK in reason:
+        return "began to show a bot check; run the same command later, with a longer --delay"
+    return f"stopped answering ({reason}); run the same command later to go on"
+
+
+def judge(journal: Journal, frontier: Frontier, stopped: str | None) -> Verdict:
+    """`stopped` says why a crawl ended that the next command will take up again."""
+    tally, state = frontier.tally(), journal.state
+    counted = ("requests", "pages", "duplicate_pages", "offers", "known_links")
+    verdict = Verdict(
+        shop=journal.shop,
+        **{name: state.get(name, 0) for name in counted},
+        pending=frontier.pending,
+        gone=tally[State.GONE].total(),
+        robots_blocked=tally[State.BLOCKED].total(),
+        failed=tally[State.FAILED].total(),
+        skipped=dict(tally[State.SKIPPED].most_common()),
+        failed_urls=frontier.examples(State.FAILED, _KEPT_URLS),
+        robots_blocked_urls=list(frontier.examples(State.BLOCKED, _KEPT_URLS)),
+        moved_to=state.get("moved_to", []),
+    )
+    verdict.complete = bool(verdict.pages) and not (stopped or verdict.pending or verdict.failed)
+    verdict.problem = stopped or _problem(verdict, state.get("start_fault"))
+    return verdict
+
+
+def _problem(verdict: Verdict, start_fault: str | None) -> str | None:
+    if verdict.pending:
+        return "stopped at the page budget; raise --max-pages to crawl it all"
+    if verdict.offers:
+        return None
+    if verdict.pages:
+        return (
+            "no offers: its pages have no product markup, or are built by JavaScript; "
+            "save a product's page and try `shopsift extract` on it"
+        )
+    if verdict.moved_to:
+        return f"redirects to {verdict.moved_to[0]}, which is crawled in its place"
+    if start_fault:
+        return _unreachable(start_fault)
+    if verdict.robots_blocked:
+        return "its robots.txt forbids crawling; ask the shop for a product feed, or for leave"
+    if verdict.failed:
+        return _unreachable(next(iter(verdict.failed_urls.values())))
+    return "has no page at that address, or sends visitors to log in; check it in a browser"
+
+
+def _unreachable(reason: str) -> str:
+    if BOT_CHECK in reason:
+        return f"shows a bot check; {_ASK_THE_SHOP}"
+    if reason in ("HTTP 401", "HTTP 403"):
+        return f"refuses the crawler ({reason}); {_ASK_THE_SHOP}"
+    if reason == BAD_CERTIFICATE:
+        return f"unreachable ({reason}); to crawl it anyway, -s DOWNLOAD_VERIFY_CERTIFICATES=False"
+    return f"unreachable ({reason}); check the address in a browser, or try again later"
+
+
+def describe(verdict: Verdict) -> list[str]:
+    """The verdict in lines. A shop that gave no page gets one."""
+    if not verdict.pages:
+        return [f"{verdict.shop}: {verdict.problem}"]
+    found = [plural(verdict.offers, "offer"), plural(verdict.pages, "page")]
+    status = "complete" if verdict.complete else "incomplete"
+    lines = [f"{verdict.shop}: {status}, {found[0]} on {found[1]}"]
+    if verdict.problem:
+        lines[0] += f": {verdict.problem}"
+    skipped = {"links already known": verdict.known_links, **verdict.skipped}
+    details = {
+        "skipped": ", ".join(f"{why} {count:,}" for why, count in skipped.items() if count),
+        "pages that repeat another": verdict.duplicate_pages,
+        "not found (404 or 410)": verdict.gone,
+        "blocked by robots.txt": verdict.robots_blocked,
+        "left to fetch": verdict.pending,
+        "failed": verdict.failed,
+    }
+    lines += [f"  {label}: {value}" for label, value in details.items() if value]
+    lines += [f"    {url} ({why})" for url, why in list(verdict.failed_urls.items())[:_SHOWN_URLS]]
+    if verdict.failed > _SHOWN_URLS:
+        lines.append("    (the store's verdicts/ folder lists more)")
+    return list(map(printable, lines))

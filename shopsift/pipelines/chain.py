@@ -1,0 +1,33 @@
+"""The pipelines in their order."""
+
+from typing import Any
+
+from scrapy.statscollectors import StatsCollector
+
+from shopsift.pipelines.extract import ExtractPipeline
+from shopsift.pipelines.fingerprint import FingerprintPipeline
+from shopsift.pipelines.item import PageItem
+from shopsift.pipelines.store import StorePipeline
+from shopsift.records import as_json, as_row
+
+
+class Pipelines:
+    def __init__(self, stats: StatsCollector, *, extract: bool, fingerprint: bool) -> None:
+        self._stats = stats
+        self._chain: list[ExtractPipeline | FingerprintPipeline | StorePipeline] = []
+        if extract:
+            self._chain.append(ExtractPipeline(stats))
+        if fingerprint:
+            self._chain.append(FingerprintPipeline(stats))
+        self._chain.append(StorePipeline(stats))
+
+    def process(self, item: PageItem) -> list[dict[str, Any]]:
+        """Fill the item in, and return its offers as items for the project's own pipelines."""
+        self._stats.inc_value("shopsift/pages")
+        for pipeline in self._chain:
+            item = pipeline.process_item(item)
+        ids: list[str | None] = [*item.offer_ids] or [None] * len(item.offers)
+        return [
+            {"offer_id": offer_id, "shop": item.shop, **as_json(as_row(offer))}
+            for offer_id, offer in zip(ids, item.offers, strict=True)
+        ]

@@ -1,0 +1,51 @@
+"""The page item."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+from scrapy.http import Response
+
+from shopsift.dedup.urls.canonical import canonical_key, shop_of
+from shopsift.extract.document import Document
+from shopsift.extract.links import links_of
+from shopsift.records import Offer
+from shopsift.store.journal import Journal
+
+
+@dataclass
+class PageItem:
+    document: Document
+    body: bytes
+    # Where the page is to be stored, if anywhere.
+    journal: Journal | None = None
+    # The pipelines fill in the rest.
+    offers: list[Offer] = field(default_factory=list)
+    offer_ids: list[str] = field(default_factory=list)
+    marked_up_links: list[str] = field(default_factory=list)
+    markup_error: str | None = None
+    md5: str | None = None
+    simhash: str | None = None
+    duplicate_of: str | None = None
+
+    @classmethod
+    def of(cls, response: Response) -> Self:
+        document = Document(response.url, response.body, header(response, "Content-Type"))
+        return cls(document, response.body)
+
+    @cached_property
+    def key(self) -> str:
+        return canonical_key(self.document.url)
+
+    @cached_property
+    def shop(self) -> str:
+        return shop_of(self.key)
+
+    @cached_property
+    def links(self) -> dict[str, str]:
+        """Canonical key -> address. To be read after extraction, which finds some of them."""
+        return links_of(self.document, self.marked_up_links)
+
+
+def header(response: Response, name: str) -> str:
+    return (response.headers.get(name) or b"").decode("latin-1")
