@@ -1,0 +1,97 @@
+"""CSV and xlsx that open rightly in Excel, and in which no shop's text is a formula."""
+
+import csv
+import io
+from collections.abc import Iterable
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, BinaryIO
+
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+
+from shopsift.records import as_text
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+# Excel's limits.
+_SHEET_ROWS = 1_048_576
+_CELL_CHARACTERS = 32_767
+_WIDTHS = {"name": 50, "title": 50, "url": 40, "cheapest_url": 40, "offers": 60}
+
+
+def write_csv(
+    columns: list[str], rows: Iterable[dict[str, Any]], file: BinaryIO, separator: str
+) -> None:
+    """With `;` between cells, prices get a decimal comma, as Excel in Estonia expects."""
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, Decimal):
+            return as_text(value).replace(".", "," if separator == ";" else ".")
+        if isinstance(value, datetime):
+            return as_text(value)
+        if not isinstance(value, str | list):
+            return value
+        text = _flat(value)
+        # Excel in another country parts the line elsewhere, and a piece must not be a formula.
+        for other in {",", ";", "\t"} - {separator}:
+            text = text.replace(f"{other}=", f"{other}'=").replace(f'{other}"=', f"{other}\"'=")
+        return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+    # Without the byte order mark, Excel reads UTF-8 as the system's code page.
+    stream = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
+    writer = csv.writer(stream, delimiter=separator)
+    writer.writerow(columns)
+    writer.writerows(map(cell, row.values()) for row in rows)
+    stream.detach()
+
+
+def write_xlsx(columns: list[str], rows: Iterable[dict[str, Any]], file: BinaryIO) -> None:
+    """Text is written as text, so barcodes keep their digits. A full sheet goes on in the next."""
+    options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
+    book = xlsxwriter.Workbook(file, options)
+    bold = book.add_format({"bold": True})
+    price = book.add_format({"num_format": "0.00####"})
+    time = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+
+    def new_sheet() -> Any:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        sheet.write_row(0, 0, columns, bold)
+        for number, column in enumerate(columns):
+            sheet.set_column(number, number, _WIDTHS.get(column, 20))
+        return sheet
+
+    sheet, line = new_sheet(), 1
+    for row in rows:
+        if line == _SHEET_ROWS:
+            sheet, line = new_sheet(), 1
+        for number, value in enumerate(row.values()):
+            if isinstance(value, str | list):
+                text = _flat(value)
+                # XlsxWriter takes text of this form for its own markup, and does not escape it.
+                is_rich = text.startswith("<r>") and text.endswith("</r>")
+                sheet.write_string(line, number, " " + text if is_rich else text)
+            elif isinstance(value, datetime):
+                sheet.write_datetime(line, number, value, time)
+            elif value is not None:
+                sheet.write_number(
+                    line, number, value, price if isinstance(value, Decimal) else None
+                )
+        line += 1
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise OSError(str(error)) from error
+
+
+def _flat(value: str | list[Any]) -> str:
+    """One cell's text. A product's offers, or a page's links, go on one line."""
+    if isinstance(value, list):
+        value = " | ".join(each if isinstance(each, str) else _offer(each) for each in value)
+    return value if len(value) < _CELL_CHARACTERS else value[: _CELL_CHARACTERS - 3] + "…"
+
+
+def _offer(offer: dict[str, Any]) -> str:
+    price = offer["price"] and as_text(offer["price"])
+    parts = (offer["shop"], price, offer["currency"], offer["availability"], offer["url"])
+    return " ".join(filter(None, parts))

@@ -1,0 +1,1 @@
+"""The nightly job, written once, and the two engines that run it."""

@@ -1,0 +1,27 @@
+"""The job's first steps: from observations to offers, and from offers to records."""
+
+import pyarrow as pa
+
+from shopsift.dedup.products.record import NEEDED_FIELDS, clean_record
+from shopsift.spark_batch.tables import RECORDS, table_of
+from shopsift.store.schemas import OFFERS
+
+# Offers before they have products.
+UNMATCHED = OFFERS.remove(OFFERS.get_field_index("product_id"))
+
+
+def latest_offers(observations: pa.Table) -> pa.Table:
+    """Each offer as it was last seen. All of an offer's observations must be in the table."""
+    ordered = observations.sort_by([("observed_at", "ascending"), ("crawl_id", "ascending")])
+    numbered = ordered.append_column("row", pa.arange(0, len(ordered)))
+    spans = numbered.group_by("offer_id").aggregate([("row", "max"), ("observed_at", "min")])
+    spans = spans.sort_by("offer_id")
+    latest = ordered.take(spans["row_max"])
+    latest = latest.append_column("first_seen", spans["observed_at_min"])
+    return latest.append_column("last_seen", latest["observed_at"]).select(UNMATCHED.names)
+
+
+def valid_records(offers: pa.Table) -> pa.Table:
+    return table_of(
+        filter(None, map(clean_record, offers.select(NEEDED_FIELDS).to_pylist())), RECORDS
+    )
