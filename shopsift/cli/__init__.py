@@ -1,0 +1,33 @@
+"""The command line. Commands import heavy libraries only when they run."""
+
+import sys
+
+import click
+
+from shopsift.cli.crawl import crawl
+from shopsift.cli.dedup import dedup
+from shopsift.cli.demo import demo
+from shopsift.cli.export import export
+from shopsift.cli.extract import extract
+from shopsift.cli.run import run
+from shopsift.cli.url import url
+
+
+@click.group(
+    commands=[run, demo, crawl, dedup, export, extract, url],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="shopsift")
+def shopsift() -> None:
+    """Turn online shops into one clean catalogue.
+
+    Start with `shopsift demo`, then `shopsift run pood.ee`.
+    """
+
+
+def main() -> None:
+    # Shops' text is UTF-8 in pipes and files, whatever the system's code page.
+    for stream in (sys.stdin, sys.stdout):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    shopsift(prog_name="shopsift")

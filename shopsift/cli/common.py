@@ -1,0 +1,89 @@
+"""What the commands share: their options, their messages and how they fail."""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from shopsift.errors import ShopsiftError, first_line
+from shopsift.records import printable
+from shopsift.store.folder import DEFAULT_STORE
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+
+class Command(click.Command):
+    """Has `--debug`, and without it ends any failure with one line."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.params.append(
+            click.Option(["--debug"], is_flag=True, help="Show tracebacks and Scrapy's log.")
+        )
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if ctx.params.pop("debug"):
+            ctx.meta["debug"] = True
+            return super().invoke(ctx)
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, click.Abort, BrokenPipeError):
+            raise
+        except (ShopsiftError, OSError) as error:
+            raise click.ClickException(printable(str(error))) from error
+        except Exception as error:
+            cause = f"{type(error).__name__}: {printable(first_line(error))}"
+            raise click.ClickException(
+                f"{cause} (a fault in shopsift; --debug shows it)"
+            ) from error
+
+
+def say(message: str) -> None:
+    """Messages go to stderr, so that stdout is only data."""
+    click.echo(message, err=True)
+
+
+class OneLineLog(logging.Handler):
+    """Our own messages, and other libraries' errors without their tracebacks."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        ours = record.name.startswith("shopsift.")
+        if record.levelno >= (logging.INFO if ours else logging.ERROR) and record.name != "shops":
+            say(printable(record.getMessage().partition("\n")[0]))
+
+
+def options(*decorators: Decorator) -> Decorator:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def store_option(default: str = DEFAULT_STORE) -> Decorator:
+    return click.option(
+        "--store", metavar="DIR", default=default, show_default=True, help="The store's folder."
+    )
+
+
+def output_options(default: str | None, help_text: str) -> Decorator:
+    return options(
+        click.option(
+            "-o",
+            "--output",
+            type=click.Path(dir_okay=False, readable=False, path_type=Path),
+            default=default,
+            show_default=True,
+            help=f"{help_text} Its ending picks the format: .csv .tsv .xlsx .parquet .jsonl .json",
+        ),
+        click.option(
+            "--separator",
+            type=click.Choice([",", ";"]),
+            default=",",
+            metavar="CHAR",
+            help="For CSV: ';' gives semicolons and decimal commas, as Excel in Estonia expects.",
+        ),
+    )

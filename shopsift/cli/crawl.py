@@ -1,0 +1,119 @@
+"""`shopsift crawl`."""
+
+import logging
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+
+from shopsift.cli.common import Command, OneLineLog, options, say, store_option
+from shopsift.errors import AddressError, ShopsiftError
+
+
+def _settings(context: click.Context, _: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    for pair in pairs:
+        if not all(pair.partition("=")[:2]):
+            raise click.BadParameter(f"{pair!r} is not SETTING=VALUE")
+    return dict(pair.partition("=")[::2] for pair in pairs)
+
+
+crawl_options = options(
+    click.argument("urls", metavar="URL...", nargs=-1),
+    click.option(
+        "-f",
+        "--file",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="A file of shops' addresses: one a line, or a column of a CSV file.",
+    ),
+    click.option(
+        "--delay",
+        type=click.FloatRange(0, 3600),
+        metavar="S",
+        help="The least time between requests to a shop. 0 turns our own throttling off."
+        "  [default: 0.25, longer for a slow shop]",
+    ),
+    click.option(
+        "--max-pages", type=click.IntRange(1), metavar="N", help="Stop each shop after N pages."
+    ),
+    click.option("--contact", help="Your e-mail or web address, to add to the user agent."),
+    click.option(
+        "-s",
+        "--set",
+        "settings",
+        metavar="SETTING=VALUE",
+        multiple=True,
+        callback=_settings,
+        help="A Scrapy or shopsift setting. May be repeated.",
+    ),
+)
+
+
+@click.command(cls=Command)
+@crawl_options
+@store_option()
+def crawl(**arguments: Any) -> None:
+    """Crawl shops into the store.
+
+    A URL may be a bare pood.ee. If the command is stopped, run it again to go on.
+    """
+    crawl_shops(**arguments)
+
+
+def crawl_shops(
+    *,
+    urls: tuple[str, ...],
+    store: str,
+    file: Path | None = None,
+    delay: float | None = None,
+    max_pages: int | None = None,
+    contact: str | None = None,
+    settings: dict[str, str] | None = None,
+) -> None:
+    """Crawl and print the verdicts. Fail if it is interrupted, or if no shop gives a page."""
+    addresses = _addresses(urls, file)
+    if delay is not None and math.isnan(delay):
+        raise click.UsageError("--delay must be a number of seconds")
+
+    from shopsift.cli.progress import showing_progress
+    from shopsift.crawler.process import CrawlProcess
+    from shopsift.crawler.verdicts import describe
+
+    chosen: dict[str, Any] = {"SHOPSIFT_MAX_PAGES": max_pages, "SHOPSIFT_CONTACT": contact}
+    chosen = {name: value for name, value in chosen.items() if value} | (settings or {})
+    debug = click.get_current_context().meta.get("debug", False)
+    scrapy_log = debug or "LOG_LEVEL" in chosen or "LOG_FILE" in chosen
+    process = CrawlProcess(
+        {"LOG_LEVEL": "DEBUG" if debug else "INFO", **chosen, "SHOPSIFT_STORE": store},
+        delay=delay,
+        scrapy_log=scrapy_log,
+    )
+    if not scrapy_log:
+        logging.root.addHandler(OneLineLog(logging.INFO))
+        logging.root.setLevel(logging.INFO)
+        logging.getLogger("scrapy").setLevel(logging.ERROR)
+    with showing_progress(process.progress):
+        verdicts = process.run(addresses)
+    for verdict in verdicts:
+        say("\n".join(describe(verdict)))
+    if not process.finished:
+        raise ShopsiftError("the crawl was stopped: run the same command to go on")
+    if not any(verdict.pages for verdict in verdicts):
+        raise click.exceptions.Exit(1)
+
+
+def _addresses(urls: tuple[str, ...], file: Path | None) -> list[str]:
+    from shopsift.crawler.addresses import parse_start, read_addresses, split_addresses
+
+    if not urls and not file:
+        raise click.UsageError("name a shop, such as pood.ee, or a file of them with --file")
+    addresses = [address for url in urls for address in split_addresses(url) or [url]]
+    for address in addresses:
+        try:
+            parse_start(address)
+        except AddressError as error:
+            raise click.UsageError(str(error)) from error
+    listed, complaints = read_addresses(file) if file else ([], [])
+    for complaint in complaints:
+        say(complaint)
+    return addresses + listed

@@ -1,0 +1,41 @@
+"""`shopsift demo`."""
+
+from pathlib import Path
+
+import click
+
+from shopsift.cli.common import Command, output_options, say, store_option
+from shopsift.cli.run import run_all
+from shopsift.records import as_text
+from shopsift.store.folder import Store
+
+
+@click.command(cls=Command)
+@output_options("demo-catalogue.csv", "Where to write the products.")
+@store_option("shopsift-demo")
+def demo(output: Path, separator: str, store: str) -> None:
+    """Do what `run` does, on three example shops served on this machine."""
+    from shopsift.demo.server import serving_shops
+
+    with serving_shops() as shops:
+        say("Crawling " + ", ".join(f"{name} at {url}" for url, name in shops.items()))
+        run_all(urls=tuple(shops), delay=0, store=store, output=output, separator=separator)
+    _show_shared(Store(store), {url.split("/")[2]: name for url, name in shops.items()})
+    say(f"Next: shopsift export offers --store {store}, or shopsift run with a shop's address")
+
+
+def _show_shared(store: Store, names: dict[str, str]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    from shopsift.catalogue.tables import read_table
+
+    columns = (Column(name, justify="right") for name in names.values())
+    table = Table("Sold by several shops", *columns, box=None)
+    with read_table(store, "products") as products:
+        for product in products.read_all().to_pylist():
+            prices = {o["shop"]: as_text(o["price"]) for o in product["offers"] if o["price"]}
+            if len(prices.keys() & names.keys()) > 1:
+                table.add_row(Text(product["name"]), *(prices.get(shop, "") for shop in names))
+    Console(stderr=True).print("", table, "")

@@ -1,0 +1,38 @@
+"""`shopsift run`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from shopsift.cli.common import Command, output_options, store_option
+from shopsift.cli.crawl import crawl_options, crawl_shops
+from shopsift.cli.dedup import dedup_options, dedup_store
+from shopsift.cli.export import export_table
+from shopsift.errors import ShopsiftError
+
+_DEDUP_OPTIONS = ("method", "key_length", "window", "master")
+
+
+@click.command(cls=Command)
+@crawl_options
+@dedup_options
+@output_options("catalogue.csv", "Where to write the products.")
+@store_option()
+def run(**arguments: Any) -> None:
+    """Crawl shops, merge their offers, and write the catalogue.
+
+    A URL may be a bare pood.ee. If the command is stopped, run it again to go on.
+    """
+    run_all(**arguments)
+
+
+def run_all(*, store: str, output: Path, separator: str, **arguments: Any) -> None:
+    from shopsift.catalogue.export import check_target
+
+    check_target(output)
+    for_dedup = {name: arguments.pop(name) for name in _DEDUP_OPTIONS if name in arguments}
+    crawl_shops(store=store, **arguments)
+    if not dedup_store(store=store, **for_dedup)["offers"]:
+        raise ShopsiftError(f"no offers were found, so {output} was not written")
+    export_table("products", output, separator, store)

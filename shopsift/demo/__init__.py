@@ -1,0 +1,1 @@
+"""Three made-up shops, served on loopback."""
