@@ -72,9 +72,7 @@ def read_table(store: Store, name: str) -> Iterator[pa.RecordBatchReader]:
                 source, pa.RecordBatchReader.from_batches(its_schema, batches_of(files))
             )
         try:
-            result: pa.RecordBatchReader = database.execute(_QUERIES[name]).to_arrow_reader(
-                _BATCH_ROWS
-            )
+            result: pa.RecordBatchReader = database.sql(_QUERIES[name]).to_arrow_reader(_BATCH_ROWS)
             batches = (batch.select(schema.names).cast(schema) for batch in result)
             yield pa.RecordBatchReader.from_batches(schema, batches)
         except duckdb.Error as error:

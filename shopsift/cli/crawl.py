@@ -92,6 +92,8 @@ def crawl_shops(
         logging.root.addHandler(OneLineLog(logging.INFO))
         logging.root.setLevel(logging.INFO)
         logging.getLogger("scrapy").setLevel(logging.ERROR)
+        # What Twisted says of a connection is in the verdict too.
+        logging.getLogger("twisted").disabled = True
     with showing_progress(process.progress):
         verdicts = process.run(addresses)
     for verdict in verdicts:

@@ -68,10 +68,14 @@ def read_addresses(path: Path) -> tuple[list[str], list[str]]:
     text = decode(content)
     if "\0" in text:
         raise InputError(f"{path} is not text: save it as CSV, or with one address a line")
+    lines = [re.sub(r"(?:^|\s)#.*", "", line).strip(" \xa0") for line in text.splitlines()]
+    # A query may hold these too, so only what stands before one shows that the file is a table.
+    outside_queries = "".join(line.partition("?")[0] for line in lines)
+    separator = next((each for each in "\t;|," if each in outside_queries), "\t")
     rows = {
         number: cells
-        for number, line in enumerate(text.splitlines(), start=1)
-        if any(cells := _cells(re.sub(r"(?:^|\s)#.*", "", line)))
+        for number, line in enumerate(lines, start=1)
+        if any(cells := _cells(line, separator))
     }
     width = max(map(len, rows.values()), default=0)
     columns = [
@@ -80,11 +84,18 @@ def read_addresses(path: Path) -> tuple[list[str], list[str]]:
     ]
     # A shop's name may be its host, so whole addresses break a tie.
     found = max(columns, key=lambda c: (len(c), sum("://" in a for a in c.values())), default={})
-    if not found:
+    addresses, complaints = [], []
+    for number, cells in rows.items():
+        words = " ".join(cells).split()
+        if all(map(_is_address, words)):
+            addresses += words
+        elif number in found:
+            addresses.append(found[number])
+        elif addresses:
+            complaints.append(f"{path}, line {number}: no address; skipped")
+    if not addresses:
         raise InputError(f"{path} has no shop's address in it")
-    first = min(found)
-    bad = [number for number in rows if number > first and number not in found]
-    return list(found.values()), [f"{path}, line {number}: no address; skipped" for number in bad]
+    return addresses, complaints
 
 
 def by_shop(addresses: Iterable[str]) -> dict[str, list[Start]]:
@@ -104,13 +115,8 @@ def is_private(url: str) -> bool:
         return numeric or "." not in host or host.endswith((".localhost", ".local", ".internal"))
 
 
-def _cells(line: str) -> list[str]:
-    line = line.strip(" \xa0")[:20_000]
-    # A lone address may have separators in its path or query.
-    if re.fullmatch(r"[^\s,;|\"]+/[^\s,;|\"]\S*[^\s,;|]", line) and "?" in line:
-        return [line]
-    separator = next((each for each in "\t;|," if each in line), ",")
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+def _cells(line: str, separator: str) -> list[str]:
+    cells = next(csv.reader([line[:20_000]], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip() for cell in cells]
 
 

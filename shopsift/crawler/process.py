@@ -1,11 +1,12 @@
 """Running the `shops` spider from a program rather than from `scrapy crawl`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
+from twisted.logger import globalLogBeginner
 
 from shopsift.crawler import settings as project
 from shopsift.crawler.spider import ShopsSpider
@@ -14,6 +15,7 @@ from shopsift.records import Verdict
 
 # Loopback and a user's own shop need no manners, but still bear only so many connections.
 _UNTHROTTLED_CONCURRENCY = 4
+_FRACTIONAL = ("_DELAY", "_JITTER", "_TIMEOUT")
 
 
 class ShopProgress(NamedTuple):
@@ -43,6 +45,9 @@ class CrawlProcess:
             self._settings["DOWNLOAD_DELAY"] = delay
             self._settings["AUTOTHROTTLE_MAX_DELAY"] = max(delay, 60)
         self._settings.setdict(settings, priority="cmdline")
+        _check(self._settings, settings)
+        # Until told where to log, Twisted prints its tracebacks to stderr as well.
+        globalLogBeginner.beginLoggingTo([], redirectStandardIO=False)
         with _naming_settings():
             self._process = AsyncCrawlerProcess(self._settings)
             self._crawler = self._process.create_crawler(ShopsSpider)
@@ -77,6 +82,25 @@ class CrawlProcess:
     def _spider(self) -> ShopsSpider | None:
         spider = self._crawler.spider
         return spider if isinstance(spider, ShopsSpider) else None
+
+
+def _check(settings: Settings, names: Iterable[str]) -> None:
+    """Refuse a value of another kind than its setting's default, while its name is at hand."""
+    defaults = {**Settings(), **project.OWN_SETTINGS, **project.SHOPS_SETTINGS}
+    for name in names:
+        default = defaults.get(name)
+        if name.startswith("SHOPSIFT_") and name not in defaults:
+            raise InputError(f"there is no setting {name}")
+        try:
+            if isinstance(default, bool):
+                settings.getbool(name)
+            elif isinstance(default, int) and not name.endswith(_FRACTIONAL):
+                settings.getint(name)
+            elif isinstance(default, int | float):
+                settings.getfloat(name)
+        except ValueError:
+            kind = "True or False" if isinstance(default, bool) else "a number"
+            raise InputError(f"{name} must be {kind}, not {settings[name]!r}") from None
 
 
 @contextmanager

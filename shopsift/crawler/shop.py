@@ -51,6 +51,8 @@ class ShopCrawl:
         self._next_form = dict(pair for start in starts for pair in pairwise(start))
         with journal.transaction():
             self.frontier = Frontier(journal.database)
+            # Whatever stopped the last command may be why they failed.
+            self.frontier.retry_failed(time.time())
             self._scope = Scope(journal, self.frontier, self._stats)
             self._meet([start[0] for start in starts], Kind.START)
 

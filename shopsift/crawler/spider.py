@@ -44,7 +44,7 @@ class ShopsSpider(Spider):
         super().__init__(**kw)
         self.roster: Roster | None = None
         # What ended the whole crawl, such as a full disk.
-        self.error: ShopsiftError | None = None
+        self.error: Exception | None = None
         self._addresses = split_addresses(url) if isinstance(url, str) else list(url)
         self._file = file
         self._answered = asyncio.Event()
@@ -83,6 +83,9 @@ class ShopsSpider(Spider):
                     await asyncio.wait_for(self._answered.wait(), min(ask_again) - time.time())
         except ShopsiftError as error:
             self.error = error
+        except Exception as error:
+            self.error = error
+            raise
         raise CloseSpider("failed")
 
     def closed(self, reason: str) -> None:

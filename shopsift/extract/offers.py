@@ -33,7 +33,15 @@ class Markup:
 
     def offers(self) -> list[Offer]:
         """The offers of the product that the page is about, the main one first."""
-        readings = [offers for syntax in self._nodes if (offers := self._read(syntax))]
+        read = [self._read(syntax) for syntax in self._nodes]
+        readings = [offers for offers, tied in read if offers and tied]
+        prices = {offer.price for offers in readings for offer in offers} - {None}
+        # A product with another name and another price than the page's own is an advertisement.
+        readings += [
+            offers
+            for offers, tied in read
+            if offers and not tied and (not prices or offers[0].price in prices)
+        ]
         if not readings:
             return []
         # The reading with the most prices knows the variants. Ties go to the more trusted.
@@ -63,15 +71,15 @@ class Markup:
         shops = (n for nodes in self._nodes.values() for n in nodes if n.types & _SHOP_TYPES)
         return Visible(self._document, filter(None, map(name_of, shops)))
 
-    def _read(self, syntax: str) -> list[Offer]:
+    def _read(self, syntax: str) -> tuple[list[Offer], bool]:
+        """The offers in one syntax, and whether their names tie them to the page."""
         nodes = self._nodes[syntax]
         products = products_among(nodes)
         if not products:
-            return []
+            return [], False
+        own, tied = own_products(products, nodes, self._visible)
         found = [
-            offer
-            for product in own_products(products, nodes, self._visible)
-            for offer in read_offers(product, self._document.language)
+            offer for product in own for offer in read_offers(product, self._document.language)
         ]
         # Plug-ins each mark the product up again, so equal articles become one.
         articles: dict[tuple[str, str | None, str | None, str], Offer] = {}
@@ -83,8 +91,8 @@ class Markup:
             articles[key] = self._combine(articles[key], offer) if key in articles else offer
         offers = [offer for offer in articles.values() if offer.name]
         if len(offers) == 1:
-            return [replace(offers[0], url=without_noise(self._document.url))]
-        return offers
+            offers = [replace(offers[0], url=without_noise(self._document.url))]
+        return offers, tied
 
     def _repeats(self, offer: Offer, first: Offer) -> bool:
         """Whether the offer says less or more than the first one, but nothing else."""

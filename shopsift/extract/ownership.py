@@ -1,6 +1,6 @@
 """Which of the marked-up products are the page's own, and which are tiles that lead elsewhere."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from lxml.etree import _Element as Element
@@ -8,6 +8,7 @@ from lxml.etree import _Element as Element
 from shopsift.dedup.products.names import normal_name
 from shopsift.dedup.urls.unwanted import is_file
 from shopsift.extract.document import Document
+from shopsift.extract.links import links_of
 from shopsift.extract.markup.nodes import Node
 from shopsift.extract.visible import Visible
 from shopsift.extract.vocabulary import addresses, name_of, offers_of, variants_of
@@ -38,14 +39,23 @@ class _Candidate:
     elsewhere: bool
 
 
-def own_products(products: list[Node], nodes: list[Node], visible: Visible) -> list[Node]:
-    """The products that the page is about, out of one syntax's `products` and all its `nodes`."""
+def own_products(
+    products: list[Node], nodes: list[Node], visible: Visible
+) -> tuple[list[Node], bool]:
+    """The products that the page is about, out of one syntax's `products` and all its `nodes`.
+
+    Also whether their names tie them to the page, rather than their merely having no rivals.
+    """
     document = visible.document
     listed = {each for node in nodes for each in node.nodes(*_POINTS_TO_OTHERS)}
     listed |= {each for node in listed for each in node.nodes("itemoffered")}
+    nested = (each for node in products for each in node.nodes(*node.properties))
+    listed |= {each for each in nested if not variants_of(each) and not _is_for_sale(each)}
     candidates = []
     for node in products:
-        if _is_tile(node, document) or _sums_up_a_listing(node, nodes, len(products)):
+        if _is_tile(node, document) and not (len(products) == 1 and _is_announced(node, document)):
+            continue
+        if _sums_up_a_listing(node, nodes, len(products)):
             continue
         candidate = _weigh(node, visible)
         if candidate.name and (node not in listed or (candidate.here and candidate.tie)):
@@ -54,7 +64,13 @@ def own_products(products: list[Node], nodes: list[Node], visible: Visible) -> l
         any(each.here for each in candidates) or sum(each.elsewhere for each in candidates) > 1
     ):
         candidates = [each for each in candidates if not each.elsewhere]
-    return [each.node for each in _choose(candidates, alone=len(products) == 1)]
+    if len(products) == 1 and candidates and candidates[0].elsewhere:
+        # An address that no visitor can follow from here is this page's other address.
+        links = links_of(document).keys()
+        own = (document.key_of(href) for href in addresses(products[0], "url"))
+        candidates = [replace(candidates[0], elsewhere=not links.isdisjoint(own))]
+    chosen = _choose(candidates, alone=len(products) == 1)
+    return [each.node for each in chosen], any(each.tie for each in chosen)
 
 
 def _choose(candidates: list[_Candidate], *, alone: bool) -> list[_Candidate]:
@@ -124,6 +140,13 @@ def _is_tile(node: Node, document: Document) -> bool:
         return False
     keys = filter(None, (document.key_of(anchor.get("href", "")) for anchor in anchors))
     return any(not _is_this_page(key, document) and not is_file(key) for key in keys)
+
+
+def _is_announced(node: Node, document: Document) -> bool:
+    """Whether OpenGraph says that the page is this product."""
+    meta = document.meta
+    has_price = any(name.endswith("price:amount") for name in meta)
+    return has_price and normal_name(name_of(node) or "?") in normal_name(meta.get("og:title", ""))
 
 
 def _sums_up_a_listing(node: Node, nodes: list[Node], products: int) -> bool:

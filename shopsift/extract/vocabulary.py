@@ -1,5 +1,6 @@
 """What the nodes mean: schema.org, data-vocabulary.org and GoodRelations, read as one."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -112,17 +113,25 @@ def read_offers(product: Node, language: str | None) -> list[Offer]:
 
 def _priced(article: Offer, product: Node, language: str | None) -> list[Offer]:
     """Offers that their codes, names or addresses tell apart are variants; others are rivals."""
-    rivals: dict[tuple[str | None, ...], list[Offer]] = {}
-    for node in offers_of(product) or [product]:
-        own = replace(
+    readings = [
+        replace(
             _variant(article, node, *node.nodes(*_OFFERED)) if node is not product else article,
             availability=_availability(node) or _availability(product),
             **read_pricing(node, language, product)._asdict(),
         )
-        rivals.setdefault((own.sku, own.gtin, own.name, own.url), []).append(own)
+        for node in offers_of(product) or [product]
+    ]
+    several_urls = len({each.url for each in readings} - {""}) > 1
+    rivals: dict[tuple[str | None, ...], list[Offer]] = {}
+    for each in readings:
+        rivals.setdefault((each.sku, each.gtin, each.name, each.url * several_urls), []).append(
+            each
+        )
     offers = [_best(each) for each in rivals.values()]
     if len(offers) > 1:
-        return offers
+        # Where no variant has a code of its own, the product's is the best that there is.
+        shared = None if any(offer.sku for offer in offers) else article.sku
+        return [replace(offer, sku=offer.sku or shared) for offer in offers]
     only = offers[0]
     return [
         replace(
@@ -153,7 +162,8 @@ def _article(node: Node) -> Offer:
         description=text(node, "description", limit=_MAX_DESCRIPTION),
         category=text(node, "category"),
         sku=_first(read_code, _texts(node, "sku", "hasstockkeepingunit"))
-        or _first(read_code, (code for label, _, code in labelled if label.lower() == "sku")),
+        or _first(read_code, (code for label, _, code in labelled if label.lower() == "sku"))
+        or _first(read_code, (each for each in identifiers if not re.search(r"[\s:]", each))),
         mpn=_first(read_code, _texts(node, "mpn", "hasmpn"))
         or _first(read_code, (code for label, _, code in labelled if label.lower() == "mpn")),
         gtin=_first(read_gtin, _texts(node, *_GTINS))

@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +21,17 @@ _MASTER = re.compile(r"local(?:\[(?:\*|[1-9]\d*)(?:,\d+)?\])?|yarn|(?:spark|k8s)
 _FILES_PER_TASK = 32
 
 
-@contextmanager
-def spark_engine(master: str) -> Iterator["SparkEngine"]:
+def spark_engine(master: str) -> AbstractContextManager["SparkEngine"]:
+    """Checks at once that Spark could run. It starts when the context is entered."""
     if not _MASTER.fullmatch(master):
         raise EngineError(f"{master!r} is no Spark master, such as local[*] or spark://host:7077")
     if not os.environ.get("JAVA_HOME") and not shutil.which("java"):
         raise EngineError("Spark needs Java 17 or later: install it, or leave out --master")
+    return _running(master)
+
+
+@contextmanager
+def _running(master: str) -> Iterator["SparkEngine"]:
     settings = {
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",

@@ -82,6 +82,14 @@ class Frontier:
         )
         self.pending += (state == State.PENDING) - was_pending
 
+    def retry_failed(self, due: float) -> None:
+        """Queue what failed once more, as retries."""
+        self.pending += self._database.execute(
+            """UPDATE frontier SET state = 'pending', reason = '', attempts = 1, hops = 0, due = ?
+            WHERE state = 'failed'""",
+            (due,),
+        ).rowcount
+
     def outcome(self, key: str) -> tuple[State, str] | None:
         query = "SELECT state, reason FROM frontier WHERE key = ?"
         row = self._database.execute(query, (key,)).fetchone()

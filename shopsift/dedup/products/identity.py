@@ -129,6 +129,7 @@ def _agree(earlier: Sighting, later: Sighting) -> bool:
         or earlier.price != later.price
         or differ(earlier.alias.image, later.alias.image)
         or _codes_differ(earlier.alias, later.alias)
+        or (earlier.alias.sku != later.alias.sku and earlier.alias.look != later.alias.look)
     )
 
 

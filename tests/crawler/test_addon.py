@@ -1,0 +1,143 @@
+"""The add-on, in a project made by `scrapy startproject`."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support import SCRAPY, links, names, product, redirect, run
+
+SPIDER = """
+import json
+import scrapy
+
+class Fingerprinter:
+    def fingerprint(self, request):
+        return request.url.encode() + (request.headers.get("X-Region") or b"")
+
+class Filter(scrapy.dupefilters.RFPDupeFilter):
+    pass
+
+class Pipeline:
+    def process_item(self, item):
+        return {**item, "piped": True}
+
+class Theirs(scrapy.Spider):
+    name = "theirs"
+    requests = "[]"
+
+    async def start(self):
+        for url in self.url.split():
+            yield scrapy.Request(url)
+        for options in json.loads(self.requests):
+            yield scrapy.Request(self.url + options.pop("path"), **options)
+
+    def parse(self, response):
+        yield {"url": response.url, "page": response.meta.get("shopsift_page")}
+        yield from response.follow_all(css="a")
+
+    def closed(self, reason):
+        with open("stats.json", "w") as file:
+            json.dump(self.crawler.stats.get_stats(), file, default=str)
+"""
+MODULE = "theirs.spiders.theirs"
+SHOP = {
+    "/": links("/a", "/a?utm_source=x", "/b?gclid=1", "/copy"),
+    "/a": product("Kann", sku="K"),
+    "/a?utm_source=x": product("Kann", sku="K"),
+    "/copy": product("Kann", sku="K"),
+    "/b?gclid=1": redirect("/b"),
+    "/b": product("Tass"),
+}
+
+
+@pytest.fixture(scope="module")
+def template(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("project")
+    run(*SCRAPY, "startproject", "theirs", folder)
+    (folder / "theirs/spiders/theirs.py").write_text("import scrapy.dupefilters" + SPIDER)
+    with (folder / "theirs/settings.py").open("a") as settings:
+        settings.write('ADDONS = {"shopsift.Addon": 100}\nDOWNLOAD_DELAY = 0\n')
+        settings.write(f'ITEM_PIPELINES = {{"{MODULE}.Pipeline": 1}}\n')
+    return folder
+
+
+@pytest.fixture
+def crawl(template, tmp_path):
+    shutil.copytree(template, tmp_path, dirs_exist_ok=True)
+
+    def crawl(url, requests=(), **settings):
+        words = ["-a", f"url={url}", "-a", f"requests={json.dumps(requests)}", "-O", "items.json"]
+        words += [word for pair in settings.items() for word in ("-s", "{}={}".format(*pair))]
+        run(*SCRAPY, "crawl", "theirs", *words)
+        return [json.loads(Path(name).read_bytes()) for name in ("items.json", "stats.json")]
+
+    return crawl
+
+
+def test_one_line(serve, crawl):
+    site = serve(SHOP)
+    items, stats = crawl(site.url)
+    assert sum(path.startswith("/a") for path in site.paths) == 1
+    assert "/b" in site.paths
+    assert site.visits[0].headers["User-Agent"].startswith("Scrapy/")
+    assert len(items) == stats["item_scraped_count"] == stats["shopsift/pages"] == 4
+    assert all(item["piped"] and len(item["page"]["simhash"]) == 16 for item in items)
+    assert sum(item["page"]["duplicate_of"] is not None for item in items) == 1
+    assert (stats["shopsift/urls/known"], stats["shopsift/pages/duplicates"]) == (1, 1)
+    assert not {"item_dropped_count", "log_count/WARNING", "log_count/ERROR"} & stats.keys()
+    assert not Path("shopsift-data").exists()
+
+
+def test_post_bodies_and_dont_filter(serve, crawl):
+    site = serve({"/": links(), "/api": "{}"})
+    posts = [{"path": "/api", "method": "POST", "body": body} for body in "112"]
+    crawl(site.url, [*posts, {"path": "/", "dont_filter": True}, {"path": "/?utm_term=a"}])
+    assert sorted(visit.body for visit in site.visits if visit.path == "/api") == [b"1", b"2"]
+    assert [path for path in site.paths if path[:2] in ("/", "/?")] == ["/", "/"]
+
+
+def test_their_fingerprinter_decides(serve, crawl):
+    site = serve({"/": links()})
+    requests = [{"path": "/a", "headers": {"X-Region": region}} for region in ("ee", "lv", "lv")]
+    requests += [{"path": path} for path in ("/b#1", "/b#2", "/b?fbclid=x#2")]
+    crawl(site.url, requests, REQUEST_FINGERPRINTER_CLASS=f"{MODULE}.Fingerprinter")
+    assert sorted(site.paths) == ["/", "/a", "/a", "/b", "/b", "/robots.txt"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "fetches", "stat", "counted"),
+    [
+        ({"DUPEFILTER_CLASS": f"{MODULE}.Filter"}, 2, "shopsift/urls/new", False),
+        ({"SHOPSIFT_CANONICAL_KEYS": False}, 2, "shopsift/urls/false_hits", True),
+        ({"SHOPSIFT_BLOOM_FILTER": False}, 1, "shopsift/urls/false_hits", False),
+        ({"SHOPSIFT_FINGERPRINTS": False}, 1, "shopsift/pages", False),
+    ],
+)
+def test_each_part_can_be_turned_off(serve, crawl, settings, fetches, stat, counted):
+    site = serve(SHOP)
+    _, stats = crawl(site.url, **settings)
+    assert sum(path.startswith("/a") for path in site.paths) == fetches
+    assert (stat in stats) == counted
+
+
+def test_extraction_on_request(serve, crawl):
+    items, _ = crawl(serve(SHOP).url, SHOPSIFT_EXTRACT=True, HTTPCACHE_ENABLED=True)
+    offers = sorted((item["name"], item["price"]) for item in items if "name" in item)
+    assert offers == [("Kann", "9.90"), ("Kann", "9.90"), ("Tass", "9.90")]
+
+
+def test_the_store_on_request(serve, crawl):
+    urls = " ".join(serve(SHOP).url for _ in range(3))
+    items, _ = crawl(urls, SHOPSIFT_STORE="data", SHOPSIFT_ACTIVE_SHOPS=2)
+    assert names("data") == ["Kann"] * 3 + ["Tass"] * 3
+    assert not any("name" in item for item in items)
+
+
+def test_seen_requests_outlive_a_pause(serve, crawl):
+    site = serve(SHOP)
+    crawl(site.url, JOBDIR="job")
+    site.visits.clear()
+    crawl(site.url, [{"path": "/uus"}], JOBDIR="job")
+    assert site.paths == ["/robots.txt", "/uus"]

@@ -1,0 +1,141 @@
+"""The spider as a guest, and what it says of shops that will not have it."""
+
+import datetime
+import socket
+import ssl
+import time
+from email.utils import formatdate
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from tests.support import Reply, crawl, links, names, product, redirect, shopsift, sitemap, verdict
+
+SHOP = {
+    "/": links("/a", "/b"),
+    "/a": product("Kann"),
+    "/b": product("Tass"),
+    "/sitemap.xml": sitemap(),
+}
+CHALLENGE = "<html><title>Just a moment...</title><p>Checking</p>"
+
+
+def gaps(site):
+    return [later.time - earlier.time for earlier, later in pairwise(site.visits)]
+
+
+def test_robots_rules(serve):
+    rules = (
+        "\ufeffUser-agent: ShopSift\nDisallow: /\nAllow: /$\nAllow: /a\n\nUser-agent: *\nAllow: /"
+    )
+    site = serve(SHOP | {"/robots.txt": redirect("/rules.txt"), "/rules.txt": rules})
+    assert "blocked by robots.txt: 1" in crawl(site.url).stderr
+    assert site.paths == ["/robots.txt", "/rules.txt", "/", "/a"]
+    assert verdict(site)["robots_blocked_urls"] == [site.url + "/b"]
+
+
+def test_a_refused_robots_file_allows_all_and_a_failing_one_nothing(serve):
+    refused, failing = (serve(SHOP | {"/robots.txt": Reply(status)}) for status in (403, 503))
+    said = crawl(refused.url, failing.url).stderr
+    assert names() == ["Kann", "Tass"]
+    assert set(failing.paths) == {"/robots.txt"}
+    assert f"{failing.shop}: unreachable (robots.txt: HTTP 503)" in said
+
+
+def test_crawl_delay_holds_even_with_our_own_throttle_off(serve):
+    site = serve(SHOP | {"/robots.txt": "User-agent: *\nCrawl-delay: 0.5"})
+    crawl(site.url)
+    assert len(site.visits) == 5
+    assert min(gaps(site)) >= 0.5
+
+
+def test_throttling_is_on_by_default_and_follows_a_slow_shop(serve):
+    def slowly():
+        time.sleep(0.7)
+        return SHOP["/"]
+
+    site = serve(SHOP | {"/": slowly})
+    shopsift("crawl", site.url, "--contact", "mari@example.org\r\nX-Other: 1")
+    assert sum(gaps(site)) >= 1.4
+    assert "X-Other" not in site.visits[0].headers
+    agents = {visit.headers["User-Agent"] for visit in site.visits}
+    assert [agent.startswith("shopsift/") and "mari@example.org" in agent for agent in agents] == [
+        True
+    ]
+
+
+@pytest.mark.parametrize(
+    ("status", "value"),
+    [(429, lambda: "2"), (503, lambda: formatdate(time.time() + 3, usegmt=True))],
+    ids=["seconds", "date"],
+)
+def test_retry_after_pauses_the_whole_shop(serve, status, value):
+    site = serve(
+        SHOP | {"/a": [lambda: Reply(status, headers={"Retry-After": value()}), SHOP["/a"]]}
+    )
+    crawl(site.url, "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=1")
+    assert gaps(site)[site.paths.index("/a")] >= 1.9
+    assert names() == ["Kann", "Tass"]
+    assert verdict(site)["complete"]
+
+
+def test_a_long_wait_is_left_to_a_later_command_which_keeps_it_too(serve):
+    site = serve(SHOP | {"/b": Reply(429, headers={"Retry-After": "7200"})})
+    assert "asks crawlers to wait until" in crawl(site.url).stderr
+    site.visits.clear()
+    assert "asks crawlers to wait until" in crawl(site.url).stderr
+    assert site.paths == []
+
+
+def test_each_bad_shop_gets_one_line_and_stops_no_other(serve):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        dead = f"127.0.0.1:{closed.getsockname()[1]}"
+        expected = {
+            serve({"/": Reply(403, CHALLENGE)}).shop: "shows a bot check; ask",
+            serve({"/": CHALLENGE}).shop: "shows a bot check; ask",
+            serve({"/": Reply(403)}).shop: "refuses the crawler (HTTP 403)",
+            serve({"/robots.txt": "User-agent: *\nDisallow: /"}).shop: "its robots.txt forbids",
+            serve().shop: "has no page at that address",
+            dead: "unreachable (connection refused); check",
+        }
+        lines = crawl(serve(SHOP).url, *(f"http://{shop}" for shop in expected)).stderr.splitlines()
+        assert len(crawl(dead, expect=1).stderr.splitlines()) == 1
+    for shop, words in expected.items():
+        assert [line.startswith(f"{shop}: {words}") for line in lines if shop in line] == [True]
+    assert names() == ["Kann", "Tass"]
+
+
+def test_a_shop_that_begins_to_refuse_is_left_and_taken_up_later(serve):
+    pages = {"/": links(*range(40))} | {f"/{n}": product(f"Toode {n}") for n in range(40)}
+    site = serve(pages | {f"/{n}": Reply(403, CHALLENGE) for n in range(5, 40)})
+    assert "began to show a bot check" in crawl(site.url).stderr
+    assert len(site.visits) < 25
+    site.pages = pages
+    crawl(site.url)
+    assert len(names()) == 40
+    assert verdict(site)["complete"]
+
+
+def test_certificates_are_verified(serve):
+    key = ec.generate_private_key(ec.SECP256R1())
+    name, today = x509.Name.from_rfc4514_string("CN=pood"), datetime.datetime.now(datetime.UTC)
+    builder = x509.CertificateBuilder(
+        name, name, key.public_key(), 1, today, today + datetime.timedelta(1)
+    )
+    pem = serialization.Encoding.PEM
+    Path("shop.pem").write_bytes(
+        builder.sign(key, hashes.SHA256()).public_bytes(pem)
+        + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    )
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain("shop.pem")
+    site = serve(SHOP, tls=tls)
+    assert "certificate is not trusted" in crawl(site.url, expect=1).stderr
+    assert site.paths == []
+    crawl(site.shop, "-s", "DOWNLOAD_VERIFY_CERTIFICATES=False")
+    assert names() == ["Kann", "Tass"]

@@ -1,0 +1,179 @@
+"""Where the `shops` spider goes, and where it does not."""
+
+import gzip
+import json
+from pathlib import Path
+
+from tests.support import (
+    SCRAPY,
+    Reply,
+    crawl,
+    links,
+    names,
+    product,
+    redirect,
+    rows,
+    run,
+    shopsift,
+    sitemap,
+    verdict,
+)
+
+PROJECT = Path(__file__).parents[2]
+
+
+def test_each_page_is_fetched_once_under_the_address_given(serve):
+    site = serve(
+        {
+            "/": links("/kann?z=1&a=2", "/kann?a=2&z=1&utm_source=x#top", "/nõud/kann", "/vana"),
+            "/kann?z=1&a=2": product("Kann", "5", "/", sku="K"),
+            "/n%C3%B5ud/kann": product("Kann", "5", "/", sku="K"),
+        }
+    )
+    crawl(site.url)
+    assert len(site.paths) == len(set(site.paths))
+    assert [path for path in site.paths if path.startswith("/kann")] == ["/kann?z=1&a=2"]
+    assert names() == ["Kann"]
+    expected = {"complete": True, "pages": 3, "duplicate_pages": 1, "offers": 1, "gone": 1}
+    assert verdict(site).items() >= expected.items()
+    home, first, second = rows("pages")
+    assert f"{site.url}/kann?a=2&z=1" in home["links"]
+    assert first["links"] == [site.url + "/"]
+    assert (first["md5"], first["simhash"]) == (second["md5"], second["simhash"])
+    assert [first["duplicate_of"], second["duplicate_of"]].count(None) == 1
+
+
+def test_scrapy_crawl_and_then_dedup(serve, tmp_path):
+    sites = [serve({"/": product("Kann", price)}) for price in "56"]
+    Path("shops.txt").write_text(sites[1].url)
+    settings = ["-s", f"SHOPSIFT_STORE={tmp_path / 'shopsift-data'}", "-s", "DOWNLOAD_DELAY=0"]
+    arguments = ["-a", f"url={sites[0].url}", "-a", f"file={tmp_path / 'shops.txt'}"]
+    feed = tmp_path / "offers.jsonl"
+    log = run(*SCRAPY, "crawl", "shops", *arguments, *settings, "-O", feed, cwd=PROJECT).stderr
+    assert f"{sites[0].shop}: complete, 1 offer on 1 page" in log
+    assert "elnet console" not in log
+    assert sorted(json.loads(line)["price"] for line in feed.read_text().splitlines()) == [
+        "5.00",
+        "6.00",
+    ]
+    shopsift("dedup")
+    assert [product["shop_count"] for product in rows("products")] == [2]
+
+
+def test_sitemaps(serve):
+    site = serve({f"/{n}": product(f"Toode {n}") for n in "1234"} | {"/": links()})
+    site.pages |= {
+        "/robots.txt": f"Sitemap: {site.url}/index.xml",
+        "/index.xml": sitemap(f"{site.url}/a.xml.gz", "/b.txt", "/index.xml", index=True),
+        "/a.xml.gz": gzip.compress(sitemap(f"{site.url}/1").encode()),
+        "/b.txt": f"{site.url}/2\r\n{site.url}/3\r\n",
+        "/sitemap.xml": "\nWarning: deprecated\n"
+        + sitemap(f"<![CDATA[{site.url}/4]]>", "/5?a=1&b=2"),
+        "/5?a=1&b=2": product("Toode 5"),
+    }
+    crawl(site.url)
+    assert names() == [f"Toode {n}" for n in "12345"]
+    assert "/wp-sitemap.xml" not in site.paths
+
+
+def test_a_sitemap_in_a_less_usual_place(serve):
+    site = serve({"/": links(), "/sitemap.xml": links(), "/sitemap.xml.gz": Reply(403)})
+    site.pages |= {"/sitemap_index.xml": sitemap(f"{site.url}/1"), "/1": product("Kann")}
+    crawl(site.url)
+    assert names() == ["Kann"]
+    assert verdict(site).items() >= {"complete": True, "gone": 0}.items()
+
+
+def test_no_request_leaves_the_shop(serve):
+    other = serve({"/": product("Võõras")})
+    site = serve(
+        {
+            "/": links(
+                other.url, "/out", "/refresh", "/ostukorv", "/?add-to-cart=1", "/in", "/a.pdf"
+            ),
+            "/out": redirect(other.url + "/a"),
+            "/in": redirect("/login"),
+            "/refresh": f'<meta http-equiv="refresh" content="0;url={other.url}/b">',
+            "/robots.txt": redirect(other.url + "/robots.txt"),
+            "/sitemap.xml": sitemap(other.url + "/s.xml", "/moved.xml", "/pages.xml", index=True),
+            "/moved.xml": redirect(other.url + "/moved.xml"),
+            "/pages.xml": sitemap(other.url + "/c", "file:///etc/hostname"),
+        }
+    )
+    assert "no offers" in crawl(site.url).stderr
+    assert other.paths == []
+    assert not {"/ostukorv", "/?add-to-cart=1", "/login", "/a.pdf"} & set(site.paths)
+    assert verdict(site)["skipped"] == {"other sites": 6, "cart and account": 3, "files": 1}
+
+
+def test_a_bare_address_that_redirects_to_the_real_host(serve):
+    real = serve({"/et/": links("/kann"), "/kann": product("Kann")})
+    old = serve({path: redirect(real.url + "/et/", 301) for path in ("/", "/robots.txt")})
+    assert f"{old.shop}: redirects to {real.url}/et/" in crawl(old.shop).stderr
+    assert [offer["shop"] for offer in rows("offers")] == [real.shop]
+    assert old.paths == ["/robots.txt", "/"]
+
+
+def test_redirects(serve):
+    site = serve(
+        {
+            "/": links("/a?utm_source=x", "/b", "/loop", "/vana-a"),
+            "/a?utm_source=x": redirect("/a"),
+            "/a": product("Kann"),
+            "/b": [redirect("/hello"), product("Tass")],
+            "/hello": redirect("/b"),
+            "/vana-a": redirect("/a", 301),
+            "/loop": redirect("/loop"),
+        }
+    )
+    crawl(site.url)
+    assert names() == ["Kann", "Tass"]
+    assert site.paths.count("/a") == 1
+    assert verdict(site)["failed_urls"] == {site.url + "/loop": "endless redirects"}
+
+
+def test_a_start_deep_in_the_shop_that_is_gone(serve):
+    site = serve({"/": links("/kann"), "/kann": product("Kann")})
+    crawl(site.url + "/vana")
+    assert names() == ["Kann"]
+
+
+def test_the_page_budget_is_for_each_shop(serve):
+    pages = {"/": links(*range(20))} | {f"/{n}": product(f"Toode {n}") for n in range(20)}
+    sites = [serve(pages) for _ in range(3)]
+    done = crawl(*(site.url for site in sites), "--max-pages", 5, "-s", "SHOPSIFT_ACTIVE_SHOPS=2")
+    assert done.stderr.count("raise --max-pages") == 3
+    for site in sites:
+        assert verdict(site).items() >= {"pages": 5, "pending": 16, "complete": False}.items()
+
+
+def test_what_is_too_large_or_broken_is_counted_and_the_rest_is_crawled(serve):
+    large = b"<html>" + b" " * (10 * 1024 * 1024)
+    site = serve(
+        {
+            "/": links("/large", "/packed", "/deep", "/error", "/video", "/kann"),
+            "/large": large,
+            "/packed": Reply(200, gzip.compress(large), {"Content-Encoding": "gzip"}),
+            "/deep": "<div>" * 3000,
+            "/error": Reply(500),
+            "/video": Reply(200, large, {"Content-Type": "video/mp4"}),
+            "/kann": product("Kann"),
+            "/sitemap.xml": sitemap("/bomb.xml.gz", "/long.xml", index=True),
+            "/bomb.xml.gz": gzip.compress(b" " * (51 * 1024 * 1024), 1),
+            "/long.xml": sitemap("/tass") + " " * len(large),
+            "/tass": product("Tass"),
+        }
+    )
+    assert f"{site.url}/error (HTTP 500)" in crawl(site.url).stderr
+    assert names() == ["Kann", "Tass"]
+    assert not verdict(site)["complete"]
+    assert {
+        url.removeprefix(site.url): why for url, why in verdict(site)["failed_urls"].items()
+    } == {
+        "/large": "larger than 10 MB",
+        "/packed": "larger than 10 MB",
+        "/deep": "nested more than 2048 elements deep",
+        "/error": "HTTP 500",
+        "/bomb.xml.gz": "larger than 50 MB unpacked",
+    }
+    assert site.paths.count("/error") == 3

@@ -1,0 +1,108 @@
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shopsift.extract.codes import read_availability, read_gtin
+from shopsift.extract.decoding import decode
+from shopsift.extract.prices import read_amount, read_currency, shown_numbers
+
+ESTONIAN = "<p>Šokolaad ja žele, õunad ning müsli</p>"
+RUSSIAN = "<p>Чайник электрический, белый, доставка по всей Эстонии</p>"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "meta", "header"),
+    [
+        (ESTONIAN, "utf-8", "iso-8859-1", "windows-1252"),
+        (ESTONIAN, "cp1257", "windows-1257", "utf-8"),
+        (ESTONIAN, "cp1257", "utf-8", ""),
+        (ESTONIAN, "iso-8859-15", "", "iso-8859-15"),
+        (ESTONIAN, "utf-16", "", ""),
+        (RUSSIAN, "cp1251", "windows-1251", "iso-8859-1"),
+        (RUSSIAN, "cp1251", "", ""),
+        (RUSSIAN, "koi8-r", "rot13", ""),
+    ],
+)
+def test_wrong_declarations(text, encoding, meta, header):
+    body = f'<meta charset="{meta}">{text}'.encode(encoding)
+    assert text in decode(body, f"text/html; charset={header}")
+
+
+def test_one_cut_letter_does_not_change_the_encoding():
+    assert ESTONIAN in decode(ESTONIAN.encode() + "õ".encode()[:1])
+
+
+@pytest.mark.parametrize(
+    ("text", "amount"),
+    [
+        ("1\u202f299,00\xa0€", "1299"),
+        ("€1,299.50", "1299.5"),
+        ("1.299 €", "1299"),
+        ("0,085 €", "0.085"),
+        ("2 tk 15,- €", "15"),
+        ("6 x 0,33 l € 7.20", "7.2"),
+        ("12€50", "12.5"),
+        ("10,00 € – 20,00 €", "10"),
+    ],
+)
+def test_amounts(text, amount):
+    assert read_amount(text) == Decimal(amount)
+
+
+def test_three_decimals_follow_the_language():
+    assert read_amount("1,599 €", language="et") == Decimal("1.599")
+    assert read_amount("€1,599", language="en") == 1599
+
+
+@given(
+    st.integers(1, 10**9),
+    st.sampled_from([" ,", "\xa0,", ".,", ",.", " ."]),
+    st.sampled_from(["{} €", "€{}", "{} руб."]),
+)
+def test_any_price_is_read_back(cents, marks, form):
+    amount = Decimal(cents) / 100
+    text = form.format(f"{amount:,.2f}".translate(str.maketrans(",.", marks)))
+    assert read_amount(text) == amount
+    assert amount in shown_numbers(" ".join(text.split()))
+
+
+@given(st.text("0123456789 .,'€$-e", max_size=40), st.booleans())
+def test_any_text_gives_a_storable_price_or_none(text, machine):
+    amount = read_amount(text, machine=machine)
+    assert amount is None or 0 < amount < 10**12
+    assert all(number >= 0 for number in shown_numbers(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "code"),
+    [
+        ("eur", "EUR"),
+        ("5 €", "EUR"),
+        ("129 грн", "UAH"),
+        ("RUR", "RUB"),
+        ("5 SEK", "SEK"),
+        ("5 kr", None),
+    ],
+)
+def test_currencies(text, code):
+    assert read_currency(text) == code
+
+
+@pytest.mark.parametrize(
+    ("text", "gtin"),
+    [
+        ("EAN: 4006381333931", "4006381333931"),
+        ("0-306-40615-2", "9780306406157"),
+        ("4006381333932", None),
+        ("0000000000000", None),
+    ],
+)
+def test_barcodes(text, gtin):
+    assert read_gtin(text) == gtin
+
+
+def test_availability():
+    words = ["in stock", "schema:SoldOut", "Laost otsas", "homme"]
+    assert list(map(read_availability, words)) == ["InStock", "SoldOut", "OutOfStock", None]

@@ -1,0 +1,209 @@
+import random
+from dataclasses import replace
+from decimal import Decimal
+
+import pytest
+
+from shopsift.errors import StoreError
+from shopsift.spark_batch import products
+from shopsift.spark_batch.job import Options, open_engine, run_job
+from tests.support import offer, record_night, rows, shopsift
+
+GTIN, OTHER_GTIN, IN_STORE_GTIN = "4006381333931", "4006381333948", "2000000000015"
+PICTURE = "https://cdn.ee/kann.jpg"
+
+
+def dedup(store, *, master=None, group_rows=100_000, **options):
+    with open_engine(master) as engine:
+        return run_job(store, engine, Options(**options), group_rows=group_rows)
+
+
+def groups(store, *offers, **options):
+    """The products, as strings of the offers' positions."""
+    placed = [replace(each, url=f"{each.url}/{n}") for n, each in enumerate(offers)]
+    record_night(store, *placed)
+    dedup(store, **options)
+    found = ([each["url"][-1] for each in row["offers"]] for row in rows("products", store))
+    return sorted("".join(sorted(positions)) for positions in found)
+
+
+def a(name="Kann", price="9.90", **fields):
+    return offer(name, price, shop="a.ee", **fields)
+
+
+def b(name="Kann", price="8.00", **fields):
+    return offer(name, price, shop="b.ee", **fields)
+
+
+def c(name="Kann", price="7.00", **fields):
+    return offer(name, price, shop="c.ee", **fields)
+
+
+CASES = {
+    "one name, price and shop": ([a(), a("KANN ")], ["01"]),
+    "one name at two prices": ([a(), a(price="5")], ["0", "1"]),
+    "two SKUs": ([a(sku="1"), a(sku="2")], ["0", "1"]),
+    "two SKUs and an offer with none": ([a(sku="1"), a(), a(sku="2")], ["01", "2"]),
+    "two pictures": ([a(image_url=PICTURE), a(image_url=PICTURE + "2")], ["0", "1"]),
+    "respelt, one picture": (
+        [a("Kohvikann", image_url=PICTURE), a("Kohvi kann", "5", image_url=PICTURE)],
+        ["01"],
+    ),
+    "a placeholder": (
+        [
+            a("Kohvikann", image_url=PICTURE),
+            a("Kohvi kann", "5", image_url=PICTURE),
+            a("Tass", image_url=PICTURE),
+        ],
+        ["0", "1", "2"],
+    ),
+    "one GTIN": ([a(gtin=GTIN), b("Чайник", gtin="0" + GTIN)], ["01"]),
+    "one name, two GTINs": ([a(gtin=GTIN), b(gtin=OTHER_GTIN), c()], ["0", "1", "2"]),
+    "a GTIN that a shop reuses": (
+        [a(gtin=GTIN), a("Tass", gtin=GTIN), b("Pott", gtin=GTIN)],
+        ["0", "1", "2"],
+    ),
+    "an in-store code": ([a(gtin=IN_STORE_GTIN), b("Hakkliha", gtin=IN_STORE_GTIN)], ["0", "1"]),
+    "a GTIN and then a name": ([a(gtin=GTIN), b("Чайник", gtin=GTIN), c("чайник")], ["012"]),
+    "two of a shop by way of another": (
+        [a(gtin=GTIN), a("Tass"), b("Tass", gtin=GTIN)],
+        ["02", "1"],
+    ),
+    "a name that a shop has twice": ([a(sku="1"), a(sku="2"), b(), c()], ["0", "1", "23"]),
+    "one name, two brands": ([a(brand="Alma"), b(brand="Tere"), c(brand="Tere AS")], ["0", "12"]),
+}
+
+
+@pytest.mark.parametrize(("offers", "expected"), CASES.values(), ids=CASES)
+def test_the_default_method(store, offers, expected):
+    assert groups(store, *offers) == expected
+
+
+def test_snm_is_the_plain_method(store):
+    offers = [
+        a(sku="1"),
+        a(sku="2"),
+        b(),
+        a("Kohvimasin Nero", image_url=PICTURE),
+        b("Kohvimasin Neron", image_url=PICTURE),
+    ]
+    assert groups(store, *offers, method="snm") == ["01", "2", "34"]
+
+
+@pytest.mark.parametrize(
+    ("options", "merged"), [({}, False), ({"window": 4}, True), ({"key_length": 40}, True)]
+)
+def test_key_length_and_window(store, options, merged):
+    stem = "x" * 30
+    twins = [a(f"{stem} a", "1", image_url=PICTURE), a(f"{stem} aa", "4", image_url=PICTURE)]
+    found = groups(store, *twins, a(f"{stem} b", "2"), a(f"{stem} c", "3"), method="snm", **options)
+    assert ("01" in found) == merged
+
+
+def test_an_invalid_offer_is_counted_and_kept(store):
+    record_night(store, a("***", url="/1"), b("***", url="/1"), a())
+    assert dedup(store) == {"offers": 3, "invalid": 2, "products": 3, "in_several_shops": 0}
+
+
+def test_an_empty_store(store):
+    assert dedup(store)["products"] == 0
+    assert rows("products", store) == rows("offers", store) == []
+
+
+def test_a_product_sums_up_its_offers(store):
+    dollars = replace(offer("Kann", "1", shop="d.ee"), currency="USD")
+    record_night(store, a(), b(), c(availability="OutOfStock"), dollars)
+    dedup(store)
+    (product,) = rows("products", store)
+    assert (product["min_price"], product["max_price"]) == (8, Decimal("9.90"))
+    assert (product["currency"], product["cheapest_shop"], product["shop_count"]) == (
+        "EUR",
+        "b.ee",
+        4,
+    )
+
+
+def test_offers_are_current_between_runs(store):
+    record_night(store, a())
+    dedup(store)
+    (before,) = rows("offers", store)
+    record_night(store, a(price="5"), a("Tass"))
+    kann, tass = rows("offers", store)
+    assert (kann["price"], kann["product_id"]) == (5, before["product_id"])
+    assert (kann["first_seen"], tass["product_id"]) == (before["first_seen"], None)
+    dedup(store)
+    assert rows("offers", store)[0] == kann
+    assert [row["price"] for row in rows("prices", store) if row["name"] == "Kann"] == [
+        before["price"],
+        5,
+    ]
+
+
+def test_a_failed_run_leaves_the_last_one(store, monkeypatch):
+    record_night(store, a())
+    for _ in range(5):
+        dedup(store)
+    record_night(store, a("Tass"))
+
+    def fail(offers):
+        raise StoreError("no space")
+
+    monkeypatch.setattr(products, "products_of", fail)
+    with pytest.raises(StoreError):
+        dedup(store)
+    assert [product["name"] for product in rows("products", store)] == ["Kann"]
+    assert len(list(store.runs.iterdir())) == 3
+
+
+def fill(store, seed, count):
+    chance, stems = random.Random(seed), ["Kohvikann", "Kohvi kann", "Чайник"]
+
+    def some(*values):
+        return chance.choice([None, None, *values])
+
+    offers = [
+        offer(
+            f"{chance.choice(stems)} {(size := chance.randrange(count // 12))}",
+            chance.choice("12"),
+            url=f"/{number}",
+            shop=chance.choice(["a.ee", "b.ee", "c.ee"]),
+            sku=some(f"{size}", f"{number}"),
+            gtin=some(f"{size:013}", None),
+            image_url=some(f"https://cdn.ee/{size}.jpg"),
+        )
+        for number in range(count)
+    ]
+    record_night(store, *offers)
+    record_night(store, *chance.sample(offers, count // 4))
+
+
+def catalogue(store, **options):
+    counts = dedup(store, **options)
+    assert counts["products"] < counts["offers"]
+    return counts, rows("offers", store), rows("products", store)
+
+
+@pytest.mark.parametrize("method", ["default", "snm"])
+@pytest.mark.parametrize("window", [2, 3, 7])
+def test_the_edges_of_ranges_change_nothing(store, method, window):
+    fill(store, window, 120)
+    whole = catalogue(store, method=method, window=window)
+    for group_rows in (4, 15):
+        assert catalogue(store, method=method, window=window, group_rows=group_rows) == whole
+
+
+@pytest.mark.xdist_group("spark")
+@pytest.mark.parametrize("method", ["default", "snm"])
+def test_both_engines_agree(store, java, method):
+    fill(store, 1, 600)
+    assert catalogue(store, method=method, master="local[2]", group_rows=100) == catalogue(
+        store, method=method
+    )
+
+
+@pytest.mark.xdist_group("spark")
+def test_a_failure_on_spark_is_one_line(store, java):
+    record_night(store, a())
+    next(store.segments.glob("*/*.observations.parquet")).write_bytes(b"PAR1")
+    message = shopsift("dedup", "--master", "local[1]", expect=1).stderr.splitlines()[-1]
+    assert message.startswith("Error: Spark failed: cannot read")

@@ -1,0 +1,178 @@
+"""A shop on loopback, pages for it, and ways to run the product and read its store."""
+
+import json
+import subprocess
+import sys
+import threading
+import time
+from decimal import Decimal
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+from shopsift.catalogue.tables import read_table
+from shopsift.dedup.urls.canonical import canonical_key
+from shopsift.records import Offer, Page
+from shopsift.store.folder import Store
+from shopsift.store.journal import Journal
+
+SHOPSIFT = [sys.executable, "-m", "shopsift"]
+SCRAPY = [sys.executable, "-m", "scrapy"]
+
+
+class Reply(NamedTuple):
+    status: int = 200
+    body: str | bytes = ""
+    headers: dict = {}  # noqa: RUF012
+
+
+class Visit(NamedTuple):
+    path: str
+    time: float
+    headers: dict
+    body: bytes
+
+
+class Site(ThreadingHTTPServer):
+    """A page is text, a `Reply`, a list of them to give in turn, or a function that gives one."""
+
+    request_queue_size = 64
+
+    def __init__(self, pages, tls=None):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.pages, self.visits = pages, []
+        self.on_visit = lambda: None
+        self.shop = f"127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if tls else 'http'}://{self.shop}"
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    @property
+    def paths(self):
+        return [visit.path for visit in self.visits]
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), OSError):
+            super().handle_error(request, client_address)
+
+    def __exit__(self, *details):
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.visits.append(Visit(self.path, time.time(), dict(self.headers), sent))
+        self.server.on_visit()
+        reply = self.server.pages.get(self.path, Reply(404))
+        if isinstance(reply, list):
+            reply = reply.pop(0) if len(reply) > 1 else reply[0]
+        reply = reply() if callable(reply) else reply
+        reply = reply if isinstance(reply, Reply) else Reply(200, reply)
+        body = reply.body.encode() if isinstance(reply.body, str) else reply.body
+        self.send_response(reply.status)
+        for name, value in {"Content-Type": "text/html", **reply.headers}.items():
+            self.send_header(name, value)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def do_POST(self):
+        self.do_GET()
+
+    def log_message(self, *args):
+        pass
+
+
+def links(*hrefs):
+    return "<html><body>" + "".join(f'<a href="{href}">link</a>' for href in hrefs)
+
+
+def json_ld(data):
+    return f'<script type="application/ld+json">{json.dumps(data)}</script>'
+
+
+def product(name, price="9.90", *hrefs, **fields):
+    offer = {"@type": "Offer", "price": price, "priceCurrency": "EUR"}
+    markup = json_ld({"@type": "Product", "name": name, "offers": offer, **fields})
+    return f"{links(*hrefs)}<h1>{name}</h1>{markup}"
+
+
+def redirect(location, status=302):
+    return Reply(status, headers={"Location": location})
+
+
+def sitemap(*urls, index=False):
+    root, tag = ("sitemapindex", "sitemap") if index else ("urlset", "url")
+    entries = "".join(f"<{tag}><loc>{url}</loc></{tag}>" for url in urls)
+    return f'<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</{root}>'
+
+
+def chain_of_products(count):
+    """A shop in which each product links to the next two, so that a lost link loses products."""
+    pages = {
+        f"/p/{n}": product(
+            f"Toode {n}", f"{n + 1}.50", f"/p/{2 * n + 1}", f"/p/{2 * n + 2}", sku=n + 1
+        )
+        for n in range(count)
+    }
+    return {"/": links("/p/0"), **pages}
+
+
+def run(*words, expect=0, **options):
+    done = subprocess.run(
+        list(map(str, words)), capture_output=True, encoding="utf-8", timeout=240, **options
+    )
+    assert done.returncode == expect, done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def shopsift(*words, **options):
+    return run(*SHOPSIFT, *words, **options)
+
+
+def crawl(*words, **options):
+    return shopsift("crawl", "--delay", "0", *words, **options)
+
+
+def rows(table, store="shopsift-data"):
+    with read_table(store if isinstance(store, Store) else Store(store), table) as batches:
+        return batches.read_all().to_pylist()
+
+
+def names(store="shopsift-data"):
+    return sorted(offer["name"] for offer in rows("offers", store))
+
+
+def verdict(site):
+    folder = Store("shopsift-data").verdicts / site.shop.replace(":", "+")
+    return json.loads(max(folder.glob("*.json")).read_text(encoding="utf-8"))
+
+
+def offer(name, price="9.90", url=None, shop="pood.ee", **fields):
+    url = f"https://{shop}{url or '/' + name.replace(' ', '-')}"
+    return Offer(url=url, name=name, price=price and Decimal(price), currency="EUR", **fields)
+
+
+def page_of(offer):
+    fingerprints = dict.fromkeys(("md5", "simhash", "duplicate_of"))
+    key = canonical_key(offer.url)
+    return Page(url=offer.url, key=key, title=None, text=offer.url, links=[], **fingerprints)
+
+
+def record_night(store, *pages):
+    """Put a crawl in the store, and return its offer ids. A page is an offer or a list of them."""
+    journals, ids = {}, []
+    for each in pages:
+        offers = each if isinstance(each, list) else [each]
+        shop = offers[0].url.split("/")[2]
+        journals[shop] = journals.get(shop) or Journal(store, shop, store.journals)
+        ids += [offer_id for offer_id, _ in journals[shop].record(page_of(offers[0]), offers)]
+    for journal in journals.values():
+        journal.discard()
+    return ids
