@@ -284,7 +284,8 @@ def test_a_carousel_in_one_syntax_lends_nothing_to_the_product_in_another():
 
 
 def test_links():
-    html = """<base href="/et/"><link rel="next" href="?page=2"><link rel="stylesheet" href="/a.css">
+    html = """<base href="/et/"><link rel="next" href="?page=2">
+    <link rel="stylesheet" href="/a.css">
     <a href=" tass#arvustused ">a</a><a href="/et/tass?utm_source=x" rel="nofollow">b</a>
     <a href="#top">c</a><a href="javascript:void(0)">d</a><a href="http://[">e</a><a>f</a>
     <a href="//cdn.pood.ee/x">g</a><meta http-equiv="Refresh" content="0; URL='/uus'">"""
@@ -317,8 +318,9 @@ def test_json_nested_too_deep_spoils_only_its_block():
     ]
 
 
-WORDS_OF_MARKUP = """@type @id @graph @value name offers price priceSpecification hasVariant isVariantOf url
-image sku gtin brand itemOffered availability lowPrice priceCurrency priceType item"""
+WORDS_OF_MARKUP = """@type @id @graph @value name offers price priceSpecification hasVariant
+isVariantOf url image
+sku gtin brand itemOffered availability lowPrice priceCurrency priceType item"""
 KEYS = WORDS_OF_MARKUP.split()
 WORDS = st.sampled_from(
     ["Product", "ProductGroup", "Offer", "#a", "Kann", "1e999", "http://[", "\ud800"]
