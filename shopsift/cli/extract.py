@@ -64,13 +64,13 @@ def _offers_in(path: Path, url: str | None) -> Iterator[dict[str, Any]]:
 def _offers_of(url: str | None, body: bytes, content_type: str) -> list[dict[str, Any]]:
     from shopsift.dedup.urls.canonical import canonical_key, shop_of
     from shopsift.extract.document import Document
-    from shopsift.extract.offers import Markup
+    from shopsift.extract.reading import Reading
 
     document = Document(url or _NOWHERE, body, content_type)
     if url is None and (url := document.claimed_url) and not url.startswith(_NOWHERE):
         document = Document(url, body, content_type)
     head = {"page_url": document.url, "shop": shop_of(canonical_key(document.url))}
-    rows = [head | as_row(offer) for offer in Markup(document).offers()]
+    rows = [head | as_row(offer) for offer in Reading(document).offers()]
     if document.url == _NOWHERE:
         for row in rows:
             row.update(page_url=None, shop=None, url=None)

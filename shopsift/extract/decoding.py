@@ -1,6 +1,7 @@
 """A page's bytes as text, also where the page is wrong about its own encoding."""
 
 import re
+from codecs import BOM_UTF8
 
 from charset_normalizer import from_bytes
 from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom
@@ -10,6 +11,16 @@ _SERVER_DEFAULT = "cp1252"
 _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
 _LANGUAGE = re.compile(rb"<html[^>]{0,300}\blang=[\"']?([a-z]{2})", re.IGNORECASE)
 _BALTIC = (b"et", b"lv", b"lt")
+
+
+def as_utf8(body: bytes, content_type: str = "") -> bytes:
+    """What `decode` gives, without encoding again what was UTF-8 already."""
+    try:
+        if body.isascii() or (body.decode() and not body.startswith(BOM_UTF8)):
+            return body
+    except UnicodeDecodeError:
+        pass
+    return decode(body, content_type).encode("utf-8", "replace")
 
 
 def decode(body: bytes, content_type: str = "") -> str:
@@ -29,10 +40,11 @@ def decode(body: bytes, content_type: str = "") -> str:
             return body.decode(name, "replace")
         except (LookupError, UnicodeError):
             continue  # Python has codecs, such as rot13, that are no text encodings.
-    return body.decode(_guess(body), "replace")
+    return body.decode(guess_encoding(body), "replace")
 
 
-def _guess(body: bytes) -> str:
+def guess_encoding(body: bytes) -> str:
+    """For bytes that are not valid UTF-8, and declare nothing else."""
     runs = _HIGH_RUN.findall(body)
     if 2 * sum("\ufffd" not in run.decode("utf-8", "replace") for run in runs) >= len(runs):
         return "utf-8"  # With a few letters cut in half.

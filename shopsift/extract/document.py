@@ -9,12 +9,13 @@ from lxml.etree import _Element as Element
 
 from shopsift.dedup.urls.canonical import canonical_key, origin_of
 from shopsift.errors import PageError, TooLargeError
-from shopsift.extract.decoding import decode
+from shopsift.extract.decoding import as_utf8
 from shopsift.extract.text import clean, one_line, text_of
 from shopsift.records import MAX_PAGE_BYTES, MEGABYTE
 
 _MAX_MAIN_TEXT = 100_000
 _FURNITURE = ("head", "header", "nav", "aside", "footer")
+_ALL_TEXT = etree.XPath("descendant::text()", smart_strings=False)
 _LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3})\b")
 _IGNORED_IN_LINKS = str.maketrans("", "", "\t\n\r")
 
@@ -26,7 +27,9 @@ class Document:
         if len(body) > MAX_PAGE_BYTES:
             raise TooLargeError(f"larger than {MAX_PAGE_BYTES // MEGABYTE} MB")
         self.url = url
-        self.root = _parse(decode(body, content_type))
+        # For a quick look at whether a search of the tree could find anything.
+        self.source = as_utf8(body, content_type)
+        self.root = _parse(self.source)
         # Scripts leave the tree, so that all the text in it is text that a visitor sees.
         self.scripts = list(self.root.iter("script"))
         etree.strip_elements(self.root, "script", "style", "template", with_tail=False)
@@ -70,6 +73,10 @@ class Document:
                 found.setdefault(name.lower(), content)
         return found
 
+    def announced(self, tag: str) -> str | None:
+        """A `meta` tag's content as clean text."""
+        return clean(self.meta.get(tag, "")) or None
+
     @cached_property
     def title(self) -> str | None:
         return clean(self.root.findtext(".//title") or "") or None
@@ -86,7 +93,7 @@ class Document:
 
     @cached_property
     def text(self) -> str:
-        return one_line(" ".join(self.root.itertext()))
+        return one_line(" ".join(_ALL_TEXT(self.root)))
 
     @cached_property
     def main_text(self) -> str:
@@ -114,12 +121,12 @@ def is_html(content_type: str, body: bytes) -> bool:
     return b"<html" in start or b"<!doctype html" in start
 
 
-def _parse(text: str) -> Element:
+def _parse(source: bytes) -> Element:
     # Without `huge_tree`, libxml2 stops 256 elements deep, which unclosed tags soon reach.
     parser = etree.HTMLParser(
         encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
     )
-    root: Element | None = etree.fromstring(text.encode("utf-8", "replace"), parser)
+    root: Element | None = etree.fromstring(source, parser)
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
         raise PageError("nested more than 2048 elements deep")
     if root is None:

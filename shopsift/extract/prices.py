@@ -12,11 +12,49 @@ _SYMBOLS = {
     "c$": "CAD", "ca$": "CAD", "a$": "AUD", "au$": "AUD", "nz$": "NZD", "r$": "BRL", "₽": "RUB",
     "руб": "RUB", "р": "RUB", "rur": "RUB", "₴": "UAH", "грн": "UAH", "zł": "PLN", "kč": "CZK",
     "ft": "HUF", "lei": "RON", "лв": "BGN", "₺": "TRY", "₹": "INR", "₸": "KZT", "₾": "GEL",
+    "eiro": "EUR", "рублей": "RUB", "tl": "TRY", "kn": "HRK", "din": "RSD",
+    "₩": "KRW", "원": "KRW", "円": "JPY", "₪": "ILS", "฿": "THB", "₫": "VND", "rs": "INR",
+    "nt$": "TWD", "hk$": "HKD", "s$": "SGD", "us $": "USD",
 }  # fmt: skip
 _DECIMAL_COMMA = {"et", "ru", "uk", "lv", "lt", "fi", "sv", "da", "no", "de", "fr", "pl", "cs"}
 _MACHINE = re.compile(r"\d{1,15}(?:\.\d{1,30})?(?:[eE]-\d)?", re.ASCII)
 _NUMBER = r"(?<![\d.,])(?:\d{1,3}(?:[ '.,]\d{3}){1,4}|\d{1,12})(?:[.,]\d{1,30})?(?!\d)"
 _ANY_NUMBER = re.compile(_NUMBER, re.ASCII)
+# What a sign that several countries use means under a country's domain.
+_LOCAL = {
+    "kr": {"se": "SEK", "no": "NOK", "dk": "DKK", "is": "ISK"},
+    "$": {
+        "ca": "CAD",
+        "au": "AUD",
+        "nz": "NZD",
+        "mx": "MXN",
+        "ar": "ARS",
+        "tw": "TWD",
+        "sg": "SGD",
+    },
+    "¥": {"jp": "JPY", "cn": "CNY"},
+    "元": {"tw": "TWD", "cn": "CNY"},
+}
+_EURO_DOMAINS = {"ee", "lv", "lt", "fi", "de", "at", "fr", "nl", "be", "it", "es", "pt", "sk", "ie"}
+_CODES = (
+    "EUR USD GBP RUB UAH BYN SEK NOK DKK PLN CZK HUF RON BGN CHF TRY CAD AUD NZD JPY CNY INR BRL"
+)
+_SIGNS = sorted({*_SYMBOLS, *_LOCAL, *_CODES.lower().split()}, key=lambda sign: (-len(sign), sign))
+_SIGN = "|".join(
+    rf"(?<![^\W\d]){re.escape(sign)}(?![^\W\d])\.?"
+    if sign.isalpha() and sign < "\u3000"
+    else re.escape(sign)
+    for sign in _SIGNS
+)
+_SIGN_SET = frozenset(_SIGNS)
+_SIGN_LIKE = re.compile(r"[a-zа-яłč]+|[^\x00-#%-\x7f]")
+SIGN = re.compile(_SIGN, re.IGNORECASE)
+# An amount with its sign, before or after it.
+MONEY = re.compile(
+    rf"{_NUMBER}(?:[.,:][-–])? ?(?:{_SIGN})(?:\d\d(?![\d.,]))?(?! ?\d+[.,]\d\d(?! ?(?:{_SIGN})))"
+    rf"|(?:{_SIGN}) ?{_NUMBER}",
+    re.IGNORECASE,
+)
 _THREE_DECIMALS = re.compile(r"(\d+)([.,])\d{3}")
 
 
@@ -37,9 +75,22 @@ def read_amount(text: str, *, machine: bool = False, language: str | None = None
     return amount.quantize(PRICE_STEP) or None
 
 
-def read_currency(text: str) -> str | None:
+def has_sign(text: str) -> bool:
+    """Whether `SIGN` may match. It is many times quicker than asking it."""
+    return not _SIGN_SET.isdisjoint(_SIGN_LIKE.findall(text.lower()))
+
+
+def home_currency(host: str) -> str | None:
+    """The currency of a price that names none, where the shop's domain leaves no doubt."""
+    return "EUR" if host.rpartition(".")[2] in _EURO_DOMAINS else None
+
+
+def read_currency(text: str, host: str = "") -> str | None:
     """The ISO code for a code or a symbol, alone or beside an amount."""
     text = text.strip()[:200]
+    plain = text.lower().rstrip(".")
+    if known := _LOCAL.get(plain, {}).get(host.rpartition(".")[2]) or _SYMBOLS.get(plain):
+        return known
     if len(text) == 3 and text.isascii() and text.isalpha():
         return _SYMBOLS.get(text.lower(), text.upper())
     symbol = (Price.fromstring(text).currency or text).rstrip(".")

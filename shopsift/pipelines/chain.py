@@ -16,7 +16,7 @@ class Pipelines:
         self._stats = stats
         self._chain: list[ExtractPipeline | FingerprintPipeline | StorePipeline] = []
         if extract:
-            self._chain.append(ExtractPipeline(stats))
+            self._chain.append(ExtractPipeline(stats, {}))
         if fingerprint:
             self._chain.append(FingerprintPipeline(stats))
         self._chain.append(StorePipeline(stats))

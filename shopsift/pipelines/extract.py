@@ -5,21 +5,22 @@ import logging
 from scrapy.statscollectors import StatsCollector
 
 from shopsift.errors import first_line
-from shopsift.extract.offers import Markup
+from shopsift.extract.reading import Reading
+from shopsift.extract.rules import ShopRules
 from shopsift.pipelines.item import PageItem
 
 logger = logging.getLogger(__name__)
 
 
 class ExtractPipeline:
-    def __init__(self, stats: StatsCollector) -> None:
-        self._stats = stats
+    def __init__(self, stats: StatsCollector, rules: dict[str, ShopRules]) -> None:
+        self._stats, self._rules = stats, rules
 
     def process_item(self, item: PageItem) -> PageItem:
         try:
-            markup = Markup(item.document)
-            item.marked_up_links = markup.links()
-            item.offers = markup.offers()
+            reading = Reading(item.document, self._rules)
+            item.marked_up_links = reading.markup.links()
+            item.offers = reading.offers()
         except Exception as error:
             # Whatever the markup did, the page's links must still be followed.
             logger.debug("Cannot read the markup of %s", item.document.url, exc_info=True)

@@ -1,1 +1,1 @@
-"""One reader for each markup syntax. They all give the same nodes."""
+"""Offers from markup: a reader for each syntax, and one vocabulary over them all."""

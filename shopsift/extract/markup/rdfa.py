@@ -11,6 +11,8 @@ from shopsift.extract.markup.nodes import Literal, Node, literal_of, term
 
 def read(document: Document) -> list[Node]:
     """Every item, nested ones too."""
+    if b"typeof=" not in document.source and b"typeOf=" not in document.source:
+        return []
     nodes = {
         element: Node(
             types=set(map(term, element.get("typeof", "").split())),

@@ -8,9 +8,9 @@ from shopsift.dedup.urls.canonical import canonical_key, shop_of, without_noise
 from shopsift.errors import PageError
 from shopsift.extract.document import Document
 from shopsift.extract.markup import jsonld, microdata, opengraph, rdfa
-from shopsift.extract.ownership import own_products
-from shopsift.extract.visible import Visible
-from shopsift.extract.vocabulary import addresses, name_of, products_among, read_offers
+from shopsift.extract.markup.ownership import own_products
+from shopsift.extract.markup.forms import Visible
+from shopsift.extract.markup.vocabulary import addresses, name_of, products_among, read_offers, text
 from shopsift.records import Offer, as_row
 
 # Most trusted first.
@@ -27,6 +27,8 @@ class Markup:
 
     def __init__(self, document: Document) -> None:
         self._document = document
+        # The syntax that `offers` trusted most.
+        self.syntax = ""
         self._nodes = {syntax: reader.read(document) for syntax, reader in _SYNTAXES.items()}
         if sum(map(len, self._nodes.values())) > MAX_NODES:
             raise PageError(f"more than {MAX_NODES} items of markup")
@@ -34,6 +36,7 @@ class Markup:
     def offers(self) -> list[Offer]:
         """The offers of the product that the page is about, the main one first."""
         read = [self._read(syntax) for syntax in self._nodes]
+        self.syntax = next((s for s, each in zip(self._nodes, read, strict=True) if each[0]), "")
         readings = [offers for offers, tied in read if offers and tied]
         prices = {offer.price for offers in readings for offer in offers} - {None}
         # A product with another name and another price than the page's own is an advertisement.
@@ -65,6 +68,21 @@ class Markup:
             for href in addresses(node, "url", "item")
             if "offer" not in node.types or "?" not in href
         ]
+
+    def breadcrumbs(self) -> list[tuple[str, str]]:
+        """The names and addresses of the first marked-up trail."""
+        for nodes in self._nodes.values():
+            trail = next((node for node in nodes if "breadcrumblist" in node.types), None)
+            older = [node for node in nodes if "breadcrumb" in node.types]
+            if steps := trail.nodes("itemlistelement") if trail else older:
+                return [
+                    (
+                        text(step, "name", "title", "item") or "",
+                        "".join(addresses(step, "item", "url")[:1]),
+                    )
+                    for step in steps[:12]
+                ]
+        return []
 
     @cached_property
     def _visible(self) -> Visible:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from shopsift.extract.codes import read_availability, read_code, read_gtin
 from shopsift.extract.markup.nodes import Literal, Node
-from shopsift.extract.pricing import read_pricing
+from shopsift.extract.markup.pricing import read_pricing
 from shopsift.extract.text import clean
 from shopsift.records import UNAVAILABLE, Offer, as_row
 

@@ -10,8 +10,8 @@ from shopsift.dedup.urls.unwanted import is_file
 from shopsift.extract.document import Document
 from shopsift.extract.links import links_of
 from shopsift.extract.markup.nodes import Node
-from shopsift.extract.visible import Visible
-from shopsift.extract.vocabulary import addresses, name_of, offers_of, variants_of
+from shopsift.extract.markup.forms import Visible
+from shopsift.extract.markup.vocabulary import addresses, name_of, offers_of, variants_of
 
 _LISTING_TYPES = {"collectionpage", "searchresultspage"}
 _POINTS_TO_OTHERS = (
