@@ -15,7 +15,9 @@ import lxml.html
 
 from shopsift.extract.document import Document
 from shopsift.extract.reading import Reading
-from shopsift.importers.pages import read_pages
+from shopsift.importers.entries import Hints
+from shopsift.importers.opening import Source
+from shopsift.importers.pages import warc_pages
 
 ROUNDS = 5
 Pages = list[tuple[str, bytes]]
@@ -47,7 +49,7 @@ def seconds(work: Callable[[str, bytes], object], pages: Pages) -> float:
 def main(data: Path) -> None:
     sets = {name: labelled_pages(data / "pages" / name) for name in ("benchmark", "estonian")}
     for shop in ("opencart", "prestashop", "woocommerce"):
-        pages = islice(read_pages(data / "shops" / shop / "shop.warc.xz"), 180)
+        pages = islice(warc_pages(Source(data / "shops" / shop / "shop.warc.xz"), Hints()), 180)
         sets[shop] = [(page.url or "", page.body) for page in pages]
     for name, pages in sets.items():
         rounds = [(seconds(parse, pages), seconds(extract, pages)) for _ in range(ROUNDS)]

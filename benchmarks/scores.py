@@ -6,9 +6,16 @@ python benchmarks/scores.py DATA
 import json
 import subprocess
 import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
 from pathlib import Path
 
+from shopsift.extract.prices import read_amount
+
 SHOPS = {"prestashop": 130, "woocommerce": 141, "privatsushi": 46}
+OPENCARTS = ("opencart", "opencart-seo")
 
 # A scorer's command line -> each figure's path in its output -> the range that it must be in.
 LIMITS = {
@@ -19,7 +26,65 @@ LIMITS = {
         **{f"{shop}.{x}": (n, n) for shop, n in SHOPS.items() for x in ("found", "priced")},
         **{f"{shop}.{x}": (0, 0) for shop in SHOPS for x in ("surplus", "merged")},
     },
+    "crawl.py shops/opencart shops/opencart-seo": {
+        **{f"{shop}.{x}": (142, 142) for shop in OPENCARTS for x in ("found", "priced")},
+        **{f"{shop}.{x}": (0, 0) for shop in OPENCARTS for x in ("surplus", "merged")},
+    },
+    "extract.py pages/benchmark": {"price": (0.92, 1), "sku": (0.86, 1)},
+    "extract.py pages/estonian": {"price": (1, 1), "name": (1, 1)},
 }
+
+
+FEEDS = {
+    "shopify-apparel.csv": 22,
+    "shopify-export-velofant.csv": 19,
+    "woocommerce-sample.csv": 21,
+    "merchant-velofant.xml": 9,
+}
+
+
+def shopsift(*words: object) -> list[str]:
+    command = [sys.executable, "-m", "shopsift", *map(str, words)]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8")
+    if done.returncode:
+        sys.exit(done.stderr)
+    return done.stdout.splitlines()
+
+
+def other_misses(data: Path) -> Iterator[str]:
+    """The checks that have no scorer of their own."""
+    pages = sorted((data / "pages" / "not-products").glob("*.gz"))
+    if offers := shopsift("extract", *pages):
+        yield f"{len(offers)} offers on pages that are no product's"
+    with tempfile.TemporaryDirectory() as store:
+        shopsift("import", data / "files" / "nquads", data / "files" / "warc", "--store", store)
+        for name in FEEDS:
+            shopsift(
+                "import",
+                data / "files" / "feeds" / name,
+                "--shop",
+                f"feed {name}",
+                "--store",
+                store,
+            )
+        shops = Counter(
+            json.loads(o)["shop"] for o in shopsift("export", "offers", "--store", store)
+        )
+    print(f"import\n  {dict(shops)}")
+    for name, count in FEEDS.items():
+        if shops[f"feed {name}"] != count:
+            yield f"{name} does not have {count} offers"
+
+    cases = list(map(json.loads, (data / "cases" / "prices.jsonl").read_bytes().splitlines()))
+    ours = sum(
+        read_amount(case["string"] or "", mark=case.get("decimal_separator"))
+        == (Decimal(case["amount"]) if case["amount"] else None)
+        for case in cases
+    )
+    theirs = sum(case["price_parser_amount_ok"] for case in cases)
+    print(f"prices\n  {ours} of {len(cases)} amounts right; price-parser {theirs}")
+    if ours < theirs:
+        yield "fewer prices are right than with price-parser"
 
 
 def main(data: Path) -> int:
@@ -36,6 +101,9 @@ def main(data: Path) -> int:
             if not low <= figure <= high:
                 print(f"  MISSED: {path} is {figure}, not within {low} to {high}")
                 misses += 1
+    for miss in other_misses(data):
+        print(f"  MISSED: {miss}")
+        misses += 1
     return 1 if misses else 0
 
 

@@ -7,6 +7,9 @@ from typing import Any
 
 MEGABYTE = 1024 * 1024
 MAX_PAGE_BYTES = 10 * MEGABYTE
+MAX_URL_LENGTH = 2083
+# In order of preference.
+LANGUAGES = ("et", "en", "ru")
 # Prices are stored as decimal(18, 6).
 PRICE_STEP = Decimal("0.000001")
 PRICE_LIMIT = Decimal(10**12)
@@ -17,7 +20,7 @@ UNAVAILABLE = ("OutOfStock", "SoldOut", "Discontinued")
 class Offer:
     """One article as one page shows it."""
 
-    url: str
+    url: str | None
     name: str
     brand: str | None = None
     description: str | None = None
@@ -32,6 +35,8 @@ class Offer:
     image_url: str | None = None
     language: str | None = None
     price_source: str | None = None
+    # Its names in the shop's other languages.
+    other_names: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,6 +51,9 @@ class Page:
     md5: str | None
     simhash: str | None
     duplicate_of: str | None
+    # The keys that it calls its canonical address, and its address in each other language.
+    canonical: str | None = None
+    translations: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -69,6 +77,7 @@ class Verdict:
     # The first of them: URL -> reason.
     failed_urls: dict[str, str] = field(default_factory=dict)
     robots_blocked_urls: list[str] = field(default_factory=list)
+    action_urls: list[str] = field(default_factory=list)
     moved_to: list[str] = field(default_factory=list)
 
 

@@ -14,6 +14,7 @@ from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.records import Offer, Page
 from shopsift.store.folder import Store
 from shopsift.store.journal import Journal
+from shopsift.store.recorder import record
 
 SHOPSIFT = [sys.executable, "-m", "shopsift"]
 SCRAPY = [sys.executable, "-m", "scrapy"]
@@ -140,6 +141,13 @@ def crawl(*words, **options):
     return shopsift("crawl", "--delay", "0", *words, **options)
 
 
+def warc(url, body, status=200, date="2026-01-01T00:00:00Z"):
+    block = f"HTTP/1.1 {status} X\r\nContent-Type: text/html\r\n\r\n{body}".encode()
+    head = f"WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: {url}\r\nWARC-Date: {date}\r\n"
+    head += f"Content-Type: application/http\r\nContent-Length: {len(block)}\r\n\r\n"
+    return head.encode() + block + b"\r\n\r\n"
+
+
 def rows(table, store="shopsift-data"):
     with read_table(store if isinstance(store, Store) else Store(store), table) as batches:
         return batches.read_all().to_pylist()
@@ -172,7 +180,7 @@ def record_night(store, *pages):
         offers = each if isinstance(each, list) else [each]
         shop = offers[0].url.split("/")[2]
         journals[shop] = journals.get(shop) or Journal(store, shop, store.journals)
-        ids += [offer_id for offer_id, _ in journals[shop].record(page_of(offers[0]), offers)]
+        ids += [offer_id for offer_id, _ in record(journals[shop], offers, page_of(offers[0]))]
     for journal in journals.values():
         journal.discard()
     return ids

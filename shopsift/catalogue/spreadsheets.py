@@ -50,8 +50,10 @@ def write_xlsx(columns: list[str], rows: Iterable[dict[str, Any]], file: BinaryI
     options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
     book = xlsxwriter.Workbook(file, options)
     bold = book.add_format({"bold": True})
-    price = book.add_format({"num_format": "0.00####"})
-    time = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+    formats: dict[type, Any] = {
+        Decimal: book.add_format({"num_format": "0.00####"}),
+        datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
+    }
 
     def new_sheet() -> Any:
         sheet = book.add_worksheet()
@@ -66,22 +68,22 @@ def write_xlsx(columns: list[str], rows: Iterable[dict[str, Any]], file: BinaryI
         if line == _SHEET_ROWS:
             sheet, line = new_sheet(), 1
         for number, value in enumerate(row.values()):
-            if isinstance(value, str | list):
-                text = _flat(value)
-                # XlsxWriter takes text of this form for its own markup, and does not escape it.
-                is_rich = text.startswith("<r>") and text.endswith("</r>")
-                sheet.write_string(line, number, " " + text if is_rich else text)
-            elif isinstance(value, datetime):
-                sheet.write_datetime(line, number, value, time)
-            elif value is not None:
-                sheet.write_number(
-                    line, number, value, price if isinstance(value, Decimal) else None
-                )
+            _write_cell(sheet, (line, number), value, formats)
         line += 1
     try:
         book.close()
     except FileCreateError as error:
         raise OSError(str(error)) from error
+
+
+def _write_cell(sheet: Any, at: tuple[int, int], value: Any, formats: dict[type, Any]) -> None:
+    if isinstance(value, str | list):
+        text = _flat(value)
+        # XlsxWriter takes text of this form for its own markup, and does not escape it.
+        is_rich = text.startswith("<r>") and text.endswith("</r>")
+        sheet.write_string(*at, " " + text if is_rich else text)
+    elif value is not None:
+        sheet.write(*at, value, formats.get(type(value)))
 
 
 def _flat(value: str | list[Any]) -> str:
@@ -93,5 +95,11 @@ def _flat(value: str | list[Any]) -> str:
 
 def _offer(offer: dict[str, Any]) -> str:
     price = offer["price"] and as_text(offer["price"])
-    parts = (offer["shop"], price, offer["currency"], offer["availability"], offer["url"])
+    parts = (
+        offer["shop"],
+        price,
+        offer["currency"],
+        offer["availability"] if offer["listed"] else "Gone",
+        offer["url"],
+    )
     return " ".join(filter(None, parts))

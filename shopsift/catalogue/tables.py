@@ -26,11 +26,14 @@ _QUERIES = {
             SELECT *, observed_at AS first_seen, observed_at AS last_seen FROM observations
         )
         WINDOW offer AS (PARTITION BY offer_id)
-        QUALIFY row_number() OVER (offer ORDER BY last_seen DESC, crawl_id DESC NULLS LAST) = 1
+        QUALIFY row_number() OVER (
+            offer ORDER BY last_seen DESC, crawl_id DESC NULLS LAST, revision DESC
+        ) = 1
         ORDER BY shop, name, offer_id""",
     "products": "SELECT * FROM products ORDER BY lower(name), product_id",
     "prices": """
         SELECT observations.*, product_id FROM observations LEFT JOIN offers USING (offer_id)
+        QUALIFY row_number() OVER (PARTITION BY offer_id, crawl_id ORDER BY revision DESC) = 1
         ORDER BY observations.shop, offer_id, observed_at, crawl_id""",
     "pages": """
         SELECT * FROM pages

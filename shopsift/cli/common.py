@@ -1,6 +1,7 @@
 """What the commands share: their options, their messages and how they fail."""
 
 import logging
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,8 @@ class Command(click.Command):
 
 def say(message: str) -> None:
     """Messages go to stderr, so that stdout is only data."""
-    click.echo(message, err=True)
+    # Not `click.echo`, which would write past a live display and leave pieces of it behind.
+    print(message, file=sys.stderr, flush=True)
 
 
 class OneLineLog(logging.Handler):
@@ -63,19 +65,40 @@ def options(*decorators: Decorator) -> Decorator:
     return decorate
 
 
+def _languages(context: click.Context, _: click.Parameter, text: str | None) -> tuple[str, ...]:
+    codes = tuple(text.lower().replace(",", " ").split()) if text else ()
+    if not all(len(code) == 2 and code.isalpha() for code in codes):
+        raise click.BadParameter(f"{text!r} is not a list of codes such as et,en,ru")
+    return codes
+
+
+language_option = click.option(
+    "--language",
+    "languages",
+    metavar="CODES",
+    callback=_languages,
+    help="The languages to prefer for an offer that has several.  [default: et,en,ru]",
+)
+rules_option = click.option(
+    "--rules",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A TOML file of CSS selectors and URL patterns for shops.",
+)
+
+
 def store_option(default: str = DEFAULT_STORE) -> Decorator:
     return click.option(
         "--store", metavar="DIR", default=default, show_default=True, help="The store's folder."
     )
 
 
-def output_options(default: str | None, help_text: str) -> Decorator:
+def output_options(default: str | None, help_text: str, *, required: bool = False) -> Decorator:
     return options(
         click.option(
             "-o",
             "--output",
             type=click.Path(dir_okay=False, readable=False, path_type=Path),
-            default=default,
+            **({"default": default} if default else {"required": required}),
             show_default=True,
             help=f"{help_text} Its ending picks the format: .csv .tsv .xlsx .parquet .jsonl .json",
         ),

@@ -7,7 +7,15 @@ from typing import Any
 
 import click
 
-from shopsift.cli.common import Command, OneLineLog, options, say, store_option
+from shopsift.cli.common import (
+    Command,
+    OneLineLog,
+    language_option,
+    options,
+    rules_option,
+    say,
+    store_option,
+)
 from shopsift.errors import AddressError, ShopsiftError
 
 
@@ -37,6 +45,8 @@ crawl_options = options(
         "--max-pages", type=click.IntRange(1), metavar="N", help="Stop each shop after N pages."
     ),
     click.option("--contact", help="Your e-mail or web address, to add to the user agent."),
+    language_option,
+    rules_option,
     click.option(
         "-s",
         "--set",
@@ -68,6 +78,8 @@ def crawl_shops(
     delay: float | None = None,
     max_pages: int | None = None,
     contact: str | None = None,
+    languages: tuple[str, ...] = (),
+    rules: Path | None = None,
     settings: dict[str, str] | None = None,
 ) -> None:
     """Crawl and print the verdicts. Fail if it is interrupted, or if no shop gives a page."""
@@ -79,7 +91,12 @@ def crawl_shops(
     from shopsift.crawler.process import CrawlProcess
     from shopsift.crawler.verdicts import describe
 
-    chosen: dict[str, Any] = {"SHOPSIFT_MAX_PAGES": max_pages, "SHOPSIFT_CONTACT": contact}
+    chosen: dict[str, Any] = {
+        "SHOPSIFT_MAX_PAGES": max_pages,
+        "SHOPSIFT_CONTACT": contact,
+        "SHOPSIFT_LANGUAGES": languages,
+        "SHOPSIFT_RULES_FILE": rules,
+    }
     chosen = {name: value for name, value in chosen.items() if value} | (settings or {})
     debug = click.get_current_context().meta.get("debug", False)
     scrapy_log = debug or "LOG_LEVEL" in chosen or "LOG_FILE" in chosen

@@ -50,10 +50,14 @@ def dedup_store(*, store: str, master: str | None = None, **chosen: Any) -> dict
 
     with open_engine(master) as engine:
         counts = run_job(opened, engine, Options(**chosen))
+    say_counts(counts)
+    return counts
+
+
+def say_counts(counts: dict[str, int]) -> None:
     say(
         f"{plural(counts['offers'], 'offer')} -> {plural(counts['products'], 'product')}, "
         f"{counts['in_several_shops']:,} sold by several shops"
     )
     if counts["invalid"]:
         say(f"{plural(counts['invalid'], 'invalid offer')} set aside, each as a product of its own")
-    return counts

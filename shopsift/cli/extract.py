@@ -2,77 +2,85 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
-from shopsift.cli.common import Command, say
-from shopsift.errors import AddressError, InputError, first_line
+from shopsift.cli.common import Command, rules_option, say
+from shopsift.cli.files import FileReader, files_argument, hints_from
+from shopsift.errors import AddressError, InputError, ShopsiftError
 from shopsift.records import as_row, plural, printable
 
-# Links need an address to be read against, and this one can be nobody's.
-_NOWHERE = "http://unknown.invalid/"
+if TYPE_CHECKING:
+    from shopsift.importers.entries import Entry
 
 
 @click.command(cls=Command)
-@click.argument(
-    "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path)
-)
+@files_argument
 @click.option("--url", help="Where an HTML file came from.  [default: its canonical link]")
-def extract(files: tuple[Path, ...], url: str | None) -> None:
+@click.option("--format", "form", type=click.Choice(["jsonl", "nquads"]), default="jsonl")
+@click.option("--explain", is_flag=True, help="Show each field's source and its rivals instead.")
+@rules_option
+def extract(
+    files: tuple[Path, ...], url: str | None, form: str, explain: bool, rules: Path | None
+) -> None:
     """Print the offers in HTML or WARC files, as JSON Lines."""
-    from shopsift.catalogue.export import write_json_lines
     from shopsift.dedup.urls.canonical import canonical_key
+    from shopsift.importers.formats import files_in
 
     try:
-        canonical_key(url or _NOWHERE)
+        canonical_key(url or "http://localhost/")
     except AddressError as error:
         raise click.BadParameter(str(error), param_hint="--url") from error
-    failed = False
-    for path in files:
-        try:
-            write_json_lines(_offers_in(path, url), sys.stdout.buffer)
-        except InputError as error:
-            say(f"Error: {printable(str(error))}")
-            failed = True
+    numbers = count(1)
+    with ExitStack() as stack:
+        reader = FileReader(hints_from(url=url, rules=rules), stack)
+        for path in files_in(files):
+            if explain:
+                _explain(path, reader)
+                continue
+            reader.counts.clear()
+            for entry in reader.entries(path):
+                _write(entry, path, numbers if form == "nquads" else None)
+            if reader.counts["offers"] or not reader.failed:
+                say(printable(f"{path}: {plural(reader.counts['offers'], 'offer')}"))
     sys.stdout.flush()
-    if failed:
+    if reader.failed:
         raise click.exceptions.Exit(1)
 
 
-def _offers_in(path: Path, url: str | None) -> Iterator[dict[str, Any]]:
-    from shopsift.importers.pages import read_pages
+def _write(entry: "Entry", path: Path, quad_numbers: Iterator[int] | None) -> None:
+    from shopsift.catalogue.export import write_json_lines
+    from shopsift.catalogue.nquads import quads_of
 
-    pages = offers = unreadable = 0
-    for page in read_pages(path):
-        pages += 1
-        try:
-            found = _offers_of(page.url or url, page.body, page.content_type)
-        except Exception as error:
-            if page.url is None:
-                raise InputError(f"cannot read {path}: {first_line(error)}") from error
-            say(printable(f"{path}: skipped {page.url[:200]}: {first_line(error)}"))
-            unreadable += 1
-            continue
-        offers += len(found)
-        yield from found
-    skipped = f", {unreadable:,} unreadable" if unreadable else ""
-    say(f"{path}: {plural(offers, 'offer')} on {plural(pages, 'page')}{skipped}")
+    for offer in entry.offers:
+        page_url = offer.url if entry.is_row else entry.id
+        if quad_numbers is None:
+            row = {"page_url": page_url, "shop": entry.shop, **as_row(offer)}
+            write_json_lines(iter([row]), sys.stdout.buffer)
+        else:
+            lines = quads_of(offer, page_url or path.absolute().as_uri(), next(quad_numbers))
+            sys.stdout.buffer.write("".join(lines).encode())
 
 
-def _offers_of(url: str | None, body: bytes, content_type: str) -> list[dict[str, Any]]:
-    from shopsift.dedup.urls.canonical import canonical_key, shop_of
-    from shopsift.extract.document import Document
-    from shopsift.extract.reading import Reading
+def _explain(path: Path, reader: FileReader) -> None:
+    from shopsift.extract.explain import explain
+    from shopsift.importers.formats import page_reader
+    from shopsift.importers.opening import Source
+    from shopsift.importers.pages import reading_of
 
-    document = Document(url or _NOWHERE, body, content_type)
-    if url is None and (url := document.claimed_url) and not url.startswith(_NOWHERE):
-        document = Document(url, body, content_type)
-    head = {"page_url": document.url, "shop": shop_of(canonical_key(document.url))}
-    rows = [head | as_row(offer) for offer in Reading(document).offers()]
-    if document.url == _NOWHERE:
-        for row in rows:
-            row.update(page_url=None, shop=None, url=None)
-            row["image_url"] = row["image_url"] and row["image_url"].replace(_NOWHERE, "/")
-    return rows
+    source = Source(path)
+    try:
+        if (read := page_reader(source)) is None:
+            raise InputError("--explain needs pages")
+        for page in read(source, reader.hints):
+            try:
+                lines = list(explain(reading_of(page, reader.hints)))
+            except ShopsiftError as error:
+                lines = [str(error)]
+            print(*map(printable, [page.url or str(path), *lines]), "", sep="\n")
+    except InputError as error:
+        reader.fail(path, error)

@@ -1,8 +1,9 @@
-"""A crawl's progress: a live table on a terminal, and a line now and then elsewhere."""
+"""Progress: a live picture on a terminal, and a line now and then elsewhere."""
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.live import Live
@@ -11,29 +12,43 @@ from rich.table import Table
 from rich.text import Text
 
 from shopsift.cli.common import say
-from shopsift.crawler.process import Progress
+from shopsift.records import printable
+
+if TYPE_CHECKING:
+    from shopsift.crawler.process import Progress
 
 _SECONDS_BETWEEN_LINES = 10
 _MOST_ROWS = 12
 
 
+def showing_progress(progress: Callable[[], "Progress"]) -> AbstractContextManager[None]:
+    return _showing(lambda: _table(progress()), lambda: _line(progress()))
+
+
+def showing_status(status: Callable[[], tuple[str, float]]) -> AbstractContextManager[None]:
+    """`status` gives what is being done, and the share of it that is done."""
+
+    def bar() -> Table:
+        text, share = status()
+        row = Table.grid(padding=(0, 2))
+        row.add_row(ProgressBar(total=1, completed=share, width=24), Text(printable(text)))
+        return row
+
+    return _showing(bar, lambda: printable("{} ({:.0%})".format(*status())))
+
+
 @contextmanager
-def showing_progress(progress: Callable[[], Progress]) -> Iterator[None]:
+def _showing(picture: Callable[[], Table], line: Callable[[], str]) -> Iterator[None]:
     console = Console(stderr=True)
     if console.is_interactive:
-        with Live(
-            console=console,
-            get_renderable=lambda: _table(progress()),
-            transient=True,
-            redirect_stdout=False,
-        ):
+        with Live(console=console, get_renderable=picture, transient=True, redirect_stdout=False):
             yield
         return
     done = threading.Event()
 
     def report() -> None:
         while not done.wait(_SECONDS_BETWEEN_LINES):
-            say(_line(progress()))
+            say(line())
 
     threading.Thread(target=report, daemon=True).start()
     try:
@@ -42,7 +57,7 @@ def showing_progress(progress: Callable[[], Progress]) -> Iterator[None]:
         done.set()
 
 
-def _table(progress: Progress) -> Table:
+def _table(progress: "Progress") -> Table:
     table = Table("shop", "", box=None, caption_justify="left")
     table.caption = (
         f"{progress.ended} of {progress.total} shops done. Ctrl-C stops; nothing is lost."
@@ -55,7 +70,7 @@ def _table(progress: Progress) -> Table:
     return table
 
 
-def _line(progress: Progress) -> str:
+def _line(progress: "Progress") -> str:
     shops = [
         f"{shop.shop}: {shop.pages:,} pages, {shop.offers:,} offers, {shop.pending:,} to fetch"
         for shop in progress.active[:3]

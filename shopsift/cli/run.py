@@ -29,12 +29,11 @@ def run(**arguments: Any) -> None:
 
 def run_all(*, store: str, output: Path, separator: str, **arguments: Any) -> None:
     from shopsift.catalogue.export import check_target
-    from shopsift.spark_batch.job import open_engine
+    from shopsift.spark_batch.job import check_master
 
     check_target(output)
     for_dedup = {name: arguments.pop(name) for name in _DEDUP_OPTIONS if name in arguments}
-    # Asked for now only so that it is refused before the crawl, and not after it.
-    open_engine(for_dedup.get("master"))
+    check_master(for_dedup.get("master"))
     crawl_shops(store=store, **arguments)
     if not dedup_store(store=store, **for_dedup)["offers"]:
         raise ShopsiftError(f"no offers were found, so {output} was not written")

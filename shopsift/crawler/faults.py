@@ -1,8 +1,9 @@
-"""What went wrong with a fetch, in words, and whether it is worth another try."""
+"""What went wrong with a fetch, whether it is worth another try, and what to tell the user."""
 
 import re
 import time
 from email.utils import mktime_tz, parsedate_tz
+from enum import Enum, auto
 from typing import NamedTuple
 
 from scrapy import exceptions
@@ -12,9 +13,7 @@ from shopsift.errors import first_line
 from shopsift.pipelines.item import header
 from shopsift.records import MEGABYTE
 
-BOT_CHECK = "bot check"
-BAD_CERTIFICATE = "its certificate is not trusted"
-NO_SUCH_HOST = "no such host"
+ASK_THE_SHOP = "ask the shop for a product feed, or to let the user agent shopsift in"
 _OVERLOADED = (429, 502, 503, 504, 522, 524)
 _CHALLENGE = re.compile(
     rb"""<title>\s*(?:just\ a\ moment|attention\ required|ddos-guard|one\ moment,\ please
@@ -26,28 +25,61 @@ _CHALLENGE = re.compile(
 _MOST_LINKS_ON_A_CHALLENGE = 5
 
 
+class Cause(Enum):
+    # It came, and cannot be used.
+    PAGE = auto()
+    REFUSED = auto()
+    SERVER = auto()
+    OVERLOAD = auto()
+    BOT_CHECK = auto()
+    NO_ANSWER = auto()
+    NO_HOST = auto()
+    CERTIFICATE = auto()
+
+
 class Fault(NamedTuple):
+    cause: Cause
     reason: str
-    retry: bool = False
-    # Whether it speaks of the whole shop, which then needs a rest, and not of one page.
-    shop_wide: bool = False
-    # Whether nothing answered at all.
-    silent: bool = False
     retry_after: float | None = None
+
+    @property
+    def is_silence(self) -> bool:
+        return self.cause in (Cause.NO_ANSWER, Cause.NO_HOST, Cause.CERTIFICATE)
+
+    @property
+    def is_shop_wide(self) -> bool:
+        """Whether it speaks of the whole shop, which then needs a rest, and not of one page."""
+        return self.is_silence or self.cause in (Cause.OVERLOAD, Cause.BOT_CHECK)
+
+    @property
+    def may_pass(self) -> bool:
+        return self.cause in (Cause.SERVER, Cause.OVERLOAD, Cause.NO_ANSWER, Cause.NO_HOST)
+
+    @property
+    def advice(self) -> str:
+        """What to say of a shop whose front page has this fault."""
+        if self.cause is Cause.BOT_CHECK:
+            return f"shows a bot check; {ASK_THE_SHOP}"
+        if self.cause is Cause.REFUSED:
+            return f"refuses the crawler ({self.reason}); {ASK_THE_SHOP}"
+        advice = "check the address in a browser, or try again later"
+        if self.cause is Cause.CERTIFICATE:
+            advice = "to crawl it anyway, -s DOWNLOAD_VERIFY_CERTIFICATES=False"
+        return f"unreachable ({self.reason}); {advice}"
 
 
 def fault_of_response(response: Response) -> Fault | None:
     """None for a success, a redirect, or a page that is gone."""
     status = response.status
     if _is_bot_check(response):
-        return Fault(BOT_CHECK, shop_wide=True)
+        return Fault(Cause.BOT_CHECK, "bot check")
     if status < 400 or status in (404, 410):
         return None
+    if status in _OVERLOADED:
+        wait = _retry_after(response) if status in (429, 503) else None
+        return Fault(Cause.OVERLOAD, f"HTTP {status}", wait)
     return Fault(
-        f"HTTP {status}",
-        retry=status >= 500 or status in (408, 429),
-        shop_wide=status in _OVERLOADED,
-        retry_after=_retry_after(response) if status in (429, 503) else None,
+        Cause.SERVER if status >= 500 or status == 408 else Cause.REFUSED, f"HTTP {status}"
     )
 
 
@@ -56,22 +88,21 @@ def fault_of_error(error: BaseException | None, max_bytes: int) -> Fault:
     text = str(error)
     # Scrapy cancels a download that grows too large, and ignores one that unpacks too large.
     if isinstance(error, exceptions.DownloadCancelledError) or "DOWNLOAD_MAXSIZE" in text:
-        return Fault(f"larger than {max_bytes / MEGABYTE:.3g} MB")
+        return Fault(Cause.PAGE, f"larger than {max_bytes / MEGABYTE:.3g} MB")
     if isinstance(error, exceptions.IgnoreRequest):
-        return Fault(f"refused by a middleware: {first_line(error)}")
+        return Fault(Cause.PAGE, f"refused by a middleware: {first_line(error)}")
     if re.search(r"certificate|VerificationError", text, re.IGNORECASE):
-        return Fault(BAD_CERTIFICATE, shop_wide=True, silent=True)
-    for kind, reason in (
-        (exceptions.CannotResolveHostError, NO_SUCH_HOST),
-        (exceptions.DownloadConnectionRefusedError, "connection refused"),
-        (exceptions.DownloadTimeoutError, "timed out"),
-        (exceptions.DownloadFailedError, "connection failed"),
+        return Fault(Cause.CERTIFICATE, "its certificate is not trusted")
+    for kind, cause, reason in (
+        (exceptions.CannotResolveHostError, Cause.NO_HOST, "no such host"),
+        (exceptions.DownloadConnectionRefusedError, Cause.NO_ANSWER, "connection refused"),
+        (exceptions.DownloadTimeoutError, Cause.NO_ANSWER, "timed out"),
+        (exceptions.DownloadFailedError, Cause.NO_ANSWER, "connection failed"),
+        (exceptions.ResponseDataLossError, Cause.SERVER, "cut off"),
     ):
         if isinstance(error, kind):
-            return Fault(reason, retry=True, shop_wide=True, silent=True)
-    if isinstance(error, exceptions.ResponseDataLossError):
-        return Fault("cut off", retry=True)
-    return Fault(first_line(error or Exception()), retry=True, silent=True)
+            return Fault(cause, reason)
+    return Fault(Cause.NO_ANSWER, first_line(error or Exception()))
 
 
 def _retry_after(response: Response) -> float | None:

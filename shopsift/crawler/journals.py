@@ -30,7 +30,7 @@ class OpenJournals:
     def __init__(self, crawler: Crawler) -> None:
         self._store = Store(crawler.settings["SHOPSIFT_STORE"], create=True)
         self._folder = journal_folder(crawler, self._store)
-        self._most_open = crawler.settings.getint("SHOPSIFT_ACTIVE_SHOPS")
+        self._most_open = max(crawler.settings.getint("SHOPSIFT_ACTIVE_SHOPS"), 1)
         self._open: dict[str, Journal] = {}
         # Shop -> the folder of its journal.
         self._visited: dict[str, Path] = {}
@@ -64,7 +64,7 @@ class OpenJournals:
             except BusyError:
                 number += 1
                 continue
-            if journal.state.get("pages"):
+            if journal.state.pages:
                 journal.restart()  # Left by a crawl that was killed.
             self._visited[shop] = folder
             return journal

@@ -1,7 +1,7 @@
 """The add-on's spider middleware, which hands each page of a project's spider to the pipelines."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -25,11 +25,7 @@ class PageMiddleware:
         self._crawler = crawler
         self._journals = OpenJournals(crawler) if settings["SHOPSIFT_STORE"] else None
         self._yields_offers = settings.getbool("SHOPSIFT_EXTRACT")
-        self._pipelines = Pipelines(
-            crawler.stats,
-            extract=self._yields_offers or self._journals is not None,
-            fingerprint=settings.getbool("SHOPSIFT_FINGERPRINTS"),
-        )
+        self._pipelines = Pipelines(crawler, extract=self._yields_offers or bool(self._journals))
         self._offers: WeakKeyDictionary[Response, list[dict[str, Any]]] = WeakKeyDictionary()
         self._store_failed = False
         crawler.signals.connect(self._close, signals.spider_closed)
@@ -75,6 +71,17 @@ class PageMiddleware:
             yield each
         if self._store_failed:
             raise CloseSpider("shopsift_store_failed")
+
+    def process_spider_exception(
+        self, response: Response, exception: Exception
+    ) -> Iterator[Any] | None:
+        """A callback that fails still gives its page's offers, and then fails."""
+
+        def offers_then_failure() -> Iterator[Any]:
+            yield from self._offers.pop(response)
+            raise exception
+
+        return offers_then_failure() if self._offers.get(response) else None
 
     def _process(self, item: PageItem) -> list[dict[str, Any]]:
         if self._journals is None:

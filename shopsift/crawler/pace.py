@@ -34,10 +34,10 @@ class Pace:
 
     def answered(self, fault: Fault | None, *, first_try: bool) -> None:
         self._last_answer = now = time.time()
-        if fault is None or not fault.shop_wide:
+        if fault is None or not fault.is_shop_wide:
             self._faults_in_a_row = 0
             return
         # Retries come last and together, so a few broken pages would pass for an outage.
         self._faults_in_a_row += first_try
-        backoff = min(0.125 * 2**self._faults_in_a_row, _MAX_BACKOFF_SECONDS) * fault.retry
+        backoff = min(0.125 * 2**self._faults_in_a_row, _MAX_BACKOFF_SECONDS) * fault.may_pass
         self.not_before = max(self.not_before, now + (fault.retry_after or backoff))

@@ -74,8 +74,8 @@ class CrawlProcess:
             return Progress([], 0, 0)
         active = []
         for shop, crawl in list(roster.active.items()):
-            pages, offers = (crawl.journal.state.get(name, 0) for name in ("pages", "offers"))
-            active.append(ShopProgress(shop, pages, offers, crawl.frontier.pending))
+            state = crawl.journal.state
+            active.append(ShopProgress(shop, state.pages, state.offers, crawl.frontier.pending))
         return Progress(active, len(roster.verdicts), roster.shop_count)
 
     @property

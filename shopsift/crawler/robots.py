@@ -1,5 +1,6 @@
 """robots.txt, as RFC 9309 has it."""
 
+import re
 import time
 
 from protego import Protego
@@ -15,6 +16,7 @@ from shopsift.store.frontier import Entry, Kind
 _LIFETIME_SECONDS = 24 * 3600
 _READ_BYTES = 1024 * 1024
 _MAX_REDIRECTS = 5
+_AGENT = re.compile(r"(?i)(user-agent[ \t]*:[ \t]*)([a-z_-]+)(?:/[\d.]+)?")
 
 
 class Robots:
@@ -23,11 +25,14 @@ class Robots:
     def __init__(self, agent: str, body: bytes = b"", unreachable: Fault | None = None) -> None:
         self.unreachable = unreachable
         self.expires = time.time() + _LIFETIME_SECONDS
-        self._agent = agent
         if len(body) > _READ_BYTES:
             # Half a rule could forbid more than the whole of it.
             body = body[:_READ_BYTES].rpartition(b"\n")[0]
-        self._rules = Protego.parse(body.decode("utf-8-sig", "replace"))
+        # Protego takes `shop` to mean `shopsift`, and `shopsift/1.0` not to.
+        text = _AGENT.sub(r"\1\2", body.decode("utf-8-sig", "replace"))
+        named = {token.lower() for _, token in _AGENT.findall(text)}
+        self._agent = agent if agent.lower() in named else "*"
+        self._rules = Protego.parse(text)
 
     def allows(self, url: str) -> bool:
         return self._rules.can_fetch(url, self._agent)

@@ -14,9 +14,10 @@ from shopsift.crawler.journals import journal_folder
 from shopsift.crawler.shop import ShopCrawl
 from shopsift.errors import AddressError, BusyError, StoreError
 from shopsift.pipelines.chain import Pipelines
-from shopsift.records import Verdict, as_row, as_text, now, plural
+from shopsift.records import Verdict, as_row, plural
 from shopsift.store.folder import DEFAULT_STORE, Store
 from shopsift.store.journal import Journal
+from shopsift.store.verdicts import write_verdict
 
 logger = logging.getLogger(__name__)
 
@@ -33,9 +34,7 @@ class Roster:
         self._crawler = crawler
         self._store = Store(settings["SHOPSIFT_STORE"] or DEFAULT_STORE, create=True)
         self._folder = journal_folder(crawler, self._store)
-        self._pipelines = Pipelines(
-            crawler.stats, extract=True, fingerprint=settings.getbool("SHOPSIFT_FINGERPRINTS")
-        )
+        self._pipelines = Pipelines(crawler, extract=True)
         self._starts = dict(shops)
         self._waiting = deque(shops)
         self._moves = dict.fromkeys(shops, 0)
@@ -55,9 +54,8 @@ class Roster:
             shop = self._waiting.popleft()
             try:
                 self._begin(shop)
-            except BusyError:
-                problem = "another command is crawling it into this store; wait for that to end"
-                self._report(Verdict(shop=shop, problem=problem))
+            except BusyError as error:
+                self._report(Verdict(shop=shop, problem=str(error)))
 
     def close(self) -> None:
         """Store what unfinished crawls found. With none, the next command will start anew."""
@@ -65,7 +63,7 @@ class Roster:
             for shop in self._finished:
                 with suppress(BusyError):
                     journal = Journal(self._store, shop, self._folder)
-                    journal.discard() if "verdict" in journal.state else journal.close()
+                    journal.discard() if journal.state.verdict else journal.close()
         self._waiting.clear()
         errors = []
         for crawl in list(self.active.values()):
@@ -79,15 +77,15 @@ class Roster:
     def _begin(self, shop: str) -> None:
         journal = Journal(self._store, shop, self._folder)
         state = journal.state
-        if "verdict" in state:
-            if state["command"] == self._command and time.time() - state["ended"] < _FRESH_SECONDS:
+        if state.verdict:
+            if state.command == self._command and time.time() - state.ended < _FRESH_SECONDS:
                 journal.close()
                 logger.info("%s: was finished before the command stopped", shop)
                 self._finished.append(shop)
-                self._report(Verdict(**state["verdict"]))
+                self._report(Verdict(**state.verdict))
                 return
             journal.restart()
-        elif pages := state.get("pages"):
+        elif pages := state.pages:
             logger.info("%s: going on after %s", shop, plural(pages, "page"))
         self.active[shop] = ShopCrawl(self._crawler, journal, self._starts[shop], self._pipelines)
 
@@ -97,13 +95,11 @@ class Roster:
         try:
             journal.publish()
             verdict = verdicts.judge(journal, crawl.frontier, stopped)
-            ending = {"crawl_id": journal.state["crawl_id"], "ended_at": as_text(now())}
-            journal.write_verdict(ending | as_row(verdict))
+            write_verdict(self._store, journal.state.crawl_id, verdict)
             if not stopped:
                 with journal.transaction():
-                    journal.state.update(
-                        verdict=as_row(verdict), command=self._command, ended=time.time()
-                    )
+                    journal.state.verdict, journal.state.ended = as_row(verdict), time.time()
+                    journal.state.command = self._command
                 self._finished.append(journal.shop)
         finally:
             journal.close()

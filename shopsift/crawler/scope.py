@@ -9,18 +9,37 @@ from w3lib.url import safe_url_string
 
 from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
 from shopsift.dedup.urls.unwanted import is_action, is_file
+from shopsift.extract.rules import ShopRules
+from shopsift.records import MAX_URL_LENGTH
 from shopsift.store.frontier import Entry, Frontier, Kind, State
 from shopsift.store.journal import Journal
 
-MAX_URL_LENGTH = 2083
 MAX_REDIRECTS = 10
+ACTIONS = "cart and account"
 
 
 class Scope:
     """Gives every address a row in the frontier: pending, or skipped with its reason."""
 
-    def __init__(self, journal: Journal, frontier: Frontier, stats: StatsCollector) -> None:
+    def __init__(
+        self, journal: Journal, frontier: Frontier, stats: StatsCollector, rules: ShopRules
+    ) -> None:
         self._journal, self._frontier, self._stats = journal, frontier, stats
+        self._rules = rules
+
+    @property
+    def is_exhausted(self) -> bool:
+        return not self._frontier.pending
+
+    def seed(self, hrefs: Iterable[str], kind: Kind) -> None:
+        """Add addresses of our own choosing, which are no links of the shop's."""
+        entries = (entry_for(href, kind, self._journal.state.home or "") for href in hrefs)
+        self.meet(each for each in entries if each and not self._frontier.outcome(each.key))
+
+    def settle(self, entry: Entry, state: State, reason: str = "") -> None:
+        self._frontier.update(entry, state, reason)
+        if state in (State.BLOCKED, State.FAILED, State.GONE):
+            self._stats.inc_value(f"shopsift/urls/{state}")
 
     def meet(self, entries: Iterable[Entry]) -> None:
         known = 0
@@ -33,14 +52,14 @@ class Scope:
             else:
                 self._frontier.add(entry)
                 self._stats.inc_value("shopsift/urls/new")
-        self._journal.count("known_links", known)
+        self._journal.state.known_links += known
         self._stats.inc_value("shopsift/urls/known", known)
 
     def redirect(self, entry: Entry, target: Entry) -> None:
         """Follow a redirect, unless its target is fetched anyway."""
         target = target._replace(hops=entry.hops + 1)
         if target.hops > MAX_REDIRECTS:
-            self._frontier.update(entry, State.FAILED, "endless redirects")
+            self.settle(entry, State.FAILED, "endless redirects")
             return
         self._frontier.update(entry, State.REDIRECTED, target.key)
         if self._leads_back(target.key, entry.key):
@@ -67,7 +86,9 @@ class Scope:
         if entry.kind == Kind.START and not entry.hops:
             return None  # The user asked for it.
         if is_action(entry.key) or "@" in origin_of(entry.key):
-            return "cart and account"
+            return ACTIONS
+        if self._rules.skips(entry.url):
+            return "by skip_urls"
         if entry.kind == Kind.PAGE and is_file(entry.key):
             return "files"
         return None

@@ -6,10 +6,11 @@ This is also the settings module of the Scrapy project that `scrapy.cfg` names.
 from importlib.metadata import version
 from typing import Any
 
-from shopsift.records import MAX_PAGE_BYTES
+from shopsift.records import LANGUAGES, MAX_PAGE_BYTES
 
 BOT_NAME = "shopsift"
 SPIDER_MODULES = ["shopsift.crawler.spider"]
+COMMANDS_MODULE = "shopsift.crawler.commands"
 LOG_LEVEL = "INFO"
 
 PRODUCT_TOKEN = "shopsift"
@@ -21,6 +22,8 @@ OWN_SETTINGS: dict[str, Any] = {
     "SHOPSIFT_EXTRACT": False,
     "SHOPSIFT_STORE": None,
     "SHOPSIFT_JOURNAL_DIR": None,
+    "SHOPSIFT_RULES_FILE": None,
+    "SHOPSIFT_LANGUAGES": LANGUAGES,
     "SHOPSIFT_CONTACT": None,
     "SHOPSIFT_MAX_PAGES": 0,
     # Each holds three files and its connections open, and macOS allows 256.

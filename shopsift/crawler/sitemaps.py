@@ -21,7 +21,16 @@ OTHER_PLACES = (
     "/1_index_sitemap.xml",  # PrestaShop
     "/index.php?route=extension/feed/google_sitemap",  # OpenCart
 )
+_END = re.compile(rb"</(?:\w+:)?(?:urlset|sitemapindex)\s*>|<(?:urlset|sitemapindex)[^<>]*/>")
 _ROOT = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>]")
+
+
+class NotASitemapError(PageError):
+    pass
+
+
+def is_xml_sitemap(body: bytes) -> bool:
+    return _ROOT.search(body, 0, 500) is not None
 
 
 def read_sitemap(body: bytes) -> Iterator[tuple[str, Kind]]:
@@ -33,7 +42,7 @@ def read_sitemap(body: bytes) -> Iterator[tuple[str, Kind]]:
         return ((url, Kind.PAGE) for url in body.decode("utf-8", "replace").split())
     root = _ROOT.search(body, 0, 10_000)
     if root is None:
-        raise PageError("not a sitemap")
+        raise NotASitemapError
     # PHP prints its warnings before the XML; and an unescaped `&` would cost an address its query.
     declaration = body.find(b"<?xml ", 0, root.start())
     start = declaration if declaration >= 0 else root.start()
@@ -51,14 +60,16 @@ def _entries(xml: bytes) -> Iterator[tuple[str, Kind]]:
         for entry in sitemap:
             yield from ((url, kind) for url in (entry["loc"], *entry.get("alternate", ())) if url)
     except (XMLSyntaxError, StopIteration) as error:
-        raise PageError("not a sitemap") from error
+        raise NotASitemapError from error
+    if not _END.search(xml):
+        raise PageError("cut off")
 
 
 def _unpack(packed: bytes) -> bytes:
     try:
         body = zlib.decompressobj(wbits=31).decompress(packed, MAX_SITEMAP_BYTES + 1)
     except zlib.error as error:
-        raise PageError("not a sitemap") from error
+        raise NotASitemapError from error
     if len(body) > MAX_SITEMAP_BYTES:
         raise TooLargeError(f"larger than {MAX_SITEMAP_BYTES // MEGABYTE} MB unpacked")
     return body

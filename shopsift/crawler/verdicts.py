@@ -2,7 +2,8 @@
 
 from datetime import UTC, datetime
 
-from shopsift.crawler.faults import BAD_CERTIFICATE, BOT_CHECK
+from shopsift.crawler.faults import ASK_THE_SHOP, Cause, Fault
+from shopsift.crawler.scope import ACTIONS
 from shopsift.records import Verdict, as_text, plural, printable
 from shopsift.store.frontier import Frontier, State
 from shopsift.store.journal import Journal
@@ -10,7 +11,6 @@ from shopsift.store.journal import Journal
 INTERRUPTED = "interrupted; run the same command to go on"
 _KEPT_URLS = 1000
 _SHOWN_URLS = 5
-_ASK_THE_SHOP = "ask the shop for a product feed, or to let the user agent shopsift in"
 
 
 def asked_to_wait(until: float) -> str:
@@ -18,10 +18,14 @@ def asked_to_wait(until: float) -> str:
     return f"asks crawlers to wait until {time}; run the same command then to go on"
 
 
-def outage(reason: str) -> str:
-    if BOT_CHECK in reason:
+def too_slow(delay: float) -> str:
+    return f"its robots.txt asks for {delay:.0f} s between requests; {ASK_THE_SHOP}"
+
+
+def outage(fault: Fault) -> str:
+    if fault.cause is Cause.BOT_CHECK:
         return "began to show a bot check; run the same command later, with a longer --delay"
-    return f"stopped answering ({reason}); run the same command later to go on"
+    return f"stopped answering ({fault.reason}); run the same command later to go on"
 
 
 def judge(journal: Journal, frontier: Frontier, stopped: str | None) -> Verdict:
@@ -30,7 +34,7 @@ def judge(journal: Journal, frontier: Frontier, stopped: str | None) -> Verdict:
     counted = ("requests", "pages", "duplicate_pages", "offers", "known_links")
     verdict = Verdict(
         shop=journal.shop,
-        **{name: state.get(name, 0) for name in counted},
+        **{name: getattr(state, name) for name in counted},
         pending=frontier.pending,
         gone=tally[State.GONE].total(),
         robots_blocked=tally[State.BLOCKED].total(),
@@ -38,10 +42,11 @@ def judge(journal: Journal, frontier: Frontier, stopped: str | None) -> Verdict:
         skipped=dict(tally[State.SKIPPED].most_common()),
         failed_urls=frontier.examples(State.FAILED, _KEPT_URLS),
         robots_blocked_urls=list(frontier.examples(State.BLOCKED, _KEPT_URLS)),
-        moved_to=state.get("moved_to", []),
+        action_urls=list(frontier.examples(State.SKIPPED, _KEPT_URLS, ACTIONS)),
+        moved_to=state.moved_to,
     )
     verdict.complete = bool(verdict.pages) and not (stopped or verdict.pending or verdict.failed)
-    verdict.problem = stopped or _problem(verdict, state.get("start_fault"))
+    verdict.problem = stopped or _problem(verdict, state.start_fault)
     return verdict
 
 
@@ -52,28 +57,18 @@ def _problem(verdict: Verdict, start_fault: str | None) -> str | None:
         return None
     if verdict.pages:
         return (
-            "no offers: its pages have no product markup, or are built by JavaScript; "
-            "save a product's page and try `shopsift extract` on it"
+            "no offers: no page was taken for a product's, perhaps as JavaScript builds them; "
+            "save one and try `shopsift extract --explain` on it"
         )
     if verdict.moved_to:
         return f"redirects to {verdict.moved_to[0]}, which is crawled in its place"
     if start_fault:
-        return _unreachable(start_fault)
+        return start_fault
     if verdict.robots_blocked:
         return "its robots.txt forbids crawling; ask the shop for a product feed, or for leave"
     if verdict.failed:
-        return _unreachable(next(iter(verdict.failed_urls.values())))
+        return f"unreachable ({next(iter(verdict.failed_urls.values()))}); check it in a browser"
     return "has no page at that address, or sends visitors to log in; check it in a browser"
-
-
-def _unreachable(reason: str) -> str:
-    if BOT_CHECK in reason:
-        return f"shows a bot check; {_ASK_THE_SHOP}"
-    if reason in ("HTTP 401", "HTTP 403"):
-        return f"refuses the crawler ({reason}); {_ASK_THE_SHOP}"
-    if reason == BAD_CERTIFICATE:
-        return f"unreachable ({reason}); to crawl it anyway, -s DOWNLOAD_VERIFY_CERTIFICATES=False"
-    return f"unreachable ({reason}); check the address in a browser, or try again later"
 
 
 def describe(verdict: Verdict) -> list[str]:

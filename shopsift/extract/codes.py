@@ -40,7 +40,9 @@ def read_code(text: str) -> str | None:
 def read_gtin(text: str) -> str | None:
     """The digits of a barcode whose check digit is right. An ISBN-10 becomes its ISBN-13."""
     digits = re.sub(r"[\s():-]", "", _LABEL.sub("", text))
-    if not digits.isascii() or len(set(digits)) < 2:
+    # Forms that demand a barcode get 1111111111116 and 1234567890128.
+    body = digits[:-1].lstrip("0")
+    if not digits.isascii() or len(set(body)) < 2 or (len(body) > 8 and body in "1234567890123"):
         return None
     if len(digits) == 10 and isbn.is_valid(digits):
         return str(isbn.to_isbn13(digits))

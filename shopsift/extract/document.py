@@ -17,6 +17,12 @@ _MAX_MAIN_TEXT = 100_000
 _FURNITURE = ("head", "header", "nav", "aside", "footer")
 _ALL_TEXT = etree.XPath("descendant::text()", smart_strings=False)
 _LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3})\b")
+_LANGUAGE_IN_URL = re.compile(
+    r"^(et|ru|en|fi|lv|lt)(?:[-_][a-z]{2})?/|[?&]lang(?:uage)?=(et|ru|en)\b"
+)
+_PLACEHOLDER = re.compile(
+    r"(?i)placeholder|(?<![a-z])no[-_]?(?:im(?:g|age)|photo|pic)|/p/\w\w-default"
+)
 _IGNORED_IN_LINKS = str.maketrans("", "", "\t\n\r")
 
 
@@ -42,6 +48,10 @@ class Document:
         # Menus are written from the root, so this form of the call is the same on every page.
         from_root = href.startswith(("/", "http://", "https://"))
         return _join(self._base_origin if from_root else self._base, href)
+
+    def picture(self, href: str | None) -> str | None:
+        """A picture's absolute address, unless its name says that the product has none."""
+        return self.resolve(href) if href and not _PLACEHOLDER.search(href) else None
 
     def key_of(self, href: str) -> str | None:
         url = self.resolve(href)
@@ -86,7 +96,24 @@ class Document:
         return [text for each in self.root.iter("h1") if (text := clean(text_of(each)))]
 
     @cached_property
+    def translations(self) -> dict[str, str]:
+        """Language -> the key of the page in it, by hreflang."""
+        found: dict[str, str] = {}
+        for link in self.root.iter("link"):
+            language = _LANGUAGE.match(link.get("hreflang", ""))
+            if language and (key := self.key_of(link.get("href", ""))):
+                found.setdefault(language[1].lower(), key)
+        return found
+
+    @cached_property
     def language(self) -> str | None:
+        """Themes often leave `lang` as it came, so hreflang and the address are asked first."""
+        own = canonical_key(self.url)
+        named = [language for language, key in self.translations.items() if key == own]
+        if len(named) == 1:
+            return named[0]
+        if match := _LANGUAGE_IN_URL.search(own.split("/", 3)[3]):
+            return match[1] or match[2]
         tag = self.root.get("lang") or self.meta.get("og:locale", "")
         match = _LANGUAGE.match(tag.replace("_", "-"))
         return match[1].lower() if match else None

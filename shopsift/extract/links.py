@@ -1,10 +1,11 @@
-"""The links that a page offers a crawler."""
+"""The links that a page offers a crawler, and the record that the store keeps of the page."""
 
 import re
 from collections.abc import Iterable
 
-from shopsift.dedup.urls.canonical import canonical_key
+from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.extract.document import Document
+from shopsift.records import Page
 
 _REFRESH = re.compile(r"\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?[\"']?([^\"']+)", re.IGNORECASE)
 
@@ -34,3 +35,29 @@ def refresh_target(document: Document) -> str | None:
         if match and is_refresh and next(meta.iterancestors("noscript"), None) is None:
             return document.resolve(match[1])
     return None
+
+
+def page_of(
+    document: Document,
+    links: Iterable[str],
+    md5: str | None,
+    simhash: str | None,
+    duplicate_of: str | None,
+) -> Page:
+    key = canonical_key(document.url)
+    return Page(
+        url=document.url,
+        key=key,
+        title=document.title,
+        text=document.main_text,
+        links=[link for link in links if shop_of(link) == shop_of(key)],
+        md5=md5,
+        simhash=simhash,
+        duplicate_of=duplicate_of,
+        canonical=document.claimed_url and canonical_key(document.claimed_url),
+        translations={
+            language: other
+            for language, other in document.translations.items()
+            if other not in document.own_keys
+        },
+    )

@@ -12,7 +12,7 @@ _SYMBOLS = {
     "c$": "CAD", "ca$": "CAD", "a$": "AUD", "au$": "AUD", "nz$": "NZD", "r$": "BRL", "₽": "RUB",
     "руб": "RUB", "р": "RUB", "rur": "RUB", "₴": "UAH", "грн": "UAH", "zł": "PLN", "kč": "CZK",
     "ft": "HUF", "lei": "RON", "лв": "BGN", "₺": "TRY", "₹": "INR", "₸": "KZT", "₾": "GEL",
-    "eiro": "EUR", "рублей": "RUB", "tl": "TRY", "kn": "HRK", "din": "RSD",
+    "eiro": "EUR", "рублей": "RUB", "tl": "TRY", "kn": "HRK", "б.р": "BYN",
     "₩": "KRW", "원": "KRW", "円": "JPY", "₪": "ILS", "฿": "THB", "₫": "VND", "rs": "INR",
     "nt$": "TWD", "hk$": "HKD", "s$": "SGD", "us $": "USD",
 }  # fmt: skip
@@ -40,19 +40,22 @@ _CODES = (
     "EUR USD GBP RUB UAH BYN SEK NOK DKK PLN CZK HUF RON BGN CHF TRY CAD AUD NZD JPY CNY INR BRL"
 )
 _SIGNS = sorted({*_SYMBOLS, *_LOCAL, *_CODES.lower().split()}, key=lambda sign: (-len(sign), sign))
+# Feet, kilonewtons and tubeless tyres are told from these by their case.
+_EXACT_CASE = {"ft": "(?-i:Ft)", "kn": "(?-i:kn)", "tl": "(?<=[,]\\d\\d )TL", "rs": "(?-i:Rs)"}
 _SIGN = "|".join(
-    rf"(?<![^\W\d]){re.escape(sign)}(?![^\W\d])\.?"
-    if sign.isalpha() and sign < "\u3000"
+    rf"(?<![^\W\d]){_EXACT_CASE.get(sign, re.escape(sign))}(?![^\W\d])\.?"
+    if sign[-1].isalpha() and sign < "\u3000"
     else re.escape(sign)
     for sign in _SIGNS
 )
 _SIGN_SET = frozenset(_SIGNS)
 _SIGN_LIKE = re.compile(r"[a-zа-яłč]+|[^\x00-#%-\x7f]")
 SIGN = re.compile(_SIGN, re.IGNORECASE)
-# An amount with its sign, before or after it.
+# An amount or a range, with its sign before or after it. In "2 € 5,90" the sign is the second's.
 MONEY = re.compile(
-    rf"{_NUMBER}(?:[.,:][-–])? ?(?:{_SIGN})(?:\d\d(?![\d.,]))?(?! ?\d+[.,]\d\d(?! ?(?:{_SIGN})))"
-    rf"|(?:{_SIGN}) ?{_NUMBER}",
+    rf"(?:(?P<low>{_NUMBER}) ?[-–] ?(?=\d))??{_NUMBER}(?:[.,:][-–])?"
+    rf" ?(?:{_SIGN})(?:\d\d(?![\d.,]))?"
+    rf"(?! ?\d+[.,]\d\d(?! ?(?:{_SIGN})))|(?:{_SIGN}) ?{_NUMBER}",
     re.IGNORECASE,
 )
 _THREE_DECIMALS = re.compile(r"(\d+)([.,])\d{3}")

@@ -18,7 +18,7 @@ from lxml.etree import _Element as Element
 
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import AddressError, InputError, first_line
-from shopsift.extract.claims import Claim
+from shopsift.extract.claims import FIELDS, Claim
 from shopsift.extract.codes import read_availability, read_code, read_gtin
 from shopsift.extract.decoding import decode
 from shopsift.extract.document import Document
@@ -28,16 +28,14 @@ from shopsift.extract.shown.labels import stock_in
 from shopsift.extract.text import clean
 from shopsift.records import MEGABYTE
 
-_FIELDS = (
-    "name", "price", "regular_price", "currency", "sku", "mpn", "gtin", "brand", "availability",
-    "image_url", "category", "description",
-)  # fmt: skip
 _PATTERNS = ("product_urls", "skip_urls")
 _SUFFIX = re.compile(r"::(?:text|attr\(([\w:-]+)\))\s*$")
 
 
 @dataclass
 class ShopRules:
+    # The shop's table, as the file has it.
+    written: dict[str, Any] = field(default_factory=dict)
     # Field -> its selector, and the attribute to read, if not the text.
     selectors: dict[str, tuple[CSSSelector, str | None]] = field(default_factory=dict)
     currency: str | None = None
@@ -109,7 +107,7 @@ def _shop(name: str) -> str:
 
 
 def _rules(shop: str, table: dict[str, Any]) -> ShopRules:
-    rules = ShopRules()
+    rules = ShopRules(table)
     for written, value in table.items():
         key = written.lower()
         if key in _PATTERNS:
@@ -117,9 +115,9 @@ def _rules(shop: str, table: dict[str, Any]) -> ShopRules:
             if not all(isinstance(each, str) and each.startswith(("/", "*")) for each in patterns):
                 raise InputError(f"each of {shop}'s {key} must start with / or *")
             setattr(rules, key, patterns)
-        elif key not in _FIELDS:
+        elif key not in FIELDS:
             hint = "".join(
-                f"; did you mean {k}?" for k in get_close_matches(key, _FIELDS + _PATTERNS, 1)
+                f"; did you mean {k}?" for k in get_close_matches(key, FIELDS + _PATTERNS, 1)
             )
             raise InputError(f"{shop} has an unknown key {written}{hint}")
         elif not isinstance(value, str):

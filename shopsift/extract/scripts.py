@@ -130,9 +130,9 @@ def _fields(found: dict[str, Any]) -> Iterator[tuple[str, str | Decimal]]:
     places = 2 if "handle" in found and isinstance(found.get("price"), int) else 0
     for field, keys in _KEYS.items():
         holders = [found, *nested, only] if field != "price" else [found, only]
-        values = (each[key] for each in holders for key in keys.split() if key in each)
+        values = [each[key] for each in holders for key in keys.split() if key in each]
         if field == "price" and "contentname" in found:
-            values = iter([*values, found.get("value")])
+            values.append(found.get("value"))
         if value := next(filter(None, (_read(field, each, places) for each in values)), None):
             yield field, value
 

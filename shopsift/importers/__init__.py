@@ -1,1 +1,1 @@
-"""Files that users bring, read as pages."""
+"""Files that users bring, read as pages and offers, and loaded into a store."""

@@ -1,93 +1,154 @@
-"""Stored pages: HTML files, and WARC files, plain or packed with gzip or xz."""
+"""Stored pages: HTML files, WARC files and Hadoop sequence files."""
 
-import gzip
-import lzma
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from io import BufferedIOBase
-from pathlib import Path
-from typing import NamedTuple
+import io
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from warcio.archiveiterator import WARCIterator
 from warcio.exceptions import ArchiveLoadFailed
+from warcio.recordloader import ArcWarcRecord, ArcWarcRecordLoader
 
+from shopsift.dedup.pages.fingerprints import md5, simhash
+from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import InputError, first_line
-from shopsift.extract.document import is_html
-from shopsift.records import MAX_PAGE_BYTES
+from shopsift.extract.document import Document, is_html
+from shopsift.extract.links import links_of, page_of
+from shopsift.extract.reading import Reading
+from shopsift.importers.entries import Entry, Hints
+from shopsift.importers.opening import Source
+from shopsift.importers.values import read_time
+from shopsift.records import MAX_PAGE_BYTES, Offer
 
-_PACKED: dict[bytes, Callable[[Path], BufferedIOBase]] = {
-    b"\x1f\x8b": gzip.GzipFile,
-    b"\xfd7": lzma.LZMAFile,
-}
-_WIDE_TEXT = (b"\xff\xfe", b"\xfe\xff")
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, ArchiveLoadFailed)
+# Links need an address to be read against, and this one can be nobody's.
+NOWHERE = "http://unknown.invalid/"
+_STAMP = r"(?:(?:::|[\s,;|])\s*(?P<time>\d{4}-?\d\d-?\d\d[\dT:Z -]*))?\s*$"
+_KEYS = (
+    re.compile(rf"(?P<url>https?://\S+?){_STAMP}"),
+    re.compile(rf"^(?P<host>[\w.-]+\.\w+(?::\d+)?)(?:::|\s)(?P<path>/\S*?){_STAMP}"),
+)
 
 
 class StoredPage(NamedTuple):
-    # None for an HTML file, which does not say where it came from.
+    # None where the file does not say where the page came from.
     url: str | None
     # At most one byte past the limit, which is enough to be refused.
     body: bytes
-    content_type: str
+    content_type: str = ""
+    time: datetime | None = None
 
 
-def read_pages(path: Path) -> Iterator[StoredPage]:
-    """The file's pages, one at a time. Damage raises an error after the pages before it."""
-    try:
-        with _unpacked(path) as file:
-            start = file.read(1024)
-            file.seek(0)
-            if start.lstrip().startswith(b"WARC/"):
-                yield from _archived(file)
-            elif start.startswith(_WIDE_TEXT) or (b"\0" not in start and b"<" in start):
-                yield StoredPage(None, file.read(MAX_PAGE_BYTES + 1), "")
-            else:
-                raise InputError(f"{path} is {'neither HTML nor WARC' if start else 'empty'}")
-    except _DAMAGE as error:
-        raise InputError(f"cannot read {path}: {first_line(error)}") from error
+def html_pages(source: Source, hints: Hints) -> Iterator[StoredPage]:
+    with source.binary() as file:
+        body = file.read(MAX_PAGE_BYTES + 1)
+    yield StoredPage(hints.url, body, f"text/html; charset={hints.encoding or ''}")
 
 
-@contextmanager
-def _unpacked(path: Path) -> Iterator[BufferedIOBase]:
-    with path.open("rb") as file:
-        opener = _PACKED.get(file.read(2))
-    with opener(path) if opener else path.open("rb") as file:
-        yield file
-
-
-class _Salvaging:
-    """Hands on what was whole in a cut-off file: one long read would raise and lose all of it."""
-
-    def __init__(self, file: BufferedIOBase) -> None:
-        self._file = file
-        self.damage: Exception | None = None
-        self.tell = file.tell
-
-    def read(self, size: int = -1) -> bytes:
+def warc_pages(source: Source, hints: Hints) -> Iterator[StoredPage]:
+    """Damage raises an error after the pages before it."""
+    with source.binary() as file:
         try:
-            return self._file.read1(size)
-        except _DAMAGE as error:
-            self.damage = error
-            return b""
+            for record in WARCIterator(file):
+                url = record.rec_headers.get_header("WARC-Target-URI", "")
+                if record.rec_type in ("response", "resource") and url.startswith("http"):
+                    time = _time(record.rec_headers.get_header("WARC-Date"))
+                    yield from _page_in(record, url, time)
+                while record.raw_stream.read(1 << 16):
+                    pass
+                if record.length is None or record.raw_stream.limit:
+                    raise InputError("it is cut off")
+        except (ArchiveLoadFailed, EOFError) as error:
+            raise InputError(f"it is cut off or damaged: {first_line(error)}") from error
 
 
-def _archived(file: BufferedIOBase) -> Iterator[StoredPage]:
-    stream = _Salvaging(file)
-    for record in WARCIterator(stream):
-        http = record.http_headers
-        url = record.rec_headers.get_header("WARC-Target-URI", "")
-        if record.rec_type not in ("response", "resource") or not url.startswith("http"):
-            continue
-        if http and http.get_statuscode() != "200":
-            continue
-        content_type = (http.get_header("Content-Type") if http else record.content_type) or ""
-        body = record.content_stream().read(MAX_PAGE_BYTES + 1)
-        if len(body) <= MAX_PAGE_BYTES:
-            record.raw_stream.read(MAX_PAGE_BYTES)
-            if getattr(record.raw_stream, "limit", 0):
-                raise EOFError(f"it is cut off in the page {url}")
-        if is_html(content_type, body):
-            yield StoredPage(url, body, content_type)
-    if stream.damage:
-        raise stream.damage
+def sequence_pages(source: Source, hints: Hints) -> Iterator[StoredPage]:
+    """Each key holds an address, and perhaps a time. Each value is HTML or an HTTP response."""
+    if hints.read_pairs is None:
+        raise InputError("this command does not read Hadoop sequence files: import it")
+    for key, value in hints.read_pairs(source.path):
+        if not isinstance(value, str | bytes | bytearray):
+            raise InputError("its values are neither Text nor BytesWritable")
+        url, time = _read_key(key)
+        body = value.encode("utf-8", "replace") if isinstance(value, str) else bytes(value)
+        if body.startswith(b"HTTP/"):
+            stream = io.BytesIO(body)
+            http = ArcWarcRecordLoader().load_http_headers("response", "http://", stream, len(body))
+            record = ArcWarcRecord("warc", "response", None, stream, http, "", len(body))
+            yield from _page_in(record, url, time)
+        elif b"<" in body[:1024]:
+            yield StoredPage(url, body[: MAX_PAGE_BYTES + 1], "", time)
+
+
+def reading_of(page: StoredPage, hints: Hints) -> Reading:
+    """A page without an address is read under the one that it calls canonical, if any."""
+    document = Document(page.url or NOWHERE, page.body, page.content_type)
+    if page.url is None and (url := document.claimed_url) and not url.startswith(NOWHERE):
+        document = Document(url, page.body, page.content_type)
+    rules = hints.rules
+    if document.url == NOWHERE:
+        # Whose page it is, only the user can tell: by naming the shop, or by having rules for one.
+        own = rules.get(hints.shop or "") or (
+            next(iter(rules.values())) if len(rules) == 1 else None
+        )
+        rules = {shop_of(NOWHERE): replace(own, product_urls=[])} if own else {}
+    return Reading(document, rules)
+
+
+def page_entries(pages: Iterable[StoredPage], hints: Hints, *, whole: bool) -> Iterator[Entry]:
+    """The offers of each page and, if `whole`, the record that a store keeps of it."""
+    for stored in pages:
+        entry = Entry(place=(stored.url or "the page")[:200], time=stored.time)
+        try:
+            reading = reading_of(stored, hints)
+            document, entry.offers = reading.document, reading.offers()
+            if document.url == NOWHERE:
+                entry.offers = list(map(_unplaced, entry.offers))
+            else:
+                entry.id, entry.shop = document.url, shop_of(canonical_key(document.url))
+            if whole and entry.shop:
+                links = links_of(document, reading.markup.links())
+                entry.page = page_of(
+                    document, links, md5(stored.body), simhash(document.text), None
+                )
+        except Exception as error:  # noqa: BLE001 - one bad page never ends a run
+            entry.offers, entry.problem = [], first_line(error)
+        yield entry
+
+
+def _unplaced(offer: Offer) -> Offer:
+    image = offer.image_url and offer.image_url.replace(NOWHERE, "/")
+    return replace(offer, url=None, image_url=image)
+
+
+def _page_in(record: ArcWarcRecord, url: str | None, time: datetime | None) -> Iterator[StoredPage]:
+    http = record.http_headers
+    if http and http.get_statuscode() != "200":
+        return
+    content_type = (http.get_header("Content-Type") if http else record.content_type) or ""
+    body = record.content_stream().read(MAX_PAGE_BYTES + 1)
+    if len(body) <= MAX_PAGE_BYTES:
+        record.raw_stream.read(MAX_PAGE_BYTES)
+        if getattr(record.raw_stream, "limit", 0):
+            raise InputError(f"it is cut off in the page {url}")
+    if is_html(content_type, body):
+        yield StoredPage(url, body, content_type, time)
+
+
+def _read_key(key: Any) -> tuple[str | None, datetime | None]:
+    text = key.decode("utf-8", "replace") if isinstance(key, bytes | bytearray) else str(key)
+    for pattern in _KEYS:
+        if match := pattern.search(text[:3000]):
+            parts = match.groupdict()
+            return parts.get("url") or f"http://{parts['host']}{parts['path']}", _time(
+                parts["time"]
+            )
+    return None, None
+
+
+def _time(text: str | None) -> datetime | None:
+    try:
+        return read_time(text) if text else None
+    except InputError:
+        return None

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from scrapy.statscollectors import StatsCollector
+from scrapy.crawler import Crawler
 
+from shopsift.extract.rules import read_rules
 from shopsift.pipelines.extract import ExtractPipeline
 from shopsift.pipelines.fingerprint import FingerprintPipeline
 from shopsift.pipelines.item import PageItem
@@ -12,14 +13,15 @@ from shopsift.records import as_json, as_row
 
 
 class Pipelines:
-    def __init__(self, stats: StatsCollector, *, extract: bool, fingerprint: bool) -> None:
-        self._stats = stats
+    def __init__(self, crawler: Crawler, *, extract: bool) -> None:
+        settings, self._stats = crawler.settings, crawler.stats
+        self.rules = read_rules(settings["SHOPSIFT_RULES_FILE"])
         self._chain: list[ExtractPipeline | FingerprintPipeline | StorePipeline] = []
         if extract:
-            self._chain.append(ExtractPipeline(stats, {}))
-        if fingerprint:
-            self._chain.append(FingerprintPipeline(stats))
-        self._chain.append(StorePipeline(stats))
+            self._chain.append(ExtractPipeline(self._stats, self.rules))
+        if settings.getbool("SHOPSIFT_FINGERPRINTS"):
+            self._chain.append(FingerprintPipeline(self._stats))
+        self._chain.append(StorePipeline(self._stats, settings.getlist("SHOPSIFT_LANGUAGES")))
 
     def process(self, item: PageItem) -> list[dict[str, Any]]:
         """Fill the item in, and return its offers as items for the project's own pipelines."""

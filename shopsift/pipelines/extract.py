@@ -22,9 +22,9 @@ class ExtractPipeline:
             item.marked_up_links = reading.markup.links()
             item.offers = reading.offers()
         except Exception as error:
-            # Whatever the markup did, the page's links must still be followed.
-            logger.debug("Cannot read the markup of %s", item.document.url, exc_info=True)
-            item.markup_error = f"unreadable markup: {first_line(error)}"
+            # Whatever went wrong, the page's links must still be followed.
+            logger.debug("Cannot read the offers of %s", item.document.url, exc_info=True)
+            item.error = f"unreadable: {first_line(error)}"
             self._stats.inc_value("shopsift/pages/unreadable")
         self._stats.inc_value("shopsift/offers/extracted", len(item.offers))
         return item

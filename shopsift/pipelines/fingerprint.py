@@ -14,9 +14,12 @@ class FingerprintPipeline:
 
     def process_item(self, item: PageItem) -> PageItem:
         item.md5, item.simhash = md5(item.body), simhash(item.document.text)
-        originals = item.journal.originals if item.journal else self._originals
-        content, url = f"{item.shop} {item.md5}", item.document.url
-        if not originals.put(content, url) and (first := originals.get(content)) != url:
-            item.duplicate_of = first
+        if item.journal:
+            item.duplicate_of = item.journal.original_of(item.md5, item.document.url)
+        else:
+            item.duplicate_of = self._originals.earlier(
+                f"{item.shop} {item.md5}", item.document.url
+            )
+        if item.duplicate_of:
             self._stats.inc_value("shopsift/pages/duplicates")
         return item

@@ -23,7 +23,7 @@ class PageItem:
     offers: list[Offer] = field(default_factory=list)
     offer_ids: list[str] = field(default_factory=list)
     marked_up_links: list[str] = field(default_factory=list)
-    markup_error: str | None = None
+    error: str | None = None
     md5: str | None = None
     simhash: str | None = None
     duplicate_of: str | None = None

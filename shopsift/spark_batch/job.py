@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import partial
+from types import ModuleType
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -34,6 +35,7 @@ from shopsift.store.folder import Store
 from shopsift.store.runs import new_run
 from shopsift.store.schemas import OBSERVATIONS, OFFERS, PRODUCTS
 from shopsift.store.segments import committed, files_of
+from shopsift.store.verdicts import last_complete_crawls
 
 _COUNT = pa.schema([("count", pa.int64())])
 
@@ -45,14 +47,24 @@ class Options:
     window: int = 3
 
 
+def check_master(master: str | None) -> None:
+    """Refuse, without starting it, a Spark that could not run."""
+    if master is not None:
+        spark_module().check_master(master)
+
+
 def open_engine(master: str | None) -> AbstractContextManager[Engine]:
-    if master is None:
-        return embedded_engine()
+    engine: AbstractContextManager[Engine]
+    engine = embedded_engine() if master is None else spark_module().spark_engine(master)
+    return engine
+
+
+def spark_module() -> ModuleType:
     try:
-        from shopsift.spark_batch.spark import spark_engine
+        from shopsift.spark_batch import spark
     except ModuleNotFoundError as error:
-        raise EngineError("--master needs PySpark: install shopsift's extra `spark`") from error
-    return spark_engine(master)
+        raise EngineError("this needs PySpark: install shopsift's extra `spark`") from error
+    return spark
 
 
 def run_job(
@@ -61,6 +73,8 @@ def run_job(
     """Write a new run, and return its counts. `group_rows` sizes the tasks, not the result."""
     started = now()
     # Pinned here: what crawlers commit from now on is for the next run.
+    # Verdicts first, so that a complete crawl's segments are all among these.
+    crawled = last_complete_crawls(store)
     segments = committed(store)
     with new_run(store) as run:
         observations = engine.read(files_of(segments, "observations"), OBSERVATIONS)
@@ -72,8 +86,10 @@ def run_job(
         )
         offer_count = _count(engine, offers)
         groups = offer_count // group_rows + 1
-        records = engine.map(offers, offer_steps.valid_records, RECORDS)
-        leaders = _match(engine, records, options, groups)
+        records = engine.map(
+            offers, partial(offer_steps.valid_records, options.method == "snm"), RECORDS
+        )
+        leaders = _match(engine, offers, records, options, groups)
 
         by_offer = by_hash("offer_id", groups)
         led = engine.by_key(
@@ -82,7 +98,7 @@ def run_job(
         matched = engine.by_key(
             [(led, by_hash("leader", groups))], product_steps.with_product_ids, OFFERS
         )
-        products = engine.map(matched, product_steps.products_of, PRODUCTS)
+        products = engine.map(matched, partial(product_steps.products_of, crawled), PRODUCTS)
         counts = {
             "offers": offer_count,
             "invalid": offer_count - _count(engine, records),
@@ -102,16 +118,21 @@ def run_job(
     return counts
 
 
-def _match(engine: Engine, records: Dataset, options: Options, groups: int) -> Dataset:
+def _match(
+    engine: Engine, offers: Dataset, records: Dataset, options: Options, groups: int
+) -> Dataset:
     """The leader of each offer that is linked to another."""
     careful = options.method != "snm"
     links = []
     if careful:
         records = engine.by_key([(records, by_hash("image", groups))], _own_images, RECORDS)
-        links += [
-            engine.by_key([(records, by_hash(column, groups))], partial(_joined, join), LINKS)
-            for column, join in (("gtin", joins.link_gtins), ("name", joins.link_names))
-        ]
+        translated = engine.map(offers, offer_steps.translated_records, RECORDS)
+        for column, join, inputs in (
+            ("gtin", joins.link_gtins, [records]),
+            ("name", joins.link_names, [records, translated]),
+        ):
+            routed = [(each, by_hash(column, groups)) for each in inputs]
+            links.append(engine.by_key(routed, partial(_joined, join), LINKS))
     sizes = {"key_length": options.key_length, "window": options.window, "groups": groups}
     for each in CAREFUL_PASSES if careful else THESIS_PASSES:
         links += link_in_windows(engine, records, each, **sizes)
@@ -123,8 +144,8 @@ def _own_images(table: pa.Table) -> pa.Table:
     return table_of(joins.without_shared_images(records_of(table)), RECORDS)
 
 
-def _joined(join: Callable[[list[Record]], Iterable[Link]], table: pa.Table) -> pa.Table:
-    return links_table(join(records_of(table)))
+def _joined(join: Callable[[list[Record]], Iterable[Link]], *tables: pa.Table) -> pa.Table:
+    return links_table(join([record for table in tables for record in records_of(table)]))
 
 
 def _leaders(careful: bool, *tables: pa.Table) -> pa.Table:

@@ -1,7 +1,8 @@
 """The job's last steps: product ids, and one row for each product."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -32,15 +33,17 @@ def with_product_ids(offers: pa.Table) -> pa.Table:
     return ordered.sort_by([("product_id", "ascending"), ("offer_id", "ascending")])
 
 
-def products_of(offers: pa.Table) -> pa.Table:
-    """From offers in the order of their product ids."""
+def products_of(crawled: Mapping[str, datetime], offers: pa.Table) -> pa.Table:
+    """From offers in the order of their product ids. `crawled` has shops' last complete crawls."""
     rows = offers.drop_columns("description").to_pylist()
+    for row in rows:
+        row["listed"] = row["last_seen"] >= crawled.get(row["shop"], row["last_seen"])
     groups = groupby(rows, itemgetter("product_id"))
     return pa.Table.from_pylist([_product(list(group)) for _, group in groups], PRODUCTS)
 
 
 def _product(offers: list[dict[str, Any]]) -> dict[str, Any]:
-    priced = [offer for offer in offers if offer["price"] is not None]
+    priced = [offer for offer in offers if offer["price"] is not None and offer["listed"]]
     # Prices in different currencies are never compared.
     currency = _commonest(offer["currency"] for offer in priced)
     comparable = [offer for offer in priced if offer["currency"] == currency]
@@ -59,6 +62,7 @@ def _product(offers: list[dict[str, Any]]) -> dict[str, Any]:
         "currency": currency,
         "cheapest_shop": cheapest.get("shop"),
         "cheapest_url": cheapest.get("url"),
+        "last_seen": max(offer["last_seen"] for offer in offers),
         "offers": [{field: offer[field] for field in PRODUCT_OFFER.names} for offer in offers],
     }
 

@@ -4,8 +4,9 @@ import os
 import re
 import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,17 +22,16 @@ _MASTER = re.compile(r"local(?:\[(?:\*|[1-9]\d*)(?:,\d+)?\])?|yarn|(?:spark|k8s)
 _FILES_PER_TASK = 32
 
 
-def spark_engine(master: str) -> AbstractContextManager["SparkEngine"]:
-    """Checks at once that Spark could run. It starts when the context is entered."""
+def check_master(master: str) -> None:
     if not _MASTER.fullmatch(master):
         raise EngineError(f"{master!r} is no Spark master, such as local[*] or spark://host:7077")
     if not os.environ.get("JAVA_HOME") and not shutil.which("java"):
-        raise EngineError("Spark needs Java 17 or later: install it, or leave out --master")
-    return _running(master)
+        raise EngineError("Spark needs Java 17 or later: install it")
 
 
 @contextmanager
-def _running(master: str) -> Iterator["SparkEngine"]:
+def spark_engine(master: str) -> Iterator["SparkEngine"]:
+    check_master(master)
     settings = {
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
@@ -84,6 +84,19 @@ class SparkEngine:
         pieces = self._context.union([pieces_of(side, *each) for side, each in enumerate(inputs)])
         groups = pieces.groupByKey(self._tasks, partitionFunc=int)
         return Dataset(to, groups.values().map(run).persist(StorageLevel.DISK_ONLY))
+
+    def read_pairs(self, path: Path) -> Iterator[tuple[Any, Any]]:
+        """A Hadoop sequence file's keys and values, brought here one split at a time."""
+        # Hadoop takes these characters in a path for a pattern or a list, and skips hidden files.
+        with tempfile.TemporaryDirectory(prefix="shopsift-") as scratch:
+            if re.search(r"[][{}*?,\\:]", str(path.resolve())[2:]) or path.name[0] in "._":
+                Path(scratch, "pages").symlink_to(path.resolve())
+                path = Path(scratch, "pages")
+            try:
+                pairs: Any = self._context.sequenceFile(f"file://{path.absolute().as_posix()}")
+                yield from pairs.toLocalIterator()
+            except (Py4JError, PySparkException) as error:
+                raise EngineError(f"Spark failed: {_cause(error)}") from error
 
     def collect(self, dataset: Dataset) -> pa.Table:
         return joined(dataset.tables.collect(), dataset.schema)

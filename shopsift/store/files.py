@@ -3,9 +3,10 @@
 import json
 import os
 import sqlite3
+import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,11 @@ def writing_to(path: Path) -> Iterator[None]:
         yield
     except (OSError, sqlite3.DatabaseError) as error:
         raise StoreError(f"cannot write to {path}: {first_line(error)}") from error
+
+
+def scratch_errors() -> AbstractContextManager[None]:
+    """The same for temporary files and databases."""
+    return writing_to(Path(tempfile.gettempdir()))
 
 
 def _sync_folder(folder: Path) -> None:

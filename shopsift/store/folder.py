@@ -1,5 +1,6 @@
 """The store's folder: its format version, and where things lie in it."""
 
+import hashlib
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,6 +20,7 @@ class Store:
         self.root = Path(root).expanduser().absolute()
         self.segments = self.root / "segments"
         self.verdicts = self.root / "verdicts"
+        self.imports = self.root / "imports"
         self.runs = self.root / "runs"
         self.journals = self.root / "journals"
         description = self.root / "store.json"
@@ -47,9 +49,18 @@ class Store:
 
 def file_name(text: str) -> str:
     """A shop's or a spider's name in a form that every file system takes."""
-    return quote(text.replace(":", "+"), safe="+")
+    name = quote(text.replace(":", "+"), safe="+").replace("%", "~")
+    if len(name) > 100 or name.startswith(".") or name != name.lower():
+        # Some file systems know no case, and none takes a name of any length.
+        name = f"{name[:80].lstrip('.')}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+    return name
 
 
 def new_id() -> str:
     """A name for a crawl or a run that no other writer picks, and that sorts by time."""
     return f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}Z-{uuid.uuid4().hex[:6]}"
+
+
+def time_of(crawl_id: str) -> datetime:
+    """When `new_id` made an id, to the second."""
+    return datetime.strptime(crawl_id[:15], "%Y%m%dT%H%M%S").replace(tzinfo=UTC)

@@ -16,9 +16,10 @@ class Kind(IntEnum):
     ROBOTS = -1
     START = 0
     SITEMAP = 1
-    # A usual place for a sitemap. That there is none is no failure.
-    GUESS = 2
-    PAGE = 3
+    # The usual place for a sitemap, and the less usual ones. That there is none is no failure.
+    USUAL = 2
+    GUESS = 3
+    PAGE = 4
 
 
 class State(StrEnum):
@@ -26,6 +27,8 @@ class State(StrEnum):
     DONE = "done"
     REDIRECTED = "redirected"
     GONE = "gone"
+    # A sitemap that was looked for, and that the shop does not have.
+    ABSENT = "absent"
     SKIPPED = "skipped"
     BLOCKED = "blocked"
     FAILED = "failed"
@@ -42,7 +45,7 @@ class Entry(NamedTuple):
 
     @property
     def is_sitemap(self) -> bool:
-        return self.kind in (Kind.SITEMAP, Kind.GUESS)
+        return self.kind in (Kind.SITEMAP, Kind.USUAL, Kind.GUESS)
 
 
 class Frontier:
@@ -115,7 +118,8 @@ class Frontier:
             counts[State(state)][reason] = count
         return counts
 
-    def examples(self, state: State, most: int) -> dict[str, str]:
+    def examples(self, state: State, most: int, reason: str | None = None) -> dict[str, str]:
         """The first addresses in a state, each with its reason."""
-        query = "SELECT url, reason FROM frontier WHERE state = ? ORDER BY rowid LIMIT ?"
-        return dict(self._database.execute(query, (state, most)))
+        query = """SELECT url, reason FROM frontier WHERE state = ? AND reason = ifnull(?, reason)
+            ORDER BY rowid LIMIT ?"""
+        return dict(self._database.execute(query, (state, reason, most)))

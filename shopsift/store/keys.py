@@ -20,7 +20,7 @@ def connect(path: Path | None) -> sqlite3.Connection:
 
 
 class KeyTable:
-    """Keys, each with the first value that was put under it."""
+    """Keys, each with a value."""
 
     def __init__(self, database: sqlite3.Connection, name: str) -> None:
         self._database, self._name = database, name
@@ -34,9 +34,20 @@ class KeyTable:
         return None if row is None else str(row[0])
 
     def put(self, key: str, value: str = "") -> bool:
-        """Return whether the key is new."""
+        """Keep the value only if the key is new, and return whether it is."""
         query = f"INSERT OR IGNORE INTO {self._name} VALUES (?, ?)"
         return self._database.execute(query, (key, value)).rowcount == 1
+
+    def earlier(self, key: str, value: str) -> str | None:
+        """Put the value, and return the other one that the key had before, if any."""
+        first = None if self.put(key, value) else self.get(key)
+        return None if first == value else first
+
+    def replace(self, key: str, value: str) -> None:
+        self._database.execute(f"REPLACE INTO {self._name} VALUES (?, ?)", (key, value))
+
+    def clear(self) -> None:
+        self._database.execute(f"DELETE FROM {self._name}")
 
     def __contains__(self, key: str) -> bool:
         return self.get(key) is not None

@@ -16,10 +16,18 @@ OFFER_FIELDS = [
     pa.field("price", PRICE),
     pa.field("regular_price", PRICE),
     *texts("currency availability image_url language price_source"),
+    pa.field("other_names", pa.list_(TEXT)),
+    pa.field("is_variant", pa.bool_()),
 ]
 
 OBSERVATIONS = pa.schema(
-    [*texts("offer_id"), *OFFER_FIELDS, pa.field("observed_at", TIME), *texts("crawl_id")]
+    [
+        *texts("offer_id"),
+        *OFFER_FIELDS,
+        pa.field("observed_at", TIME),
+        *texts("crawl_id"),
+        pa.field("revision", pa.int32()),
+    ]
 )
 PAGES = pa.schema(
     [
@@ -30,7 +38,7 @@ PAGES = pa.schema(
         *texts("crawl_id"),
     ]
 )
-ALIASES = pa.schema(texts("offer_id key name sku gtin image look"))
+ALIASES = pa.schema(texts("offer_id key name sku gtin mpn brand image description language"))
 SEGMENT_TABLES = {"observations": OBSERVATIONS, "pages": PAGES, "aliases": ALIASES}
 
 _SEEN = [pa.field("first_seen", TIME), pa.field("last_seen", TIME)]
@@ -41,6 +49,7 @@ PRODUCT_OFFER = pa.struct(
         pa.field("price", PRICE),
         *texts("currency availability url"),
         pa.field("last_seen", TIME),
+        pa.field("listed", pa.bool_()),
     ]
 )
 PRODUCTS = pa.schema(
@@ -51,6 +60,7 @@ PRODUCTS = pa.schema(
         pa.field("min_price", PRICE),
         pa.field("max_price", PRICE),
         *texts("currency cheapest_shop cheapest_url image_url"),
+        pa.field("last_seen", TIME),
         pa.field("offers", pa.list_(PRODUCT_OFFER)),
     ]
 )

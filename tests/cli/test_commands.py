@@ -10,14 +10,7 @@ from pathlib import Path
 import pytest
 
 import shopsift as package
-from tests.support import SHOPSIFT, chain_of_products, links, product, rows, run, shopsift
-
-
-def warc(url, body, status=200):
-    block = f"HTTP/1.1 {status} X\r\nContent-Type: text/html\r\n\r\n{body}".encode()
-    head = f"WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: {url}\r\n"
-    head += f"Content-Type: application/http\r\nContent-Length: {len(block)}\r\n\r\n"
-    return head.encode() + block + b"\r\n\r\n"
+from tests.support import SHOPSIFT, chain_of_products, links, product, rows, run, shopsift, warc
 
 
 def json_lines(done):
@@ -95,7 +88,7 @@ def test_extract_warc():
         Path(name).write_bytes(content)
     done = shopsift("extract", *files)
     assert [row["page_url"] for row in json_lines(done)] == ["http://a.ee/1", "http://a.ee/4"] * 3
-    assert done.stderr.count("skipped http://a.ee/2: nested") == 3
+    assert done.stderr.count("http://a.ee/2: nested") == 3
 
     for name, content in files.items():
         Path(name).write_bytes(content[:-40])
@@ -118,6 +111,11 @@ def test_extract_warc():
         ("dedup --store nowhere", 1, "no store at nowhere"),
         ("dedup --window 1", 2, "--window"),
         ("export products", 1, "run `shopsift dedup` first"),
+        ("import a.csv --column hind", 2, "FIELD=HEADING"),
+        ("import a.csv --date eile", 2, "not a date"),
+        ("import nothing.csv", 1, "cannot read nothing.csv"),
+        ("match a.csv", 2, "--output"),
+        ("crawl 127.0.0.1:1 --rules nothing.toml", 1, "rules in nothing.toml"),
         ("extract nothing.html", 1, "cannot read nothing.html"),
     ],
 )

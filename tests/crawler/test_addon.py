@@ -32,10 +32,15 @@ class Theirs(scrapy.Spider):
             yield scrapy.Request(url)
         for options in json.loads(self.requests):
             yield scrapy.Request(self.url + options.pop("path"), **options)
+        if hasattr(self, "failing"):
+            yield scrapy.Request(self.url + self.failing, self.fail)
 
     def parse(self, response):
         yield {"url": response.url, "page": response.meta.get("shopsift_page")}
         yield from response.follow_all(css="a")
+
+    def fail(self, response):
+        raise KeyError
 
     def closed(self, reason):
         with open("stats.json", "w") as file:
@@ -126,6 +131,14 @@ def test_extraction_on_request(serve, crawl):
     items, _ = crawl(serve(SHOP).url, SHOPSIFT_EXTRACT=True, HTTPCACHE_ENABLED=True)
     offers = sorted((item["name"], item["price"]) for item in items if "name" in item)
     assert offers == [("Kann", "9.90"), ("Kann", "9.90"), ("Tass", "9.90")]
+
+
+def test_a_failing_callback_keeps_its_offer_and_its_error(serve, crawl):
+    words = ["-a", f"url={serve({'/': links(), '/a': SHOP['/a']}).url}", "-a", "failing=/a"]
+    words += ["-s", "SHOPSIFT_EXTRACT=1", "-O", "items.json", "--nolog"]
+    run(*SCRAPY, "crawl", "theirs", *words)
+    assert "Kann" in Path("items.json").read_text()
+    assert json.loads(Path("stats.json").read_bytes())["spider_exceptions/KeyError"] == 1
 
 
 def test_the_store_on_request(serve, crawl):

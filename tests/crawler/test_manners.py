@@ -38,6 +38,14 @@ def test_robots_rules(serve):
     assert verdict(site)["robots_blocked_urls"] == [site.url + "/b"]
 
 
+def test_a_robots_group_is_for_the_whole_token(serve):
+    others = serve(SHOP | {"/robots.txt": "User-agent: shop\nDisallow: /"})
+    ours = serve(SHOP | {"/robots.txt": "User-agent: shopsift/0.1\nDisallow: /"})
+    slow = serve(SHOP | {"/robots.txt": "User-agent: *\nCrawl-delay: 5000"})
+    assert "asks for 5000 s between requests" in crawl(others.url, ours.url, slow.url).stderr
+    assert (len(others.paths), ours.paths) == (5, ["/robots.txt"])
+
+
 def test_a_refused_robots_file_allows_all_and_a_failing_one_nothing(serve):
     refused, failing = (serve(SHOP | {"/robots.txt": Reply(status)}) for status in (403, 503))
     said = crawl(refused.url, failing.url).stderr

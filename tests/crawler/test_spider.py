@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import time
 from pathlib import Path
 
 from tests.support import (
@@ -74,6 +75,53 @@ def test_sitemaps(serve):
     crawl(site.url)
     assert names() == [f"Toode {n}" for n in "12345"]
     assert "/wp-sitemap.xml" not in site.paths
+
+
+def test_a_link_to_a_sitemap_does_not_hide_it(serve):
+    site = serve(
+        {"/": links("/sitemap.xml", "/kaart.xml"), "/1": product("Kann"), "/2": product("Tass")}
+    )
+    site.pages |= {"/sitemap.xml": sitemap("/1"), "/kaart.xml": sitemap("/2")}
+    crawl(site.url)
+    assert names() == ["Kann", "Tass"]
+
+
+def test_a_failing_or_cut_off_sitemap_makes_a_crawl_incomplete(serve):
+    failing = serve({"/": product("Kann"), "/sitemap.xml": Reply(500)})
+    cut_off = serve(
+        {"/": links(), "/1": product("Tass"), "/sitemap.xml": sitemap("/1", "/2")[:-25]}
+    )
+    crawl(failing.url, cut_off.url)
+    assert names() == ["Kann", "Tass"]
+    assert list(verdict(failing)["failed_urls"].values()) == ["HTTP 500"]
+    assert list(verdict(cut_off)["failed_urls"].values()) == ["cut off"]
+
+
+def test_an_offer_that_a_complete_crawl_missed_sets_no_price(serve):
+    cheap, dear = (serve({"/": links("/a"), "/a": product("Kann", price)}) for price in "59")
+    crawl(cheap.url, dear.url)
+    cheap.pages = {"/": product("Tass")}
+    time.sleep(1)  # Times are kept to the second.
+    crawl(cheap.url)
+    shopsift("dedup")
+    kann = rows("products")[0]
+    assert (kann["min_price"], [each["listed"] for each in kann["offers"]]) == (9, [False, True])
+
+
+def test_scrapy_crawl_fails_when_the_crawl_does(tmp_path):
+    store = f"SHOPSIFT_STORE={tmp_path / 'data'}"
+    assert (
+        "name a shop" in run(*SCRAPY, "crawl", "shops", "-s", store, cwd=PROJECT, expect=1).stderr
+    )
+
+
+def test_a_users_rules(serve):
+    pages = {f"/{n}": f"<p class=n>Toode {n}</p><p class=h>{n}5</p>" for n in ("t1", "t2", "x3")}
+    site = serve({"/": links("/t1", "/t2", "/x3", "/t1?sort=a"), **pages})
+    rules = 'name = ".n"\nprice = ".h"\nproduct_urls = ["/t*"]\nskip_urls = ["*?sort=*"]'
+    Path("rules.toml").write_text(f'["{site.shop}"]\n{rules}')
+    assert "by skip_urls 1" in crawl(site.url, "--rules", "rules.toml").stderr
+    assert names() == ["Toode t1", "Toode t2"]
 
 
 def test_a_sitemap_in_a_less_usual_place(serve):

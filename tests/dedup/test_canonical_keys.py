@@ -94,10 +94,11 @@ ACTIONS = """/ostukorv /et/ostukorv/ /cart /cart/add?id=1 /cart/123:1 /ru/кор
 /my-account/orders /customer/account/login/ /wp-login.php /shop/login /?add-to-cart=5
 /p?add_to_wishlist=5 /index.php?route=account/wishlist /index.php?controller=cart&add=1
 /index.php?controller=authentication /catalog/?action=ADD2BASKET&id=3 /wishlist/index/add/product/3
-/logi-sisse /p/5?action=yith-woocompare-add-product /lisa-korvi/5"""
+/logi-sisse /p/5?action=yith-woocompare-add-product /lisa-korvi/5
+/?wc-ajax=add_to_cart /pood/ostukorv /shop/my-account/ /personal/cart/ /auth/"""
 PRODUCTS = """/toode/ostukorv /products/golf-cart /cart-wheel-200mm /basket/nike-air /korvid
 /toode/kassa /login-sussid /?s=cart /index.php?route=product/product&product_id=4
-/tooted?order=price /raamat/account /?action=view&id=3"""
+/tooted?order=price /raamat/account /toode/wishlist /?action=view&id=3"""
 
 
 @pytest.mark.parametrize("path", ACTIONS.split())

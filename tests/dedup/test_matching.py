@@ -41,6 +41,7 @@ def test_equal_names(one, other):
         ("Lääts -2.0", "Lääts 2.0"),
         ("Särk Basic S", "Särk Basic M"),
         ("Kapp 40x60", "Kapp 60x40"),
+        ("Adapter HDMI to VGA", "Adapter VGA to HDMI"),
         ("Mahl mango", "Mahl tango"),
     ],
 )
@@ -48,9 +49,7 @@ def test_siblings(one, other):
     assert not same_but_for_spelling(normal_name(one), normal_name(other))
 
 
-@pytest.mark.parametrize(
-    "other", ["kohviveski toru", "tõru kohviveski", "kohvi veski tõru", "kohviweski tõru"]
-)
+@pytest.mark.parametrize("other", ["kohviveski toru", "kohvi veski tõru", "kohviweski tõru"])
 def test_spellings(other):
     assert same_but_for_spelling("kohviveski tõru", other)
 

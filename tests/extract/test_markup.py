@@ -96,6 +96,7 @@ def test_every_field():
             "image_url": "https://pood.ee/kann.jpg",
             "language": "et",
             "price_source": "json-ld",
+            "other_names": (),
         }
     ]
 
@@ -175,6 +176,7 @@ def specification(price, **more):
             {"@type": "AggregateOffer", "lowPrice": 1, "offers": [{"price": 9}, {"price": 8}]},
             ("8.00", None),
         ),
+        ([{"price": 4, "itemCondition": "UsedCondition"}, {"price": 8}], ("8.00", None)),
         ({"price": "0.00"}, (None, None)),
         ({"price": "-1"}, (None, None)),
         ({"price": 24.900000000000002}, ("24.90", None)),
@@ -209,6 +211,9 @@ def test_the_visible_form_of_a_price_wins(html, expected):
         ("Kann | Parim hind", "<title>Kann | Parim hind</title><h1>Kann</h1>", "Kann"),
         ("Pood.ee - Kann", "<h1>Kann</h1>", "Kann"),
         ("Kann - punane", "<title>Kann</title><h1>Kann</h1>", "Kann - punane"),
+        ("Kann - Punane", "<title>Kann - Punane</title><h1>Kann</h1>", "Kann - Punane"),
+        ("Kann - Retro", "<title>Kann - Retro</title><h1>Kann</h1>Stiil: Retro", "Kann - Retro"),
+        ("Kann | Savikoda", "<h1>Kann</h1>", "Kann"),
         ("Kann - 50%", "<h1>Kann – 50%</h1>", "Kann – 50%"),
     ],
 )
@@ -246,6 +251,17 @@ def test_variants_as_offers():
     ]
 
 
+@pytest.mark.parametrize("apart", [{"url": "#/size-{}"}, {"mpn": "M-{}"}])
+def test_variants_that_little_tells_apart(apart):
+    offers = [OFFER | {"price": n} | {k: v.format(n) for k, v in apart.items()} for n in (10, 12)]
+    assert read(json_ld(KANN | {"offers": offers}), "price") == [("10.00",), ("12.00",)]
+
+
+def test_products_with_no_page_of_their_own():
+    menu = "<h1>Menüü</h1><p>Kann</p><p>Tass</p>" + json_ld([KANN, KANN | {"name": "Tass"}])
+    assert read(menu, "name") == [("Kann",), ("Tass",)]
+
+
 ELSEWHERE = [KANN | {"name": name, "url": f"/toode/{name}"} for name in ("Tass", "Pott")]
 
 
@@ -253,6 +269,10 @@ ELSEWHERE = [KANN | {"name": name, "url": f"/toode/{name}"} for name in ("Tass",
     "html",
     [
         "<h1>Nõud</h1>" + tile("Tass", "/tass") + tile("Pott", "/pott"),
+        "<h1>Nõud</h1>"
+        + item('<b itemprop="name">Tass</b><a href="/tass">Vaata</a>' + priced(FIVE)),
+        '<h1>Nõud</h1><a href="/1">Kann</a><a href="/2">Tass</a>'
+        + json_ld([KANN, KANN | {"name": "Tass"}]),
         "<h1>Tass</h1>" + tile("Tass", "/tass"),
         "<h1>Tass</h1>" + json_ld(ELSEWHERE),
         '<h1>Avaleht</h1><a href="/toode/Tass">Vaata</a>' + json_ld(ELSEWHERE[0]),

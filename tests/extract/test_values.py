@@ -97,6 +97,7 @@ def test_currencies(text, code):
         ("0-306-40615-2", "9780306406157"),
         ("4006381333932", None),
         ("0000000000000", None),
+        ("1234567890128", None),
     ],
 )
 def test_barcodes(text, gtin):

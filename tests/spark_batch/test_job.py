@@ -42,6 +42,11 @@ def c(name="Kann", price="7.00", **fields):
 CASES = {
     "one name, price and shop": ([a(), a("KANN ")], ["01"]),
     "one name at two prices": ([a(), a(price="5")], ["0", "1"]),
+    "two brands in a shop": ([a(brand="Alma"), a(brand="Tere")], ["0", "1"]),
+    "a GTIN at a hundred times the price": (
+        [a(gtin=GTIN), b("Niiduk", "999", gtin=GTIN)],
+        ["0", "1"],
+    ),
     "two SKUs": ([a(sku="1"), a(sku="2")], ["0", "1"]),
     "two SKUs and an offer with none": ([a(sku="1"), a(), a(sku="2")], ["01", "2"]),
     "two pictures": ([a(image_url=PICTURE), a(image_url=PICTURE + "2")], ["0", "1"]),
@@ -105,6 +110,11 @@ def test_an_invalid_offer_is_counted_and_kept(store):
     assert dedup(store) == {"offers": 3, "invalid": 2, "products": 3, "in_several_shops": 0}
 
 
+def test_variants_on_one_page_stay_apart(store):
+    record_night(store, [a(sku="1", url=f"/kann?size={size}") for size in "SM"])
+    assert dedup(store)["products"] == 2
+
+
 def test_an_empty_store(store):
     assert dedup(store)["products"] == 0
     assert rows("products", store) == rows("offers", store) == []
@@ -145,7 +155,7 @@ def test_a_failed_run_leaves_the_last_one(store, monkeypatch):
         dedup(store)
     record_night(store, a("Tass"))
 
-    def fail(offers):
+    def fail(crawled, offers):
         raise StoreError("no space")
 
     monkeypatch.setattr(products, "products_of", fail)

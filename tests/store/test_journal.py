@@ -4,7 +4,7 @@ import pytest
 
 from shopsift.errors import BusyError, StoreError
 from shopsift.store import journal as journals
-from shopsift.store import segments
+from shopsift.store import recorder, segments
 from shopsift.store.folder import Store
 from shopsift.store.journal import Journal
 from tests.support import names, offer, page_of, record_night, rows
@@ -15,7 +15,7 @@ def opened(store):
 
 
 def record(journal, name):
-    journal.record(page_of(offer(name)), [offer(name)])
+    recorder.record(journal, [offer(name)], page_of(offer(name)))
 
 
 def test_a_failed_transaction_leaves_nothing(store):
@@ -29,7 +29,7 @@ def test_a_failed_transaction_leaves_nothing(store):
     with pytest.raises(KeyError):
         fail()
     record(journal, "Tass")
-    assert journal.state["offers"] == 1
+    assert journal.state.offers == 1
     journal.discard()
     assert names(store) == ["Tass"]
 

@@ -27,6 +27,10 @@ def test_one_article_at_two_addresses(store, evidence):
         ({"sku": "1", "image_url": PICTURE}, {"sku": "1", "image_url": OTHER_PICTURE}),
         ({"gtin": GTIN}, {"gtin": GTIN, "name": "Tass"}),
         ({}, {}),
+        ({"sku": "1", "description": "punane"}, {"sku": "1", "description": "sinine"}),
+        ({"description": "Osta!"}, {"description": "Osta!"}),
+        ({"image_url": PICTURE, "brand": "Alma"}, {"image_url": PICTURE, "brand": "Tere"}),
+        ({"image_url": PICTURE, "mpn": "1"}, {"image_url": PICTURE, "mpn": "2"}),
     ],
 )
 def test_two_articles_keep_their_own_ids_in_any_order(store, one, other):
@@ -58,6 +62,7 @@ def test_an_article_that_changes_keeps_its_id(store, before, after):
     ("before", "after"),
     [
         ({}, {"name": "Tass"}),
+        ({}, {"name": "Kann Pro"}),
         ({"sku": "1"}, {"sku": "2"}),
         ({"sku": "1"}, {"sku": "1", "url": "/b", "name": "Tass"}),
     ],
@@ -72,6 +77,16 @@ def test_a_new_variant_does_not_take_its_siblings_id(store):
     (old_id,) = record_night(store, old)
     new_id, same_id = record_night(store, [offer("Kann XL", url="/a", sku="1"), old])
     assert same_id == old_id != new_id
+
+
+def test_a_picture_that_others_have_too_is_no_evidence(store):
+    named = (("Tass", "/t"), ("Kann", "/a"), ("Kann", "/b"))
+    assert len(record_night(store, *(offer(n, url=u, image_url=PICTURE) for n, u in named))) == 3
+
+
+def test_a_pictures_version_is_not_another_picture(store):
+    pages = (offer("Kann", url=f"/{n}", sku="1", image_url=f"{PICTURE}?v={n}") for n in "12")
+    assert len(record_night(store, *pages)) == 1
 
 
 def test_an_sku_means_nothing_in_another_shop(store):

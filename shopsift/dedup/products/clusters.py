@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from shopsift.dedup.products.record import Link, Record, differ
+from shopsift.dedup.products.record import Link, Record
+from shopsift.dedup.products.traits import differ
 
 
 @dataclass(eq=False, slots=True)

@@ -5,12 +5,12 @@ nothing can part one.
 """
 
 import hashlib
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
-from urllib.parse import urlsplit
 
-from shopsift.dedup.products.names import could_be_renamed, normal_name
-from shopsift.dedup.products.record import differ
+from shopsift.dedup.products.names import could_be_renamed, normal_name, numbers_in
+from shopsift.dedup.products.traits import codes_differ, differ, traits_of
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.records import Offer
 
@@ -18,71 +18,72 @@ from shopsift.records import Offer
 class Alias(NamedTuple):
     """One way in which a shop has shown an offer. It leaves out what changes nightly."""
 
-    key: str
+    key: str | None
     name: str
     sku: str | None
     gtin: str | None
+    mpn: str | None
+    brand: str | None
     image: str | None
-    # A digest of the image and the description or, without both, of the page's text.
-    look: str
+    description: str | None
+    language: str | None
 
 
 class Sighting(NamedTuple):
     alias: Alias
     price: str | None
+    # Signs that hold within one crawl: the page's canonical link, and a digest of its text.
+    marks: list[str]
+    # Language -> the key that the page's hreflang links give for it.
+    translations: Mapping[str, str]
 
 
 class KnownOffers(Protocol):
     def find(self, **equal: str) -> list[tuple[str, Alias]]:
         """Offer ids with their aliases that have these values, newest first."""
 
-    def in_this_crawl(self, offer_id: str) -> Sighting | None:
-        """How this crawl first saw the offer, if it has."""
+    def marked(self, mark: str) -> str | None:
+        """The offer that this crawl first saw with a mark."""
+
+    def in_this_crawl(self, offer_id: str) -> list[Sighting]:
+        """How this crawl first saw the offer in each language."""
 
     def has(self, offer_id: str) -> bool: ...
 
 
-class _Rule(NamedTuple):
-    equal: tuple[str, ...]
-    # A rule for one offer only holds while no other has those values.
-    one_offer_only: bool = False
-    check: Callable[[Alias, Alias], bool] = lambda old, new: True
+_Rule = Callable[[Sighting, KnownOffers], Iterator[str]]
 
 
-def _renamed(old: Alias, new: Alias) -> bool:
-    return could_be_renamed(old.name, new.name)
-
-
-# Strongest first.
-_RULES = (
-    _Rule(("key", "name", "sku")),
-    _Rule(("key", "name")),
-    _Rule(("gtin", "name")),
-    _Rule(("sku", "name", "image")),
-    _Rule(("sku", "name"), one_offer_only=True),
-    _Rule(("name", "look")),
-    _Rule(("key", "gtin"), one_offer_only=True),
-    _Rule(("key", "sku"), one_offer_only=True),
-    _Rule(("gtin",), one_offer_only=True, check=_renamed),
-    _Rule(("sku",), one_offer_only=True, check=_renamed),
-    _Rule(("key",), one_offer_only=True, check=_renamed),
-)
-
-
-def sighting_of(offer: Offer, page_text: str) -> Sighting:
-    # Shops serve one picture from several hosts.
-    image = "?".join(urlsplit(offer.image_url)[2:4]) if offer.image_url else None
-    look = (image, offer.description) if image or offer.description else (page_text,)
-    alias = Alias(
-        key=canonical_key(offer.url),
-        name=normal_name(offer.name) or offer.name,
+def sighting_of(
+    offer: Offer,
+    *,
+    key: str | None = None,
+    marks: Sequence[str] = (),
+    translations: Mapping[str, str] | None = None,
+) -> Sighting:
+    """`key` stands for the address of an offer that has none."""
+    traits = traits_of(
         sku=offer.sku,
-        gtin=offer.gtin.zfill(14) if offer.gtin else None,
-        image=image,
-        look=_digest(*look),
+        gtin=offer.gtin,
+        mpn=offer.mpn,
+        brand=offer.brand,
+        image_url=offer.image_url,
+        description=offer.description,
     )
+    if offer.url:
+        # A fragment may be all that tells a page's variants apart.
+        key = canonical_key(offer.url) + "".join(offer.url.partition("#")[1:])
+    # Shops serve one picture from several hosts.
+    traits = traits._replace(image=traits.image and traits.image.partition("/")[2])
+    alias = Alias(key, normal_name(offer.name) or offer.name, *traits, offer.language)
     price = None if offer.price is None else f"{offer.price.normalize():f} {offer.currency}"
-    return Sighting(alias, price)
+    named = [_digest(alias.name, mark) for mark in marks]
+    return Sighting(alias, price, named, translations or {})
+
+
+def marks_of(sighting: Sighting) -> list[str]:
+    """What a later page of this crawl may find the offer by."""
+    return [*sighting.marks, *(f"translation {key}" for key in sighting.translations.values())]
 
 
 def identify(shop: str, sightings: Sequence[Sighting], known: KnownOffers) -> list[str]:
@@ -92,12 +93,17 @@ def identify(shop: str, sightings: Sequence[Sighting], known: KnownOffers) -> li
     # Rule by rule, so that a weak match cannot take an id from a strong one on the same page.
     for rule in _RULES:
         for index, sighting in enumerate(sightings):
-            if index not in ids and (found := _match(rule, sighting, known, taken)):
-                ids[index] = found
-                taken.add(found)
+            for offer_id in rule(sighting, known) if index not in ids else ():
+                earlier = known.in_this_crawl(offer_id)
+                if offer_id not in taken and all(_agree(each, sighting) for each in earlier):
+                    ids[index] = offer_id
+                    taken.add(offer_id)
+                    break
     for index, sighting in enumerate(sightings):
         if index not in ids:
             offer_id = _digest(shop, *sighting.alias[:4])
+            if offer_id in taken or known.has(offer_id):
+                offer_id = _digest(offer_id, sighting.price, *sighting.alias[4:])
             while offer_id in taken or known.has(offer_id):
                 offer_id = _digest(offer_id)
             ids[index] = offer_id
@@ -105,36 +111,107 @@ def identify(shop: str, sightings: Sequence[Sighting], known: KnownOffers) -> li
     return [ids[index] for index in range(len(sightings))]
 
 
-def _match(rule: _Rule, sighting: Sighting, known: KnownOffers, taken: set[str]) -> str | None:
+def _sharing(
+    *fields: str, alone: bool = False, check: Callable[[Alias, Alias], bool] | None = None
+) -> _Rule:
+    """The offers with the sighting's values; if `alone`, only while no other offer has them."""
+
+    def rule(sighting: Sighting, known: KnownOffers) -> Iterator[str]:
+        new = sighting.alias
+        values = {field: getattr(new, field) for field in fields}
+        candidates = [] if None in values.values() else known.find(**values)
+        if not alone or len({offer_id for offer_id, _ in candidates}) == 1:
+            for offer_id, old in candidates:
+                if not codes_differ(old, new) and (check is None or check(old, new)):
+                    yield offer_id
+
+    return rule
+
+
+def _same_page(sighting: Sighting, known: KnownOffers) -> Iterator[str]:
+    return filter(None, map(known.marked, sighting.marks))
+
+
+def _linked_translation(sighting: Sighting, known: KnownOffers) -> Iterator[str]:
+    """The offer on a page that this one names in hreflang, or that names this one."""
     new = sighting.alias
-    values = {field: getattr(new, field) for field in rule.equal}
-    if None in values.values():
-        return None
-    candidates = known.find(**values)
-    if rule.one_offer_only and len({offer_id for offer_id, _ in candidates}) > 1:
-        return None
-    for offer_id, old in candidates:
-        if offer_id in taken or _codes_differ(old, new) or not rule.check(old, new):
-            continue
+    named = [each for key in sighting.translations.values() for each, _ in known.find(key=key)]
+    for offer_id in filter(None, [*named, known.marked(f"translation {new.key}")]):
+        # Across nights, that the other page is still this offer's is not known until it is seen.
         earlier = known.in_this_crawl(offer_id)
-        if earlier is None or _agree(earlier, sighting):
-            return offer_id
-    return None
+        if earlier and all(differ(each.alias.language, new.language) for each in earlier):
+            yield offer_id
+
+
+def _same_sku_translated(sighting: Sighting, known: KnownOffers) -> Iterator[str]:
+    def translates(old: Alias, new: Alias) -> bool:
+        if not differ(old.language, new.language):
+            return False
+        if old.image and old.image == new.image:
+            return True
+        # Some engines translate a picture's file name, and keep its number in the folder's.
+        folders = {each.rpartition("/")[0] for each in (old.image, new.image) if each}
+        renamed = len(folders) == 1 and re.search(r"/?\d+-[^/]*$", folders.pop())
+        same_numbers = sorted(numbers_in(old.name)) == sorted(numbers_in(new.name))
+        return same_numbers and bool(renamed or not differ(old.image, new.image))
+
+    for offer_id in _sharing("sku", alone=True, check=translates)(sighting, known):
+        # Where a page names its translation, no other page is that.
+        if not any(
+            differ(one.translations.get(other.alias.language or ""), other.alias.key)
+            for earlier in known.in_this_crawl(offer_id)
+            for one, other in ((earlier, sighting), (sighting, earlier))
+        ):
+            yield offer_id
+
+
+def _renamed(old: Alias, new: Alias) -> bool:
+    return could_be_renamed(old.name, new.name)
+
+
+def _same_name(old: Alias, new: Alias) -> bool:
+    return old.name == new.name
+
+
+def _has_no_address(old: Alias, new: Alias) -> bool:
+    return old.key is None and new.key is None
+
+
+# Strongest first.
+_RULES = (
+    _sharing("key", "name", "sku"),
+    _sharing("key", "name"),
+    _sharing("gtin", "name"),
+    _sharing("sku", "name", "image"),
+    _sharing("sku", "name", alone=True),
+    _same_page,
+    _sharing("image", alone=True, check=_same_name),
+    _sharing("name", "image", "description"),
+    _linked_translation,
+    _same_sku_translated,
+    _sharing("key", "gtin", alone=True),
+    _sharing("key", "sku", alone=True),
+    _sharing("gtin", alone=True, check=_renamed),
+    _sharing("sku", alone=True, check=_renamed),
+    _sharing("key", alone=True, check=_renamed),
+    _sharing("name", check=_has_no_address),
+)
 
 
 def _agree(earlier: Sighting, later: Sighting) -> bool:
     """An offer may change between nights. Two that differ on one night are two offers."""
-    return not (
-        earlier.alias.name != later.alias.name
-        or earlier.price != later.price
-        or differ(earlier.alias.image, later.alias.image)
-        or _codes_differ(earlier.alias, later.alias)
-        or (earlier.alias.sku != later.alias.sku and earlier.alias.look != later.alias.look)
+    old, new = earlier.alias, later.alias
+    if earlier.price != later.price or codes_differ(old, new):
+        return False
+    if differ(old.language, new.language):
+        return True
+    if old.name != new.name or differ(old.image, new.image):
+        return False
+    same_page = not set(earlier.marks).isdisjoint(later.marks)
+    same_picture = old.image is not None and old.image == new.image
+    return not differ(old.description, new.description) and (
+        old.sku == new.sku or same_page or same_picture
     )
-
-
-def _codes_differ(old: Alias, new: Alias) -> bool:
-    return differ(old.sku, new.sku) or differ(old.gtin, new.gtin)
 
 
 def _digest(*values: str | None) -> str:

@@ -23,7 +23,8 @@ def link_gtins(records: Iterable[Record]) -> Iterator[Link]:
             # A shop's languages give one article several names.
             trusted = _unique_in_shop(group, lambda r: (r.sku or r.name, r.price))
             for link in _star(Reason.GTIN, trusted):
-                if not str(gtin).startswith(_IN_STORE_PREFIXES) or _share_a_word(*link[1:]):
+                doubtful = str(gtin).startswith(_IN_STORE_PREFIXES) or _far_in_price(*link[1:])
+                if not doubtful or _share_a_word(*link[1:]):
                     yield link
 
 
@@ -58,6 +59,15 @@ def _unique_in_shop(group: list[Record], article: Callable[[Record], Hashable]) 
 
 def _star(reason: Reason, records: list[Record]) -> Iterator[Link]:
     return (Link(reason, records[0], other) for other in records[1:])
+
+
+def _far_in_price(left: Record, right: Record) -> bool:
+    """Ten times the price is the mark of a barcode that somebody made up or copied."""
+    (low, currency), (high, other) = sorted(
+        (float(amount), currency)
+        for amount, _, currency in ((r.price or "0").partition(" ") for r in (left, right))
+    )
+    return currency == other and 0 < 10 * low < high
 
 
 def _share_a_word(left: Record, right: Record) -> bool:

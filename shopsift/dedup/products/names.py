@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import Counter
 
 from rapidfuzz.distance import OSA, Indel
 
@@ -10,6 +9,7 @@ from rapidfuzz.distance import OSA, Indel
 # is not a 2.0 one, and "S12+" is not "S12".
 _TOKEN = re.compile(r"(?:(?<!\S)-)?\d+(?:[.,]\d+)*|[^\W\d_]+|[+#]")
 _TYPOGRAPHY = str.maketrans({"×": "x", "−": "-", "ё": "е", "™": " ", ",": "."})
+_SIBLING_WORDS = {"plus", "mini", "maxi", "lite", "ultra", "large", "small", "suur", "väike"}
 _SIMILAR = 0.9
 _SHORTEST_MISSPELT_WORD = 6
 
@@ -26,33 +26,36 @@ def similar(left: str, right: str) -> bool:
 
 
 def same_but_for_spelling(left: str, right: str) -> bool:
-    """Whether two normal names differ only in word order, spaces, diacritics or one slip.
+    """Whether two normal names differ only in spaces, diacritics or one slip.
 
     Siblings differ in a number or a short word (`128`, `XL`, `Pro`), so those must be equal.
     """
     if left == right:
         return True
-    if _numbers(left) != _numbers(right):
+    if numbers_in(left) != numbers_in(right):
         return False
     left, right = _without_diacritics(left), _without_diacritics(right)
     if left.replace(" ", "") == right.replace(" ", ""):
         return True
-    ours, theirs = Counter(left.split()), Counter(right.split())
-    only_ours, only_theirs = list((ours - theirs).elements()), list((theirs - ours).elements())
-    if len(only_ours) == len(only_theirs) == 1:
-        one, other = only_ours[0], only_theirs[0]
-        long_enough = min(len(one), len(other)) >= _SHORTEST_MISSPELT_WORD
-        return long_enough and OSA.distance(one, other) == 1
-    return not only_ours and not only_theirs
+    ours, theirs = left.split(), right.split()
+    slips = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
+    if len(ours) != len(theirs) or len(slips) != 1:
+        return False
+    return min(map(len, slips[0])) >= _SHORTEST_MISSPELT_WORD and OSA.distance(*slips[0]) == 1
 
 
 def could_be_renamed(old: str, new: str) -> bool:
-    """Whether one normal name may be an edit of the other: respelt, lengthened or shortened."""
+    """Whether one normal name may be an edit of the other: respelt, lengthened or shortened.
+
+    Not by a number or by a word such as `Pro` or `XL`, which is how siblings are named.
+    """
     shorter, longer = sorted((set(old.split()), set(new.split())), key=len)
-    return shorter <= longer or same_but_for_spelling(old, new)
+    added = longer - shorter - {"uus", "new"}
+    plain = all(word.isalpha() and len(word) > 3 and word not in _SIBLING_WORDS for word in added)
+    return (shorter <= longer and plain) or same_but_for_spelling(old, new)
 
 
-def _numbers(name: str) -> list[str]:
+def numbers_in(name: str) -> list[str]:
     return [word for word in name.split() if word[-1].isdigit()]
 
 

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from shopsift.dedup.products.names import same_but_for_spelling, similar
-from shopsift.dedup.products.record import Link, Reason, Record, differ
+from shopsift.dedup.products.record import Link, Reason, Record
+from shopsift.dedup.products.traits import codes_differ, differ
 
 SortKey = Callable[[Record, int], tuple[str | None, ...] | None]
 Rule = Callable[[Record, Record], Reason | None]
@@ -55,11 +56,13 @@ def careful_rule(left: Record, right: Record) -> Reason | None:
         return None
     same_image = left.image is not None and left.image == right.image
     if left.shop == right.shop:
-        if differ(left.sku, right.sku):
+        if codes_differ(left, right):
             return None
         if left.name == right.name:
-            # One name at two prices, or with two pictures, is two sizes or two colours.
+            # One name at two prices, or with two pictures or texts, is two sizes or two colours.
             if differ(left.price, right.price) or differ(left.image, right.image):
+                return None
+            if differ(left.description, right.description):
                 return None
             priced = left.price is not None and right.price is not None
             return Reason.SAME_LISTING if priced or same_image else None

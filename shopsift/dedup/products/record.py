@@ -5,9 +5,11 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from shopsift.dedup.products.names import normal_name
+from shopsift.dedup.products.traits import traits_of
 
+_TRAITS = ("sku", "gtin", "mpn", "brand", "image_url", "description")
 _DETAILS = ("sku", "description", "url", "image_url", "currency")
-NEEDED_FIELDS = ["offer_id", "shop", "name", "price", "gtin", "brand", *_DETAILS]
+NEEDED_FIELDS = ["offer_id", "shop", "name", "price", "currency", "url", "is_variant", *_TRAITS]
 
 
 class Record(NamedTuple):
@@ -16,10 +18,13 @@ class Record(NamedTuple):
     name: str
     # With its currency, and padded so that text order is the order of amounts.
     price: str | None = None
+    # The rest are its `Traits`.
     sku: str | None = None
     gtin: str | None = None
-    image: str | None = None
+    mpn: str | None = None
     brand: str | None = None
+    image: str | None = None
+    description: str | None = None
 
 
 class Reason(IntEnum):
@@ -37,25 +42,15 @@ class Link(NamedTuple):
     right: Record
 
 
-def clean_record(offer: dict[str, Any]) -> Record | None:
-    """None for an invalid offer: one with no name, or with nothing but a name and a price."""
+def clean_record(offer: dict[str, Any], *, needs_details: bool) -> Record | None:
+    """None for an invalid offer: one with no name or, if it `needs_details`, with only that."""
     name = normal_name(offer["name"] or "")
-    if not name or not any(offer[detail] for detail in _DETAILS):
+    if not name or (needs_details and not any(offer[detail] for detail in _DETAILS)):
         return None
+    traits = traits_of(**{field: offer[field] for field in _TRAITS})
+    if offer["is_variant"]:
+        # What a page lists side by side are different things, whatever codes they share.
+        traits = traits._replace(sku=f"{traits.sku or ''}#{offer['offer_id']}")
     price: Decimal | None = offer["price"]
-    return Record(
-        offer_id=offer["offer_id"],
-        shop=offer["shop"],
-        name=name,
-        price=None if price is None else f"{price:019.6f} {offer['currency'] or ''}",
-        sku=offer["sku"],
-        gtin=offer["gtin"] and offer["gtin"].zfill(14),
-        image=offer["image_url"],
-        # The first word, so that "Kalev" and "Kalev AS" agree.
-        brand=normal_name(offer["brand"] or "").partition(" ")[0] or None,
-    )
-
-
-def differ(one: str | None, other: str | None) -> bool:
-    """Whether two values are both known, and not the same."""
-    return one is not None and other is not None and one != other
+    written = None if price is None else f"{price:019.6f} {offer['currency'] or ''}"
+    return Record(offer["offer_id"], offer["shop"], name, written, *traits)

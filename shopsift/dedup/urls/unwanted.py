@@ -15,26 +15,27 @@ _LISTS = r"""
 _ACCOUNT = r"""
     log[-_]?in | log[-_]?out | sign[-_]?(?:in|out|up) | register | registreeru | logi[-_]?sisse
     | logi[-_]?v[aä]lja | sisselogimine | vhod | вход | vyhod | выход | registratsiya | регистрация
-    | account | kassa | order | quick-order | password-recovery | lost-password
+    | auth | account | kassa | order | quick-order | password-recovery | lost-password
 """
 _END = r"(?:\.(?:php|html?|aspx?|js))?/?$"
-_ROOT = r"^(?:/index\.php)?(?:/[a-z]{2}(?:[-_][a-z]{2})?|/est|/rus|/eng)?/"
+_ROOT = r"^(?:/index\.php)?(?:/[a-z]{2}(?:[-_][a-z]{2})?|/est|/rus|/eng)?"
+_ROOT += r"(?:/shop|/store|/e?-?pood|/personal)?/"
 _ACTION_PATH = re.compile(
     rf"""
     {_ROOT} (?: {_LISTS} | {_ACCOUNT} ) {_END}
-    | {_ROOT} (?: checkout | checkouts | my-account | minu-konto | customer/account | wp-admin
+    | {_ROOT} (?: checkouts? | my-account | minu-konto | customer/account | wp-admin
                 | wishlist | account/(?:register|addresses|orders) | cdn-cgi ) (?:/|$)
     | {_ROOT} cart/\d+:\d
     | /(?: {_LISTS} ) (?:/index)? [/_-] (?: {_VERB} ) (?: /|{_END} )
     | /(?: add[-_]?to[-_]?(?:{_LISTS}) | lisa[-_](?:ostu|soovi)?korvi ) (?: /|{_END} )
-    | /(?: wp-login | login | logout | checkout | wishlist ) {_END}
+    | /(?: wp-login | login | logout | checkout ) {_END}
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 _ACTION_PARAMETER = re.compile(
     rf"""
-    (?: (?:{_VERB}) [-_]? (?:to|from|2)? [-_]? (?:{_LISTS}) [\w-]* | remove_item | _wpnonce
-        | lisa[-_]?(?:ostu)?korvi | log[-_]?out ) (?:=|$)
+    (?: (?:{_VERB}) [-_]? (?:to|from|2)? [-_]? (?:{_LISTS}) [\w-]* | remove_item | wc-ajax
+        | _wpnonce | lisa[-_]?(?:ostu)?korvi | log[-_]?out ) (?:=|$)
     | route= (?: checkout/ | account/ | affiliate/ | product/compare )
     | (?: controller | main_page | dispatch | view | module ) =
       (?: {_LISTS} | {_ACCOUNT} | authentication | my-?account | checkout | blockwishlist )

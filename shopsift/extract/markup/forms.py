@@ -9,9 +9,16 @@ from urllib.parse import urlsplit
 from shopsift.dedup.products.names import normal_name
 from shopsift.extract.document import Document
 from shopsift.extract.prices import shown_numbers
-from shopsift.extract.text import clean
+from shopsift.extract.text import clean, text_of
 
 _SEPARATOR = re.compile(r" (?:[-–—|•·»~/@]|::) | ?\| ?")
+_TRAIT = re.compile(
+    r"""(?ix) \d | \b(?: x*[sml] | must | valge | punane | sinine | roheline | kollane | hall
+    | pruun | roosa | beež | lilla | oranž | black | white | red | blue | green | yellow | gr[ae]y
+    | brown | pink | beige | navy
+    | (?:ч[её]рн|бел|красн|син|зел[её]н|ж[её]лт|сер|розов)(?:ый|ий|ая|яя|ое|ые) )\b"""
+)
+_POINT_FOR_THOUSANDS = {"de", "es", "it", "nl", "pt", "da", "tr", "el", "ro"}
 _CENT = Decimal("0.01")
 
 
@@ -34,12 +41,18 @@ class Visible:
             heading = self._headings.get(normal_name(before))
             if before and normal_name(after) in self._shop_names:
                 return heading or before
-            # A trait follows a dash too, so this needs the sign that the name is the page's title.
-            if heading and marked_up == self.document.title:
+            # A size or a colour follows a dash too, and is part of the name.
+            is_title = "|" in separator[0] or self.document.title in (marked_up, after)
+            if heading and is_title and not _TRAIT.search(after) and not self._is_chosen(after):
                 return heading
             if normal_name(before) in self._shop_names and normal_name(after) in self._headings:
                 return self._headings[normal_name(after)]
         return marked_up
+
+    def _is_chosen(self, words: str) -> bool:
+        """Whether the page offers the words as a choice, or shows them after a label."""
+        choices = (text_of(each) for each in self.document.root.iter("option", "label"))
+        return f": {words}" in self.document.main_text or words in choices
 
     def resembles(self, name: str) -> bool:
         """Whether a normal name holds a heading's words, or a heading or the title holds its."""
@@ -53,8 +66,13 @@ class Visible:
     def price(self, marked_up: Decimal) -> Decimal:
         """The price as shown, where markup has it unrounded or with thousands for decimals."""
         cents = marked_up.quantize(_CENT, ROUND_HALF_UP)
-        if marked_up == cents or self.shows(marked_up):
+        if marked_up == cents:
             return marked_up
+        if self.shows(marked_up):
+            # "1.299" on the page is as ambiguous as in markup, but the page has a language.
+            thousands = self.document.language in _POINT_FOR_THOUSANDS and marked_up > 1
+            pointed = f"{marked_up.normalize():f}" in self.document.text
+            return marked_up * 1000 if thousands and pointed else marked_up
         forms = (cents, marked_up * 1000, marked_up.quantize(Decimal(1), ROUND_HALF_UP))
         return next((form for form in forms if form and self.shows(form)), marked_up)
 

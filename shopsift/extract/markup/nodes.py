@@ -20,6 +20,7 @@ class Literal(NamedTuple):
     content: str | None = None
     link: str | None = None
     element: Element | None = None
+    language: str | None = None
 
     @property
     def text(self) -> str:

@@ -1,15 +1,17 @@
 """A page's own offers, from all its markup together."""
 
+import re
 from dataclasses import replace
 from functools import cached_property
 
 from shopsift.dedup.products.names import normal_name
+from shopsift.dedup.products.traits import differ
 from shopsift.dedup.urls.canonical import canonical_key, shop_of, without_noise
 from shopsift.errors import PageError
 from shopsift.extract.document import Document
 from shopsift.extract.markup import jsonld, microdata, opengraph, rdfa
-from shopsift.extract.markup.ownership import own_products
 from shopsift.extract.markup.forms import Visible
+from shopsift.extract.markup.ownership import own_products
 from shopsift.extract.markup.vocabulary import addresses, name_of, products_among, read_offers, text
 from shopsift.records import Offer, as_row
 
@@ -100,10 +102,11 @@ class Markup:
             offer for product in own for offer in read_offers(product, self._document.language)
         ]
         # Plug-ins each mark the product up again, so equal articles become one.
-        articles: dict[tuple[str, str | None, str | None, str], Offer] = {}
+        articles: dict[tuple[str | None, ...], Offer] = {}
         for offer in found:
             offer = self._as_shown(offer, syntax, variant=len(found) > 1)
-            key = (normal_name(offer.name), offer.sku, offer.gtin, offer.url)
+            key: tuple[str | None, ...]
+            key = (normal_name(offer.name), offer.sku, offer.gtin, offer.mpn, offer.url)
             if len(articles) == 1 and self._repeats(offer, *articles.values()):
                 key = next(iter(articles))
             articles[key] = self._combine(articles[key], offer) if key in articles else offer
@@ -127,6 +130,10 @@ class Markup:
         url = document.resolve(offer.url) if variant and offer.url else None
         if not url or not any(shop_of(canonical_key(url)) == shop_of(k) for k in document.own_keys):
             url = document.url
+        # A fragment may be all that tells variants apart, unless it only points at the markup.
+        fragment = (offer.url or "").partition("#")[2] if variant else ""
+        if fragment and not re.fullmatch("(?i)offers?|product|main|content", fragment):
+            url += f"#{fragment}"
         price = offer.price and visible.price(offer.price)
         regular = offer.regular_price and visible.price(offer.regular_price)
         return replace(
@@ -136,13 +143,15 @@ class Markup:
             price=price,
             regular_price=regular if price and regular and regular > price else None,
             price_source=syntax if price else None,
-            image_url=document.resolve(offer.image_url) if offer.image_url else None,
+            image_url=document.picture(offer.image_url),
             language=document.language,
         )
 
     def _combine(self, offer: Offer, other: Offer) -> Offer:
         """One article as two pieces of markup tell it."""
-        if offer is other or (offer.gtin and other.gtin and _conflict(offer, other)):
+        if offer is other or differ(
+            *(each.gtin and each.gtin.zfill(14) for each in (offer, other))
+        ):
             return offer
         shows = self._visible.shows
         if other.price and offer.price != other.price:
@@ -155,7 +164,7 @@ class Markup:
 
 
 def _conflict(one: Offer, other: Offer) -> bool:
-    codes = ((one.sku, other.sku), (one.gtin, other.gtin))
+    codes = ((one.sku, other.sku), (one.gtin, other.gtin), (one.mpn, other.mpn))
     return any(a and b and a.lstrip("0") != b.lstrip("0") for a, b in codes)
 
 

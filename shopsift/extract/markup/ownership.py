@@ -1,18 +1,23 @@
 """Which of the marked-up products are the page's own, and which are tiles that lead elsewhere."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from itertools import islice, takewhile
 
 from lxml.etree import _Element as Element
 
 from shopsift.dedup.products.names import normal_name
-from shopsift.dedup.urls.unwanted import is_file
+from shopsift.dedup.urls.unwanted import is_action, is_file
 from shopsift.extract.document import Document
 from shopsift.extract.links import links_of
-from shopsift.extract.markup.nodes import Node
 from shopsift.extract.markup.forms import Visible
+from shopsift.extract.markup.nodes import Node
 from shopsift.extract.markup.vocabulary import addresses, name_of, offers_of, variants_of
+from shopsift.extract.text import text_of
 
+_OTHERS = re.compile(r"related|similar|recommend|up-?sell|cross-?sell|accessories")
 _LISTING_TYPES = {"collectionpage", "searchresultspage"}
 _POINTS_TO_OTHERS = (
     "isrelatedto", "issimilarto", "isaccessoryorsparepartfor", "isconsumablefor", "itemlistelement",
@@ -47,15 +52,12 @@ def own_products(
     Also whether their names tie them to the page, rather than their merely having no rivals.
     """
     document = visible.document
-    listed = {each for node in nodes for each in node.nodes(*_POINTS_TO_OTHERS)}
-    listed |= {each for node in listed for each in node.nodes("itemoffered")}
-    nested = (each for node in products for each in node.nodes(*node.properties))
-    listed |= {each for each in nested if not variants_of(each) and not _is_for_sale(each)}
+    listed = listed_among(nodes)
     candidates = []
     for node in products:
         if _is_tile(node, document) and not (len(products) == 1 and _is_announced(node, document)):
             continue
-        if _sums_up_a_listing(node, nodes, len(products)):
+        if _aside(node) or _sums_up_a_listing(node, nodes, len(products)):
             continue
         candidate = _weigh(node, visible)
         if candidate.name and (node not in listed or (candidate.here and candidate.tie)):
@@ -70,7 +72,20 @@ def own_products(
         own = (document.key_of(href) for href in addresses(products[0], "url"))
         candidates = [replace(candidates[0], elsewhere=not links.isdisjoint(own))]
     chosen = _choose(candidates, alone=len(products) == 1)
+    if chosen and not any(each.tie for each in chosen) and _leads_on(chosen[0].node, document):
+        chosen = []
+    elif not chosen:
+        chosen = _without_pages(candidates, document)
     return [each.node for each in chosen], any(each.tie for each in chosen)
+
+
+def listed_among(nodes: list[Node]) -> set[Node]:
+    """The nodes that markup itself gives as related, as a list's items, or as parts of another."""
+    listed = {each for node in nodes for each in node.nodes(*_POINTS_TO_OTHERS)}
+    listed |= {each for node in listed for each in node.nodes("itemoffered")}
+    products = (node for node in nodes if "product" in node.types)
+    nested = (each for node in products for each in node.nodes(*node.properties))
+    return listed | {each for each in nested if not variants_of(each) and not _is_for_sale(each)}
 
 
 def _choose(candidates: list[_Candidate], *, alone: bool) -> list[_Candidate]:
@@ -85,10 +100,36 @@ def _choose(candidates: list[_Candidate], *, alone: bool) -> list[_Candidate]:
             return [each for each in group if not each.elsewhere or alone]
     unrivalled = len({each.name for each in candidates}) == 1
     return [
+        each for each in candidates if unrivalled and not each.elsewhere and _is_for_sale(each.node)
+    ]
+
+
+def _without_pages(candidates: list[_Candidate], document: Document) -> list[_Candidate]:
+    """A menu, or a shop of one page, shows products that have no other page to be found on."""
+    unlinked = [
         each
         for each in candidates
-        if unrivalled and not each.elsewhere and _is_for_sale(each.node) and not _aside(each.node)
+        if not each.elsewhere and _is_for_sale(each.node) and not _leads_on(each.node, document)
     ]
+    if len(unlinked) < 2:
+        return []
+    shown = normal_name(document.text)
+    anchors = (a for a in document.root.iter("a") if not a.get("href", "#").startswith("#"))
+    linked = normal_name(" ".join(f"{text_of(a)} {a.get('title', '')}" for a in anchors))
+    on_the_page = [each for each in unlinked if each.name in shown and each.name not in linked]
+    return on_the_page if 2 * len(on_the_page) > len(unlinked) else []
+
+
+def _leads_on(node: Node, document: Document) -> bool:
+    """Whether a product's block, which is not the heading's, has any link to another page."""
+    if node.element is None or _holds_heading(node.element):
+        return False
+    return _any_leaves(node.element.iter("a"), document)
+
+
+def _any_leaves(anchors: Iterable[Element], document: Document) -> bool:
+    keys = filter(None, (document.key_of(anchor.get("href", "")) for anchor in anchors))
+    return any(not (_is_this_page(key, document) or is_file(key) or is_action(key)) for key in keys)
 
 
 def _weigh(node: Node, visible: Visible) -> _Candidate:
@@ -138,8 +179,7 @@ def _is_tile(node: Node, document: Document) -> bool:
         anchors += node.element.iterancestors("a")
     elif len(document.headings) == 1:
         return False
-    keys = filter(None, (document.key_of(anchor.get("href", "")) for anchor in anchors))
-    return any(not _is_this_page(key, document) and not is_file(key) for key in keys)
+    return _any_leaves(anchors, document)
 
 
 def _is_announced(node: Node, document: Document) -> bool:
@@ -173,6 +213,17 @@ def _holds_heading(element: Element | None) -> bool:
 
 
 def _aside(node: Node) -> bool:
-    if node.element is None:
+    """Whether the page puts the product with its menus or among "related" ones."""
+    if node.element is None or _holds_heading(node.element):
         return False
-    return next(node.element.iterancestors("aside", "nav", "footer"), None) is not None
+    around = takewhile(
+        lambda each: not _holds_heading(each), islice(node.element.iterancestors(), 5)
+    )
+    return (
+        any(
+            each.tag in ("aside", "nav", "footer") or _OTHERS.search(each.get("class", ""))
+            for each in around
+            if each.tag != "body"
+        )
+        and next(node.element.iter("a"), None) is not None
+    )

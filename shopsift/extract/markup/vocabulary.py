@@ -9,11 +9,12 @@ from shopsift.extract.codes import read_availability, read_code, read_gtin
 from shopsift.extract.markup.nodes import Literal, Node
 from shopsift.extract.markup.pricing import read_pricing
 from shopsift.extract.text import clean
-from shopsift.records import UNAVAILABLE, Offer, as_row
+from shopsift.records import MAX_URL_LENGTH, UNAVAILABLE, Offer, as_row
 
 T = TypeVar("T")
 
 _PRODUCT_TYPES = {"product", "productgroup", "productmodel", "individualproduct", "someproducts"}
+_PRODUCT_TYPES |= {"someitems"}
 # These are products only when they are for sale.
 _SALEABLE_TYPES = {"book", "vehicle", "car", "motorcycle", "drug", "dietarysupplement", "videogame"}
 _OFFER_TYPES = {"offer", "aggregateoffer", "offer-aggregate", "offering"}
@@ -72,7 +73,7 @@ def variants_of(product: Node) -> list[Node]:
 
 
 def name_of(node: Node) -> str | None:
-    return text(node, "name", "title", "fn")
+    return text(node, "name", "title", "fn", "label")
 
 
 def text(node: Node, *names: str, limit: int = 1000) -> str | None:
@@ -93,11 +94,11 @@ def addresses(node: Node, *names: str) -> list[str]:
         else:
             inner = value.literals("url", "contenturl")
             found += [each.content or each.link for each in inner] or [value.id]
-    return [cleaned for each in found if each and (cleaned := clean(each, 2083))]
+    return [cleaned for each in found if each and (cleaned := clean(each, MAX_URL_LENGTH))]
 
 
 def read_offers(product: Node, language: str | None) -> list[Offer]:
-    """One offer for each variant. Addresses are as written, and empty where there is none."""
+    """One offer for each variant. Addresses are as written."""
     shared = _article(product)
     offers = []
     for variant in variants_of(product):
@@ -113,20 +114,22 @@ def read_offers(product: Node, language: str | None) -> list[Offer]:
 
 def _priced(article: Offer, product: Node, language: str | None) -> list[Offer]:
     """Offers that their codes, names or addresses tell apart are variants; others are rivals."""
+    nodes = offers_of(product) or [product]
+    # A used copy is another article, and not a low price for the new one.
+    nodes = [node for node in nodes if not _is_used(node)] or nodes
     readings = [
         replace(
             _variant(article, node, *node.nodes(*_OFFERED)) if node is not product else article,
             availability=_availability(node) or _availability(product),
             **read_pricing(node, language, product)._asdict(),
         )
-        for node in offers_of(product) or [product]
+        for node in nodes
     ]
-    several_urls = len({each.url for each in readings} - {""}) > 1
+    several_urls = len({each.url for each in readings if each.url}) > 1
     rivals: dict[tuple[str | None, ...], list[Offer]] = {}
     for each in readings:
-        rivals.setdefault((each.sku, each.gtin, each.name, each.url * several_urls), []).append(
-            each
-        )
+        key = (each.sku, each.gtin, each.mpn, each.name, each.url if several_urls else None)
+        rivals.setdefault(key, []).append(each)
     offers = [_best(each) for each in rivals.values()]
     if len(offers) > 1:
         # Where no variant has a code of its own, the product's is the best that there is.
@@ -145,6 +148,11 @@ def _priced(article: Offer, product: Node, language: str | None) -> list[Offer]:
     ]
 
 
+def _is_used(offer: Node) -> bool:
+    conditions = (each.link or each.text for each in offer.literals("itemcondition"))
+    return any(re.search("used|refurbished|damaged", each, re.IGNORECASE) for each in conditions)
+
+
 def _best(rivals: list[Offer]) -> Offer:
     """The lowest price that can be bought at, in the first currency."""
     priced = [offer for offer in rivals if offer.price] or rivals
@@ -156,7 +164,7 @@ def _article(node: Node) -> Offer:
     identifiers = _texts(node, "productid", "identifier")
     labelled = [each.partition(":") for each in identifiers]
     return Offer(
-        url=next(iter(addresses(node, "url")), ""),
+        url=next(iter(addresses(node, "url")), None),
         name=name_of(node) or "",
         brand=text(node, "brand", "manufacturer", "hasmanufacturer", limit=200),
         description=text(node, "description", limit=_MAX_DESCRIPTION),
@@ -174,7 +182,7 @@ def _article(node: Node) -> Offer:
 
 def _variant(parent: Offer, *nodes: Node) -> Offer:
     """A variant takes its parent's description, and none of its codes."""
-    variant = replace(parent, url="", sku=None, gtin=None, mpn=None)
+    variant = replace(parent, url=None, sku=None, gtin=None, mpn=None)
     for node in nodes:
         own = _article(node)
         traits = " ".join(filter(None, (text(node, trait) for trait in _TRAITS)))

@@ -1,4 +1,4 @@
-"""The product's picture, category path and stock, where no label names them."""
+"""The product's name, picture, category path and stock, where no label names them."""
 
 import re
 from collections.abc import Iterator
@@ -15,47 +15,71 @@ from shopsift.extract.text import clean, text_of
 _NO_PRODUCT = re.compile(r"logo|icon|sprite|banner|flag|badge|loading|spacer|\.svg|^data:", re.I)
 _GALLERY = re.compile(r"gallery|main-?im|product-?(?:im|photo|media)|zoom|thumbnails")
 _CRUMBS = re.compile(r"crumb|\bpathway|\bnav-?path")
-_STOCK_REACH = 40
+_FRONT_PAGE = re.compile(r"//[^/]+/(?:\w\w/?)?(?:index\.\w+)?(?:\?route=common%2Fhome)?$")
+_STOCK_REACH, _CRUMB_REACH = 40, 150
 
 
-def stock_claims(layout: Layout) -> Iterator[Claim]:
-    """A short phrase after the heading or beside the buy button; failing that, a live button."""
+def stated_stock(layout: Layout) -> Claim | None:
+    """A short phrase after the heading or beside the buy button."""
     places = [layout.at, *islice(layout.buy_buttons, 1)]
     spans = (range(max(at - 8, 0), min(at + _STOCK_REACH, len(layout.texts))) for at in places)
     for position in dict.fromkeys(position for span in spans for position in span):
-        text, element = layout.texts[position], layout.owner(position)
-        if 4 <= len(text) < 40 and element is not layout.heading and (word := stock_in(text)):
-            # A size that is sold out is not the product's state.
-            is_choice = element.tag in ("option", "label")
+        text = layout.texts[position]
+        if 4 <= len(text) < 40 and position != layout.at and (word := stock_in(text)):
+            element = layout.owner(position)
+            # A size that is sold out is not the product's state, nor is a filter's "in stock".
+            is_choice = element.tag in ("option", "label", "a")
             if not (is_choice or layout.objection(element) or layout.is_hidden(element)):
-                yield Claim("availability", word, "page", element)
-                return
+                return Claim("availability", word, "page", element)
+    return None
+
+
+def category_path(steps: list[tuple[str, str]], layout: Layout) -> str:
+    """A breadcrumb trail's names and addresses as one path, without the front page and this one."""
+    document, kept = layout.document, list[str]()
+    for name, href in steps:
+        key = (href and document.key_of(href)) or ""
+        is_end = key in document.own_keys or name.casefold() == (layout.name or "").casefold()
+        is_front = not kept and (name.lower() in words.HOME or _FRONT_PAGE.search(key))
+        if name and not is_end and not is_front:
+            kept.append(name)
+    return " > ".join(kept[:10])
+
+
+def _name(layout: Layout) -> Iterator[Claim]:
+    if layout.name:
+        yield Claim("name", layout.name, "page", layout.heading)
+
+
+def _stock(layout: Layout) -> Iterator[Claim]:
+    if claim := stated_stock(layout):
+        yield claim
     for button in islice(layout.buy_buttons.values(), 1):
         if all(each.get("disabled") is None for each in layout.own_ancestors(button)[:2]):
             yield Claim("availability", "InStock", "page", button)
 
 
-def image_claims(layout: Layout) -> Iterator[Claim]:
+def _image(layout: Layout) -> Iterator[Claim]:
     document = layout.document
     announced = document.meta.get("og:image", "")
-    if announced and not _NO_PRODUCT.search(announced) and (url := document.resolve(announced)):
+    if not _NO_PRODUCT.search(announced) and (url := document.picture(announced)):
         yield Claim("image_url", url, "opengraph")
-    name = (layout.name or "").casefold()
+    name = (layout.name or "?").casefold()
     placed = [(layout.position(image), image) for image in islice(document.root.iter("img"), 150)]
     for _, image in sorted(placed, key=lambda each: abs(each[0] - layout.at))[:15]:
         source = image.get("data-src") or image.get("src") or ""
         names = " ".join(map(layout.names, layout.own_ancestors(image)[:4]))
-        described = name and image.get("alt", "").strip().casefold() == name
-        if source and (described or _GALLERY.search(names)) and not _NO_PRODUCT.search(source):
-            if not layout.objection(image) and (url := document.resolve(source)):
+        likely = image.get("alt", "").strip().casefold() == name or _GALLERY.search(names)
+        if likely and not _NO_PRODUCT.search(source) and not layout.objection(image):
+            # A placeholder here means that the product has no picture, not that the next is its.
+            if url := document.picture(source):
                 yield Claim("image_url", url, "page", image)
-                return
+            return
 
 
-def category_claims(layout: Layout) -> Iterator[Claim]:
-    for position in reversed(
-        range(max(layout.at - 150, 0), min(layout.at + 10, len(layout.texts)))
-    ):
+def _category(layout: Layout) -> Iterator[Claim]:
+    start, end = max(layout.at - _CRUMB_REACH, 0), min(layout.at + 10, len(layout.texts))
+    for position in reversed(range(start, end)):
         if (trail := _trail_around(layout.owner(position), layout)) is not None:
             steps = [(clean(text_of(a)), a.get("href", "")) for a in trail.iter("a")]
             if path := category_path(steps, layout):
@@ -63,24 +87,11 @@ def category_claims(layout: Layout) -> Iterator[Claim]:
             return
 
 
-def category_path(steps: list[tuple[str, str]], layout: Layout) -> str:
-    """A breadcrumb trail's names and addresses as one path, without the front page and this one."""
-    document, kept = layout.document, []
-    for name, href in steps:
-        key = document.key_of(href) if href else None
-        is_end = key in document.own_keys or name.casefold() == (layout.name or "").casefold()
-        is_front = (
-            name.lower() in words.HOME or (key or "").endswith("/") and (key or "").count("/") == 3
-        )
-        if name and not is_end and not (is_front and not kept):
-            kept.append(name)
-    return " > ".join(kept[:10])
-
-
 def _trail_around(element: Element, layout: Layout) -> Element | None:
     if element.tag not in ("a", "span", "li"):
         return None
-    around = [
-        each for each in layout.own_ancestors(element)[:4] if _CRUMBS.search(layout.names(each))
-    ]
+    around = [e for e in layout.own_ancestors(element)[:4] if _CRUMBS.search(layout.names(e))]
     return around[-1] if around else None
+
+
+READERS = {"name": _name, "availability": _stock, "image_url": _image, "category": _category}

@@ -26,6 +26,7 @@ _OTHERS = re.compile(
 )
 _NOT_A_PRODUCT = re.compile(r"brand|seller|vendor|manuf|logo")
 _PIECES = etree.XPath("descendant::text()[normalize-space()]")
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5")
 _MOST_IN_A_TILE = 150
 
 
@@ -38,7 +39,9 @@ class Layout:
         self.texts: list[str] = list(map(str.strip, pieces))
         # lxml gives a piece to the element that it is the text of, or the tail of.
         self._places = [(piece.getparent(), piece.is_tail) for piece in pieces]
-        self._positions = dict(zip(reversed(self._places), reversed(range(len(pieces))), strict=True))
+        self._positions = dict(
+            zip(reversed(self._places), reversed(range(len(pieces))), strict=True)
+        )
         self._tiles: dict[Element, bool] = {}
         self._names: dict[Element, str] = {}
         self._hidden: dict[Element, bool] = {}
@@ -177,6 +180,7 @@ class Layout:
         if next(islice(element.iter(), _MOST_IN_A_TILE, None), None) is not None:
             return False
         pictured, worded = set(), set()
+        has_picture = next(element.iter("img"), None) is not None
         for anchor in anchors:
             href = anchor.get("href", "")
             if next(anchor.iter("img"), None) is not None:
@@ -185,9 +189,12 @@ class Layout:
                 worded.add(href)
                 parent = anchor.getparent()
                 titled = any(
-                    each.tag in ("h1", "h2", "h3", "h4", "h5")
-                    or _TILE_TITLE.search(self.names(each))
+                    each.tag in _HEADINGS or _TILE_TITLE.search(self.names(each))
                     for each in (anchor, *anchor[:3], anchor if parent is None else parent)
+                )
+                # A seller's or a maker's name is a titled link too, but has no picture by it.
+                titled = titled and (
+                    has_picture or next(anchor.iterancestors(*_HEADINGS), None) is not None
                 )
                 if (titled or href in pictured) and self._is_product_link(anchor):
                     return True

@@ -78,7 +78,7 @@ OTHER_AMOUNTS = {
     ),
     "past price": (
         "30 päeva*, 30 дней, 30 days, 30 dni, 30 tage*, lowest price, madalaim",
-        r"omnibus|lowest",
+        r"omnibus|lowest-\S*30|30-?days",
     ),
     "another variant's": ("other sizes, other colours, other colors", r"swatch"),
     "bulk price": ("or more, või rohkem, või enam, и более, hulgihind, опт, оптом", r"\btier|bulk"),
@@ -106,7 +106,8 @@ PRICE = pattern("""
 
 SOLD_OUT = pattern("""
     otsas, läbi müüdud, välja müüdud, pole saadaval, ei ole saadaval, pole laos, ei ole laos,
-    laos puudub, нет в наличии, нет на складе, распродан*, закончил*, отсутствует, немає в наявності,
+    laos puudub, нет в наличии, нет на складе, распродан*, закончил*, отсутствует,
+    немає в наявності,
     out of stock, sold out, currently unavailable, not available, no longer available, not in stock,
     loppu, ei varastossa, nav pieejams, nav noliktavā, išparduota, neturime, slut i lager, utsolgt,
     udsolgt, ausverkauft, nicht verfügbar, nicht auf lager, nicht lieferbar, épuisé, indisponible,

@@ -1,0 +1,65 @@
+"""How extraction does on pages whose markup is taken away: a stand-in for shops that have none.
+
+python benchmarks/without_markup.py DATA [--errors]
+"""
+
+import gzip
+import json
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+
+from shopsift.extract.document import Document
+from shopsift.extract.reading import Reading
+from shopsift.importers.entries import Hints
+from shopsift.importers.opening import Source
+from shopsift.importers.pages import warc_pages
+
+MARKUP = re.compile(rb"itemscope|itemprop|typeof=|ld\+json|price:amount", re.IGNORECASE)
+# A page's address and bytes, and its right prices. A page that is no product's has None.
+Case = tuple[str, bytes, set[Decimal] | None]
+
+
+def labelled(folder: Path) -> Iterator[Case]:
+    for key, page in json.loads((folder / "truth.json").read_bytes()).items():
+        body = gzip.decompress((folder / f"{key}.html.gz").read_bytes())
+        if Reading(Document(page["url"], body)).markup.offers():
+            yield page["url"], body, set(map(Decimal, page.get("price", ())))
+
+
+def recorded(folder: Path) -> Iterator[Case]:
+    truth = json.loads((folder / "truth.json").read_bytes())
+    prices = {product["id"]: {Decimal(product["price"])} for product in truth["products"]}
+    for page in warc_pages(Source(folder / "shop.warc.xz"), Hints()):
+        if page.url in truth["urls"] and "filter_" not in page.url:
+            yield page.url, page.body, prices.get(truth["urls"][page.url]["product_id"])
+
+
+def outcome(url: str, body: bytes, prices: set[Decimal] | None) -> tuple[str, object]:
+    offers = Reading(Document(url, MARKUP.sub(b"data-x", body))).offers()
+    price = offers[0].price if offers else None
+    if prices is None:
+        return "other page taken for a product" if offers else "other page", price
+    if price is None:
+        return "no price" if prices else "right", price
+    return "right" if price in prices else "wrong price", price
+
+
+def main(data: Path, errors: bool) -> None:
+    sets = {"benchmark": labelled(data / "pages" / "benchmark")}
+    sets |= {s: recorded(data / "shops" / s) for s in ("prestashop", "woocommerce", "privatsushi")}
+    for name, cases in sets.items():
+        counts: Counter[str] = Counter()
+        for url, body, prices in cases:
+            result, price = outcome(url, body, prices)
+            counts[result] += 1
+            if errors and result not in ("right", "other page") and counts[result] < 15:
+                print(" ", result, url, price, prices)
+        print(name, dict(counts))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), "--errors" in sys.argv) if len(sys.argv) > 1 else sys.exit(__doc__)

@@ -1,0 +1,146 @@
+"""What the commands that read users' files share: options, progress and complaints."""
+
+import codecs
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from shopsift.cli.common import language_option, options, rules_option, say
+from shopsift.errors import InputError, ShopsiftError
+from shopsift.records import LANGUAGES, plural, printable
+
+if TYPE_CHECKING:
+    from shopsift.importers.entries import Entry, Hints
+
+_MOST_COMPLAINTS = 100
+
+files_argument = click.argument(
+    "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
+file_options = options(
+    files_argument,
+    click.option("--shop", metavar="NAME", help="Whose offers they are, whatever the file says."),
+    click.option(
+        "--column",
+        "columns",
+        metavar="FIELD=HEADING",
+        multiple=True,
+        help="The column that holds a field, as in price=Müügihind. May be repeated.",
+    ),
+    click.option("--currency", metavar="CODE", help="For prices that name none."),
+    click.option(
+        "--decimal",
+        type=click.Choice([",", "."]),
+        metavar="CHAR",
+        help="The decimal mark, for a file whose prices leave it open, as 1,299 does.",
+    ),
+    click.option("--encoding", metavar="NAME", help="Of text files.  [default: detected]"),
+    language_option,
+    rules_option,
+)
+
+
+def hints_from(
+    *,
+    shop: str | None = None,
+    columns: tuple[str, ...] = (),
+    currency: str | None = None,
+    encoding: str | None = None,
+    rules: Path | None = None,
+    languages: tuple[str, ...] | None = None,
+    **plain: Any,
+) -> "Hints":
+    from shopsift.extract.prices import read_currency
+    from shopsift.extract.rules import read_rules
+    from shopsift.importers.entries import Hints
+    from shopsift.importers.values import read_shop
+
+    if currency and not read_currency(currency):
+        raise click.BadParameter(f"{currency} is no code such as EUR", param_hint="--currency")
+    try:
+        b"".decode(codecs.lookup(encoding or "utf-8").name)
+    except LookupError as error:
+        raise click.BadParameter(str(error), param_hint="--encoding") from error
+    return Hints(
+        shop=read_shop(shop.strip()) if shop else None,
+        columns=dict(map(_column, columns)),
+        currency=read_currency(currency) if currency else None,
+        encoding=encoding,
+        rules=read_rules(rules),
+        languages=languages or LANGUAGES,
+        **plain,
+    )
+
+
+def _column(pair: str) -> tuple[str, str]:
+    from shopsift.importers.columns import USER_FIELDS
+
+    left, _, right = map(str.strip, pair.partition("="))
+    # Either way round, since only one side can be a field.
+    for field, heading in ((left, right), (right, left)):
+        if heading and field in USER_FIELDS:
+            return field, heading
+    message = f"{pair!r} is not FIELD=HEADING; the fields are {', '.join(USER_FIELDS)}"
+    raise click.BadParameter(message, param_hint="--column")
+
+
+class FileReader:
+    """Reads files one after another, reporting bad rows as it goes. A bad file stops no other."""
+
+    def __init__(self, hints: "Hints", stack: ExitStack, master: str | None = None) -> None:
+        from dataclasses import replace
+
+        self.hints = replace(hints, read_pairs=self._read_pairs)
+        self.counts: Counter[str] = Counter()
+        self.failed = False
+        self.status = ("", 0.0)
+        self._stack, self._master = stack, master
+        self._spark: Any = None
+
+    def entries(self, path: Path, *, whole_pages: bool = False) -> Iterator["Entry"]:
+        from shopsift.importers.formats import read_entries
+        from shopsift.importers.opening import Source
+
+        source, complaints = Source(path), 0
+        try:
+            size = max(path.stat().st_size, 1) if path.is_file() else 1
+            for number, entry in enumerate(
+                read_entries(source, self.hints, whole_pages=whole_pages)
+            ):
+                self.status = (f"{path.name}: read {number:,}", source.position / size)
+                entry.shop = self.hints.shop or entry.shop
+                if entry.problem:
+                    complaints += 1
+                    self.counts["flawed" if entry.offers else "skipped"] += 1
+                    if complaints <= _MOST_COMPLAINTS:
+                        ending = "" if entry.offers else "; skipped"
+                        say(printable(f"{path}, {entry.place}: {entry.problem}{ending}"))
+                self.counts["offers"] += len(entry.offers)
+                yield entry
+        except InputError as error:
+            self.fail(path, error)
+        if complaints > _MOST_COMPLAINTS:
+            say(f"{path}: and {plural(complaints - _MOST_COMPLAINTS, 'more such complaint')}")
+
+    def fail(self, path: Path, error: Exception | str) -> None:
+        say(printable(f"Error: cannot read {path}: {error}"))
+        self.failed = True
+
+    def spark(self) -> Any:
+        """Started when it is first needed, and kept."""
+        from shopsift.spark_batch.job import spark_module
+
+        if self._spark is None:
+            engine = spark_module().spark_engine(self._master or "local[*]")
+            self._spark = self._stack.enter_context(engine)
+        return self._spark
+
+    def _read_pairs(self, path: Path) -> Iterator[tuple[Any, Any]]:
+        try:
+            yield from self.spark().read_pairs(path)
+        except ShopsiftError as error:
+            raise InputError(str(error)) from error

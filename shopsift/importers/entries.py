@@ -1,0 +1,45 @@
+"""What every reader of a file gives, and what the user may tell it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from shopsift.extract.rules import ShopRules
+from shopsift.records import LANGUAGES, Offer, Page
+
+
+@dataclass(slots=True, kw_only=True)
+class Entry:
+    """One row, or one page, with its offers."""
+
+    # Such as "line 12", for messages.
+    place: str
+    offers: list[Offer] = field(default_factory=list)
+    page: Page | None = None
+    shop: str | None = None
+    # The row's own id, if the table has them.
+    id: str | None = None
+    time: datetime | None = None
+    # Why it is skipped. Or, if it has offers all the same, what was left out of them.
+    problem: str | None = None
+    # Whether it is a table's row, which `match` must answer for even if it is skipped.
+    is_row: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hints:
+    shop: str | None = None
+    # Field -> the heading of its column.
+    columns: Mapping[str, str] = field(default_factory=dict)
+    currency: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    time: datetime | None = None
+    # Where an HTML file came from.
+    url: str | None = None
+    languages: Sequence[str] = LANGUAGES
+    rules: Mapping[str, ShopRules] = field(default_factory=dict)
+    # Gives a Hadoop sequence file's keys and values. It takes Spark, which is not this layer's.
+    read_pairs: Callable[[Path], Iterator[tuple[Any, Any]]] | None = None

@@ -1,0 +1,122 @@
+"""Finding the files that a user means, and telling each one's format from what is in it."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from shopsift.errors import InputError
+from shopsift.extract.decoding import decode
+from shopsift.importers import columns, feeds, pages, sheets
+from shopsift.importers.entries import Entry, Hints
+from shopsift.importers.nquads import QUAD, nquads_entries
+from shopsift.importers.opening import Source
+
+PageReader = Callable[[Source, Hints], Iterator[pages.StoredPage]]
+_START_BYTES = 256 * 1024
+# In a folder, these are read. Saved pages have their pictures and scripts beside them.
+_IN_FOLDERS = re.compile(
+    r"(?:\.(?:x?html?|warc|seq|nq|nquads|csv|tsv|xlsx|jsonl?|jl|ndjson|parquet|xml)|^part-[\w-]+)"
+    r"(?:\.gz|\.xz)?$",
+    re.IGNORECASE,
+)
+_HTML_NAME = re.compile(r"\.x?html?(?:\.gz|\.xz)?$", re.IGNORECASE)
+_PROLOGUE = re.compile(r"\s*(?:(?:<\?.*?\?>|<!--.*?-->)\s*)*", re.DOTALL)
+
+
+def files_in(paths: Iterable[Path]) -> list[Path]:
+    """A folder that has pages means its pages. Any other means all that can be read in it."""
+    files = []
+    for path in paths:
+        if not path.is_dir():
+            files.append(path)
+            continue
+        found = sorted(each for each in path.rglob("*") if _is_wanted(each, path))
+        if any(map(is_html_name, found)):
+            found = [each for each in found if not re.search(r"(?i)\.(?:json|xml)$", each.name)]
+        if not found:
+            raise InputError(f"the folder {path} has no pages, feeds or tables")
+        files += found
+    return list(dict.fromkeys(files))
+
+
+def _is_wanted(path: Path, folder: Path) -> bool:
+    parts = path.relative_to(folder).parts
+    aside = any(part.startswith((".", "~$")) or part.endswith("_files") for part in parts)
+    return bool(_IN_FOLDERS.search(path.name)) and not aside and path.is_file()
+
+
+def is_html_name(path: Path) -> bool:
+    return _HTML_NAME.search(path.name) is not None
+
+
+def page_reader(source: Source) -> PageReader | None:
+    """None for a file that does not hold pages."""
+    start = source.start(_START_BYTES)
+    if not start.strip():
+        raise InputError("it is empty")
+    if start.lstrip().startswith(b"WARC/"):
+        return pages.warc_pages
+    if re.match(rb"SEQ[\x04-\x06]", start):
+        return pages.sequence_pages
+    text = decode(start)
+    tag = re.match(
+        r"<(!doctype\s+)?([\w:]+)[\s>/]", _PROLOGUE.sub("", text, count=1), re.IGNORECASE
+    )
+    if (
+        tag
+        and tag[2].lower() not in ("rss", "feed", "rdf:rdf")
+        and not QUAD.match(_first_line(text))
+    ):
+        is_xml = text.lstrip().startswith("<?xml") or source.path.name.lower().endswith(".xml")
+        return None if is_xml and tag[2].lower() != "html" else pages.html_pages
+    return pages.html_pages if is_html_name(source.path) and "<" in text else None
+
+
+def read_entries(source: Source, hints: Hints, *, whole_pages: bool) -> Iterator[Entry]:
+    """Raises `InputError` where the file can be read no further."""
+    if reader := page_reader(source):
+        return pages.page_entries(reader(source, hints), hints, whole=whole_pages)
+    return _table_reader(source)(source, hints)
+
+
+def _table_reader(source: Source) -> Callable[[Source, Hints], Iterator[Entry]]:
+    start = source.start(_START_BYTES)
+    if start.startswith(b"PK\x03\x04"):
+        return sheets.xlsx_entries
+    if start.startswith(b"PAR1"):
+        return feeds.parquet_entries
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError("it is an old or locked Excel workbook: save it as xlsx or CSV")
+    text = decode(start)
+    if text[1:8:2] == "\0" * 4 or text[:8:2] == "\0" * 4:
+        text = text.replace("\0", "")  # UTF-16 without its mark.
+    if "\0" in text[:4096]:
+        raise InputError("it is not text, nor a format that shopsift reads")
+    first = _first_line(text)
+    if re.search(r"(?i)\.n(?:q|quads)\b", source.path.name) or QUAD.match(first):
+        return nquads_entries
+    if first.startswith("<"):
+        return feeds.merchant_entries
+    if re.search(r"(?i)\.(?:jsonl|jl|ndjson)\b", source.path.name) and not first.startswith("["):
+        return feeds.json_lines_entries
+    if re.match(r"\{|\[\s*(?:[{\]\[]|$)", first):
+        return feeds.json_lines_entries if _is_a_row(first) else feeds.json_entries
+    return sheets.csv_entries
+
+
+def _first_line(text: str) -> str:
+    lines = (line.strip() for line in text.splitlines())
+    return next((line for line in lines if line and not line.startswith("#")), "")
+
+
+def _is_a_row(line: str) -> bool:
+    """Whether a line is a whole offer, rather than the start of a document or all of one."""
+    try:
+        value = json.loads(line)
+    except (ValueError, RecursionError):
+        return False
+    if not isinstance(value, dict):
+        return False
+    lists = any(isinstance(v, list) and v and isinstance(v[0], dict) for v in value.values())
+    return not lists or len(columns.recognise(value, {})) > 1

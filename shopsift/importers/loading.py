@@ -1,0 +1,147 @@
+"""Loading a file's entries into a store, once however often it is asked for."""
+
+import hashlib
+import json
+import pickle
+import shutil
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import groupby, islice
+from operator import itemgetter
+from pathlib import Path
+
+from filelock import FileLock
+
+from shopsift.importers.entries import Entry, Hints
+from shopsift.records import as_text
+from shopsift.store.files import read_json, scratch_errors, write_json, writing_to
+from shopsift.store.folder import Store, new_id, time_of
+from shopsift.store.journal import Journal
+from shopsift.store.keys import connect
+from shopsift.store.recorder import record
+
+_ROWS_IN_A_TRANSACTION = 500
+
+
+@dataclass
+class Loaded:
+    offers: int = 0
+    pages: int = 0
+    shops: int = 0
+
+
+def digest_of(paths: Sequence[Path], hints: Hints) -> str:
+    """Equal for the same content, read in the same way, under any file name."""
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    rules = {shop: each.written for shop, each in hints.rules.items()}
+    chosen = (hints.shop, hints.columns, hints.currency, hints.decimal, hints.encoding, hints.time)
+    digest.update(
+        json.dumps([*chosen, hints.languages, rules], default=as_text, sort_keys=True).encode()
+    )
+    return digest.hexdigest()[:32]
+
+
+def is_imported(store: Store, digest: str) -> bool:
+    path = store.imports / f"{digest}.json"
+    return path.exists() and bool(read_json(path, "done")["done"])
+
+
+def load(
+    store: Store,
+    digest: str,
+    name: str,
+    entries: Iterable[Entry],
+    hints: Hints,
+    stored: Callable[[float], None],
+    was_whole: Callable[[], bool],
+) -> Loaded:
+    """Every entry must have a shop. `stored` is told the share that is in the store.
+
+    After a crash, or if the reading `was_whole` only in part, the same call goes on where it
+    stopped: each shop's journal knows how many of its rows it has.
+    """
+    note, folder = store.imports / f"{digest}.json", store.journals / f"import-{digest}"
+    with _staged(entries) as (database, total), writing_to(store.imports):
+        if not total:
+            return Loaded()
+        store.imports.mkdir(exist_ok=True)
+        with FileLock(store.imports / f".{digest}.lock"):
+            if is_imported(store, digest):
+                return Loaded()
+            if not note.exists():
+                write_json(note, {"file": name, "import_id": new_id(), "done": False})
+            import_id, loaded, done = read_json(note, "import_id")["import_id"], Loaded(), 0
+            rows = database.execute(
+                "SELECT shop, day, entry FROM entries ORDER BY shop, day, rowid"
+            )
+            for shop, its_rows in groupby(rows, itemgetter(0)):
+                with closing(Journal(store, shop, folder)) as journal:
+                    for count in _load_shop(journal, its_rows, import_id, hints):
+                        done += count
+                        stored(done / total)
+                    loaded.offers += journal.state.offers
+                    loaded.pages += journal.state.pages
+                    loaded.shops += 1
+            if was_whole():
+                write_json(note, {"file": name, "import_id": import_id, "done": True})
+                shutil.rmtree(folder, ignore_errors=True)
+    return loaded
+
+
+@contextmanager
+def _staged(entries: Iterable[Entry]) -> Iterator[tuple[sqlite3.Connection, int]]:
+    """A file mixes its shops and days, and a journal takes one shop, a day at a time."""
+    with closing(connect(None)) as database:
+        with scratch_errors():
+            database.execute("CREATE TABLE entries (shop, day, entry)")
+            database.execute("BEGIN")
+            # Pickle is safe here: nobody else can open this database, and it dies with us.
+            rows = (
+                (entry.shop, f"{entry.time:%Y%m%d}" if entry.time else "", pickle.dumps(entry))
+                for entry in entries
+                if entry.offers or entry.page
+            )
+            total = database.executemany("INSERT INTO entries VALUES (?, ?, ?)", rows).rowcount
+            database.execute("CREATE INDEX in_order ON entries (shop, day)")
+        yield database, max(total, 0)
+
+
+def _load_shop(
+    journal: Journal, rows: Iterator[tuple[str, str, bytes]], import_id: str, hints: Hints
+) -> Iterator[int]:
+    """Yields how many rows each step has taken."""
+    yield sum(1 for _ in islice(rows, journal.state.imported))
+    while batch := list(islice(rows, _ROWS_IN_A_TRANSACTION)):
+        with journal.transaction():
+            for _, day, packed in batch:
+                if day != journal.state.imported_day:
+                    journal.next_night()
+                    journal.state.imported_day = day
+                crawl_id = f"{import_id}-{day}" if day else import_id
+                _record(
+                    journal, pickle.loads(packed), crawl_id, hints.time or time_of(import_id), hints
+                )
+            journal.state.imported += len(batch)
+        yield len(batch)
+    journal.publish()
+
+
+def _record(journal: Journal, entry: Entry, crawl_id: str, time: datetime, hints: Hints) -> None:
+    page = entry.page
+    if page and page.md5:
+        page = replace(page, duplicate_of=journal.original_of(page.md5, page.url))
+    record(
+        journal,
+        entry.offers,
+        page,
+        key=entry.id and f"id:{entry.id}",
+        time=entry.time or time,
+        crawl_id=crawl_id,
+        languages=hints.languages,
+    )

@@ -1,0 +1,149 @@
+"""N-Quads, as Any23 and Web Data Commons write them: each quad's graph is its page."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import groupby, islice
+from operator import itemgetter
+from urllib.parse import urljoin
+
+from shopsift.dedup.urls.canonical import canonical_key, shop_of
+from shopsift.errors import AddressError
+from shopsift.extract.codes import gtin_among
+from shopsift.extract.markup.nodes import Literal, Node, term
+from shopsift.extract.markup.offers import MAX_NODES
+from shopsift.extract.markup.ownership import listed_among
+from shopsift.extract.markup.vocabulary import products_among, read_offers
+from shopsift.extract.text import clean
+from shopsift.importers.entries import Entry, Hints
+from shopsift.importers.opening import Source, lines_of
+from shopsift.records import Offer
+from shopsift.store.files import scratch_errors
+from shopsift.store.keys import connect
+
+_RESOURCE = r"<[^<>]*+>|_:[^\s<\"]++"
+QUAD = re.compile(
+    rf"""\s*({_RESOURCE}) \s*<([^<>]*+)>
+    \s*({_RESOURCE} | "(?:[^"\\]|\\.)*+" (?:@[\w-]++|\^\^<[^<>]*+>)?)
+    \s*<([^<>]*+)> \s*\.\s*(?:\#.*)?$""",
+    re.VERBOSE,
+)
+_ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\U[0-9a-fA-F]{8}|\\(.)")
+_ESCAPED = {"t": "\t", "n": "\n", "r": "\r", "b": "\b", "f": "\f"}
+_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+_SCHEMA = "http://schema.org/"
+_MOST_QUADS = 10 * MAX_NODES
+
+
+def nquads_entries(source: Source, hints: Hints) -> Iterator[Entry]:
+    # A page's quads need not stand together, so they are sorted on disk first.
+    with closing(connect(None)) as database, scratch_errors():
+        database.execute("CREATE TABLE quads (page, line, subject, predicate, object)")
+        database.execute("BEGIN")
+        damage = None
+        try:
+            with source.text(hints.encoding) as file:
+                for number, line in enumerate(lines_of(file), start=1):
+                    if quad := QUAD.match(line):
+                        row = (quad[4], number, *quad.groups()[:3])
+                        database.execute("INSERT INTO quads VALUES (?, ?, ?, ?, ?)", row)
+                    elif line.strip() and not line.lstrip().startswith("#"):
+                        yield Entry(place=f"line {number}", problem="it is not a quad")
+        except Exception as error:  # noqa: BLE001 - raised below, after the pages that were whole
+            damage = error
+        last = database.execute("SELECT page FROM quads ORDER BY rowid DESC LIMIT 1").fetchone()
+        for page, rows in groupby(
+            database.execute("SELECT * FROM quads ORDER BY 1, 2"), itemgetter(0)
+        ):
+            if not damage or (page,) != last:
+                yield _entry(_unescape(page), list(islice(rows, _MOST_QUADS + 1)), hints)
+    if damage:
+        raise damage
+
+
+def _entry(url: str, rows: list[tuple[str, int, str, str, str]], hints: Hints) -> Entry:
+    entry = Entry(place=f"line {rows[0][1]}", id=url)
+    try:
+        entry.shop = shop_of(canonical_key(url))
+    except AddressError as error:
+        entry.problem = str(error)
+        return entry
+    if len(rows) > _MOST_QUADS:
+        entry.problem = f"its page has more than {_MOST_QUADS} quads"
+        return entry
+    nodes = _nodes((row[2:] for row in rows), hints)
+    products, listed = products_among(nodes), listed_among(nodes)
+    offers = {product: list(_offers_of(product, url)) for product in products}
+    if sum(map(len, offers.values())) == 1 and listed.isdisjoint(products):
+        entry.offers = [replace(offer, url=url) for each in offers.values() for offer in each]
+        return entry
+    own = [p for p in products if p not in listed and any(_is_at(o, url) for o in offers[p])]
+    # A page with no product of its own gives its tiles, since no crawl will follow their links.
+    entry.offers = list(dict.fromkeys(offer for each in own or products for offer in offers[each]))
+    return entry
+
+
+def _offers_of(product: Node, page: str) -> Iterator[Offer]:
+    names = [each for each in product.literals("name") if each.text.strip()]
+    language = names[0].language if names else None
+    others = {clean(each.text) for each in names if each.language != language}
+    own_id = (product.id or "").partition("#")[0]
+    offers = [offer for offer in read_offers(product, language) if offer.name]
+    for offer in offers:
+        yield replace(
+            offer,
+            url=_absolute(page, offer.url or (own_id if "://" in own_id else None)) or page,
+            image_url=_absolute(page, offer.image_url),
+            gtin=offer.gtin or gtin_among(offer.sku, offer.mpn),
+            language=language,
+            other_names=tuple(sorted(others - {offer.name})) if len(offers) == 1 else (),
+            price_source="nquads" if offer.price else None,
+        )
+
+
+def _is_at(offer: Offer, page: str) -> bool:
+    """Whether an offer's address is the page's, or a variant's on it."""
+    own, its = (canonical_key(url).split("/", 3)[3] for url in (page, offer.url or page))
+    return its.rstrip("/") == own.rstrip("/") or its.startswith((f"{own}?", f"{own}&"))
+
+
+def _nodes(triples: Iterable[tuple[str, str, str]], hints: Hints) -> list[Node]:
+    """One page's nodes. Blank nodes' names mean nothing outside it."""
+    triples = list(triples)
+    nodes = {subject: Node(id=_unescape(subject.strip("<>"))) for subject, _, _ in triples}
+    for subject, predicate, value in triples:
+        node, is_iri = nodes[subject], value.startswith("<")
+        if predicate == _TYPE:
+            node.types.add(term(value.strip("<>")))
+        elif value.startswith('"'):
+            text, _, suffix = value[1:].rpartition('"')
+            language = suffix[1:].partition("-")[0].lower() if suffix.startswith("@") else None
+            node.add(predicate, Literal(_unescape(text), language=language))
+        elif value in nodes and not (is_iri and term(predicate) in ("url", "image")):
+            node.add(predicate, nodes[value])
+        elif is_iri:
+            node.add(predicate, Literal(link=_unescape(value[1:-1])))
+    order = {language: rank for rank, language in enumerate(hints.languages)}
+    for node in nodes.values():
+        for values in node.properties.values():
+            values.sort(key=lambda each: order.get(getattr(each, "language", ""), len(order)))
+    return list(nodes.values())
+
+
+def _absolute(page: str, href: str | None) -> str | None:
+    try:
+        url = urljoin(page, href) if href else None
+        return url if url and canonical_key(url) else None
+    except ValueError:
+        return None
+
+
+def _unescape(text: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        if escape[1]:
+            return _ESCAPED.get(escape[1], escape[1])
+        codec = "utf-32-be" if escape[0][1] == "U" else "utf-16-be"
+        return bytes.fromhex(re.sub(r"\\[uU]", "", escape[0])).decode(codec, "replace")
+
+    return _ESCAPE.sub(character, text) if "\\" in text else text

@@ -1,0 +1,119 @@
+"""Opening users' files: packed or not, in whatever encoding, and within limits."""
+
+import codecs
+import gzip
+import io
+import lzma
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from w3lib.encoding import read_bom
+
+from shopsift.errors import InputError, first_line
+from shopsift.extract.decoding import guess_encoding
+from shopsift.records import MEGABYTE
+
+MAX_LINE = 10 * MEGABYTE
+# Unpacked, a file may be this many times its size, or this large, whichever is more.
+MAX_GROWTH, ALWAYS_ALLOWED = 500, 256 * MEGABYTE
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError)
+
+
+class Source:
+    """One file, which can be read more than once and knows how far it has been read."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.position = 0
+        # What cut the last reading short, if anything did.
+        self._damage: str | None = None
+
+    @contextmanager
+    def binary(self) -> Iterator[io.BufferedReader]:
+        """The unpacked bytes. Damage ends them early, and is raised when the block ends."""
+        self._damage = None
+        try:
+            with self.path.open("rb") as file:
+                limit = max(self.path.stat().st_size * MAX_GROWTH, ALWAYS_ALLOWED)
+                yield io.BufferedReader(_Unpacking(self, file, limit), 1 << 16)
+        except (OSError, InputError) as error:
+            raise InputError(self._damage or first_line(error)) from error
+        if self._damage:
+            raise InputError(self._damage)
+
+    @property
+    def is_damaged(self) -> bool:
+        return self._damage is not None
+
+    def start(self, size: int) -> bytes:
+        with self.binary() as file:
+            start = file.read(size)
+            self._damage = None if start else self._damage
+        return start
+
+    @contextmanager
+    def text(self, encoding: str | None = None) -> Iterator[io.TextIOWrapper]:
+        encoding = encoding or self._encoding()
+        with self.binary() as file:
+            yield io.TextIOWrapper(file, encoding=encoding, errors="replace", newline="")
+
+    def _encoding(self) -> str:
+        """The whole file is checked: its first letter beyond ASCII may be on its last line."""
+        start = self.start(4)
+        if marked := read_bom(start)[0]:
+            return "utf-8-sig" if marked == "utf-8" else marked[:6]
+        if start[1::2] == b"\0\0" or start[::2] == b"\0\0":
+            return "utf-16-le" if start[0] else "utf-16-be"
+        decoder, encoding, earlier = codecs.getincrementaldecoder("utf-8")(), "utf-8", b""
+        with self.binary() as file:
+            while chunk := file.read(MEGABYTE):
+                try:
+                    decoder.decode(chunk)
+                except UnicodeDecodeError:
+                    encoding = guess_encoding(earlier + chunk)
+                    break
+                earlier = earlier if chunk.isascii() else chunk
+            self._damage = None  # The reading itself will meet it.
+        return encoding
+
+
+def lines_of(file: IO[str]) -> Iterator[str]:
+    while line := file.readline(MAX_LINE + 1):
+        if len(line) > MAX_LINE:
+            raise InputError(f"it has a line of more than {MAX_LINE // MEGABYTE} MB")
+        yield line
+
+
+class _Unpacking(io.RawIOBase):
+    def __init__(self, source: Source, file: io.BufferedReader, limit: int) -> None:
+        self._source, self._file, self._left = source, file, limit
+        self._position = 0
+        self._stream: io.BufferedIOBase = file
+        if file.peek(6).startswith(b"\x1f\x8b"):
+            self._stream = gzip.GzipFile(fileobj=file)
+        elif file.peek(6).startswith(b"\xfd7zXZ"):
+            self._stream = lzma.LZMAFile(file)  # noqa: SIM115 - it holds nothing but `file`
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        source = self._source
+        try:
+            # One step at a time: a longer read would lose what came before the damage.
+            data = b"" if source.is_damaged else self._stream.read1(len(buffer))
+        except _DAMAGE as error:
+            cut_off = isinstance(error, EOFError)
+            source._damage, data = "it is cut off" if cut_off else first_line(error), b""
+        self._position += len(data)
+        if self._position > self._left:
+            source._damage, data = f"it unpacks to more than {MAX_GROWTH} times its size", b""
+        source.position = self._file.tell()
+        buffer[: len(data)] = data
+        return len(data)

@@ -1,0 +1,177 @@
+"""Tables with a row of headings: CSV, TSV and xlsx, as people save them."""
+
+import csv
+import re
+import warnings
+import zipfile
+from collections import deque
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+from shopsift.errors import InputError, first_line
+from shopsift.importers import columns
+from shopsift.importers.entries import Entry, Hints
+from shopsift.importers.opening import ALWAYS_ALLOWED, MAX_GROWTH, MAX_LINE, Source, lines_of
+from shopsift.importers.rows import Row, cells_of, row_entries
+from shopsift.records import MEGABYTE
+
+# Titles and notes may stand above the headings.
+_TOP_ROWS = 30
+_SEPARATORS = ",;\t|"
+_MOST_LINES_IN_A_ROW = 2000
+_TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|kokku:?|итого:?|всего:?", re.IGNORECASE)
+
+# A row's number, and its cells or what is wrong with it.
+Numbered = tuple[int, Sequence[Any] | str]
+
+
+def csv_entries(source: Source, hints: Hints) -> Iterator[Entry]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    with source.text(hints.encoding) as file:
+        lines = lines_of(file)
+        top = list(islice(lines, _TOP_ROWS))
+        readings = {each: [_split(line, each) for line in top] for each in _SEPARATORS}
+        separator = max(_SEPARATORS, key=lambda each: _headings(readings[each], hints)[0])
+        at = _headings(readings[separator], hints)[1]
+        headings = readings[separator][at] if top else []
+        rest = chain(top[at + 1 :], lines)
+        rows = _csv_rows(rest, separator, at + 2, len(headings), source)
+        # Excel uses semicolons where the comma is the decimal mark.
+        mark = "," if separator == ";" else None
+        yield from _entries(headings, rows, "line", hints, mark)
+
+
+def xlsx_entries(source: Source, hints: Hints) -> Iterator[Entry]:
+    """Every sheet that has headings."""
+    import openpyxl
+
+    refusals, found = [], False
+    try:
+        _check_size(source)
+        with source.path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # Some programs write a wrong size, which hides rows.
+                rows = enumerate(sheet.iter_rows(values_only=True), start=1)
+                top = list(islice(rows, _TOP_ROWS))
+                at = _headings([row for _, row in top], hints)[1]
+                headings = list(top[at][1]) if top else []
+                try:
+                    columns.check(
+                        headings, columns.recognise(headings, hints.columns), hints.columns
+                    )
+                except InputError as error:
+                    refusals.append(error)
+                    continue
+                unit = "row" if len(book.worksheets) == 1 else f"sheet {sheet.title}, row"
+                found = True
+                for entry in _entries(headings, chain(top[at + 1 :], rows), unit, hints, None):
+                    source.position = file.tell()
+                    yield entry
+    except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError, OSError, EOFError) as error:
+        raise InputError(f"it is no whole xlsx workbook: {first_line(error)}") from error
+    if not found:
+        raise refusals[0] if refusals else InputError("it has no sheet")
+
+
+def _check_size(source: Source) -> None:
+    with zipfile.ZipFile(source.path) as archive:
+        parts = archive.infolist()
+    if sum(p.file_size for p in parts) > max(
+        source.path.stat().st_size * MAX_GROWTH, ALWAYS_ALLOWED
+    ):
+        raise InputError(f"it unpacks to more than {MAX_GROWTH} times its size")
+    # Sheets are streamed, but a workbook's other parts are read whole.
+    if any(p.file_size > ALWAYS_ALLOWED and "worksheets/" not in p.filename for p in parts):
+        raise InputError(f"it has over {ALWAYS_ALLOWED // MEGABYTE} MB of text: save it as CSV")
+
+
+def _headings(rows: Sequence[Sequence[Any]], hints: Hints) -> tuple[tuple[int, int], int]:
+    """The row that is most like headings: how like, and its position."""
+    likeness = [
+        (len(columns.recognise(row, hints.columns)), sum(each not in (None, "") for each in row))
+        for row in rows
+    ]
+    # Of rows that are equally like, the first; and width decides only where nothing is recognised.
+    best = max(
+        range(len(rows)),
+        key=lambda n: (likeness[n][0], not likeness[n][0] and likeness[n][1]),
+        default=0,
+    )
+    return (likeness[best] if rows else (0, 0)), best
+
+
+def _entries(
+    headings: Sequence[Any], rows: Iterator[Numbered], unit: str, hints: Hints, mark: str | None
+) -> Iterator[Entry]:
+    found = columns.recognise(headings, hints.columns)
+    columns.check(list(headings), found, hints.columns)
+    named = (headings[at] for field in ("price", "sale_price") for at in found.get(field, ()))
+    currency = next(filter(None, map(columns.currency_in, named)), None)
+    name_at = found["name"][0]
+
+    def mapped() -> Iterator[Row]:
+        for number, row in rows:
+            if isinstance(row, str):
+                yield Row(f"{unit} {number}", row)
+                continue
+            filled = [text for cell in row if cell is not None and (text := str(cell).strip())]
+            # Pasted tables repeat their headings, and reports end in a sum.
+            repeats = len(row) > name_at and row[name_at] == headings[name_at]
+            if filled and not repeats and not _TOTAL.fullmatch(filled[0]):
+                yield Row(f"{unit} {number}", cells_of(row, found))
+
+    return row_entries(mapped(), hints, currency=currency, mark=mark)
+
+
+def _split(line: str, separator: str) -> list[str]:
+    line = line.lstrip("\ufeff").rstrip("\r\n")[:100_000]
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _csv_rows(
+    lines: Iterator[str], separator: str, number: int, width: int, source: Source
+) -> Iterator[Numbered]:
+    """A quote that is never closed would swallow the rows after it, so those are read again."""
+    feed = _Feed(lines)
+    rows = csv.reader(feed, delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
+        feed.taken.clear()
+        cells: list[str] | str
+        try:
+            cells = next(rows)
+        except StopIteration:
+            return
+        except csv.Error:
+            first, cells = feed.taken[0], _split(feed.taken[0], separator)
+            # A stray quote, as in `"Alma" milk`, is forgiven where the row has its usual width.
+            if len(cells) != width or len(feed.taken) > 1 or first.count('"') % 2:
+                cells = "a quote is not closed"
+            feed.give_back()
+        if isinstance(cells, list) and any(each.strip() for each in cells[width:]):
+            cells = f"it has {len(cells)} cells, not {width}: is a {separator!r} left unquoted?"
+        elif source.is_damaged and not feed.taken[-1].endswith(("\n", "\r")):
+            cells = "it is cut off"
+        yield number, cells
+        number += len(feed.taken)
+
+
+class _Feed(Iterator[str]):
+    """Lines for one row at a time, which remembers those that the row has taken."""
+
+    def __init__(self, lines: Iterator[str]) -> None:
+        self.taken: list[str] = []
+        self._lines = lines
+        self._waiting: deque[str] = deque()
+
+    def __next__(self) -> str:
+        if len(self.taken) >= _MOST_LINES_IN_A_ROW:
+            raise StopIteration
+        self.taken.append(self._waiting.popleft() if self._waiting else next(self._lines))
+        return self.taken[-1]
+
+    def give_back(self) -> None:
+        """All but the row's first line."""
+        self._waiting.extendleft(reversed(self.taken[1:]))
+        del self.taken[1:]

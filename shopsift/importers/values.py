@@ -1,0 +1,159 @@
+"""A table's cells as values. What cannot be read with certainty raises, naming the cause."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+from shopsift.dedup.urls.canonical import canonical_key, shop_of
+from shopsift.errors import AddressError, InputError
+from shopsift.extract.codes import read_availability, read_code, read_gtin
+from shopsift.extract.prices import read_amount
+from shopsift.extract.shown.labels import stock_in
+from shopsift.extract.text import clean
+
+_EMPTY = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"}
+_SCIENTIFIC = re.compile(r"(\d)(?:[.,](\d+))?[eE]\+?(\d{1,2})")
+_NUMBER = re.compile(r"\d[\d\s.,'’]*")
+_THREE_DIGITS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_YES = {"1", "true", "yes", "y", "jah", "да", "есть", "+", "x"}
+_NO = {"0", "false", "no", "n", "ei", "нет"}
+_DAY_FIRST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)\b,?\s*(.*)")
+_EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+
+
+def read_text(cell: Any, limit: int = 1000) -> str | None:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+        cell = int(cell)
+    text = "" if cell is None else clean(str(cell), limit)
+    # Exports guard a cell against Excel with an apostrophe, or with `="..."`.
+    text = re.sub(r"""^'(?=[\d=+@-])|^="(.*)"$""", lambda guard: guard[1] or "", text)
+    return None if text.lower() in _EMPTY else text
+
+
+def decimal_mark(cells: Iterable[Any]) -> str | None:
+    """The mark that some prices plainly use for decimals, if they agree."""
+    ends = (
+        re.search(r"\d([.,])(?:\d\d?|\d{4,})(?!\d|[.,]\d)", c) for c in cells if isinstance(c, str)
+    )
+    marks = {end[1] for end in ends if end}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def read_price(cell: Any, mark: str | None) -> Decimal | None:
+    """`mark` is the file's decimal mark, where that is known."""
+    if isinstance(cell, date):
+        raise InputError(f"a spreadsheet has turned the price into the date {cell:%Y-%m-%d}")
+    text = read_text(cell)
+    numbers = _NUMBER.findall(text or "")
+    if text is None or not numbers:
+        return None  # Such as "ask for a price".
+    if not isinstance(cell, str) or _SCIENTIFIC.fullmatch(text):
+        text, mark = f"{Decimal(text.replace(',', '.')):f}", "."
+    elif len(numbers) == 1 and (match := _THREE_DIGITS.fullmatch(numbers[0].strip())):
+        if mark is None:
+            raise InputError(
+                f"the price {text} may have thousands or decimals: name the mark with --decimal"
+            )
+        text = match[0].replace(match[1], "." if match[1] == mark else "")
+    elif re.fullmatch(
+        r"\d+\.\s?[^\W\d]{3,5}\.?|[^\W\d]{3,5}[.-]\d\d|\d\d?\.\d\d?\.\d{4}", text
+    ) and (not re.search(r"(?i)eur|rub|руб|usd", text)):
+        raise InputError(f"a spreadsheet has turned the price into the date {text}")
+    amount = read_amount(text.replace("’", "'"), machine=True)
+    if amount is None and re.search("[1-9]", text):
+        raise InputError(f"{text[:40]} is not a price")
+    return amount
+
+
+def read_number_code(cell: Any, field: str) -> str | None:
+    """An SKU or a barcode, which a spreadsheet may have taken for a number."""
+    text = read_text(cell)
+    if text and (match := _SCIENTIFIC.fullmatch(text)) and ("+" in text or field == "gtin"):
+        digits, length = match[1] + (match[2] or ""), int(match[3]) + 1
+        # A last zero is not written, but it would be a fair guess only if the check digit agreed.
+        if len(digits) < length - (field == "gtin"):
+            raise InputError(
+                f"a spreadsheet has rounded the {field} to {text}: save that column as text"
+            )
+        text = digits.ljust(length, "0")
+    if text is None:
+        return None
+    text = re.sub(r"^(\d{6,})[.,]0+$", r"\1", text)
+    if field != "gtin":
+        return read_code(text)
+    first = re.split(r"[;,|]", text)[0]
+    # As a number, a barcode has lost its leading zeros.
+    gtin = read_gtin(first) or (read_gtin(first.zfill(12)) if 9 < len(first) < 12 else None)
+    if gtin is None and read_code(text):
+        raise InputError(f"{text[:40]} is not a valid barcode")
+    return gtin
+
+
+def read_stock(cell: Any) -> str | None:
+    text = (read_text(cell) or "").lower()
+    if text in _YES or text in _NO:
+        return "InStock" if text in _YES else "OutOfStock"
+    if count := re.fullmatch(r">?\s?(-?\d+)(?:[.,]\d+)?\+?(?: tk| шт\.?)?", text):
+        return "InStock" if int(count[1][:18]) > 0 else "OutOfStock"
+    return read_availability(text) or stock_in(text)
+
+
+def read_address(cell: Any) -> str | None:
+    text = read_text(cell, 2083)
+    if text is None:
+        return None
+    # Of a list of pictures, the first.
+    text = re.split(r"[\s,;|]+(?=https?://)", text)[0]
+    if re.match(r"(?://)?(?:[\w-]+\.)+[^\W\d]{2,}/", text):
+        text = "https://" + text.lstrip("/")
+    try:
+        canonical_key(text)
+    except AddressError:
+        raise InputError(f"{text[:60]} is not a web address") from None
+    return text
+
+
+def read_shop(text: str) -> str:
+    """A shop's name as given or, where it is an address, as a crawl would name the shop."""
+    if re.fullmatch(r"(?:https?://)?(?:[\w-]+\.)+\w+(?::\d+)?(?:/\S*)?", text, re.IGNORECASE):
+        try:
+            return shop_of(canonical_key(text if "://" in text else f"http://{text}"))
+        except AddressError:
+            pass
+    return text
+
+
+def read_time(cell: Any, *, day_first: bool | None = None) -> datetime:
+    """A time without a zone is UTC."""
+    if isinstance(cell, int | float) and 20_000 < cell < 80_000:
+        return (_EXCEL_EPOCH + timedelta(days=cell)).replace(microsecond=0)
+    text = str(cell).strip()
+    if re.fullmatch(r"\d{14}", text):
+        text = f"{text[:8]}T{text[8:]}"
+    elif match := _DAY_FIRST.fullmatch(text):
+        day, mark, month, year = int(match[1]), match[2], int(match[3]), match[4]
+        if mark == "/" and day <= 12 and month <= 12 and day != month and day_first is None:
+            raise InputError(
+                f"the date {text} may start with the day or the month: write it as {year}-MM-DD"
+            )
+        if mark == "/" and (month > 12 or day_first is False):
+            day, month = month, day
+        text = f"{year if len(year) == 4 else '20' + year}-{month:02}-{day:02} {match[5]}".strip()
+    text = re.sub(r"^(\d{4})[/.](\d\d)[/.](\d\d)", r"\1-\2-\3", re.sub(r" (\d:)", r" 0\1", text))
+    try:
+        time = datetime.fromisoformat(text)
+        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"{str(cell)[:40]} is not a date such as 2026-01-31 or 31.01.2026"
+        ) from None
+    return time.replace(microsecond=0)
+
+
+def days_come_first(cells: Iterable[Any]) -> bool | None:
+    """What some dates with slashes plainly show, if they agree."""
+    dates = filter(None, (_DAY_FIRST.fullmatch(str(cell).strip()) for cell in cells))
+    orders = {int(date[1]) > 12 for date in dates if max(int(date[1]), int(date[3])) > 12}
+    return orders.pop() if len(orders) == 1 else None

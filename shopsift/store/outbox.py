@@ -1,0 +1,49 @@
+"""The rows of a journal that are not in a segment yet."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from shopsift.records import as_text
+
+_PARSERS: dict[str, Callable[[str], object]] = {
+    "price": Decimal,
+    "regular_price": Decimal,
+    "observed_at": datetime.fromisoformat,
+    "fetched_at": datetime.fromisoformat,
+}
+
+
+class Outbox:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        database.execute(
+            "CREATE TABLE IF NOT EXISTS outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, tab, json)"
+        )
+
+    def add(self, table: str, row: dict[str, Any]) -> int:
+        """Return the row's size."""
+        text = json.dumps(row, ensure_ascii=False, default=as_text)
+        self._database.execute("INSERT INTO outbox (tab, json) VALUES (?, ?)", (table, text))
+        return len(text)
+
+    def last_row(self) -> int:
+        """0 when it is empty."""
+        return int(self._database.execute("SELECT max(id) FROM outbox").fetchone()[0] or 0)
+
+    def rows(self) -> dict[str, list[dict[str, Any]]]:
+        """Each table's rows, with only the last revision of each observation."""
+        tables: dict[str, dict[object, dict[str, Any]]] = defaultdict(dict)
+        for number, table, text in self._database.execute("SELECT * FROM outbox ORDER BY id"):
+            row = json.loads(text)
+            row.update({n: parse(row[n]) for n, parse in _PARSERS.items() if row.get(n)})
+            key = (row["offer_id"], row["crawl_id"]) if table == "observations" else number
+            tables[table][key] = row
+        return {table: list(rows.values()) for table, rows in tables.items()}
+
+    def delete_through(self, last_row: int) -> None:
+        self._database.execute("DELETE FROM outbox WHERE id <= ?", (last_row,))

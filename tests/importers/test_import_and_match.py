@@ -1,0 +1,157 @@
+import csv
+import gzip
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from shopsift.importers import loading
+from shopsift.importers.entries import Entry, Hints
+from tests.support import names, offer, product, rows, shopsift, warc
+
+
+def snapshot():
+    return {
+        path: path.read_bytes() for path in Path("shopsift-data").rglob("*.*") if path.is_file()
+    }
+
+
+def test_importing_twice_changes_nothing():
+    Path("a.csv").write_text("name,price,shop\nKann,5,A\nKann,6,https://www.b.ee/\n,7,A\nKann,5,A")
+    said = shopsift("import", "a.csv").stderr
+    assert "a.csv, line 4: it has no name; skipped" in said
+    assert "a.csv: 2 offers of 2 shops, 1 repeated, 1 skipped" in said
+    assert [each["shop"] for each in rows("offers")] == ["A", "b.ee"]
+    before = snapshot()
+    Path("a.csv").rename("b.csv")
+    assert "already imported" in shopsift("import", "b.csv").stderr
+    assert snapshot() == before
+
+
+def test_later_files_and_dated_rows_make_a_history():
+    Path("a.csv").write_text(
+        "name,price,date\nKann,6,2.01.2026\nKann,5,1.01.2026\nTass,1,1.01.2026"
+    )
+    Path("b.csv").write_text("name,price\nKann,7")
+    shopsift("import", "b.csv", "--shop", "A", "--date", "2026-01-03")
+    shopsift("import", "a.csv", "--shop", "A")
+    kann = [
+        (row["observed_at"].day, row["price"]) for row in rows("prices") if row["name"] == "Kann"
+    ]
+    assert kann == [(1, 5), (2, 6), (3, 7)]
+    assert [each["price"] for each in rows("offers")] == [7, 1]
+
+
+def test_rows_of_one_name_are_not_lost():
+    Path("a.csv").write_text(
+        "name,price,sku,id\nKann,5,,\nKann,6,,\nKann,5,A,\nKann,5,B,\nTass,1,,1\nTass,1,,2"
+    )
+    assert "names no shop, so it is a;" in shopsift("import", "a.csv").stderr
+    assert len(names()) == 6
+
+
+def test_an_export_can_be_imported():
+    Path("a.warc").write_bytes(warc("https://a.ee/1", product("=Kann", "1.299", sku="007")))
+    shopsift("import", "a.warc")
+    fields = ("shop", "url", "name", "price", "currency", "sku", "last_seen")
+    for extension in ("csv", "xlsx", "jsonl", "parquet"):
+        shopsift("export", "offers", "-o", f"a.{extension}")
+        shopsift("import", f"a.{extension}", "--store", extension, "--decimal", ".")
+        assert [rows("offers", extension)[0][f] for f in fields] == [
+            rows("offers")[0][f] for f in fields
+        ]
+
+
+def test_a_folder_of_saved_pages():
+    Path("pood.ee/kann_files").mkdir(parents=True)
+    Path("pood.ee/kann.html").write_text(product("Kann"))
+    Path("pood.ee/kann_files/frame.html").write_text(product("Reklaam"))
+    tass = '<link rel="canonical" href="https://pood.ee/tass">' + product("Tass")
+    Path("pood.ee/tass.htm.gz").write_bytes(gzip.compress(tass.encode()))
+    shopsift("import", "pood.ee")
+    assert [(o["shop"], o["name"], o["url"]) for o in rows("offers")] == [
+        ("pood.ee", "Kann", None),
+        ("pood.ee", "Tass", "https://pood.ee/tass"),
+    ]
+
+
+def test_a_cut_off_archive_keeps_its_whole_pages_and_stops_no_other_file():
+    pages = [
+        warc(f"https://a.ee/{n}", product(name)) for n, name in enumerate(["Kann", "Kann", "Tass"])
+    ]
+    Path("a.warc").write_bytes(b"".join(pages)[:-20])
+    Path("b.csv").write_text("name\nPott")
+    for _ in range(2):
+        assert (
+            "cannot read a.warc: it is cut off"
+            in shopsift("import", "a.warc", "b.csv", expect=1).stderr
+        )
+    assert sorted(row["name"] for row in rows("prices")) == ["Kann", "Pott"]
+    assert [page["duplicate_of"] for page in rows("pages")] == [None, "https://a.ee/0"]
+
+
+def test_an_import_that_is_stopped_goes_on(store, monkeypatch):
+    monkeypatch.setattr(loading, "_ROWS_IN_A_TRANSACTION", 3)
+
+    def load(stop_at):
+        def stored(share):
+            if share > stop_at:
+                raise KeyboardInterrupt
+
+        entries = (
+            Entry(place="", shop="ab"[n % 2], offers=[offer(f"Toode {n}")]) for n in range(20)
+        )
+        return loading.load(store, "digest", "a.csv", entries, Hints(), stored, lambda: True)
+
+    for share in (0.2, 0.7):
+        with pytest.raises(KeyboardInterrupt):
+            load(share)
+    assert load(1).offers == 20
+    assert len(rows("prices", store)) == 20
+
+
+@pytest.mark.xdist_group("spark")
+def test_sequence_files(java):
+    pairs = [
+        ("a.ee::https://a.ee/kann::20150214120000", product("Kann")),
+        (
+            "b.ee::/tass?id=1::2015-02-15",
+            f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n{product('Tass')}",
+        ),
+    ]
+    write = f"""from shopsift.spark_batch.spark import spark_engine
+with spark_engine("local[1]") as engine:
+    engine._context.parallelize({pairs!r}, 2).saveAsSequenceFile("pages")"""
+    subprocess.run([sys.executable, "-c", write], check=True)
+    Path("pages").rename("pages, [2015]")
+    shopsift("import", "pages, [2015]")
+    assert [(o["url"], o["name"], f"{o['last_seen']:%F}") for o in rows("offers")] == [
+        ("https://a.ee/kann", "Kann", "2015-02-14"),
+        ("http://b.ee/tass?id=1", "Tass", "2015-02-15"),
+    ]
+
+
+def matched(*words):
+    shopsift("match", *words, "-o", "out.csv")
+    with Path("out.csv").open(encoding="utf-8-sig") as file:
+        found = list(csv.DictReader(file))
+    products = list(dict.fromkeys(row["product_id"] for row in found))
+    assert all(products)
+    return [(row["id"], products.index(row["product_id"])) for row in found]
+
+
+def test_match_answers_for_every_row_in_order():
+    Path("a.csv").write_text("id,shop,name\nz,A,Kann\ny,B,Tass\nx,B,KANN\nw,B,\nv,,Tass")
+    assert matched("a.csv") == [("z", 0), ("y", 1), ("x", 0), ("w", 2), ("v", 1)]
+    assert not Path("shopsift-data").exists()
+
+
+def test_match_across_files():
+    Path("a.csv").write_text("name,ean\nKann,4006381333931\nTass,")
+    Path("b.jsonl").write_text('{"title": "Кувшин", "gtin": 4006381333931}')
+    assert matched("a.csv", "b.jsonl") == [("1", 0), ("2", 1), ("3", 0)]
+    assert (
+        "nothing was matched" in shopsift("match", "a.csv", "c.csv", "-o", "x.csv", expect=1).stderr
+    )
+    assert "one of the files" in shopsift("match", "a.csv", "-o", "a.csv", expect=2).stderr

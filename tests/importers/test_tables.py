@@ -1,0 +1,255 @@
+import datetime
+import gzip
+import json
+from decimal import Decimal
+from pathlib import Path
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shopsift.errors import InputError
+from shopsift.importers.entries import Hints
+from shopsift.importers.formats import read_entries
+from shopsift.importers.opening import Source
+from shopsift.records import as_json, as_row
+
+CLEAN = [("Šokolaad, tume", "1299.50", "4006381333931"), ("Žele õuntega", "0.85", None)]
+OBJECTS = [dict(zip(("name", "price", "gtin"), row, strict=True)) for row in CLEAN]
+
+
+def entries(content, name="table.csv", **hints):
+    if content is not None:
+        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return read_entries(Source(Path(name)), Hints(**hints), whole_pages=False)
+
+
+def read(content, name="table.csv", fields=("name", "price", "gtin"), **hints):
+    found = list(entries(content, name, **hints))
+    assert [entry.problem for entry in found if entry.problem] == []
+    return [tuple(as_json(as_row(o))[f] for f in fields) for entry in found for o in entry.offers]
+
+
+def problems(content, name="table.csv", **hints):
+    return [
+        (e.place, e.problem, len(e.offers)) for e in entries(content, name, **hints) if e.problem
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1257", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'name,price,gtin\n"Šokolaad, tume",1299.50,4006381333931\nŽele õuntega,0.85,\n',
+        "Hinnakiri 2026;;\r\n;;\r\nNIMETUS;Hind (€);Triipkood\r\nŠokolaad, tume;1 299,50;4,006381333931E+12\r\n;;\r\nŽele õuntega;0,85 €;-\r\nKokku;1300,35;\r\n",
+        "sep=|\nEAN | Product Name | Price\n'4006381333931|Šokolaad, tume|1,299.50\n|Žele õuntega|.85",
+        "title\tprice\tbarcode\rŠokolaad, tume\t1.299,50\t4006381333931.0\rŽele õuntega\t0,850\r",
+    ],
+    ids=["clean", "Excel in Estonia", "pipes", "tabs"],
+)
+def test_csv_as_people_save_it(text, encoding):
+    assert read(text.encode(encoding)) == CLEAN
+
+
+def test_russian_headings_in_their_own_encoding():
+    text = "Наименование;Цена, руб.;Наличие\nЧайник электрический;990;в наличии"
+    fields = ("name", "price", "currency", "availability")
+    assert read(text.encode("cp1251"), fields=fields) == [
+        ("Чайник электрический", "990.00", "RUB", "InStock")
+    ]
+
+
+def test_the_first_odd_letter_may_come_late():
+    text = "name\n" + "Kann kann kann kann\n" * 60_000 + "Šokolaad"
+    assert read(text.encode("cp1257"), fields=["name"])[-1] == ("Šokolaad",)
+
+
+def test_columns_by_hand():
+    text = "Asi,price,Raha\nKann,1,2"
+    assert read(text, columns={"name": "asi", "price": "Raha"}) == [("Kann", "2.00", None)]
+    with pytest.raises(InputError, match=r"--column name=HEADING \(Asi, price, Raha\)"):
+        read(text)
+    with pytest.raises(InputError, match="no column Summa"):
+        read(text, columns={"name": "Asi", "price": "Summa"})
+
+
+def test_bad_rows_are_named_and_the_rest_is_read():
+    lines = [
+        "name,price,gtin",
+        ",1,",
+        "A,1,50,x",
+        '"B,2,',
+        "C,3,4.74E+12",
+        "D,12.mai,",
+        "E,-1,",
+        '"F" G,4,',
+    ]
+    found = problems("\n".join(lines))
+    assert [(place, offers) for place, _, offers in found] == [
+        ("line 2", 0), ("line 3", 0), ("line 4", 0), ("line 5", 1), ("line 6", 0), ("line 7", 0),
+    ]  # fmt: skip
+    causes = [
+        "no name",
+        "4 cells, not 3",
+        "quote",
+        "rounded the gtin",
+        "into the date",
+        "not a price",
+    ]
+    assert all(cause in problem for cause, (_, problem, _) in zip(causes, found, strict=True))
+
+
+def test_an_ambiguous_price_is_not_guessed():
+    text = 'name,price\nKann,"1,299"\n'
+    assert "--decimal" in problems(text)[0][1]
+    assert read(text, decimal=",")[0][1] == "1.299"
+    assert read(text + "Tass,2.50")[0][1] == "1299.00"
+
+
+def test_dates():
+    def days(*dates):
+        found = entries("name,date\n" + "".join(f"Kann,{date}\n" for date in dates))
+        return [entry.problem or f"{entry.time:%m-%d}" for entry in found]
+
+    assert days("2026-02-01", "1.02.2026 9:30", "13/02/2026", "01/02/2026") == [
+        "02-01",
+        "02-01",
+        "02-13",
+        "02-01",
+    ]
+    assert "day or the month" in days("01/02/2026")[0]
+
+
+def test_xlsx():
+    book = openpyxl.Workbook()
+    book.active.append(["Loe mind"])
+    sheet = book.create_sheet("Hinnad")
+    for row in (
+        ["Hinnakiri"],
+        [],
+        ["Nimetus", "Hind", "EAN"],
+        ["Šokolaad, tume", 1299.5, 4006381333931],
+        ["Žele õuntega", 0.85],
+    ):
+        sheet.append(row)
+    book.save("a.xlsx")
+    assert read(None, "a.xlsx") == CLEAN
+    sheet.append(["Kann", datetime.date(2026, 5, 12)])
+    book.save("a.xlsx")
+    assert problems(None, "a.xlsx")[0][0] == "sheet Hinnad, row 6"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", json.dumps(OBJECTS)),
+        ("a.json", json.dumps({"count": 2, "tags": ["a"], "products": OBJECTS}, indent=1)),
+        ("a.json", json.dumps({"products": OBJECTS})),
+        ("a.json", "\n".join(map(json.dumps, OBJECTS))),
+        ("a.jl", "\n\n".join(json.dumps({k: [v] for k, v in row.items()}) for row in OBJECTS)),
+        ("a.jsonl.gz", gzip.compress("\n".join(map(json.dumps, OBJECTS)).encode())),
+        (
+            "a.json",
+            json.dumps([row | {"price": {"amount": float(row["price"])}} for row in OBJECTS]),
+        ),
+    ],
+)
+def test_json(name, content):
+    assert read(content, name) == CLEAN
+
+
+def test_parquet():
+    pq.write_table(pa.Table.from_pylist([r | {"price": Decimal(r["price"])} for r in OBJECTS]), "a")
+    assert read(None, "a") == CLEAN
+
+
+def test_shopify():
+    text = """Handle,Title,Vendor,Option1 Value,Variant SKU,Variant Price,Variant Compare At Price,Image Src
+sark,Särk,Ahi,S,S-1,10.00,12.00,https://a.ee/1.jpg
+sark,,,M,S-2,11.00,,
+sark,,,,,,,https://a.ee/2.jpg
+kann,Kann,Ahi,Default Title,,5,,"""
+    assert read(text, fields=("name", "brand", "sku", "price", "regular_price")) == [
+        ("Särk - S", "Ahi", "S-1", "10.00", "12.00"),
+        ("Särk - M", "Ahi", "S-2", "11.00", None),
+        ("Kann", "Ahi", None, "5.00", None),
+    ]
+
+
+def test_woocommerce():
+    text = """ID,Type,SKU,Name,Sale price,Regular price,Categories,Parent,In stock?
+1,variable,S,Särk,,,Riided,,1
+2,grouped,G,Komplekt,,,,,1
+3,variation,S-1,Särk - S,8,10,,S,0
+4,"variation, virtual",,Särk - M,,10,,id:1,1"""
+    assert read(text, fields=("name", "category", "price", "regular_price", "availability")) == [
+        ("Särk - S", "Riided", "8.00", "10.00", "OutOfStock"),
+        ("Särk - M", "Riided", "10.00", None, "InStock"),
+    ]
+
+
+ITEM = """<item><g:id>S-1</g:id><title>Särk</title><link>https://www.pood.ee/s</link><g:size>M</g:size>
+<g:item_group_id>S</g:item_group_id><g:shipping><g:price>3.00 EUR</g:price></g:shipping>
+<g:price>10.00 EUR</g:price><g:sale_price>8.00 EUR</g:sale_price></item>"""
+FEED = '<rss xmlns:g="http://base.google.com/ns/1.0"><channel><title>Pood</title>{}</channel></rss>'
+
+
+def test_google_merchant():
+    fields = ("name", "sku", "price", "regular_price", "currency")
+    assert read(FEED.format(ITEM), "a.xml", fields) == [("Särk - M", "S-1", "8.00", "10.00", "EUR")]
+    assert next(entries(None, "a.xml")).shop == "pood.ee"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.xml", FEED.format(ITEM * 3)[:-60]),
+        ("a.json", json.dumps([OBJECTS[0]] * 3)[:-10]),
+        ("a.csv.gz", gzip.compress(b"name,price\nA,1\nB,2\nC,345\n", 0)[:-10]),
+    ],
+)
+def test_a_cut_off_file_keeps_what_was_whole(name, content):
+    offers = []
+    with pytest.raises(InputError, match="cut off"):
+        offers.extend(offer for entry in entries(content, name) for offer in entry.offers)
+    assert len(offers) == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.xml", '<!DOCTYPE rss [<!ENTITY a "b">]>' + FEED.format(ITEM), "entities"),
+        ("a.xml", FEED.format("<a>" * 300 + ITEM), "depth"),
+        ("a.json", "[" * 100 + "]" * 100, "nested more than 50"),
+        ("a.json", '{"count": 0,\n"products": []}', "no list of offers"),
+        ("a.csv", "name\n" + "a" * 11_000_000, "line of more than 10 MB"),
+        ("a.csv", " \n", "empty"),
+        ("a.xls", b"\xd0\xcf\x11\xe0\0", "save it as xlsx"),
+        ("a.xlsx", b"PK\x03\x04\0", "no whole xlsx"),
+        ("a.parquet", b"PAR1\0", "no whole Parquet"),
+        ("a.png", b"\x89PNG\0\0", "not text"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_files_that_are_refused(name, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content, name)
+
+
+def test_a_file_that_unpacks_too_large():
+    Path("a.csv.gz").write_bytes(gzip.compress(b"\n" * 2**24) * 17)
+    with (
+        pytest.raises(InputError, match="unpacks to more than"),
+        Source(Path("a.csv.gz")).binary() as file,
+    ):
+        list(iter(lambda: len(file.read(2**20)), 0))
+
+
+@given(st.text('ab1 ,;."\n\r-E+€', max_size=60), st.sampled_from(",;"))
+def test_any_rows_give_offers_or_problems(text, separator):
+    heading = separator.join(["name", "price", "gtin", "url", "stock", "date"])
+    for entry in entries(f"{heading}\n{text}"):
+        assert entry.offers or entry.problem
