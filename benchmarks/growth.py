@@ -16,7 +16,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from multiprocessing import get_context
 from pathlib import Path
 
-PAGES, OFFERS = 2_000, 100_000
+PAGES, ROWS, OFFERS = 2_000, 50_000, 100_000
 MENU = "".join(f'<a href="/p/{number}">Kategooria {number}</a>' for number in range(50))
 
 
@@ -70,6 +70,13 @@ def fill(folder: Path, count: int) -> None:
         Segment(store, f"pood{shop}.ee/1").commit({"observations": list(observations(shop))}, 1)
 
 
+def write_table(path: Path, count: int) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.write("shop;name;price;sku;url\n")
+        for n in range(count):
+            file.write(f"pood{n % 5}.ee;Toode {n} must;{n % 5000},99;K{n};https://pood.ee/{n}\n")
+
+
 def measure(*words: object) -> tuple[float, float]:
     """Seconds, and megabytes at the peak."""
     started = time.monotonic()
@@ -95,9 +102,11 @@ def main() -> None:
             filling.start()
             filling.join()
             crawl = ("crawl", url, "--delay", 0, "--max-pages", PAGES * scale, "--store", crawled)
+            write_table(table := Path(scratch, "rows.csv"), ROWS * scale)
             export = ("export", "offers", "-o", Path(scratch, "a.csv"), "--store", filled)
             for name, words in {
                 f"crawl, {PAGES:,} pages": crawl,
+                f"import, {ROWS:,} rows": ("import", table, "--store", Path(scratch, "imported")),
                 f"dedup, {OFFERS:,} offers": ("dedup", "--store", filled),
                 f"export, {OFFERS:,} offers": export,
             }.items():

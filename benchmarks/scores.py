@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 
-from shopsift.extract.prices import read_amount
+from shopsift.extract.prices import parse_amount
 
 SHOPS = {"prestashop": 130, "woocommerce": 141, "privatsushi": 46}
 OPENCARTS = ("opencart", "opencart-seo")
@@ -77,7 +77,7 @@ def other_misses(data: Path) -> Iterator[str]:
 
     cases = list(map(json.loads, (data / "cases" / "prices.jsonl").read_bytes().splitlines()))
     ours = sum(
-        read_amount(case["string"] or "", mark=case.get("decimal_separator"))
+        parse_amount(case["string"] or "", mark=case.get("decimal_separator"))
         == (Decimal(case["amount"]) if case["amount"] else None)
         for case in cases
     )

@@ -59,23 +59,37 @@ MONEY = re.compile(
     re.IGNORECASE,
 )
 _THREE_DECIMALS = re.compile(r"(\d+)([.,])\d{3}")
+_BOTH_MARKS = re.compile(r"\d{1,3}(?:([.,])\d{3})+(?!\1)([.,])\d+")
+_NOW = re.compile(r"(?i)(?<=\d).{0,5}?\b(?:now|nüüd|сейчас)\b(?=\D{0,6}\d)")
+_RANGE = re.compile(rf"({_NUMBER}) (?:to|kuni|до|bis|[-–]) {_NUMBER}", re.IGNORECASE)
+_WIDE = str.maketrans("０１２３４５６７８９．，", "0123456789.,")
 
 
 def read_amount(text: str, *, machine: bool = False, language: str | None = None) -> Decimal | None:
-    """The price in a short text. Zero is no price: shops write it for "ask us".
+    """The price in a short text, as it can be stored. Zero is no price: it means "ask us".
 
     In a `machine` value, such as an attribute or JSON, a lone point is the decimal mark.
     """
-    text = " ".join(text[:200].split())
-    if re.match(r"-\s?\d", text):
-        return None
-    if machine and _MACHINE.fullmatch(text):
-        amount: Decimal | None = Decimal(text)
-    else:
-        amount = _written_amount(_beside_currency(text), language)
+    amount = parse_amount(text, machine=machine, language=language)
     if amount is None or not 0 < amount < PRICE_LIMIT - 1:
         return None
     return amount.quantize(PRICE_STEP) or None
+
+
+def parse_amount(
+    text: str, *, machine: bool = False, language: str | None = None, mark: str | None = None
+) -> Decimal | None:
+    """The amount in a short text. `mark` is its decimal mark, where that is known."""
+    text = " ".join(text[:200].translate(_WIDE).split())
+    if re.match(r"[-−]\s?\d", text):
+        return None
+    if machine and _MACHINE.fullmatch(text):
+        return Decimal(text)
+    if mark:
+        return Price.fromstring(text, decimal_separator=mark).amount
+    # Cents that were raised leave a space behind, and of "was ... now ..." the second is paid.
+    text = re.sub(r"(?<=\d[.,]) (?=\d\d(?!\d))", "", _NOW.split(text)[-1])
+    return _written_amount(_beside_currency(text), language)
 
 
 def has_sign(text: str) -> bool:
@@ -121,6 +135,8 @@ def _beside_currency(text: str) -> str:
     symbol = Price.fromstring(text).currency
     if not symbol or len(_ANY_NUMBER.findall(text)) < 2:
         return text
+    if (ends := _RANGE.search(text)) and len(_ANY_NUMBER.findall(text)) == 2:
+        return ends[1]
     sign = re.escape(symbol)
     if cents_after := re.fullmatch(rf"(\d+) ?{sign} ?(\d\d)", text):
         return ".".join(cents_after.groups())
@@ -130,6 +146,8 @@ def _beside_currency(text: str) -> str:
 
 def _written_amount(text: str, language: str | None) -> Decimal | None:
     price = Price.fromstring(text)
+    if match := _BOTH_MARKS.fullmatch(price.amount_text or ""):
+        return Decimal(match[0].replace(match[1], "").replace(match[2], "."))
     # price-parser takes a mark before three digits for thousands, but screws cost 0,085 €.
     if match := _THREE_DECIMALS.fullmatch(price.amount_text or ""):
         whole, mark = match.groups()

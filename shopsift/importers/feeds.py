@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from functools import lru_cache
@@ -185,8 +186,15 @@ def _json_objects(file: "_AsUtf8") -> Iterator[Placed]:
 
 
 class _AsUtf8:
+    """Text for the JSON parser, with `null` for the `NaN` that Python writes for an empty cell."""
+
     def __init__(self, file: io.TextIOBase) -> None:
         self._file = file
 
     def read(self, size: int) -> bytes:
-        return self._file.read(size).encode("utf-8", "replace")
+        text = self._file.read(size)
+        while text.endswith(('"', ":", " ", "N", "a")) and len(text) < 2 * size:
+            text += (more := self._file.read(1))
+            if not more:
+                break
+        return re.sub(r'(?<!\\)": ?NaN\b', '":null', text).encode("utf-8", "replace")

@@ -20,7 +20,7 @@ from shopsift.records import MEGABYTE
 _TOP_ROWS = 30
 _SEPARATORS = ",;\t|"
 _MOST_LINES_IN_A_ROW = 2000
-_TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|kokku:?|итого:?|всего:?", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|kokku:?|итого:?|всего:?|```", re.IGNORECASE)
 
 # A row's number, and its cells or what is wrong with it.
 Numbered = tuple[int, Sequence[Any] | str]

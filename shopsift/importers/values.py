@@ -15,18 +15,25 @@ from shopsift.extract.text import clean
 
 _EMPTY = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"}
 _SCIENTIFIC = re.compile(r"(\d)(?:[.,](\d+))?[eE]\+?(\d{1,2})")
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _NUMBER = re.compile(r"\d[\d\s.,'’]*")
 _THREE_DIGITS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _YES = {"1", "true", "yes", "y", "jah", "да", "есть", "+", "x"}
 _NO = {"0", "false", "no", "n", "ei", "нет"}
 _DAY_FIRST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)\b,?\s*(.*)")
+_NAMED_MONTH = re.compile(
+    r"(?P<before>\d\d?)?[. -]*(?P<month>[^\W\d]{3,})[. -]*"
+    r"(?:(?P<after>\d\d?),? )?(?P<year>\d{4}|\d\d)"
+)
+_MONTHS = """jan|jaan|янв feb|veeb|фев mar|mär|мар apr|апр may|mai|ма jun|juun|июн jul|juul|июл
+    aug|авг sep|сен oct|okt|окт nov|ноя dec|dets|дек"""
 _EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 
 def read_text(cell: Any, limit: int = 1000) -> str | None:
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
         cell = int(cell)
-    text = "" if cell is None else clean(str(cell), limit)
+    text = "" if cell is None else clean(_COLOURS.sub("", str(cell)), limit)
     # Exports guard a cell against Excel with an apostrophe, or with `="..."`.
     text = re.sub(r"""^'(?=[\d=+@-])|^="(.*)"$""", lambda guard: guard[1] or "", text)
     return None if text.lower() in _EMPTY else text
@@ -46,11 +53,13 @@ def read_price(cell: Any, mark: str | None) -> Decimal | None:
     if isinstance(cell, date):
         raise InputError(f"a spreadsheet has turned the price into the date {cell:%Y-%m-%d}")
     text = read_text(cell)
+    if text and re.fullmatch(r"#\D.*[!?]|#+", text):
+        raise InputError(f"the price is the spreadsheet error {text[:20]}")
     numbers = _NUMBER.findall(text or "")
     if text is None or not numbers:
         return None  # Such as "ask for a price".
-    if not isinstance(cell, str) or _SCIENTIFIC.fullmatch(text):
-        text, mark = f"{Decimal(text.replace(',', '.')):f}", "."
+    if not isinstance(cell, str) or re.fullmatch(r"\d+(?:[.,]\d+)?[eE][-+]?\d\d?", text):
+        text = f"{Decimal(text.replace(',', '.')):f}"
     elif len(numbers) == 1 and (match := _THREE_DIGITS.fullmatch(numbers[0].strip())):
         if mark is None:
             raise InputError(
@@ -83,6 +92,8 @@ def read_number_code(cell: Any, field: str) -> str | None:
     text = re.sub(r"^(\d{6,})[.,]0+$", r"\1", text)
     if field != "gtin":
         return read_code(text)
+    if re.fullmatch(r"\d{1,3}(?:[,.]\d{3}){2,4}", text):
+        text = re.sub(r"\D", "", text)
     first = re.split(r"[;,|]", text)[0]
     # As a number, a barcode has lost its leading zeros.
     gtin = read_gtin(first) or (read_gtin(first.zfill(12)) if 9 < len(first) < 12 else None)
@@ -127,9 +138,9 @@ def read_shop(text: str) -> str:
 
 def read_time(cell: Any, *, day_first: bool | None = None) -> datetime:
     """A time without a zone is UTC."""
-    if isinstance(cell, int | float) and 20_000 < cell < 80_000:
-        return (_EXCEL_EPOCH + timedelta(days=cell)).replace(microsecond=0)
-    text = str(cell).strip()
+    text = _with_numbered_month(str(cell).strip())
+    if re.fullmatch(r"[2-7]\d{4}(?:[.,]\d+)?", text):
+        return (_EXCEL_EPOCH + timedelta(days=float(text.replace(",", ".")))).replace(microsecond=0)
     if re.fullmatch(r"\d{14}", text):
         text = f"{text[:8]}T{text[8:]}"
     elif match := _DAY_FIRST.fullmatch(text):
@@ -150,6 +161,17 @@ def read_time(cell: Any, *, day_first: bool | None = None) -> datetime:
             f"{str(cell)[:40]} is not a date such as 2026-01-31 or 31.01.2026"
         ) from None
     return time.replace(microsecond=0)
+
+
+def _with_numbered_month(text: str) -> str:
+    """Writes "5 Jan 2026", "5. jaanuar 2026" and "Jan 5, 2026" as "5.1.2026"."""
+    match = _NAMED_MONTH.match(text)
+    name = match["month"].lower() if match else ""
+    for number, starts in enumerate(_MONTHS.split(), start=1):
+        if match and name.startswith(tuple(starts.split("|"))):
+            day = match["before"] or match["after"]
+            return f"{day}.{number}.{match['year']}{text[match.end() :]}"
+    return text
 
 
 def days_come_first(cells: Iterable[Any]) -> bool | None:

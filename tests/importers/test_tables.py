@@ -109,6 +109,13 @@ def test_an_ambiguous_price_is_not_guessed():
     assert read(text + "Tass,2.50")[0][1] == "1299.00"
 
 
+@pytest.mark.parametrize("cell", ["8.5E-01", "０．８５", "\x1b[32m0.85\x1b[0m"])
+def test_odd_numbers(cell):
+    assert read(f'name,price,ean\nKann,{cell},"4,006,381,333,931"') == [
+        ("Kann", "0.85", "4006381333931")
+    ]
+
+
 def test_dates():
     def days(*dates):
         found = entries("name,date\n" + "".join(f"Kann,{date}\n" for date in dates))
@@ -120,6 +127,7 @@ def test_dates():
         "02-13",
         "02-01",
     ]
+    assert set(days("1 Feb 2026", "1. veebruar 2026", '"Feb 1, 2026"', "46054")) == {"02-01"}
     assert "day or the month" in days("01/02/2026")[0]
 
 
@@ -146,6 +154,7 @@ def test_xlsx():
     ("name", "content"),
     [
         ("a.json", json.dumps(OBJECTS)),
+        ("a.json", json.dumps(OBJECTS).replace("null", "NaN")),
         ("a.json", json.dumps({"count": 2, "tags": ["a"], "products": OBJECTS}, indent=1)),
         ("a.json", json.dumps({"products": OBJECTS})),
         ("a.json", "\n".join(map(json.dumps, OBJECTS))),
