@@ -10,6 +10,7 @@ _INLINE = {"a", "abbr", "b", "bdi", "em", "font", "i", "mark", "small", "span", 
 _INLINE |= {"sup", "u", "wbr"}
 # Only with its semicolon: `html.unescape` alone turns "Black&notes" into "Black¬es".
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,31});")
+_MARKS = re.compile(r"[&<\\]")
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _TAG = re.compile(
     r"</?(?:a|b|br|div|em|font|h[1-6]|i|img|li|ol|p|span|strong|su[bp]|t[dhr]|table|tbody|u|ul)"
@@ -22,6 +23,8 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufe
 def clean(text: str, limit: int = 1000) -> str:
     """One line of at most `limit` characters, without escapes, tags or misread UTF-8."""
     text = text[: 4 * limit]
+    if text.isascii() and text.isprintable() and not _MARKS.search(text):
+        return one_line(text)[:limit]
     for _ in range(3):  # Some templates escape what was already escaped.
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     text = _ESCAPE.sub(_unescape, text)

@@ -12,10 +12,12 @@ from shopsift.extract.codes import read_availability, read_code, read_gtin
 from shopsift.extract.prices import read_amount
 from shopsift.extract.shown.labels import stock_in
 from shopsift.extract.text import clean
+from shopsift.records import MAX_URL_LENGTH
 
 _EMPTY = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"}
 _SCIENTIFIC = re.compile(r"(\d)(?:[.,](\d+))?[eE]\+?(\d{1,2})")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
+_PLAIN_PRICE = re.compile(r"[0-9]{1,9}(?:[.,][0-9]{1,2})?")
 _NUMBER = re.compile(r"\d[\d\s.,'’]*")
 _THREE_DIGITS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _YES = {"1", "true", "yes", "y", "jah", "да", "есть", "+", "x"}
@@ -31,11 +33,14 @@ _EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 
 def read_text(cell: Any, limit: int = 1000) -> str | None:
+    if cell is None:
+        return None
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
         cell = int(cell)
-    text = "" if cell is None else clean(_COLOURS.sub("", str(cell)), limit)
-    # Exports guard a cell against Excel with an apostrophe, or with `="..."`.
-    text = re.sub(r"""^'(?=[\d=+@-])|^="(.*)"$""", lambda guard: guard[1] or "", text)
+    text = clean(_COLOURS.sub("", str(cell)), limit)
+    if text.startswith(("'", "=")):
+        # Exports guard a cell against Excel with an apostrophe, or with `="..."`.
+        text = re.sub(r"""^'(?=[\d=+@-])|^="(.*)"$""", lambda guard: guard[1] or "", text)
     return None if text.lower() in _EMPTY else text
 
 
@@ -50,6 +55,10 @@ def decimal_mark(cells: Iterable[Any]) -> str | None:
 
 def read_price(cell: Any, mark: str | None) -> Decimal | None:
     """`mark` is the file's decimal mark, where that is known."""
+    if cell is None:
+        return None
+    if isinstance(cell, str) and _PLAIN_PRICE.fullmatch(cell):
+        return read_amount(cell.replace(",", "."), machine=True)
     if isinstance(cell, date):
         raise InputError(f"a spreadsheet has turned the price into the date {cell:%Y-%m-%d}")
     text = read_text(cell)
@@ -112,7 +121,7 @@ def read_stock(cell: Any) -> str | None:
 
 
 def read_address(cell: Any) -> str | None:
-    text = read_text(cell, 2083)
+    text = read_text(cell, MAX_URL_LENGTH)
     if text is None:
         return None
     # Of a list of pictures, the first.

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shopsift import ShopsiftError, canonical_key
-from shopsift.dedup.urls.canonical import shop_of, without_noise
+from shopsift.dedup.urls.canonical import _ALREADY_A_KEY, _normalised, shop_of, without_noise
 from shopsift.dedup.urls.unwanted import is_action, is_file
 
 TOKEN = "9f8e7d6c5b4a39281706f5e4d3c2b1a0"
@@ -79,6 +79,11 @@ def test_any_text_gives_a_key_or_our_error(text):
     except ShopsiftError:
         return
     assert shop_of(key) in key
+
+
+@given(st.from_regex(_ALREADY_A_KEY, fullmatch=True))
+def test_any_address_on_the_quick_path_is_what_w3lib_would_give(url):
+    assert _normalised(url) == url
 
 
 def test_shop_is_the_host_without_www():

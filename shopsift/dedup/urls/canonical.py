@@ -15,6 +15,9 @@ from shopsift.errors import AddressError
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(r"\w[\w.-]{0,252}|[0-9a-f:.]+", re.ASCII)
+_ALREADY_A_KEY = re.compile(
+    r"https?://(?:[a-z][a-z\d]{0,40}\.){1,3}[a-z]{2,20}/(?:[\w-][\w.-]*(?:/|\Z))*", re.ASCII
+)
 _PLAIN = re.compile(r"[\w.~-]*", re.ASCII)
 
 
@@ -24,6 +27,11 @@ def canonical_key(url: str) -> str:
 
     Raises a `ShopsiftError`, which is also a `ValueError`, for anything else.
     """
+    # Most addresses are their own key, and this tells it far faster than w3lib.
+    return url if _ALREADY_A_KEY.fullmatch(url) else _normalised(url)
+
+
+def _normalised(url: str) -> str:
     try:
         given = urlsplit(url.strip())
         if given.scheme not in _DEFAULT_PORTS:
