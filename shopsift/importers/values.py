@@ -18,6 +18,10 @@ _EMPTY = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\
 _SCIENTIFIC = re.compile(r"(\d)(?:[.,](\d+))?[eE]\+?(\d{1,2})")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _PLAIN_PRICE = re.compile(r"[0-9]{1,9}(?:[.,][0-9]{1,2})?")
+_PRICE_AS_DATE = re.compile(
+    r"(?i)(?!.*(?:eur|rub|руб|usd))"
+    r"(?:\d+\.\s?[^\W\d]{3,5}\.?|[^\W\d]{3,5}[.-]\d\d|\d\d?\.\d\d?\.\d{4})"
+)
 _NUMBER = re.compile(r"\d[\d\s.,'’]*")
 _THREE_DIGITS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 _YES = {"1", "true", "yes", "y", "jah", "да", "есть", "+", "x"}
@@ -55,31 +59,30 @@ def decimal_mark(cells: Iterable[Any]) -> str | None:
 
 def read_price(cell: Any, mark: str | None) -> Decimal | None:
     """`mark` is the file's decimal mark, where that is known."""
-    if cell is None:
-        return None
     if isinstance(cell, str) and _PLAIN_PRICE.fullmatch(cell):
         return read_amount(cell.replace(",", "."), machine=True)
-    if isinstance(cell, date):
-        raise InputError(f"a spreadsheet has turned the price into the date {cell:%Y-%m-%d}")
     text = read_text(cell)
-    if text and re.fullmatch(r"#\D.*[!?]|#+", text):
+    if text is None:
+        return None
+    if isinstance(cell, date) or _PRICE_AS_DATE.fullmatch(text):
+        raise InputError(f"a spreadsheet has turned the price into the date {text[:10]}")
+    if re.fullmatch(r"#\D.*[!?]|#+", text):
         raise InputError(f"the price is the spreadsheet error {text[:20]}")
-    numbers = _NUMBER.findall(text or "")
-    if text is None or not numbers:
-        return None  # Such as "ask for a price".
-    if not isinstance(cell, str) or re.fullmatch(r"\d+(?:[.,]\d+)?[eE][-+]?\d\d?", text):
+    numbers = _NUMBER.findall(text)
+    if re.fullmatch(r"\d+(?:[.,]\d+)?[eE][-+]?\d\d?", text):
         text = f"{Decimal(text.replace(',', '.')):f}"
-    elif len(numbers) == 1 and (match := _THREE_DIGITS.fullmatch(numbers[0].strip())):
+    elif (
+        isinstance(cell, str)
+        and len(numbers) == 1
+        and (three := _THREE_DIGITS.fullmatch(numbers[0].strip()))
+    ):
         if mark is None:
             raise InputError(
                 f"the price {text} may have thousands or decimals: name the mark with --decimal"
             )
-        text = match[0].replace(match[1], "." if match[1] == mark else "")
-    elif re.fullmatch(
-        r"\d+\.\s?[^\W\d]{3,5}\.?|[^\W\d]{3,5}[.-]\d\d|\d\d?\.\d\d?\.\d{4}", text
-    ) and (not re.search(r"(?i)eur|rub|руб|usd", text)):
-        raise InputError(f"a spreadsheet has turned the price into the date {text}")
+        text = three[0].replace(three[1], "." if three[1] == mark else "")
     amount = read_amount(text.replace("’", "'"), machine=True)
+    # Words alone, such as "ask us", are no price and no fault.
     if amount is None and re.search("[1-9]", text):
         raise InputError(f"{text[:40]} is not a price")
     return amount
