@@ -8,6 +8,7 @@ from typing import Any
 MEGABYTE = 1024 * 1024
 MAX_PAGE_BYTES = 10 * MEGABYTE
 MAX_URL_LENGTH = 2083
+MAX_TEXT, MAX_DESCRIPTION = 1000, 5000
 # In order of preference.
 LANGUAGES = ("et", "en", "ru")
 # Prices are stored as decimal(18, 6).
@@ -35,6 +36,7 @@ class Offer:
     image_url: str | None = None
     language: str | None = None
     price_source: str | None = None
+    sku_source: str | None = None
     # Its names in the shop's other languages.
     other_names: tuple[str, ...] = ()
 

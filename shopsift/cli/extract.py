@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from shopsift.cli.common import Command, rules_option, say
-from shopsift.cli.files import FileReader, files_argument, hints_from
+from shopsift.cli.files import FileReader, files_argument, files_to_read, hints_from
 from shopsift.errors import AddressError, InputError, ShopsiftError
 from shopsift.records import as_row, plural, printable
 
@@ -29,7 +29,6 @@ def extract(
 ) -> None:
     """Print the offers in HTML or WARC files, as JSON Lines."""
     from shopsift.dedup.urls.canonical import canonical_key
-    from shopsift.importers.formats import files_in
 
     try:
         canonical_key(url or "http://localhost/")
@@ -38,17 +37,17 @@ def extract(
     numbers = count(1)
     with ExitStack() as stack:
         reader = FileReader(hints_from(url=url, rules=rules), stack)
-        for path in files_in(files):
+        for path in files_to_read(files):
             if explain:
                 _explain(path, reader)
                 continue
             reader.counts.clear()
             for entry in reader.entries(path):
                 _write(entry, path, numbers if form == "nquads" else None)
-            if reader.counts["offers"] or not reader.failed:
+            if reader.counts["offers"] or not reader.failures:
                 say(printable(f"{path}: {plural(reader.counts['offers'], 'offer')}"))
     sys.stdout.flush()
-    if reader.failed:
+    if reader.failures:
         raise click.exceptions.Exit(1)
 
 
@@ -57,7 +56,7 @@ def _write(entry: "Entry", path: Path, quad_numbers: Iterator[int] | None) -> No
     from shopsift.catalogue.nquads import quads_of
 
     for offer in entry.offers:
-        page_url = offer.url if entry.is_row else entry.id
+        page_url = entry.url or offer.url
         if quad_numbers is None:
             row = {"page_url": page_url, "shop": entry.shop, **as_row(offer)}
             write_json_lines(iter([row]), sys.stdout.buffer)

@@ -44,6 +44,15 @@ file_options = options(
 )
 
 
+def files_to_read(paths: tuple[Path, ...]) -> list[Path]:
+    from shopsift.importers.formats import files_in
+
+    files, beside_pages = files_in(paths)
+    for path in beside_pages[:5]:
+        say(printable(f"{path} lies beside saved pages, and is not read unless it is named"))
+    return files
+
+
 def hints_from(
     *,
     shop: str | None = None,
@@ -96,7 +105,7 @@ class FileReader:
 
         self.hints = replace(hints, read_pairs=self._read_pairs)
         self.counts: Counter[str] = Counter()
-        self.failed = False
+        self.failures = 0
         self.status = ("", 0.0)
         self._stack, self._master = stack, master
         self._spark: Any = None
@@ -113,6 +122,8 @@ class FileReader:
             ):
                 self.status = (f"{path.name}: read {number:,}", source.position / size)
                 entry.shop = self.hints.shop or entry.shop
+                if entry.note:
+                    say(f"{path}: {entry.note}")
                 if entry.problem:
                     complaints += 1
                     self.counts["flawed" if entry.offers else "skipped"] += 1
@@ -128,7 +139,7 @@ class FileReader:
 
     def fail(self, path: Path, error: Exception | str) -> None:
         say(printable(f"Error: cannot read {path}: {error}"))
-        self.failed = True
+        self.failures += 1
 
     def spark(self) -> Any:
         """Started when it is first needed, and kept."""

@@ -1,6 +1,5 @@
 """`shopsift import`."""
 
-import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import groupby
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shopsift.cli.common import Command, say, store_option
-from shopsift.cli.files import FileReader, file_options, hints_from
+from shopsift.cli.files import FileReader, file_options, files_to_read, hints_from
 from shopsift.errors import InputError, first_line
 from shopsift.records import plural, printable
 from shopsift.store.folder import Store
@@ -33,7 +32,7 @@ def import_(
     Google Merchant XML, and folders of them. Importing a file twice changes nothing.
     """
     from shopsift.cli.progress import showing_status
-    from shopsift.importers.formats import files_in, is_html_name
+    from shopsift.importers.formats import is_html_name
     from shopsift.importers.values import read_time
 
     try:
@@ -41,69 +40,71 @@ def import_(
     except InputError as error:
         raise click.BadParameter(str(error), param_hint="--date") from error
     hints = hints_from(time=time, **given)
-    paths, opened = files_in(files), Store(store, create=True)
+    paths, opened = files_to_read(files), Store(store, create=True)
     with ExitStack() as stack:
         reader = FileReader(hints, stack, master)
         stack.enter_context(showing_status(lambda: reader.status))
         # Saved pages are one visit to their shops. Any other file is a visit of its own.
-        for _, visit in groupby(paths, lambda path: is_html_name(path) or path):
+        for _, visit in groupby(
+            (path for path in paths if _is_readable(path, reader)),
+            lambda path: is_html_name(path) or path,
+        ):
             _import(opened, list(visit), reader)
-    if reader.failed:
+    if reader.failures:
         raise click.exceptions.Exit(1)
 
 
 def _import(store: Store, paths: list[Path], reader: FileReader) -> None:
+    from shopsift.importers.formats import stand_in_shop
     from shopsift.importers.loading import digest_of, is_imported, load
 
     name = printable(str(paths[0])) + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
-    try:
-        digest = digest_of(paths, reader.hints)
-    except OSError as error:
-        reader.fail(error.filename or paths[0], first_line(error))
-        if others := [path for path in paths if str(path) != error.filename][: len(paths) - 1]:
-            _import(store, others, reader)
+    plain, named = (digest_of(paths, reader.hints, n) for n in (None, stand_in_shop(paths[0])))
+    if is_imported(store, plain) or is_imported(store, named):
+        say(f"{name}: already imported; to record the same prices for another day, give --date")
         return
-    if is_imported(store, digest):
-        say(f"{name}: already imported")
-        return
+    failures = reader.failures
+    reader.counts.clear()
+
+    def digest() -> str:
+        return named if reader.counts["unnamed"] else plain
 
     def stored(share: float) -> None:
         reader.status = (f"{paths[0].name}: storing", share)
 
-    failed_before, reader.failed = reader.failed, False
-    reader.counts.clear()
+    entries = _with_shops(paths, reader)
     loaded = load(
-        store,
-        digest,
-        name,
-        _with_shops(paths, reader),
-        reader.hints,
-        stored,
-        lambda: not reader.failed,
+        store, digest, name, entries, reader.hints, stored, lambda: reader.failures == failures
     )
-    if reader.counts["skipped"] and not (reader.failed or loaded.offers or loaded.pages):
-        reader.fail(paths[0], "nothing in it could be used")
-    elif loaded.shops or not reader.failed:
+    if loaded.shops or (reader.failures == failures and not reader.counts["skipped"]):
         parts = [f"{plural(loaded.offers, 'offer')} of {plural(loaded.shops, 'shop')}"]
         repeated = reader.counts["offers"] - loaded.offers
         parts += [plural(loaded.pages, "page")] * bool(loaded.pages)
         parts += [f"{repeated:,} repeated"] * (repeated > 0)
         parts += [f"{reader.counts['skipped']:,} skipped"] * bool(reader.counts["skipped"])
         say(f"{name}: {', '.join(parts)}")
-    reader.failed |= failed_before
+    elif reader.failures == failures:
+        reader.fail(paths[0], "nothing in it could be used")
+
+
+def _is_readable(path: Path, reader: FileReader) -> bool:
+    try:
+        path.open("rb").close()
+    except OSError as error:
+        reader.fail(path, first_line(error))
+        return False
+    return True
 
 
 def _with_shops(paths: list[Path], reader: FileReader) -> Iterator["Entry"]:
-    """Where a file names no shop, its own name stands in; for a saved page, its folder's."""
-    from shopsift.importers.formats import is_html_name
+    from shopsift.importers.formats import stand_in_shop
 
-    told = False
     for path in paths:
-        stem = re.sub(r"(?:\.[a-zA-Z]+)?(?:\.gz|\.xz)?$", "", path.name)
-        name = (path.absolute().parent.name if is_html_name(path) else stem) or "unknown"
+        name = stand_in_shop(path)
         for entry in reader.entries(path, whole_pages=True):
             if entry.shop is None and entry.offers:
-                if not told:
+                if not reader.counts["unnamed"]:
                     say(printable(f"{path} names no shop, so it is {name}; --shop gives another"))
-                entry.shop, told = name, True
+                entry.shop = name
+                reader.counts["unnamed"] += 1
             yield entry

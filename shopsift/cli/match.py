@@ -9,7 +9,7 @@ import click
 
 from shopsift.cli.common import Command, output_options, say
 from shopsift.cli.dedup import dedup_options, say_counts
-from shopsift.cli.files import FileReader, file_options, hints_from
+from shopsift.cli.files import FileReader, file_options, files_to_read, hints_from
 from shopsift.errors import ShopsiftError
 from shopsift.records import plural
 
@@ -30,13 +30,12 @@ def match(
     """
     from shopsift.catalogue.export import check_target, write_file
     from shopsift.cli.progress import showing_status
-    from shopsift.importers.formats import files_in
     from shopsift.spark_batch.job import Options, open_engine
     from shopsift.spark_batch.matching import matched_rows
 
     check_target(output)
     chosen = Options(**{name: given.pop(name) for name in ("method", "key_length", "window")})
-    hints, paths = hints_from(**given), files_in(files)
+    hints, paths = hints_from(**given), files_to_read(files)
     if output.exists() and any(path.exists() and output.samefile(path) for path in paths):
         raise click.UsageError(f"{output} is one of the files to read: name another with -o")
     with ExitStack() as stack:
@@ -58,6 +57,6 @@ def _rows(paths: list[Path], reader: FileReader) -> Iterator[tuple[Path, "Entry"
             if entry.shop is None and len(paths) > 1:
                 entry.shop = str(path)
             yield path, entry
-    if reader.failed:
+    if reader.failures:
         raise ShopsiftError("nothing was matched, since not every file could be read")
     reader.status = ("matching", 1.0)

@@ -5,6 +5,8 @@ from urllib.parse import unquote, urlsplit
 
 from stdnum import ean, isbn
 
+from shopsift.records import Offer
+
 _NO_CODE = re.compile(r"\W*|0+|n/?a|none|null|undefined|unknown|false|puudub|нет", re.IGNORECASE)
 _LABEL = re.compile(r"^\W*(?:gtin|ean|upc|isbn)(?:-?(?:8|1[0234])\b)?", re.IGNORECASE)
 _ID_PARAMETER = re.compile(
@@ -53,6 +55,11 @@ def gtin_among(*codes: str | None) -> str | None:
     """A barcode that stands as some other code. One in ten short numbers would pass by chance."""
     long = (code for code in codes if code and re.fullmatch(r"[0-9]{12,14}", code))
     return next(filter(None, map(read_gtin, long)), None)
+
+
+def gtin_of(offer: Offer) -> str | None:
+    """From whichever field holds it."""
+    return offer.gtin or gtin_among(offer.sku, offer.mpn)
 
 
 def code_in_url(url: str, name: str) -> str | None:

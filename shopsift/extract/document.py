@@ -13,6 +13,8 @@ from shopsift.extract.decoding import as_utf8
 from shopsift.extract.text import clean, one_line, text_of
 from shopsift.records import MAX_PAGE_BYTES, MEGABYTE
 
+# For a saved page that does not say where it came from. Links need some address to be read against.
+NOWHERE = "http://unknown.invalid/"
 _MAX_MAIN_TEXT = 100_000
 _FURNITURE = ("head", "header", "nav", "aside", "footer")
 _ALL_TEXT = etree.XPath("descendant::text()", smart_strings=False)

@@ -1,9 +1,16 @@
 """Whether a page shows one product."""
 
+from shopsift.dedup.urls.canonical import canonical_key
+from shopsift.dedup.urls.unwanted import is_action
 from shopsift.extract.claims import Claim, first_taken
-from shopsift.extract.shown.details import stated_stock
+from shopsift.extract.document import NOWHERE
+from shopsift.extract.shown.details import FRONT_PAGE, stated_stock
+from shopsift.extract.shown.layout import ANOTHER_PRODUCTS
 from shopsift.extract.shown.price import PLAIN_PRICE
 from shopsift.extract.sources import Sources
+
+# They show a product for sale, although they are not what every visitor pays.
+_NO_PRICE_BUT_OWN = ("unit price", "loyalty price", "ex-tax price")
 
 
 def evidence_of_one_product(sources: Sources) -> str | None:
@@ -24,13 +31,22 @@ def evidence_of_one_product(sources: Sources) -> str | None:
 def _visible_evidence(sources: Sources) -> str | None:
     """One sign may be chance: an article names a price, and a listing has a button. Two are not."""
     layout, document = sources.layout, sources.document
-    in_script = first_taken(sources.scripted, "price") is not None
+    key = canonical_key(document.url)
+    if is_action(key) or (FRONT_PAGE.search(key) and document.url != NOWHERE):
+        return None
+    in_script = any(claim.field == "price" for claim in sources.scripted)
     if layout.heading is None:
         return "a script that names and prices it" if in_script else None
     codes = [c for c in sources.labelled if c.field in ("sku", "gtin") and not c.objection]
     if _lists_products(sources, codes):
         return None
-    priced = first_taken(sources.shown_prices, "price") is not None
+    # An article names amounts too, in running text.
+    price = first_taken(sources.shown_prices, "price")
+    priced = any(
+        price and each.value == price.value and each.before.count(" ") <= 3
+        for each in sources.amounts
+    )
+    priced |= any(each.objection in _NO_PRICE_BUT_OWN for each in sources.amounts)
     plain = any(each.score > PLAIN_PRICE and not each.in_list for each in sources.amounts[:1])
     signs = {
         "a price": priced,
@@ -40,17 +56,31 @@ def _visible_evidence(sources: Sources) -> str | None:
         "a number in its address": plain and not codes and sources.in_url is not None,
         "a script that names it": bool(sources.scripted),
         "og:type product": priced and "product" in document.meta.get("og:type", "").lower(),
-        "a word on stock": bool(codes or priced) and _states_stock(sources),
+        "a word on stock": (priced or any(len(str(c.value)) > 3 for c in codes))
+        and _states_stock(sources),
     }
     found = [sign for sign, holds in signs.items() if holds]
     return "a heading, " + ", ".join(found) if len(found) >= 2 or in_script else None
 
 
 def _lists_products(sources: Sources, codes: list[Claim]) -> bool:
-    """Rows of prices with a button or a code each, which no link gave away as tiles."""
-    rows = sum(amount.in_list and not amount.objection for amount in sources.amounts)
+    """Tiles and nothing of its own to buy; or rows of prices with a button or a code each."""
+    amounts, buttons = sources.amounts, sources.layout.buy_buttons
+    own = [each for each in amounts if not each.objection and each.score > 0]
+    tiles = sum(each.objection == ANOTHER_PRODUCTS for each in amounts)
+    # The two ends of a filter are not a price.
+    is_range = any(
+        abs(each.position - own[0].position) <= 2 for each in own[1:] if each.value != own[0].value
+    )
+    has_price = bool(own) and not is_range
+    if tiles >= 3 and not (codes or buttons or has_price):
+        return True
+    # Rows of extras may follow a product's own price.
+    if own and not own[0].in_list and own[0] is min(own, key=lambda each: each.position):
+        return False
     skus = len({claim.value for claim in codes if claim.field == "sku"})
-    several = skus >= 3 or (not skus and len(sources.layout.buy_buttons) >= 3)
+    several = skus >= 3 or (not skus and len(buttons) >= 3)
+    rows = sum(each.in_list and not each.objection for each in amounts)
     return several and rows >= 3 and not sources.scripted
 
 

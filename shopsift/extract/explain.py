@@ -13,6 +13,7 @@ from shopsift.records import as_text
 
 # A name with a long number in it belongs to one product or one build.
 _LASTING_NAME = re.compile(r"[A-Za-z](?!.*\d{3})[\w-]*")
+_TOO_FEW = "it looks like a listing, or has no two of a price, a buy button and a product code"
 _MOST_RIVALS = 6
 _VALUE_WIDTH = 38
 
@@ -21,7 +22,9 @@ def explain(reading: Reading) -> Iterator[str]:
     """For each field, the value taken (`*`) and its rivals: source, selector and objection."""
     offers = reading.offers()
     if not offers:
-        yield "Not taken for one product's page. What was found on it:"
+        excluded = reading.sources.rules.is_product(reading.document.url) is False
+        why = "its address matches none of product_urls" if excluded else _TOO_FEW
+        yield f"Not taken for one product's page: {why}."
     else:
         variants = f" It has {len(offers)} variants; this is the first." if len(offers) > 1 else ""
         yield f"One product's page, by {reading.evidence}.{variants}"

@@ -17,7 +17,7 @@ _SYMBOLS = {
     "nt$": "TWD", "hk$": "HKD", "s$": "SGD", "us $": "USD",
 }  # fmt: skip
 _DECIMAL_COMMA = {"et", "ru", "uk", "lv", "lt", "fi", "sv", "da", "no", "de", "fr", "pl", "cs"}
-_MACHINE = re.compile(r"\d{1,15}(?:\.\d{1,30})?(?:[eE]-\d)?", re.ASCII)
+_MACHINE = re.compile(r"\d{1,15}(?:\.\d{1,30})?(?:[eE][-+]?\d)?", re.ASCII)
 _NUMBER = r"(?<![\d.,])(?:\d{1,3}(?:[ '.,]\d{3}){1,4}|\d{1,12})(?:[.,]\d{1,30})?(?!\d)"
 _ANY_NUMBER = re.compile(_NUMBER, re.ASCII)
 # What a sign that several countries use means under a country's domain.
@@ -41,7 +41,13 @@ _CODES = (
 )
 _SIGNS = sorted({*_SYMBOLS, *_LOCAL, *_CODES.lower().split()}, key=lambda sign: (-len(sign), sign))
 # Feet, kilonewtons and tubeless tyres are told from these by their case.
-_EXACT_CASE = {"ft": "(?-i:Ft)", "kn": "(?-i:kn)", "tl": "(?<=[,]\\d\\d )TL", "rs": "(?-i:Rs)"}
+_EXACT_CASE = {
+    "ft": "(?-i:Ft)",
+    "kn": "(?-i:kn)",
+    "р": "(?:(?<=\\d{3} )|(?<=\\d{3})|(?<=,\\d\\d ))р",
+    "tl": "(?<=[,]\\d\\d )TL",
+    "rs": "(?-i:Rs)",
+}
 _SIGN = "|".join(
     rf"(?<![^\W\d]){_EXACT_CASE.get(sign, re.escape(sign))}(?![^\W\d])\.?"
     if sign[-1].isalpha() and sign < "\u3000"
@@ -111,9 +117,7 @@ def read_currency(text: str, host: str = "") -> str | None:
     if len(text) == 3 and text.isascii() and text.isalpha():
         return _SYMBOLS.get(text.lower(), text.upper())
     symbol = (Price.fromstring(text).currency or text).rstrip(".")
-    if len(symbol) == 3 and symbol.isascii() and symbol.isalpha() and symbol != text:
-        return read_currency(symbol)
-    return _SYMBOLS.get(symbol.lower())
+    return _SYMBOLS.get(symbol.lower()) if symbol == text else read_currency(symbol, host)
 
 
 def shown_numbers(text: str) -> set[Decimal]:

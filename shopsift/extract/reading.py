@@ -1,23 +1,23 @@
 """A page's offers, from each source in turn: the user's rules, markup, scripts, what is shown."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
 from shopsift.dedup.urls.canonical import without_noise
 from shopsift.extract.claims import FIELDS, Claim, first_taken
-from shopsift.extract.codes import gtin_among
+from shopsift.extract.codes import gtin_among, gtin_of
 from shopsift.extract.document import Document
 from shopsift.extract.evidence import evidence_of_one_product
+from shopsift.extract.markup.offers import SHARED_BY_VARIANTS
 from shopsift.extract.prices import home_currency
 from shopsift.extract.rules import ShopRules
 from shopsift.extract.shown import details
-from shopsift.extract.shown.price import ABOVE_THE_PRICE, BELOW_THE_PRICE
+from shopsift.extract.shown.amounts import Amount
+from shopsift.extract.shown.price import ABOVE_THE_PRICE, BELOW_THE_PRICE, replaces
 from shopsift.extract.sources import Sources
 from shopsift.records import Offer
-
-_SHARED_BY_VARIANTS = ("brand", "category", "image_url", "description", "currency")
 
 
 class Reading:
@@ -41,17 +41,22 @@ class Reading:
         price = chosen["price"]
         if not price or values.get("regular_price", 0) <= values["price"]:
             values.pop("regular_price", None)
+        if sku := chosen["sku"]:
+            values["sku_source"] = sku.source
         url, language = without_noise(self.document.url), self.document.language
         return [Offer(url=url, language=language, price_source=price and price.source, **values)]
 
     def _variants(self) -> list[Offer]:
         """The page shows the first variant, so a rule for a price or a code is about that one."""
-        shared = [claim for field in _SHARED_BY_VARIANTS if (claim := self.winner(field))]
+        shared = [claim for field in SHARED_BY_VARIANTS if (claim := self.winner(field))]
         ruled = [claim for field in FIELDS if (claim := first_taken(self.sources.ruled, field))]
         offers: list[Offer] = []
         for offer in self.sources.marked_up:
             claims = [c for c in shared if c.source == "rule" or getattr(offer, c.field) is None]
-            given: dict[str, Any] = {"gtin": offer.gtin or gtin_among(offer.sku, offer.mpn)}
+            given: dict[str, Any] = {
+                "gtin": gtin_of(offer),
+                "sku_source": offer.sku and self.markup.syntax,
+            }
             given |= {claim.field: claim.value for claim in claims + ([] if offers else ruled)}
             if "price" in given:
                 given["price_source"] = "rule"
@@ -81,15 +86,14 @@ class Reading:
 
     def _shown_otherwise(self, price: Decimal) -> str | None:
         """Markup often has the price before a sale, or without tax. The page says which."""
-        kinds = {amount.objection for amount in self.sources.amounts if amount.value == price}
-        paid = first_taken(self.sources.shown_prices, "price")
-        if None in kinds or not paid or not isinstance(paid.value, Decimal):
+        amounts = self.sources.amounts
+        paid = next((each for each in amounts if not each.objection and each.score > 0), None)
+        shown = [each for each in amounts if each.value == price]
+        if not paid or not all(each.objection for each in shown):
             return None
-        if price / 10 < paid.value < price:
-            kinds &= ABOVE_THE_PRICE
-        else:
-            kinds &= BELOW_THE_PRICE if price < paid.value < price * 2 else set()
-        return f"the page shows it as {min(map(str, kinds))}" if kinds else None
+        kinds = ABOVE_THE_PRICE if paid.value < price else BELOW_THE_PRICE
+        plausible = price / 10 < paid.value < price * 2
+        return _shown_as((each for each in shown if plausible and replaces(paid, each)), kinds)
 
     def _from_scripts(self, field: str) -> Iterator[Claim]:
         sources = self.sources
@@ -111,9 +115,9 @@ class Reading:
         """Analytics count without tax, in cents, or for another variant, and do not say so."""
         if shown := first_taken(self.sources.shown_prices, claim.field):
             return None if shown.value == claim.value else "the page shows another"
-        kinds = {each.objection for each in self.sources.amounts if each.value == claim.value}
-        kinds &= ABOVE_THE_PRICE | BELOW_THE_PRICE if claim.field == "price" else set()
-        return f"the page shows it as {min(map(str, kinds))}" if kinds else None
+        same = (each for each in self.sources.amounts if each.value == claim.value)
+        kinds = ABOVE_THE_PRICE | BELOW_THE_PRICE if claim.field == "price" else set()
+        return claim.objection or _shown_as(same, kinds)
 
     def _from_page(self, field: str) -> Iterator[Claim]:
         sources = self.sources
@@ -141,3 +145,9 @@ class Reading:
                     yield claim._replace(field=field, value=gtin)
             if len(sources.in_url or "") == 13 and (gtin := gtin_among(sources.in_url)):
                 yield Claim(field, gtin, "url")
+
+
+def _shown_as(amounts: Iterable[Amount], kinds: set[str]) -> str | None:
+    return next(
+        (f"the page shows it as {a.objection}" for a in amounts if a.objection in kinds), None
+    )

@@ -26,7 +26,7 @@ from shopsift.extract.markup.nodes import Literal, literal_of
 from shopsift.extract.prices import read_amount, read_currency
 from shopsift.extract.shown.labels import stock_in
 from shopsift.extract.text import clean
-from shopsift.records import MEGABYTE
+from shopsift.records import MAX_DESCRIPTION, MAX_TEXT, MEGABYTE
 
 _PATTERNS = ("product_urls", "skip_urls")
 _SUFFIX = re.compile(r"::(?:text|attr\(([\w:-]+)\))\s*$")
@@ -50,6 +50,7 @@ class ShopRules:
         return _matches(url, self.product_urls) if self.product_urls else None
 
     def claims(self, document: Document) -> Iterator[Claim]:
+        host = urlsplit(document.url).hostname or ""
         if self.currency:
             yield Claim("currency", self.currency, "rule")
         for name, (selector, attribute) in self.selectors.items():
@@ -66,7 +67,7 @@ class ShopRules:
                 value = _read(name, literal, document)
                 objection = None if value else "not understood"
                 yield Claim(name, value or clean(literal.text, 60), "rule", element, objection)
-                if name == "price" and value and (code := read_currency(literal.price_text)):
+                if name == "price" and value and (code := read_currency(literal.price_text, host)):
                     yield Claim("currency", code, "rule", element)
 
 
@@ -122,8 +123,8 @@ def _rules(shop: str, table: dict[str, Any]) -> ShopRules:
             raise InputError(f"{shop} has an unknown key {written}{hint}")
         elif not isinstance(value, str):
             raise InputError(f"{shop}'s {key} must be a CSS selector in quotes")
-        elif key == "currency" and re.fullmatch(r"[A-Z]{3}", value):
-            rules.currency = value
+        elif key == "currency" and re.fullmatch(r"[A-Z]{3}|[a-z]{3}|[€$£₽]", value):
+            rules.currency = read_currency(value)
         else:
             suffix = _SUFFIX.search(value)
             try:
@@ -141,7 +142,7 @@ def _read(name: str, literal: Literal, document: Document) -> str | Decimal | No
     if name in ("price", "regular_price"):
         machine = literal.content is not None
         return read_amount(literal.price_text, machine=machine, language=document.language)
-    text = clean(literal.text, 5000 if name == "description" else 1000)
+    text = clean(literal.text, MAX_DESCRIPTION if name == "description" else MAX_TEXT)
     if name == "image_url":
         href = literal.content or literal.link
         return document.resolve(href) if href else None

@@ -23,7 +23,8 @@ from shopsift.extract.text import clean
 _NAMES = ("name", "title", "productname", "producttitle", "itemname", "contentname", "displayname")
 _KEYS = {
     "price": "saleprice finalprice currentprice sellingprice specialprice discountedprice"
-    " pricewithtax priceincltax grossprice price productprice pricing prices priceinfo pricerange",
+    " discountprice pricewithtax priceincltax grossprice price"
+    " productprice pricing prices priceinfo pricerange",
     "regular_price": "compareatprice regularprice listprice oldprice originalprice wasprice",
     "currency": "currency currencycode pricecurrency",
     "sku": "sku productsku productcode itemcode articlenumber reference itemid productid",
@@ -56,8 +57,19 @@ def script_claims(document: Document, title: str) -> list[Claim]:
         if "price" in read and "currency" not in read and (match := _CURRENCY.search(script)):
             read["currency"] = match[1]
         if read.keys() & {"price", "sku", "gtin"}:
-            claims += [Claim(field, value, "script") for field, value in read.items()]
+            doubt = "it may be in cents" if _may_be_cents(found, read) else None
+            claims += [
+                Claim(f, v, "script", None, doubt if "price" in f else None)
+                for f, v in read.items()
+            ]
     return claims
+
+
+def _may_be_cents(found: dict[str, Any], read: dict[str, str | Decimal]) -> bool:
+    """3900 in a currency in which few things cost that much, and nothing says which it is."""
+    price = found.get("price")
+    unconverted = isinstance(price, int) and price >= 1000 and read.get("price") == price
+    return unconverted and read.get("currency", "EUR") in ("EUR", "USD", "GBP", "CHF")
 
 
 def _objects_named(document: Document, title: str) -> Iterator[tuple[dict[str, Any], str]]:
@@ -127,7 +139,9 @@ def _fields(found: dict[str, Any]) -> Iterator[tuple[str, str | Decimal]]:
     only = _plain_keys(variants[0]) if isinstance(variants, list) and len(variants) == 1 else {}
     nested = [_plain_keys(found.get(key)) for key in _KEYS["price"].split()]
     # Shopify's product objects count in cents.
-    places = 2 if "handle" in found and isinstance(found.get("price"), int) else 0
+    places = (
+        2 if found.keys() & {"handle", "publictitle"} and isinstance(found.get("price"), int) else 0
+    )
     for field, keys in _KEYS.items():
         holders = [found, *nested, only] if field != "price" else [found, only]
         values = [each[key] for each in holders for key in keys.split() if key in each]
@@ -155,8 +169,8 @@ def _amount(value: Any, places: int, depth: int) -> Decimal | None:
         inner = _plain_keys(value)
         if "centamount" in inner:
             return _amount(inner["centamount"], 2, depth + 1)
-        unit = inner.get("currencyminorunit")
-        keys = (*_KEYS["price"].split()[:9], *_AMOUNTS)
+        unit = inner.get("currencyminorunit", inner.get("fractiondigits"))
+        keys = (*_KEYS["price"].split()[:10], *_AMOUNTS)
         places = unit if isinstance(unit, int) and 0 <= unit <= 4 else places
         return next(
             filter(None, (_amount(inner.get(key), places, depth + 1) for key in keys)), None

@@ -6,8 +6,10 @@ import re
 from ftfy import fix_encoding
 from lxml.etree import _Element as Element
 
-_INLINE = {"a", "abbr", "b", "bdi", "em", "font", "i", "mark", "small", "span", "strong", "sub"}
-_INLINE |= {"sup", "u", "wbr"}
+from shopsift.records import MAX_TEXT
+
+INLINE = {"a", "abbr", "b", "bdi", "em", "font", "i", "mark", "small", "span", "strong", "sub"}
+INLINE |= {"sup", "u", "wbr", "s", "del", "ins", "big"}
 # Only with its semicolon: `html.unescape` alone turns "Black&notes" into "Black¬es".
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,31});")
 _MARKS = re.compile(r"[&<\\]")
@@ -20,7 +22,7 @@ _TAG = re.compile(
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
-def clean(text: str, limit: int = 1000) -> str:
+def clean(text: str, limit: int = MAX_TEXT) -> str:
     """One line of at most `limit` characters, without escapes, tags or misread UTF-8."""
     text = text[: 4 * limit]
     if text.isascii() and text.isprintable() and not _MARKS.search(text):
@@ -51,7 +53,7 @@ def text_of(element: Element) -> str:
             continue
         pieces.append(part.text or "")
         for child in reversed(part):
-            gap = "" if child.tag in _INLINE else " "
+            gap = "" if child.tag in INLINE else " "
             stack += (child.tail or "", gap, child, gap)
     return one_line("".join(pieces))
 

@@ -12,9 +12,9 @@ _HEADINGS = {
     "name": """name, product name, title, product title, item name, nimetus, toote nimetus,
         tootenimetus, toote nimi, tootenimi, kauba nimetus, nimi, pealkiri, наименование,
         наименование товара, название, название товара, имя, product, item, toode, kaup, товар""",
-    "price": """price, variant price, current price, selling price, retail price, gross price,
-        price incl vat, price with vat, price inc vat, product price, hind, müügihind, jaehind,
-        hind km-ga, hind koos km-ga, hind käibemaksuga, цена, цена с ндс, розничная цена,
+    "price": """price incl vat, price with vat, price inc vat, gross price, hind km-ga,
+        hind koos km-ga, hind käibemaksuga, цена с ндс, variant price, price, current price,
+        selling price, retail price, product price, müügihind, jaehind, hind, розничная цена, цена,
         стоимость""",
     "sale_price": """sale price, special price, discount price, discounted price, soodushind,
         kampaaniahind, цена со скидкой, акционная цена, цена по акции""",
@@ -51,13 +51,15 @@ _HEADINGS = {
     "handle": "handle, url handle",
     "type": "type",
     "parent": "parent",
-    "group": "item group id",
-    "option1": "option1 value, color, colour",
-    "option2": "option2 value, size",
-    "option3": "option3 value",
+    "sale_period": "sale price effective date, date sale price ends",
+    "option1": "option1 value, attribute 1 values, color, colour, värv, värvus, цвет",
+    "option2": "option2 value, attribute 2 values, size, suurus, размер",
+    "option3": "option3 value, attribute 3 values",
 }
 USER_FIELDS = list(_HEADINGS)[: list(_HEADINGS).index("handle")]
-_CURRENCY = re.compile(r"[\s,(\[/_]+(€|eur|euro|eurot|\$|usd|руб\.?|rub|₽|£|gbp|sek)[)\]]?$", re.I)
+_CURRENCY = re.compile(
+    r"[\s,(\[/_]+(€|eur|euro|eurot|\$|usd|руб\.?|rub|₽|£|gbp|sek)(?:/\w+)?[)\]]?$", re.I
+)
 
 
 def plain(heading: object) -> str:
@@ -71,6 +73,7 @@ _KNOWN = {
     for field, headings in _HEADINGS.items()
     for rank, heading in enumerate(phrases(headings))
 }
+_NAME_HEADINGS = set(phrases(_HEADINGS["name"]))
 
 
 def recognise(headings: Iterable[object], chosen: Mapping[str, str]) -> dict[str, list[int]]:
@@ -84,7 +87,19 @@ def recognise(headings: Iterable[object], chosen: Mapping[str, str]) -> dict[str
             ranked.setdefault(known[0], []).append((known[1], position))
         for field in fields:
             ranked.setdefault(field, []).append((0, position))
-    return {field: [position for _, position in sorted(each)] for field, each in ranked.items()}
+    # An empty price is no reason to take another kind of price.
+    best = min(ranked.get("price", [(0, 0)]))[0]
+    return {
+        field: [position for rank, position in sorted(each) if field != "price" or rank == best]
+        for field, each in ranked.items()
+    }
+
+
+def is_name_heading(text: str, chosen: Mapping[str, str]) -> bool:
+    """The quick test, for each row, of whether it may be another row of headings."""
+    if len(text) > 40:
+        return False
+    return text == chosen["name"] if "name" in chosen else text.casefold() in _NAME_HEADINGS
 
 
 def currency_in(heading: object) -> str | None:

@@ -21,9 +21,15 @@ class Entry:
     shop: str | None = None
     # The row's own id, if the table has them.
     id: str | None = None
+    # A page's address.
+    url: str | None = None
+    # A digest of all the row's cells, known to us or not.
+    digest: str | None = None
     time: datetime | None = None
     # Why it is skipped. Or, if it has offers all the same, what was left out of them.
     problem: str | None = None
+    # Something that the user should know of the file as a whole.
+    note: str | None = None
     # Whether it is a table's row, which `match` must answer for even if it is skipped.
     is_row: bool = False
 

@@ -22,6 +22,16 @@ from shopsift.importers.rows import Row, cells_of, row_entries
 MAX_NESTING = 50
 _MOST_VALUES_IN_A_ROW = 100_000
 _SAMPLE_ROWS = 100
+_OTHER_LISTS = (
+    "categories",
+    "brands",
+    "tags",
+    "currencies",
+    "filters",
+    "facets",
+    "links",
+    "errors",
+)
 _INNER_VALUES = ("name", "amount", "value", "url", "src", "@value")
 
 # A row's place, and its fields or what is wrong with it.
@@ -114,11 +124,11 @@ def _entries(objects: Iterator[Placed], hints: Hints, mark: str | None = None) -
         """Rows may each have other keys, so the table is refused only once many had no name."""
         seen: dict[str, None] = {}
         held: list[Row] | None = []
-        for place, each in objects:
+        for place, each in _with_variants(objects):
             row = Row(place, str(each) if isinstance(each, InputError) else "it is not an object")
             if isinstance(each, Mapping):
                 flat = _flat(each)
-                row = Row(place, cells_of(list(flat.values()), columns_of(tuple(flat))))
+                row = Row(place, cells_of(list(flat.values()), list(flat), columns_of(tuple(flat))))
                 seen |= dict.fromkeys(flat) if held is not None else {}
             if held is None:
                 yield row
@@ -134,7 +144,26 @@ def _entries(objects: Iterator[Placed], hints: Hints, mark: str | None = None) -
                 raise InputError("it has no list of offers")
             columns.check(list(seen), columns_of(tuple(seen)), hints.columns)
 
-    return row_entries(rows(), hints, mark=mark)
+    return row_entries(rows(), hints, mark)
+
+
+def _with_variants(objects: Iterator[Placed]) -> Iterator[Placed]:
+    """A product with a list of priced `variants`, as Shopify's JSON has them, is a row for each."""
+    for place, each in objects:
+        variants = each.get("variants") if isinstance(each, Mapping) else None
+        if not (
+            isinstance(variants, list)
+            and variants
+            and all(isinstance(v, Mapping) and "price" in v for v in variants)
+        ):
+            yield place, each
+            continue
+        for variant in variants:
+            own = {key: value for key, value in variant.items() if key not in ("title", "name")}
+            yield (
+                place,
+                {**each, **own, "option3 value": variant.get("title") or variant.get("name")},
+            )
 
 
 def _flat(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -163,9 +192,11 @@ def _flat(fields: Mapping[str, Any]) -> dict[str, Any]:
 def _json_objects(file: "_AsUtf8") -> Iterator[Placed]:
     """Built from the parser's events, so that one row at a time is in memory."""
     depth = number = size = 0
-    builder, row_depth, previous = None, 0, ""
+    builder, row_depth, previous, passed_over = None, 0, "", False
     for event, value in ijson.basic_parse(file):
-        if event == "start_map" and not row_depth and previous == "start_array":
+        if event == "map_key" and depth == 1:
+            passed_over = value.lower() in _OTHER_LISTS
+        if event == "start_map" and not (row_depth or passed_over) and previous == "start_array":
             row_depth = depth
         if builder is None and row_depth and event != "end_array":
             builder, size = ijson.ObjectBuilder(), 0

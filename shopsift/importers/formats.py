@@ -11,6 +11,7 @@ from shopsift.importers import columns, feeds, pages, sheets
 from shopsift.importers.entries import Entry, Hints
 from shopsift.importers.nquads import QUAD, nquads_entries
 from shopsift.importers.opening import Source
+from shopsift.records import printable
 
 PageReader = Callable[[Source, Hints], Iterator[pages.StoredPage]]
 _START_BYTES = 256 * 1024
@@ -24,20 +25,22 @@ _HTML_NAME = re.compile(r"\.x?html?(?:\.gz|\.xz)?$", re.IGNORECASE)
 _PROLOGUE = re.compile(r"\s*(?:(?:<\?.*?\?>|<!--.*?-->)\s*)*", re.DOTALL)
 
 
-def files_in(paths: Iterable[Path]) -> list[Path]:
-    """A folder that has pages means its pages. Any other means all that can be read in it."""
-    files = []
+def files_in(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
+    """The files to read; and JSON and XML beside saved pages, which is usually part of those."""
+    files, beside_pages = [], []
     for path in paths:
         if not path.is_dir():
             files.append(path)
             continue
         found = sorted(each for each in path.rglob("*") if _is_wanted(each, path))
         if any(map(is_html_name, found)):
-            found = [each for each in found if not re.search(r"(?i)\.(?:json|xml)$", each.name)]
+            data = {each for each in found if each.suffix.lower() in (".json", ".xml")}
+            found = [each for each in found if each not in data]
+            beside_pages += sorted(data)
         if not found:
             raise InputError(f"the folder {path} has no pages, feeds or tables")
         files += found
-    return list(dict.fromkeys(files))
+    return list(dict.fromkeys(files)), beside_pages
 
 
 def _is_wanted(path: Path, folder: Path) -> bool:
@@ -120,3 +123,9 @@ def _is_a_row(line: str) -> bool:
         return False
     lists = any(isinstance(v, list) and v and isinstance(v[0], dict) for v in value.values())
     return not lists or len(columns.recognise(value, {})) > 1
+
+
+def stand_in_shop(path: Path) -> str:
+    """For a file that names no shop: its own name or, for a saved page, its folder's."""
+    stem = re.sub(r"(?:\.[a-zA-Z]+)?(?:\.gz|\.xz)?$", "", path.name)
+    return printable((path.absolute().parent.name if is_html_name(path) else stem) or "unknown")

@@ -33,9 +33,9 @@ class Loaded:
     shops: int = 0
 
 
-def digest_of(paths: Sequence[Path], hints: Hints) -> str:
-    """Equal for the same content, read in the same way, under any file name."""
-    digest = hashlib.sha256()
+def digest_of(paths: Sequence[Path], hints: Hints, name: str | None) -> str:
+    """Equal for the same content, read in the same way. `name` counts where it names the shop."""
+    digest = hashlib.sha256((name or "").encode(errors="replace"))
     for path in paths:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
@@ -54,7 +54,7 @@ def is_imported(store: Store, digest: str) -> bool:
 
 def load(
     store: Store,
-    digest: str,
+    digest_as_read: Callable[[], str],
     name: str,
     entries: Iterable[Entry],
     hints: Hints,
@@ -66,10 +66,11 @@ def load(
     After a crash, or if the reading `was_whole` only in part, the same call goes on where it
     stopped: each shop's journal knows how many of its rows it has.
     """
-    note, folder = store.imports / f"{digest}.json", store.journals / f"import-{digest}"
     with _staged(entries) as (database, total), writing_to(store.imports):
         if not total:
             return Loaded()
+        digest = digest_as_read()
+        note, folder = store.imports / f"{digest}.json", store.journals / f"import-{digest}"
         store.imports.mkdir(exist_ok=True)
         with FileLock(store.imports / f".{digest}.lock"):
             if is_imported(store, digest):
@@ -141,6 +142,7 @@ def _record(journal: Journal, entry: Entry, crawl_id: str, time: datetime, hints
         entry.offers,
         page,
         key=entry.id and f"id:{entry.id}",
+        detail=entry.digest,
         time=entry.time or time,
         crawl_id=crawl_id,
         languages=hints.languages,

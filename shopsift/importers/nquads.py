@@ -9,8 +9,7 @@ from operator import itemgetter
 from urllib.parse import urljoin
 
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
-from shopsift.errors import AddressError
-from shopsift.extract.codes import gtin_among
+from shopsift.extract.codes import gtin_of
 from shopsift.extract.markup.nodes import Literal, Node, term
 from shopsift.extract.markup.offers import MAX_NODES
 from shopsift.extract.markup.ownership import listed_among
@@ -63,12 +62,9 @@ def nquads_entries(source: Source, hints: Hints) -> Iterator[Entry]:
 
 
 def _entry(url: str, rows: list[tuple[str, int, str, str, str]], hints: Hints) -> Entry:
-    entry = Entry(place=f"line {rows[0][1]}", id=url)
-    try:
-        entry.shop = shop_of(canonical_key(url))
-    except AddressError as error:
-        entry.problem = str(error)
-        return entry
+    entry = Entry(place=f"line {rows[0][1]}")
+    if _absolute(url, url):
+        entry.url, entry.shop = url, shop_of(canonical_key(url))
     if len(rows) > _MOST_QUADS:
         entry.problem = f"its page has more than {_MOST_QUADS} quads"
         return entry
@@ -76,7 +72,9 @@ def _entry(url: str, rows: list[tuple[str, int, str, str, str]], hints: Hints) -
     products, listed = products_among(nodes), listed_among(nodes)
     offers = {product: list(_offers_of(product, url)) for product in products}
     if sum(map(len, offers.values())) == 1 and listed.isdisjoint(products):
-        entry.offers = [replace(offer, url=url) for each in offers.values() for offer in each]
+        entry.offers = [
+            replace(offer, url=entry.url or offer.url) for each in offers.values() for offer in each
+        ]
         return entry
     own = [p for p in products if p not in listed and any(_is_at(o, url) for o in offers[p])]
     # A page with no product of its own gives its tiles, since no crawl will follow their links.
@@ -93,9 +91,10 @@ def _offers_of(product: Node, page: str) -> Iterator[Offer]:
     for offer in offers:
         yield replace(
             offer,
-            url=_absolute(page, offer.url or (own_id if "://" in own_id else None)) or page,
+            url=_absolute(page, offer.url or (own_id if "://" in own_id else None))
+            or _absolute(page, page),
             image_url=_absolute(page, offer.image_url),
-            gtin=offer.gtin or gtin_among(offer.sku, offer.mpn),
+            gtin=gtin_of(offer),
             language=language,
             other_names=tuple(sorted(others - {offer.name})) if len(offers) == 1 else (),
             price_source="nquads" if offer.price else None,
@@ -104,6 +103,8 @@ def _offers_of(product: Node, page: str) -> Iterator[Offer]:
 
 def _is_at(offer: Offer, page: str) -> bool:
     """Whether an offer's address is the page's, or a variant's on it."""
+    if not _absolute(page, page):
+        return True
     own, its = (canonical_key(url).split("/", 3)[3] for url in (page, offer.url or page))
     return its.rstrip("/") == own.rstrip("/") or its.startswith((f"{own}?", f"{own}&"))
 

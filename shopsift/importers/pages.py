@@ -14,7 +14,7 @@ from warcio.recordloader import ArcWarcRecord, ArcWarcRecordLoader
 from shopsift.dedup.pages.fingerprints import md5, simhash
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import InputError, first_line
-from shopsift.extract.document import Document, is_html
+from shopsift.extract.document import NOWHERE, Document, is_html
 from shopsift.extract.links import links_of, page_of
 from shopsift.extract.reading import Reading
 from shopsift.importers.entries import Entry, Hints
@@ -22,8 +22,6 @@ from shopsift.importers.opening import Source
 from shopsift.importers.values import read_time
 from shopsift.records import MAX_PAGE_BYTES, Offer
 
-# Links need an address to be read against, and this one can be nobody's.
-NOWHERE = "http://unknown.invalid/"
 _STAMP = r"(?:(?:::|[\s,;|])\s*(?P<time>\d{4}-?\d\d-?\d\d[\dT:Z -]*))?\s*$"
 _KEYS = (
     re.compile(rf"(?P<url>https?://\S+?){_STAMP}"),
@@ -106,7 +104,7 @@ def page_entries(pages: Iterable[StoredPage], hints: Hints, *, whole: bool) -> I
             if document.url == NOWHERE:
                 entry.offers = list(map(_unplaced, entry.offers))
             else:
-                entry.id, entry.shop = document.url, shop_of(canonical_key(document.url))
+                entry.url, entry.shop = document.url, shop_of(canonical_key(document.url))
             if whole and entry.shop:
                 links = links_of(document, reading.markup.links())
                 entry.page = page_of(

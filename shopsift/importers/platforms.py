@@ -24,7 +24,7 @@ class Variants:
             return self._shopify(cells)
         if "parent" in cells and "type" in cells:
             return self._woocommerce(cells)
-        return _named_by_options(cells) if cells.get("group") else cells
+        return _named_by_options(cells)
 
     def _shopify(self, cells: dict[str, Any]) -> dict[str, Any] | None:
         handle = str(cells["handle"])
@@ -40,7 +40,9 @@ class Variants:
             for key in (cells.get("sku"), f"id:{cells.get('id')}"):
                 self._remember(str(key), cells)
             return None
-        return self._inherit(str(cells["parent"]), cells) if cells["parent"] else cells
+        if not cells["parent"]:
+            return cells
+        return _named_by_options(self._inherit(str(cells["parent"]), cells))
 
     def _remember(self, key: str, cells: dict[str, Any]) -> None:
         shared = {field: cells[field] for field in _INHERITED if cells.get(field)}

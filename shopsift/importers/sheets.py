@@ -20,7 +20,8 @@ from shopsift.records import MEGABYTE
 _TOP_ROWS = 30
 _SEPARATORS = ",;\t|"
 _MOST_LINES_IN_A_ROW = 2000
-_TOTAL = re.compile(r"(?:grand )?totals?:?|sum:?|kokku:?|итого:?|всего:?|```", re.IGNORECASE)
+# A report's sum, and the fence of a table that was copied from a chat.
+_NO_OFFER = re.compile(r"(?:grand )?totals?:?|sum:?|kokku:?|итого:?|всего:?|```", re.IGNORECASE)
 
 # A row's number, and its cells or what is wrong with it.
 Numbered = tuple[int, Sequence[Any] | str]
@@ -93,36 +94,63 @@ def _headings(rows: Sequence[Sequence[Any]], hints: Hints) -> tuple[tuple[int, i
         (len(columns.recognise(row, hints.columns)), sum(each not in (None, "") for each in row))
         for row in rows
     ]
-    # Of rows that are equally like, the first; and width decides only where nothing is recognised.
-    best = max(
+    named = (n for n, row in enumerate(rows) if _is_headings(row, hints))
+    # Width decides only where nothing is recognised.
+    likest = max(
         range(len(rows)),
         key=lambda n: (likeness[n][0], not likeness[n][0] and likeness[n][1]),
         default=0,
     )
+    best = next(named, likest)
     return (likeness[best] if rows else (0, 0)), best
+
+
+def _is_headings(row: Sequence[Any], hints: Hints) -> bool:
+    """A name's heading and another's, and no number."""
+    texts = [each for each in row if each not in (None, "")]
+    if not all(isinstance(each, str) and re.search(r"[^\W\d]|#|№", each) for each in texts):
+        return False
+    found = columns.recognise(row, hints.columns)
+    return len(found) > 1 and found.keys() >= {"name", *hints.columns}
 
 
 def _entries(
     headings: Sequence[Any], rows: Iterator[Numbered], unit: str, hints: Hints, mark: str | None
 ) -> Iterator[Entry]:
+    columns.check(list(headings), columns.recognise(headings, hints.columns), hints.columns)
+    return row_entries(_rows(headings, rows, unit, hints), hints, mark)
+
+
+def _rows(
+    headings: Sequence[Any], rows: Iterator[Numbered], unit: str, hints: Hints
+) -> Iterator[Row]:
     found = columns.recognise(headings, hints.columns)
-    columns.check(list(headings), found, hints.columns)
-    named = (headings[at] for field in ("price", "sale_price") for at in found.get(field, ()))
-    currency = next(filter(None, map(columns.currency_in, named)), None)
-    name_at = found["name"][0]
-
-    def mapped() -> Iterator[Row]:
-        for number, row in rows:
-            if isinstance(row, str):
-                yield Row(f"{unit} {number}", row)
-                continue
-            filled = [text for cell in row if cell is not None and (text := str(cell).strip())]
-            # Pasted tables repeat their headings, and reports end in a sum.
-            repeats = len(row) > name_at and row[name_at] == headings[name_at]
-            if filled and not repeats and not _TOTAL.fullmatch(filled[0]):
-                yield Row(f"{unit} {number}", cells_of(row, found))
-
-    return row_entries(mapped(), hints, currency=currency, mark=mark)
+    for number, row in rows:
+        place = f"{unit} {number}"
+        if isinstance(row, str):
+            yield Row(place, row)
+            continue
+        filled = [text for cell in row if cell is not None and (text := str(cell).strip())]
+        cells = cells_of(row, headings, found)
+        name = str(cells["name"] or "").strip()
+        if (
+            unit == "line"
+            and any(each.strip() for each in row[len(headings) :])
+            and not _is_headings(row, hints)
+        ):
+            yield Row(
+                place,
+                f"it has {len(row)} cells, not {len(headings)}: is a separator left unquoted?",
+            )
+        elif any(
+            columns.is_name_heading(each, hints.columns) for each in filled[:4]
+        ) and _is_headings(row, hints):
+            # Tables that were pasted together each bring their own.
+            headings, found = row, columns.recognise(row, hints.columns)
+        elif len(filled) == 1 < len(found) - 1 and (name.isupper() or name.endswith(":")):
+            yield Row(place, "it looks like a section's title")
+        elif filled and not _NO_OFFER.fullmatch(name or filled[0]):
+            yield Row(place, cells)
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -149,9 +177,13 @@ def _csv_rows(
             if len(cells) != width or len(feed.taken) > 1 or first.count('"') % 2:
                 cells = "a quote is not closed"
             feed.give_back()
-        if isinstance(cells, list) and any(each.strip() for each in cells[width:]):
-            cells = f"it has {len(cells)} cells, not {width}: is a {separator!r} left unquoted?"
-        elif source.is_damaged and not feed.taken[-1].endswith(("\n", "\r")):
+        if len(feed.taken) > 1 and all(
+            line.count(separator) == width - 1 > 0 for line in feed.taken
+        ):
+            # One inch mark has opened a quote and a later one has closed it.
+            cells = "a quote is not closed"
+            feed.give_back()
+        if source.is_damaged and not feed.taken[-1].endswith(("\n", "\r")):
             cells = "it is cut off"
         yield number, cells
         number += len(feed.taken)

@@ -1,6 +1,7 @@
 """A table's cells as values. What cannot be read with certainty raises, naming the cause."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -9,10 +10,10 @@ from typing import Any
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import AddressError, InputError
 from shopsift.extract.codes import read_availability, read_code, read_gtin
-from shopsift.extract.prices import read_amount
+from shopsift.extract.prices import MONEY, read_amount
 from shopsift.extract.shown.labels import stock_in
 from shopsift.extract.text import clean
-from shopsift.records import MAX_URL_LENGTH
+from shopsift.records import MAX_TEXT, MAX_URL_LENGTH
 
 _EMPTY = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"}
 _SCIENTIFIC = re.compile(r"(\d)(?:[.,](\d+))?[eE]\+?(\d{1,2})")
@@ -21,6 +22,10 @@ _PLAIN_PRICE = re.compile(r"[0-9]{1,9}(?:[.,][0-9]{1,2})?")
 _PRICE_AS_DATE = re.compile(
     r"(?i)(?!.*(?:eur|rub|руб|usd))"
     r"(?:\d+\.\s?[^\W\d]{3,5}\.?|[^\W\d]{3,5}[.-]\d\d|\d\d?\.\d\d?\.\d{4})"
+)
+_ONE_AMOUNT = re.compile(
+    r"(?i)(?:alates|al\.|from|от|[a-z]{3})? ?(?:\d{1,3}(?:[ .,'’]\d{3})+|\d*)(?:[.,]\d+|[.,]-)?"
+    r" ?[^\d%]{0,12}"
 )
 _NUMBER = re.compile(r"\d[\d\s.,'’]*")
 _THREE_DIGITS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
@@ -36,7 +41,7 @@ _MONTHS = """jan|jaan|янв feb|veeb|фев mar|mär|мар apr|апр may|mai|
 _EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 
-def read_text(cell: Any, limit: int = 1000) -> str | None:
+def read_text(cell: Any, limit: int = MAX_TEXT) -> str | None:
     if cell is None:
         return None
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
@@ -68,6 +73,7 @@ def read_price(cell: Any, mark: str | None) -> Decimal | None:
         raise InputError(f"a spreadsheet has turned the price into the date {text[:10]}")
     if re.fullmatch(r"#\D.*[!?]|#+", text):
         raise InputError(f"the price is the spreadsheet error {text[:20]}")
+    text = unicodedata.normalize("NFKC", text)
     numbers = _NUMBER.findall(text)
     if re.fullmatch(r"\d+(?:[.,]\d+)?[eE][-+]?\d\d?", text):
         text = f"{Decimal(text.replace(',', '.')):f}"
@@ -81,6 +87,8 @@ def read_price(cell: Any, mark: str | None) -> Decimal | None:
                 f"the price {text} may have thousands or decimals: name the mark with --decimal"
             )
         text = three[0].replace(three[1], "." if three[1] == mark else "")
+    elif numbers and not (_ONE_AMOUNT.fullmatch(text) or MONEY.search(text)):
+        raise InputError(f"{text[:40]} is not a price")
     amount = read_amount(text.replace("’", "'"), machine=True)
     # Words alone, such as "ask us", are no price and no fault.
     if amount is None and re.search("[1-9]", text):
@@ -173,6 +181,17 @@ def read_time(cell: Any, *, day_first: bool | None = None) -> datetime:
             f"{str(cell)[:40]} is not a date such as 2026-01-31 or 31.01.2026"
         ) from None
     return time.replace(microsecond=0)
+
+
+def is_within(time: datetime, period: Any) -> bool:
+    """`period` is an end, or `start/end`. One that cannot be read is taken to hold."""
+    text = read_text(period) or ""
+    start, _, end = text.rpartition("/") if re.match(r"\d{4}-", text) else ("", "", text)
+    try:
+        started = not start or read_time(start) <= time
+        return started and (not end or time.date() <= read_time(end).date())
+    except InputError:
+        return True
 
 
 def _with_numbered_month(text: str) -> str:

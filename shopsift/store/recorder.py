@@ -8,6 +8,7 @@ from typing import Any
 from xxhash import xxh3_128_hexdigest
 
 from shopsift.dedup.products.identity import identify, sighting_of
+from shopsift.dedup.products.names import colours_in
 from shopsift.records import LANGUAGES, Offer, Page, as_row, as_text, now
 from shopsift.store.journal import Journal
 
@@ -18,6 +19,7 @@ def record(
     page: Page | None = None,
     *,
     key: str | None = None,
+    detail: str | None = None,
     time: datetime | None = None,
     crawl_id: str | None = None,
     languages: Sequence[str] = LANGUAGES,
@@ -31,9 +33,13 @@ def record(
     marks, translations = [], {}
     if page:
         marks = [page.canonical or page.key, xxh3_128_hexdigest(page.text.encode())]
+        detail = " ".join(colours_in(page.text[:2000]))
         # Which of several variants a translation's offer is, only its codes can tell.
         translations = page.translations if len(offers) == 1 else {}
-    sightings = [sighting_of(o, key=key, marks=marks, translations=translations) for o in offers]
+    sightings = [
+        sighting_of(o, key=key, marks=marks, detail=detail, translations=translations)
+        for o in offers
+    ]
     with journal.transaction():
         if page:
             journal.send("pages", as_row(page) | whose | {"fetched_at": time})

@@ -15,7 +15,7 @@ OFFER_FIELDS = [
     *texts("shop url name brand description category sku mpn gtin"),
     pa.field("price", PRICE),
     pa.field("regular_price", PRICE),
-    *texts("currency availability image_url language price_source"),
+    *texts("currency availability image_url language price_source sku_source"),
     pa.field("other_names", pa.list_(TEXT)),
     pa.field("is_variant", pa.bool_()),
 ]

@@ -96,6 +96,7 @@ def test_every_field():
             "image_url": "https://pood.ee/kann.jpg",
             "language": "et",
             "price_source": "json-ld",
+            "sku_source": None,
             "other_names": (),
         }
     ]

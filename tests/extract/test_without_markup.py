@@ -65,6 +65,16 @@ def test_every_field():
         "<p>Tarne pakiautomaati 2,99 €</p>",
         "<p>Доставка: 2,99 €</p>",
         "<p>Säästad 2,50 €</p>",
+        "<p>Tasuta tarne alates 50 €</p>",
+        "<p>Tarneaeg: 2-3 päeva</p>",
+        "<p>Доставка завтра</p>",
+        "<p>24 months warranty</p>",
+        "<p>Kinkepakend 2,50 €</p>",
+        "<p>12 x 1,20 €</p>",
+        "<p>1,20 €/kuu</p>",
+        "<p>Klubihind <b>9,99 €</b></p>",
+        "<p>1 kg = 25,00 €</p>",
+        '<a href="/jarelmaks"><img src="/pank.png"> Loe lähemalt</a>',
         "<p>+ pant 0,10 €</p>",
         "<p>Viimase 30 päeva madalaim hind: 11,00 €</p>",
         '<span class="old-price">15,00 €</span>',
@@ -86,6 +96,9 @@ def test_the_price_among_other_amounts(other):
         ("<p><i>€</i><i>12</i><i>.</i><i>50</i></p>", "12.50"),
         ('<p class="price"><i>12</i> <i>50</i></p>', "12.50"),
         ("<b>12.- €</b>", "12.00"),
+        ("<p><i>1</i> <i>299</i><i>,99</i> <i>€</i></p>", "1299.99"),
+        ("<p>Regular price €39.00</p><p>Gift wrap €5.00</p>", "39.00"),
+        ('<div><b>5 €</b><a href="/tarne"><img src="/a.png"> Tarneinfo</a></div>', "5.00"),
         ("<b>10,00 – 20,00 €</b>", "10.00"),
         ("<b>7,90 €/kg</b>", "7.90"),
         ("<p>Tavahind 12,50 €</p><p>Kliendikaardiga 9,99 €</p>", "12.50"),
@@ -96,7 +109,9 @@ def test_prices_as_shops_write_them(html, price):
 
 
 def test_no_price_is_better_than_a_wrong_one():
-    html = page(f"<p>Tootekood: K-1</p><p>Küsi hinda</p><p>Tarne 2,99 €</p>{BUY}{tile('Tass', 3)}")
+    html = page(
+        f"<p>Tootekood: K-1</p><p>Küsi hinda</p><p>Tasuta tarne alates 50 €</p>{BUY}{tile('Tass', 3)}"
+    )
     assert read(html, "price", "sku") == [(None, "K-1")]
 
 
@@ -110,6 +125,8 @@ def test_no_price_is_better_than_a_wrong_one():
         ),
         "<p>Kann maksis laadal 12,50 €.</p>",
         "<p>Lehte ei leitud</p>",
+        "<p>Hind: <i>5 €</i> — <i>200 €</i></p><p>Laos</p>" + "".join(tile(n, 3) for n in "ABC"),
+        '<p>Toolid alates 29,90 €</p><a href="/toolid">Osta kohe</a>',
     ],
 )
 def test_other_pages_give_nothing(inner):
@@ -154,6 +171,22 @@ def test_what_the_page_shows_corrects_scripts_and_markup():
             {"@type": "Product", "name": "Savist kann", "offers": {"price": marked_up}}
         )
         assert read(page(shown, markup), "price", "regular_price") == [("12.50", "15.00")]
+
+
+def test_a_label_alone_does_not_overrule_markup():
+    markup = json_ld({"@type": "Product", "name": "Savist kann", "offers": {"price": 39}})
+    html = page("<p>Regular price €39.00</p><p>Gift wrap €5.00</p>" + BUY, markup)
+    assert read(html, "price", "price_source") == [("39.00", "json-ld")]
+
+
+def test_a_scripts_number_that_may_be_cents_is_no_price():
+    script = '<script>x({"name": "Savist kann", "price": 3900, "currency": "EUR"})</script>'
+    assert read(page("", script), "name", "price") == [("Savist kann", None)]
+
+
+@pytest.mark.parametrize("words", ["Laos: 0 tk", "Toodet ei ole hetkel laos"])
+def test_out_of_stock_in_other_words(words):
+    assert read(page(f"<b>5 €</b><p>{words}</p>{BUY}"), "availability") == [("OutOfStock",)]
 
 
 def test_a_gtin_in_another_field():

@@ -51,6 +51,16 @@ def test_rows_of_one_name_are_not_lost():
     assert len(names()) == 6
 
 
+def test_namesakes_keep_their_histories_and_equal_files_their_shops():
+    for name in ("a.csv", "b.csv"):
+        Path(name).write_text("name,price,märkus\nKohv,5,\nKohv,15,\nTee,1,must\nTee,1,roheline")
+    shopsift("import", "a.csv", "b.csv")
+    shopsift("import", "a.csv", "--date", "2020-01-01")
+    assert (
+        len(rows("offers")) == len({(row["offer_id"], row["price"]) for row in rows("prices")}) == 8
+    )
+
+
 def test_an_export_can_be_imported():
     Path("a.warc").write_bytes(warc("https://a.ee/1", product("=Kann", "1.299", sku="007")))
     shopsift("import", "a.warc")
@@ -102,7 +112,9 @@ def test_an_import_that_is_stopped_goes_on(store, monkeypatch):
         entries = (
             Entry(place="", shop="ab"[n % 2], offers=[offer(f"Toode {n}")]) for n in range(20)
         )
-        return loading.load(store, "digest", "a.csv", entries, Hints(), stored, lambda: True)
+        return loading.load(
+            store, lambda: "digest", "a.csv", entries, Hints(), stored, lambda: True
+        )
 
     for share in (0.2, 0.7):
         with pytest.raises(KeyboardInterrupt):

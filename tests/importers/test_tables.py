@@ -102,6 +102,53 @@ def test_bad_rows_are_named_and_the_rest_is_read():
     assert all(cause in problem for cause, (_, problem, _) in zip(causes, found, strict=True))
 
 
+@pytest.mark.parametrize("cell", ["2 tk 5.00", "küsi 5551234", "2026-05-12", "12 50", "20%"])
+def test_a_cell_that_is_more_than_a_price(cell):
+    assert problems(f"name,price\nKann,{cell}") == [("line 2", f"{cell} is not a price", 0)]
+
+
+def test_tables_pasted_together_and_a_brand_called_total():
+    text = "Bränd;Nimetus;Hind\nTotal;Õli;39,90\n\nHind;Nimetus;EAN;Värv\n3,50;Tass;;punane\n43,40;Kokku;;"
+    assert read(text) == [("Õli", "39.90", None), ("Tass - punane", "3.50", None)]
+
+
+def test_inch_marks_swallow_no_rows():
+    found = list(entries('name,price\n"Teler 55,499\nKann,12.50\nMonitor 24",99'))
+    assert [entry.problem or entry.offers[0].name for entry in found] == [
+        "a quote is not closed",
+        "Kann",
+        'Monitor 24"',
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "price"),
+    [
+        ("name,Hind,Hind km-ga\nKann,100,124", "124.00"),
+        ("name,price,sale price\nKann,100,150", "100.00"),
+        (
+            "name,price,sale price,sale_price_effective_date\nKann,20,10,2020-01-01/2020-02-01",
+            "20.00",
+        ),
+        (
+            "name,price,sale price,sale_price_effective_date\nKann,20,10,2020-01-01/2999-02-01",
+            "10.00",
+        ),
+        ("name,Цена,Стоимость\nKann,,500", None),
+    ],
+)
+def test_which_column_is_the_price(text, price):
+    assert read(text, fields=["price"]) == [(price,)]
+
+
+def test_json_with_other_lists_and_variants():
+    variants = [{"title": "S", "price": "10.00"}, {"title": "M", "price": "12.00"}]
+    content = json.dumps(
+        {"categories": [{"name": "Riided"}], "products": [{"title": "Särk", "variants": variants}]}
+    )
+    assert read(content, "a.json") == [("Särk - S", "10.00", None), ("Särk - M", "12.00", None)]
+
+
 def test_an_ambiguous_price_is_not_guessed():
     text = 'name,price\nKann,"1,299"\n'
     assert "--decimal" in problems(text)[0][1]
@@ -119,7 +166,7 @@ def test_odd_numbers(cell):
 def test_dates():
     def days(*dates):
         found = entries("name,date\n" + "".join(f"Kann,{date}\n" for date in dates))
-        return [entry.problem or f"{entry.time:%m-%d}" for entry in found]
+        return [entry.problem or f"{entry.time:%m-%d}" for entry in found if entry.is_row]
 
     assert days("2026-02-01", "1.02.2026 9:30", "13/02/2026", "01/02/2026") == [
         "02-01",

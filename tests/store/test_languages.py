@@ -50,6 +50,8 @@ def test_another_preference():
             page("/et/b", "Tass", sku="K"),
             page("/ru/b", "Чашка", sku="K"),
         ],
+        [page("/et/a", "Särk punane", sku="K"), page("/ru/b", "Рубашка синяя", sku="K")],
+        [page("/et/10500/a", "Kann"), page("/ru/10500/b", "Чашка")],
         [page("/et/a", "Kann 1 l", sku="K"), page("/ru/b", "Кувшин 2 л", sku="K")],
         [page("/et/a", "Kann", sku="K", others=["/ru/a"]), page("/ru/b", "Чашка", sku="K")],
         [page("/et/a", "Kann", others=["/ru/a"]), page("/ru/a", "Кувшин", "5")],
@@ -57,6 +59,8 @@ def test_another_preference():
     ids=[
         "a picture alone",
         "a reused SKU",
+        "other colours",
+        "a number in the address",
         "other numbers",
         "hreflang names another",
         "other prices",

@@ -2,9 +2,13 @@
 
 import hashlib
 import re
+import warnings
 
-from simhash import Simhash
 from xxhash import xxh3_64_digest
+
+# Its docstrings have bad escapes, of which Python warns on the first import.
+with warnings.catch_warnings(action="ignore"):
+    from simhash import Simhash
 
 _WORD = re.compile(r"\w+")
 _SHINGLE_WORDS = 3

@@ -21,7 +21,7 @@ class _Cluster:
             ours, theirs = self.skus[shop], other.skus[shop]
             # Two offers of a shop are one on that shop's own evidence, never by way of another's.
             own_evidence = link.left.shop == link.right.shop == shop
-            if differ(ours, theirs) or not (own_evidence or (ours and theirs)):
+            if differ(ours, theirs) or not own_evidence:
                 return True
         return False
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from shopsift.dedup.products.names import could_be_renamed, normal_name, numbers_in
+from shopsift.dedup.products.names import colours_in, could_be_renamed, normal_name, numbers_in
 from shopsift.dedup.products.traits import codes_differ, differ, traits_of
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.records import Offer
@@ -36,6 +36,8 @@ class Sighting(NamedTuple):
     marks: list[str]
     # Language -> the key that the page's hreflang links give for it.
     translations: Mapping[str, str]
+    # What else its row or page says, which tells apart offers that have no code.
+    detail: str | None
 
 
 class KnownOffers(Protocol):
@@ -59,11 +61,15 @@ def sighting_of(
     *,
     key: str | None = None,
     marks: Sequence[str] = (),
+    detail: str | None = None,
     translations: Mapping[str, str] | None = None,
 ) -> Sighting:
     """`key` stands for the address of an offer that has none."""
+    # A number in an address may be a category's, or another for each language.
+    guessed = offer.sku_source == "url"
+    marks = [*marks, f"number {offer.sku}"] if guessed else marks
     traits = traits_of(
-        sku=offer.sku,
+        sku=None if guessed else offer.sku,
         gtin=offer.gtin,
         mpn=offer.mpn,
         brand=offer.brand,
@@ -78,7 +84,7 @@ def sighting_of(
     alias = Alias(key, normal_name(offer.name) or offer.name, *traits, offer.language)
     price = None if offer.price is None else f"{offer.price.normalize():f} {offer.currency}"
     named = [_digest(alias.name, mark) for mark in marks]
-    return Sighting(alias, price, named, translations or {})
+    return Sighting(alias, price, named, translations or {}, detail)
 
 
 def marks_of(sighting: Sighting) -> list[str]:
@@ -145,15 +151,12 @@ def _linked_translation(sighting: Sighting, known: KnownOffers) -> Iterator[str]
 
 def _same_sku_translated(sighting: Sighting, known: KnownOffers) -> Iterator[str]:
     def translates(old: Alias, new: Alias) -> bool:
-        if not differ(old.language, new.language):
+        if not differ(old.language, new.language) or _sizes_differ(old.name, new.name):
             return False
-        if old.image and old.image == new.image:
-            return True
         # Some engines translate a picture's file name, and keep its number in the folder's.
         folders = {each.rpartition("/")[0] for each in (old.image, new.image) if each}
         renamed = len(folders) == 1 and re.search(r"/?\d+-[^/]*$", folders.pop())
-        same_numbers = sorted(numbers_in(old.name)) == sorted(numbers_in(new.name))
-        return same_numbers and bool(renamed or not differ(old.image, new.image))
+        return bool(renamed or not differ(old.image, new.image))
 
     for offer_id in _sharing("sku", alone=True, check=translates)(sighting, known):
         # Where a page names its translation, no other page is that.
@@ -165,6 +168,12 @@ def _same_sku_translated(sighting: Sighting, known: KnownOffers) -> Iterator[str
             yield offer_id
 
 
+def _sizes_differ(one: str, other: str) -> bool:
+    """Numbers and colours survive translation, where both names have any."""
+    traits = ((sorted(read(one)), sorted(read(other))) for read in (numbers_in, colours_in))
+    return any(ours and theirs and ours != theirs for ours, theirs in traits)
+
+
 def _renamed(old: Alias, new: Alias) -> bool:
     return could_be_renamed(old.name, new.name)
 
@@ -173,8 +182,13 @@ def _same_name(old: Alias, new: Alias) -> bool:
     return old.name == new.name
 
 
+def _same_row(sighting: Sighting, known: KnownOffers) -> Iterator[str]:
+    """Rows that only their name identifies. Oldest first, so that namesakes keep their order."""
+    return reversed(list(_sharing("name", check=_has_no_address)(sighting, known)))
+
+
 def _has_no_address(old: Alias, new: Alias) -> bool:
-    return old.key is None and new.key is None
+    return not any((each.key or "").startswith("http") for each in (old, new))
 
 
 # Strongest first.
@@ -193,8 +207,12 @@ _RULES = (
     _sharing("key", "sku", alone=True),
     _sharing("gtin", alone=True, check=_renamed),
     _sharing("sku", alone=True, check=_renamed),
-    _sharing("key", alone=True, check=_renamed),
-    _sharing("name", check=_has_no_address),
+    _sharing(
+        "key",
+        alone=True,
+        check=lambda old, new: _renamed(old, new) and not _has_no_address(old, new),
+    ),
+    _same_row,
 )
 
 
@@ -206,6 +224,10 @@ def _agree(earlier: Sighting, later: Sighting) -> bool:
     if differ(old.language, new.language):
         return True
     if old.name != new.name or differ(old.image, new.image):
+        return False
+    if differ(earlier.detail, later.detail) and not (
+        (old.sku and new.sku) or (old.gtin and new.gtin)
+    ):
         return False
     same_page = not set(earlier.marks).isdisjoint(later.marks)
     same_picture = old.image is not None and old.image == new.image

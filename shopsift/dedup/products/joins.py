@@ -22,7 +22,9 @@ def link_gtins(records: Iterable[Record]) -> Iterator[Link]:
         if gtin and len(group) > 1:
             # A shop's languages give one article several names.
             trusted = _unique_in_shop(group, lambda r: (r.sku or r.name, r.price))
-            for link in _star(Reason.GTIN, trusted):
+            shops = _groups(trusted, lambda record: record.shop).values()
+            yield from (link for own in shops for link in _star(Reason.GTIN, own))
+            for link in _star(Reason.GTIN, [own[0] for own in shops]):
                 doubtful = str(gtin).startswith(_IN_STORE_PREFIXES) or _far_in_price(*link[1:])
                 if not doubtful or _share_a_word(*link[1:]):
                     yield link

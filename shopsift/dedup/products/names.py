@@ -10,6 +10,18 @@ from rapidfuzz.distance import OSA, Indel
 _TOKEN = re.compile(r"(?:(?<!\S)-)?\d+(?:[.,]\d+)*|[^\W\d_]+|[+#]")
 _TYPOGRAPHY = str.maketrans({"×": "x", "−": "-", "ё": "е", "™": " ", ",": "."})
 _SIBLING_WORDS = {"plus", "mini", "maxi", "lite", "ultra", "large", "small", "suur", "väike"}
+_ENDING = "(?:ый|ий|ая|яя|ое|ее|ые|ие)"
+_COLOURS = {
+    "black": "must|ч[её]рн", "white": "valge|бел", "red": "punane|красн", "blue": "sinine|navy|син",
+    "green": "roheline|зел[её]н", "yellow": "kollane|ж[её]лт", "grey": "hall|gray|сер",
+    "brown": "pruun|коричнев", "pink": "roosa|розов", "beige": "beež|бежев",
+    "purple": "lilla|фиолетов", "orange": "oranž|оранжев",
+}  # fmt: skip
+# The Russian stem is last in each, so the ending is its.
+_COLOUR = re.compile(
+    "|".join(rf"\b(?P<{name}>{name}|{others}{_ENDING})\b" for name, others in _COLOURS.items()),
+    re.IGNORECASE,
+)
 _SIMILAR = 0.9
 _SHORTEST_MISSPELT_WORD = 6
 
@@ -53,6 +65,11 @@ def could_be_renamed(old: str, new: str) -> bool:
     added = longer - shorter - {"uus", "new"}
     plain = all(word.isalpha() and len(word) > 3 and word not in _SIBLING_WORDS for word in added)
     return (shorter <= longer and plain) or same_but_for_spelling(old, new)
+
+
+def colours_in(text: str) -> list[str]:
+    """The colours that a text names, in English."""
+    return sorted({str(match.lastgroup) for match in _COLOUR.finditer(text)})
 
 
 def numbers_in(name: str) -> list[str]:

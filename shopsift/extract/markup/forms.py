@@ -6,18 +6,13 @@ from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
 from urllib.parse import urlsplit
 
-from shopsift.dedup.products.names import normal_name
+from shopsift.dedup.products.names import colours_in, normal_name
 from shopsift.extract.document import Document
 from shopsift.extract.prices import shown_numbers
 from shopsift.extract.text import clean, text_of
 
 _SEPARATOR = re.compile(r" (?:[-–—|•·»~/@]|::) | ?\| ?")
-_TRAIT = re.compile(
-    r"""(?ix) \d | \b(?: x*[sml] | must | valge | punane | sinine | roheline | kollane | hall
-    | pruun | roosa | beež | lilla | oranž | black | white | red | blue | green | yellow | gr[ae]y
-    | brown | pink | beige | navy
-    | (?:ч[её]рн|бел|красн|син|зел[её]н|ж[её]лт|сер|розов)(?:ый|ий|ая|яя|ое|ые) )\b"""
-)
+_SIZE = re.compile(r"(?i)\d|\bx*[sml]\b")
 _POINT_FOR_THOUSANDS = {"de", "es", "it", "nl", "pt", "da", "tr", "el", "ro"}
 _CENT = Decimal("0.01")
 
@@ -43,7 +38,12 @@ class Visible:
                 return heading or before
             # A size or a colour follows a dash too, and is part of the name.
             is_title = "|" in separator[0] or self.document.title in (marked_up, after)
-            if heading and is_title and not _TRAIT.search(after) and not self._is_chosen(after):
+            if (
+                heading
+                and is_title
+                and not (_SIZE.search(after) or colours_in(after))
+                and not self._is_chosen(after)
+            ):
                 return heading
             if normal_name(before) in self._shop_names and normal_name(after) in self._headings:
                 return self._headings[normal_name(after)]

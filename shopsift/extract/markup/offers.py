@@ -20,7 +20,7 @@ _SYNTAXES = {"json-ld": jsonld, "microdata": microdata, "rdfa": rdfa, "opengraph
 _SHOP_TYPES = {"organization", "website", "onlinestore", "store", "localbusiness"}
 _LINKED_TYPES = {"product", "listitem", "offer"}
 _PRICING = ("price", "regular_price", "currency", "price_source")
-_SHARED_BY_VARIANTS = ("brand", "description", "category", "image_url")
+SHARED_BY_VARIANTS = ("brand", "description", "category", "image_url", "currency")
 MAX_NODES = 50_000
 
 
@@ -55,7 +55,7 @@ class Markup:
             if len(offers) == len(other) == 1:
                 offers = [self._combine(offers[0], other[0])]
             elif other is not offers:
-                offers = [_fill(offer, other[0], _SHARED_BY_VARIANTS) for offer in offers]
+                offers = [_fill(offer, other[0], SHARED_BY_VARIANTS) for offer in offers]
         own_url = without_noise(self._document.url)
         return sorted(offers, key=lambda offer: offer.url != own_url)
 

@@ -1,6 +1,5 @@
 """Which of the marked-up products are the page's own, and which are tiles that lead elsewhere."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -16,8 +15,8 @@ from shopsift.extract.markup.forms import Visible
 from shopsift.extract.markup.nodes import Node
 from shopsift.extract.markup.vocabulary import addresses, name_of, offers_of, variants_of
 from shopsift.extract.text import text_of
+from shopsift.extract.tiles import holds_others
 
-_OTHERS = re.compile(r"related|similar|recommend|up-?sell|cross-?sell|accessories")
 _LISTING_TYPES = {"collectionpage", "searchresultspage"}
 _POINTS_TO_OTHERS = (
     "isrelatedto", "issimilarto", "isaccessoryorsparepartfor", "isconsumablefor", "itemlistelement",
@@ -221,7 +220,7 @@ def _aside(node: Node) -> bool:
     )
     return (
         any(
-            each.tag in ("aside", "nav", "footer") or _OTHERS.search(each.get("class", ""))
+            each.tag in ("aside", "nav", "footer") or holds_others(each)
             for each in around
             if each.tag != "body"
         )

@@ -9,7 +9,7 @@ from shopsift.extract.codes import read_availability, read_code, read_gtin
 from shopsift.extract.markup.nodes import Literal, Node
 from shopsift.extract.markup.pricing import read_pricing
 from shopsift.extract.text import clean
-from shopsift.records import MAX_URL_LENGTH, UNAVAILABLE, Offer, as_row
+from shopsift.records import MAX_DESCRIPTION, MAX_TEXT, MAX_URL_LENGTH, UNAVAILABLE, Offer, as_row
 
 T = TypeVar("T")
 
@@ -22,7 +22,6 @@ _OFFERS = ("offers", "offer", "offerdetails")
 _OFFERED = ("itemoffered", "includes")
 _GTINS = ("gtin", "gtin13", "gtin14", "gtin12", "gtin8", "ean", "upc", "isbn", "hasean_ucc-13")
 _TRAITS = ("color", "size", "material", "pattern")
-_MAX_DESCRIPTION = 5000
 
 
 def products_among(nodes: list[Node]) -> list[Node]:
@@ -76,7 +75,7 @@ def name_of(node: Node) -> str | None:
     return text(node, "name", "title", "fn", "label")
 
 
-def text(node: Node, *names: str, limit: int = 1000) -> str | None:
+def text(node: Node, *names: str, limit: int = MAX_TEXT) -> str | None:
     """The first text among the properties. A nested item stands for its name."""
     for value in node.values(*names):
         for literal in [value] if isinstance(value, Literal) else value.literals("name"):
@@ -167,7 +166,7 @@ def _article(node: Node) -> Offer:
         url=next(iter(addresses(node, "url")), None),
         name=name_of(node) or "",
         brand=text(node, "brand", "manufacturer", "hasmanufacturer", limit=200),
-        description=text(node, "description", limit=_MAX_DESCRIPTION),
+        description=text(node, "description", limit=MAX_DESCRIPTION),
         category=text(node, "category"),
         sku=_first(read_code, _texts(node, "sku", "hasstockkeepingunit"))
         or _first(read_code, (code for label, _, code in labelled if label.lower() == "sku"))

@@ -10,7 +10,8 @@ from lxml.etree import _Element as Element
 
 from shopsift.extract.prices import MONEY, SIGN, has_sign, read_amount
 from shopsift.extract.shown.layout import Layout
-from shopsift.extract.text import one_line
+from shopsift.extract.text import INLINE, one_line
+from shopsift.extract.tiles import names_of
 
 PRICE_NAME = re.compile(r"pric|hind|cena|preis|prix|prec[io]|prezz|prij?s|hinta|kaina|cost|amount")
 _DIGITS = re.compile(r"[\d\s.,'’]+(?:[-–]|:-)?")
@@ -29,6 +30,8 @@ class Amount:
     # The words around it, in lower case.
     before: str
     after: str
+    # The next piece, where that may be about it.
+    beside: str
     # What `price` makes of it. It is `in_list` if several others are laid out just like it.
     objection: str | None = None
     score: float = 0
@@ -66,6 +69,7 @@ class _Phrase:
         self._family = _lineage(self._element)
         self._first = self.last = position
         self._text = one_line(layout.texts[position])
+        self._take_thousands()
         self._take_cents()
         if not has_sign(self._text):
             self._take_sign()
@@ -76,6 +80,14 @@ class _Phrase:
         if 0 <= number < len(layout.texts) and self._family & _lineage(layout.owner(number)):
             return one_line(layout.texts[number][:80])
         return ""
+
+    def _take_thousands(self) -> None:
+        while re.fullmatch(r"\D?\d{1,3}(?: \d{3})*", self._text) and re.match(
+            r"\d{3}(?!\d)", following := self._piece(self.last + 1)
+        ):
+            if _line_of(self._layout.owner(self.last + 1)) is not _line_of(self._element):
+                break
+            self._text, self.last = f"{self._text} {following}", self.last + 1
 
     def _take_cents(self) -> None:
         if _WHOLE_UNITS.search(self._text):
@@ -97,7 +109,7 @@ class _Phrase:
         matches = list(MONEY.finditer(text)) if has_sign(text) else []
         if not matches and (bare := _DIGITS.fullmatch(text)):
             around = [self._element, *islice(self._element.iterancestors(), 1)]
-            matches = [bare] if any(PRICE_NAME.search(layout.names(e)) for e in around) else []
+            matches = [bare] if any(PRICE_NAME.search(names_of(e)) for e in around) else []
         starts, ends = (
             [0, *(m.end() for m in matches)],
             [*(m.start() for m in matches[1:]), len(text)],
@@ -107,37 +119,43 @@ class _Phrase:
                 before, after = text[start : match.start()], text[match.end() : end]
                 if not start and not before.strip(" :(~"):
                     before = self._label() + before
-                if end == len(text) and not after.strip(" )*"):
-                    after += self._suffix()
+                beside = self._suffix() if end == len(text) and not after.strip(" )*") else ""
                 sign = SIGN.search(match[0])
-                words = before.lower(), after.lower()
+                words = before.lower(), after.lower(), beside.lower()
                 yield Amount(value, sign[0] if sign else "", self._element, self._position, *words)
 
     def _label(self) -> str:
-        """The piece before an amount is its label, unless it ends the amount before."""
+        """The piece before an amount, where it is its label and no statement of its own."""
         layout, at = self._layout, self._first - 1
         text = self._piece(at)
         if not 1 < len(text) <= 50 or at == layout.at or MONEY.search(text):
             return ""
-        follows_amount = at > 0 and MONEY.search(layout.texts[at - 1][-20:])
-        same_line = layout.owner(at).tag not in ("div", "p", "li", "h1", "h2", "h3", "a")
-        if text.endswith(":") or (not follows_amount and (same_line or len(text) < 25)):
+        if text.endswith(":"):
             return text
-        # In a block with only the amount, it can be about nothing else.
-        blocks = (self._element, self._element.getparent())
-        is_pair = any(block is not None and layout.position(block) == at for block in blocks)
-        return text if is_pair else ""
+        follows_amount = at > 0 and MONEY.search(layout.texts[at - 1][-20:])
+        same_line = _line_of(layout.owner(at)) is _line_of(self._element) and not follows_amount
+        # In a block or a table's row that starts with it, it can be about nothing else.
+        blocks = [self._element, *islice(self._element.iterancestors(), 2)]
+        is_pair = any(layout.position(block) == at and len(block) <= 3 for block in blocks)
+        return text if is_pair or (same_line and not _HAS_DIGIT(text)) else ""
 
     def _suffix(self) -> str:
-        """The piece after an amount is about it, unless it is the label of the next."""
+        """The piece after an amount may be about it, unless it is the label of the next."""
         text, following = self._piece(self.last + 1), self._piece(self.last + 2)
-        if len(text) > 25 or text.endswith(":") or MONEY.search(text):
+        if not 0 < len(text) <= 25 or text.endswith(":") or MONEY.search(text):
             return ""
         if text.startswith("/"):
             return text + (following if text == "/" else "")
-        if not text or self._layout.owner(self.last + 1).tag in ("button", "a"):
+        owner = self._layout.owner(self.last + 1)
+        if owner.tag in ("button", "a") or _line_of(owner) is not _line_of(self._element):
             return ""
-        return "" if MONEY.match(following) or _DIGITS.fullmatch(following) else " " + text
+        return "" if MONEY.match(following) or _DIGITS.fullmatch(following) else text
+
+
+def _line_of(element: Element) -> Element:
+    """The nearest block around an element."""
+    around = (element, *islice(element.iterancestors(), 4))
+    return next((each for each in around if each.tag not in INLINE), element)
 
 
 def _low_end(match: re.Match[str]) -> str:

@@ -11,11 +11,12 @@ from shopsift.extract.shown import words
 from shopsift.extract.shown.labels import stock_in
 from shopsift.extract.shown.layout import Layout
 from shopsift.extract.text import clean, text_of
+from shopsift.extract.tiles import names_of
 
 _NO_PRODUCT = re.compile(r"logo|icon|sprite|banner|flag|badge|loading|spacer|\.svg|^data:", re.I)
 _GALLERY = re.compile(r"gallery|main-?im|product-?(?:im|photo|media)|zoom|thumbnails")
 _CRUMBS = re.compile(r"crumb|\bpathway|\bnav-?path")
-_FRONT_PAGE = re.compile(r"//[^/]+/(?:\w\w/?)?(?:index\.\w+)?(?:\?route=common%2Fhome)?$")
+FRONT_PAGE = re.compile(r"//[^/]+/(?:\w\w/?)?(?:index\.\w+)?(?:\?route=common%2Fhome)?$")
 _STOCK_REACH, _CRUMB_REACH = 40, 150
 
 
@@ -29,6 +30,8 @@ def stated_stock(layout: Layout) -> Claim | None:
             element = layout.owner(position)
             # A size that is sold out is not the product's state, nor is a filter's "in stock".
             is_choice = element.tag in ("option", "label", "a")
+            # Themes have a "sold out" badge on every page, and hide it by a style sheet.
+            is_choice |= "badge" in names_of(element) and _live_button(layout) is not None
             if not (is_choice or layout.objection(element) or layout.is_hidden(element)):
                 return Claim("availability", word, "page", element)
     return None
@@ -40,7 +43,7 @@ def category_path(steps: list[tuple[str, str]], layout: Layout) -> str:
     for name, href in steps:
         key = (href and document.key_of(href)) or ""
         is_end = key in document.own_keys or name.casefold() == (layout.name or "").casefold()
-        is_front = not kept and (name.lower() in words.HOME or _FRONT_PAGE.search(key))
+        is_front = not kept and (name.lower() in words.HOME or FRONT_PAGE.search(key))
         if name and not is_end and not is_front:
             kept.append(name)
     return " > ".join(kept[:10])
@@ -54,9 +57,15 @@ def _name(layout: Layout) -> Iterator[Claim]:
 def _stock(layout: Layout) -> Iterator[Claim]:
     if claim := stated_stock(layout):
         yield claim
+    if (button := _live_button(layout)) is not None:
+        yield Claim("availability", "InStock", "page", button)
+
+
+def _live_button(layout: Layout) -> Element | None:
     for button in islice(layout.buy_buttons.values(), 1):
         if all(each.get("disabled") is None for each in layout.own_ancestors(button)[:2]):
-            yield Claim("availability", "InStock", "page", button)
+            return button
+    return None
 
 
 def _image(layout: Layout) -> Iterator[Claim]:
@@ -68,7 +77,7 @@ def _image(layout: Layout) -> Iterator[Claim]:
     placed = [(layout.position(image), image) for image in islice(document.root.iter("img"), 150)]
     for _, image in sorted(placed, key=lambda each: abs(each[0] - layout.at))[:15]:
         source = image.get("data-src") or image.get("src") or ""
-        names = " ".join(map(layout.names, layout.own_ancestors(image)[:4]))
+        names = " ".join(map(names_of, layout.own_ancestors(image)[:4]))
         likely = image.get("alt", "").strip().casefold() == name or _GALLERY.search(names)
         if likely and not _NO_PRODUCT.search(source) and not layout.objection(image):
             # A placeholder here means that the product has no picture, not that the next is its.
@@ -90,7 +99,7 @@ def _category(layout: Layout) -> Iterator[Claim]:
 def _trail_around(element: Element, layout: Layout) -> Element | None:
     if element.tag not in ("a", "span", "li"):
         return None
-    around = [e for e in layout.own_ancestors(element)[:4] if _CRUMBS.search(layout.names(e))]
+    around = [e for e in layout.own_ancestors(element)[:4] if _CRUMBS.search(names_of(e))]
     return around[-1] if around else None
 
 

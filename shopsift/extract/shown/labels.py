@@ -19,6 +19,7 @@ _GAPS = re.compile(r"[\s._\-\u200e\u200f]+")
 _CODE = re.compile(r"(?=.*\d)[\w][\w./ -]{0,38}\w|[A-Z][A-Z_./-]{2,30}|\w+(?:[-_]\w+)+")
 # These are ordinary words too, so they need a colon or a code that is plainly one.
 _VAGUE = {"item", "code", "style", "article", "art", "stock", "kood", "код", "kod", "brands"}
+_NONE_LEFT = re.compile(r"(?<![\d.,])0(?: ?(?:tk|шт|pcs)|$)")
 _MOST_FOR_A_FIELD = 6
 
 
@@ -42,7 +43,9 @@ def stock_in(text: str) -> str | None:
     for said, word in ((words.SOLD_OUT, "OutOfStock"), (words.ON_ORDER, "BackOrder")):
         if said.search(text):
             return word
-    return "InStock" if words.IN_STOCK.search(text) else None
+    if not words.IN_STOCK.search(text):
+        return None
+    return "OutOfStock" if words.NOT.search(text) or _NONE_LEFT.search(text) else "InStock"
 
 
 def _labelled(layout: Layout) -> Iterator[tuple[int, str, str | None]]:

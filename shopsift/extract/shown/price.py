@@ -11,6 +11,7 @@ from shopsift.extract.prices import read_currency
 from shopsift.extract.shown import words
 from shopsift.extract.shown.amounts import PRICE_NAME, Amount, find_amounts
 from shopsift.extract.shown.layout import Layout
+from shopsift.extract.tiles import names_of
 
 ABOVE_THE_PRICE = {"crossed out", "regular price"}
 BELOW_THE_PRICE = {"ex-tax price", "loyalty price"}
@@ -18,19 +19,21 @@ BELOW_THE_PRICE = {"ex-tax price", "loyalty price"}
 PLAIN_PRICE = 5.5
 
 _PAID_NAME = re.compile(r"final|current|special|sale|sell|\bnew|\bnow|\bour|deal|actual|main|promo")
-_STRUCK_NAME = re.compile(
-    r"\bold|(?<![bs])old\b|\bwas\b|strike|line-?through|crossed|compare|previous|before|\brrp|msrp"
-    r"|list-?price|price-?list\b(?!-)|original"
-)
+_STRUCK_NAME = re.compile(r"\bold|(?<![bs])old\b|\bwas\b|strike|line-?through|crossed|previous")
+_REGULAR_NAME = re.compile(r"compare|before|\brrp|msrp|list-?price|original|regular")
 _OTHERS = {
     kind: (words.pattern(said), re.compile(named))
     for kind, (said, named) in words.OTHER_AMOUNTS.items()
 }
 _ANY_SAID = words.pattern(",".join(said for said, _ in words.OTHER_AMOUNTS.values()))
 _ANY_NAMED = re.compile("|".join(named for _, named in words.OTHER_AMOUNTS.values()))
-_INCLUDED = re.compile(
-    r"free|tasuta|бесплатн|gratis|gratuit|kostenl|incl|inkl|zzgl|plus|\+ (?!km|vat)"
-)
+_INCLUDED = re.compile(r"incl|inkl|zzgl|plus|\+ (?!km|käibe|vat|ндс)")
+_OWN_NUMBER = re.compile(r"(?<!km )(?<!alv )(?<!\d)\d")
+_TIMES = re.compile(r"\d ?[x×] ?$")
+_ONE_UNIT = re.compile(r"\b1 ?(?:kg|l|m|кг|л) ?[=:] ?$")
+_PER_PIECE = re.compile(r"\W{0,2}/ ?(?:tk|шт|pcs?)\b")
+_PACK = re.compile(r"(?i)\d ?(?:tk|шт|pcs)\b")
+_WELL_KNOWN = ("et", "ru", "en", None)
 _EMPHASIS = ("h2", "h3", "h4", "strong", "b", "ins", "big")
 
 
@@ -40,6 +43,11 @@ def judged_amounts(layout: Layout, likely: Container[object], reach: int) -> lis
     shapes = Counter(map(_shape, amounts))
     for amount in amounts:
         amount.objection = layout.objection(amount.element) or _other_kind(amount, layout)
+    for amount in (each for each in amounts if each.objection == "regular price"):
+        # With no lower price in its place, the regular price is the price.
+        lower = (each for each in amounts if not each.objection and each.value < amount.value)
+        if not any(replaces(each, amount) for each in lower):
+            amount.objection = None
     agreeing = Counter(each.value for each in amounts if not each.objection)
     for amount in (each for each in amounts if not each.objection):
         amount.in_list = shapes[_shape(amount)] >= 3
@@ -73,48 +81,80 @@ def price_claims(amounts: list[Amount], host: str) -> list[Claim]:
     ]
 
 
+def replaces(paid: Amount, other: Amount) -> bool:
+    """Whether one amount stands right beside another, with no words to make it something else."""
+    return abs(paid.position - other.position) <= 4 and _is_plain(paid)
+
+
+def _is_plain(amount: Amount) -> bool:
+    """Whether it has no label, or one that says "price"."""
+    label = amount.before
+    return not re.search(r"[a-zа-яõäöü]{3}", label) or bool(
+        words.PRICE.search(label) or words.REGULAR.search(label)
+    )
+
+
 def _paid(amounts: list[Amount]) -> Amount | None:
     best = next((each for each in amounts if not each.objection and each.score > 0), None)
-    # Beside a price for card holders, the "regular price" is what others pay. And cheese and cable
-    # are sold by the unit. Either outranks a weak amount that nothing marks as a price.
-    if best is None or best.score < 2:
-        for kind in ("regular price", "unit price"):
-            only = [each for each in amounts if each.objection == kind]
-            if len({each.value for each in only}) == 1:
-                return only[0]
+    if best is None and not any(each.objection in BELOW_THE_PRICE for each in amounts):
+        # Cheese and cable are sold by the unit.
+        only = [each for each in amounts if each.objection == "unit price"]
+        return only[0] if len({each.value for each in only}) == 1 else None
     return best
 
 
 def _other_kind(amount: Amount, layout: Layout) -> str | None:
     chain = layout.own_ancestors(amount.element)[:4]
-    names = [layout.names(each) for each in chain[:3]]
-    if any(e.tag in ("del", "s", "strike") or "line-through" in e.get("style", "") for e in chain):
+    names = [names_of(each) for each in chain[:3]]
+    before, after = amount.before, amount.after + amount.beside
+    struck = any(
+        e.tag in ("del", "s", "strike") or "line-through" in e.get("style", "") for e in chain
+    )
+    if struck or _STRUCK_NAME.search(" ".join(names[:2])):
         return "crossed out"
-    if words.PER_UNIT.match(amount.after):
+    of_a_pack = _PER_PIECE.match(after) and _PACK.search(layout.name or "")
+    if words.PER_UNIT.match(after) or _ONE_UNIT.search(before) or of_a_pack:
         return "unit price"
-    if amount.before.strip(" (") == "+" or amount.before.lstrip(" (") in ("-", "−"):
+    if before.strip(" (") == "+" or before.lstrip(" (") in ("-", "−"):
         return "surcharge or discount"
-    # "Free delivery" beside a price, or "incl. delivery" after it, does not make it a charge.
-    said = " | ".join(each for each in (amount.before, amount.after) if not _INCLUDED.search(each))
-    named = " ".join(names)
-    if _ANY_SAID.search(said) or _ANY_NAMED.search(named):
-        return next(k for k, (s, n) in _OTHERS.items() if s.search(said) or n.search(named))
-    if _STRUCK_NAME.search(" ".join(names[:2])) or words.REGULAR.search(amount.before):
+    if kind := "instalment" if _TIMES.search(before) else _said_or_named(amount, " ".join(names)):
+        return kind
+    if _REGULAR_NAME.search(" ".join(names[:2])) or words.REGULAR.search(before):
         return "regular price"
-    return "in a sentence" if len(amount.before) + len(amount.after) > 60 else None
+    return "in a sentence" if len(before) + len(after) > 60 else None
+
+
+def _said_or_named(amount: Amount, named: str) -> str | None:
+    before, after = amount.before, amount.after
+    # "Free delivery" is no charge, but "free delivery over" names a basket's amount.
+    if words.FREE.search(before) and not words.THRESHOLD.search(before):
+        before = ""
+    # "Incl. delivery", "33% off" and "0% credit" after a price are not about that amount.
+    if _INCLUDED.search(after) or words.FREE.search(after) or _OWN_NUMBER.search(after):
+        after = ""
+    beside = "" if _OWN_NUMBER.search(amount.beside) else amount.beside
+    said = f"{before} | {after}"
+    if _ANY_SAID.search(f"{said} | {beside}") or _ANY_NAMED.search(named):
+        for kind, (words_for, names_for) in _OTHERS.items():
+            trails = kind in words.TRAILING and words_for.search(beside)
+            if trails or words_for.search(said) or names_for.search(named):
+                return kind
+    return None
 
 
 def _score(amount: Amount, layout: Layout) -> float:
     """Nearness counts for most, and less with every step. What follows the heading is nearer."""
     chain = layout.own_ancestors(amount.element)[:3]
-    names = " ".join(map(layout.names, chain))
+    names = " ".join(map(names_of, chain))
     distance = amount.position - layout.at
     score = 5 - math.log1p(distance if distance >= 0 else -2 * distance)
     to_buttons = (abs(position - amount.position) for position in layout.buy_buttons)
     score += max(2 - 0.6 * math.log1p(min(to_buttons, default=100)), 0)
     if PRICE_NAME.search(names):
         score += 2 + 0.75 * bool(_PAID_NAME.search(names))
-    score += bool(words.PRICE.search(amount.before + " " + amount.after))
+    score += bool(words.PRICE.search(f"{amount.before} {amount.after} {amount.beside}"))
+    # An unknown label speaks against an amount only where the usual ones are known.
+    score -= 1.5 * (layout.document.language in _WELL_KNOWN and not _is_plain(amount))
     score += 0.5 * any(each.tag in _EMPHASIS for each in chain)
     score -= 1.5 * (not amount.sign) + 3 * layout.is_hidden(amount.element)
     score -= 1.5 * any(each.tag == "a" for each in chain)

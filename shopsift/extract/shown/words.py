@@ -41,21 +41,26 @@ BUY = frozenset(
 # What makes an amount something other than the price: words near it, and names in its markup.
 OTHER_AMOUNTS = {
     "ex-tax price": (
-        """km-ta, ilma km*, käibemaksuta, ilma käibemaksuta, + km, +km, без ндс, без налог*,
-        ex tax, excl, excluding, ex vat, ex. vat, + vat, +vat, without vat, net, netto, alv 0,
+        """km-ta, kmta, km 0%, maksudeta, netohind, lisandub km, lisandub käibemaks, ei sisalda km*,
+        + käibemaks, + ндс, без нсо, exc. vat, exc vat, ilma km*, käibemaksuta, ilma käibemaksuta,
+        + km, +km, без ндс, без налог*,
+        ex tax, excl, excluding, ex vat, ex. vat, + vat, +vat, without vat, net price, netto, alv 0,
         veroton, bez pvn, be pvm, exkl, ekskl, zzgl. mwst, ohne mwst, ht, sin iva, sem iva,
         iva esclusa, bez dph, bez vat, bez ddv, fără tva, nettó, без ддс""",
         r"no-?tax|ex(?:cl\w*)?-?(?:tax|vat)|without-?(?:tax|vat)|price-tax\b|\bnett?o?-price",
     ),
     "instalment": (
-        """kuus, kuumakse*, järelmaks*, osamakse*, sissemakse, в месяц, мес, рассрочк*, кредит*,
+        """kuus, kuu, liising*, osas, платеж*, месяц, p/m, kuumakse*, järelmaks*, osamakse*,
+            sissemakse, в месяц, мес, рассрочк*, кредит*,
         month*, /mo, instalment*, installment*, payments of, /kk, mēnesī, mėn, mån, monat*, mtl,
         mois, /mes, al mes, mese, maand, rata, raty, miesi*, měsíčně, mesačne, splátk*, parcela*,
         cuotas, x de, sem juros""",
         r"instal+ment|leas(?:e|ing)|monthly|financ|credit|klarna|liising|jarelmaks",
     ),
     "loyalty price": (
-        """kliendikaardi*, püsikliendi*, kliendihind, kaardiga, partnerkaardi*, säästukaardi*,
+        """kliendikaardi*, püsikliendi*, kliendihind, kliendi hind, klubi*,
+        partner*, sõbra*, kaardihind, цена клиента, клубн*, cardholder*, kaardiga, partnerkaardi*,
+        säästukaardi*,
         liikme*, по карте, с картой, клубная, для членов, постоянн*, member*, loyalty, club*,
         with card, kanta-asiak*, ar karti, su kortele, medlem*, mitglied*, z kartą, s kartou""",
         r"loyal|member|club|card-price|partner|bonus",
@@ -68,14 +73,16 @@ OTHER_AMOUNTS = {
         r"shipping|deliver|freight|transport|postage|deposit",
     ),
     "basket total": (
-        "ostukorv, kokku, vahesumma, корзина, итого, subtotal, item(s), your cart, your basket",
+        "ostukorv, vahesumma, корзина, subtotal, item(s), your cart, your basket",
         r"mini-?(?:cart|basket)|(?:cart|basket)-(?:total|sum|amount|count|price)|header-cart",
     ),
     "saving": (
-        """sääst, säästad, võit, võidad, экономи*, выгода, скидка, save, saving*, off, coupon,
+        """sääst, säästa, säästad, allahindlus, võit, võidad, экономи*, выгода, скидка, save,
+            saving*, off, coupon,
         säästö*, ersparnis, sie sparen, économi*, ahorr*, risparmi*, oszczędz*, ušetř*, ušetr*""",
         r"saving|you-?save|price-save|discount-(?:amount|value)|reduction-amount|coupon",
     ),
+    "tax": ("käibemaks, sh km, в т.ч. ндс, vat amount", r"tax-amount|vat-amount"),
     "past price": (
         "30 päeva*, 30 дней, 30 days, 30 dni, 30 tage*, lowest price, madalaim",
         r"omnibus|lowest-\S*30|30-?days",
@@ -84,13 +91,18 @@ OTHER_AMOUNTS = {
     "bulk price": ("or more, või rohkem, või enam, и более, hulgihind, опт, оптом", r"\btier|bulk"),
     "unit price": (
         "ühikuhind, ühiku hind, kilohind, liitrihind, kg hind, цена за кг, unit price, grundpreis",
-        r"per-?unit|unit-?price|price-?unit|comp(?:arison)?-price|base-unit|\bppu\b",
+        r"per-?unit|product-unit-?price|price-?unit|comp(?:arison)?-price|base-unit|\bppu\b",
     ),
 }
 PER_UNIT = re.compile(
     r"\W{0,3}(?:/|per |за |pro |par |al |por )\s?(?:\d+(?:[.,]\d+)?\s?)?"
-    r"(?:kg|g|l|ltr|ml|cl|m|m2|m²|m3|m³|jm|кг|г|л|мл|м|м2|м²|oz|fl oz|lb|count|litre|liter|kilo)\b"
+    r"(?:kg|g|l|ltr|ml|cl|m|m2|m²|m3|m³|jm|кг|г|л|мл|м|м2|м²"
+    r"|oz|fl oz|lb|count|litre|liter|liiter|литр|kilo)\b"
 )
+# These follow their amount as often as they precede it.
+TRAILING = ("ex-tax price", "instalment", "loyalty price")
+THRESHOLD = pattern("alates, üle, от, свыше, over, from, above, ab, dès, desde, od, yli, no, nuo")
+FREE = pattern("free, tasuta, бесплатн*, gratis, gratuit*, kostenl*, ilmainen, bezmaksas, darmow*")
 REGULAR = pattern("""
     tavahind, vana hind, enne, endine hind, täishind, soovituslik*, старая цена, обычная цена,
     было, прежняя цена, was, regular price, old price, list price, original price, rrp, msrp,
@@ -99,7 +111,9 @@ REGULAR = pattern("""
     stara cena, cena regularna, původní cena, pôvodná cena, běžná cena, bežná cena
 """)
 PRICE = pattern("""
-    hind, soodushind, müügihind, e-poe hind, цена, стоимость, ціна, price, now, hinta, cena, kaina,
+    hind, kokku, итого, alates, от, from, ab, only, ainult, vaid, sale,
+    nüüd, сейчас, jetzt, maintenant, ahora, teraz, soodushind,
+    müügihind, e-poe hind, цена, стоимость, ціна, price, now, hinta, cena, kaina,
     pris, preis, prix, precio, preço, prezzo, prijs, ár, preț, fiyat, km-ga, с ндс, incl, inkl, ttc,
     s dph, brutto
 """)
@@ -114,9 +128,10 @@ SOLD_OUT = pattern("""
     rupture de stock, agotado, no disponible, esgotado, indisponível, esaurito, non disponibile,
     uitverkocht, niedostępny, brak w magazynie, vyprodáno, vypredané, není skladem, elfogyott
 """)
+NOT = pattern("ei, pole, не, нет, not, no")
 ON_ORDER = pattern("tellimisel, ettetellimisel, järeltellimisel, под заказ, backorder, on order")
 IN_STOCK = pattern("""
-    laos, saadaval, olemas, в наличии, на складе, в наявності, in stock, varastossa, noliktavā,
+    laos, saadaval, в наличии, на складе, в наявності, in stock, varastossa, noliktavā,
     sandėlyje, i lager, på lager, auf lager, lieferbar, en stock, em stock, disponibile,
     op voorraad, dostępny, skladem, skladom, na sklade, raktáron, în stoc
 """)
