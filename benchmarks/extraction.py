@@ -20,7 +20,8 @@ from shopsift.importers.opening import Source
 from shopsift.importers.pages import warc_pages
 
 ROUNDS = 5
-Pages = list[tuple[str, bytes]]
+Page = tuple[str, bytes]
+Pages = list[Page]
 
 
 def labelled_pages(folder: Path) -> Pages:
@@ -39,11 +40,20 @@ def extract(url: str, body: bytes) -> object:
     return Reading(Document(url, body)).offers()
 
 
-def seconds(work: Callable[[str, bytes], object], pages: Pages) -> float:
+def seconds(work: Callable[[str, bytes], object], page: Page) -> float:
     started = time.process_time()
-    for page in pages:
-        work(*page)
+    work(*page)
     return time.process_time() - started
+
+
+def best_totals(pages: Pages) -> tuple[float, float]:
+    """Parsing and extracting take turns on each page, so that a busy machine slows both alike."""
+    rounds = [[(seconds(parse, p), seconds(extract, p)) for p in pages] for _ in range(ROUNDS)]
+    by_page = list(zip(*rounds, strict=True))
+    return (
+        sum(min(parsing for parsing, _ in times) for times in by_page),
+        sum(min(extracting for _, extracting in times) for times in by_page),
+    )
 
 
 def main(data: Path) -> None:
@@ -52,8 +62,7 @@ def main(data: Path) -> None:
         pages = islice(warc_pages(Source(data / "shops" / shop / "shop.warc.xz"), Hints()), 180)
         sets[shop] = [(page.url or "", page.body) for page in pages]
     for name, pages in sets.items():
-        rounds = [(seconds(parse, pages), seconds(extract, pages)) for _ in range(ROUNDS)]
-        parsing, extracting = (min(times) for times in zip(*rounds, strict=True))
+        parsing, extracting = best_totals(pages)
         size = sum(len(body) for _, body in pages) / len(pages) / 1000
         print(f"{name}: {len(pages)} pages of {size:.0f} kB, ", end="")
         print(f"{1000 * extracting / len(pages):.1f} ms each, {extracting / parsing:.1f} parses")

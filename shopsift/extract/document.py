@@ -17,6 +17,7 @@ from shopsift.records import MAX_PAGE_BYTES, MEGABYTE
 NOWHERE = "http://unknown.invalid/"
 _MAX_MAIN_TEXT = 100_000
 _FURNITURE = ("head", "header", "nav", "aside", "footer")
+_LANDMARKS = ("base", "link", "meta", "title", "h1", "main")
 _ALL_TEXT = etree.XPath("descendant::text()", smart_strings=False)
 _LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3})\b")
 _LANGUAGE_IN_URL = re.compile(
@@ -35,14 +36,25 @@ class Document:
         if len(body) > MAX_PAGE_BYTES:
             raise TooLargeError(f"larger than {MAX_PAGE_BYTES // MEGABYTE} MB")
         self.url = url
-        # For a quick look at whether a search of the tree could find anything.
-        self.source = as_utf8(body, content_type)
-        self.root = _parse(self.source)
+        self._source = as_utf8(body, content_type)
+        self.root = _parse(self._source)
         # Scripts leave the tree, so that all the text in it is text that a visitor sees.
         self.scripts = list(self.root.iter("script"))
         etree.strip_elements(self.root, "script", "style", "template", with_tail=False)
-        base = self.root.find(".//base[@href]")
+        # Each search walks the whole tree, so the few tags that are always wanted share one.
+        self._tags: dict[str, list[Element]] = {tag: [] for tag in _LANDMARKS}
+        for element in self.root.iter(_LANDMARKS):
+            self._tags[str(element.tag)].append(element)
+        base = next((each for each in self._tags["base"] if "href" in each.attrib), None)
         self._base = (base is not None and _join(url, base.get("href", ""))) or url
+
+    def mentions(self, word: bytes) -> bool:
+        """A quick look, in any letter case, at whether a search of the tree could find anything."""
+        return word in self._lower_source
+
+    @cached_property
+    def _lower_source(self) -> bytes:
+        return self._source.lower()
 
     def resolve(self, href: str) -> str | None:
         """The absolute http address that a link means, without its fragment."""
@@ -71,7 +83,7 @@ class Document:
 
     @cached_property
     def claimed_url(self) -> str | None:
-        link = self.root.find(".//link[@rel='canonical']")
+        link = next((each for each in self._tags["link"] if each.get("rel") == "canonical"), None)
         href = self.meta.get("og:url") if link is None else link.get("href")
         return self.resolve(href) if href else None
 
@@ -79,7 +91,7 @@ class Document:
     def meta(self) -> dict[str, str]:
         """The first content of each `meta` tag, by its property or name in lower case."""
         found: dict[str, str] = {}
-        for tag in self.root.iter("meta"):
+        for tag in self._tags["meta"]:
             name, content = tag.get("property") or tag.get("name"), tag.get("content", "").strip()
             if name and content:
                 found.setdefault(name.lower(), content)
@@ -91,17 +103,18 @@ class Document:
 
     @cached_property
     def title(self) -> str | None:
-        return clean(self.root.findtext(".//title") or "") or None
+        titles = self._tags["title"]
+        return (clean(titles[0].text or "") or None) if titles else None
 
     @cached_property
     def headings(self) -> list[str]:
-        return [text for each in self.root.iter("h1") if (text := clean(text_of(each)))]
+        return [text for each in self._tags["h1"] if (text := clean(text_of(each)))]
 
     @cached_property
     def translations(self) -> dict[str, str]:
         """Language -> the key of the page in it, by hreflang."""
         found: dict[str, str] = {}
-        for link in self.root.iter("link"):
+        for link in self._tags["link"]:
             language = _LANGUAGE.match(link.get("hreflang", ""))
             if language and (key := self.key_of(link.get("href", ""))):
                 found.setdefault(language[1].lower(), key)
@@ -127,9 +140,8 @@ class Document:
     @cached_property
     def main_text(self) -> str:
         """The text without menus and footers, as far as the page marks them as such."""
-        main = self.root.find(".//main")
-        if main is not None:
-            return text_of(main)[:_MAX_MAIN_TEXT]
+        if mains := self._tags["main"]:
+            return text_of(mains[0])[:_MAX_MAIN_TEXT]
         pieces = []
         walk = etree.iterwalk(self.root, events=("start", "end"))
         for event, element in walk:

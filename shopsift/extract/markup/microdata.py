@@ -21,7 +21,7 @@ class _ElementExtractor(LxmlMicrodataExtractor):  # type: ignore[misc]
 
 def read(document: Document) -> list[Node]:
     """Every item, nested ones too."""
-    if not any(word in document.source for word in (b"itemscope", b"itemScope", b"ITEMSCOPE")):
+    if not document.mentions(b"itemscope"):
         return []
     extractor = _ElementExtractor(nested=False, strict=True, add_html_node=True)
     items = extractor.extract_items(document.root, document.url)

@@ -11,7 +11,7 @@ from shopsift.extract.markup.nodes import Literal, Node, literal_of, term
 
 def read(document: Document) -> list[Node]:
     """Every item, nested ones too."""
-    if b"typeof=" not in document.source and b"typeOf=" not in document.source:
+    if not document.mentions(b"typeof="):
         return []
     nodes = {
         element: Node(
