@@ -64,3 +64,8 @@ def java(tmp_path_factory):
     )
     launcher.chmod(0o755)
     os.environ["JAVA_HOME"] = str(launcher.parent.parent)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time, and the workers must agree on every test's id."""
+    return argname if isinstance(val, bytes) else None
