@@ -70,6 +70,13 @@ class Verdict:
     pages: int = 0
     duplicate_pages: int = 0
     offers: int = 0
+    # Against the crawls before; None where there were none. Only a complete crawl has gone offers.
+    earlier_offers: int | None = None
+    new_offers: int | None = None
+    repriced_offers: int | None = None
+    gone_offers: int | None = None
+    warning: str | None = None
+    not_modified: int = 0
     known_links: int = 0
     pending: int = 0
     gone: int = 0
@@ -80,6 +87,8 @@ class Verdict:
     failed_urls: dict[str, str] = field(default_factory=dict)
     robots_blocked_urls: list[str] = field(default_factory=list)
     action_urls: list[str] = field(default_factory=list)
+    # Whether it tried the less usual places for a sitemap, and found none.
+    guessed_in_vain: bool = False
     moved_to: list[str] = field(default_factory=list)
 
 

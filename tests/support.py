@@ -42,7 +42,7 @@ class Site(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
-        self.pages, self.visits = pages, []
+        self.pages, self.visits, self.lock = pages, [], threading.Lock()
         self.on_visit = lambda: None
         self.shop = f"127.0.0.1:{self.server_port}"
         self.url = f"{'https' if tls else 'http'}://{self.shop}"
@@ -69,7 +69,8 @@ class _Handler(BaseHTTPRequestHandler):
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.visits.append(Visit(self.path, time.time(), dict(self.headers), sent))
         self.server.on_visit()
-        reply = self.server.pages.get(self.path, Reply(404))
+        with self.server.lock:  # A generated shop keeps the request in its attributes.
+            reply = self.server.pages.get(self.path, Reply(404))
         if isinstance(reply, list):
             reply = reply.pop(0) if len(reply) > 1 else reply[0]
         reply = reply() if callable(reply) else reply

@@ -11,12 +11,13 @@ from shopsift.cli.export import export
 from shopsift.cli.extract import extract
 from shopsift.cli.import_ import import_
 from shopsift.cli.match import match
+from shopsift.cli.rules import rules
 from shopsift.cli.run import run
 from shopsift.cli.url import url
 
 
 @click.group(
-    commands=[run, demo, crawl, import_, dedup, match, export, extract, url],
+    commands=[run, demo, crawl, import_, dedup, match, export, extract, rules, url],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="shopsift")

@@ -16,7 +16,7 @@ from shopsift.cli.common import (
     say,
     store_option,
 )
-from shopsift.errors import AddressError, ShopsiftError
+from shopsift.errors import AddressError, InputError, ShopsiftError
 
 
 def _settings(context: click.Context, _: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
@@ -24,6 +24,17 @@ def _settings(context: click.Context, _: click.Parameter, pairs: tuple[str, ...]
         if not all(pair.partition("=")[:2]):
             raise click.BadParameter(f"{pair!r} is not SETTING=VALUE")
     return dict(pair.partition("=")[::2] for pair in pairs)
+
+
+def _shard(context: click.Context, _: click.Parameter, text: str | None) -> str | None:
+    if text is not None:
+        from shopsift.crawler.addresses import parse_shard
+
+        try:
+            parse_shard(text)
+        except InputError as error:
+            raise click.BadParameter(str(error)) from error
+    return text
 
 
 crawl_options = options(
@@ -43,6 +54,12 @@ crawl_options = options(
     ),
     click.option(
         "--max-pages", type=click.IntRange(1), metavar="N", help="Stop each shop after N pages."
+    ),
+    click.option(
+        "--shard",
+        metavar="I/N",
+        callback=_shard,
+        help="Crawl only the Ith of N parts of the shops, as one of N machines that share a store.",
     ),
     click.option("--contact", help="Your e-mail or web address, to add to the user agent."),
     language_option,
@@ -77,6 +94,7 @@ def crawl_shops(
     file: Path | None = None,
     delay: float | None = None,
     max_pages: int | None = None,
+    shard: str | None = None,
     contact: str | None = None,
     languages: tuple[str, ...] = (),
     rules: Path | None = None,
@@ -93,6 +111,7 @@ def crawl_shops(
 
     chosen: dict[str, Any] = {
         "SHOPSIFT_MAX_PAGES": max_pages,
+        "SHOPSIFT_SHARD": shard,
         "SHOPSIFT_CONTACT": contact,
         "SHOPSIFT_LANGUAGES": languages,
         "SHOPSIFT_RULES_FILE": rules,
@@ -117,7 +136,9 @@ def crawl_shops(
         say("\n".join(describe(verdict)))
     if not process.finished:
         raise ShopsiftError("the crawl was stopped: run the same command to go on")
-    if not any(verdict.pages for verdict in verdicts):
+    if not verdicts:
+        say("None of the shops is in this shard.")
+    elif not any(verdict.pages for verdict in verdicts):
         raise click.exceptions.Exit(1)
 
 

@@ -1,23 +1,29 @@
 """`shopsift url`."""
 
 import sys
+from collections import defaultdict
+from pathlib import Path
 
 import click
 
-from shopsift.cli.common import Command, say
+from shopsift.cli.common import Command, say, store_option
 from shopsift.errors import AddressError
+from shopsift.records import printable
+from shopsift.store.folder import DEFAULT_STORE, Store
 
 
 @click.command(cls=Command)
 @click.argument("urls", metavar="[URL...]", nargs=-1)
-def url(urls: tuple[str, ...]) -> None:
+@click.option("--explain", is_flag=True, help="Also say what the last crawl did with it, and why.")
+@store_option()
+def url(urls: tuple[str, ...], explain: bool, store: str) -> None:
     """Print each URL's canonical key. Without arguments, read them from stdin.
 
     A line that is no URL gives an empty line, so that the output lines up with the input.
     """
     from shopsift.dedup.urls.canonical import canonical_key
 
-    failed = False
+    failed, keys = False, []
     for number, line in enumerate(urls or sys.stdin, start=1):
         address, key = line.lstrip("\ufeff").strip(), ""
         try:
@@ -25,6 +31,31 @@ def url(urls: tuple[str, ...]) -> None:
         except AddressError as error:
             say(f"Error: {'argument' if urls else 'line'} {number}: {error}")
             failed = True
-        print(key)
+        if not explain:
+            print(key)
+        elif key:
+            keys.append(key)
+    if keys:
+        _explain(
+            keys, None if store == DEFAULT_STORE and not Path(store).exists() else Store(store)
+        )
     if failed:
         raise click.exceptions.Exit(1)
+
+
+def _explain(keys: list[str], store: Store | None) -> None:
+    from shopsift.catalogue.lessons import explain
+    from shopsift.dedup.urls.canonical import shop_of
+    from shopsift.store.lessons import read_lessons
+    from shopsift.store.outcomes import read_outcomes
+
+    by_shop, reasons = defaultdict(list), dict[str, list[str]]()
+    for key in keys:
+        by_shop[shop_of(key)].append(key)
+    for shop, its_keys in by_shop.items():
+        outcomes = store and read_outcomes(store, shop, its_keys)
+        lessons = store and read_lessons(store, shop)
+        known = lessons if lessons and (outcomes is not None or lessons.rules) else None
+        reasons |= {key: list(explain(key, (outcomes or {}).get(key), known)) for key in its_keys}
+    for key in keys:
+        print(key, *(f"  {printable(line)}" for line in reasons[key]), sep="\n")

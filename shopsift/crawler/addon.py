@@ -7,7 +7,7 @@ from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 
 from shopsift.crawler.dupefilter import DupeFilter
-from shopsift.crawler.settings import OWN_SETTINGS
+from shopsift.crawler.settings import GUIDE_SETTINGS, OWN_SETTINGS
 
 logger = logging.getLogger(__name__)
 
@@ -27,10 +27,13 @@ class Addon:
                 settings.set("DUPEFILTER_CLASS", DupeFilter, priority)
             else:
                 logger.info("Keeping %s, so canonical keys and the Bloom filter are off", theirs)
-        reads_pages = settings.getbool("SHOPSIFT_FINGERPRINTS") or settings["SHOPSIFT_STORE"]
-        if reads_pages or settings.getbool("SHOPSIFT_EXTRACT"):
-            from shopsift.crawler.middleware import PageMiddleware  # It loads the parsers.
+        is_guided = any(map(settings.getbool, GUIDE_SETTINGS.values()))
+        reads_pages = any(map(settings.getbool, ("SHOPSIFT_FINGERPRINTS", "SHOPSIFT_EXTRACT")))
+        if is_guided or reads_pages or settings["SHOPSIFT_STORE"]:
+            # They load the parsers.
+            from shopsift.crawler.middleware import PageMiddleware, SkipMiddleware
 
-            settings.setdefault_in_component_priority_dict(
-                "SPIDER_MIDDLEWARES", PageMiddleware, _MIDDLEWARE_ORDER
-            )
+            add = settings.setdefault_in_component_priority_dict
+            add("SPIDER_MIDDLEWARES", PageMiddleware, _MIDDLEWARE_ORDER)
+            if is_guided:
+                add("DOWNLOADER_MIDDLEWARES", SkipMiddleware, _MIDDLEWARE_ORDER)

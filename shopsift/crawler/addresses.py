@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from xxhash import xxh3_64_intdigest
+
 from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
 from shopsift.errors import AddressError, InputError, first_line
 from shopsift.extract.decoding import decode
@@ -103,6 +105,25 @@ def by_shop(addresses: Iterable[str]) -> dict[str, list[Start]]:
     for start in map(parse_start, addresses):
         shops.setdefault(shop_of(canonical_key(start[0])), []).append(start)
     return shops
+
+
+def in_shard(shops: dict[str, list[Start]], shard: str | None) -> dict[str, list[Start]]:
+    """Shard `I/N` of the shops. A shop's shard follows from its host alone, so lists may differ."""
+    if shard is None:
+        return shops
+    number, count = parse_shard(shard)
+    return {
+        shop: starts
+        for shop, starts in shops.items()
+        if xxh3_64_intdigest(shop.encode()) % count == number - 1
+    }
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise InputError(f"a shard is I/N with I from 1 to N, such as 2/3, not {text[:50]!r}")
+    return int(match[1]), int(match[2])
 
 
 def is_private(url: str) -> bool:

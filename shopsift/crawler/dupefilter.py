@@ -7,6 +7,7 @@ from typing import Self
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.dupefilters import BaseDupeFilter
+from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.job import job_dir
 
 from shopsift.dedup.urls.canonical import canonical_key
@@ -35,7 +36,7 @@ class DupeFilter(BaseDupeFilter):
         self._keys = KeyTable(self._database, "seen")
         self._filter = None
         if settings.getbool("SHOPSIFT_BLOOM_FILTER", True):
-            self._filter = SeenFilter(self._keys.__contains__, self._keys)
+            self._filter = SeenFilter(self._keys.__contains__, self._keys, shop_of=_host_of)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -44,7 +45,8 @@ class DupeFilter(BaseDupeFilter):
     def request_seen(self, request: Request) -> bool:
         url = self._address(request.url, request)
         keyed = request if url == request.url else request.replace(url=url)
-        key = self._crawler.request_fingerprinter.fingerprint(keyed).hex()
+        fingerprint = self._crawler.request_fingerprinter.fingerprint(keyed).hex()
+        key = f"{urlparse_cached(keyed).hostname} {fingerprint}"
         if (self._filter is None or self._filter.add(key)) and self._keys.put(key):
             self._crawler.stats.inc_value("shopsift/urls/new")
             return False
@@ -77,3 +79,7 @@ class DupeFilter(BaseDupeFilter):
         if self._filter:
             self._crawler.stats.set_value("shopsift/urls/false_hits", self._filter.false_hits)
         self._database.close()
+
+
+def _host_of(key: str) -> str:
+    return key.partition(" ")[0]

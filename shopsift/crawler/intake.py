@@ -1,6 +1,7 @@
 """What the last answer for an address means to a shop's crawl."""
 
 import logging
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Any
 
@@ -12,13 +13,15 @@ from shopsift.crawler.faults import Cause, Fault
 from shopsift.crawler.robots import RobotsFiles
 from shopsift.crawler.scope import Scope, entry_for, redirect_target
 from shopsift.dedup.urls.canonical import origin_of, shop_of
+from shopsift.dedup.urls.views import Look
 from shopsift.errors import PageError, first_line
 from shopsift.extract.document import is_html
 from shopsift.extract.links import refresh_target
 from shopsift.pipelines.chain import Pipelines
 from shopsift.pipelines.item import PageItem, header
-from shopsift.store.frontier import Entry, Kind, State
+from shopsift.store.frontier import KNOWN, Entry, Kind, State
 from shopsift.store.journal import Journal
+from shopsift.store.verdicts import has_guessed_lately
 
 logger = logging.getLogger(__name__)
 
@@ -35,9 +38,13 @@ class Intake:
         robots: RobotsFiles,
         pipelines: Pipelines,
         starts: list[Start],
+        *,
+        known_pages: Callable[[], Iterable[str]],
+        on_page: Callable[[Entry, Response, Look], None],
     ) -> None:
         self._journal, self._scope, self._robots = journal, scope, robots
-        self._pipelines = pipelines
+        self._pipelines, self._known_pages, self._on_page = pipelines, known_pages, on_page
+        self._guesses = not has_guessed_lately(journal.store, journal.shop)
         self._next_form = dict(pair for start in starts for pair in pairwise(start))
         scope.seed([start[0] for start in starts], Kind.START)
 
@@ -93,7 +100,7 @@ class Intake:
             self._scope.settle(entry, State.REDIRECTED, target.key)
         else:
             self._scope.redirect(entry, target)
-            self._guess_at_last()
+            self.guess_at_last()
 
     def _take_page(self, entry: Entry, response: Response) -> list[dict[str, Any]]:
         try:
@@ -109,7 +116,9 @@ class Intake:
         self._open_shop(entry)
         item.journal = self._journal
         offers = self._pipelines.process(item)
-        self._scope.meet(Entry(key, url, Kind.PAGE) for key, url in item.links.items())
+        if not item.error:
+            self._on_page(entry, response, item.look)
+        self._scope.meet_links(item, entry)
         self._settle(entry, State.FAILED if item.error else State.DONE, item.error or "")
         return offers
 
@@ -134,7 +143,7 @@ class Intake:
         self._journal.state.fetched += not entry.is_sitemap and state != State.BLOCKED
         if opens_shop:
             self._open_shop(entry)
-        self._guess_at_last()
+        self.guess_at_last()
 
     def _open_shop(self, entry: Entry) -> None:
         """Only the start's answer shows that the shop is here, and under which scheme and host."""
@@ -145,8 +154,10 @@ class Intake:
             self._scope.seed(rules.sitemaps if rules else (), Kind.SITEMAP)
             self._scope.seed([sitemaps.USUAL_PLACE], Kind.USUAL)
             self._scope.seed(["/"], Kind.PAGE)
+            self._scope.seed(self._known_pages(), Kind.PAGE, KNOWN)
 
-    def _guess_at_last(self) -> None:
+    def guess_at_last(self) -> None:
         state = self._journal.state
-        if self._scope.is_exhausted and state.home and not state.sitemaps:
+        if self._scope.is_exhausted and state.home and not state.sitemaps and self._guesses:
+            state.guessed_sitemaps = True
             self._scope.seed(sitemaps.OTHER_PLACES, Kind.GUESS)

@@ -1,22 +1,27 @@
-"""The add-on's spider middleware, which hands each page of a project's spider to the pipelines."""
+"""The add-on's middlewares: one hands each page to the pipelines and the guide, and one skips."""
 
 import logging
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
-from scrapy import signals
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import CloseSpider
+from scrapy.exceptions import CloseSpider, IgnoreRequest
 from scrapy.http import Response
 
+from shopsift.crawler.escort import Escort
 from shopsift.crawler.journals import OpenJournals
+from shopsift.crawler.outputs import find_of
+from shopsift.crawler.settings import guide_options
 from shopsift.errors import StoreError, first_line
 from shopsift.extract.document import is_html
 from shopsift.pipelines.chain import Pipelines
 from shopsift.pipelines.item import PageItem, header
 
 logger = logging.getLogger(__name__)
+
+_MOST_WAITING = 10_000
 
 
 class PageMiddleware:
@@ -25,7 +30,11 @@ class PageMiddleware:
         self._crawler = crawler
         self._journals = OpenJournals(crawler) if settings["SHOPSIFT_STORE"] else None
         self._yields_offers = settings.getbool("SHOPSIFT_EXTRACT")
-        self._pipelines = Pipelines(crawler, extract=self._yields_offers or bool(self._journals))
+        extracts = self._yields_offers or bool(self._journals)
+        self._pipelines = Pipelines(crawler, extract=extracts)
+        is_guided = any(guide_options(crawler).values())
+        self.escort = Escort(crawler, extracts=extracts) if is_guided else None
+        self._pages: WeakKeyDictionary[Response, PageItem] = WeakKeyDictionary()
         self._offers: WeakKeyDictionary[Response, list[dict[str, Any]]] = WeakKeyDictionary()
         self._store_failed = False
         crawler.signals.connect(self._close, signals.spider_closed)
@@ -54,6 +63,7 @@ class PageMiddleware:
             logger.warning("Cannot read %s: %s", response.url, first_line(error))
             self._crawler.stats.inc_value("shopsift/pages/unreadable")
         else:
+            self._pages[response] = item
             self._offers[response] = offers if self._yields_offers else []
             response.meta["shopsift_page"] = {
                 "key": item.key,
@@ -67,10 +77,38 @@ class PageMiddleware:
     ) -> AsyncIterator[Any]:
         for offer in self._offers.pop(response, []):
             yield offer
-        async for each in result:
+        page = self._pages.pop(response, None)
+        is_guided = self.escort and not response.meta.get("shopsift_skip")
+        async for each in self._escorted(response, page, result) if is_guided else result:
             yield each
         if self._store_failed:
             raise CloseSpider("shopsift_store_failed")
+
+    async def _escorted(
+        self, response: Response, page: PageItem | None, result: AsyncIterator[Any]
+    ) -> AsyncIterator[Any]:
+        """Requests wait for the callback's end, since its items tell what they are worth."""
+        finds: list[str] = []
+        requests: list[Request] = []
+        try:
+            async for each in result:
+                if isinstance(each, Request) and len(requests) < _MOST_WAITING:
+                    requests.append(each)
+                    continue
+                if each is not None and not isinstance(each, Request):
+                    finds.append(find_of(each, response))
+                yield each
+        except Exception:
+            for request in requests:
+                yield request
+            raise
+        if self.escort and not (page and page.error):
+            try:
+                self.escort.saw(response, page, finds, requests)
+            except Exception as error:  # noqa: BLE001 - the project's requests must still be made
+                logger.warning("Cannot learn from %s: %s", response.url, first_line(error))
+        for request in requests:
+            yield request
 
     def process_spider_exception(
         self, response: Response, exception: Exception
@@ -90,6 +128,25 @@ class PageMiddleware:
         with item.journal.transaction():
             return self._pipelines.process(item)
 
-    def _close(self) -> None:
+    def _close(self, reason: str) -> None:
+        if self.escort:
+            self.escort.close(reason)
         if self._journals:
             self._journals.close()
+
+
+class SkipMiddleware:
+    """A downloader middleware, so that a rule also applies to what was queued before it."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def process_request(self, request: Request) -> None:
+        pages = self._crawler.get_spider_middleware(PageMiddleware)
+        if pages and pages.escort and (skip := pages.escort.reason_to_skip(request)):
+            logger.debug("Skipped %s (%s: %s)", request, *skip)
+            raise IgnoreRequest(f"skipped {skip.reason}")

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections import deque
+from collections import Counter, deque
 from contextlib import suppress
 
 from scrapy.crawler import Crawler
@@ -12,6 +12,7 @@ from shopsift.crawler import verdicts
 from shopsift.crawler.addresses import Start, by_shop
 from shopsift.crawler.journals import journal_folder
 from shopsift.crawler.shop import ShopCrawl
+from shopsift.dedup.urls.guide import BARREN, REPEATS
 from shopsift.errors import AddressError, BusyError, StoreError
 from shopsift.pipelines.chain import Pipelines
 from shopsift.records import Verdict, as_row, plural
@@ -38,6 +39,7 @@ class Roster:
         self._starts = dict(shops)
         self._waiting = deque(shops)
         self._moves = dict.fromkeys(shops, 0)
+        self._turns = Counter[str]()
         self._finished: list[str] = []
         self._command = xxh64_hexdigest(repr(sorted(shops.items())).encode())
 
@@ -49,6 +51,7 @@ class Roster:
         """Close the crawls that have ended, and open waiting ones in their place."""
         for crawl in [each for each in self.active.values() if each.has_ended]:
             self._end(crawl, crawl.suspended)
+        self._take_turns()
         most = max(self._crawler.settings.getint("SHOPSIFT_ACTIVE_SHOPS"), 1)
         while self._waiting and len(self.active) < most:
             shop = self._waiting.popleft()
@@ -56,6 +59,22 @@ class Roster:
                 self._begin(shop)
             except BusyError as error:
                 self._report(Verdict(shop=shop, problem=str(error)))
+
+    def _take_turns(self) -> None:
+        """A large or slow shop makes way for those that have waited. Its next turn is longer."""
+        seconds = self._crawler.settings.getfloat("SHOPSIFT_TURN_SECONDS")
+        if not self._waiting:
+            for crawl in self.active.values():
+                crawl.is_parking = False
+            return
+        for shop, crawl in list(self.active.items()):
+            is_over = time.time() - crawl.began > seconds * 2 ** self._turns[shop]
+            crawl.is_parking = is_over and self._turns[self._waiting[0]] <= self._turns[shop]
+            if crawl.has_parked:
+                del self.active[shop]
+                crawl.park()
+                self._turns[shop] += 1
+                self._waiting.append(shop)
 
     def close(self) -> None:
         """Store what unfinished crawls found. With none, the next command will start anew."""
@@ -85,7 +104,7 @@ class Roster:
                 self._report(Verdict(**state.verdict))
                 return
             journal.restart()
-        elif pages := state.pages:
+        elif (pages := state.pages) and not self._turns[shop]:
             logger.info("%s: going on after %s", shop, plural(pages, "page"))
         self.active[shop] = ShopCrawl(self._crawler, journal, self._starts[shop], self._pipelines)
 
@@ -94,7 +113,8 @@ class Roster:
         del self.active[journal.shop]
         try:
             journal.publish()
-            verdict = verdicts.judge(journal, crawl.frontier, stopped)
+            verdict = verdicts.judge(journal, crawl.frontier, crawl.earlier.changes(), stopped)
+            crawl.steering.finish(has_ended=not stopped)
             write_verdict(self._store, journal.state.crawl_id, verdict)
             if not stopped:
                 with journal.transaction():
@@ -102,7 +122,10 @@ class Roster:
                     journal.state.command = self._command
                 self._finished.append(journal.shop)
         finally:
-            journal.close()
+            crawl.close()
+        for reason in (REPEATS, BARREN):
+            if count := verdict.skipped.get(reason):
+                self._crawler.stats.inc_value(f"shopsift/urls/skipped/{reason}", count)
         self._report(verdict)
 
     def _report(self, verdict: Verdict) -> None:

@@ -7,11 +7,14 @@ from scrapy.http import Response
 from scrapy.statscollectors import StatsCollector
 from w3lib.url import safe_url_string
 
+from shopsift.crawler.steering import Steering
 from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
 from shopsift.dedup.urls.unwanted import is_action, is_file
+from shopsift.extract.labels import Labels
 from shopsift.extract.rules import ShopRules
+from shopsift.pipelines.item import PageItem
 from shopsift.records import MAX_URL_LENGTH
-from shopsift.store.frontier import Entry, Frontier, Kind, State
+from shopsift.store.frontier import TARGET, UNRANKED, Entry, Frontier, Kind, State
 from shopsift.store.journal import Journal
 
 MAX_REDIRECTS = 10
@@ -22,19 +25,24 @@ class Scope:
     """Gives every address a row in the frontier: pending, or skipped with its reason."""
 
     def __init__(
-        self, journal: Journal, frontier: Frontier, stats: StatsCollector, rules: ShopRules
+        self,
+        journal: Journal,
+        frontier: Frontier,
+        steering: Steering,
+        stats: StatsCollector,
+        rules: ShopRules,
     ) -> None:
         self._journal, self._frontier, self._stats = journal, frontier, stats
-        self._rules = rules
+        self._steering, self._rules = steering, rules
 
     @property
     def is_exhausted(self) -> bool:
         return not self._frontier.pending
 
-    def seed(self, hrefs: Iterable[str], kind: Kind) -> None:
+    def seed(self, hrefs: Iterable[str], kind: Kind, rank: int = UNRANKED) -> None:
         """Add addresses of our own choosing, which are no links of the shop's."""
-        entries = (entry_for(href, kind, self._journal.state.home or "") for href in hrefs)
-        self.meet(each for each in entries if each and not self._frontier.outcome(each.key))
+        entries = filter(None, (entry_for(h, kind, self._journal.state.home or "") for h in hrefs))
+        self.meet(e._replace(rank=rank) for e in entries if not self._frontier.outcome(e.key))
 
     def settle(self, entry: Entry, state: State, reason: str = "") -> None:
         self._frontier.update(entry, state, reason)
@@ -42,26 +50,47 @@ class Scope:
             self._stats.inc_value(f"shopsift/urls/{state}")
 
     def meet(self, entries: Iterable[Entry]) -> None:
-        known = 0
         for entry in entries:
-            if not self._frontier.is_new(entry.key):
-                known += 1
-            elif reason := self._reason_to_skip(entry):
-                self._frontier.add(entry, State.SKIPPED, reason)
-                self._stats.inc_value(f"shopsift/urls/skipped/{reason}")
+            if self._frontier.is_new(entry.key):
+                self._add(entry)
             else:
-                self._frontier.add(entry)
-                self._stats.inc_value("shopsift/urls/new")
-        self._journal.state.known_links += known
-        self._stats.inc_value("shopsift/urls/known", known)
+                self._count_known(1)
+
+    def meet_links(self, item: PageItem, source: Entry) -> None:
+        # Most are the menu's, and are dropped before any other work.
+        new = [key for key in item.links if self._frontier.is_new(key)]
+        self._count_known(len(item.links) - len(new))
+        labels = Labels(item.document, source.key)
+        for key in new:
+            self._add(Entry(key, item.links[key], Kind.PAGE), labels)
+
+    def _add(self, entry: Entry, labels: Labels | None = None) -> None:
+        if reason := self._reason_to_skip(entry):
+            self._frontier.add(entry, State.SKIPPED, reason)
+            self._stats.inc_value(f"shopsift/urls/skipped/{reason}")
+            return
+        if labels:
+            link = labels.link(entry.key)
+            entry = entry._replace(source=link.source, label=link.label, prices=link.prices)
+        if entry.rank == UNRANKED and entry.kind == Kind.PAGE:
+            entry = entry._replace(rank=self._steering.first_rank(entry))
+        self._frontier.add(entry)
+        self._stats.inc_value("shopsift/urls/new")
+
+    def _count_known(self, count: int) -> None:
+        self._journal.state.known_links += count
+        self._stats.inc_value("shopsift/urls/known", count)
 
     def redirect(self, entry: Entry, target: Entry) -> None:
         """Follow a redirect, unless its target is fetched anyway."""
-        target = target._replace(hops=entry.hops + 1)
+        target = entry._replace(key=target.key, url=target.url, attempts=0, due=0)
+        target = target._replace(hops=entry.hops + 1, rank=min(entry.rank, TARGET))
         if target.hops > MAX_REDIRECTS:
             self.settle(entry, State.FAILED, "endless redirects")
             return
         self._frontier.update(entry, State.REDIRECTED, target.key)
+        if shop_of(target.key) == self._journal.shop:
+            self._steering.saw_redirect(entry, target)
         if self._leads_back(target.key, entry.key):
             # As from `/p?utm_source=x` to `/p`: the key is known, but no page was seen under it.
             self._frontier.update(target, State.PENDING)

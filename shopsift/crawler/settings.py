@@ -6,6 +6,8 @@ This is also the settings module of the Scrapy project that `scrapy.cfg` names.
 from importlib.metadata import version
 from typing import Any
 
+from scrapy.crawler import Crawler
+
 from shopsift.records import LANGUAGES, MAX_PAGE_BYTES
 
 BOT_NAME = "shopsift"
@@ -18,6 +20,8 @@ PRODUCT_TOKEN = "shopsift"
 OWN_SETTINGS: dict[str, Any] = {
     "SHOPSIFT_CANONICAL_KEYS": True,
     "SHOPSIFT_BLOOM_FILTER": True,
+    "SHOPSIFT_URL_RULES": True,
+    "SHOPSIFT_GIVE_UP_BARREN": True,
     "SHOPSIFT_FINGERPRINTS": True,
     "SHOPSIFT_EXTRACT": False,
     "SHOPSIFT_STORE": None,
@@ -26,9 +30,13 @@ OWN_SETTINGS: dict[str, Any] = {
     "SHOPSIFT_LANGUAGES": LANGUAGES,
     "SHOPSIFT_CONTACT": None,
     "SHOPSIFT_MAX_PAGES": 0,
-    # Each holds three files and its connections open, and macOS allows 256.
+    "SHOPSIFT_SHARD": None,
+    # Each holds five files and its connections open, and macOS allows 256.
     "SHOPSIFT_ACTIVE_SHOPS": 32,
+    "SHOPSIFT_TURN_SECONDS": 600.0,
 }
+
+GUIDE_SETTINGS = {"learns": "SHOPSIFT_URL_RULES", "gives_up": "SHOPSIFT_GIVE_UP_BARREN"}
 
 # For the `shops` spider alone. They rank below anything that a project or a command sets.
 SHOPS_SETTINGS: dict[str, Any] = {
@@ -59,3 +67,7 @@ def user_agent(contact: str | None) -> str:
     # On one line, so that the contact cannot add a header.
     notes = ["product catalogue crawler", " ".join((contact or "").split())]
     return f"{PRODUCT_TOKEN}/{version('shopsift')} ({'; +'.join(filter(None, notes))})"
+
+
+def guide_options(crawler: Crawler) -> dict[str, bool]:
+    return {option: crawler.settings.getbool(name) for option, name in GUIDE_SETTINGS.items()}

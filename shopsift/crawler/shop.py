@@ -12,12 +12,17 @@ from shopsift.crawler.addresses import Start
 from shopsift.crawler.faults import Cause, Fault, fault_of_response
 from shopsift.crawler.intake import Intake
 from shopsift.crawler.pace import MAX_WAIT_SECONDS, Pace
+from shopsift.crawler.revisits import Revisits
 from shopsift.crawler.robots import RobotsFiles
 from shopsift.crawler.scope import Scope
+from shopsift.crawler.steering import Steering
 from shopsift.dedup.urls.canonical import origin_of
+from shopsift.dedup.urls.views import Look
 from shopsift.errors import StoreError, first_line
 from shopsift.extract.rules import ShopRules
 from shopsift.pipelines.chain import Pipelines
+from shopsift.store.copies import Copies
+from shopsift.store.earlier import EarlierOffers
 from shopsift.store.frontier import Entry, Frontier, Kind, State
 from shopsift.store.journal import Journal
 
@@ -25,6 +30,8 @@ logger = logging.getLogger(__name__)
 
 # A shop that says when to come back is believed this many times for one address.
 _RETRIES_WHEN_ASKED = 5
+# A long run of skipped addresses must not keep the other shops waiting.
+_STEPS_AT_ONCE = 500
 
 
 class ShopCrawl:
@@ -39,6 +46,9 @@ class ShopCrawl:
         self.journal = journal
         # Why the crawl cannot go on for now. The next command takes it up again.
         self.suspended: str | None = None
+        # Whether it is making way for shops that wait.
+        self.is_parking = False
+        self.began = time.time()
         self._settings = settings = crawler.settings
         concurrency = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN") or 1
         self._pace = Pace(concurrency, journal.state.not_before)
@@ -46,12 +56,22 @@ class ShopCrawl:
         self._obeys_robots = settings.getbool("ROBOTSTXT_OBEY")
         self._in_flight: set[str] = set()
         rules = pipelines.rules.get(journal.shop) or ShopRules()
+        self.revisits = Revisits(journal.shop, Copies(journal.path.with_suffix(".copies")))
         with journal.transaction():
             self.frontier = Frontier(journal.database)
             # Whatever stopped the last command may be why they failed.
             self.frontier.retry_failed(time.time())
-            scope = Scope(journal, self.frontier, crawler.stats, rules)
-            self._intake = Intake(journal, scope, self._robots, pipelines, starts)
+            self.earlier = EarlierOffers(journal)
+            self.steering = Steering(crawler, journal, self.frontier)
+            self._intake = Intake(
+                journal,
+                Scope(journal, self.frontier, self.steering, crawler.stats, rules),
+                self._robots,
+                pipelines,
+                starts,
+                known_pages=self.earlier.page_urls,
+                on_page=self._on_page,
+            )
 
     @property
     def over_budget(self) -> bool:
@@ -63,10 +83,37 @@ class ShopCrawl:
         stopped = self.suspended or self.over_budget or not self.frontier.pending
         return bool(stopped) and not self._in_flight
 
+    @property
+    def has_parked(self) -> bool:
+        return self.is_parking and not self._in_flight
+
+    def park(self) -> None:
+        """Leave all in the journal, for the shop's next turn."""
+        try:
+            with self.journal.transaction():
+                self.journal.state.not_before = self._pace.ready_at
+            self.journal.publish()
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        self.revisits.close()
+        self.journal.close()
+
     def next_fetch(self) -> Entry | float | None:
         """What to fetch now; or the time to ask again; or None to wait for an answer."""
-        while not (self.suspended or self.over_budget):
-            if len(self._in_flight) >= (1 if self._robots.wanted else self._pace.concurrency):
+        with self.journal.transaction():
+            return self._next_fetch()
+
+    def _next_fetch(self) -> Entry | float | None:
+        for _ in range(_STEPS_AT_ONCE):
+            most = 1 if self._robots.wanted else self._pace.concurrency
+            if (
+                self.suspended
+                or self.is_parking
+                or self.over_budget
+                or len(self._in_flight) >= most
+            ):
                 return None
             entry = self._robots.wanted or self.frontier.first_pending(self._in_flight)
             if entry is None:
@@ -80,10 +127,12 @@ class ShopCrawl:
                 self.suspended = verdicts.asked_to_wait(due)
             elif due > now:
                 return due
-            else:
+            elif not self.steering.puts_aside(entry):
                 self._in_flight.add(entry.key)
                 return entry
-        return None
+            elif not self.frontier.pending:
+                self._intake.guess_at_last()
+        return time.time()
 
     def answer(self, entry: Entry, result: Response | Fault) -> list[dict[str, Any]]:
         """Take in what came of a fetch, and return the offers that are new to this crawl."""
@@ -96,6 +145,7 @@ class ShopCrawl:
             # A fault of ours on one page. Its transaction is undone, and the crawl goes on.
             logger.debug("Cannot read %s", entry.url, exc_info=True)
             self.frontier.reload()
+            self.steering.reload()
             return self._commit(entry, Fault(Cause.PAGE, f"unreadable: {first_line(error)}"))
 
     def _commit(self, entry: Entry, result: Response | Fault) -> list[dict[str, Any]]:
@@ -103,7 +153,9 @@ class ShopCrawl:
         fault = result if isinstance(result, Fault) else fault_of_response(result)
         self._pace.answered(fault, first_try=not entry.attempts)
         offers = []
+        restored = self.revisits.restored(entry, response)
         with self.journal.transaction():
+            self.journal.state.not_modified += restored is not None
             self.journal.state.requests += 1
             self.journal.state.not_before = self._pace.not_before
             if fault and (retry := self._retry(entry, fault)):
@@ -116,10 +168,14 @@ class ShopCrawl:
             elif fault:
                 self._intake.fail(entry, fault)
             elif response:
-                offers = self._intake.take(entry, response)
+                offers = self._intake.take(entry, restored or response)
         if fault and self._pace.outage:
             self.suspended = verdicts.outage(fault)
         return offers
+
+    def _on_page(self, entry: Entry, response: Response, look: Look) -> None:
+        self.steering.saw(entry, look)
+        self.revisits.keep(entry, response, look)
 
     def _may_fetch(self, entry: Entry) -> bool:
         """If not, the entry is settled, or the crawl waits for its robots.txt."""
@@ -134,16 +190,14 @@ class ShopCrawl:
             if origin == self.journal.state.home:
                 self.suspended = verdicts.outage(fault)
             else:
-                with self.journal.transaction():
-                    self._intake.fail(entry, fault)
+                self._intake.fail(entry, fault)
             return False
         if not self._obeys_robots:
             return True
         self._pace.crawl_delay = rules.delay
         if rules.allows(entry.url):
             return True
-        with self.journal.transaction():
-            self._intake.block(entry)
+        self._intake.block(entry)
         return False
 
     def _retry(self, entry: Entry, fault: Fault) -> Entry | None:

@@ -15,7 +15,7 @@ from scrapy.http import Headers, Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
-from shopsift.crawler.addresses import by_shop, read_addresses, split_addresses
+from shopsift.crawler.addresses import by_shop, in_shard, read_addresses, split_addresses
 from shopsift.crawler.faults import Fault, fault_of_error
 from shopsift.crawler.roster import Roster
 from shopsift.crawler.settings import OWN_SETTINGS, SHOPS_SETTINGS, user_agent
@@ -67,7 +67,8 @@ class ShopsSpider(Spider):
 
     async def start(self) -> AsyncIterator[Request]:
         try:
-            self.roster = roster = Roster(self.crawler, by_shop(self._all_addresses()))
+            shops = in_shard(by_shop(self._all_addresses()), self.settings["SHOPSIFT_SHARD"])
+            self.roster = roster = Roster(self.crawler, shops)
             while not self.error:
                 self._answered.clear()
                 roster.rotate()
@@ -76,7 +77,7 @@ class ShopsSpider(Spider):
                 ask_again = [time.time() + 60]
                 for shop, crawl in list(roster.active.items()):
                     while isinstance(step := crawl.next_fetch(), Entry):
-                        yield self._request(shop, step)
+                        yield self._request(shop, step, crawl.revisits.conditions(step))
                     if step or crawl.has_ended:
                         ask_again.append(step or 0)
                 with suppress(TimeoutError):
@@ -107,12 +108,13 @@ class ShopsSpider(Spider):
             raise InputError("name a shop with -a url=pood.ee, or a file of them with -a file=FILE")
         return self._addresses + listed
 
-    def _request(self, shop: str, entry: Entry) -> Request:
+    def _request(self, shop: str, entry: Entry, headers: dict[str, str]) -> Request:
         max_bytes = self.settings.getint("DOWNLOAD_MAXSIZE")
         if entry.is_sitemap:
             max_bytes = MAX_SITEMAP_BYTES
         return Request(
             entry.url,
+            headers=headers,
             callback=self._on_answer,
             errback=self._on_failure,
             dont_filter=True,

@@ -5,12 +5,14 @@ from datetime import UTC, datetime
 from shopsift.crawler.faults import ASK_THE_SHOP, Cause, Fault
 from shopsift.crawler.scope import ACTIONS
 from shopsift.records import Verdict, as_text, plural, printable
+from shopsift.store.earlier import Changes
 from shopsift.store.frontier import Frontier, State
 from shopsift.store.journal import Journal
 
 INTERRUPTED = "interrupted; run the same command to go on"
 _KEPT_URLS = 1000
 _SHOWN_URLS = 5
+_SUDDEN_FALL, _FEW = 0.8, 3
 
 
 def asked_to_wait(until: float) -> str:
@@ -28,10 +30,12 @@ def outage(fault: Fault) -> str:
     return f"stopped answering ({fault.reason}); run the same command later to go on"
 
 
-def judge(journal: Journal, frontier: Frontier, stopped: str | None) -> Verdict:
+def judge(
+    journal: Journal, frontier: Frontier, changes: Changes | None, stopped: str | None
+) -> Verdict:
     """`stopped` says why a crawl ended that the next command will take up again."""
     tally, state = frontier.tally(), journal.state
-    counted = ("requests", "pages", "duplicate_pages", "offers", "known_links")
+    counted = ("requests", "pages", "duplicate_pages", "offers", "known_links", "not_modified")
     verdict = Verdict(
         shop=journal.shop,
         **{name: getattr(state, name) for name in counted},
@@ -43,11 +47,27 @@ def judge(journal: Journal, frontier: Frontier, stopped: str | None) -> Verdict:
         failed_urls=frontier.examples(State.FAILED, _KEPT_URLS),
         robots_blocked_urls=list(frontier.examples(State.BLOCKED, _KEPT_URLS)),
         action_urls=list(frontier.examples(State.SKIPPED, _KEPT_URLS, ACTIONS)),
+        guessed_in_vain=state.guessed_sitemaps and not (state.sitemaps or frontier.pending),
         moved_to=state.moved_to,
     )
     verdict.complete = bool(verdict.pages) and not (stopped or verdict.pending or verdict.failed)
     verdict.problem = stopped or _problem(verdict, state.start_fault)
+    if changes:
+        _compare(verdict, changes)
     return verdict
+
+
+def _compare(verdict: Verdict, changes: Changes) -> None:
+    verdict.earlier_offers, verdict.new_offers = changes.earlier, changes.new
+    verdict.repriced_offers = changes.repriced
+    if verdict.complete and verdict.offers:
+        verdict.gone_offers = changes.unseen
+    has_fallen = verdict.offers <= min(_SUDDEN_FALL * changes.earlier, changes.earlier - _FEW)
+    if has_fallen and verdict.pages and not verdict.pending:
+        verdict.warning = (
+            f"offers fell from {changes.earlier:,} to {verdict.offers:,}; "
+            "if the shop has a new design, try `shopsift extract --explain` on a page"
+        )
 
 
 def _problem(verdict: Verdict, start_fault: str | None) -> str | None:
@@ -81,7 +101,17 @@ def describe(verdict: Verdict) -> list[str]:
     if verdict.problem:
         lines[0] += f": {verdict.problem}"
     skipped = {"links already known": verdict.known_links, **verdict.skipped}
+    changes = {
+        "new": verdict.new_offers,
+        "gone": verdict.gone_offers,
+        "repriced": verdict.repriced_offers,
+    }
     details = {
+        "warning": verdict.warning,
+        "since the last crawl": ", ".join(
+            f"{count:,} {what}" for what, count in changes.items() if count is not None
+        ),
+        "not modified (304)": verdict.not_modified,
         "skipped": ", ".join(f"{why} {count:,}" for why, count in skipped.items() if count),
         "pages that repeat another": verdict.duplicate_pages,
         "not found (404 or 410)": verdict.gone,

@@ -1,6 +1,7 @@
 """A page, parsed once."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from urllib.parse import urljoin
 
@@ -10,13 +11,13 @@ from lxml.etree import _Element as Element
 from shopsift.dedup.urls.canonical import canonical_key, origin_of
 from shopsift.errors import PageError, TooLargeError
 from shopsift.extract.decoding import as_utf8
+from shopsift.extract.main_part import MainPart
 from shopsift.extract.text import clean, one_line, text_of
 from shopsift.records import MAX_PAGE_BYTES, MEGABYTE
 
 # For a saved page that does not say where it came from. Links need some address to be read against.
 NOWHERE = "http://unknown.invalid/"
 _MAX_MAIN_TEXT = 100_000
-_FURNITURE = ("head", "header", "nav", "aside", "footer")
 _LANDMARKS = ("base", "link", "meta", "title", "h1", "main")
 _ALL_TEXT = etree.XPath("descendant::text()", smart_strings=False)
 _LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3})\b")
@@ -139,19 +140,29 @@ class Document:
 
     @cached_property
     def main_text(self) -> str:
-        """The text without menus and footers, as far as the page marks them as such."""
-        if mains := self._tags["main"]:
-            return text_of(mains[0])[:_MAX_MAIN_TEXT]
-        pieces = []
-        walk = etree.iterwalk(self.root, events=("start", "end"))
-        for event, element in walk:
-            if event == "end":
-                pieces.append(element.tail or "")
-            elif element.tag in _FURNITURE and element.find(".//h1") is None:
-                walk.skip_subtree()
-            else:
-                pieces.append(element.text or "")
-        return one_line(" ".join(pieces))[:_MAX_MAIN_TEXT]
+        return self._main_part.text()[:_MAX_MAIN_TEXT]
+
+    @cached_property
+    def anchors(self) -> list[tuple[str, Element]]:
+        """The `a` and `area` elements that lead somewhere, each with its `href`."""
+        pairs = ((each.get("href"), each) for each in self.root.iter("a", "area"))
+        return [(href, each) for href, each in pairs if href and href[0] != "#"]
+
+    @property
+    def link_tags(self) -> list[Element]:
+        return self._tags["link"]
+
+    @property
+    def meta_tags(self) -> list[Element]:
+        return self._tags["meta"]
+
+    def main_anchors(self) -> Iterator[Element]:
+        return self._main_part.anchors()
+
+    @cached_property
+    def _main_part(self) -> MainPart:
+        main = next(iter(self._tags["main"]), None)
+        return MainPart(self.root, main, has_breadcrumbs=self.mentions(b"readcrumb"))
 
 
 def is_html(content_type: str, body: bytes) -> bool:

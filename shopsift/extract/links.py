@@ -15,11 +15,12 @@ def links_of(document: Document, more: Iterable[str] = ()) -> dict[str, str]:
 
     `nofollow` is ignored: it is advice on ranking, and shops put it on their pagination.
     """
-    hrefs = []
-    for element in document.root.iter("a", "area", "link"):
-        leads_on = element.tag != "link" or element.get("rel") in ("next", "prev")
-        if leads_on or element.get("hreflang"):
-            hrefs.append(element.get("href"))
+    hrefs = [
+        tag.get("href")
+        for tag in document.link_tags
+        if tag.get("rel") in ("next", "prev") or tag.get("hreflang")
+    ]
+    hrefs += (href for href, _ in document.anchors)
     links: dict[str, str] = {}
     for href in dict.fromkeys([*hrefs, refresh_target(document), *more]):
         if href and not href.startswith("#") and (url := document.resolve(href)):
@@ -29,10 +30,10 @@ def links_of(document: Document, more: Iterable[str] = ()) -> dict[str, str]:
 
 def refresh_target(document: Document) -> str | None:
     """Where a `meta` refresh sends the visitor. Those meant for browsers without scripts aside."""
-    for meta in document.root.iterfind(".//meta[@http-equiv]"):
-        match = _REFRESH.match(meta.get("content", ""))
+    for meta in document.meta_tags:
         is_refresh = meta.get("http-equiv", "").lower() == "refresh"
-        if match and is_refresh and next(meta.iterancestors("noscript"), None) is None:
+        match = _REFRESH.match(meta.get("content", "")) if is_refresh else None
+        if match and next(meta.iterancestors("noscript"), None) is None:
             return document.resolve(match[1])
     return None
 

@@ -45,14 +45,18 @@ def html_pages(source: Source, hints: Hints) -> Iterator[StoredPage]:
 
 
 def warc_pages(source: Source, hints: Hints) -> Iterator[StoredPage]:
-    """Damage raises an error after the pages before it."""
+    for record, url in warc_records(source):
+        yield from pages_in(record, url, _time(record.rec_headers.get_header("WARC-Date")))
+
+
+def warc_records(source: Source) -> Iterator[tuple[ArcWarcRecord, str]]:
+    """Each response, with its address. Damage raises an error after those before it."""
     with source.binary() as file:
         try:
             for record in WARCIterator(file):
                 url = record.rec_headers.get_header("WARC-Target-URI", "")
                 if record.rec_type in ("response", "resource") and url.startswith("http"):
-                    time = _time(record.rec_headers.get_header("WARC-Date"))
-                    yield from _page_in(record, url, time)
+                    yield record, url
                 while record.raw_stream.read(1 << 16):
                     pass
                 if record.length is None or record.raw_stream.limit:
@@ -74,7 +78,7 @@ def sequence_pages(source: Source, hints: Hints) -> Iterator[StoredPage]:
             stream = io.BytesIO(body)
             http = ArcWarcRecordLoader().load_http_headers("response", "http://", stream, len(body))
             record = ArcWarcRecord("warc", "response", None, stream, http, "", len(body))
-            yield from _page_in(record, url, time)
+            yield from pages_in(record, url, time)
         elif b"<" in body[:1024]:
             yield StoredPage(url, body[: MAX_PAGE_BYTES + 1], "", time)
 
@@ -120,7 +124,7 @@ def _unplaced(offer: Offer) -> Offer:
     return replace(offer, url=None, image_url=image)
 
 
-def _page_in(record: ArcWarcRecord, url: str | None, time: datetime | None) -> Iterator[StoredPage]:
+def pages_in(record: ArcWarcRecord, url: str | None, time: datetime | None) -> Iterator[StoredPage]:
     http = record.http_headers
     if http and http.get_statuscode() != "200":
         return

@@ -1,5 +1,6 @@
 """The pipelines in their order."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from scrapy.crawler import Crawler
@@ -9,7 +10,7 @@ from shopsift.pipelines.extract import ExtractPipeline
 from shopsift.pipelines.fingerprint import FingerprintPipeline
 from shopsift.pipelines.item import PageItem
 from shopsift.pipelines.store import StorePipeline
-from shopsift.records import as_json, as_row
+from shopsift.records import Offer, as_json, as_row
 
 
 class Pipelines:
@@ -28,8 +29,8 @@ class Pipelines:
         self._stats.inc_value("shopsift/pages")
         for pipeline in self._chain:
             item = pipeline.process_item(item)
-        ids: list[str | None] = [*item.offer_ids] or [None] * len(item.offers)
+        offers: Iterable[tuple[str | None, Offer]] = ((None, offer) for offer in item.offers)
         return [
             {"offer_id": offer_id, "shop": item.shop, **as_json(as_row(offer))}
-            for offer_id, offer in zip(ids, item.offers, strict=True)
+            for offer_id, offer in (offers if item.new_offers is None else item.new_offers.items())
         ]

@@ -7,8 +7,10 @@ from typing import Self
 from scrapy.http import Response
 
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
+from shopsift.dedup.urls.views import Look
 from shopsift.extract.document import Document
 from shopsift.extract.links import links_of
+from shopsift.extract.look import look_of
 from shopsift.records import Offer
 from shopsift.store.journal import Journal
 
@@ -21,7 +23,8 @@ class PageItem:
     journal: Journal | None = None
     # The pipelines fill in the rest.
     offers: list[Offer] = field(default_factory=list)
-    offer_ids: list[str] = field(default_factory=list)
+    # With a journal: those of them that this crawl had not seen on another page, by their ids.
+    new_offers: dict[str, Offer] | None = None
     marked_up_links: list[str] = field(default_factory=list)
     error: str | None = None
     md5: str | None = None
@@ -45,6 +48,10 @@ class PageItem:
     def links(self) -> dict[str, str]:
         """Canonical key -> address. To be read after extraction, which finds some of them."""
         return links_of(self.document, self.marked_up_links)
+
+    @cached_property
+    def look(self) -> Look:
+        return look_of(self.document, self.offers, self.links)
 
 
 def header(response: Response, name: str) -> str:

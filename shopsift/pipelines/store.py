@@ -8,8 +8,6 @@ from shopsift.store.recorder import record
 
 
 class StorePipeline:
-    """Leaves in the item only the offers that this crawl had not seen on another page."""
-
     def __init__(self, stats: StatsCollector, languages: list[str]) -> None:
         self._stats, self._languages = stats, languages
 
@@ -20,5 +18,5 @@ class StorePipeline:
         new = record(item.journal, item.offers, page, languages=self._languages)
         self._stats.inc_value("shopsift/offers/stored", len(new))
         self._stats.inc_value("shopsift/offers/repeated", len(item.offers) - len(new))
-        item.offer_ids, item.offers = [each[0] for each in new], [each[1] for each in new]
+        item.new_offers = dict(new)
         return item

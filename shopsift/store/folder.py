@@ -20,6 +20,8 @@ class Store:
         self.root = Path(root).expanduser().absolute()
         self.segments = self.root / "segments"
         self.verdicts = self.root / "verdicts"
+        self.rules = self.root / "rules"
+        self.addresses = self.root / "addresses"
         self.imports = self.root / "imports"
         self.runs = self.root / "runs"
         self.journals = self.root / "journals"

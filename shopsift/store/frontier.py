@@ -2,11 +2,17 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from shopsift.dedup.urls.seen import SeenFilter
+from shopsift.dedup.urls.views import Link
+from shopsift.store.outcomes import Outcome
+
+# The ranks of an entry that has none yet, of an earlier night's page, and of a redirect's target.
+UNRANKED, KNOWN, TARGET = -1, 0, 1
+_COLUMNS = "key, url, kind, attempts, hops, due, rank, source, label, prices"
 
 
 class Kind(IntEnum):
@@ -42,6 +48,16 @@ class Entry(NamedTuple):
     hops: int = 0
     # Not to be fetched before this time, in seconds since the epoch.
     due: float = 0
+    # Within a kind, the lowest rank is fetched first.
+    rank: int = UNRANKED
+    # As in `Link`.
+    source: str | None = None
+    label: str = ""
+    prices: str = ""
+
+    @property
+    def link(self) -> Link:
+        return Link(self.key, self.source, self.label, self.prices, self.rank == KNOWN)
 
     @property
     def is_sitemap(self) -> bool:
@@ -52,11 +68,12 @@ class Frontier:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         database.execute(
-            """CREATE TABLE IF NOT EXISTS frontier (
-                key TEXT UNIQUE, url, kind, attempts, hops, due, state, reason)"""
+            f"""CREATE TABLE IF NOT EXISTS frontier (
+                {_COLUMNS}, state, reason, cause, UNIQUE (key))"""
         )
+        database.execute("CREATE INDEX IF NOT EXISTS spared ON frontier (reason) WHERE cause != ''")
         database.execute(
-            "CREATE INDEX IF NOT EXISTS queue ON frontier (due, kind) WHERE state = 'pending'"
+            "CREATE INDEX IF NOT EXISTS queue ON frontier (due, kind, rank) WHERE state = 'pending'"
         )
         self.reload()
 
@@ -71,17 +88,17 @@ class Frontier:
         return self._seen.add(key)
 
     def add(self, entry: Entry, state: State = State.PENDING, reason: str = "") -> None:
-        query = "INSERT INTO frontier VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        query = "INSERT INTO frontier VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')"
         self._database.execute(query, (*entry, state, reason))
         self.pending += state == State.PENDING
 
-    def update(self, entry: Entry, state: State, reason: str = "") -> None:
+    def update(self, entry: Entry, state: State, reason: str = "", cause: str = "") -> None:
         """Say what became of an entry. A redirect's reason is the key that it leads to."""
         was_pending = self.outcome(entry.key) == (State.PENDING, "")
         self._database.execute(
-            """UPDATE frontier SET url = ?, kind = ?, attempts = ?, hops = ?, due = ?, state = ?,
-            reason = ? WHERE key = ?""",
-            (*entry[1:], state, reason, entry.key),
+            """UPDATE frontier SET url = ?, kind = ?, attempts = ?, hops = ?, due = ?, rank = ?,
+            source = ?, label = ?, prices = ?, state = ?, reason = ?, cause = ? WHERE key = ?""",
+            (*entry[1:], state, reason, cause, entry.key),
         )
         self.pending += (state == State.PENDING) - was_pending
 
@@ -93,6 +110,14 @@ class Frontier:
             (due,),
         ).rowcount
 
+    def take_up(self, reason: str) -> None:
+        """Queue again what was skipped for a reason."""
+        self.pending += self._database.execute(
+            """UPDATE frontier SET state = 'pending', reason = '', cause = ''
+            WHERE state = 'skipped' AND cause != '' AND reason = ?""",
+            (reason,),
+        ).rowcount
+
     def outcome(self, key: str) -> tuple[State, str] | None:
         query = "SELECT state, reason FROM frontier WHERE key = ?"
         row = self._database.execute(query, (key,)).fetchone()
@@ -101,12 +126,12 @@ class Frontier:
     def first_pending(self, besides: Collection[str] = ()) -> Entry | None:
         """Retries come after everything else, in the order that they fall due."""
         rows = self._database.execute(
-            """SELECT key, url, kind, attempts, hops, due FROM frontier WHERE state = 'pending'
-            ORDER BY due, kind, rowid LIMIT ?""",
+            f"""SELECT {_COLUMNS} FROM frontier WHERE state = 'pending'
+            ORDER BY due, kind, rank, rowid LIMIT ?""",
             (len(besides) + 1,),
         ).fetchall()
-        entries = (Entry(key, url, Kind(kind), *rest) for key, url, kind, *rest in rows)
-        return next((entry for entry in entries if entry.key not in besides), None)
+        waiting = (row for row in rows if row[0] not in besides)
+        return next((Entry(key, url, Kind(kind), *rest) for key, url, kind, *rest in waiting), None)
 
     def tally(self) -> dict[State, Counter[str]]:
         """For each state, how many addresses have each reason."""
@@ -123,3 +148,7 @@ class Frontier:
         query = """SELECT url, reason FROM frontier WHERE state = ? AND reason = ifnull(?, reason)
             ORDER BY rowid LIMIT ?"""
         return dict(self._database.execute(query, (state, reason, most)))
+
+    def outcomes(self) -> Iterator[Outcome]:
+        query = "SELECT key, url, state, reason, cause FROM frontier"
+        return map(Outcome._make, self._database.execute(query))

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -68,13 +68,14 @@ class Journal:
         if self.database.in_transaction:
             yield
             return
-        before = replace(self.state)
+        before, changes = copy(self.state), self.database.total_changes
         with writing_to(self.path):
             self.database.execute("BEGIN")
             try:
                 yield
-                state = json.dumps(as_row(self.state))
-                self.database.execute("REPLACE INTO state VALUES (1, ?)", (state,))
+                if self.database.total_changes != changes or self.state != before or not changes:
+                    state = json.dumps(as_row(self.state))
+                    self.database.execute("REPLACE INTO state VALUES (1, ?)", (state,))
                 self.database.commit()
             except BaseException:
                 self.state = before

@@ -1,8 +1,10 @@
 """SQLite as the crawler uses it: one owner, and tables of keys that need not fit in memory."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 
 def connect(path: Path | None) -> sqlite3.Connection:
@@ -54,3 +56,31 @@ class KeyTable:
 
     def __iter__(self) -> Iterator[str]:
         return (key for (key,) in self._database.execute(f"SELECT key FROM {self._name}"))
+
+
+class JsonTable:
+    """Keys, each with a value that JSON can hold. Tables of one name keep apart by their owner."""
+
+    def __init__(self, database: sqlite3.Connection, name: str, owner: str = "") -> None:
+        self._database, self._name = database, f"guide_{name}"
+        self._keys = KeyTable(database, self._name)
+        self._prefix = f"{owner} "
+        self._own = (self._prefix, f"{owner}!")
+
+    def get(self, key: str) -> Any:
+        text = self._keys.get(self._prefix + key)
+        return text and json.loads(text)
+
+    def set(self, key: str, value: Any) -> None:
+        self._keys.replace(self._prefix + key, json.dumps(value))
+
+    def add(self, key: str, value: Any = True) -> bool:
+        return self._keys.put(self._prefix + key, json.dumps(value))
+
+    def items(self) -> Iterator[tuple[str, Any]]:
+        query = f"SELECT key, value FROM {self._name} WHERE key >= ? AND key < ?"
+        for key, text in self._database.execute(query, self._own):
+            yield key.removeprefix(self._prefix), json.loads(text)
+
+    def clear(self) -> None:
+        self._database.execute(f"DELETE FROM {self._name} WHERE key >= ? AND key < ?", self._own)

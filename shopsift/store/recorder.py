@@ -52,7 +52,7 @@ def record(
             if not journal.known.add_sighting(offer_id, sighting):
                 continue
             row = as_row(offer) | whose | {"offer_id": offer_id, "observed_at": time, "revision": 0}
-            row["is_variant"] = len(offers) > 1
+            row |= {"is_variant": len(offers) > 1, "page_url": page and page.url}
             if earlier := journal.observed.get(offer_id):
                 row = _with_translation(json.loads(earlier), row, languages)
             else:

@@ -25,7 +25,7 @@ OBSERVATIONS = pa.schema(
         *texts("offer_id"),
         *OFFER_FIELDS,
         pa.field("observed_at", TIME),
-        *texts("crawl_id"),
+        *texts("crawl_id page_url"),
         pa.field("revision", pa.int32()),
     ]
 )
@@ -40,6 +40,7 @@ PAGES = pa.schema(
 )
 ALIASES = pa.schema(texts("offer_id key name sku gtin mpn brand image description language"))
 SEGMENT_TABLES = {"observations": OBSERVATIONS, "pages": PAGES, "aliases": ALIASES}
+ADDRESSES = pa.schema(texts("key url state reason cause"))
 
 _SEEN = [pa.field("first_seen", TIME), pa.field("last_seen", TIME)]
 OFFERS = pa.schema([*texts("offer_id product_id"), *OFFER_FIELDS, *_SEEN])

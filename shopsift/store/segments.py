@@ -28,6 +28,10 @@ class Segment:
     def marker(self) -> Path:
         return self.store.segments / (self.name + _MARKER)
 
+    @property
+    def crawl_id(self) -> str:
+        return self.name.rpartition("/")[2].rpartition("-")[0]
+
     def file(self, table: str) -> Path:
         return self.store.segments / f"{self.name}.{table}.parquet"
 
@@ -60,9 +64,11 @@ def files_of(segments: list[Segment], table: str) -> list[Path]:
     return [each.file(table) for each in segments if each.rows(table)]
 
 
-def read_batches(path: Path, rows: int = 65_536) -> Iterator[pa.RecordBatch]:
+def read_batches(
+    path: Path, rows: int = 65_536, columns: list[str] | None = None
+) -> Iterator[pa.RecordBatch]:
     try:
         with pq.ParquetFile(path) as file:
-            yield from file.iter_batches(rows)
+            yield from file.iter_batches(rows, columns=columns)
     except (OSError, pa.ArrowException) as error:
         raise StoreError(f"cannot read {path}: {first_line(error)}") from error

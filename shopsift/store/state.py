@@ -23,6 +23,8 @@ class CrawlState:
     fetched: int = 0
     known_links: int = 0
     sitemaps: int = 0
+    guessed_sitemaps: bool = False
+    not_modified: int = 0
     # The origin at which the start address answered.
     home: str | None = None
     start_fault: str | None = None

@@ -1,6 +1,10 @@
 """The verdicts that crawls leave in the store."""
 
-from datetime import datetime
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
 
 from shopsift.records import Verdict, as_row, as_text, now
 from shopsift.store.files import read_json, write_json, writing_to
@@ -19,9 +23,34 @@ def last_complete_crawls(store: Store) -> dict[str, datetime]:
     """For each shop, when its last complete crawl with offers began."""
     began = {}
     for folder in store.verdicts.glob("*/"):
-        for path in sorted(folder.glob("*.json"), reverse=True):
-            verdict = read_json(path, "shop", "complete", "offers", "crawl_id")
-            if verdict["complete"] and verdict["offers"]:
-                began[verdict["shop"]] = time_of(verdict["crawl_id"])
-                break
+        if last := next(filter(_is_whole, _newest_first(folder)), None):
+            began[last["shop"]] = time_of(last["crawl_id"])
     return began
+
+
+def crawls_since_complete(store: Store, shop: str, most: int) -> set[str]:
+    """The ids of a shop's last complete crawl with offers, and of the later ones with any."""
+    ids: set[str] = set()
+    for verdict in _newest_first(store.verdicts / file_name(shop)):
+        if verdict["offers"]:
+            ids.add(verdict["crawl_id"])
+        if _is_whole(verdict) or len(ids) >= most:
+            break
+    return ids
+
+
+def has_guessed_lately(store: Store, shop: str) -> bool:
+    """Whether a crawl of the last week looked for a sitemap in the less usual places, in vain."""
+    since = now() - timedelta(days=7)
+    verdicts = _newest_first(store.verdicts / file_name(shop))
+    recent = takewhile(lambda verdict: time_of(verdict["crawl_id"]) > since, verdicts)
+    return any(verdict.get("guessed_in_vain") for verdict in recent)
+
+
+def _newest_first(folder: Path) -> Iterator[dict[str, Any]]:
+    for path in sorted(folder.glob("*.json"), reverse=True):
+        yield read_json(path, "shop", "complete", "offers", "crawl_id")
+
+
+def _is_whole(verdict: dict[str, Any]) -> bool:
+    return bool(verdict["complete"] and verdict["offers"])

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import SCRAPY, links, names, product, redirect, run
+from tests import shops
+from tests.support import SCRAPY, json_ld, links, names, product, redirect, run, shopsift
 
 SPIDER = """
 import json
+import time
 import scrapy
 
 class Fingerprinter:
@@ -45,7 +47,16 @@ class Theirs(scrapy.Spider):
     def closed(self, reason):
         with open("stats.json", "w") as file:
             json.dump(self.crawler.stats.get_stats(), file, default=str)
+
+class Products(Theirs):
+    name = "products"
+
+    def parse(self, response):
+        for text in response.css("script::text").getall():
+            yield {"name": json.loads(text)["name"], "url": response.url, "at": time.time()}
+        yield from response.follow_all(css="a")
 """
+READERS = ("SHOPSIFT_FINGERPRINTS", "SHOPSIFT_URL_RULES", "SHOPSIFT_GIVE_UP_BARREN")
 MODULE = "theirs.spiders.theirs"
 SHOP = {
     "/": links("/a", "/a?utm_source=x", "/b?gclid=1", "/copy"),
@@ -72,10 +83,10 @@ def template(tmp_path_factory):
 def crawl(template, tmp_path):
     shutil.copytree(template, tmp_path, dirs_exist_ok=True)
 
-    def crawl(url, requests=(), **settings):
+    def crawl(url, requests=(), spider="theirs", **settings):
         words = ["-a", f"url={url}", "-a", f"requests={json.dumps(requests)}", "-O", "items.json"]
         words += [word for pair in settings.items() for word in ("-s", "{}={}".format(*pair))]
-        run(*SCRAPY, "crawl", "theirs", *words)
+        run(*SCRAPY, "crawl", spider, *words)
         return [json.loads(Path(name).read_bytes()) for name in ("items.json", "stats.json")]
 
     return crawl
@@ -117,7 +128,8 @@ def test_their_fingerprinter_decides(serve, crawl):
         ({"DUPEFILTER_CLASS": f"{MODULE}.Filter"}, 2, "shopsift/urls/new", False),
         ({"SHOPSIFT_CANONICAL_KEYS": False}, 2, "shopsift/urls/false_hits", True),
         ({"SHOPSIFT_BLOOM_FILTER": False}, 1, "shopsift/urls/false_hits", False),
-        ({"SHOPSIFT_FINGERPRINTS": False}, 1, "shopsift/pages", False),
+        ({"SHOPSIFT_FINGERPRINTS": False}, 1, "shopsift/pages/duplicates", False),
+        (dict.fromkeys(READERS, False), 1, "shopsift/pages", False),
     ],
 )
 def test_each_part_can_be_turned_off(serve, crawl, settings, fetches, stat, counted):
@@ -154,3 +166,56 @@ def test_seen_requests_outlive_a_pause(serve, crawl):
     site.visits.clear()
     crawl(site.url, [{"path": "/uus"}], JOBDIR="job")
     assert site.paths == ["/robots.txt", "/uus"]
+
+
+def shop_items(items):
+    return sorted({item["name"] for item in items if "name" in item})
+
+
+@pytest.mark.parametrize(
+    ("kind", "most"),
+    [
+        (shops.Referring, 160),  # Of 194.
+        (shops.Filtered, 200),
+        (shops.Calendar, 110),
+        (shops.Sessions, 200),
+        (shops.SometimesMatters, 200),
+        (shops.DeepPages, 290),
+    ],
+)
+def test_their_own_items_count_as_what_is_new(serve, crawl, kind, most):
+    site = serve(shop := kind())
+    items, _ = crawl(site.url, spider="products", CLOSESPIDER_PAGECOUNT=1000)
+    assert shop_items(items) == shop.names
+    assert len(site.visits) <= most
+
+
+def test_rules_are_kept_in_the_store(serve, crawl):
+    site = serve(shops.Referring())
+    _, first = crawl(site.url, spider="products", SHOPSIFT_STORE="data")
+    _, second = crawl(site.url, spider="products", SHOPSIFT_STORE="data")
+    assert (
+        60
+        < first["shopsift/urls/skipped/by URL rules"]
+        < second["shopsift/urls/skipped/by URL rules"]
+    )
+    assert "the parameter from means nothing" in shopsift("rules", "--store", "data").stdout
+
+
+def test_a_mirror_host(serve, crawl):
+    mirror = serve(shops.Shop())
+    site = serve(shop := shops.Shop())
+    shop.front = lambda: shops.anchor(mirror.url)
+    items, _ = crawl(site.url, spider="products")
+    assert shop_items(items) == shop.names
+    assert sum(path.startswith("/p/") for path in site.paths + mirror.paths) <= 65
+
+
+def test_pages_that_differ_only_in_what_the_spider_reads(serve, crawl):
+    class Scripted(shops.Referring):
+        def product(self, number):
+            name = f"Toode {number} {self.query['from']}"
+            return shops.page(f"Toode {number}", json_ld({"name": name}))
+
+    items, _ = crawl(serve(Scripted()).url, spider="products")
+    assert len(shop_items(items)) == 160

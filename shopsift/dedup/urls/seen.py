@@ -1,5 +1,6 @@
 """A scalable Bloom filter in front of an exact record, so that a false hit costs only time."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from pybloom_live import ScalableBloomFilter
@@ -11,6 +12,8 @@ class SeenFilter:
     """Answers "has this key been added?" exactly, and for most new keys from memory alone.
 
     `confirm` asks the exact record, in which the caller must put every key that it adds here.
+    It has two levels: `shop_of` picks a key's shop, and each shop has a Bloom filter of its own, so
+    that a large shop slows no other, and a small one takes little room.
     """
 
     def __init__(
@@ -18,21 +21,25 @@ class SeenFilter:
         confirm: Callable[[str], bool],
         known: Iterable[str] = (),
         *,
+        shop_of: Callable[[str], str] = lambda key: "",
         error_rate: float = 0.01,
     ) -> None:
         self.false_hits = 0
         self._confirm = confirm
-        self._bloom = ScalableBloomFilter(initial_capacity=4096, error_rate=error_rate)
+        self._shop_of = shop_of
+        self._blooms = defaultdict[str, ScalableBloomFilter](
+            lambda: ScalableBloomFilter(initial_capacity=1024, error_rate=error_rate)
+        )
         # A shop's menu is on every page: its keys are answered here, before any hashing.
         self._recent: set[str] = set()
         for key in known:
-            self._bloom.add(key)
+            self._blooms[shop_of(key)].add(key)
 
     def add(self, key: str) -> bool:
         """Add a key, and return whether it is new."""
         if key in self._recent:
             return False
-        if not self._bloom.add(key):
+        if not self._blooms[self._shop_of(key)].add(key):
             return True
         if not self._confirm(key):
             self.false_hits += 1

@@ -1,0 +1,90 @@
+"""A shop's URL rules, and what became of an address, in words."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote
+
+from shopsift.dedup.urls.canonical import origin_of, shop_of
+from shopsift.dedup.urls.guide import BARREN, Lessons, Skip
+from shopsift.dedup.urls.rule import Rule, reduced
+from shopsift.dedup.urls.unwanted import is_action, is_file
+from shopsift.records import plural
+from shopsift.store.outcomes import Outcome
+
+_STATES = {
+    "done": "fetched in the last crawl",
+    "pending": "still in the queue when the last crawl stopped",
+    "gone": "asked for in the last crawl, and not found (404 or 410)",
+    "absent": "tried as a sitemap in the last crawl, and there is none",
+    "blocked": "skipped: the shop's robots.txt forbids it",
+    "redirected": "redirects to {}",
+    "failed": "failed in the last crawl: {}",
+    "skipped": "skipped: {}",
+}
+
+
+def describe_lessons(shop: str, lessons: Lessons) -> Iterator[str]:
+    yield shop
+    for rule in sorted(lessons.rules, key=lambda rule: (not rule.is_in_use, -rule.saved)):
+        yield f"  {rule.id}  {rule.status:<9}  {rule.in_words()}"
+        yield from (f"{'':<23}{line}" for line in _evidence(rule))
+    for pattern, saved in lessons.barren.items():
+        yield f"  {'':<8}  given up   Nothing new came of {pattern}."
+        yield f"{'':<23}{plural(saved, 'request')} saved in the last crawl"
+
+
+def rows_of_lessons(shop: str, lessons: Lessons) -> Iterator[dict[str, Any]]:
+    for rule in lessons.rules:
+        yield {
+            "shop": shop,
+            "id": rule.id,
+            "status": rule.status,
+            "rule": rule.in_words(),
+            "support": rule.support,
+            "saved": rule.saved,
+            "examples": rule.examples,
+            "counter_example": rule.counter_example,
+        }
+    for pattern, saved in lessons.barren.items():
+        yield {"shop": shop, "id": None, "status": "given up", "rule": pattern, "saved": saved}
+
+
+def explain(key: str, outcome: Outcome | None, lessons: Lessons | None) -> Iterator[str]:
+    """`lessons` is None for a shop that has not been crawled."""
+    rules = {rule.id: rule for rule in lessons.rules} if lessons else {}
+    if outcome and outcome.cause:
+        skip = Skip(outcome.reason, outcome.cause)
+        if skip.reason == BARREN:
+            yield f"skipped: nothing new came of {skip.cause}"
+            return
+        yield f"skipped: it repeats {skip.stand_in}"
+        used = (rules.get(culprit.cause) for culprit in skip.culprits())
+        yield from (f"rule {rule.id}: {rule.in_words()}" for rule in used if rule)
+    elif outcome:
+        yield _STATES[outcome.state].format(outcome.reason)
+    else:
+        if is_action(key) or is_file(key):
+            yield f"never fetched: {'cart and account' if is_action(key) else 'files'}"
+        elif lessons is None:
+            yield f"the store has no crawl of {shop_of(key)}"
+        else:
+            yield "the last crawl did not skip it, and has no record of it"
+        fitting = (r for r in rules.values() if r.is_in_use and reduced(key, [r])[1])
+        yield from (f"rule {rule.id} may apply: {rule.in_words()}" for rule in fitting)
+
+
+def _evidence(rule: Rule) -> Iterator[str]:
+    if rule.support or not rule.listed_pairs:
+        yield f"held {plural(rule.support, 'time')}; {plural(rule.saved, 'request')} saved"
+    else:
+        yield f"{plural(rule.listed_pairs, 'pair')} of listed addresses; no page has proved it yet"
+    for pair in rule.examples[:1]:
+        yield ("same: {} and {}" if rule.support else "as in: {} and {}").format(*_short(pair))
+    if rule.counter_example:
+        yield "different: {} and {} ({})".format(*_short(rule.counter_example), rule.withdrawn_on)
+
+
+def _short(pair: list[str]) -> list[str]:
+    origins = {origin_of(key) for key in pair}
+    shared = origins.pop() if len(origins) == 1 else ""
+    return [unquote(key.removeprefix(shared)) for key in pair]

@@ -1,0 +1,144 @@
+"""`shopsift rules`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from shopsift.cli.common import Command, rules_option, say, store_option
+from shopsift.cli.files import hints_from
+from shopsift.errors import AddressError, InputError
+from shopsift.records import plural, printable
+from shopsift.store.folder import Store
+
+if TYPE_CHECKING:
+    from shopsift.dedup.urls.rule import Choice, Rule
+
+
+class _ShowingByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not args or args[0] not in (*self.commands, *ctx.help_option_names):
+            # The store may be named before the subcommand too.
+            named = [each for each in args if each in self.commands and each != "show"][:1]
+            args = [*(named or ["show"]), *(each for each in args if each not in named)]
+        return super().parse_args(ctx, args)
+
+
+@click.group(cls=_ShowingByDefault)
+def rules() -> None:
+    """Show, pin, ban or learn shops' URL rules.
+
+    Without a command it shows them.
+    """
+
+
+@rules.command(cls=Command)
+@click.argument("shops", metavar="[SHOP...]", nargs=-1)
+@click.option("--json", "as_json", is_flag=True, help="One rule a line, as JSON.")
+@store_option()
+def show(shops: tuple[str, ...], as_json: bool, store: str) -> None:
+    """Show the rules in plain words, with their evidence and the requests that they saved."""
+    from shopsift.store.lessons import shops_with_lessons
+
+    folder = Store(store)
+    _show(folder, list(map(_shop_named, shops)) or list(shops_with_lessons(folder)), as_json)
+
+
+def _choosing(name: str, choice: "Choice | None", help_text: str) -> None:
+    @rules.command(name, cls=Command, help=help_text)
+    @click.argument("ids", metavar="ID...", nargs=-1, required=True)
+    @store_option()
+    def command(ids: tuple[str, ...], store: str) -> None:
+        from shopsift.store.lessons import choose, read_lessons, shops_with_lessons
+
+        folder = Store(store)
+        known = {r.id: r for s in shops_with_lessons(folder) for r in read_lessons(folder, s).rules}
+        if unknown := [each for each in ids if each.lower() not in known]:
+            raise InputError(f"there is no rule {unknown[0]!r}: `shopsift rules` lists their ids")
+        for rule in (known[each.lower()] for each in ids):
+            choose(folder, rule, choice)
+            say(printable(f"{rule.shop}: {choice or 'left to the evidence'}: {rule.in_words()}"))
+            if choice == "pinned" and rule.counter_example:
+                say("Warning: it has a counter-example, so it may lose products.")
+
+
+_choosing("pin", "pinned", "Use a rule without checks, whatever the evidence.")
+_choosing("ban", "banned", "Never use a rule.")
+_choosing("reset", None, "Undo a pin or a ban.")
+
+
+@rules.command(cls=Command)
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=Path)
+@rules_option
+@store_option()
+def learn(files: tuple[Path, ...], rules: Path | None, store: str) -> None:
+    """Mine rules from WARC files, or suspect them from lists of URLs. Nothing is fetched."""
+    from shopsift.importers.mining import Miner
+    from shopsift.importers.opening import Source
+    from shopsift.store.lessons import read_lessons, write_lessons
+
+    hints, folder = hints_from(rules=rules), Store(store, create=True)
+    miner, listed, failed = Miner(folder, hints), list[Path](), False
+    for path in files:
+        try:
+            if Source(path).start(100).lstrip().startswith(b"WARC/"):
+                miner.read(Source(path))
+            else:
+                listed.append(path)
+        except InputError as error:
+            say(printable(f"Error: {path}: {error}"))
+            failed = True
+    found = miner.rules()
+    if miner.counts:
+        unreadable = f", {n:,} unreadable" if (n := miner.counts["unreadable"]) else ""
+        say(f"Read {plural(miner.counts['pages'], 'page')}{unreadable}.")
+    for rule in _suspects(listed):
+        known = found.setdefault(rule.shop, read_lessons(folder, rule.shop).rules)
+        known += [rule] * all(each.id != rule.id for each in known)
+    for shop, its_rules in found.items():
+        lessons = read_lessons(folder, shop)
+        lessons.rules = its_rules
+        write_lessons(folder, shop, lessons)
+    if found or not failed:
+        _show(folder, list(found), as_json=False)
+    if failed:
+        raise click.exceptions.Exit(1)
+
+
+def _suspects(paths: list[Path]) -> list["Rule"]:
+    from shopsift.crawler.addresses import parse_start, read_addresses
+    from shopsift.dedup.urls.canonical import canonical_key
+    from shopsift.dedup.urls.suspects import suspected_rules
+
+    keys = []
+    for path in paths:
+        addresses, complaints = read_addresses(path)
+        keys += [canonical_key(parse_start(address)[0]) for address in addresses]
+        skipped = f", and {plural(len(complaints), 'line')} without one" if complaints else ""
+        say(printable(f"{path}: {plural(len(addresses), 'URL')}{skipped}."))
+    return suspected_rules(keys)
+
+
+def _show(store: Store, shops: list[str], as_json: bool) -> None:
+    from shopsift.catalogue.lessons import describe_lessons, rows_of_lessons
+    from shopsift.store.lessons import read_lessons
+
+    has_shown = False
+    for shop in shops:
+        lessons = read_lessons(store, shop)
+        if lessons.rules or lessons.barren:
+            has_shown = True
+            rows = (json.dumps(row, ensure_ascii=False) for row in rows_of_lessons(shop, lessons))
+            print(*(rows if as_json else map(printable, describe_lessons(shop, lessons))), sep="\n")
+    if not has_shown:
+        say("No rules: no pattern of duplicate addresses has been found.")
+
+
+def _shop_named(text: str) -> str:
+    from shopsift.crawler.addresses import by_shop
+
+    try:
+        return next(iter(by_shop([text])))
+    except AddressError as error:
+        raise click.UsageError(str(error)) from error

@@ -1,0 +1,58 @@
+"""Asking whether a page has changed since an earlier night, and checking that the shop knows."""
+
+import logging
+
+from scrapy.http import Response
+
+from shopsift.dedup.urls.views import Look
+from shopsift.pipelines.item import header
+from shopsift.store.copies import Copies, Copy, packed
+from shopsift.store.frontier import Entry, Kind
+
+logger = logging.getLogger(__name__)
+
+# Some shops keep a page's validators when its price changes. These are fetched whole, to find out.
+_FIRST_CHECKED, _THEN_ONE_IN = 3, 20
+
+
+class Revisits:
+    def __init__(self, shop: str, copies: Copies) -> None:
+        self._shop, self._copies = shop, copies
+        self._asked = 0
+        # The copies that requests in flight are about.
+        self._in_question: dict[str, Copy] = {}
+
+    def conditions(self, entry: Entry) -> dict[str, str]:
+        """The headers that let the shop answer 304."""
+        copy = entry.kind == Kind.PAGE and self._copies.are_trusted and self._copies.get(entry.key)
+        if not copy or entry.attempts:
+            return {}
+        self._asked += 1
+        if self._asked <= _FIRST_CHECKED or self._asked % _THEN_ONE_IN == 0:
+            return {}
+        self._in_question[entry.key] = copy
+        headers = {"If-None-Match": copy.etag, "If-Modified-Since": copy.modified}
+        return {name: value for name, value in headers.items() if value}
+
+    def restored(self, entry: Entry, response: Response | None) -> Response | None:
+        """The page that a 304 stands for."""
+        copy = self._in_question.pop(entry.key, None)
+        if copy is None or response is None or response.status != 304:
+            return None
+        return Response(response.url, headers={"Content-Type": copy.content_type}, body=copy.body)
+
+    def keep(self, entry: Entry, response: Response, look: Look) -> None:
+        etag, modified = header(response, "ETag"), header(response, "Last-Modified")
+        if not (etag or modified) or not self._copies.are_trusted:
+            return
+        old = self._copies.get(entry.key)
+        if old and old[:2] == (etag, modified) and old.digest != look.digest:
+            logger.info("%s: its pages change without saying so; fetching them whole", self._shop)
+            self._copies.distrust()
+        else:
+            content_type = header(response, "Content-Type")
+            copy = Copy(etag, modified, content_type, look.digest, packed(response.body))
+            self._copies.put(entry.key, copy)
+
+    def close(self) -> None:
+        self._copies.close()

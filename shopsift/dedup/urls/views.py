@@ -1,0 +1,49 @@
+"""What the URL algorithms know of a link and of a page, and the tables that they keep it in."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, Protocol
+
+
+class Link(NamedTuple):
+    key: str
+    # The key of the page that first showed it, its words there, and the prices beside it, in cents.
+    source: str | None = None
+    label: str = ""
+    prices: str = ""
+    # Whether it gave an offer on an earlier night.
+    is_old: bool = False
+
+
+class Look(NamedTuple):
+    """A fetched page. Two with one digest are the same page."""
+
+    is_product: bool
+    digest: str
+    # Its product's name, or its title and headings.
+    name: str
+    # A digest of each thing that the crawl is after: its offers, or a spider's own items.
+    finds: Sequence[str] = ()
+    # The keys that its main part links to, unless it is a product's page.
+    links: Sequence[str] = ()
+    canonical: str | None = None
+    # Its offers', in cents.
+    prices: Sequence[str] = ()
+
+
+class Table(Protocol):
+    """Keys with values that JSON can hold. It need not fit in memory."""
+
+    def get(self, key: str) -> Any: ...
+
+    def set(self, key: str, value: Any) -> None: ...
+
+    def add(self, key: str, value: Any = True) -> bool:
+        """Set the value only if the key is new, and return whether it is."""
+
+    def items(self) -> Iterator[tuple[str, Any]]: ...
+
+    def clear(self) -> None: ...
+
+
+# Gives the table of a name.
+Tables = Callable[[str], Table]

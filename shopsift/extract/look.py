@@ -1,0 +1,64 @@
+"""What a page is, in the terms that tell whether another address gives the same page."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from xxhash import xxh3_64_hexdigest
+
+from shopsift.dedup.urls.canonical import canonical_key, shop_of
+from shopsift.dedup.urls.shapes import page_number, words_of
+from shopsift.dedup.urls.unwanted import is_action, is_file
+from shopsift.dedup.urls.views import Look
+from shopsift.extract.document import Document
+from shopsift.records import Offer
+
+# A word that this share of a page's links carry, such as a session's token, says nothing of them.
+_COMMON = 0.8
+
+
+def look_of(document: Document, offers: Sequence[Offer], links: Collection[str]) -> Look:
+    """Two pages are the same if their offers are; or, without any, their main text and links."""
+    canonical = document.claimed_url and canonical_key(document.claimed_url)
+    if offers:
+        finds = sorted(map(_offer_digest, offers))
+        prices = {f"{each.price * 100:.0f}" for each in offers if each.price is not None}
+        return Look(True, digest(finds), offers[0].name, finds, (), canonical, sorted(prices))
+    key = canonical_key(document.url)
+    shop = shop_of(key)
+    main: dict[str, None] = {}
+    pictures = []
+    for anchor in document.main_anchors():
+        link = document.key_of(anchor.get("href", ""))
+        if link and shop_of(link) == shop and not (is_action(link) or is_file(link)):
+            main[link] = None
+            pictures += [each.get("src", "").rpartition("/")[2] for each in anchor.iter("img")]
+    own, common = words_of(page_number(key)[0]), _common_words(links, shop)
+    targets = {_relative(link, own, common) for link in main} - {()}
+    name = " | ".join([document.title or "", *document.headings])[:300]
+    content = digest([name, document.main_text, sorted(targets), pictures])
+    return Look(False, content, name, (), list(main), canonical)
+
+
+def digest(value: object) -> str:
+    return xxh3_64_hexdigest(ascii(value).encode())
+
+
+def _offer_digest(offer: Offer) -> str:
+    """Its address and category are left out: they follow the way by which a visitor came."""
+    codes = (offer.sku if offer.sku_source != "url" else None, offer.gtin, offer.mpn)
+    picture = offer.image_url and offer.image_url.split("/", 3)[-1]
+    terms = (offer.price, offer.currency, offer.availability, offer.language)
+    return digest((offer.name, codes, terms, picture, offer.description))
+
+
+def _relative(link: str, own: set[str], common: set[str]) -> tuple[str, ...]:
+    """A link without what it repeats: `path=20&product_id=5` and `path=20_27` are on `path=20`."""
+    words = words_of(page_number(link)[0]) - own - common
+    return tuple(sorted(w.rpartition("_")[2] if w.rpartition("_")[0] in own else w for w in words))
+
+
+def _common_words(links: Collection[str], shop: str) -> set[str]:
+    inside = [link for link in links if shop_of(link) == shop]
+    sample = inside[:: len(inside) // 30 + 1]
+    counts = Counter(word for link in sample for word in words_of(link))
+    return {word for word, count in counts.items() if count >= max(_COMMON * len(sample), 2)}

@@ -1,0 +1,61 @@
+"""A crawl stops where nothing is new, and nowhere else."""
+
+import pytest
+
+from tests import shops
+from tests.support import crawl, names, shopsift, verdict
+
+ENDLESS = ("--max-pages", 1000)
+
+
+@pytest.mark.parametrize(
+    ("kind", "most", "pattern"),
+    [
+        (shops.Filtered, 110, "the parameter colour"),
+        (shops.Searching, 75, "search pages"),
+        (shops.Calendar, 75, "dates in /kalender/*"),
+        (shops.Growing, 120, "paths"),
+        (shops.Maze, 190, "far from any new product"),
+        (shops.Sessions, 120, "kylastus"),
+        (shops.RestlessSessions, 130, "tokens"),
+        (shops.EndlessPages, 90, "past a listing's last product"),
+    ],
+)
+def test_a_trap_is_given_up(serve, kind, most, pattern):
+    site = serve(shop := kind())
+    crawl(site.url, *ENDLESS)
+    assert names() == shop.names
+    assert verdict(site)["complete"]
+    assert len(site.visits) <= most
+    assert pattern in shopsift("rules").stdout
+
+
+@pytest.mark.parametrize(
+    "kind", [shops.DeepPages, shops.StaleSitemap, shops.QueryTree, shops.Truncated]
+)
+def test_what_only_looks_barren_is_not(serve, kind):
+    site = serve(shop := kind())
+    for _ in range(2):
+        crawl(site.url, *ENDLESS)
+        assert verdict(site)["complete"]
+        assert verdict(site)["offers"] == len(shop.names)
+
+
+def test_a_small_budget_goes_to_products(serve):
+    site = serve(shops.Filtered())
+    crawl(site.url, "--max-pages", 55)
+    assert verdict(site)["offers"] == 40
+
+
+def test_a_barren_pattern_gets_a_short_trial_the_next_night(serve):
+    site = serve(shops.Filtered())
+    crawl(site.url)
+    first = len(site.visits)
+    crawl(site.url)
+    assert 0 < sum("colour" in path for path in site.paths[first:]) <= 5
+
+
+def test_giving_up_can_be_turned_off(serve):
+    site = serve(shops.Calendar())
+    crawl(site.url, "--max-pages", 150, "-s", "SHOPSIFT_GIVE_UP_BARREN=False")
+    assert verdict(site)["pending"]
