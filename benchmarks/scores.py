@@ -17,6 +17,16 @@ from shopsift.extract.prices import parse_amount
 SHOPS = {"prestashop": 130, "woocommerce": 141, "privatsushi": 46}
 OPENCARTS = ("opencart", "opencart-seo")
 
+
+def fetches(shop: str, *most: int) -> dict[str, tuple[int, int]]:
+    return {f"{shop}.fetches.{night}": (1, count) for night, count in enumerate(most)}
+
+
+OPENCART_LIMITS = {
+    **{f"{shop}.{x}": (142, 142) for shop in OPENCARTS for x in ("found", "priced")},
+    **{f"{shop}.{x}": (0, 0) for shop in OPENCARTS for x in ("surplus", "merged")},
+    **{path: limits for shop in OPENCARTS for path, limits in fetches(shop, 300, 240).items()},
+}
 # A scorer's command line -> each figure's path in its output -> the range that it must be in.
 LIMITS = {
     "urls.py cases/url-pairs.jsonl": {"failed": (0, 0)},
@@ -25,11 +35,11 @@ LIMITS = {
         "matching.f1": (0.99, 1),
         **{f"{shop}.{x}": (n, n) for shop, n in SHOPS.items() for x in ("found", "priced")},
         **{f"{shop}.{x}": (0, 0) for shop in SHOPS for x in ("surplus", "merged")},
+        **fetches("prestashop", 190, 190),
+        **fetches("woocommerce", 280, 220),
     },
-    "crawl.py shops/opencart shops/opencart-seo": {
-        **{f"{shop}.{x}": (142, 142) for shop in OPENCARTS for x in ("found", "priced")},
-        **{f"{shop}.{x}": (0, 0) for shop in OPENCARTS for x in ("surplus", "merged")},
-    },
+    "crawl.py shops/opencart shops/opencart-seo --nights 2": OPENCART_LIMITS,
+    "crawl.py shops/opencart shops/opencart-seo --nights 2 --no-sitemap": OPENCART_LIMITS,
     "extract.py pages/benchmark": {"price": (0.92, 1), "sku": (0.86, 1)},
     "extract.py pages/estonian": {"price": (1, 1), "name": (1, 1)},
 }
@@ -97,7 +107,7 @@ def main(data: Path) -> int:
         for path, (low, high) in limits.items():
             figure = json.loads(last_line)
             for step in path.split("."):
-                figure = figure[step]
+                figure = figure[int(step) if step.isdigit() else step]
             if not low <= figure <= high:
                 print(f"  MISSED: {path} is {figure}, not within {low} to {high}")
                 misses += 1

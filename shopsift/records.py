@@ -1,6 +1,6 @@
 """The records that pass between the parts, and how their values are written as text."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
@@ -94,7 +94,7 @@ class Verdict:
 
 def as_row(record: Any) -> dict[str, Any]:
     """A record's fields by name, without the deep copy that `dataclasses.asdict` makes."""
-    return {each.name: getattr(record, each.name) for each in fields(record)}
+    return {name: getattr(record, name) for name in record.__dataclass_fields__}
 
 
 def now() -> datetime:

@@ -1,7 +1,9 @@
 """`shopsift crawl`."""
 
+import gc
 import logging
 import math
+import os
 from pathlib import Path
 from typing import Any
 
@@ -105,6 +107,9 @@ def crawl_shops(
     if delay is not None and math.isnan(delay):
         raise click.UsageError("--delay must be a number of seconds")
 
+    # A crawl multiplies no matrices, and numpy's threads would spin as it loads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()  # Until all is loaded, there is nothing to collect.
     from shopsift.cli.progress import showing_progress
     from shopsift.crawler.process import CrawlProcess
     from shopsift.crawler.verdicts import describe

@@ -1,5 +1,6 @@
 """Running the `shops` spider from a program rather than from `scrapy crawl`."""
 
+import gc
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -55,6 +56,11 @@ class CrawlProcess:
     def run(self, addresses: list[str]) -> list[Verdict]:
         """Crawl to the end or to Ctrl-C. A failure of the store is raised."""
         task = self._process.crawl(self._crawler, url=addresses)
+        # What is loaded by now lives to the end, so the collector need not walk it again.
+        gc.freeze()
+        gc.enable()
+        # A page makes many short-lived objects, and few cycles.
+        gc.set_threshold(20_000)
         self._process.start()
         with _naming_settings():
             if task.done() and not task.cancelled():

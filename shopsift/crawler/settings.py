@@ -7,6 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
 
 from shopsift.records import LANGUAGES, MAX_PAGE_BYTES
 
@@ -42,6 +43,8 @@ GUIDE_SETTINGS = {"learns": "SHOPSIFT_URL_RULES", "gives_up": "SHOPSIFT_GIVE_UP_
 SHOPS_SETTINGS: dict[str, Any] = {
     "AUTOTHROTTLE_ENABLED": True,
     "AUTOTHROTTLE_START_DELAY": 0.5,
+    # Scrapy starts this many tasks for each response, and a page has one offer or a few.
+    "CONCURRENT_ITEMS": 1,
     "CONCURRENT_REQUESTS": 64,
     "CONCURRENT_REQUESTS_PER_DOMAIN": 1,
     # A link that switches currency or language must not change the pages that follow it.
@@ -61,6 +64,28 @@ SHOPS_SETTINGS: dict[str, Any] = {
     "ROBOTSTXT_OBEY": True,
     "TELNETCONSOLE_ENABLED": False,
 }
+
+# Scrapy loads a component to learn that it is off, and these load whole libraries.
+_LOADED_ONLY_IF = {
+    "remote_control": "REMOTE_CONTROL_ENABLED",
+    "telnet": "TELNETCONSOLE_ENABLED",
+    "cookies": "COOKIES_ENABLED",
+    "httpcache": "HTTPCACHE_ENABLED",
+}
+# The journal does the work of these, so that it outlives a crash and never leads off the shop.
+_REPLACED = ("robotstxt", "retry", "redirect", "httperror")
+_UNUSED = ("datauri", "file", "s3", "ftp", "depth", "referer", "urllength", "metacopy")
+
+
+def leave_out_components(settings: BaseSettings) -> None:
+    """Take from Scrapy's own components those that the `shops` spider has no use for."""
+    off = [module for module, name in _LOADED_ONLY_IF.items() if not settings.getbool(name)]
+    for kind in ("EXTENSIONS", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "DOWNLOAD_HANDLERS"):
+        components = settings[f"{kind}_BASE"]
+        for name, value in list(components.items()):
+            path = str(value if kind == "DOWNLOAD_HANDLERS" else name)
+            if path.startswith("scrapy.") and path.split(".")[-2] in (*off, *_REPLACED, *_UNUSED):
+                del components[name]
 
 
 def user_agent(contact: str | None) -> str:

@@ -18,13 +18,13 @@ from twisted.python.failure import Failure
 from shopsift.crawler.addresses import by_shop, in_shard, read_addresses, split_addresses
 from shopsift.crawler.faults import Fault, fault_of_error
 from shopsift.crawler.roster import Roster
-from shopsift.crawler.settings import OWN_SETTINGS, SHOPS_SETTINGS, user_agent
+from shopsift.crawler.settings import OWN_SETTINGS, SHOPS_SETTINGS, leave_out_components, user_agent
 from shopsift.crawler.sitemaps import MAX_SITEMAP_BYTES
 from shopsift.crawler.verdicts import describe
 from shopsift.errors import InputError, ShopsiftError
 from shopsift.store.frontier import Entry, Kind
 
-# The journal decides these, so that they outlive a crash and never lead off the shop.
+# For a project's own middlewares of these kinds. Scrapy's are left out.
 _OWN_HANDLING = {
     "dont_obey_robotstxt": True,
     "dont_redirect": True,
@@ -54,6 +54,7 @@ class ShopsSpider(Spider):
         super().update_settings(settings)
         settings.setdict(OWN_SETTINGS | SHOPS_SETTINGS, priority="addon")
         settings.set("USER_AGENT", user_agent(settings["SHOPSIFT_CONTACT"]), priority="addon")
+        leave_out_components(settings)
         # The queue is in the journal. A second copy under JOBDIR would be fetched twice.
         settings.set("JOBDIR", None, priority="cmdline")
         # With cookies on, Scrapy would download the public suffix list.

@@ -27,6 +27,8 @@ _LANGUAGE_IN_URL = re.compile(
 _PLACEHOLDER = re.compile(
     r"(?i)placeholder|(?<![a-z])no[-_]?(?:im(?:g|age)|photo|pic)|/p/\w\w-default"
 )
+# A link from the root, or a whole address, that `urljoin` would leave as it is.
+_PLAIN_LINK = re.compile(r"(https?://[a-z\d.:-]+)?(?:/[\w-][\w.-]*)+/?(?:\?[\w%&=+,./-]+)?")
 _IGNORED_IN_LINKS = str.maketrans("", "", "\t\n\r")
 
 
@@ -38,6 +40,7 @@ class Document:
             raise TooLargeError(f"larger than {MAX_PAGE_BYTES // MEGABYTE} MB")
         self.url = url
         self._source = as_utf8(body, content_type)
+        self._mentions: dict[bytes, bool] = {}
         self.root = _parse(self._source)
         # Scripts leave the tree, so that all the text in it is text that a visitor sees.
         self.scripts = list(self.root.iter("script"))
@@ -47,11 +50,14 @@ class Document:
         for element in self.root.iter(_LANDMARKS):
             self._tags[str(element.tag)].append(element)
         base = next((each for each in self._tags["base"] if "href" in each.attrib), None)
-        self._base = (base is not None and _join(url, base.get("href", ""))) or url
+        place = None if base is None else _join(url, base.get("href", ""))
+        self._base = place[1] if place else url
 
     def mentions(self, word: bytes) -> bool:
         """A quick look, in any letter case, at whether a search of the tree could find anything."""
-        return word in self._lower_source
+        if word not in self._mentions:
+            self._mentions[word] = word in self._lower_source
+        return self._mentions[word]
 
     @cached_property
     def _lower_source(self) -> bytes:
@@ -59,6 +65,10 @@ class Document:
 
     def resolve(self, href: str) -> str | None:
         """The absolute http address that a link means, without its fragment."""
+        place = self._locate(href)
+        return place and place[1]
+
+    def _locate(self, href: str) -> tuple[str, str] | None:
         href = href.strip()
         # Menus are written from the root, so this form of the call is the same on every page.
         from_root = href.startswith(("/", "http://", "https://"))
@@ -69,13 +79,13 @@ class Document:
         return self.resolve(href) if href and not _PLACEHOLDER.search(href) else None
 
     def key_of(self, href: str) -> str | None:
-        url = self.resolve(href)
-        return url and canonical_key(url)
+        place = self._locate(href)
+        return place and place[0]
 
     @cached_property
     def _base_origin(self) -> str:
         base = _join(self._base, "")
-        return origin_of(canonical_key(base)) + "/" if base else ""
+        return origin_of(base[0]) + "/" if base else ""
 
     @cached_property
     def own_keys(self) -> set[str]:
@@ -143,10 +153,14 @@ class Document:
         return self._main_part.text()[:_MAX_MAIN_TEXT]
 
     @cached_property
-    def anchors(self) -> list[tuple[str, Element]]:
-        """The `a` and `area` elements that lead somewhere, each with its `href`."""
-        pairs = ((each.get("href"), each) for each in self.root.iter("a", "area"))
-        return [(href, each) for href, each in pairs if href and href[0] != "#"]
+    def anchors(self) -> dict[str, tuple[str, list[Element]]]:
+        """Each key that `a` and `area` lead to: its address as first written, and the elements."""
+        found: dict[str, tuple[str, list[Element]]] = {}
+        for anchor in self.root.iter("a", "area"):
+            href = anchor.get("href")
+            if href and href[0] != "#" and (place := self._locate(href)):
+                found.setdefault(place[0], (place[1], []))[1].append(anchor)
+        return found
 
     @property
     def link_tags(self) -> list[Element]:
@@ -162,7 +176,7 @@ class Document:
     @cached_property
     def _main_part(self) -> MainPart:
         main = next(iter(self._tags["main"]), None)
-        return MainPart(self.root, main, has_breadcrumbs=self.mentions(b"readcrumb"))
+        return MainPart(self.root, main, has_breadcrumbs=self.mentions(b"crumb"))
 
 
 def is_html(content_type: str, body: bytes) -> bool:
@@ -189,10 +203,13 @@ def _parse(source: bytes) -> Element:
 
 
 @lru_cache(maxsize=8192)
-def _join(base: str, href: str) -> str | None:
+def _join(base: str, href: str) -> tuple[str, str] | None:
+    """The key and the address."""
     try:
-        url = urljoin(base, href.translate(_IGNORED_IN_LINKS)).partition("#")[0]
-        canonical_key(url)
+        if (plain := _PLAIN_LINK.fullmatch(href)) and base.count("/") == 3 and base[-1] == "/":
+            url = href if plain[1] else base + href[1:]
+        else:
+            url = urljoin(base, href.translate(_IGNORED_IN_LINKS)).partition("#")[0]
+        return canonical_key(url), url
     except ValueError:
         return None
-    return url

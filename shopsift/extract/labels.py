@@ -1,8 +1,6 @@
 """How a page shows its links: with which words, and beside which prices."""
 
 import re
-from collections import defaultdict
-from functools import cached_property
 from itertools import islice
 
 from lxml.etree import _Element as Element
@@ -18,22 +16,13 @@ _NO_DIGIT = re.compile(r"\D")
 
 
 class Labels:
-    """Only a page's new links are asked for, so nothing is read before that."""
-
     def __init__(self, document: Document, source: str) -> None:
         self._document, self._source = document, source
 
     def link(self, key: str) -> Link:
-        anchors = self._anchors.get(key, [])
+        _, anchors = self._document.anchors.get(key, ("", []))
         label = next(filter(None, map(_label, anchors)), "")
         return Link(key, self._source, label, _prices_beside(anchors[0]) if anchors else "")
-
-    @cached_property
-    def _anchors(self) -> dict[str | None, list[Element]]:
-        anchors = defaultdict(list)
-        for href, anchor in self._document.anchors:
-            anchors[self._document.key_of(href)].append(anchor)
-        return anchors
 
 
 def _label(anchor: Element) -> str:

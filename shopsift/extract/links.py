@@ -1,9 +1,9 @@
 """The links that a page offers a crawler, and the record that the store keeps of the page."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from shopsift.dedup.urls.canonical import canonical_key, shop_of
+from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
 from shopsift.extract.document import Document
 from shopsift.records import Page
 
@@ -15,16 +15,18 @@ def links_of(document: Document, more: Iterable[str] = ()) -> dict[str, str]:
 
     `nofollow` is ignored: it is advice on ranking, and shops put it on their pagination.
     """
-    hrefs = [
-        tag.get("href")
-        for tag in document.link_tags
-        if tag.get("rel") in ("next", "prev") or tag.get("hreflang")
-    ]
-    hrefs += (href for href, _ in document.anchors)
     links: dict[str, str] = {}
-    for href in dict.fromkeys([*hrefs, refresh_target(document), *more]):
-        if href and not href.startswith("#") and (url := document.resolve(href)):
-            links.setdefault(canonical_key(url), url)
+
+    def add(hrefs: Iterable[str | None]) -> None:
+        for href in hrefs:
+            if href and not href.startswith("#") and (url := document.resolve(href)):
+                links.setdefault(canonical_key(url), url)
+
+    tags = document.link_tags
+    add(t.get("href") for t in tags if t.get("rel") in ("next", "prev") or t.get("hreflang"))
+    for key, (url, _) in document.anchors.items():
+        links.setdefault(key, url)
+    add((refresh_target(document), *more))
     return links
 
 
@@ -36,6 +38,11 @@ def refresh_target(document: Document) -> str | None:
         if match and next(meta.iterancestors("noscript"), None) is None:
             return document.resolve(match[1])
     return None
+
+
+def within_shop(keys: Iterable[str], own: str) -> Iterator[str]:
+    start, shop = origin_of(own) + "/", shop_of(own)
+    return (key for key in keys if key.startswith(start) or shop_of(key) == shop)
 
 
 def page_of(
@@ -51,7 +58,7 @@ def page_of(
         key=key,
         title=document.title,
         text=document.main_text,
-        links=[link for link in links if shop_of(link) == shop_of(key)],
+        links=list(within_shop(links, key)),
         md5=md5,
         simhash=simhash,
         duplicate_of=duplicate_of,

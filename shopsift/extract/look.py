@@ -10,6 +10,7 @@ from shopsift.dedup.urls.shapes import page_number, words_of
 from shopsift.dedup.urls.unwanted import is_action, is_file
 from shopsift.dedup.urls.views import Look
 from shopsift.extract.document import Document
+from shopsift.extract.links import within_shop
 from shopsift.records import Offer
 
 # A word that this share of a page's links carry, such as a session's token, says nothing of them.
@@ -32,7 +33,7 @@ def look_of(document: Document, offers: Sequence[Offer], links: Collection[str])
         if link and shop_of(link) == shop and not (is_action(link) or is_file(link)):
             main[link] = None
             pictures += [each.get("src", "").rpartition("/")[2] for each in anchor.iter("img")]
-    own, common = words_of(page_number(key)[0]), _common_words(links, shop)
+    own, common = words_of(page_number(key)[0]), _common_words(list(within_shop(links, key)))
     targets = {_relative(link, own, common) for link in main} - {()}
     name = " | ".join([document.title or "", *document.headings])[:300]
     content = digest([name, document.main_text, sorted(targets), pictures])
@@ -57,8 +58,7 @@ def _relative(link: str, own: set[str], common: set[str]) -> tuple[str, ...]:
     return tuple(sorted(w.rpartition("_")[2] if w.rpartition("_")[0] in own else w for w in words))
 
 
-def _common_words(links: Collection[str], shop: str) -> set[str]:
-    inside = [link for link in links if shop_of(link) == shop]
+def _common_words(inside: list[str]) -> set[str]:
     sample = inside[:: len(inside) // 30 + 1]
     counts = Counter(word for link in sample for word in words_of(link))
     return {word for word, count in counts.items() if count >= max(_COMMON * len(sample), 2)}

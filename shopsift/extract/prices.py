@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 
 from price_parser import Price
 
@@ -136,8 +137,8 @@ def shown_numbers(text: str) -> set[Decimal]:
 
 def _beside_currency(text: str) -> str:
     """In "3 paari 8,70 €" the price is the number next to the currency, not the first one."""
-    symbol = Price.fromstring(text).currency
-    if not symbol or len(_ANY_NUMBER.findall(text)) < 2:
+    symbol = len(_ANY_NUMBER.findall(text)) > 1 and Price.fromstring(text).currency
+    if not symbol:
         return text
     if (ends := _RANGE.search(text)) and len(_ANY_NUMBER.findall(text)) == 2:
         return ends[1]
@@ -148,6 +149,7 @@ def _beside_currency(text: str) -> str:
     return (match[1] or match[2]) if match else text
 
 
+@lru_cache(maxsize=4096)
 def _written_amount(text: str, language: str | None) -> Decimal | None:
     price = Price.fromstring(text)
     if match := _BOTH_MARKS.fullmatch(price.amount_text or ""):

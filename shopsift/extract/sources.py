@@ -62,7 +62,7 @@ class Sources:
         if self.layout.heading is None:
             return []
         if self.marked_up and (price := self.marked_up[0].price):
-            return judged_amounts(self.layout, {price}, _SHORT_REACH)
+            return judged_amounts(self.layout, {price}, _SHORT_REACH, price)
         likely = {claim.value for claim in self.scripted if claim.field == "price"}
         return judged_amounts(self.layout, likely, REACH)
 

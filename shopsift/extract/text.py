@@ -3,7 +3,6 @@
 import html
 import re
 
-from ftfy import fix_encoding
 from lxml.etree import _Element as Element
 
 from shopsift.records import MAX_TEXT
@@ -12,6 +11,8 @@ INLINE = {"a", "abbr", "b", "bdi", "em", "font", "i", "mark", "small", "span", "
 INLINE |= {"sup", "u", "wbr", "s", "del", "ins", "big"}
 # Only with its semicolon: `html.unescape` alone turns "Black&notes" into "Black¬es".
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,31});")
+# Misread UTF-8 has a character beyond these in it.
+_SOUND = re.compile(r"[\x00-\x7fõäöüšžа-яё–€]*")
 _MARKS = re.compile(r"[&<\\]")
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _TAG = re.compile(
@@ -30,7 +31,9 @@ def clean(text: str, limit: int = MAX_TEXT) -> str:
     for _ in range(3):  # Some templates escape what was already escaped.
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     text = _ESCAPE.sub(_unescape, text)
-    if not text.isascii():
+    if not _SOUND.fullmatch(text):
+        from ftfy import fix_encoding  # It is slow to load, and to ask.
+
         text = fix_encoding(text)
     return one_line(_INVISIBLE.sub("", _TAG.sub(" ", text)))[:limit]
 

@@ -15,6 +15,8 @@ def connect(path: Path | None) -> sqlite3.Connection:
         database.execute("PRAGMA locking_mode = EXCLUSIVE")
         database.execute("PRAGMA journal_mode = WAL")
         database.execute("PRAGMA synchronous = NORMAL")
+        # Each page changes the same few blocks of the file, so a longer log saves most copying.
+        database.execute("PRAGMA wal_autocheckpoint = 4000")
     except sqlite3.Error:
         database.close()
         raise

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from shopsift.dedup.urls.guide import Skip
@@ -46,6 +45,8 @@ def write_outcomes(store: Store, shop: str, outcomes: Iterable[Outcome]) -> Coun
 
 def read_outcomes(store: Store, shop: str, keys: list[str]) -> dict[str, Outcome] | None:
     """Those of the keys that the last crawl met; None if the shop has not been crawled."""
+    import pyarrow.compute as pc  # It is slow to load, and a crawl needs none of it.
+
     if not _path(store, shop).exists():
         return None
     found: dict[str, Outcome] = {}

@@ -1,6 +1,10 @@
 import random
 
-from shopsift.dedup.pages.fingerprints import md5, simhash
+from hypothesis import given
+from hypothesis import strategies as st
+from xxhash import xxh3_64_digest
+
+from shopsift.dedup.pages.fingerprints import Simhash, md5, simhash
 from shopsift.dedup.urls.seen import SeenFilter
 
 
@@ -42,3 +46,23 @@ def test_simhash_is_near_for_near_texts():
 
 def test_simhash_takes_empty_and_repetitive_text():
     assert len(simhash("")) == len(simhash("osta " * 5000)) == 16
+
+
+@given(
+    st.lists(st.sampled_from([f"sõna{number}" for number in range(50)]), min_size=30, max_size=400)
+)
+def test_simhash_is_the_librarys(words):
+    shingles = {" ".join(words[start : start + 3]) for start in range(len(words) - 2)}
+    assert int(simhash(" ".join(words)), 16) == Simhash(shingles, hashfunc=xxh3_64_digest).value
+
+
+def test_each_shop_has_its_own_level():
+    asked = []
+    seen = SeenFilter(
+        lambda key: bool(asked.append(key)), shop_of=lambda key: key[0], error_rate=0.3
+    )
+    for number in range(20_000):
+        seen.add(f"a{number}")
+    asked.clear()
+    assert all(seen.add(f"b{number}") for number in range(20))
+    assert not asked

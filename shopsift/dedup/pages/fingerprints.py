@@ -4,6 +4,7 @@ import hashlib
 import re
 import warnings
 
+import numpy as np
 from xxhash import xxh3_64_digest
 
 # Its docstrings have bad escapes, of which Python warns on the first import.
@@ -12,6 +13,7 @@ with warnings.catch_warnings(action="ignore"):
 
 _WORD = re.compile(r"\w+")
 _SHINGLE_WORDS = 3
+_FEW = 20
 
 
 def md5(body: bytes) -> str:
@@ -25,4 +27,9 @@ def simhash(text: str) -> str:
     runs = zip(*(words[start:] for start in range(_SHINGLE_WORDS)), strict=False)
     # A set, because the library's weights overflow above 255.
     shingles = set(map(" ".join, runs)) or {" ".join(words)}
+    if len(shingles) > _FEW:
+        # What the library computes, without its loop in Python.
+        digests = b"".join(map(xxh3_64_digest, map(str.encode, shingles)))
+        ones = np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(-1, 64).sum(0, np.int32)
+        return np.packbits(2 * ones > len(shingles)).tobytes().hex()
     return f"{Simhash(shingles, hashfunc=xxh3_64_digest).value:016x}"

@@ -19,7 +19,12 @@ _COLOURS = {
 }  # fmt: skip
 # The Russian stem is last in each, so the ending is its.
 _COLOUR = re.compile(
-    "|".join(rf"\b(?P<{name}>{name}|{others}{_ENDING})\b" for name, others in _COLOURS.items()),
+    r"\b(?=[{}])(?:{})\b".format(
+        "".join(
+            {word[0] for name, others in _COLOURS.items() for word in (name, *others.split("|"))}
+        ),
+        "|".join(f"(?P<{name}>{name}|{others}{_ENDING})" for name, others in _COLOURS.items()),
+    ),
     re.IGNORECASE,
 )
 _SIMILAR = 0.9

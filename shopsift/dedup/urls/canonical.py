@@ -15,9 +15,14 @@ from shopsift.errors import AddressError
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(r"\w[\w.-]{0,252}|[0-9a-f:.]+", re.ASCII)
+_OCTET = r"(?:1\d\d|[1-9]?\d)"
 _ALREADY_A_KEY = re.compile(
-    r"https?://(?:[a-z][a-z\d]{0,40}\.){1,3}[a-z]{2,20}/(?:[\w-][\w.-]*(?:/|\Z))*", re.ASCII
+    rf"""https?:// (?: (?: [a-z][a-z\d]{{0,30}} (?:-[a-z\d]{{1,20}})? \. ){{1,3}} [a-z]{{2,20}}
+                     | (?: {_OCTET}\. ){{3}} {_OCTET} )
+    (?: :[1-5]?[1-9]\d{{3}} )? / (?: [\w-][\w.-]* (?:/|\Z) )*""",
+    re.ASCII | re.VERBOSE,
 )
+_IGNORED = str.maketrans("", "", "\t\n\r")
 _PLAIN = re.compile(r"[\w.~-]*", re.ASCII)
 
 
@@ -33,16 +38,23 @@ def canonical_key(url: str) -> str:
 
 def _normalised(url: str) -> str:
     try:
-        given = urlsplit(url.strip())
-        if given.scheme not in _DEFAULT_PORTS:
-            raise ValueError("it must start with http:// or https://")
-        path = PATH_SESSION.sub("", given.path)
-        parts = urlsplit(canonicalize_url(f"{given.scheme}://{given.netloc}{path}"))
-        user, at, _ = parts.netloc.rpartition("@")
-        query = _query(given.query)
-        return f"{parts.scheme}://{user}{at}{_host(parts)}{parts.path}{'?' * bool(query)}{query}"
+        place, _, query = url.strip().partition("#")[0].partition("?")
+        query = _query(query.translate(_IGNORED))
+        return f"{_place(place)}{'?' * bool(query)}{query}"
     except ValueError as error:
         raise AddressError(f"{url[:200]!r} is not a web address: {error}") from error
+
+
+@lru_cache(maxsize=1024)
+def _place(url: str) -> str:
+    """Of an address without its query. Filters and cart links share a few of these."""
+    given = urlsplit(url)
+    if given.scheme not in _DEFAULT_PORTS:
+        raise ValueError("it must start with http:// or https://")
+    path = PATH_SESSION.sub("", given.path)
+    parts = urlsplit(canonicalize_url(f"{given.scheme}://{given.netloc}{path}"))
+    user, at, _ = parts.netloc.rpartition("@")
+    return f"{parts.scheme}://{user}{at}{_host(parts)}{parts.path}"
 
 
 def origin_of(key: str) -> str:
@@ -50,6 +62,7 @@ def origin_of(key: str) -> str:
     return key[: key.index("/", len("https://"))]
 
 
+@lru_cache(maxsize=1024)
 def shop_of(key: str) -> str:
     """The shop of a canonical key: its host without `www.`, with its port unless the default."""
     return origin_of(key).partition("://")[2].rpartition("@")[2].removeprefix("www.")

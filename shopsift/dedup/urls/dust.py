@@ -93,18 +93,18 @@ class Dust:
         across_shops = shop_of(one.key) != shop_of(other.key)
         if across_shops and one[1:] != other[1:]:
             return
+        rules = []
         for edits in edits_between(one, other, of_products=kind):
             rule = self._widest(edits, shop if across_shops else shop_of(one.key), page)
+            if rule and not rule.is_in_use:
+                values = [edited[1] for each in (one, other) if (edited := rule.edit.apply(each))]
+                stand_in = page._replace(key=twin)
+                traits = {t for value in values for t in traits_of(link, stand_in, rule, value)}
+                self._support(rule, page, stand_in, traits if is_proof else ())
+                rules.append(rule)
+        for rule in filter(_is_ripe, rules):
             is_explained = len({self.pages.form_of(key, kind) for key in (page.key, twin)}) == 1
-            if rule is None or rule.is_in_use or is_explained:
-                continue
-            values = [edited[1] for each in (one, other) if (edited := rule.edit.apply(each))]
-            stand_in = page._replace(key=twin)
-            traits = {t for v in values for t in traits_of(link, stand_in, rule, v)}
-            self._support(rule, page, stand_in, sorted(traits) if is_proof else ())
-            # Pairs that all lose the same folder speak for a rule about that folder alone.
-            has_variety = rule.value_count > 1 or not rule.edit.takes_any_path
-            if rule.support >= LEAST_SUPPORT and has_variety and len(self.rules) < _MOST_RULES:
+            if not is_explained and len(self.rules) < _MOST_RULES:
                 self._try(rule)
 
     def _widest(self, edits: list[Edit], shop: str, page: Fetched) -> Rule | None:
@@ -121,7 +121,7 @@ class Dust:
         return None
 
     def _support(self, rule: Rule, page: Fetched, twin: Fetched, traits: Iterable[str]) -> None:
-        rule.add_support(page.digest, [twin.key, page.key], list(traits))
+        rule.add_support(page.digest, [twin.key, page.key], sorted(traits))
         self._save(rule)
 
     def _try(self, rule: Rule) -> None:
@@ -157,6 +157,10 @@ class Dust:
             self._save(rule)
         self.pages.use(self.rules.values())
         self._on_withdrawal()
+        # The pair may be merged still, or others now, by the rules that are left.
+        for rule in list(self.rules.values()):
+            if rule.is_in_use and not rule.choice and (pair := self.pages.conflict(rule)):
+                self._withdraw([rule], *pair)
 
     def _refute(self, rule: Rule, one: Fetched, other: Fetched) -> None:
         rule.counter_example, rule.withdrawn_on = [one.key, other.key], self._today.isoformat()
@@ -179,6 +183,11 @@ class Dust:
 
     def _save(self, rule: Rule) -> None:
         (self._saved if rule.id in self.rules else self._candidates).set(rule.id, as_row(rule))
+
+
+def _is_ripe(rule: Rule) -> bool:
+    # Pairs that all differ in the same two folders speak for a rule about those alone.
+    return rule.support >= LEAST_SUPPORT and (rule.value_count > 2 or not rule.edit.takes_any_path)
 
 
 def _trust_key(page: Fetched) -> str:

@@ -120,12 +120,12 @@ def edits_between(one: Address, other: Address, *, of_products: bool) -> Iterato
 
 
 def _path_edits(one: Address, other: Address) -> Iterator[Edit]:
-    rivals = [_replacement(one.path, other.path), Edit(Action.FOLDERS)]
+    rivals = [Edit(Action.FOLDERS)]
     ours, theirs = one.path.split("/"), other.path.split("/")
-    if len(ours) == len(theirs):
+    if len(ours) == len(theirs) and len(one.segments) > 1:
         numbers = (n for n, segment in enumerate(ours) if segment != theirs[n])
         rivals.append(Edit(Action.SEGMENT, str(next(numbers)), str(len(ours) - 1)))
-    for edit in rivals:
+    for edit in (*rivals, _replacement(one.path, other.path)):
         if len({(edit.apply(each) or [each])[0].path for each in (one, other)}) == 1:
             yield edit
 

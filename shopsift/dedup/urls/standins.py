@@ -1,5 +1,6 @@
 """The pages that a crawl has fetched, found by any address that the rules make equal to theirs."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
@@ -66,25 +67,29 @@ class StandIns:
             if page and page.key != key and (is_product or on_one_page(key, page.key)):
                 theirs = reduced(page.key, rules)[1]
                 needed = [rule for rule in rules if lost.get(rule.id) != theirs.get(rule.id)]
+                needed = needed or [rule for rule in rules if rule.id in lost]
                 return StandIn(page, [(rule, lost.get(rule.id, "")) for rule in needed])
         return None
 
     def conflict(self, rule: Rule) -> tuple[Fetched, Fetched] | None:
-        """Two different pages that a further rule would merge."""
-        kind, rules = rule.on_products, in_order([*self._rules[rule.on_products], rule])
-        merged: dict[str, Fetched] = {}
-        for page in self:
-            form, lost = reduced(page.key, rules)
-            if rule.id not in lost:
+        """Two different pages that the rules in use merge with this one, and not without it."""
+        kind = rule.on_products
+        others = [each for each in self._rules[kind] if each is not rule]
+        rules = in_order([*others, rule])
+        touched = {form for form, lost in (reduced(p.key, rules) for p in self) if rule.id in lost}
+        by_form: dict[str, list[Fetched]] = defaultdict(list)
+        for page in self if touched else ():
+            if (form := reduced(page.key, rules)[0]) not in touched:
                 continue
-            first = merged.setdefault(form, page)
-            if page.is_product == kind != first.is_product:
-                merged[form] = page
-            for other in filter(None, (first, self.get(form), self._at(form, kind))):
-                in_context = kind in (page.is_product, other.is_product)
-                is_new = self.form_of(page.key, kind) != self.form_of(other.key, kind)
-                if page.digest != other.digest and in_context and is_new:
+            for other in by_form[form]:
+                is_wrong = page.digest != other.digest and kind in (
+                    page.is_product,
+                    other.is_product,
+                )
+                if is_wrong and reduced(page.key, others)[0] != reduced(other.key, others)[0]:
                     return other, page
+            if all(page.digest != other.digest for other in by_form[form]):
+                by_form[form] = [*by_form[form][-3:], page]
         return None
 
     def _choose(self, rules: Iterable[Rule]) -> None:

@@ -4,7 +4,10 @@ A shop may sell a cart or a basket, so such a word counts only where shops put t
 """
 
 import re
-from urllib.parse import unquote, urlsplit
+from functools import lru_cache
+from urllib.parse import unquote
+
+from shopsift.dedup.urls.shapes import address_of
 
 _VERB = r"add|remove|delete|update|change|clear|lisa|eemalda|dobavit|добавить"
 _LISTS = r"""
@@ -54,14 +57,15 @@ _FILE = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def is_action(key: str) -> bool:
     """Whether the address is a cart, a login, a wish list, or something done to one."""
-    parts = urlsplit(key)
-    if _ACTION_PATH.search(unquote(parts.path)):
-        return True
-    return any(_ACTION_PARAMETER.match(unquote(each)) for each in parts.query.split("&"))
+    _, path, parameters = address_of(key)
+    return any(_ACTION_PARAMETER.match(unquote(each)) for each in parameters) or bool(
+        _ACTION_PATH.search(unquote(path))
+    )
 
 
 def is_file(key: str) -> bool:
     """Whether the address names a picture, a document or the like."""
-    return bool(_FILE.search(urlsplit(key).path))
+    return bool(_FILE.search(address_of(key).path))

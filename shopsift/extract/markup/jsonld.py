@@ -3,10 +3,9 @@
 import html
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
-from extruct.jsonld import JsonLdExtractor
-from json_repair import repair_json
 from lxml.etree import _Element as Element
 
 from shopsift.extract.document import Document
@@ -28,6 +27,12 @@ def read(document: Document) -> list[Node]:
 
 
 def _load(script: Element) -> list[Any]:
+    # Most blocks are plain JSON, and then need none of the libraries, which are slow to load.
+    with suppress(RecursionError, ValueError):
+        if isinstance(data := _DECODER.decode(script.text or ""), dict | list):
+            return [data]
+    from extruct.jsonld import JsonLdExtractor
+
     try:
         try:
             if items := JsonLdExtractor().extract_items(script):
@@ -40,6 +45,8 @@ def _load(script: Element) -> list[Any]:
 
 
 def _load_broken(text: str) -> list[Any]:
+    from json_repair import repair_json
+
     if text.count("&quot;") + text.count("&#34;") > text.count('"'):
         text = html.unescape(text)
     text = text.replace("]]>", "")

@@ -1,30 +1,35 @@
 """Microdata, read by extruct."""
 
+from functools import cache
 from typing import Any
 
-from extruct.w3cmicrodata import LxmlMicrodataExtractor
 from lxml.etree import _Element as Element
 
 from shopsift.extract.document import Document
 from shopsift.extract.markup.nodes import Literal, Node, literal_of, term
 
 
-class _ElementExtractor(LxmlMicrodataExtractor):  # type: ignore[misc]
-    """Gives each property's element for its value.
+@cache
+def _extractor() -> Any:
+    from extruct.w3cmicrodata import LxmlMicrodataExtractor  # It is slow to load.
 
-    extruct's own values lose the text of a link, raised cents and what is crossed out.
-    """
+    class ElementExtractor(LxmlMicrodataExtractor):  # type: ignore[misc]
+        """Gives each property's element for its value.
 
-    def _extract_property_value(self, node: Element, *args: Any, **kwargs: Any) -> Element:
-        return node
+        extruct's own values lose the text of a link, raised cents and what is crossed out.
+        """
+
+        def _extract_property_value(self, node: Element, *args: Any, **kwargs: Any) -> Element:
+            return node
+
+    return ElementExtractor(nested=False, strict=True, add_html_node=True)
 
 
 def read(document: Document) -> list[Node]:
     """Every item, nested ones too."""
     if not document.mentions(b"itemscope"):
         return []
-    extractor = _ElementExtractor(nested=False, strict=True, add_html_node=True)
-    items = extractor.extract_items(document.root, document.url)
+    items = _extractor().extract_items(document.root, document.url)
     nodes = {
         item["htmlNode"]: Node(
             types=set(map(term, item.get("type", ()))), id=item.get("id"), element=item["htmlNode"]

@@ -1,10 +1,10 @@
 """The amounts of money near the heading, each with the words around it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import islice
+from itertools import islice, takewhile
 
 from lxml.etree import _Element as Element
 
@@ -19,6 +19,8 @@ _WHOLE_UNITS = re.compile(r"(?<![.,]\d)(?<![.,])\d[.,]?$")
 _CENTS = re.compile(r"[.,]?\s?\d\d(?!\d|[.,]\d|\s?%)")
 _HAS_DIGIT = re.compile(r"\d").search
 _MOST_AFTER, _MOST_BEFORE = 14, 7
+# A regular price is within this many pieces of the price.
+BESIDE = 8
 
 
 @dataclass
@@ -38,16 +40,21 @@ class Amount:
     in_list: bool = False
 
 
-def find_amounts(layout: Layout, reach: int) -> list[Amount]:
-    """The nearest ones, within `reach` pieces of the heading."""
-    after = _amounts_in(layout, range(layout.at + 1, min(layout.at + reach, len(layout.texts))))
-    amounts, start = list(islice(after, _MOST_AFTER)), max(layout.at - reach, 0)
-    if len(amounts) == _MOST_AFTER:
-        start = max(start, 2 * layout.at - amounts[-1].position)
+def find_amounts(layout: Layout, reach: int, expected: Decimal | None = None) -> list[Amount]:
+    """The nearest ones within `reach` pieces of the heading, or as far as the `expected` one."""
+    amounts, end = [], layout.at + reach
+    positions = takewhile(lambda at: at < end, range(layout.at + 1, len(layout.texts)))
+    for amount in _amounts_in(layout, positions):
+        amounts.append(amount)
+        if len(amounts) == _MOST_AFTER:
+            end = amount.position
+        elif amount.value == expected and not layout.objection(amount.element):
+            end = min(end, amount.position + BESIDE + 1)
+    start = max(2 * layout.at - end, 0)
     return amounts + list(_amounts_in(layout, range(start, layout.at)))[-_MOST_BEFORE:]
 
 
-def _amounts_in(layout: Layout, positions: range) -> Iterator[Amount]:
+def _amounts_in(layout: Layout, positions: Iterable[int]) -> Iterator[Amount]:
     texts, taken = layout.texts, -1
     for position in positions:
         text = texts[position]

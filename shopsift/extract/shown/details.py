@@ -16,6 +16,7 @@ from shopsift.extract.tiles import names_of
 _NO_PRODUCT = re.compile(r"logo|icon|sprite|banner|flag|badge|loading|spacer|\.svg|^data:", re.I)
 _GALLERY = re.compile(r"gallery|main-?im|product-?(?:im|photo|media)|zoom|thumbnails")
 _CRUMBS = re.compile(r"crumb|\bpathway|\bnav-?path")
+_OTHER_CRUMB_WORDS = (b"pathway", b"navpath", b"nav-path", b"nav_path")
 FRONT_PAGE = re.compile(r"//[^/]+/(?:\w\w/?)?(?:index\.\w+)?(?:\?route=common%2Fhome)?$")
 _STOCK_REACH, _CRUMB_REACH = 40, 150
 
@@ -87,6 +88,9 @@ def _image(layout: Layout) -> Iterator[Claim]:
 
 
 def _category(layout: Layout) -> Iterator[Claim]:
+    mentions = layout.document.mentions
+    if not (mentions(b"crumb") or (mentions(b"path") and any(map(mentions, _OTHER_CRUMB_WORDS)))):
+        return
     start, end = max(layout.at - _CRUMB_REACH, 0), min(layout.at + 10, len(layout.texts))
     for position in reversed(range(start, end)):
         if (trail := _trail_around(layout.owner(position), layout)) is not None:

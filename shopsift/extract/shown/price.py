@@ -4,12 +4,13 @@ import math
 import re
 from collections import Counter
 from collections.abc import Container
+from decimal import Decimal
 from itertools import islice
 
 from shopsift.extract.claims import Claim
 from shopsift.extract.prices import read_currency
 from shopsift.extract.shown import words
-from shopsift.extract.shown.amounts import PRICE_NAME, Amount, find_amounts
+from shopsift.extract.shown.amounts import BESIDE, PRICE_NAME, Amount, find_amounts
 from shopsift.extract.shown.layout import Layout
 from shopsift.extract.tiles import names_of
 
@@ -37,9 +38,11 @@ _WELL_KNOWN = ("et", "ru", "en", None)
 _EMPHASIS = ("h2", "h3", "h4", "strong", "b", "ins", "big")
 
 
-def judged_amounts(layout: Layout, likely: Container[object], reach: int) -> list[Amount]:
+def judged_amounts(
+    layout: Layout, likely: Container[object], reach: int, expected: Decimal | None = None
+) -> list[Amount]:
     """The amounts within `reach`, the likeliest price first. Other sources gave `likely` ones."""
-    amounts = find_amounts(layout, reach)
+    amounts = find_amounts(layout, reach, expected)
     shapes = Counter(map(_shape, amounts))
     for amount in amounts:
         amount.objection = layout.objection(amount.element) or _other_kind(amount, layout)
@@ -77,7 +80,7 @@ def price_claims(amounts: list[Amount], host: str) -> list[Claim]:
         for each in amounts
         if each.objection in ABOVE_THE_PRICE
         and each.value > paid.value
-        and abs(each.position - paid.position) <= 8
+        and abs(each.position - paid.position) <= BESIDE
     ]
 
 
