@@ -45,17 +45,17 @@ def frontier(folder: Path) -> Callable[[str], object]:
     )
 
 
+def resident_megabytes() -> float:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
+
+
 def megabytes(make: Callable[[Path], Callable[[str], object]]) -> float:
     """How much a process of its own grows."""
-
-    def resident() -> float:
-        return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
-
     with tempfile.TemporaryDirectory() as folder:
-        meet, before = make(Path(folder)), resident()
+        meet, before = make(Path(folder)), resident_megabytes()
         for number in range(URLS):
             meet(f"https://pood.ee/kategooria-{number % 997}/toode-{number}")
-        return resident() - before
+        return resident_megabytes() - before
 
 
 class ListedShop(Shop):

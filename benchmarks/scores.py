@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 
+from shopsift.dedup.pages.textprofile import text_profile
 from shopsift.extract.prices import parse_amount
 
 SHOPS = {"prestashop": 130, "woocommerce": 141, "privatsushi": 46}
@@ -40,6 +41,12 @@ LIMITS = {
     },
     "crawl.py shops/opencart shops/opencart-seo --nights 2": OPENCART_LIMITS,
     "crawl.py shops/opencart shops/opencart-seo --nights 2 --no-sitemap": OPENCART_LIMITS,
+    f"pages.py {' '.join(f'shops/{shop}' for shop in (*SHOPS, *OPENCARTS))}": {
+        **{f"{shop}.lost": (0, 0) for shop in (*SHOPS, *OPENCARTS)},
+        "opencart.recognised": (602, 608),
+        "opencart-seo.recognised": (557, 562),
+        "privatsushi.recognised": (46, 46),
+    },
     "extract.py pages/benchmark": {"price": (0.92, 1), "sku": (0.86, 1)},
     "extract.py pages/estonian": {"price": (1, 1), "name": (1, 1)},
 }
@@ -84,6 +91,14 @@ def other_misses(data: Path) -> Iterator[str]:
     for name, count in FEEDS.items():
         if shops[f"feed {name}"] != count:
             yield f"{name} does not have {count} offers"
+
+    for line in (data / "cases" / "textprofile.jsonl").read_bytes().splitlines():
+        if text_profile((case := json.loads(line))["text"]) != case["digest"]:
+            yield f"TextProfile differs from Nutch's: {case['note']}"
+    (line,) = shopsift("compare", data / "shops" / "opencart-seo" / "shop.warc.xz", "--json")
+    figures = json.loads(line)
+    if figures["auto"]["products_lost"] or figures["auto"]["duplicates"] < 557:
+        yield f"compare does not agree with the scorer of pages: {figures['auto']}"
 
     cases = list(map(json.loads, (data / "cases" / "prices.jsonl").read_bytes().splitlines()))
     ours = sum(

@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from shopsift.crawler.addon import Addon
+    from shopsift.dedup.pages.signatures import Signature
     from shopsift.dedup.urls.canonical import canonical_key
     from shopsift.errors import ShopsiftError
 
-__all__ = ["Addon", "ShopsiftError", "canonical_key"]
+__all__ = ["Addon", "ShopsiftError", "Signature", "canonical_key"]
 
 # Loaded on first use, so that the command line and Spark's workers do not pay for Scrapy.
 _MODULES = {
     "Addon": "shopsift.crawler.addon",
     "ShopsiftError": "shopsift.errors",
+    "Signature": "shopsift.dedup.pages.signatures",
     "canonical_key": "shopsift.dedup.urls.canonical",
 }
 

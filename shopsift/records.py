@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 MEGABYTE = 1024 * 1024
 MAX_PAGE_BYTES = 10 * MEGABYTE
@@ -41,6 +41,17 @@ class Offer:
     other_names: tuple[str, ...] = ()
 
 
+class Prints(NamedTuple):
+    """A page's fingerprints, and what the chosen signature makes of them."""
+
+    md5: str | None = None
+    simhash: str | None = None
+    signature: str | None = None
+    fingerprint: str | None = None
+    duplicate_of: str | None = None
+    duplicate_reason: str | None = None
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Page:
     """What the store keeps of one fetched document."""
@@ -50,9 +61,7 @@ class Page:
     title: str | None
     text: str
     links: list[str]
-    md5: str | None
-    simhash: str | None
-    duplicate_of: str | None
+    prints: Prints = field(default_factory=Prints)
     # The keys that it calls its canonical address, and its address in each other language.
     canonical: str | None = None
     translations: dict[str, str] = field(default_factory=dict)

@@ -169,9 +169,8 @@ def offer(name, price="9.90", url=None, shop="pood.ee", **fields):
 
 
 def page_of(offer):
-    fingerprints = dict.fromkeys(("md5", "simhash", "duplicate_of"))
     key = canonical_key(offer.url)
-    return Page(url=offer.url, key=key, title=None, text=offer.url, links=[], **fingerprints)
+    return Page(url=offer.url, key=key, title=None, text=offer.url, links=[])
 
 
 def record_night(store, *pages):

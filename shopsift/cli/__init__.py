@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from shopsift.cli.compare import compare
 from shopsift.cli.crawl import crawl
 from shopsift.cli.dedup import dedup
 from shopsift.cli.demo import demo
@@ -17,7 +18,7 @@ from shopsift.cli.url import url
 
 
 @click.group(
-    commands=[run, demo, crawl, import_, dedup, match, export, extract, rules, url],
+    commands=[run, demo, crawl, import_, dedup, match, export, extract, compare, rules, url],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="shopsift")

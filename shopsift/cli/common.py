@@ -4,13 +4,16 @@ import logging
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from shopsift.errors import ShopsiftError, first_line
+from shopsift.errors import InputError, ShopsiftError, first_line
 from shopsift.records import printable
 from shopsift.store.folder import DEFAULT_STORE
+
+if TYPE_CHECKING:
+    from shopsift.dedup.pages.signatures import Signature
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -84,6 +87,33 @@ rules_option = click.option(
     type=click.Path(dir_okay=False, path_type=Path),
     help="A TOML file of CSS selectors and URL patterns for shops.",
 )
+distance_option = click.option(
+    "--distance",
+    type=int,
+    metavar="BITS",
+    help="In how many bits two SimHashes may differ.  [default: 3]",
+)
+signature_options = options(
+    click.option(
+        "--signature",
+        metavar="NAME",
+        help="How duplicate pages are told: auto, md5, lookup3, textprofile, simhash, or your own"
+        " module.Class.  [default: auto]",
+    ),
+    distance_option,
+)
+
+
+def signature_from(name: str | None, distance: int | None) -> "Signature":
+    from shopsift.dedup.pages import signatures
+
+    if name and "." in name:
+        sys.path.append(str(Path.cwd()))  # As Scrapy finds a project's classes.
+    try:
+        bits = signatures.DEFAULT_DISTANCE if distance is None else distance
+        return signatures.signature_named(name or signatures.DEFAULT_SIGNATURE, bits)
+    except InputError as error:
+        raise click.UsageError(str(error)) from error
 
 
 def store_option(default: str = DEFAULT_STORE) -> Decorator:

@@ -16,6 +16,8 @@ from shopsift.cli.common import (
     options,
     rules_option,
     say,
+    signature_from,
+    signature_options,
     store_option,
 )
 from shopsift.errors import AddressError, InputError, ShopsiftError
@@ -39,6 +41,16 @@ def _shard(context: click.Context, _: click.Parameter, text: str | None) -> str 
     return text
 
 
+manner_options = options(
+    click.option(
+        "--delay",
+        type=click.FloatRange(0, 3600),
+        metavar="S",
+        help="The least time between requests to a shop. 0 turns our own throttling off."
+        "  [default: 0.25, longer for a slow shop]",
+    ),
+    click.option("--contact", help="Your e-mail or web address, to add to the user agent."),
+)
 crawl_options = options(
     click.argument("urls", metavar="URL...", nargs=-1),
     click.option(
@@ -47,13 +59,7 @@ crawl_options = options(
         type=click.Path(dir_okay=False, path_type=Path),
         help="A file of shops' addresses: one a line, or a column of a CSV file.",
     ),
-    click.option(
-        "--delay",
-        type=click.FloatRange(0, 3600),
-        metavar="S",
-        help="The least time between requests to a shop. 0 turns our own throttling off."
-        "  [default: 0.25, longer for a slow shop]",
-    ),
+    manner_options,
     click.option(
         "--max-pages", type=click.IntRange(1), metavar="N", help="Stop each shop after N pages."
     ),
@@ -63,7 +69,7 @@ crawl_options = options(
         callback=_shard,
         help="Crawl only the Ith of N parts of the shops, as one of N machines that share a store.",
     ),
-    click.option("--contact", help="Your e-mail or web address, to add to the user agent."),
+    signature_options,
     language_option,
     rules_option,
     click.option(
@@ -97,6 +103,8 @@ def crawl_shops(
     delay: float | None = None,
     max_pages: int | None = None,
     shard: str | None = None,
+    signature: str | None = None,
+    distance: int | None = None,
     contact: str | None = None,
     languages: tuple[str, ...] = (),
     rules: Path | None = None,
@@ -110,6 +118,7 @@ def crawl_shops(
     # A crawl multiplies no matrices, and numpy's threads would spin as it loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()  # Until all is loaded, there is nothing to collect.
+    signature_from(signature, distance)
     from shopsift.cli.progress import showing_progress
     from shopsift.crawler.process import CrawlProcess
     from shopsift.crawler.verdicts import describe
@@ -118,10 +127,12 @@ def crawl_shops(
         "SHOPSIFT_MAX_PAGES": max_pages,
         "SHOPSIFT_SHARD": shard,
         "SHOPSIFT_CONTACT": contact,
-        "SHOPSIFT_LANGUAGES": languages,
+        "SHOPSIFT_SIGNATURE": signature,
+        "SHOPSIFT_DISTANCE": distance,
+        "SHOPSIFT_LANGUAGES": languages or None,
         "SHOPSIFT_RULES_FILE": rules,
     }
-    chosen = {name: value for name, value in chosen.items() if value} | (settings or {})
+    chosen = {name: value for name, value in chosen.items() if value is not None} | (settings or {})
     debug = click.get_current_context().meta.get("debug", False)
     scrapy_log = debug or "LOG_LEVEL" in chosen or "LOG_FILE" in chosen
     process = CrawlProcess(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from shopsift.cli.common import Command, say, store_option
+from shopsift.cli.common import Command, say, signature_from, signature_options, store_option
 from shopsift.cli.files import FileReader, file_options, files_to_read, hints_from
 from shopsift.errors import InputError, first_line
 from shopsift.records import plural, printable
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @file_options
 @click.option("--date", help="When the prices held, if the file does not say.  [default: now]")
 @click.option("--master", metavar="URL", help="Spark, for sequence files.  [default: local[*]]")
+@signature_options
 @store_option()
 def import_(
     files: tuple[Path, ...], store: str, date: str | None, master: str | None, **given: Any
@@ -39,7 +40,8 @@ def import_(
         time = read_time(date) if date else None
     except InputError as error:
         raise click.BadParameter(str(error), param_hint="--date") from error
-    hints = hints_from(time=time, **given)
+    signature = signature_from(given.pop("signature"), given.pop("distance"))
+    hints = hints_from(time=time, signature=signature, **given)
     paths, opened = files_to_read(files), Store(store, create=True)
     with ExitStack() as stack:
         reader = FileReader(hints, stack, master)
@@ -80,6 +82,7 @@ def _import(store: Store, paths: list[Path], reader: FileReader) -> None:
         parts = [f"{plural(loaded.offers, 'offer')} of {plural(loaded.shops, 'shop')}"]
         repeated = reader.counts["offers"] - loaded.offers
         parts += [plural(loaded.pages, "page")] * bool(loaded.pages)
+        parts += [plural(loaded.duplicate_pages, "duplicate page")] * bool(loaded.duplicate_pages)
         parts += [f"{repeated:,} repeated"] * (repeated > 0)
         parts += [f"{reader.counts['skipped']:,} skipped"] * bool(reader.counts["skipped"])
         say(f"{name}: {', '.join(parts)}")

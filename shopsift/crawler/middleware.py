@@ -65,12 +65,7 @@ class PageMiddleware:
         else:
             self._pages[response] = item
             self._offers[response] = offers if self._yields_offers else []
-            response.meta["shopsift_page"] = {
-                "key": item.key,
-                "md5": item.md5,
-                "simhash": item.simhash,
-                "duplicate_of": item.duplicate_of,
-            }
+            response.meta["shopsift_page"] = {"key": item.key, **item.prints._asdict()}
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]

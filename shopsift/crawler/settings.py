@@ -9,6 +9,7 @@ from typing import Any
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
+from shopsift.dedup.pages.signatures import DEFAULT_DISTANCE, DEFAULT_SIGNATURE
 from shopsift.records import LANGUAGES, MAX_PAGE_BYTES
 
 BOT_NAME = "shopsift"
@@ -24,6 +25,8 @@ OWN_SETTINGS: dict[str, Any] = {
     "SHOPSIFT_URL_RULES": True,
     "SHOPSIFT_GIVE_UP_BARREN": True,
     "SHOPSIFT_FINGERPRINTS": True,
+    "SHOPSIFT_SIGNATURE": DEFAULT_SIGNATURE,
+    "SHOPSIFT_DISTANCE": DEFAULT_DISTANCE,
     "SHOPSIFT_EXTRACT": False,
     "SHOPSIFT_STORE": None,
     "SHOPSIFT_JOURNAL_DIR": None,
@@ -32,6 +35,7 @@ OWN_SETTINGS: dict[str, Any] = {
     "SHOPSIFT_CONTACT": None,
     "SHOPSIFT_MAX_PAGES": 0,
     "SHOPSIFT_SHARD": None,
+    "SHOPSIFT_WARC": None,
     # Each holds five files and its connections open, and macOS allows 256.
     "SHOPSIFT_ACTIVE_SHOPS": 32,
     "SHOPSIFT_TURN_SECONDS": 600.0,

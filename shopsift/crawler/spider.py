@@ -55,6 +55,8 @@ class ShopsSpider(Spider):
         settings.setdict(OWN_SETTINGS | SHOPS_SETTINGS, priority="addon")
         settings.set("USER_AGENT", user_agent(settings["SHOPSIFT_CONTACT"]), priority="addon")
         leave_out_components(settings)
+        if settings["SHOPSIFT_WARC"]:
+            settings["EXTENSIONS_BASE"]["shopsift.crawler.archive.Archive"] = 0
         # The queue is in the journal. A second copy under JOBDIR would be fetched twice.
         settings.set("JOBDIR", None, priority="cmdline")
         # With cookies on, Scrapy would download the public suffix list.

@@ -170,6 +170,9 @@ class Document:
     def meta_tags(self) -> list[Element]:
         return self._tags["meta"]
 
+    def main_pieces(self) -> list[str | Element]:
+        return self._main_part.pieces
+
     def main_anchors(self) -> Iterator[Element]:
         return self._main_part.anchors()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
 from shopsift.extract.document import Document
-from shopsift.records import Page
+from shopsift.records import Page, Prints
 
 _REFRESH = re.compile(r"\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?[\"']?([^\"']+)", re.IGNORECASE)
 
@@ -45,13 +45,7 @@ def within_shop(keys: Iterable[str], own: str) -> Iterator[str]:
     return (key for key in keys if key.startswith(start) or shop_of(key) == shop)
 
 
-def page_of(
-    document: Document,
-    links: Iterable[str],
-    md5: str | None,
-    simhash: str | None,
-    duplicate_of: str | None,
-) -> Page:
+def page_of(document: Document, links: Iterable[str], prints: Prints) -> Page:
     key = canonical_key(document.url)
     return Page(
         url=document.url,
@@ -59,9 +53,7 @@ def page_of(
         title=document.title,
         text=document.main_text,
         links=list(within_shop(links, key)),
-        md5=md5,
-        simhash=simhash,
-        duplicate_of=duplicate_of,
+        prints=prints,
         canonical=document.claimed_url and canonical_key(document.claimed_url),
         translations={
             language: other

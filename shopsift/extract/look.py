@@ -21,7 +21,7 @@ def look_of(document: Document, offers: Sequence[Offer], links: Collection[str])
     """Two pages are the same if their offers are; or, without any, their main text and links."""
     canonical = document.claimed_url and canonical_key(document.claimed_url)
     if offers:
-        finds = sorted(map(_offer_digest, offers))
+        finds = offer_digests(offers)
         prices = {f"{each.price * 100:.0f}" for each in offers if each.price is not None}
         return Look(True, digest(finds), offers[0].name, finds, (), canonical, sorted(prices))
     key = canonical_key(document.url)
@@ -44,11 +44,15 @@ def digest(value: object) -> str:
     return xxh3_64_hexdigest(ascii(value).encode())
 
 
+def offer_digests(offers: Sequence[Offer]) -> list[str]:
+    return sorted(map(_offer_digest, offers))
+
+
 def _offer_digest(offer: Offer) -> str:
     """Its address and category are left out: they follow the way by which a visitor came."""
     codes = (offer.sku if offer.sku_source != "url" else None, offer.gtin, offer.mpn)
     picture = offer.image_url and offer.image_url.split("/", 3)[-1]
-    terms = (offer.price, offer.currency, offer.availability, offer.language)
+    terms = (offer.price, offer.regular_price, offer.currency, offer.availability, offer.language)
     return digest((offer.name, codes, terms, picture, offer.description))
 
 

@@ -20,16 +20,16 @@ class MainPart:
         left_out = list(root.iter(_FURNITURE)) if main is None else []
         if has_breadcrumbs:
             left_out += filter(_is_small, _BREADCRUMBS(top))
-        self._pieces = list(_around(top, {e for e in left_out if next(e.iter("h1"), None) is None}))
+        self.pieces = list(_around(top, {e for e in left_out if next(e.iter("h1"), None) is None}))
 
     def text(self) -> str:
         texts: list[str] = []
-        for piece in self._pieces:
+        for piece in self.pieces:
             texts += [piece] if isinstance(piece, str) else _ALL_TEXT(piece)
         return one_line(" ".join(texts))
 
     def anchors(self) -> Iterator[Element]:
-        for piece in self._pieces:
+        for piece in self.pieces:
             if not isinstance(piece, str):
                 yield from piece.iter("a")
 

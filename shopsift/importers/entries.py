@@ -6,6 +6,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from shopsift.dedup.pages.sample import Sample
+from shopsift.dedup.pages.signatures import Auto, Signature
 from shopsift.extract.rules import ShopRules
 from shopsift.records import LANGUAGES, Offer, Page
 
@@ -18,6 +20,7 @@ class Entry:
     place: str
     offers: list[Offer] = field(default_factory=list)
     page: Page | None = None
+    sample: Sample | None = None
     shop: str | None = None
     # The row's own id, if the table has them.
     id: str | None = None
@@ -47,5 +50,6 @@ class Hints:
     url: str | None = None
     languages: Sequence[str] = LANGUAGES
     rules: Mapping[str, ShopRules] = field(default_factory=dict)
+    signature: Signature = field(default_factory=Auto)
     # Gives a Hadoop sequence file's keys and values. It takes Spark, which is not this layer's.
     read_pairs: Callable[[Path], Iterator[tuple[Any, Any]]] | None = None

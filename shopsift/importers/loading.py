@@ -30,6 +30,7 @@ _ROWS_IN_A_TRANSACTION = 500
 class Loaded:
     offers: int = 0
     pages: int = 0
+    duplicate_pages: int = 0
     shops: int = 0
 
 
@@ -41,8 +42,11 @@ def digest_of(paths: Sequence[Path], hints: Hints, name: str | None) -> str:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     rules = {shop: each.written for shop, each in hints.rules.items()}
     chosen = (hints.shop, hints.columns, hints.currency, hints.decimal, hints.encoding, hints.time)
+    signature = (hints.signature.name, hints.signature.distance)
     digest.update(
-        json.dumps([*chosen, hints.languages, rules], default=as_text, sort_keys=True).encode()
+        json.dumps(
+            [*chosen, signature, hints.languages, rules], default=as_text, sort_keys=True
+        ).encode()
     )
     return digest.hexdigest()[:32]
 
@@ -88,6 +92,7 @@ def load(
                         stored(done / total)
                     loaded.offers += journal.state.offers
                     loaded.pages += journal.state.pages
+                    loaded.duplicate_pages += journal.state.duplicate_pages
                     loaded.shops += 1
             if was_whole():
                 write_json(note, {"file": name, "import_id": import_id, "done": True})
@@ -135,8 +140,9 @@ def _load_shop(
 
 def _record(journal: Journal, entry: Entry, crawl_id: str, time: datetime, hints: Hints) -> None:
     page = entry.page
-    if page and page.md5:
-        page = replace(page, duplicate_of=journal.original_of(page.md5, page.url))
+    if page and entry.sample:
+        sifted = journal.sifter(hints.signature).sift(entry.sample)
+        page = replace(page, prints=sifted.marking(page.prints))
     record(
         journal,
         entry.offers,

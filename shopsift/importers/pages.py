@@ -11,16 +11,17 @@ from warcio.archiveiterator import WARCIterator
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecord, ArcWarcRecordLoader
 
-from shopsift.dedup.pages.fingerprints import md5, simhash
+from shopsift.dedup.pages.signatures import Auto, Signature
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
-from shopsift.errors import InputError, first_line
+from shopsift.errors import InputError, PageError, first_line
+from shopsift.extract.content import PageContent
 from shopsift.extract.document import NOWHERE, Document, is_html
 from shopsift.extract.links import links_of, page_of
 from shopsift.extract.reading import Reading
 from shopsift.importers.entries import Entry, Hints
 from shopsift.importers.opening import Source
 from shopsift.importers.values import read_time
-from shopsift.records import MAX_PAGE_BYTES, Offer
+from shopsift.records import MAX_PAGE_BYTES, Offer, Prints
 
 _STAMP = r"(?:(?:::|[\s,;|])\s*(?P<time>\d{4}-?\d\d-?\d\d[\dT:Z -]*))?\s*$"
 _KEYS = (
@@ -110,13 +111,22 @@ def page_entries(pages: Iterable[StoredPage], hints: Hints, *, whole: bool) -> I
             else:
                 entry.url, entry.shop = document.url, shop_of(canonical_key(document.url))
             if whole and entry.shop:
-                links = links_of(document, reading.markup.links())
-                entry.page = page_of(
-                    document, links, md5(stored.body), simhash(document.text), None
-                )
+                _add_page(entry, reading, stored.body, hints.signature)
         except Exception as error:  # noqa: BLE001 - one bad page never ends a run
             entry.offers, entry.problem = [], first_line(error)
         yield entry
+
+
+def _add_page(entry: Entry, reading: Reading, body: bytes, signature: Signature) -> None:
+    content, prints = PageContent(reading.document, body, entry.offers), Prints()
+    try:
+        sample = content.sample(signature)
+        prints = content.prints(signature, sample)
+        entry.sample = sample.detached(with_blocks=isinstance(signature, Auto))
+    except PageError as error:
+        entry.problem = str(error)
+    links = links_of(reading.document, reading.markup.links())
+    entry.page = page_of(reading.document, links, prints)
 
 
 def _unplaced(offer: Offer) -> Offer:

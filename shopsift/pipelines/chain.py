@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 
 from shopsift.extract.rules import read_rules
 from shopsift.pipelines.extract import ExtractPipeline
-from shopsift.pipelines.fingerprint import FingerprintPipeline
+from shopsift.pipelines.fingerprint import FingerprintPipeline, signature_of
 from shopsift.pipelines.item import PageItem
 from shopsift.pipelines.store import StorePipeline
 from shopsift.records import Offer, as_json, as_row
@@ -21,7 +21,7 @@ class Pipelines:
         if extract:
             self._chain.append(ExtractPipeline(self._stats, self.rules))
         if settings.getbool("SHOPSIFT_FINGERPRINTS"):
-            self._chain.append(FingerprintPipeline(self._stats))
+            self._chain.append(FingerprintPipeline(self._stats, signature_of(settings)))
         self._chain.append(StorePipeline(self._stats, settings.getlist("SHOPSIFT_LANGUAGES")))
 
     def process(self, item: PageItem) -> list[dict[str, Any]]:

@@ -1,25 +1,52 @@
-"""The pipeline that fingerprints a page, and notes whether it repeats another to the byte."""
+"""The pipeline that fingerprints a page, and finds the earlier page that it repeats."""
 
+import logging
+from functools import lru_cache, partial
+
+from scrapy.settings import BaseSettings
 from scrapy.statscollectors import StatsCollector
 
-from shopsift.dedup.pages.fingerprints import md5, simhash
+from shopsift.dedup.pages.sifter import FIGURES, Sifter
+from shopsift.dedup.pages.signatures import Signature, signature_named
+from shopsift.errors import PageError
 from shopsift.pipelines.item import PageItem
-from shopsift.store.keys import KeyTable, connect
+from shopsift.store.keys import JsonTable, connect
+
+logger = logging.getLogger(__name__)
+
+_OPEN_SIFTERS = 128
+
+
+def signature_of(settings: BaseSettings) -> Signature:
+    return signature_named(settings["SHOPSIFT_SIGNATURE"], settings.getint("SHOPSIFT_DISTANCE"))
 
 
 class FingerprintPipeline:
-    def __init__(self, stats: StatsCollector) -> None:
-        self._stats = stats
-        self._originals = KeyTable(connect(None), "originals")
+    def __init__(self, stats: StatsCollector, signature: Signature) -> None:
+        self._stats, self._signature = stats, signature
+        # For a spider without the store.
+        self._database = connect(None)
+        self._sifter = lru_cache(_OPEN_SIFTERS)(self._new_sifter)
 
     def process_item(self, item: PageItem) -> PageItem:
-        item.md5, item.simhash = md5(item.body), simhash(item.document.text)
-        if item.journal:
-            item.duplicate_of = item.journal.original_of(item.md5, item.document.url)
-        else:
-            item.duplicate_of = self._originals.earlier(
-                f"{item.shop} {item.md5}", item.document.url
-            )
-        if item.duplicate_of:
-            self._stats.inc_value("shopsift/pages/duplicates")
+        try:
+            sample = item.content.sample(self._signature)
+        except PageError as error:
+            # A user's signature that fails must not cost the page its offers.
+            if not self._stats.get_value("shopsift/pages/signature_failed"):
+                logger.warning("Failed on %s: %s", item.document.url, error)
+            self._stats.inc_value("shopsift/pages/signature_failed")
+            return item
+        if item.error:
+            return item  # Its offers are not known, so neither is whether they repeat any.
+        sifter = item.journal.sifter(self._signature) if item.journal else self._sifter(item.shop)
+        sifted = sifter.sift(sample)
+        item.prints = sifted.marking(item.content.prints(self._signature, sample))
+        for name in FIGURES[1:]:
+            self._stats.inc_value(f"shopsift/pages/{name}", sifted.figures[name])
+        if sifted.original:
+            self._stats.inc_value(f"shopsift/pages/duplicates/{sifted.original.reason}")
         return item
+
+    def _new_sifter(self, shop: str) -> Sifter:
+        return Sifter(self._signature, partial(JsonTable, self._database, owner=shop))

@@ -6,12 +6,14 @@ from typing import Self
 
 from scrapy.http import Response
 
+from shopsift.dedup.pages.signatures import DEFAULT_SIGNATURE
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.dedup.urls.views import Look
+from shopsift.extract.content import PageContent
 from shopsift.extract.document import Document
 from shopsift.extract.links import links_of
-from shopsift.extract.look import look_of
-from shopsift.records import Offer
+from shopsift.extract.look import digest, look_of
+from shopsift.records import Offer, Prints
 from shopsift.store.journal import Journal
 
 
@@ -27,9 +29,7 @@ class PageItem:
     new_offers: dict[str, Offer] | None = None
     marked_up_links: list[str] = field(default_factory=list)
     error: str | None = None
-    md5: str | None = None
-    simhash: str | None = None
-    duplicate_of: str | None = None
+    prints: Prints = field(default_factory=Prints)
 
     @classmethod
     def of(cls, response: Response) -> Self:
@@ -50,8 +50,16 @@ class PageItem:
         return links_of(self.document, self.marked_up_links)
 
     @cached_property
+    def content(self) -> PageContent:
+        return PageContent(self.document, self.body, self.offers)
+
+    @cached_property
     def look(self) -> Look:
-        return look_of(self.document, self.offers, self.links)
+        look, prints = look_of(self.document, self.offers, self.links), self.prints
+        if prints.signature in (None, DEFAULT_SIGNATURE):
+            return look
+        # URL rules then learn only from the duplicates that the chosen signature finds.
+        return look._replace(digest=digest((look.digest, prints.duplicate_of or self.document.url)))
 
 
 def header(response: Response, name: str) -> str:

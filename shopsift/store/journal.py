@@ -4,16 +4,19 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from shopsift.dedup.pages.sifter import Sifter
+from shopsift.dedup.pages.signatures import Signature
 from shopsift.errors import BusyError
 from shopsift.records import MEGABYTE, as_row
 from shopsift.store.files import read_json, writing_to
 from shopsift.store.folder import Store, file_name, new_id
-from shopsift.store.keys import KeyTable, connect
+from shopsift.store.keys import JsonTable, KeyTable, connect
 from shopsift.store.known import KnownOffers
 from shopsift.store.outbox import Outbox
 from shopsift.store.segments import Segment, committed, files_of, read_batches
@@ -52,8 +55,8 @@ class Journal:
             self.database.execute("CREATE TABLE IF NOT EXISTS state (id PRIMARY KEY, json)")
             self._outbox = Outbox(self.database)
             self.known = KnownOffers(self.database)
-            # A page's digest -> its first address; and an offer's id -> this crawl's observation.
-            self._originals = KeyTable(self.database, "originals")
+            self._sifter: Sifter | None = None
+            # An offer's id -> this crawl's observation.
             self.observed = KeyTable(self.database, "observed")
             if saved := self.database.execute("SELECT json FROM state").fetchone():
                 self.state = CrawlState(**json.loads(saved[0]))
@@ -78,7 +81,7 @@ class Journal:
                     self.database.execute("REPLACE INTO state VALUES (1, ?)", (state,))
                 self.database.commit()
             except BaseException:
-                self.state = before
+                self.state, self._sifter = before, None
                 self.database.rollback()
                 raise
         if self.state.unpublished_bytes > _SEGMENT_BYTES:
@@ -88,9 +91,13 @@ class Journal:
         """Add a row for one of the store's tables. Only inside a transaction."""
         self.state.unpublished_bytes += self._outbox.add(table, row)
 
-    def original_of(self, md5: str, url: str) -> str | None:
-        """The address of an earlier page with the same content."""
-        return self._originals.earlier(md5, url)
+    def sifter(self, signature: Signature) -> Sifter:
+        """It knows this crawl's pages. Only inside a transaction."""
+        if self._sifter is None:
+            # A crawl may go on under another signature.
+            owner = f"{signature.name}-{signature.distance}"
+            self._sifter = Sifter(signature, partial(JsonTable, self.database, owner=owner))
+        return self._sifter
 
     def next_night(self) -> None:
         """Let every offer be observed anew. Only inside a transaction."""

@@ -42,11 +42,6 @@ class KeyTable:
         query = f"INSERT OR IGNORE INTO {self._name} VALUES (?, ?)"
         return self._database.execute(query, (key, value)).rowcount == 1
 
-    def earlier(self, key: str, value: str) -> str | None:
-        """Put the value, and return the other one that the key had before, if any."""
-        first = None if self.put(key, value) else self.get(key)
-        return None if first == value else first
-
     def replace(self, key: str, value: str) -> None:
         self._database.execute(f"REPLACE INTO {self._name} VALUES (?, ?)", (key, value))
 
@@ -64,7 +59,7 @@ class JsonTable:
     """Keys, each with a value that JSON can hold. Tables of one name keep apart by their owner."""
 
     def __init__(self, database: sqlite3.Connection, name: str, owner: str = "") -> None:
-        self._database, self._name = database, f"guide_{name}"
+        self._database, self._name = database, f"json_{name}"
         self._keys = KeyTable(database, self._name)
         self._prefix = f"{owner} "
         self._own = (self._prefix, f"{owner}!")

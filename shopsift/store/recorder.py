@@ -42,9 +42,11 @@ def record(
     ]
     with journal.transaction():
         if page:
-            journal.send("pages", as_row(page) | whose | {"fetched_at": time})
+            row = as_row(page) | page.prints._asdict() | whose | {"fetched_at": time}
+            del row["prints"]
+            journal.send("pages", row)
             journal.state.pages += 1
-            journal.state.duplicate_pages += page.duplicate_of is not None
+            journal.state.duplicate_pages += page.prints.duplicate_of is not None
         ids = identify(journal.shop, sightings, journal.known)
         for offer_id, offer, sighting in zip(ids, offers, sightings, strict=True):
             if journal.known.add_alias(offer_id, sighting.alias):

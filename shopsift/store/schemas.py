@@ -33,7 +33,7 @@ PAGES = pa.schema(
     [
         *texts("shop url key title text"),
         pa.field("links", pa.list_(TEXT)),
-        *texts("md5 simhash duplicate_of"),
+        *texts("md5 simhash signature fingerprint duplicate_of duplicate_reason"),
         pa.field("fetched_at", TIME),
         *texts("crawl_id"),
     ]

@@ -21,15 +21,20 @@ def md5(body: bytes) -> str:
     return hashlib.md5(body, usedforsecurity=False).hexdigest()
 
 
-def simhash(text: str) -> str:
-    """64 bits, of which few differ between pages that share most runs of three words."""
+def shingles(text: str) -> set[str]:
+    """A text's runs of three words."""
     words = _WORD.findall(text.lower())
     runs = zip(*(words[start:] for start in range(_SHINGLE_WORDS)), strict=False)
+    return set(map(" ".join, runs)) or {" ".join(words)}
+
+
+def simhash(text: str) -> str:
+    """64 bits, of which few differ between pages that share most of their shingles."""
     # A set, because the library's weights overflow above 255.
-    shingles = set(map(" ".join, runs)) or {" ".join(words)}
-    if len(shingles) > _FEW:
+    features = shingles(text)
+    if len(features) > _FEW:
         # What the library computes, without its loop in Python.
-        digests = b"".join(map(xxh3_64_digest, map(str.encode, shingles)))
+        digests = b"".join(map(xxh3_64_digest, map(str.encode, features)))
         ones = np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(-1, 64).sum(0, np.int32)
-        return np.packbits(2 * ones > len(shingles)).tobytes().hex()
-    return f"{Simhash(shingles, hashfunc=xxh3_64_digest).value:016x}"
+        return np.packbits(2 * ones > len(features)).tobytes().hex()
+    return f"{Simhash(features, hashfunc=xxh3_64_digest).value:016x}"

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from datetime import date
 
+from shopsift.dedup.tables import Tables
 from shopsift.dedup.urls.rule import Rule
 from shopsift.dedup.urls.shapes import masked, pattern_of
 from shopsift.dedup.urls.standins import Fetched, StandIn, StandIns
-from shopsift.dedup.urls.views import Link, Tables
+from shopsift.dedup.urls.views import Link
 
 # Each new value is checked until a rule has held for this many.
 _VALUES_TO_GENERALISE = 8

@@ -9,13 +9,14 @@ that stands in for it has been fetched, so no address is ever made up.
 from collections.abc import Callable, Iterable
 from datetime import date
 
+from shopsift.dedup.tables import Tables
 from shopsift.dedup.urls.canonical import shop_of
 from shopsift.dedup.urls.checks import Checks, traits_of
 from shopsift.dedup.urls.edits import Action, Edit, edits_between
 from shopsift.dedup.urls.rule import Rule, reduced
 from shopsift.dedup.urls.shapes import address_of, section_of
 from shopsift.dedup.urls.standins import Fetched, StandIn, StandIns, on_one_page
-from shopsift.dedup.urls.views import Link, Look, Tables
+from shopsift.dedup.urls.views import Link, Look
 from shopsift.records import as_row
 
 # Different pages that a rule needs; and that a shop's canonical links must be right about.

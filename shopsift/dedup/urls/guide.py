@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import NamedTuple
 
+from shopsift.dedup.tables import Tables
 from shopsift.dedup.urls.dust import Dust
 from shopsift.dedup.urls.harvest import Harvest
 from shopsift.dedup.urls.rule import Rule
 from shopsift.dedup.urls.standins import Fetched
-from shopsift.dedup.urls.views import Link, Look, Tables
+from shopsift.dedup.urls.views import Link, Look
 
 REPEATS, BARREN = "by URL rules", "in barren patterns"
 

@@ -9,11 +9,12 @@ from dataclasses import astuple, dataclass
 
 from xxhash import xxh3_64_hexdigest, xxh32_intdigest
 
+from shopsift.dedup.tables import Tables
 from shopsift.dedup.urls.canonical import shop_of
 from shopsift.dedup.urls.shapes import address_of, masked, page_number, pattern_of
 from shopsift.dedup.urls.standins import Fetched
 from shopsift.dedup.urls.trails import COMBINED, FAR, Trail, Visit, trail_of
-from shopsift.dedup.urls.views import Link, Look, Tables
+from shopsift.dedup.urls.views import Link, Look
 
 # Ranks, of which the lowest is fetched first. Each has `RANK_WIDTH` places.
 FROM_SITEMAP, LIKELY_PRODUCT, PLAIN, SUSPECT, UNLIKELY = range(1, 6)

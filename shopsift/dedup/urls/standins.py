@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
+from shopsift.dedup.tables import Tables
 from shopsift.dedup.urls.rule import Rule, in_order, reduced
 from shopsift.dedup.urls.shapes import page_number
-from shopsift.dedup.urls.views import Link, Look, Tables
+from shopsift.dedup.urls.views import Link, Look
 
 
 class Fetched(NamedTuple):

@@ -1,7 +1,7 @@
-"""What the URL algorithms know of a link and of a page, and the tables that they keep it in."""
+"""What the URL algorithms know of a link and of a page."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Sequence
+from typing import NamedTuple
 
 
 class Link(NamedTuple):
@@ -28,22 +28,3 @@ class Look(NamedTuple):
     canonical: str | None = None
     # Its offers', in cents.
     prices: Sequence[str] = ()
-
-
-class Table(Protocol):
-    """Keys with values that JSON can hold. It need not fit in memory."""
-
-    def get(self, key: str) -> Any: ...
-
-    def set(self, key: str, value: Any) -> None: ...
-
-    def add(self, key: str, value: Any = True) -> bool:
-        """Set the value only if the key is new, and return whether it is."""
-
-    def items(self) -> Iterator[tuple[str, Any]]: ...
-
-    def clear(self) -> None: ...
-
-
-# Gives the table of a name.
-Tables = Callable[[str], Table]

@@ -1,0 +1,96 @@
+"""Running every signature over the pages of an archive."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from shopsift.catalogue.compare.stages import UrlStages
+from shopsift.dedup.pages.index import MAX_DISTANCE
+from shopsift.dedup.pages.sample import Sample
+from shopsift.dedup.pages.sifter import FIGURES, Sifter
+from shopsift.dedup.pages.signatures import Signature, SimHash
+from shopsift.dedup.urls.canonical import canonical_key, shop_of
+from shopsift.errors import first_line
+from shopsift.extract.content import PageContent
+from shopsift.importers.entries import Hints
+from shopsift.importers.pages import StoredPage, reading_of
+from shopsift.store.keys import JsonTable, connect
+
+_EXAMPLES = 2
+_MOST_SHOWN_TEXT = 20_000
+
+
+class Shown(NamedTuple):
+    url: str
+    # Each offer in a few words, and as a digest.
+    offers: list[str]
+    digests: list[str]
+    text: str
+
+
+@dataclass
+class Contestant:
+    signature: Signature
+    figures: Counter[str] = field(default_factory=Counter)
+    # The first merges of each kind: the original, and the page that was taken for its duplicate.
+    right: list[tuple[Shown, Shown]] = field(default_factory=list)
+    wrong: list[tuple[Shown, Shown]] = field(default_factory=list)
+    sifters: dict[str, Sifter] = field(default_factory=dict)
+
+    def row(self) -> dict[str, float]:
+        row: dict[str, float] = {name: self.figures[name] for name in FIGURES}
+        row["cpu_ms_per_page"] = round(row.pop("cpu_microseconds") / 1000 / max(row["pages"], 1), 3)
+        return row
+
+
+class Comparison:
+    """If it is `detailed`, it also keeps examples, and tries SimHash at every distance."""
+
+    def __init__(self, signatures: Iterable[Signature], hints: Hints, *, detailed: bool) -> None:
+        self._hints, self._database = hints, connect(None)
+        self._shown = JsonTable(self._database, "shown") if detailed else None
+        self._offers = JsonTable(self._database, "compared_offers")
+        self.contestants = {each.name: Contestant(each) for each in signatures}
+        self.sweep = [Contestant(SimHash(bits)) for bits in range(MAX_DISTANCE + 1) if detailed]
+        self.stages = UrlStages(self._database)
+        self.pages = self.offers = 0
+        # A cause -> how many pages it spoiled.
+        self.problems = Counter[str]()
+
+    def add(self, stored: StoredPage) -> None:
+        try:
+            self._add(stored)
+        except Exception as error:  # noqa: BLE001 - one bad page never ends a run
+            self.problems[first_line(error)] += 1
+
+    def _add(self, stored: StoredPage) -> None:
+        if stored.url is None or not self.stages.is_new(stored.url):
+            return
+        reading = reading_of(stored, self._hints)
+        offers, shop = reading.offers(), shop_of(canonical_key(stored.url))
+        content = PageContent(reading.document, stored.body, offers)
+        everyone = [*self.contestants.values(), *self.sweep]
+        samples = [content.sample(each.signature) for each in everyone]
+        named = [" ".join(map(str, filter(None, (o.name, o.price, o.currency)))) for o in offers]
+        page = Shown(stored.url, named, [*samples[0].offers], content.text[:_MOST_SHOWN_TEXT])
+        if self._shown:
+            self._shown.add(page.url, page)
+        for number, (contestant, sample) in enumerate(zip(everyone, samples, strict=True)):
+            if shop not in contestant.sifters:
+                tables = partial(JsonTable, self._database, owner=f"{number}:{shop}")
+                contestant.sifters[shop] = Sifter(contestant.signature, tables)
+            self._sift(contestant, shop, sample, page)
+        self.stages.add(reading, offers)
+        self.pages += 1
+        self.offers += sum(self._offers.add(f"{shop} {digest}") for digest in page.digests)
+
+    def _sift(self, contestant: Contestant, shop: str, sample: Sample, page: Shown) -> None:
+        original, figures = contestant.sifters[shop].sift(sample)
+        contestant.figures.update(figures)
+        if original and self._shown and page.digests:
+            earlier = Shown(*self._shown.get(original.url))
+            kind = contestant.right if {*page.digests} <= {*earlier.digests} else contestant.wrong
+            if len(kind) < _EXAMPLES and all(page.digests != each.digests for _, each in kind):
+                kind.append((earlier, page))

@@ -1,0 +1,136 @@
+"""Signatures in crawls and imports, and side by side."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests import shops
+from tests.support import crawl, names, rows, shopsift, warc
+
+OWN = """
+import shopsift
+
+class Length(shopsift.Signature):
+    def fingerprint(self, page):
+        return str(len(page.text))
+
+class Broken(shopsift.Signature):
+    def fingerprint(self, page):
+        return 1 / 0
+"""
+
+
+class Siblings(shops.Referring):
+    """Twelve products under four addresses each. They share all but a number."""
+
+    size = 12
+
+    def product(self, number):
+        crumbs = f'<p class="breadcrumb">Osakond {self.query["from"]}</p>'
+        return super().product(number, crumbs + "<p>Hea kann, hea hind. &lt;script&gt;</p>" * 3)
+
+
+@pytest.fixture
+def archive():
+    shop, paths = Siblings(), [f"/p/{n}?from={source}" for n in range(12) for source in range(4)]
+    records = (warc(f"https://pood.ee{path}", shop.get(path, None)) for path in paths)
+    Path("pood.warc").write_bytes(b"".join(records))
+    Path("own.py").write_text(OWN)
+    return "pood.warc"
+
+
+def kept_products():
+    return len({page["title"] for page in rows("pages") if not page["duplicate_of"]})
+
+
+@pytest.mark.parametrize(
+    ("name", "duplicates", "lost"),
+    [("md5", 0, 0), ("textprofile", 47, 11), ("auto", 36, 0), ("own.Length", 46, 10)],
+)
+def test_compare_agrees_with_import(archive, name, duplicates, lost):
+    compared = json.loads(
+        shopsift("compare", archive, "--json", "--signature", "own.Length").stdout
+    )
+    assert list(compared) == ["md5", "lookup3", "textprofile", "simhash", "auto", "length"]
+    figures = compared[name.rpartition(".")[2].lower()]
+    assert (figures["pages"], figures["duplicates"], figures["products_lost"]) == (
+        48,
+        duplicates,
+        lost,
+    )
+    assert figures["url_stages"]["url_rules"]["requests_saved"] > 15
+    shopsift("import", archive, "--signature", name)
+    assert sum(bool(page["duplicate_of"]) for page in rows("pages")) == duplicates
+    assert kept_products() == 12 - lost
+    assert len(names()) == 12  # No signature costs the catalogue an offer.
+
+
+def test_the_report(archive):
+    table = shopsift("compare", archive, "-o", "report.html").stdout
+    assert "48 pages with 12 different offers" in table
+    html = Path("report.html").read_text(encoding="utf-8")
+    assert html.count("<svg") == 4
+    assert "<del>0</del> <ins>1</ins>" in html
+    assert ("Wrongly" in html, "Rightly" in html, "<script" in html) == (True, True, False)
+
+
+def test_live(serve):
+    site = serve(Siblings())
+    compared = json.loads(shopsift("compare", site.url, "--live", "--json", "--delay", 0).stdout)
+    assert compared["auto"]["duplicates"] == 36
+    assert {each["live"]["offers"] for each in compared.values()} == {12}
+    assert compared["auto"]["live"]["requests"] < compared["md5"]["live"]["requests"]
+    assert not Path("shopsift-data").exists()
+
+
+def test_a_crawl_has_the_same_figures_as_stats(serve):
+    crawl(serve(Siblings()).url, "--signature", "textprofile", "-s", "LOG_FILE=log")
+    log = Path("log").read_text(encoding="utf-8")
+    assert "'shopsift/pages/products_lost': 11," in log
+    assert all(
+        f"'shopsift/pages/{name}'" in log
+        for name in ("bytes_saved", "index_bytes", "cpu_microseconds")
+    )
+    assert len(names()) == 12
+
+
+def test_a_signature_that_fails_loses_nothing(serve, archive):
+    said = crawl(serve(Siblings()).url, "--signature", "own.Broken").stderr
+    assert said.count("the signature broken: division by zero") == 1
+    assert len(names()) == 12
+
+
+def test_a_duplicates_links_are_followed(serve):
+    class Hidden(Siblings):
+        def product(self, number):
+            link = shops.anchor("/p/12?from=0") * (self.query["from"] == "1" and number == 0)
+            return super().product(number).replace("</nav>", f"{link}</nav>")
+
+        def members(self, category):
+            return list(range(12))
+
+    Hidden.size = 13
+    crawl(serve(Hidden()).url)
+    assert len(names()) == 13
+
+
+@pytest.mark.parametrize(
+    ("words", "code", "cause"),
+    [
+        (["own.py"], 1, "not a WARC file"),
+        (["missing.warc"], 1, "No such file"),
+        (["pood.warc", "--live"], 2, "needs a shop's address"),
+        (["pood.warc", "-o", "report.csv"], 2, ".html"),
+        (["pood.warc", "--distance", "40"], 2, "from 0 to 12"),
+    ],
+)
+def test_wrong_use(archive, words, code, cause):
+    assert cause in shopsift("compare", *words, expect=code).stderr
+
+
+def test_an_archive_that_is_cut_off(archive):
+    Path(archive).write_bytes(Path(archive).read_bytes()[:-500])
+    done = shopsift("compare", archive, "--json", expect=1)
+    assert json.loads(done.stdout)["auto"]["pages"] == 47
+    assert "cut off" in done.stderr

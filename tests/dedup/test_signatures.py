@@ -1,0 +1,69 @@
+import hashlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shopsift.dedup.pages.index import MAX_DISTANCE, NearIndex
+from shopsift.dedup.pages.lookup3 import lookup3
+from shopsift.dedup.pages.signatures import signature_named
+from shopsift.dedup.pages.textprofile import text_profile
+from shopsift.errors import InputError
+
+FOUR_SCORE = b"Four score and seven years ago"
+
+
+@pytest.mark.parametrize(
+    ("data", "seed", "second_seed", "primary", "secondary"),
+    [  # The values in Bob Jenkins's lookup3.c.
+        (b"", 0, 0, 0xDEADBEEF, 0xDEADBEEF),
+        (b"", 0, 0xDEADBEEF, 0xBD5B7DDE, 0xDEADBEEF),
+        (b"", 0xDEADBEEF, 0xDEADBEEF, 0x9C093CCD, 0xBD5B7DDE),
+        (FOUR_SCORE, 0, 0, 0x17770551, 0xCE7226E6),
+        (FOUR_SCORE, 0, 1, 0xE3607CAE, 0xBD371DE4),
+        (FOUR_SCORE, 1, 0, 0xCD628161, 0x6CBEA4B3),
+    ],
+)
+def test_lookup3(data, seed, second_seed, primary, secondary):
+    assert lookup3(data, seed, second_seed) == secondary << 32 | primary
+
+
+@pytest.mark.parametrize(
+    ("text", "profile"),
+    [
+        ("Tass ja kann", "kann 1\ntass 1"),
+        ("kann tass KANN kann lusikas tass tass tass tass", "tass 4\nkann 2"),
+        ("ΟΔΟΣ İZMİR 100m² üks😀kaks", "100m 1\nizmir 1\nkaks 1\nüks 1\nοδοσ 1"),
+        ("kann " * 250 + "tass " * 5, "kann 249\ntass 3"),
+    ],
+)
+def test_text_profile(text, profile):
+    assert text_profile(text) == hashlib.md5(profile.encode()).hexdigest()
+
+
+@given(
+    st.integers(0, MAX_DISTANCE),
+    st.integers(0, 2**64 - 1),
+    st.lists(st.sets(st.integers(0, 63), max_size=MAX_DISTANCE + 2), max_size=40),
+)
+def test_any_index_finds_what_brute_force_does(distance, wanted, flips):
+    index, stored = NearIndex(distance), {wanted ^ sum(1 << bit for bit in bits) for bits in flips}
+    for fingerprint in stored:
+        index.add(fingerprint)
+    found = index.near(wanted)
+    assert sorted(found) == sorted(f for f in stored if (f ^ wanted).bit_count() <= distance)
+    assert found == sorted(found, key=lambda each: (each ^ wanted).bit_count())
+
+
+@pytest.mark.parametrize(
+    ("name", "distance", "cause"),
+    [
+        ("sha1", 3, "there is no signature 'sha1'"),
+        ("simhash", 13, "from 0 to 12"),
+        ("no.Such", 3, "No module named 'no'"),
+        ("collections.Counter", 3, "is no shopsift.Signature"),
+    ],
+)
+def test_a_wrong_signature(name, distance, cause):
+    with pytest.raises(InputError, match=cause):
+        signature_named(name, distance)
