@@ -328,3 +328,75 @@ class QueryTree(Shop):
         if node >= 40:
             return page("Pood", self.tile(node - 40, 0), self.menu())
         return page("Pood", "".join(anchor(f"/pood?kat={3 * node + n}") for n in (1, 2, 3)))
+
+
+class CountedSessions(RestlessSessions):
+    """The token is a small number."""
+
+    tokens = itertools.count(0x100, 0x10)
+
+
+class Tagged(Shop):
+    """Filters that grow inside one segment: `/c/1/must+suur`."""
+
+    tags = ("must", "valge", "punane", "sinine", "suur", "kerge", "uus", "soodne")
+
+    def route(self, *segments):
+        if segments[:1] != ("c",):
+            return super().route(*segments)
+        chosen = set(segments[2].split("+")) if segments[2:] else set()
+        more = ("+".join(sorted(chosen | {tag})) for tag in self.tags)
+        main = "".join(anchor(f"/c/{segments[1]}/{tags}", "vali") for tags in more)
+        main += "".join(self.tile(n, 0) for n in self.members(int(segments[1]))[len(chosen) :])
+        return page(f"Osakond {segments[1]}", main, self.menu())
+
+
+class ShowMore(Shop):
+    """A list of everything, with its own name for the page number, ends in unlisted products."""
+
+    size = 70
+
+    def members(self, category):
+        return super().members(category)[:15]
+
+    def front(self):
+        return anchor("/koik")
+
+    def route(self, *segments):
+        if segments != ("koik",):
+            return super().route(*segments)
+        start = int(self.query.get("alates", 0))
+        more = anchor(f"/koik?alates={start + 2}", "Lae juurde") * (start < 68)
+        return page("Kõik", self.tile(start, 0) + self.tile(start + 1, 0) + more)
+
+
+class OneHeading(Shop):
+    """Categories are a parameter under one heading. Thirty repeat others, and one does not."""
+
+    size = 41
+
+    def members(self, category):
+        return super().members(category)[:10]
+
+    def front(self):
+        return anchor("/pood")
+
+    def route(self, *segments):
+        if segments != ("pood",):
+            return super().route(*segments)
+        number = int(self.query.get("kat", 0))
+        menu = "".join(anchor(f"/pood?kat={each}") for each in range(1, 32))
+        return page("Pood", self.tile(40 if number == 31 else number, 0), menu)
+
+
+class MarkedUpListings(Shop):
+    """Each category is marked up as a product, on all its pages."""
+
+    categories, size = 8, 120
+
+    def controls(self, category):
+        offers = {"@type": "AggregateOffer", "lowPrice": "1.50", "highPrice": "99.50"}
+        return json_ld({"@type": "Product", "name": f"Osakond {category}", "offers": offers})
+
+    def tile(self, number, category):
+        return f"<div>{super().tile(number, category)}<b>{self.prices[number]} €</b></div>"

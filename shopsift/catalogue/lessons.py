@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from shopsift.dedup.urls.canonical import origin_of, shop_of
 from shopsift.dedup.urls.guide import BARREN, Lessons, Skip
 from shopsift.dedup.urls.rule import Rule, reduced
+from shopsift.dedup.urls.traps import Trap
 from shopsift.dedup.urls.unwanted import is_action, is_file
 from shopsift.records import plural
 from shopsift.store.outcomes import Outcome
@@ -28,9 +29,9 @@ def describe_lessons(shop: str, lessons: Lessons) -> Iterator[str]:
     for rule in sorted(lessons.rules, key=lambda rule: (not rule.is_in_use, -rule.saved)):
         yield f"  {rule.id}  {rule.status:<9}  {rule.in_words()}"
         yield from (f"{'':<23}{line}" for line in _evidence(rule))
-    for pattern, saved in lessons.barren.items():
-        yield f"  {'':<8}  given up   Nothing new came of {pattern}."
-        yield f"{'':<23}{plural(saved, 'request')} saved in the last crawl"
+    for row in _trap_rows(shop, lessons):
+        yield f"  {row['id']}  {row['status']:<9}  {row['rule']}"
+        yield f"{'':<23}{plural(row['saved'], 'request')} saved in the last crawl"
 
 
 def rows_of_lessons(shop: str, lessons: Lessons) -> Iterator[dict[str, Any]]:
@@ -45,8 +46,20 @@ def rows_of_lessons(shop: str, lessons: Lessons) -> Iterator[dict[str, Any]]:
             "examples": rule.examples,
             "counter_example": rule.counter_example,
         }
-    for pattern, saved in lessons.barren.items():
-        yield {"shop": shop, "id": None, "status": "given up", "rule": pattern, "saved": saved}
+    yield from _trap_rows(shop, lessons)
+
+
+def _trap_rows(shop: str, lessons: Lessons) -> Iterator[dict[str, Any]]:
+    for name, lesson in lessons.traps.items():
+        if lesson.saved is not None or lesson.is_banned:
+            trap = Trap.named(name)
+            yield {
+                "shop": shop,
+                "id": trap.id(shop),
+                "status": "banned" if lesson.is_banned else "given up",
+                "rule": f"Nothing new comes of {trap.in_words()}.",
+                "saved": lesson.saved or 0,
+            }
 
 
 def explain(key: str, outcome: Outcome | None, lessons: Lessons | None) -> Iterator[str]:
@@ -55,7 +68,8 @@ def explain(key: str, outcome: Outcome | None, lessons: Lessons | None) -> Itera
     if outcome and outcome.cause:
         skip = Skip(outcome.reason, outcome.cause)
         if skip.reason == BARREN:
-            yield f"skipped: nothing new came of {skip.cause}"
+            trap = Trap.named(skip.cause)
+            yield f"skipped: nothing new came of {trap.in_words()} ({trap.id(shop_of(key))})"
             return
         yield f"skipped: it repeats {skip.stand_in}"
         used = (rules.get(culprit.cause) for culprit in skip.culprits())
@@ -68,7 +82,7 @@ def explain(key: str, outcome: Outcome | None, lessons: Lessons | None) -> Itera
         elif lessons is None:
             yield f"the store has no crawl of {shop_of(key)}"
         else:
-            yield "the last crawl did not skip it, and has no record of it"
+            yield "the last crawl never met it or, if that was your own spider's, did not skip it"
         fitting = (r for r in rules.values() if r.is_in_use and reduced(key, [r])[1])
         yield from (f"rule {rule.id} may apply: {rule.in_words()}" for rule in fitting)
 

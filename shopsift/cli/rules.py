@@ -10,7 +10,7 @@ from shopsift.cli.common import Command, rules_option, say, store_option
 from shopsift.cli.files import hints_from
 from shopsift.errors import AddressError, InputError
 from shopsift.records import plural, printable
-from shopsift.store.folder import Store
+from shopsift.store.folder import Store, file_name
 
 if TYPE_CHECKING:
     from shopsift.dedup.urls.rule import Choice, Rule
@@ -20,7 +20,7 @@ class _ShowingByDefault(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if not args or args[0] not in (*self.commands, *ctx.help_option_names):
             # The store may be named before the subcommand too.
-            named = [each for each in args if each in self.commands and each != "show"][:1]
+            named = [each for each in args if each in self.commands][:1]
             args = [*(named or ["show"]), *(each for each in args if each not in named)]
         return super().parse_args(ctx, args)
 
@@ -42,7 +42,11 @@ def show(shops: tuple[str, ...], as_json: bool, store: str) -> None:
     from shopsift.store.lessons import shops_with_lessons
 
     folder = Store(store)
-    _show(folder, list(map(_shop_named, shops)) or list(shops_with_lessons(folder)), as_json)
+    named, known = list(map(_shop_named, shops)), list(shops_with_lessons(folder))
+    for shop in named:
+        if shop not in known and not (folder.segments / file_name(shop)).exists():
+            raise InputError(f"the store has no crawl of {shop}")
+    _show(folder, named or known, as_json)
 
 
 def _choosing(name: str, choice: "Choice | None", help_text: str) -> None:
@@ -50,21 +54,35 @@ def _choosing(name: str, choice: "Choice | None", help_text: str) -> None:
     @click.argument("ids", metavar="ID...", nargs=-1, required=True)
     @store_option()
     def command(ids: tuple[str, ...], store: str) -> None:
-        from shopsift.store.lessons import choose, read_lessons, shops_with_lessons
-
         folder = Store(store)
-        known = {r.id: r for s in shops_with_lessons(folder) for r in read_lessons(folder, s).rules}
-        if unknown := [each for each in ids if each.lower() not in known]:
-            raise InputError(f"there is no rule {unknown[0]!r}: `shopsift rules` lists their ids")
-        for rule in (known[each.lower()] for each in ids):
-            choose(folder, rule, choice)
-            say(printable(f"{rule.shop}: {choice or 'left to the evidence'}: {rule.in_words()}"))
+        for each in ids:
+            _choose(folder, each.lower(), choice)
+
+
+def _choose(store: Store, wanted: str, choice: "Choice | None") -> None:
+    from shopsift.dedup.urls.traps import Trap
+    from shopsift.store.lessons import ban_trap, choose, read_lessons, shops_with_lessons
+
+    word = choice or "left to the evidence"
+    for shop in shops_with_lessons(store):
+        lessons = read_lessons(store, shop)
+        for rule in (each for each in lessons.rules if each.id == wanted):
+            choose(store, rule, choice)
+            say(printable(f"{shop}: {word}: {rule.in_words()}"))
             if choice == "pinned" and rule.counter_example:
                 say("Warning: it has a counter-example, so it may lose products.")
+            return
+        for trap in (each for each in map(Trap.named, lessons.traps) if each.id(shop) == wanted):
+            if choice == "pinned":
+                raise InputError("a barren pattern cannot be pinned: use skip_urls in a rules file")
+            ban_trap(store, shop, trap.name, is_banned=bool(choice))
+            say(printable(f"{shop}: {word}: giving up {trap.in_words()}"))
+            return
+    raise InputError(f"there is no rule {wanted!r}: `shopsift rules` lists their ids")
 
 
 _choosing("pin", "pinned", "Use a rule without checks, whatever the evidence.")
-_choosing("ban", "banned", "Never use a rule.")
+_choosing("ban", "banned", "Never use a rule, or never give up a pattern.")
 _choosing("reset", None, "Undo a pin or a ban.")
 
 
@@ -127,10 +145,12 @@ def _show(store: Store, shops: list[str], as_json: bool) -> None:
     has_shown = False
     for shop in shops:
         lessons = read_lessons(store, shop)
-        if lessons.rules or lessons.barren:
+        if rows := list(rows_of_lessons(shop, lessons)):
             has_shown = True
-            rows = (json.dumps(row, ensure_ascii=False) for row in rows_of_lessons(shop, lessons))
-            print(*(rows if as_json else map(printable, describe_lessons(shop, lessons))), sep="\n")
+            lines = (json.dumps(row, ensure_ascii=False) for row in rows)
+            print(
+                *(lines if as_json else map(printable, describe_lessons(shop, lessons))), sep="\n"
+            )
     if not has_shown:
         say("No rules: no pattern of duplicate addresses has been found.")
 

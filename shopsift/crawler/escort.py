@@ -33,6 +33,8 @@ logger = logging.getLogger(__name__)
 
 # In a request's meta: its `Link`, without the key.
 _LINK = "shopsift_link"
+# And, once we have scheduled it anew, how often it has been postponed.
+_AGAIN, _MOST_POSTPONEMENTS = "shopsift_again", 2
 _PRIORITY_STEP = 100
 _RECENT_KEYS = 8192
 
@@ -51,8 +53,10 @@ class Escort:
         self._sites: dict[str, Guide] = {}
         self._shops: dict[str, Guide] = {}
         self._recent: set[str] = set()
+        # A reduced key -> the key that was last let through with it.
+        self._on_the_way: dict[str, str | None] = {}
         # A spider without items gives nothing to judge by; one with an item for every page, little.
-        self._has_finds = self._is_selective = False
+        self._has_finds = self._is_selective = self._scrapes_listings = False
 
     def saw(
         self, response: Response, page: PageItem | None, finds: list[str], requests: list[Request]
@@ -68,9 +72,17 @@ class Escort:
             self.mark(requests, link.source if finds else None, None)
         else:
             self._is_selective |= not finds
+            self._scrapes_listings |= len(finds) > 1
             built = [r for r in requests if not _is_plain(r) or _key_of(r.url) not in page.links]
             item_is_product = self._is_selective and not self._extracts
-            guide.saw(link, look_with_outputs(page, finds, built, item_is_product=item_is_product))
+            look = look_with_outputs(
+                page,
+                finds,
+                built,
+                scrapes_listings=self._scrapes_listings,
+                item_is_product=item_is_product,
+            )
+            guide.saw(link, look)
             self._fetched.put(self._fingerprint(request, key))
             first = _key_of(request.meta.get("redirect_urls", [""])[0])
             if first and site_of(first) == site_of(key):
@@ -84,6 +96,7 @@ class Escort:
         for request in requests:
             key = _key_of(request.url)
             request.meta[_LINK] = (source,)
+            request.meta.pop(_AGAIN, None)  # A callback may have copied it.
             # The dupefilter is about to drop the rest.
             if labels and key and key not in self._recent and _may_be_skipped(request):
                 self._recent.add(key)
@@ -93,10 +106,21 @@ class Escort:
                     rank = self._guide(key).rank(link) // RANK_WIDTH
                     request.priority -= _PRIORITY_STEP * max(rank - PLAIN, 0)
 
+    def postponed(self, request: Request) -> Request | None:
+        """The request once more, for later, if one that may stand in for it is on its way."""
+        key = _judged_key(request)
+        forms = self._guide(key).unseen_forms(key) if key else set()
+        times = request.meta.get(_AGAIN, 0)
+        if times < _MOST_POSTPONEMENTS and any(self._on_the_way.get(f, key) != key for f in forms):
+            return _again(request, times + 1).replace(priority=request.priority - 1)
+        if len(self._on_the_way) > _RECENT_KEYS:
+            self._on_the_way.clear()
+        self._on_the_way |= dict.fromkeys(forms, key)
+        return None
+
     def reason_to_skip(self, request: Request) -> Skip | None:
         """Asked just before a download. A request that is skipped is held."""
-        key = _key_of(request.url) if _LINK in request.meta and _may_be_skipped(request) else None
-        if key is None or "redirect_urls" in request.meta:
+        if (key := _judged_key(request)) is None:
             return None
         skip = self._guide(key).reason_to_skip(Link(key, *request.meta[_LINK]))
         self._take_up(key)
@@ -108,6 +132,11 @@ class Escort:
         self._held.hold(key, request.url, skip, self._frozen(request))
         self._crawler.stats.inc_value(f"shopsift/urls/skipped/{skip.reason}")
         return skip
+
+    def let_through(self, request: Request) -> None:
+        """Its redirect or retry is to be handled as if we had never scheduled it anew."""
+        if request.meta.pop(_AGAIN, None) is not None:
+            request.dont_filter = False
 
     def close(self, reason: str) -> None:
         if self._store and reason == "finished":
@@ -145,9 +174,7 @@ class Escort:
             for frozen in self._held.release(site_of(key), reason):
                 self._crawler.stats.inc_value(f"shopsift/urls/skipped/{reason}", -1)
                 if request := self._thawed(frozen):
-                    # It has been through the dupefilter once, but is ours to judge again.
-                    meta = request.meta | {"shopsift_taken_up": True}
-                    self._crawler.engine.crawl(request.replace(dont_filter=True, meta=meta))
+                    self._crawler.engine.crawl(_again(request, 0))
 
     def _fingerprint(self, request: Request, key: str) -> str:
         keyed = request.replace(url=key + "".join(request.url.partition("#")[1:]))
@@ -174,13 +201,24 @@ def _key_of(url: str) -> str | None:
         return None
 
 
+def _judged_key(request: Request) -> str | None:
+    """None for a request that is made whatever the guide would say."""
+    is_ours = _LINK in request.meta and "redirect_urls" not in request.meta
+    return _key_of(request.url) if is_ours and _may_be_skipped(request) else None
+
+
+def _again(request: Request, times: int) -> Request:
+    """It has been through the dupefilter once, but is still ours to judge."""
+    return request.replace(dont_filter=True, meta=request.meta | {_AGAIN: times})
+
+
 def _is_plain(request: Request) -> bool:
     return request.method == "GET" and not request.body
 
 
 def _may_be_skipped(request: Request) -> bool:
     meta = request.meta
-    insists = request.dont_filter and not meta.get("shopsift_taken_up")
+    insists = request.dont_filter and _AGAIN not in meta
     return _is_plain(request) and not (
         insists or meta.get("shopsift_skip") or meta.get("verbatim_url")
     )

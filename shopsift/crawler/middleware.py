@@ -91,7 +91,7 @@ class PageMiddleware:
                     requests.append(each)
                     continue
                 if each is not None and not isinstance(each, Request):
-                    finds.append(find_of(each, response))
+                    finds.append(find_of(each, response, page))
                 yield each
         except Exception:
             for request in requests:
@@ -140,8 +140,14 @@ class SkipMiddleware:
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
-    def process_request(self, request: Request) -> None:
+    def process_request(self, request: Request) -> Request | None:
         pages = self._crawler.get_spider_middleware(PageMiddleware)
-        if pages and pages.escort and (skip := pages.escort.reason_to_skip(request)):
+        if not (pages and pages.escort):
+            return None
+        if later := pages.escort.postponed(request):
+            return later
+        if skip := pages.escort.reason_to_skip(request):
             logger.debug("Skipped %s (%s: %s)", request, *skip)
             raise IgnoreRequest(f"skipped {skip.reason}")
+        pages.escort.let_through(request)
+        return None

@@ -9,8 +9,10 @@ from typing import Any
 from itemadapter import ItemAdapter
 from scrapy import Request
 from scrapy.http import Response
+from w3lib.url import url_query_cleaner
 
 from shopsift.dedup.urls.views import Look
+from shopsift.extract.blocks import blocks_of
 from shopsift.extract.look import digest
 from shopsift.pipelines.item import PageItem
 
@@ -18,16 +20,28 @@ _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 _HOUR = 3600
 
 
-def find_of(item: Any, response: Response) -> str:
-    """An item's digest, without the fields that say where and when it was scraped."""
+def find_of(item: Any, response: Response, page: PageItem | None) -> str:
+    """An item's digest, without what says where and when it was scraped."""
     if not ItemAdapter.is_item(item):
         return digest(item)
-    fields = dict(ItemAdapter(item))
-    return digest({n: v for n, v in fields.items() if not _is_stamp(v, response)} or fields)
+    fields, carried = dict(ItemAdapter(item)), page.look.carried if page else ()
+    kept = {n: _without(carried, v) for n, v in fields.items() if not _is_stamp(v, response)}
+    return digest(kept or fields)
+
+
+def _without(parameters: Sequence[str], value: object) -> object:
+    """An address without the session's token."""
+    is_address = parameters and isinstance(value, str) and value.startswith(("http", "/"))
+    return url_query_cleaner(str(value), parameters, remove=True) if is_address else value
 
 
 def look_with_outputs(
-    page: PageItem, finds: Sequence[str], built: Sequence[Request], *, item_is_product: bool
+    page: PageItem,
+    finds: Sequence[str],
+    built: Sequence[Request],
+    *,
+    scrapes_listings: bool,
+    item_is_product: bool,
 ) -> Look:
     """Pages are the same only if the spider also made the same of them.
 
@@ -35,13 +49,16 @@ def look_with_outputs(
     """
     look = page.look
     requests = sorted((each.method, each.url, each.body) for each in built)
-    if len(finds) == 1:
-        # The one item of a page is about that page, even if its fields are few.
-        finds = [digest((finds[0], look.digest))]
-    is_product = look.is_product or (item_is_product and len(finds) == 1)
+    is_about_the_page = len(finds) == 1 and not scrapes_listings
+    is_product, content = look.is_product or (item_is_product and is_about_the_page), look.digest
+    if is_product and not look.is_product:
+        # As for an offer, its links and related products do not count.
+        content = digest((look.name, [block.text for block in blocks_of(page.document)]))
+    if is_about_the_page:
+        finds = [digest((finds[0], content))]  # Its fields may be too few to tell pages apart.
     return look._replace(
         is_product=is_product,
-        digest=digest((look.digest, sorted(finds), requests)),
+        digest=digest((content, sorted(finds), requests)),
         finds=[*look.finds, *finds],
         links=() if is_product else look.links,
     )

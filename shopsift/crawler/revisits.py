@@ -11,15 +11,21 @@ from shopsift.store.frontier import Entry, Kind
 
 logger = logging.getLogger(__name__)
 
-# Some shops keep a page's validators when its price changes. These are fetched whole, to find out.
-_FIRST_CHECKED, _THEN_ONE_IN = 3, 20
+# Some shops keep a page's validators when its price changes. The first pages are fetched whole to
+# find out, before any 304 is believed.
+_SHARE_CHECKED, _FEWEST_CHECKED, _MOST_CHECKED = 0.1, 5, 200
 
 
 class Revisits:
+    """Only for product pages: a listing's date often stays as it is when a product is added."""
+
     def __init__(self, shop: str, copies: Copies) -> None:
         self._shop, self._copies = shop, copies
-        self._asked = 0
-        # The copies that requests in flight are about.
+        self._to_check = min(
+            max(round(_SHARE_CHECKED * len(copies)), _FEWEST_CHECKED), _MOST_CHECKED
+        )
+        # The keys in flight that are checks, and the copies that the others are about.
+        self._checks: set[str] = set()
         self._in_question: dict[str, Copy] = {}
 
     def conditions(self, entry: Entry) -> dict[str, str]:
@@ -27,8 +33,10 @@ class Revisits:
         copy = entry.kind == Kind.PAGE and self._copies.are_trusted and self._copies.get(entry.key)
         if not copy or entry.attempts:
             return {}
-        self._asked += 1
-        if self._asked <= _FIRST_CHECKED or self._asked % _THEN_ONE_IN == 0:
+        if self._to_check:
+            self._to_check -= 1
+            self._checks.add(entry.key)
+        if self._checks:
             return {}
         self._in_question[entry.key] = copy
         headers = {"If-None-Match": copy.etag, "If-Modified-Since": copy.modified}
@@ -36,6 +44,7 @@ class Revisits:
 
     def restored(self, entry: Entry, response: Response | None) -> Response | None:
         """The page that a 304 stands for."""
+        self._checks.discard(entry.key)
         copy = self._in_question.pop(entry.key, None)
         if copy is None or response is None or response.status != 304:
             return None
@@ -43,7 +52,7 @@ class Revisits:
 
     def keep(self, entry: Entry, response: Response, look: Look) -> None:
         etag, modified = header(response, "ETag"), header(response, "Last-Modified")
-        if not (etag or modified) or not self._copies.are_trusted:
+        if not ((etag or modified) and look.is_product and self._copies.are_trusted):
             return
         old = self._copies.get(entry.key)
         if old and old[:2] == (etag, modified) and old.digest != look.digest:

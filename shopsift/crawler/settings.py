@@ -81,15 +81,20 @@ _REPLACED = ("robotstxt", "retry", "redirect", "httperror")
 _UNUSED = ("datauri", "file", "s3", "ftp", "depth", "referer", "urllength", "metacopy")
 
 
-def leave_out_components(settings: BaseSettings) -> None:
+def choose_components(settings: BaseSettings) -> None:
     """Take from Scrapy's own components those that the `shops` spider has no use for."""
     off = [module for module, name in _LOADED_ONLY_IF.items() if not settings.getbool(name)]
+    left_out = tuple(f".{module}." for module in (*off, *_REPLACED, *_UNUSED))
     for kind in ("EXTENSIONS", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "DOWNLOAD_HANDLERS"):
-        components = settings[f"{kind}_BASE"]
-        for name, value in list(components.items()):
-            path = str(value if kind == "DOWNLOAD_HANDLERS" else name)
-            if path.startswith("scrapy.") and path.split(".")[-2] in (*off, *_REPLACED, *_UNUSED):
-                del components[name]
+        components = {
+            name: value
+            for name, value in settings.getdict(f"{kind}_BASE").items()
+            if not any(module in f"{name} {value}" for module in left_out)
+        }
+        if kind == "EXTENSIONS" and settings["SHOPSIFT_WARC"]:
+            components["shopsift.crawler.archive.Archive"] = 0
+        # At their own priority, Scrapy would put the defaults back as the crawl starts.
+        settings.set(f"{kind}_BASE", components, priority="addon")
 
 
 def user_agent(contact: str | None) -> str:

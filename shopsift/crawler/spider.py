@@ -18,7 +18,7 @@ from twisted.python.failure import Failure
 from shopsift.crawler.addresses import by_shop, in_shard, read_addresses, split_addresses
 from shopsift.crawler.faults import Fault, fault_of_error
 from shopsift.crawler.roster import Roster
-from shopsift.crawler.settings import OWN_SETTINGS, SHOPS_SETTINGS, leave_out_components, user_agent
+from shopsift.crawler.settings import OWN_SETTINGS, SHOPS_SETTINGS, choose_components, user_agent
 from shopsift.crawler.sitemaps import MAX_SITEMAP_BYTES
 from shopsift.crawler.verdicts import describe
 from shopsift.errors import InputError, ShopsiftError
@@ -54,9 +54,7 @@ class ShopsSpider(Spider):
         super().update_settings(settings)
         settings.setdict(OWN_SETTINGS | SHOPS_SETTINGS, priority="addon")
         settings.set("USER_AGENT", user_agent(settings["SHOPSIFT_CONTACT"]), priority="addon")
-        leave_out_components(settings)
-        if settings["SHOPSIFT_WARC"]:
-            settings["EXTENSIONS_BASE"]["shopsift.crawler.archive.Archive"] = 0
+        choose_components(settings)
         # The queue is in the journal. A second copy under JOBDIR would be fetched twice.
         settings.set("JOBDIR", None, priority="cmdline")
         # With cookies on, Scrapy would download the public suffix list.

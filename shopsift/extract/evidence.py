@@ -5,8 +5,8 @@ from shopsift.dedup.urls.unwanted import is_action
 from shopsift.extract.claims import Claim, first_taken
 from shopsift.extract.document import NOWHERE
 from shopsift.extract.shown.details import FRONT_PAGE, stated_stock
-from shopsift.extract.shown.layout import ANOTHER_PRODUCTS
-from shopsift.extract.shown.price import PLAIN_PRICE
+from shopsift.extract.shown.layout import ANOTHER_PRODUCTS, REACH
+from shopsift.extract.shown.price import PLAIN_PRICE, judged_amounts
 from shopsift.extract.sources import Sources
 
 # They show a product for sale, although they are not what every visitor pays.
@@ -19,13 +19,24 @@ def evidence_of_one_product(sources: Sources) -> str | None:
     if by_pattern is not None:
         return "its address, which matches product_urls" if by_pattern else None
     if sources.marked_up:
-        return "its markup"
+        return None if _is_a_summed_up_listing(sources) else "its markup"
     ruled = [claim for claim in sources.ruled if claim.field == "price"]
     if len(ruled) == 1 and not ruled[0].objection:
         element = ruled[0].element
         if element is not None and not sources.layout.objection(element):
             return "the one price that your rule finds"
     return _visible_evidence(sources) if sources.title else None
+
+
+def _is_a_summed_up_listing(sources: Sources) -> bool:
+    """A range of prices and no code, on a page of tiles with nothing of its own to buy."""
+    first, *others = sources.marked_up
+    if others or first.sku or first.gtin or not sources.markup.has_only_a_range():
+        return False
+    amounts = judged_amounts(sources.layout, (), REACH) if sources.layout.name else []
+    listed = [each for each in amounts if each.in_list or each.objection == ANOTHER_PRODUCTS]
+    own = [each for each in amounts if not (each.in_list or each.objection)]
+    return len(listed) >= 3 and not own and not sources.layout.buy_buttons
 
 
 def _visible_evidence(sources: Sources) -> str | None:

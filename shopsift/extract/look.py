@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from xxhash import xxh3_64_hexdigest
 
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
-from shopsift.dedup.urls.shapes import page_number, words_of
+from shopsift.dedup.urls.shapes import name_of, page_number, selects_pages, words_of
 from shopsift.dedup.urls.unwanted import is_action, is_file
 from shopsift.dedup.urls.views import Look
 from shopsift.extract.document import Document
@@ -20,11 +20,12 @@ _COMMON = 0.8
 def look_of(document: Document, offers: Sequence[Offer], links: Collection[str]) -> Look:
     """Two pages are the same if their offers are; or, without any, their main text and links."""
     canonical = document.claimed_url and canonical_key(document.claimed_url)
-    if offers:
-        finds = offer_digests(offers)
+    key, finds = canonical_key(document.url), offer_digests(offers)
+    # Some shops mark a category up as a product. What has pages is a listing all the same.
+    if offers and not _has_pages(key, links):
         prices = {f"{each.price * 100:.0f}" for each in offers if each.price is not None}
-        return Look(True, digest(finds), offers[0].name, finds, (), canonical, sorted(prices))
-    key = canonical_key(document.url)
+        name = offers[0].name
+        return Look(True, digest(finds), name, name, finds, (), canonical, sorted(prices))
     shop = shop_of(key)
     main: dict[str, None] = {}
     pictures = []
@@ -36,8 +37,27 @@ def look_of(document: Document, offers: Sequence[Offer], links: Collection[str])
     own, common = words_of(page_number(key)[0]), _common_words(list(within_shop(links, key)))
     targets = {_relative(link, own, common) for link in main} - {()}
     name = " | ".join([document.title or "", *document.headings])[:300]
-    content = digest([name, document.main_text, sorted(targets), pictures])
-    return Look(False, content, name, (), list(main), canonical)
+    return Look(
+        is_product=False,
+        digest=digest([finds, name, document.main_text, sorted(targets), pictures]),
+        name=name,
+        heading=" | ".join(document.headings)[:300] or name,
+        finds=finds,
+        links=list(main),
+        canonical=canonical,
+        carried=sorted(
+            {name_of(w) for w in common - own if w[0] != "/" and not selects_pages(name_of(w))}
+        ),
+    )
+
+
+def _has_pages(key: str, links: Collection[str]) -> bool:
+    listing, own = page_number(key)
+    start = listing.partition("?")[0].rstrip("/")
+    others = (page_number(link) for link in links if link.startswith(start))
+    return any(
+        n not in (None, own) and each.rstrip("/") == listing.rstrip("/") for each, n in others
+    )
 
 
 def digest(value: object) -> str:

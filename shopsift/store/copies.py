@@ -46,6 +46,12 @@ class Copies:
                 self._open().execute("DELETE FROM copies WHERE expires < ?", (time.time(),))
             self.are_trusted &= self.get(_DISTRUST) is None
 
+    def __len__(self) -> int:
+        with self._guarded():
+            if self._database:
+                return int(self._database.execute("SELECT count(*) FROM copies").fetchone()[0])
+        return 0
+
     def get(self, key: str) -> Copy | None:
         with self._guarded():
             query = "SELECT etag, modified, type, digest, body FROM copies WHERE key = ?"

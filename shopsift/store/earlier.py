@@ -39,7 +39,8 @@ class EarlierOffers:
                 )
 
     def page_urls(self) -> Iterator[str]:
-        query = "SELECT page_url FROM earlier WHERE page_url NOT NULL ORDER BY rowid"
+        """Shuffled, so that a budget or a sample does not take the same ones every night."""
+        query = "SELECT page_url FROM earlier WHERE page_url NOT NULL ORDER BY random()"
         return (url for (url,) in self._database.execute(query))
 
     def changes(self) -> Changes | None:

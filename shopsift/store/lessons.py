@@ -11,6 +11,7 @@ from typing import Any
 
 from shopsift.dedup.urls.guide import Lessons
 from shopsift.dedup.urls.rule import Choice, Rule, in_order
+from shopsift.dedup.urls.traps import Trap, TrapLesson
 from shopsift.errors import StoreError
 from shopsift.records import as_row, now
 from shopsift.store.files import read_json, write_json, writing_to
@@ -26,20 +27,32 @@ def read_lessons(store: Store, shop: str) -> Lessons:
     rules = {r.id: r for r in learned.rules if r.withdrawn_on is None or r.withdrawn_on >= oldest}
     for rule in chosen.rules:
         rules[rule.id] = replace(rules.get(rule.id, rule), choice=rule.choice)
-    return Lessons(in_order(rules.values()), learned.barren)
+    for name in chosen.traps:
+        learned.traps.setdefault(name, TrapLesson()).is_banned = True
+    return Lessons(in_order(rules.values()), learned.traps)
 
 
 def write_lessons(store: Store, shop: str, lessons: Lessons) -> None:
-    kept = (r for r in lessons.rules if r.is_proved or r.counter_example or r.listed_pairs)
+    # Of those that never held, only a rule that would merge products is worth remembering.
+    kept = (r for r in lessons.rules if r.is_proved or r.merged_products or r.listed_pairs)
     rules = [replace(rule, choice=None) for rule in kept]
-    if rules or lessons.barren or _learned(store, shop).exists():
-        _write(_learned(store, shop), shop, Lessons(rules, lessons.barren))
+    traps = {name: replace(each, is_banned=False) for name, each in lessons.traps.items()}
+    if rules or traps or _learned(store, shop).exists():
+        _write(_learned(store, shop), shop, Lessons(rules, traps))
 
 
 def choose(store: Store, rule: Rule, choice: Choice | None) -> None:
-    path = _chosen(store, rule.shop)
-    others = [each for each in _read(path).rules if each.id != rule.id]
-    _write(path, rule.shop, Lessons(others + [replace(rule, choice=choice)] * bool(choice)))
+    chosen = _read(path := _chosen(store, rule.shop))
+    chosen.rules = [each for each in chosen.rules if each.id != rule.id]
+    chosen.rules += [replace(rule, choice=choice)] * bool(choice)
+    _write(path, rule.shop, chosen)
+
+
+def ban_trap(store: Store, shop: str, name: str, *, is_banned: bool) -> None:
+    chosen = _read(path := _chosen(store, shop))
+    chosen.traps.pop(name, None)
+    chosen.traps |= {name: TrapLesson(is_banned=True)} if is_banned else {}
+    _write(path, shop, chosen)
 
 
 def shops_with_lessons(store: Store) -> Iterator[str]:
@@ -58,10 +71,11 @@ def _chosen(store: Store, shop: str) -> Path:
 def _read(path: Path) -> Lessons:
     if not path.exists():
         return Lessons()
-    content = read_json(path, "rules", "barren")
+    content = read_json(path, "rules", "traps")
     try:
-        return Lessons(list(map(Rule.from_row, content["rules"])), dict(content["barren"]))
-    except (TypeError, ValueError, KeyError) as error:
+        traps = {Trap.named(n).name: TrapLesson(**row) for n, row in content["traps"].items()}
+        return Lessons(list(map(Rule.from_row, content["rules"])), traps)
+    except (AttributeError, TypeError, ValueError, KeyError) as error:
         raise StoreError(f"{path} is damaged: delete it, and the rules are learned anew") from error
 
 
@@ -69,4 +83,6 @@ def _write(path: Path, shop: str, lessons: Lessons) -> None:
     content: dict[str, Any] = {"shop": shop, "rules": list(map(as_row, lessons.rules))}
     with writing_to(path.parent):
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_json(path, content | {"barren": lessons.barren})
+        write_json(
+            path, content | {"traps": {n: as_row(each) for n, each in lessons.traps.items()}}
+        )

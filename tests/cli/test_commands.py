@@ -136,5 +136,6 @@ def test_the_public_api():
     assert [getattr(package, name).__name__ for name in package.__all__] == [
         "Addon",
         "ShopsiftError",
+        "Signature",
         "canonical_key",
     ]

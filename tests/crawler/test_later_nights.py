@@ -55,8 +55,18 @@ def test_a_shop_whose_validators_lie(serve):
     site = shop.site = serve(shop)
     crawl(site.url)
     shop.prices = dict.fromkeys(shop.prices, "0.99")
-    assert "without saying so" in crawl(site.url, "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=1").stderr
+    assert "without saying so" in crawl(site.url).stderr
     assert changes(site) == [0, 0, 40]
+
+
+def test_a_listings_date_is_not_believed(serve):
+    shop = Lying()
+    site = shop.site = serve(shop)
+    crawl(site.url)
+    shop.prices[40] = "7.00"
+    crawl(site.url)
+    assert changes(site) == [1, 0, 0]
+    assert verdict(site)["not_modified"] > 25
 
 
 def test_a_known_product_is_observed_although_nothing_links_to_it(serve):

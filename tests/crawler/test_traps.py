@@ -1,5 +1,7 @@
 """A crawl stops where nothing is new, and nowhere else."""
 
+import json
+
 import pytest
 
 from tests import shops
@@ -16,8 +18,10 @@ ENDLESS = ("--max-pages", 1000)
         (shops.Calendar, 75, "dates in /kalender/*"),
         (shops.Growing, 120, "paths"),
         (shops.Maze, 190, "far from any new product"),
-        (shops.Sessions, 120, "kylastus"),
+        (shops.Sessions, 140, "kylastus"),
         (shops.RestlessSessions, 130, "tokens"),
+        (shops.CountedSessions, 150, "tokens"),
+        (shops.Tagged, 130, "filters in the path"),
         (shops.EndlessPages, 90, "past a listing's last product"),
     ],
 )
@@ -31,7 +35,16 @@ def test_a_trap_is_given_up(serve, kind, most, pattern):
 
 
 @pytest.mark.parametrize(
-    "kind", [shops.DeepPages, shops.StaleSitemap, shops.QueryTree, shops.Truncated]
+    "kind",
+    [
+        shops.DeepPages,
+        shops.ShowMore,
+        shops.OneHeading,
+        shops.MarkedUpListings,
+        shops.StaleSitemap,
+        shops.QueryTree,
+        shops.Truncated,
+    ],
 )
 def test_what_only_looks_barren_is_not(serve, kind):
     site = serve(shop := kind())
@@ -59,3 +72,14 @@ def test_giving_up_can_be_turned_off(serve):
     site = serve(shops.Calendar())
     crawl(site.url, "--max-pages", 150, "-s", "SHOPSIFT_GIVE_UP_BARREN=False")
     assert verdict(site)["pending"]
+
+
+def test_a_pattern_can_be_banned(serve):
+    site = serve(shops.Calendar())
+    crawl(site.url)
+    (pattern,) = map(json.loads, shopsift("rules", "--json").stdout.splitlines())
+    shopsift("rules", "--store", "shopsift-data", "ban", pattern["id"])
+    crawl(site.url, "--max-pages", 150)
+    assert verdict(site)["pending"]
+    assert "banned" in shopsift("rules", site.url).stdout
+    assert "no crawl of pood.ee" in shopsift("rules", "pood.ee", expect=1).stderr

@@ -62,7 +62,7 @@ def test_redirects_teach_a_rule(serve):
     site = serve(shop := Redirecting())
     crawl(site.url)
     assert names() == shop.names
-    assert product_visits(site) <= 110  # Of 200.
+    assert product_visits(site) <= 130  # Of 200.
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from shopsift.errors import first_line
 from shopsift.extract.content import PageContent
 from shopsift.importers.entries import Hints
 from shopsift.importers.pages import StoredPage, reading_of
+from shopsift.records import as_text
 from shopsift.store.keys import JsonTable, connect
 
 _EXAMPLES = 2
@@ -73,7 +74,10 @@ class Comparison:
         content = PageContent(reading.document, stored.body, offers)
         everyone = [*self.contestants.values(), *self.sweep]
         samples = [content.sample(each.signature) for each in everyone]
-        named = [" ".join(map(str, filter(None, (o.name, o.price, o.currency)))) for o in offers]
+        named = [
+            " ".join(filter(None, (o.name, as_text(o.price) if o.price else "", o.currency)))
+            for o in offers
+        ]
         page = Shown(stored.url, named, [*samples[0].offers], content.text[:_MOST_SHOWN_TEXT])
         if self._shown:
             self._shown.add(page.url, page)

@@ -12,7 +12,8 @@ from shopsift.dedup.pages.template import Template
 from shopsift.dedup.products.names import colours_in
 from shopsift.dedup.urls.shapes import address_of
 
-_RESEMBLANCE = 0.9
+_RESEMBLANCE, _EDITED = 0.9, 0.5
+_FEW_WORDS = 40
 # In an article, prose outweighs links this many times.
 _PROSE_TO_LINKS = 3
 _LONGEST_APOLOGY = 600
@@ -62,8 +63,15 @@ class OwnText(NamedTuple):
         ours, theirs = " ".join(self.texts), " ".join(other.texts)
         if Counter(_NUMBER.findall(ours)) != Counter(_NUMBER.findall(theirs)):
             return False
-        one, two = shingles(ours), shingles(theirs)
-        return len(one & two) >= _RESEMBLANCE * len(one | two)
+        if _resemblance(ours, theirs) < _RESEMBLANCE:
+            return False
+        # What they share may be a template that is not learned yet. So the rest must be an edit,
+        # or a few words more; another text in the same place is another page.
+        only_ours = " ".join(text for text in self.texts if text not in other.texts)
+        only_theirs = " ".join(text for text in other.texts if text not in self.texts)
+        if only_ours and only_theirs:
+            return _resemblance(only_ours, only_theirs) >= _EDITED
+        return len(only_ours + only_theirs) <= _FEW_WORDS
 
 
 def shows_the_same_product(page: Sample, earlier_text: str) -> bool:
@@ -87,6 +95,11 @@ def is_soft_404(page: Sample, blocks: Sequence[Block], template: Template) -> bo
     path = unquote(address_of(page.key).path)
     texts = [page.title, *page.headings, *(block.text for block in prose[:3])]
     return any(_NOT_FOUND.search(text[:300].replace(path, " ")) for text in texts)
+
+
+def _resemblance(one: str, other: str) -> float:
+    ours, theirs = shingles(one), shingles(other)
+    return len(ours & theirs) / len(ours | theirs)
 
 
 def _is_slight(further: str, prose: list[str], allowed: int = 0) -> bool:

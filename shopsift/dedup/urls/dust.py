@@ -23,7 +23,7 @@ from shopsift.records import as_row
 LEAST_SUPPORT = 4
 _TWINS_KEPT = 3
 # Each trial reads all the pages.
-_MOST_RULES = 200
+_MOST_TRIALS = 100
 
 
 class Dust:
@@ -37,6 +37,7 @@ class Dust:
         self._trust = tables("trust")
         self.rules = {name: Rule.from_row(row) for name, row in self._saved.items()}
         self.pages = StandIns(tables, self.rules.values())
+        self._trials = 0
         self._checks = Checks(tables, self.pages, today)
 
     def remember(self, rules: Iterable[Rule]) -> None:
@@ -105,7 +106,7 @@ class Dust:
                 rules.append(rule)
         for rule in filter(_is_ripe, rules):
             is_explained = len({self.pages.form_of(key, kind) for key in (page.key, twin)}) == 1
-            if not is_explained and len(self.rules) < _MOST_RULES:
+            if not is_explained and self._trials < _MOST_TRIALS:
                 self._try(rule)
 
     def _widest(self, edits: list[Edit], shop: str, page: Fetched) -> Rule | None:
@@ -127,6 +128,7 @@ class Dust:
 
     def _try(self, rule: Rule) -> None:
         self.rules[rule.id] = rule
+        self._trials += 1
         if pair := self.pages.conflict(rule):
             self._refute(rule, *pair)
         else:

@@ -1,4 +1,10 @@
-"""One site's guide through a crawl: what to fetch first, what to skip, what to take up again."""
+"""One site's guide through a crawl: what to fetch first, what to skip, what to take up again.
+
+It is shown each `Link` at its turn, and each fetched page as a `Look`. `dust` learns URL rules from
+the looks, and skips a link whose *stand-in*, a page that the rules make equal, has been fetched.
+`harvest` follows which pages are *fruitful*; `trails` tells which *traps* a link is in; and `traps`
+gives up those that are *barren*. What one night leaves for the next is its `Lessons`.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -11,6 +17,7 @@ from shopsift.dedup.urls.dust import Dust
 from shopsift.dedup.urls.harvest import Harvest
 from shopsift.dedup.urls.rule import Rule
 from shopsift.dedup.urls.standins import Fetched
+from shopsift.dedup.urls.traps import Streaks, TrapLesson
 from shopsift.dedup.urls.views import Link, Look
 
 REPEATS, BARREN = "by URL rules", "in barren patterns"
@@ -18,7 +25,7 @@ REPEATS, BARREN = "by URL rules", "in barren patterns"
 
 class Skip(NamedTuple):
     reason: str
-    # The rules' ids and then the page that stands in, apart by spaces; or the pattern.
+    # The rules' ids and then the page that stands in, apart by spaces; or the trap's name.
     cause: str
 
     @property
@@ -36,8 +43,8 @@ class Lessons:
     """What is kept of a shop for the next night."""
 
     rules: list[Rule] = field(default_factory=list)
-    # Each pattern that was given up, with the requests that this saved in the last crawl.
-    barren: dict[str, int] = field(default_factory=dict)
+    # By the traps' names.
+    traps: dict[str, TrapLesson] = field(default_factory=dict)
 
 
 class Guide:
@@ -46,16 +53,15 @@ class Guide:
         self._doubts: set[str] = set()
         self._shops = tables("shops")
         self._dust = Dust(tables, today, lambda: self._doubts.add(REPEATS))
-        self._harvest = Harvest(
-            tables, self._page_at, lambda: self._doubts.add(BARREN), today.toordinal()
-        )
+        self._streaks = Streaks(tables, lambda: self._doubts.add(BARREN))
+        self._harvest = Harvest(tables, self._page_at, self._streaks, today.toordinal())
         self.first_rank, self.rank = self._harvest.first_rank, self._harvest.rank
 
     def remember(self, shop: str, lessons: Lessons) -> None:
         """Start from an earlier night. Where a crawl goes on, only the user's choices are news."""
+        self._streaks.remember(shop, lessons.traps)
         if self._shops.add(shop):
             self._dust.remember(lessons.rules)
-            self._harvest.remember(shop, lessons.barren)
             return
         chosen = {rule.id: rule for rule in lessons.rules if rule.choice}
         rules = chosen | {name: r for name, r in self._dust.rules.items() if r.shop == shop}
@@ -75,8 +81,11 @@ class Guide:
             for rule in self._dust.rules.values()
             if rule.shop == shop
         ]
-        traps = (trap for whose, trap in self._harvest.given_up() if whose == shop)
-        return Lessons(rules, {trap: skips[Skip(BARREN, trap)] for trap in traps})
+        traps = {
+            trap.name: TrapLesson(skips[Skip(BARREN, trap.name)] if is_barren else None, fruitful)
+            for trap, is_barren, fruitful in self._streaks.lessons(shop)
+        }
+        return Lessons(rules, traps)
 
     def reason_to_skip(self, link: Link) -> Skip | None:
         """To be asked when a link's turn comes, so that it meets all that is known by then."""
@@ -84,7 +93,12 @@ class Guide:
             self._harvest.resolved(link, found.page)
             return Skip(REPEATS, " ".join([*(rule.id for rule, _ in found.rules), found.page.key]))
         trap = self._gives_up and self._harvest.reason_to_skip(link)
-        return Skip(BARREN, trap) if trap else None
+        return Skip(BARREN, trap.name) if trap else None
+
+    def unseen_forms(self, key: str) -> set[str]:
+        """What the rules leave of a key that has no stand-in yet. Its twins have one of these."""
+        pages = self._dust.pages
+        return set() if pages.find(key) else {pages.form_of(key, kind) for kind in (True, False)}
 
     def saw(self, link: Link, look: Look) -> None:
         if self._learns:

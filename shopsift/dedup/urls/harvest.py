@@ -5,7 +5,6 @@ earlier night knew the product does not count, so neither is ever trusted to be 
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import astuple, dataclass
 
 from xxhash import xxh3_64_hexdigest, xxh32_intdigest
 
@@ -13,64 +12,35 @@ from shopsift.dedup.tables import Tables
 from shopsift.dedup.urls.canonical import shop_of
 from shopsift.dedup.urls.shapes import address_of, masked, page_number, pattern_of
 from shopsift.dedup.urls.standins import Fetched
-from shopsift.dedup.urls.trails import COMBINED, FAR, Trail, Visit, trail_of
+from shopsift.dedup.urls.trails import Trail, Visit, next_pages, trail_of
+from shopsift.dedup.urls.traps import Kind, Streaks, Trap
 from shopsift.dedup.urls.views import Link, Look
 
 # Ranks, of which the lowest is fetched first. Each has `RANK_WIDTH` places.
 FROM_SITEMAP, LIKELY_PRODUCT, PLAIN, SUSPECT, UNLIKELY = range(1, 6)
 RANK_WIDTH = 1000
 
-# Barren pages in a row before a pattern is given up; more for each that has been fruitful.
-_PATIENCE, _PATIENCE_WHEN_FAR, _PATIENCE_PER_FRUIT = 8, 50, 4
-_PATIENCE_ON_LATER_NIGHTS = 2
-# A pattern that is given up is tried again after this many skips, and then four times as many.
-_FIRST_RETRY = 50
 _PAGES_TO_JUDGE, _SITEMAP_PAGES_TO_JUDGE = 3, 20
 _CREDITED_STEPS = 20
-
-
-@dataclass(slots=True)
-class Record:
-    """How a pattern has fared tonight."""
-
-    barren_in_a_row: int = 0
-    fruitful: int = 0
-    skipped: int = 0
-    retry_at: int = _FIRST_RETRY
+# A filter shows what its listing does, apart from a few recommendations.
+_SHARE_FROM_THE_BASE = 0.6
+_GROWTH_STEPS = 3
 
 
 class Harvest:
-    """`on_revival` is told when a pattern that was given up proves fruitful after all."""
-
     def __init__(
-        self,
-        tables: Tables,
-        page_at: Callable[[str], Fetched | None],
-        on_revival: Callable[[], None],
-        salt: int,
+        self, tables: Tables, page_at: Callable[[str], Fetched | None], streaks: Streaks, salt: int
     ) -> None:
-        self._page_at, self._on_revival, self._salt = page_at, on_revival, salt
-        self._visits, self._records = tables("visits"), tables("records")
+        self._page_at, self._streaks, self._salt = page_at, streaks, salt
+        self._visits = tables("visits")
         # A pattern -> its pages, those that gave something new, and those that are products'.
         self._yields = tables("yields")
         # What has been found, has been listed, and has been shown by each listing's pages.
         self._known = tables("known")
         # A key that is not fetched yet -> the first listing that showed it.
         self._listers = tables("listers")
-        self._masks = tables("masks")
-
-    def remember(self, shop: str, traps: Iterable[str]) -> None:
-        """What an earlier night gave up gets only a short trial."""
-        for trap in traps:
-            streak = _patience(trap, Record()) - _PATIENCE_ON_LATER_NIGHTS
-            self._records.set(f"{shop} {trap}", astuple(Record(streak)))
-
-    def given_up(self) -> Iterator[tuple[str, str]]:
-        """Each shop and pattern that has given nothing at all tonight."""
-        for name, row in self._records.items():
-            shop, _, trap = name.partition(" ")
-            if _is_barren(trap, Record(*row)) and not Record(*row).fruitful:
-                yield shop, trap
+        # A key without its tokens -> its first page; a shop -> the parameters that carry tokens.
+        self._masks, self._carried = tables("masks"), tables("carried")
 
     def first_rank(self, link: Link) -> int:
         """A quick guess for the queue. `rank` may put a link further back when its turn comes."""
@@ -88,49 +58,68 @@ class Harvest:
         place = xxh32_intdigest(address._replace(origin="").key.encode(), self._salt) % RANK_WIDTH
         return RANK_WIDTH * (SUSPECT if trail.steps < 2 else UNLIKELY) + place
 
-    def reason_to_skip(self, link: Link) -> str | None:
+    def reason_to_skip(self, link: Link) -> Trap | None:
         """The barren pattern that a link is part of."""
-        traps, shop = self._trail(link).traps, shop_of(link.key)
-        barren = [self._barren_form(shop, trap) for trap in traps]
-        if not barren or not all(barren) or not (trap := barren[0]):
-            return None
-        record = self._record(shop, trap)
-        is_retry = record.skipped >= record.retry_at
-        record.retry_at *= 4 if is_retry else 1
-        record.skipped += not is_retry
-        self._records.set(f"{shop} {trap}", astuple(record))
-        return None if is_retry else trap
+        return self._streaks.reason_to_skip(shop_of(link.key), link.key, self._trail(link).traps)
 
     def saw(self, link: Link, look: Look) -> None:
         key, shop, trail = link.key, shop_of(link.key), self._trail(link)
         is_new = self._any_new(f"found {shop}", look.finds)
         pages, fruitful, of_products = self._yield(key)
-        counts = (pages + 1, fruitful + is_new, of_products + look.is_product)
-        self._yields.set(_pattern(key), counts)
-        products = list(self._products_among(key, look.links))
-        is_new |= self._any_new(f"listed {shop}", (page.digest for page in products))
-        lists = bool(products or look.finds)
+        self._yields.set(
+            _pattern(key), (pages + 1, fruitful + is_new, of_products + look.is_product)
+        )
+        products = dict(self._products_among(key, look.links))
+        is_new |= self._any_new(f"listed {shop}", products.values())
         base = self._visit(trail.base)
-        has_own_name = base is None or base.name != look.name
+        has_own_heading = base is None or base.heading != look.heading
+        is_barren = bool(trail.traps) and not is_new and self._is_a_sign(trail, look, products)
         if not look.is_product:
-            trail = trail._replace(idle=0 if self._turns(trail, look) else trail.idle + 1)
-            if (mask := masked(key)) != key:
-                self._masks.add(mask, key)
-        is_signpost = has_own_name and not lists
-        shows_more = not (look.is_product or trail.idle) and trail.series != key
+            stale_pages = 0 if self._shows_more(trail, look, products) else trail.stale_pages + 1
+            trail = trail._replace(stale_pages=stale_pages)
+            self._note_tokens(key, look)
         visit = Visit(
-            link.source, trail, look.name, look.is_product, False, is_signpost, shows_more
+            link.source,
+            trail,
+            look.heading,
+            is_product=look.is_product,
+            is_signpost=has_own_heading and not (products or look.finds),
+            shows_more=not (look.is_product or trail.stale_pages) and trail.series != key,
+            next_pages=next_pages(key, look.links),
         )
         self._visits.set(key, visit)
         if is_new:
             self._credit(key)
-        elif trail.traps and _speaks_against(visit, lists, has_own_name):
-            for trap in trail.traps:
-                record = self._record(shop, trap)
-                record.barren_in_a_row += 1
-                self._records.set(f"{shop} {trap}", astuple(record))
+        elif is_barren:
+            self._streaks.count_barren(shop, trail.traps)
         if look.is_product:
             self.resolved(link, Fetched.of(link, look))
+
+    def _is_a_sign(self, trail: Trail, look: Look, products: dict[str, str]) -> bool:
+        """Whether a page that gave nothing new speaks of a trap, and is not an idle category."""
+        kind, base = trail.traps[0].kind, self._visit(trail.base)
+        has_its_heading = base is not None and base.heading == look.heading
+        if kind not in (Kind.PARAMETER, Kind.COMBINATION, Kind.PATH) or base is None:
+            return kind != Kind.TOKEN or has_its_heading
+        shown = [(page_number(key)[0], digest) for key, digest in products.items()]
+        shown += [(find,) * 2 for find in look.finds]
+        if kind == Kind.PATH and trail.steps >= _GROWTH_STEPS:
+            return bool(shown) or has_its_heading
+        if kind == Kind.COMBINATION:
+            return bool(shown)
+        # A filter narrows its own listing. A category under the same heading shows other things.
+        series = _series(base.trail)
+        narrows = sum(any(self._known.get(f"{series} {name}") for name in names) for names in shown)
+        return (
+            has_its_heading and not look.is_product and narrows > _SHARE_FROM_THE_BASE * len(shown)
+        )
+
+    def _note_tokens(self, key: str, look: Look) -> None:
+        carried = self._carried.get(shop_of(key)) or []
+        if not set(look.carried) <= set(carried):
+            self._carried.set(shop_of(key), carried := sorted({*carried, *look.carried})[:10])
+        if (mask := masked(key, carried)) != key:
+            self._masks.add(mask, key)
 
     def saw_finds(self, link: Link, finds: Iterable[str]) -> None:
         if self._any_new(f"found {shop_of(link.key)}", finds):
@@ -139,6 +128,8 @@ class Harvest:
     def resolved(self, link: Link, page: Fetched) -> None:
         """A link has turned out to be this page. If that is a product's, a listing gains."""
         lister = self._listers.get(link.key) if page.is_product else None
+        if visit := self._visit(lister):
+            self._any_new(_series(visit.trail), [page.digest])
         if lister and self._any_new(f"listed {shop_of(link.key)}", [page.digest]):
             self._credit(lister)
 
@@ -148,20 +139,23 @@ class Harvest:
         elif lister := self._listers.get(link.key):
             self._listers.add(target, lister)
 
-    def _products_among(self, lister: str, keys: Iterable[str]) -> Iterator[Fetched]:
+    def _products_among(self, lister: str, keys: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """The keys that are known to be products', each with its page's digest."""
         for key in keys:
             if (page := self._page_at(key)) is None:
                 self._listers.add(key, lister)
             elif page.is_product:
-                yield page
+                yield key, page.digest
 
     def _any_new(self, kind: str, things: Iterable[str]) -> bool:
         return sum(self._known.add(f"{kind} {thing}") for thing in things) > 0
 
-    def _turns(self, trail: Trail, look: Look) -> bool:
+    def _shows_more(self, trail: Trail, look: Look, products: dict[str, str]) -> bool:
         """Whether a listing's page shows what may be a product, and its other pages did not."""
-        shown = [page_number(key)[0] for key in look.links if self._may_be_product(key)]
-        return self._any_new(xxh3_64_hexdigest(trail.series.encode()), [*look.finds, *shown])
+        series = _series(trail)
+        others = (key for key in look.links if key not in products and self._may_be_product(key))
+        shown = [*look.finds, *products.values(), *(page_number(key)[0] for key in others)]
+        return self._any_new(series, shown)
 
     def _credit(self, key: str | None) -> None:
         """Mark a page as fruitful, and those that led to it."""
@@ -170,20 +164,8 @@ class Harvest:
             if key is None or visit is None or visit.is_fruitful:
                 return
             self._visits.set(key, visit._replace(is_fruitful=True))
-            for trap in visit.trail.traps:
-                self._revive(shop_of(key), trap)
+            self._streaks.count_fruitful(shop_of(key), key, visit.trail.traps)
             key = visit.source
-
-    def _revive(self, shop: str, trap: str) -> None:
-        for name in {trap, trap.removesuffix(COMBINED)}:
-            record = self._record(shop, name)
-            self._records.set(f"{shop} {name}", astuple(Record(0, record.fruitful + 1)))
-            if _is_barren(name, record):
-                self._on_revival()
-
-    def _barren_form(self, shop: str, trap: str) -> str | None:
-        forms = dict.fromkeys((trap.removesuffix(COMBINED), trap))
-        return next((name for name in forms if _is_barren(name, self._record(shop, name))), None)
 
     def _yield(self, key: str) -> tuple[int, int, int]:
         pages, fruitful, of_products = self._yields.get(_pattern(key)) or (0, 0, 0)
@@ -194,7 +176,7 @@ class Harvest:
         return bool(fruitful or of_products or pages < least_pages)
 
     def _trail(self, link: Link) -> Trail:
-        mask = masked(link.key)
+        mask = masked(link.key, self._carried.get(shop_of(link.key)) or ())
         trail = trail_of(link, self._visit, self._masks.get(mask) if mask != link.key else None)
         return trail._replace(traps=()) if trail.traps and self._is_listed_product(link) else trail
 
@@ -208,32 +190,12 @@ class Harvest:
         return 2 * of_products > pages
 
     def _visit(self, key: str | None) -> Visit | None:
-        if not (row := key and self._visits.get(key)):
-            return None
-        source, (base, added, steps, traps, *more), *rest = row
-        return Visit(source, Trail(base, added, steps, tuple(traps), *more), *rest)
-
-    def _record(self, shop: str, trap: str) -> Record:
-        return Record(*self._records.get(f"{shop} {trap}") or ())
+        return Visit.from_row(row) if (row := key and self._visits.get(key)) else None
 
 
-def _speaks_against(visit: Visit, lists: bool, has_own_name: bool) -> bool:
-    """Whether a page that gave nothing new is a sign of a trap, and not just an idle category."""
-    if not visit.trail.traps[0].startswith(("the parameter", "tokens")):
-        return True
-    if visit.trail.traps[0].startswith("tokens"):
-        return not has_own_name
-    return lists and (visit.trail.steps > 1 or not (has_own_name or visit.is_product))
+def _series(trail: Trail) -> str:
+    return xxh3_64_hexdigest(trail.series.encode())
 
 
 def _pattern(key: str) -> str:
     return f"{shop_of(key)} {pattern_of(key)}"
-
-
-def _patience(trap: str, record: Record) -> int:
-    least = _PATIENCE_WHEN_FAR if trap == FAR else _PATIENCE
-    return least + _PATIENCE_PER_FRUIT * record.fruitful
-
-
-def _is_barren(trap: str, record: Record) -> bool:
-    return record.barren_in_a_row >= _patience(trap, record)

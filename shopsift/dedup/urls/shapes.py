@@ -1,6 +1,7 @@
 """The parts of a canonical key, and what its form says of it."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,7 +18,9 @@ _PAGE_SIZE = re.compile(r"per.?page|on.?page", re.IGNORECASE)
 _PAGE_FOLDER = re.compile(r"/(?:page|leht|lk|stranit[sc]a)[/_-]?(\d{1,9})(?=/|\.html?$|$)")
 _LANGUAGE = re.compile(r"(?:et|ee|ru|en|fi|lv|lt|de|sv|uk|pl)(?:[-_][a-zA-Z]{2})?|est|rus|eng")
 _LIST_SEPARATOR = re.compile(r"%2C|%7C|%3B|%2F|\+")
-_TOKEN = re.compile(r"(?<=[=/])(?=[\w-]*\d)(?=[\w-]*[A-Za-z])(?:[A-Za-z\d]{8,}|[\da-f-]{36})\b")
+_RANDOM_WORD = re.compile(
+    r"(?<=[=/])(?=[\w-]*\d)(?=[\w-]*[A-Za-z])(?:[A-Za-z\d]{8,}|[\da-f-]{36})\b"
+)
 _PUBLIC_LABELS = ("co", "com", "org", "net")
 
 
@@ -106,10 +109,11 @@ def page_number(key: str) -> tuple[str, int | None]:
     return key, None
 
 
-def masked(key: str) -> str:
-    """The key without what may be a session's token."""
-    address = address_of(key)
-    return address.origin + _TOKEN.sub("*", key[len(address.origin) :])
+def masked(key: str, carried: Collection[str] = ()) -> str:
+    """The key without what may be a session's token. `carried` are parameters known to be such."""
+    origin, path, parameters = address_of(key)
+    kept = tuple(f"{name_of(p)}=*" if name_of(p) in carried else p for p in parameters)
+    return origin + _RANDOM_WORD.sub("*", Address("", path, kept).key)
 
 
 def site_of(key: str) -> str:

@@ -1,26 +1,19 @@
 """How a link stands to the pages that led to it, and so which traps it may be part of."""
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
 
-from shopsift.dedup.urls.shapes import (
-    address_of,
-    masked,
-    name_of,
-    page_number,
-    section_of,
-    words_of,
-)
+from shopsift.dedup.urls.shapes import address_of, name_of, page_number, section_of, words_of
+from shopsift.dedup.urls.traps import Kind, Trap
 from shopsift.dedup.urls.views import Link
 
-COMBINED = " combined with others"
-FAR = "pages far from any new product"
-_PAST_THE_END = "pages past a listing's last product"
 _FAR_STEPS = 6
-_IDLE_PAGES = 3
-_GROWTH_STEPS = 3
+_STALE_PAGES = 3
+_FRONT_PAGE = re.compile(r"/(?:\w\w/?)?(?:index\.\w+)?")
+_PIECE = re.compile(r"[-_+,;]|%2[BC]")
 
 _SEARCH = re.compile(
     r"/(?:catalog)?(?:search|otsi(?:ng)?|poisk)(?:\.\w+)?(?:[/?]|$)|[?&]route=product%2Fsearch"
@@ -32,7 +25,10 @@ _DATE = re.compile(
     rf"[/=](?:{_YEAR}[-/.][01]?\d(?:[-/.][0-3]?\d)?|[0-3]?\d[-.][01]?\d[-.]{_YEAR})/?(?:$|[?&])"
     r"|[?&](?:month|kuu|week|date|day|kuupaev)=\d"
 )
-_TURNS_THE_PAGE = re.compile(r"\d{1,5}|[>›»→|]+|(?:next|järgmine|edasi|далее|следующая)\b.*", re.I)
+_TURNS_THE_PAGE = re.compile(
+    r"\d{1,5}|[>›»→|]+|.*\b(?:next|more|järgmi\w+|edasi|rohkem|veel|далее|следующ\w+|ещ[её])\b.*",
+    re.IGNORECASE,
+)
 
 
 class Trail(NamedTuple):
@@ -43,23 +39,34 @@ class Trail(NamedTuple):
     # What it adds to that page's address, and in how many steps.
     added: int = 0
     steps: int = 0
-    traps: tuple[str, ...] = ()
+    traps: Sequence[Trap] = ()
     # The first page of the listing that it turns a page of; else its own key.
     series: str = ""
     # The pages in a row of that listing that showed no further product.
-    idle: int = 0
+    stale_pages: int = 0
 
 
 class Visit(NamedTuple):
+    """A fetched page's place."""
+
     source: str | None
     trail: Trail
-    name: str
+    heading: str
     is_product: bool
-    # Whether it gave, or led to, something new; or is a way through, as a list of categories is.
-    is_fruitful: bool
+    # Whether it is a way through, as a list of categories is.
     is_signpost: bool
     # Whether it is a listing's later page, with products that the earlier ones had not.
     shows_more: bool
+    # Its links that look like its next page.
+    next_pages: Sequence[str]
+    # Whether it gave, or led to, something new.
+    is_fruitful: bool = False
+
+    @classmethod
+    def from_row(cls, row: list[Any]) -> Self:
+        source, (base, added, steps, traps, *more), *rest = row
+        traps = [Trap(Kind(kind), subject) for kind, subject in traps]
+        return cls(source, Trail(base, added, steps, traps, *more), *rest)
 
 
 Visits = Callable[[str | None], Visit | None]
@@ -68,33 +75,61 @@ Visits = Callable[[str | None], Visit | None]
 def trail_of(link: Link, visits: Visits, twin: str | None) -> Trail:
     """`twin` is a fetched page whose address differs from the link's in a token alone."""
     key, source = link.key, visits(link.source)
-    if source and link.source and not source.is_product and _turns_page(link, link.source):
-        trail = source.trail
-        if source.is_fruitful:
-            return Trail(page_number(key)[0], series=trail.series)
-        if trail.idle >= _IDLE_PAGES:
-            return trail._replace(traps=(_PAST_THE_END,))
-        return trail._replace(traps=()) if trail.traps in ((FAR,), (_PAST_THE_END,)) else trail
+    if source and not source.is_product and not twin and _turns_page(link, source):
+        return _next_page(key, source)
     trail = _as_view(link, source, visits)
     if source is None:
-        return trail._replace(traps=())
+        return trail
     if trap := _trap_by_form(key):
-        return trail._replace(traps=(trap,), steps=max(trail.steps, 2))
+        return trail._replace(traps=[trap], steps=max(trail.steps, 2))
     if twin:
-        return Trail(twin, 1, 1, (f"tokens in {section_of(masked(key))}",), key)
-    if not trail.traps and _is_far(source, visits):
-        return trail._replace(traps=(FAR,))
+        return Trail(twin, 1, 1, [Trap(Kind.TOKEN, section_of(twin))], key)
+    if trail.steps < 2 and _is_far(source, visits):
+        return trail._replace(traps=[Trap(Kind.FAR)])
     return trail
 
 
-def _turns_page(link: Link, source: str) -> bool:
-    listing, number = page_number(link.key)
-    if number is not None and listing.rstrip("/") == page_number(source)[0].rstrip("/"):
+def next_pages(key: str, links: Iterable[str]) -> list[str]:
+    """The links that alone raise some number in the query, as "show more" does under any name."""
+    own, raised = address_of(key), defaultdict[str, list[str]](list)
+    for link in links:
+        other = address_of(link)
+        added = set(other.parameters) - set(own.parameters) if other[:2] == own[:2] else set()
+        name, _, value = added.pop().partition("=") if len(added) == 1 else ("", "", "")
+        before = next(iter(own.values(name)), "1")
+        if _is_count(value) and _is_count(before) and int(value) > int(before):
+            raised[name].append(link)
+    return [links[0] for links in raised.values() if len(links) == 1]
+
+
+def _is_count(text: str) -> bool:
+    return text.isdecimal() and len(text) < 7
+
+
+def _turns_page(link: Link, source: Visit) -> bool:
+    (listing, number), before = page_number(link.key), link.source or ""
+    if number is not None and listing.rstrip("/") == page_number(before)[0].rstrip("/"):
         return True
+    if _DATE.search(link.key):
+        return False
     # A shop may have its own name for the page number, but then the link's label tells.
-    added = words_of(link.key) - words_of(source)
+    added = words_of(link.key) - words_of(before)
     is_number = len(added) == 1 and re.search(r"\d", added.pop())
-    return bool(is_number and _TURNS_THE_PAGE.fullmatch(link.label) and not _DATE.search(link.key))
+    return link.key in source.next_pages or bool(
+        is_number and _TURNS_THE_PAGE.fullmatch(link.label)
+    )
+
+
+def _next_page(key: str, source: Visit) -> Trail:
+    trail = source.trail
+    if source.is_fruitful:
+        return Trail(page_number(key)[0], series=trail.series)
+    if trail.stale_pages >= _STALE_PAGES:
+        return trail._replace(traps=[Trap(Kind.PAST_THE_END)])
+    # A filter's pages are as barren as the filter. Any other listing goes on while it shows more.
+    return trail._replace(
+        traps=[t for t in trail.traps if t.kind not in (Kind.FAR, Kind.PAST_THE_END)]
+    )
 
 
 def _as_view(link: Link, source: Visit | None, visits: Visits) -> Trail:
@@ -104,35 +139,42 @@ def _as_view(link: Link, source: Visit | None, visits: Visits) -> Trail:
     starts_anew = source.is_fruitful or source.is_signpost or not source.trail.steps
     bases = [(link.source, own)] * starts_anew
     bases += [(source.trail.base, source.trail), (key.partition("?")[0], own)]
-    words = words_of(key)
+    words = _pieces(key)
     for base, before in bases:
-        base_words, page = words_of(page_number(base)[0]), visits(base)
+        base_words, page = _pieces(page_number(base)[0]), visits(base)
         if page and base_words < words and (base_words or "?" in key):
             added = words - base_words
             steps = before.steps + (len(added) > before.added)
-            traps = _traps_of_view(added, steps)
-            # A product's own variants are for the URL rules to judge, which are more careful.
-            return Trail(
-                base, len(added), steps, () if page.is_product and steps < 2 else traps, key
-            )
+            # What is added to the front page is a category. And a product's own variants are for
+            # the URL rules to judge, which are more careful.
+            is_front = _FRONT_PAGE.fullmatch(base.removeprefix(address_of(base).origin))
+            is_safe = steps < 2 and (page.is_product or is_front)
+            return Trail(base, len(added), steps, () if is_safe else _traps(added, steps), key)
     return own
 
 
-def _traps_of_view(added: set[str], steps: int) -> tuple[str, ...]:
+def _pieces(key: str) -> set[str]:
+    """With the path's segments in pieces, since filters grow inside one: `/red`, `/red+m`."""
+    words = words_of(key)
+    pieces = (piece for word in words if word[0] == "/" for piece in _PIECE.split(word[1:]))
+    return {f"/{piece}" for piece in pieces} | {word for word in words if word[0] != "/"}
+
+
+def _traps(added: set[str], steps: int) -> list[Trap]:
     if any(word.startswith("/") for word in added):
-        return ("ever-growing paths",) if steps >= _GROWTH_STEPS else ()
-    names = sorted({unquote(name_of(word)) for word in added})
-    return tuple(f"the parameter {name}{COMBINED * (steps > 1)}" for name in names)
+        return [Trap(Kind.PATH)] if steps > 1 else []
+    kind = Kind.COMBINATION if steps > 1 else Kind.PARAMETER
+    return [Trap(kind, name) for name in sorted({unquote(name_of(word)) for word in added})]
 
 
-def _trap_by_form(key: str) -> str | None:
+def _trap_by_form(key: str) -> Trap | None:
     address = address_of(key)
     rest, segments = key[len(address.origin) :], address.segments
     if _SEARCH.search(rest):
-        return "search pages"
+        return Trap(Kind.SEARCH)
     if _DATE.search(rest):
-        return f"dates in {section_of(key)}"
-    return "paths that repeat themselves" if len(segments) - len(set(segments)) > 1 else None
+        return Trap(Kind.DATE, section_of(key))
+    return Trap(Kind.LOOP) if len(segments) - len(set(segments)) > 1 else None
 
 
 def _is_far(visit: Visit | None, visits: Visits) -> bool:

@@ -19,8 +19,9 @@ class Look(NamedTuple):
 
     is_product: bool
     digest: str
-    # Its product's name, or its title and headings.
+    # Its product's name, or its title and headings; and the headings, failing those the title.
     name: str
+    heading: str = ""
     # A digest of each thing that the crawl is after: its offers, or a spider's own items.
     finds: Sequence[str] = ()
     # The keys that its main part links to, unless it is a product's page.
@@ -28,3 +29,5 @@ class Look(NamedTuple):
     canonical: str | None = None
     # Its offers', in cents.
     prices: Sequence[str] = ()
+    # The parameters that nearly all its links have with one new value, like a session's token.
+    carried: Sequence[str] = ()

@@ -59,6 +59,10 @@ class Markup:
         own_url = without_noise(self._document.url)
         return sorted(offers, key=lambda offer: offer.url != own_url)
 
+    def has_only_a_range(self) -> bool:
+        kinds = {kind for nodes in self._nodes.values() for node in nodes for kind in node.types}
+        return "aggregateoffer" in kinds and "offer" not in kinds
+
     def links(self) -> list[str]:
         """The addresses of listed products and variants, which may have no link on the page."""
         return [
