@@ -10,6 +10,7 @@ from xxhash import xxh64_hexdigest
 
 from shopsift.crawler import verdicts
 from shopsift.crawler.addresses import Start, by_shop
+from shopsift.crawler.connections import shop_closed
 from shopsift.crawler.journals import journal_folder
 from shopsift.crawler.shop import ShopCrawl
 from shopsift.dedup.urls.guide import BARREN, REPEATS
@@ -71,10 +72,14 @@ class Roster:
             is_over = time.time() - crawl.began > seconds * 2 ** self._turns[shop]
             crawl.is_parking = is_over and self._turns[self._waiting[0]] <= self._turns[shop]
             if crawl.has_parked:
-                del self.active[shop]
+                self._make_way(shop)
                 crawl.park()
                 self._turns[shop] += 1
                 self._waiting.append(shop)
+
+    def _make_way(self, shop: str) -> None:
+        del self.active[shop]
+        self._crawler.signals.send_catch_log(shop_closed)
 
     def close(self) -> None:
         """Store what unfinished crawls found. With none, the next command will start anew."""
@@ -110,7 +115,7 @@ class Roster:
 
     def _end(self, crawl: ShopCrawl, stopped: str | None) -> None:
         journal = crawl.journal
-        del self.active[journal.shop]
+        self._make_way(journal.shop)
         try:
             journal.publish()
             verdict = verdicts.judge(journal, crawl.frontier, crawl.earlier.changes(), stopped)

@@ -91,6 +91,8 @@ def choose_components(settings: BaseSettings) -> None:
             for name, value in settings.getdict(f"{kind}_BASE").items()
             if not any(module in f"{name} {value}" for module in left_out)
         }
+        if kind == "DOWNLOAD_HANDLERS":
+            components |= dict.fromkeys(("http", "https"), "shopsift.crawler.connections.Handler")
         if kind == "EXTENSIONS" and settings["SHOPSIFT_WARC"]:
             components["shopsift.crawler.archive.Archive"] = 0
         # At their own priority, Scrapy would put the defaults back as the crawl starts.

@@ -1,5 +1,7 @@
 import subprocess
 
+import pytest
+
 from tests import shops
 from tests.support import SHOPSIFT, crawl, links, names, product, shopsift, verdict
 
@@ -30,3 +32,14 @@ def test_a_large_shop_keeps_no_small_one_waiting(serve):
     assert max(site.visits[-1].time for site in small) < min(site.visits[-1].time for site in large)
     assert all(verdict(site)["offers"] == 201 and verdict(site)["complete"] for site in large)
     assert all(site.paths.count("/p/7") == 1 for site in large)
+
+
+def test_finished_shops_hold_no_files_open(serve):
+    resource = pytest.importorskip("resource")
+    sites = [serve({"/": product(f"Toode {n}")}) for n in range(60)]
+    crawl(
+        *(site.url for site in sites),
+        *("-s", "SHOPSIFT_ACTIVE_SHOPS=2"),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (60, 60)),
+    )
+    assert len(names()) == 60

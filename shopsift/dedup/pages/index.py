@@ -1,49 +1,67 @@
 """Finding the 64-bit fingerprints that are within a few bits of one.
 
 After Manku, Jain and Das Sarma, "Detecting near-duplicates for web crawling", 2007. With d + 1
-blocks of bits, two fingerprints within distance d agree on a whole block, so each table leads with
-another block. The paper sorts its tables; here the leading block picks a packed bucket, so that a
-crawl can add to them.
+blocks of bits, two fingerprints within distance d agree on a whole block. So each table is sorted
+under a permutation that puts another block first. Unlike the paper's, a table is kept in small
+packed parts, so that a crawl can add to it.
 """
 
 from array import array
+from bisect import bisect_left, insort
 from collections import defaultdict
 from functools import partial
 from itertools import pairwise
 
-BITS = 64
 MAX_DISTANCE = 12
-# A bucket's array and its place in its table.
-_BUCKET_BYTES = 144
+_BITS, _PART_BITS = 64, 13
+_ALL = (1 << _BITS) - 1
+# A part's array and its place in its table.
+_PART_BYTES = 144
 
 
 class NearIndex:
     def __init__(self, distance: int) -> None:
-        self._distance = distance
-        edges = [BITS * number // (distance + 1) for number in range(distance + 2)]
-        self._tables = [
-            ((1 << high) - (1 << low), defaultdict[int, "array[int]"](partial(array, "Q")))
-            for low, high in pairwise(edges)
-        ]
+        edges = [_BITS * number // (distance + 1) for number in range(distance + 2)]
+        self._tables = [_Table(start, end - start, distance) for start, end in pairwise(edges)]
         self._count = 0
 
     def add(self, fingerprint: int) -> None:
-        for block, buckets in self._tables:
-            buckets[fingerprint & block].append(fingerprint)
+        for table in self._tables:
+            table.add(fingerprint)
         self._count += 1
 
     def near(self, fingerprint: int) -> list[int]:
         """The nearest first."""
-        distance = self._distance
-        found = {
-            other
-            for block, buckets in self._tables
-            for other in buckets.get(fingerprint & block, ())
-            if (other ^ fingerprint).bit_count() <= distance
-        }
+        found = {other for table in self._tables for other in table.near(fingerprint)}
         return sorted(found, key=lambda other: ((other ^ fingerprint).bit_count(), other))
 
     @property
     def size(self) -> int:
         """About how many bytes it takes."""
-        return sum(len(buckets) * _BUCKET_BYTES + self._count * 8 for _, buckets in self._tables)
+        return sum(len(table.parts) * _PART_BYTES + self._count * 8 for table in self._tables)
+
+
+class _Table:
+    """Fingerprints turned left by `turn` bits, so that a block of `width` bits leads."""
+
+    def __init__(self, turn: int, width: int, distance: int) -> None:
+        self.parts = defaultdict[int, "array[int]"](partial(array, "Q"))
+        self._turn, self._distance = turn, distance
+        self._rest = (1 << _BITS - width) - 1
+        self._part_shift = _BITS - min(width, _PART_BITS)
+
+    def add(self, fingerprint: int) -> None:
+        turned = _turned(fingerprint, self._turn)
+        insort(self.parts[turned >> self._part_shift], turned)
+
+    def near(self, fingerprint: int) -> list[int]:
+        turned, distance = _turned(fingerprint, self._turn), self._distance
+        part = self.parts.get(turned >> self._part_shift, ())
+        start = bisect_left(part, turned & ~self._rest)
+        agreeing = part[start : bisect_left(part, (turned | self._rest) + 1, start)]
+        near = [other for other in agreeing if (other ^ turned).bit_count() <= distance]
+        return near and [_turned(other, _BITS - self._turn) for other in near]
+
+
+def _turned(bits: int, left: int) -> int:
+    return (bits << left | bits >> _BITS - left) & _ALL
