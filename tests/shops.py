@@ -400,3 +400,13 @@ class MarkedUpListings(Shop):
 
     def tile(self, number, category):
         return f"<div>{super().tile(number, category)}<b>{self.prices[number]} €</b></div>"
+
+
+class Flavours(Referring):
+    """No codes, and one name and price for four flavours, which only the page's text tells."""
+
+    size = 15
+
+    def product(self, number):
+        html = super().product(number, f"<p>Maitse {'ABCD'[int(self.query['from'])]}</p>")
+        return html.replace('"sku"', '"note"')

@@ -128,7 +128,7 @@ def _read(archive: Path, comparison: "Comparison", hints: "Hints") -> str | None
         return str(error)
     finally:
         for cause, count in comparison.problems.most_common(5):
-            say(printable(f"Skipped {plural(count, 'page')}: {cause}"))
+            say(printable(f"Failed on {plural(count, 'page')}: {cause}"))
     return None
 
 

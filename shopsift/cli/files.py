@@ -126,9 +126,10 @@ class FileReader:
                     say(f"{path}: {entry.note}")
                 if entry.problem:
                     complaints += 1
-                    self.counts["flawed" if entry.offers else "skipped"] += 1
+                    is_kept = entry.offers or entry.page
+                    self.counts["flawed" if is_kept else "skipped"] += 1
                     if complaints <= _MOST_COMPLAINTS:
-                        ending = "" if entry.offers else "; skipped"
+                        ending = "" if is_kept else "; skipped"
                         say(printable(f"{path}, {entry.place}: {entry.problem}{ending}"))
                 self.counts["offers"] += len(entry.offers)
                 yield entry

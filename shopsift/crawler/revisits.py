@@ -54,13 +54,14 @@ class Revisits:
         etag, modified = header(response, "ETag"), header(response, "Last-Modified")
         if not ((etag or modified) and look.is_product and self._copies.are_trusted):
             return
+        offers = " ".join(look.finds)
         old = self._copies.get(entry.key)
-        if old and old[:2] == (etag, modified) and old.digest != look.digest:
+        if old and old[:2] == (etag, modified) and old.digest != offers:
             logger.info("%s: its pages change without saying so; fetching them whole", self._shop)
             self._copies.distrust()
         else:
             content_type = header(response, "Content-Type")
-            copy = Copy(etag, modified, content_type, look.digest, packed(response.body))
+            copy = Copy(etag, modified, content_type, offers, packed(response.body))
             self._copies.put(entry.key, copy)
 
     def close(self) -> None:

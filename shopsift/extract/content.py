@@ -2,16 +2,16 @@
 
 import time
 from collections.abc import Sequence
-from functools import cache, cached_property, partial
+from functools import cached_property
 
 from shopsift.dedup.pages import fingerprints
 from shopsift.dedup.pages.sample import Sample
-from shopsift.dedup.pages.signatures import Signature
+from shopsift.dedup.pages.signatures import Auto, Signature
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.errors import PageError, first_line
 from shopsift.extract.blocks import blocks_of
 from shopsift.extract.document import Document
-from shopsift.extract.look import offer_digests
+from shopsift.extract.look import has_codes, offer_digests
 from shopsift.records import Offer, Prints
 
 
@@ -44,6 +44,7 @@ class PageContent:
                 raise ValueError("its fingerprint is not 64 bits")
         except Exception as error:
             raise PageError(f"the signature {signature.name}: {first_line(error)}") from error
+        blocks = blocks_of(document) if isinstance(signature, Auto) else []
         seconds = time.process_time() - started
         return Sample(
             url=self.url,
@@ -52,12 +53,13 @@ class PageContent:
             fingerprint=fingerprint,
             seconds=seconds,
             offers=offer_digests(self._offers),
-            has_codes=all(o.gtin or (o.sku and o.sku_source != "url") for o in self._offers),
+            has_codes=has_codes(self._offers),
             title=document.title or "",
             headings=document.headings,
-            main_text=document.main_text,
-            blocks=cache(partial(blocks_of, document)),
+            blocks=blocks,
         )
 
-    def prints(self, signature: Signature, sample: Sample) -> Prints:
-        return Prints(self.md5, self.simhash, signature.name, sample.fingerprint)
+    def prints(self, signature: Signature, sample: Sample | None) -> Prints:
+        return Prints(
+            self.md5, self.simhash, signature.name, sample.fingerprint if sample else None
+        )

@@ -68,6 +68,10 @@ def offer_digests(offers: Sequence[Offer]) -> list[str]:
     return sorted(map(_offer_digest, offers))
 
 
+def has_codes(offers: Sequence[Offer]) -> bool:
+    return all(each.gtin or (each.sku and each.sku_source != "url") for each in offers)
+
+
 def _offer_digest(offer: Offer) -> str:
     """Its address and category are left out: they follow the way by which a visitor came."""
     codes = (offer.sku if offer.sku_source != "url" else None, offer.gtin, offer.mpn)

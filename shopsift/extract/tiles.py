@@ -10,7 +10,7 @@ from shopsift.dedup.urls.unwanted import is_action, is_file
 from shopsift.extract.document import Document
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|_+|-{2,}")
-_OTHERS = re.compile(
+OTHERS = re.compile(
     r"related|similar|recommend(?!\S*price)|up-?sell|cross-?sell|accessories|recently|sponsor"
     r"|also-(?:bought|viewed|like)"
 )
@@ -34,7 +34,7 @@ def _plain_names(classes: str, identifier: str) -> str:
 
 def holds_others(element: Element) -> bool:
     """Whether a block is named as one of related products."""
-    return _OTHERS.search(names_of(element)) is not None
+    return OTHERS.search(names_of(element)) is not None
 
 
 def leads_away(anchor: Element, document: Document) -> bool:

@@ -11,7 +11,7 @@ from warcio.archiveiterator import WARCIterator
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecord, ArcWarcRecordLoader
 
-from shopsift.dedup.pages.signatures import Auto, Signature
+from shopsift.dedup.pages.signatures import Signature
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import InputError, PageError, first_line
 from shopsift.extract.content import PageContent
@@ -21,7 +21,7 @@ from shopsift.extract.reading import Reading
 from shopsift.importers.entries import Entry, Hints
 from shopsift.importers.opening import Source
 from shopsift.importers.values import read_time
-from shopsift.records import MAX_PAGE_BYTES, Offer, Prints
+from shopsift.records import MAX_PAGE_BYTES, Offer
 
 _STAMP = r"(?:(?:::|[\s,;|])\s*(?P<time>\d{4}-?\d\d-?\d\d[\dT:Z -]*))?\s*$"
 _KEYS = (
@@ -118,15 +118,13 @@ def page_entries(pages: Iterable[StoredPage], hints: Hints, *, whole: bool) -> I
 
 
 def _add_page(entry: Entry, reading: Reading, body: bytes, signature: Signature) -> None:
-    content, prints = PageContent(reading.document, body, entry.offers), Prints()
+    content = PageContent(reading.document, body, entry.offers)
     try:
-        sample = content.sample(signature)
-        prints = content.prints(signature, sample)
-        entry.sample = sample.detached(with_blocks=isinstance(signature, Auto))
+        entry.sample = content.sample(signature)
     except PageError as error:
         entry.problem = str(error)
     links = links_of(reading.document, reading.markup.links())
-    entry.page = page_of(reading.document, links, prints)
+    entry.page = page_of(reading.document, links, content.prints(signature, entry.sample))
 
 
 def _unplaced(offer: Offer) -> Offer:

@@ -29,6 +29,7 @@ class FingerprintPipeline:
         self._sifter = lru_cache(_OPEN_SIFTERS)(self._new_sifter)
 
     def process_item(self, item: PageItem) -> PageItem:
+        item.prints = item.content.prints(self._signature, None)
         try:
             sample = item.content.sample(self._signature)
         except PageError as error:

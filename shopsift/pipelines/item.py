@@ -12,7 +12,7 @@ from shopsift.dedup.urls.views import Look
 from shopsift.extract.content import PageContent
 from shopsift.extract.document import Document
 from shopsift.extract.links import links_of
-from shopsift.extract.look import digest, look_of
+from shopsift.extract.look import digest, has_codes, look_of
 from shopsift.records import Offer, Prints
 from shopsift.store.journal import Journal
 
@@ -56,9 +56,10 @@ class PageItem:
     @cached_property
     def look(self) -> Look:
         look, prints = look_of(self.document, self.offers, self.links), self.prints
-        if prints.signature in (None, DEFAULT_SIGNATURE):
+        is_codeless = look.is_product and not has_codes(self.offers)
+        if prints.signature is None or (prints.signature == DEFAULT_SIGNATURE and not is_codeless):
             return look
-        # URL rules then learn only from the duplicates that the chosen signature finds.
+        # The signature must agree too: two flavours without codes may have equal offers.
         return look._replace(digest=digest((look.digest, prints.duplicate_of or self.document.url)))
 
 

@@ -134,3 +134,10 @@ def test_an_archive_that_is_cut_off(archive):
     done = shopsift("compare", archive, "--json", expect=1)
     assert json.loads(done.stdout)["auto"]["pages"] == 47
     assert "cut off" in done.stderr
+
+
+def test_a_signature_that_fails_spoils_no_other(archive):
+    done = shopsift("compare", archive, "--json", "--signature", "own.Broken")
+    compared = json.loads(done.stdout)
+    assert (compared["auto"]["duplicates"], compared["broken"]["duplicates"]) == (36, 0)
+    assert "Failed on 48 pages" in done.stderr

@@ -173,3 +173,9 @@ def test_a_list_of_urls_gives_only_suspects():
     assert [(r["status"], r["rule"]) for r in rules()] == [
         ("suspected", "On product pages, the parameter ref means nothing.")
     ]
+
+
+def test_equal_offers_without_codes_prove_nothing(serve):
+    site = serve(shops.Flavours())
+    crawl(site.url)
+    assert product_visits(site) == 60

@@ -82,8 +82,8 @@ def reasons(*pages, extract=True):
         (product(main="<p>Värv: must</p>"), product(main="<p>Värv: valge</p>"), None),
         (product(sku="K"), product(sku="K", main=f"<p>{prose('arvustused')}</p>"), None),
         (
-            article(1, "<p>Vaadatud 12, kell 10:15</p>"),
-            article(1, "<p>Vaadatud 13, kell 10:16</p>"),
+            article(1, "<p>Vaadatud 12, kell 10:15:07</p>"),
+            article(1, "<p>Vaadatud 13, kell 10:16:41</p>"),
             "same text",
         ),
         (
@@ -93,6 +93,35 @@ def reasons(*pages, extract=True):
         ),
         (article(1, "<p>Kaal 5 kg</p>"), article(1, "<p>Kaal 6 kg</p>"), None),
         (article(1), article(2), None),
+        *(
+            (product(main=f"<p>{one}</p>", **codes), product(main=f"<p>{other}</p>", **codes), None)
+            for one, other, codes in (
+                ("Suurus M", "Suurus XL", {}),
+                ("120", "20", {}),
+                ("80</p><p>150", "150</p><p>80", {}),
+                ('<a href="/x">300 ml</a>', '<a href="/x">500 ml</a>', {}),
+                ("Mõõtkava 1:18", "Mõõtkava 1:43", {}),
+                ("Kliendihind 7,90 €", "Kliendihind 6,90 €", {"sku": "K"}),
+            )
+        ),
+        *(
+            (article(1, text.format(one)), article(1, text.format(other)), reason)
+            for text, one, other, reason in (
+                ('<div class="promo-price">{} €</div>', "9,90", "7,90", None),
+                ("<p>Online: {} €</p>", "19.90", "14.90", None),
+                ("<p>Kontsert {}</p>", "12.03.2027", "19.03.2027", None),
+                ("<p>{} views</p>", "1.2K", "1.3K", "same text"),
+                ('<span class="views">{}</span>', "120", "121", "same text"),
+                ("<p>{}</p>", "Jaga seda lugu", "Prindi", "same text"),
+            )
+        ),
+        (
+            product(main='<p><a href="/1">Tass</a></p><p>1,90 €</p>'),
+            product(main='<p><a href="/2">Kauss</a></p><p>2,90 €</p>'),
+            "same offers",
+        ),
+        (page("404 Not Found", ""), page("404 Not Found T-shirt", ""), None),
+        (page("Nothing found", ""), page("Oops! We could not find the page", ""), "soft 404"),
         (listing(1, 2), listing(1, 2) + "<!-- 1 -->", "same text"),
         (listing(1, 2), listing(1, 3), None),
         (
@@ -140,3 +169,12 @@ def test_without_extraction_a_changed_price_is_not_lost():
     pages += [product(main=f"<p>Hind 9,90 €</p><p>{word}</p>") for word in ("must", "valge")]
     pages.append(product(main="<p>Hind 9,90 €</p>" + related(7), crumbs="Pood > Köök"))
     assert reasons(*pages, extract=False) == [None] * 4 + ["same text"]
+
+
+def test_a_size_that_many_products_have_still_counts():
+    pages = [
+        page(name, f"<p>Pikkus {size} mm</p><p>0,20 €</p>")
+        for name in ("Kruvi", "Polt", "Nael", "Neet", "Tihvt", "Tikk")
+        for size in (40, 50, 60)
+    ]
+    assert not any(reasons(*pages, extract=False))

@@ -12,8 +12,9 @@ from shopsift.dedup.pages.sample import Sample
 from shopsift.dedup.pages.sifter import FIGURES, Sifter
 from shopsift.dedup.pages.signatures import Signature, SimHash
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
-from shopsift.errors import first_line
+from shopsift.errors import PageError, first_line
 from shopsift.extract.content import PageContent
+from shopsift.extract.look import offer_digests
 from shopsift.importers.entries import Hints
 from shopsift.importers.pages import StoredPage, reading_of
 from shopsift.records import as_text
@@ -23,7 +24,7 @@ _EXAMPLES = 2
 _MOST_SHOWN_TEXT = 20_000
 
 
-class Shown(NamedTuple):
+class Excerpt(NamedTuple):
     url: str
     # Each offer in a few words, and as a digest.
     offers: list[str]
@@ -36,8 +37,8 @@ class Contestant:
     signature: Signature
     figures: Counter[str] = field(default_factory=Counter)
     # The first merges of each kind: the original, and the page that was taken for its duplicate.
-    right: list[tuple[Shown, Shown]] = field(default_factory=list)
-    wrong: list[tuple[Shown, Shown]] = field(default_factory=list)
+    right: list[tuple[Excerpt, Excerpt]] = field(default_factory=list)
+    wrong: list[tuple[Excerpt, Excerpt]] = field(default_factory=list)
     sifters: dict[str, Sifter] = field(default_factory=dict)
 
     def row(self) -> dict[str, float]:
@@ -52,7 +53,7 @@ class Comparison:
     def __init__(self, signatures: Iterable[Signature], hints: Hints, *, detailed: bool) -> None:
         self._hints, self._database = hints, connect(None)
         self._shown = JsonTable(self._database, "shown") if detailed else None
-        self._offers = JsonTable(self._database, "compared_offers")
+        self._known = JsonTable(self._database, "compared")
         self.contestants = {each.name: Contestant(each) for each in signatures}
         self.sweep = [Contestant(SimHash(bits)) for bits in range(MAX_DISTANCE + 1) if detailed]
         self.stages = UrlStages(self._database)
@@ -67,34 +68,41 @@ class Comparison:
             self.problems[first_line(error)] += 1
 
     def _add(self, stored: StoredPage) -> None:
-        if stored.url is None or not self.stages.is_new(stored.url):
+        if stored.url is None:
             return
         reading = reading_of(stored, self._hints)
-        offers, shop = reading.offers(), shop_of(canonical_key(stored.url))
+        key, offers = canonical_key(stored.url), reading.offers()
+        shop, digests = shop_of(key), offer_digests(offers)
+        if self.stages.is_new(stored.url):
+            self.stages.add(reading, offers)
+        # A page that was recorded twice counts again only if its offers have changed.
+        if not self._known.add(f"page {key} {digests}"):
+            return
         content = PageContent(reading.document, stored.body, offers)
-        everyone = [*self.contestants.values(), *self.sweep]
-        samples = [content.sample(each.signature) for each in everyone]
         named = [
             " ".join(filter(None, (o.name, as_text(o.price) if o.price else "", o.currency)))
             for o in offers
         ]
-        page = Shown(stored.url, named, [*samples[0].offers], content.text[:_MOST_SHOWN_TEXT])
+        page = Excerpt(stored.url, named, digests, content.text[:_MOST_SHOWN_TEXT])
         if self._shown:
             self._shown.add(page.url, page)
-        for number, (contestant, sample) in enumerate(zip(everyone, samples, strict=True)):
+        for number, contestant in enumerate([*self.contestants.values(), *self.sweep]):
             if shop not in contestant.sifters:
                 tables = partial(JsonTable, self._database, owner=f"{number}:{shop}")
                 contestant.sifters[shop] = Sifter(contestant.signature, tables)
-            self._sift(contestant, shop, sample, page)
-        self.stages.add(reading, offers)
+            try:
+                self._sift(contestant, shop, content.sample(contestant.signature), page)
+            except PageError as error:
+                contestant.figures["pages"] += 1
+                self.problems[str(error)] += 1
         self.pages += 1
-        self.offers += sum(self._offers.add(f"{shop} {digest}") for digest in page.digests)
+        self.offers += sum(self._known.add(f"offer {shop} {digest}") for digest in digests)
 
-    def _sift(self, contestant: Contestant, shop: str, sample: Sample, page: Shown) -> None:
+    def _sift(self, contestant: Contestant, shop: str, sample: Sample, page: Excerpt) -> None:
         original, figures = contestant.sifters[shop].sift(sample)
         contestant.figures.update(figures)
         if original and self._shown and page.digests:
-            earlier = Shown(*self._shown.get(original.url))
+            earlier = Excerpt(*self._shown.get(original.url))
             kind = contestant.right if {*page.digests} <= {*earlier.digests} else contestant.wrong
             if len(kind) < _EXAMPLES and all(page.digests != each.digests for _, each in kind):
                 kind.append((earlier, page))

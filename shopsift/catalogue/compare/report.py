@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from typing import Any
 
-from shopsift.catalogue.compare.comparison import Comparison, Shown
+from shopsift.catalogue.compare.comparison import Comparison, Excerpt
 from shopsift.catalogue.compare.stages import IN_WORDS
 from shopsift.catalogue.html import render
 from shopsift.records import MEGABYTE, now, plural
@@ -78,7 +78,7 @@ def as_page(comparison: Comparison, live: Live, source: str) -> str:
     )
 
 
-def differences(one: Shown, other: Shown) -> list[tuple[str, str, str, str]]:
+def differences(one: Excerpt, other: Excerpt) -> list[tuple[str, str, str, str]]:
     """Where two texts first differ: the words before, in one, in the other, and after."""
     ours, theirs = one.text.split(), other.text.split()
     changes = [op for op in SequenceMatcher(None, ours, theirs).get_opcodes() if op[0] != "equal"]

@@ -5,9 +5,10 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
+from shopsift.dedup.pages.apologies import is_soft_404
 from shopsift.dedup.pages.fingerprints import simhash
 from shopsift.dedup.pages.index import NearIndex
-from shopsift.dedup.pages.likeness import OwnText, is_soft_404, shows_the_same_product
+from shopsift.dedup.pages.likeness import own_blocks, same_product, same_text
 from shopsift.dedup.pages.sample import Block, Original, Sample
 from shopsift.dedup.pages.template import Template
 from shopsift.dedup.tables import Table, Tables
@@ -17,6 +18,7 @@ from shopsift.dedup.urls.standins import on_one_page
 _MOST_CANDIDATES = 8
 _LONGEST_BLOCKS = 3
 _MOST_BLOCKS = 2000
+_SHARE_PRICED_IN_A_SHOP = 0.2
 
 
 class Fingerprints:
@@ -74,68 +76,72 @@ class Funnel:
     """Exact content first. Then equal offers, or else nearly equal own text; each is confirmed."""
 
     def __init__(self, tables: Tables, distance: int) -> None:
-        # Digests of bodies, of offers and of long blocks; SimHashes; each with a page's key.
-        self._exact = Fingerprints(tables("digests"), 0)
-        self._near = Fingerprints(tables("simhashes"), distance)
-        self._kept, self._kept_size = tables("kept"), 0
+        self._contents = Fingerprints(tables("contents"), 0)
+        # Both lead to the keys of pages to compare: digests of offers or long blocks; SimHashes.
+        self._digests = Fingerprints(tables("digests"), 0)
+        self._simhashes = Fingerprints(tables("simhashes"), distance)
+        self._pages, self._pages_size = tables("kept"), 0
+        self._first_soft_404 = tables("soft_404")
         self._template = Template()
+        self._seen = self._priced = 0
 
     def original_of(self, page: Sample) -> Original | None:
         """A page that has none is remembered."""
         content = _digest(page.fingerprint, *page.offers)
-        for url, key in self._exact.find(content):
+        for url, key in self._contents.find(content):
             return Original(url, key, "same content")
-        original = self._by_offers(page) if page.offers else self._by_text(page)
+        if page.offers or not is_soft_404(page):
+            original = self._like_a_kept_page(page)
+        elif self._first_soft_404.add("", (page.url, page.key, "soft 404")):
+            original = None
+        else:
+            original = Original(*self._first_soft_404.get(""))
         if original is None:
-            self._exact.add(content, (page.url, page.key))
+            self._contents.add(content, (page.url, page.key))
         return original
 
     @property
     def size(self) -> int:
-        return self._exact.size + self._near.size + self._template.size + self._kept_size
+        parts = (self._contents, self._digests, self._simhashes, self._template)
+        return sum(part.size for part in parts) + self._pages_size
 
-    def _by_offers(self, page: Sample) -> Original | None:
-        offers = _digest(*page.offers)
-        for key in self._exact.find(offers):
-            url, text = self._kept.get(f"offers {offers} {key}")
-            if shows_the_same_product(page, text):
-                return Original(url, key, "same offers")
-        self._exact.add(offers, page.key)
-        self._keep(f"offers {offers} {page.key}", (page.url, page.main_text), len(page.main_text))
-        return None
-
-    def _by_text(self, page: Sample) -> Original | None:
-        blocks = page.blocks()
-        if is_soft_404(page, blocks, self._template):
-            for url, key in self._exact.find("soft 404"):
-                return Original(url, key, "soft 404")
-            self._exact.add("soft 404", (page.url, page.key))
-            return None
-        own = OwnText.of(blocks, self._template)
-        if not any(own.texts) or len(blocks) > _MOST_BLOCKS:
-            return None  # Scripts build it, so its text says nothing; or it is a vast list.
+    def _like_a_kept_page(self, page: Sample) -> Original | None:
+        if len(page.blocks) > _MOST_BLOCKS or not (page.blocks or page.offers):
+            return None  # A vast list; or scripts build it, so that its text says nothing.
+        self._seen += 1
+        self._priced += bool(page.offers) or any(block.has_price for block in page.blocks)
         name = " | ".join(page.headings) or page.title
-        fingerprint = simhash(" ".join(own.texts))
-        # The template grows, and SimHashes drift with it. A page's longest blocks do not.
-        longest = [_digest(name, t) for t in sorted(own.texts, key=len)[-_LONGEST_BLOCKS:]]
-        candidates = [key for digest in longest for key in self._exact.find(digest)]
-        candidates += self._near.find(fingerprint)
-        for key in list(dict.fromkeys(candidates))[: 2 * _MOST_CANDIDATES]:
-            url, its_name, rows = self._kept.get(key)
-            if its_name == name and on_one_page(key, page.key):
-                theirs = OwnText.of([Block(*row) for row in rows], self._template)
-                if own.repeats(theirs):
-                    return Original(url, key, "same text")
-        self._template.learn(name, blocks)
-        self._near.add(fingerprint, page.key)
-        for digest in dict.fromkeys(longest):
-            self._exact.add(digest, page.key)
-        self._keep(page.key, (page.url, name, blocks), sum(len(block.text) for block in blocks))
+        digests, fingerprint = self._signs_of(page, name)
+        keys = [key for digest in digests for key in self._digests.find(digest)]
+        keys += self._simhashes.find(fingerprint) if fingerprint else ()
+        for key in list(dict.fromkeys(keys))[: 2 * _MOST_CANDIDATES]:
+            url, its_name, offers, rows = self._pages.get(key)
+            if offers == list(page.offers) and self._confirms(page, name == its_name, key, rows):
+                return Original(url, key, "same offers" if offers else "same text")
+        self._template.learn(name, page.blocks)
+        for digest in digests:
+            self._digests.add(digest, page.key)
+        if fingerprint:
+            self._simhashes.add(fingerprint, page.key)
+        self._pages.set(page.key, (page.url, name, page.offers, page.blocks))
+        self._pages_size += sum(len(block.text) for block in page.blocks)
         return None
 
-    def _keep(self, key: str, value: object, size: int) -> None:
-        self._kept.set(key, value)
-        self._kept_size += size
+    def _signs_of(self, page: Sample, name: str) -> tuple[list[str], str | None]:
+        if page.offers:
+            return [_digest(*page.offers)], None
+        own = [block.text for block in own_blocks(page.blocks, self._template)]
+        # The template grows, and SimHashes drift with it. A page's longest blocks do not.
+        longest = sorted(dict.fromkeys(own), key=len)[-_LONGEST_BLOCKS:]
+        return [_digest(name, text) for text in longest], simhash(" ".join(own))
+
+    def _confirms(self, page: Sample, has_its_name: bool, key: str, rows: list[Any]) -> bool:
+        theirs = [Block(*row) for row in rows]
+        if page.offers:
+            return same_product(page.blocks, theirs, self._template, has_codes=page.has_codes)
+        in_a_shop = self._priced > _SHARE_PRICED_IN_A_SHOP * self._seen
+        may_be_it = has_its_name and on_one_page(key, page.key)
+        return may_be_it and same_text(page.blocks, theirs, self._template, in_a_shop=in_a_shop)
 
 
 def _digest(*texts: str) -> str:

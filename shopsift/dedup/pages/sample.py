@@ -1,18 +1,18 @@
 """What is kept of a page for telling whether it repeats another."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import NamedTuple, Self
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 
 class Block(NamedTuple):
-    """A paragraph, a cell or the like."""
+    """A paragraph, a cell or the like, without its clocks and counters."""
 
     text: str
-    # Whether it is mostly a link's text, and whether it has an amount of money.
+    # Whether it is mostly a link's text; states a price; and is a link or a price of a pair.
     is_link: bool
     has_price: bool
+    in_tile: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,13 +28,8 @@ class Sample:
     has_codes: bool
     title: str
     headings: Sequence[str]
-    main_text: str
-    # Those of its main part, without related products and banners. Most pages never need them.
-    blocks: Callable[[], list[Block]]
-
-    def detached(self, *, with_blocks: bool) -> Self:
-        """One that does without the page's tree, and can be pickled."""
-        return replace(self, blocks=partial(list, self.blocks() if with_blocks else []))
+    # Those of its main part. Only `auto` reads them.
+    blocks: Sequence[Block]
 
 
 class Original(NamedTuple):

@@ -72,8 +72,11 @@ class SimHash(Signature):
         return page.simhash
 
 
-class Auto(SimHash):
+class Auto(Signature):
     """The fingerprint is only the first step of its funnel, and the distance is for a later one."""
+
+    def __init__(self, distance: int = DEFAULT_DISTANCE) -> None:
+        self.distance = distance
 
     def fingerprint(self, page: Content) -> str:
         return xxh3_64_hexdigest(page.body)
@@ -106,6 +109,10 @@ def signature_named(name: str | type, distance: int = DEFAULT_DISTANCE) -> Signa
             made = name()
     except Exception as error:
         raise InputError(f"cannot load the signature {name}: {first_line(error)}") from error
-    if not isinstance(made, Signature) or made.distance not in range(MAX_DISTANCE + 1):
-        raise InputError(f"{name} is no shopsift.Signature with a distance up to {MAX_DISTANCE}")
+    if not isinstance(made, Signature):
+        raise InputError(f"{name} is no shopsift.Signature")
+    if type(made.distance) is not int or not 0 <= made.distance <= MAX_DISTANCE:
+        raise InputError(f"the distance of {name} must be a whole number from 0 to {MAX_DISTANCE}")
+    if made.name in NAMES:
+        raise InputError(f"{name} has the name of a built-in signature: rename the class")
     return made
