@@ -12,7 +12,7 @@ from shopsift.dedup.urls.views import Link
 
 # Each new value is checked until a rule has held for this many.
 _VALUES_TO_GENERALISE = 8
-_LONGEST_GAP = 250
+_LONGEST_GAP = 500
 # One may be the variant that the product's own address shows anyway.
 _CHECKS_OF_A_PRODUCT = 2
 _WORD = re.compile(r"\w+")
