@@ -1,0 +1,1 @@
+"""What an offer's name says: its words, quantities, colours and codes."""

@@ -1,0 +1,31 @@
+"""Colours, as a plain name has them in Estonian, Russian, English and German."""
+
+import re
+
+_ENDING = "(?:ii|oi|aja|jaja|oe|ee|ie|ogo|ego)"
+# The Russian stem is last in each, so the ending is its.
+_COLOURS = {
+    "black": "blk|must|mustad|schwarz|noir|chern",
+    "white": "wht|valge?|valged|weiss|bel",
+    "red": "pun|punane|punased|rot|krasn",
+    "blue": "navy|(?:tume|hele)?sinine|sinised|blau|golub(?:oi|aja)|sin",
+    "green": "(?:tume|hele)?roheline|rohel|rohelised|grun|zelen",
+    "yellow": "kollane|kollased|gelb|zelt",
+    "grey": "gray|(?:tume|hele)?hall|hallid|grau|ser",
+    "brown": "(?:tume|hele)?pruun|pruunid|korichnev",
+    "pink": "roosa|roosad|rozov",
+    "beige": "beez|bezev",
+    "purple": "violet|lilla|lila|fioletov",
+    "orange": "oranz|oranzev",
+    "silver": "hobedane|silber|serebrist",
+    "gold": "kuldne|zolot",
+}
+_COLOUR = re.compile(
+    "|".join(f"(?P<{name}>{name}|{others}{_ENDING})" for name, others in _COLOURS.items())
+)
+
+
+def colour_of(word: str) -> str | None:
+    """In English."""
+    match = _COLOUR.fullmatch(word)
+    return match and match.lastgroup

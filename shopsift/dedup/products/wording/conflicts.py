@@ -1,0 +1,113 @@
+"""What keeps two offers apart, however alike they otherwise are."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise, product
+from math import isclose
+
+from shopsift.dedup.products.wording.markers import EDITIONS, marker_of
+from shopsift.dedup.products.wording.meaning import Kind, Meaning, kind_of
+from shopsift.dedup.products.wording.quantities import PACK, SIZE, Quantity
+
+# How far two shops' figures for one thing may differ: they round ounces and inches.
+_TOLERANCES = {
+    "g": 0.012,
+    "ml": 0.012,
+    "gb": 0.025,
+    "mm": 0.02,
+    "in": 0.02,
+    "%": 0,
+    PACK: 0,
+    SIZE: 0,
+}
+_DIGITS = re.compile(r"\d+")
+# A code so long is not shared by chance, and outweighs the lesser numbers in two names.
+TELLING_CODE = 7
+
+
+def conflicts(one: Meaning, other: Meaning) -> Iterator[str]:
+    """In words, of which the first is the kind: colour, size, code, model, edition or brand."""
+    if not (one.colours <= other.colours or other.colours <= one.colours):
+        lone, rival = min(one.colours - other.colours), min(other.colours - one.colours)
+        yield f"colour {lone} against {rival}"
+    if one.quantities and other.quantities and one.quantities != other.quantities:
+        yield from _sizes(one, other)
+    longest = longest_shared_code(one, other)
+    for code, rival in product(_lone_codes(one, other), _lone_codes(other, one)):
+        is_sibling = _DIGITS.sub("0", code) == _DIGITS.sub("0", rival) and not code.isdigit()
+        if is_sibling and max(len(code), len(rival)) > longest:
+            yield f"code {code} against {rival}"
+    if longest < TELLING_CODE:
+        yield from _models(one, other)
+        if one.brand and other.brand and not (_names_brand(one, other) or _names_brand(other, one)):
+            yield f"brand {' '.join(one.brand)} against {' '.join(other.brand)}"
+
+
+def shared_codes(one: Meaning, other: Meaning) -> list[str]:
+    ours, theirs = ("".join((*each.words, " ", each.mpn)) for each in (one, other))
+    return [c for c in one.codes if c in theirs] + [c for c in other.codes if c in ours]
+
+
+def longest_shared_code(one: Meaning, other: Meaning) -> int:
+    return max(map(len, shared_codes(one, other)), default=0)
+
+
+def _names_brand(one: Meaning, other: Meaning) -> bool:
+    """One way is enough, since some shops give their supplier as the brand."""
+    said = "".join((*one.brand, *one.words))
+    initials = "".join(word[0] for word in one.brand)
+    return any(word[:4] in said or word == initials for word in other.brand)
+
+
+def _lone_codes(one: Meaning, other: Meaning) -> list[str]:
+    """Those that the other name has in no spacing, as "BHWD 129/1" has BHWD129."""
+    codes, words = [code for code in one.codes if code not in other.codes], other.words
+    if not (codes and other.codes):
+        return []
+    runs = {"".join(words[at : at + count]) for at in range(len(words)) for count in (1, 2, 3)}
+    return [code for code in codes if code not in runs]
+
+
+def _sizes(one: Meaning, other: Meaning) -> Iterator[str]:
+    ours, theirs = one.quantities, other.quantities
+    is_one_a_pack = any(q.unit == PACK for q in ours) != any(q.unit == PACK for q in theirs)
+    for unit in sorted({q.unit for q in ours} & {q.unit for q in theirs} & _TOLERANCES.keys()):
+        left, right = (sorted(q for q in each if q.unit == unit) for each in (ours, theirs))
+        lone, rivals = _unsaid(left, right, other), _unsaid(right, left, one)
+        if lone and rivals:
+            yield _against(lone[-1], rivals[-1])
+        # Six bottles have the size of one in their name too.
+        elif is_one_a_pack and unit in ("g", "ml") and not _near(left[-1], right[-1].amount):
+            yield _against(left[-1], right[-1])
+
+
+def _against(one: Quantity, other: Quantity) -> str:
+    return "size " + f"{one.in_words()} against {other.in_words()}".replace("size ", "")
+
+
+def _unsaid(ours: list[Quantity], theirs: list[Quantity], other: Meaning) -> list[Quantity]:
+    # In "7/4 kg" only the last number has its unit.
+    bare = [float(word) for word in other.words if word.isdecimal() and len(word) < 5]
+    amounts = [each.amount for each in theirs] + bare
+    amounts += [number * 1000 for number in bare if ours[0].unit == "g"]
+    return [each for each in ours if not any(_near(each, amount) for amount in amounts)]
+
+
+def _near(quantity: Quantity, amount: float) -> bool:
+    return isclose(quantity.amount, amount, rel_tol=_TOLERANCES[quantity.unit])
+
+
+def _models(one: Meaning, other: Meaning) -> Iterator[str]:
+    """ "iPhone 7" against "iPhone 8" or "iPhone 7 Plus"."""
+    for word, number in pairwise(one.words):
+        if kind_of(number) is Kind.NUMBER and word.isalpha() and word in other.words[:-1]:
+            rival = other.words[other.words.index(word) + 1]
+            is_swapped = number not in other.words and rival not in one.words
+            # Numbers of very different lengths are a model and, say, a year.
+            if kind_of(rival) is Kind.NUMBER and is_swapped and abs(len(rival) - len(number)) < 2:
+                yield f"model {word} {number} against {word} {rival}"
+    for longer, shorter in ((one, other), (other, one)):
+        for model, edition in pairwise(longer.words):
+            is_model = marker_of(edition) in EDITIONS and kind_of(model) in (Kind.NUMBER, Kind.CODE)
+            if is_model and model in shorter.words and edition not in "".join(shorter.words):
+                yield f"edition {model} {edition} against {model}"

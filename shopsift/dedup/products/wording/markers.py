@@ -1,0 +1,46 @@
+"""Words that make another product of a name, as `plain` spells them."""
+
+import re
+from functools import lru_cache
+
+# Each marker -> its forms in Estonian, Russian and English. `-` stands for any letters.
+_EDITIONS = {
+    **{word: word for word in ("plus", "pro", "max", "mini", "maxi", "ultra", "air", "slim")},
+    **{word: word for word in ("compact", "deluxe", "premium", "xl", "xxl", "digital")},
+    "light": "light lite lait",
+    "junior": "junior kids",
+}
+_VARIANTS = {
+    "sugar-free": "zero suhkruvaba- suhkruta sugarfree sokeriton diet",
+    "lactose-free": "laktoosivaba- bezlaktozn- laktoositon",
+    "gluten-free": "gluteenivaba- bezgljuten- gluteeniton",
+    "alcohol-free": "alkoholivaba- bezalkogoln- alkoholfrei",
+    "decaf": "decaf- kofeiinivaba-",
+    "used": "used kasutatud refurbished renewed taastatud vosstanovlenn- utsenka",
+    "upgrade": "upgrade",
+    "cellular": "cellular",
+    "refill": "refill taitepak- taide",
+    "men": "men mens meeste meestele muzsk- herren",
+    "women": "women womens ladies naiste naistele zensk- damen",
+}
+_ACCESSORIES = {
+    "case": "case cover sleeve -umbris kaaned -kott chehol nakladka hulle",
+    "protector": "protector kaitseklaas kaitsekile plenka",
+    "charger": "charger -laadija zarjadnoe",
+    "holder": "holder mount bracket strap -hoidik -kinnitus -rihm derzatel kronstein remesok",
+    "cleaning": "cleaning puhastuskomplekt",
+    "spare": "spare varuosa zapchast",
+}
+EDITIONS, VARIANTS, ACCESSORIES = map(frozenset, (_EDITIONS, _VARIANTS, _ACCESSORIES))
+_MARKERS = [
+    (marker, re.compile(forms.replace(" ", "|").replace("-", "[a-z]*")))
+    for marker, forms in (_EDITIONS | _VARIANTS | _ACCESSORIES).items()
+]
+_ANY = re.compile("|".join(pattern.pattern for _, pattern in _MARKERS))
+
+
+@lru_cache(maxsize=200_000)
+def marker_of(word: str) -> str | None:
+    if not _ANY.fullmatch(word):
+        return None
+    return next(marker for marker, pattern in _MARKERS if pattern.fullmatch(word))

@@ -1,0 +1,146 @@
+"""All that matching reads from one offer's text."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from shopsift.dedup.products.wording.codes import codes_in, squashed
+from shopsift.dedup.products.wording.colours import colour_of
+from shopsift.dedup.products.wording.quantities import Quantity, take_quantities
+from shopsift.dedup.products.wording.spelling import plain, spelt_out
+
+# Enough to tell any product, and a bound on the work for one offer.
+MAX_NAME = 300
+# The share of its trigrams from which a word counts as said. Other terms need all their atoms.
+WORD_IS_SAID = 0.5
+_WORD = re.compile(r"\d+(?:[.,]\d+)+(?![a-z\d])|\d+(?=x+l\b)|[^\W_]+|(?<=[a-z\d])\+(?![a-z\d])")
+_IDLE_ZEROS = re.compile(r"(\.\d??)0{1,2}$")
+_PIECE = re.compile(r"\d+|[^\W\d_]+")
+_LEGAL_FORMS = {"as", "ou", "oy", "ab", "sia", "uab", "ooo", "oao", "zao", "gmbh", "ag", "sa"}
+_LEGAL_FORMS |= {"inc", "ltd", "llc", "co", "corp", "corporation", "company", "group", "the"}
+_NO_BRANDS = {("unknown",), ("generic",), ("noname",), ("no", "name"), ("muu",), ("maaramata",)}
+
+
+class Kind(IntEnum):
+    WORD = 0
+    # Up to three letters, which count only whole.
+    SHORT = 1
+    NUMBER = 2
+    CODE = 3
+    QUANTITY = 4
+    COLOUR = 5
+
+
+class Meaning(NamedTuple):
+    words: tuple[str, ...]
+    brand: tuple[str, ...]
+    quantities: frozenset[Quantity]
+    colours: frozenset[str]
+    codes: tuple[str, ...]
+    fitted_codes: tuple[str, ...]
+    mpn: str
+    description: tuple[str, ...]
+
+    @property
+    def terms(self) -> list[str]:
+        """The name's words and its quantities, each once."""
+        return [*dict.fromkeys(self.words), *sorted(f"={each}" for each in self.quantities)]
+
+
+def understand(
+    name: str, brand: str | None = None, mpn: str | None = None, description: str | None = None
+) -> Meaning:
+    text, quantities = take_quantities(spelt_out(plain(name[:MAX_NAME])).strip())
+    words = _words(text)
+    codes = codes_in(text)
+    maker = tuple(word for word in _words(plain(brand or "")) if word not in _LEGAL_FORMS)
+    mpn = squashed(plain(mpn or ""))
+    return Meaning(
+        words=words,
+        brand=() if maker in _NO_BRANDS else maker[:4],
+        quantities=quantities,
+        colours=frozenset(word for word in words if kind_of(word) is Kind.COLOUR),
+        codes=tuple(dict.fromkeys((*codes.own, mpn))) if len(mpn) > 2 else codes.own,
+        fitted_codes=codes.fitted,
+        mpn=mpn if len(mpn) > 2 else "",
+        description=_described(plain(description)) if description else (),
+    )
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(map(_usual_form, _WORD.findall(text)))
+
+
+def _described(text: str) -> tuple[str, ...]:
+    codes = (squashed(word) for word in text.split() if "-" in word or "/" in word)
+    return tuple(dict.fromkeys(filter(None, (*_words(text), *codes))))
+
+
+@lru_cache(maxsize=200_000)
+def _usual_form(word: str) -> str:
+    if word == "+":
+        return "plus"
+    if word[0].isdigit() and not word.isalnum():
+        return _IDLE_ZEROS.sub(r"\1", word.replace(",000", "000").replace(",", ".")).rstrip(".")
+    return colour_of(word) or word
+
+
+@lru_cache(maxsize=200_000)
+def kind_of(term: str) -> Kind:
+    if term[0] == "=":
+        return Kind.QUANTITY
+    if term.isalpha():
+        return Kind.COLOUR if colour_of(term) else Kind.WORD if len(term) > 3 else Kind.SHORT
+    return Kind.NUMBER if term.replace(".", "").isdigit() else Kind.CODE
+
+
+def trigrams(text: str) -> list[str]:
+    return [text[start : start + 3] for start in range(len(text) - 2)]
+
+
+def atoms_needed(term: str) -> list[str]:
+    """What another name must have to say this term too.
+
+    A word needs its trigrams, so it is found in a compound and in part in another form. A number
+    is needed whole: S10 is not in S100.
+    """
+    kind = kind_of(term)
+    if kind is Kind.WORD:
+        return trigrams(term)
+    if kind is Kind.CODE and len(term) > 3:
+        return trigrams(term) + [f" {piece}" for piece in _PIECE.findall(term) if piece.isdigit()]
+    return [f" {term}"]
+
+
+def atoms_given(meaning: Meaning) -> Iterator[str]:
+    for words in (meaning.words, meaning.brand, (meaning.mpn,)):
+        yield from trigrams("".join(words))
+        pieces = [
+            p for word in words for p in ((word,) if word.isalpha() else _PIECE.findall(word))
+        ]
+        short = [
+            a + b for a, b in pairwise(pieces) if len(a) + len(b) < 4 and not (a + b).isdigit()
+        ]
+        yield from (f" {each}" for each in (*words, *pieces, *short) if _counts_whole(each))
+    for quantity in meaning.quantities:
+        # A shop may leave the unit out.
+        yield from (f" ={quantity}", f" {quantity.amount:g}")
+
+
+def _counts_whole(word: str) -> bool:
+    return len(word) <= 3 or kind_of(word) in (Kind.NUMBER, Kind.COLOUR)
+
+
+def unsaid_terms(meaning: Meaning, other: Meaning) -> list[str]:
+    """Those of a name's terms that another offer does not say, in any form."""
+    lone = [t for t in meaning.terms if t not in other.words and t not in other.description]
+    given = set(atoms_given(other)) if lone else set()
+    shares = (sum(map(given.__contains__, n)) / len(n) for n in map(atoms_needed, lone))
+    return [
+        term
+        for term, share in zip(lone, shares, strict=True)
+        if share < (WORD_IS_SAID if kind_of(term) is Kind.WORD else 1)
+    ]

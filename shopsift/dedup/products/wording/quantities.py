@@ -1,0 +1,100 @@
+"""Amounts, pack counts and sizes in a plain name, in one unit for each dimension."""
+
+import re
+from math import prod
+from typing import NamedTuple
+
+
+class Quantity(NamedTuple):
+    unit: str
+    amount: float
+
+    def __str__(self) -> str:
+        return f"{self.amount:.10g}{self.unit}"
+
+    def in_words(self) -> str:
+        if self.unit != SIZE:
+            return str(self)
+        # A size in letters is kept as its place among them, below zero.
+        size = _LETTER_SIZES[-1 - int(self.amount)] if self.amount < 0 else f"{self.amount:g}"
+        return f"size {size.upper()}"
+
+
+PACK, SIZE = "pcs", "size"
+# Each common unit -> its spellings after `plain`, with how many of it they are.
+_UNITS: dict[str, dict[str, float]] = {
+    "g": {"g|gr|grams?|gramm|grammi": 1, "kg": 1000, "mg": 0.001, "oz": 28.35, "lbs?": 453.6},
+    "ml": {"ml": 1, "cl": 10, "dl": 100, "l|ltr|litre?s?|liters?|liitrit?|litra|litrov": 1000},
+    "mm": {"mm": 1, "cm|sm": 10, "m|meters?|metres?|meetrit": 1000},
+    "in": {'"|inch|inches|zoll|tolli?|djuim[a-z]*': 1},
+    "ft": {"ft|feet|foot": 1},
+    "gb": {"mb": 0.001, "gb": 1, "tb": 1000},
+    "mhz": {"mhz|mgts": 1, "ghz|ggts": 1000},
+    "w": {"w|watts?|vt": 1, "kw|kvt": 1000},
+    "v": {"v|volts?": 1},
+    "mah": {"mah|mach": 1, "ah": 1000},
+    "mp": {"mp|mpx|megapixels?": 1},
+    "rpm": {"rpm": 1},
+    "%": {r"% ?vol|%": 1},
+    PACK: {"tk|tukki|st|stuk|pcs|pc|pieces?|packs?|pk|pakk|paki|count|ct|kpl|gab|vnt": 1},
+}
+UNITS = (*_UNITS, SIZE)
+_SPELLINGS = [(unit, *each) for unit, spellings in _UNITS.items() for each in spellings.items()]
+_UNIT = [(re.compile(pattern), unit, factor) for unit, pattern, factor in _SPELLINGS]
+_NUMBER = r"(?:[1-9]\d{0,2}(?:,000)+|[1-9] 000|\d{1,6}(?:[.,]\d{1,4})?)"
+_TIMES = r" ?[x*h] ?"
+_QUANTITY = re.compile(
+    rf"(?<![a-z\d])(?<!\d[.,])(?:(?P<gross>[1-9]\d\d)/(?=\d+ ?g))?"
+    rf"(?P<numbers>(?:{_NUMBER}(?: ?tk)?{_TIMES}){{0,2}}{_NUMBER})[ -]?"
+    rf"(?P<unit>{'|'.join(pattern for _, pattern, _ in _SPELLINGS)})"
+    rf"(?:{_TIMES}(?P<times>\d{{1,3}})(?: ?(?:tk|st|pcs))?(?![.,]\d| ?[cms]?m\b))?(?![a-z\d])"
+)
+_PACK_OF = re.compile(r"\b(?:(?:pack|set|box|case) of|nabor iz|n(?=\d\d+\b)) ?(\d{1,4})\b")
+_LETTER_SIZES = ["xxs", "xs", "s", "m", "l", "xl", "xxl", "xxxl"]
+# A lone S, M or L is a size only after the word for it, or as the name's last word.
+_SIZE = re.compile(
+    r"\b(?:size|suurus|razmer|r-r)[ :.]+(xx?s|[sml]|x{1,3}l|[23]xl|\d{1,3}(?:[.,]5)?)\b"
+    r"|(?<= )([sml]|xx?s|xl)\)?$|(?<= )(xx+l|[23]xl)\b"
+)
+# These read like amounts, but are mobile networks, generations and the like.
+_NO_AMOUNT = re.compile(r"[2-5]g|\d*1st|2\.4g|3m|\d+ v|\d{3,} ?\"")
+
+
+def take_quantities(text: str) -> tuple[str, frozenset[Quantity]]:
+    """The text without its quantities, and those."""
+    found: set[Quantity] = set()
+
+    def take_amount(match: re.Match[str]) -> str:
+        if _NO_AMOUNT.fullmatch(match[0]):
+            return match[0]
+        unit, factor = next((u, f) for spelt, u, f in _UNIT if spelt.fullmatch(match["unit"]))
+        *counts, amount = map(_number, re.findall(_NUMBER, match["numbers"]))
+        counts += [float(match["times"])] if match["times"] else []
+        # 40x60 cm is two lengths, but 6x0,33 l is six bottles.
+        lengths = counts if unit in ("mm", "in", "ft") else []
+        found.update(Quantity(unit, round(each * factor, 3)) for each in (amount, *lengths))
+        # A jar's weight with and without its brine.
+        found.update([Quantity(unit, float(match["gross"]))] if match["gross"] else [])
+        if counts and not lengths:
+            found.update(Quantity(PACK, count) for count in counts)
+            found.add(Quantity(unit, round(amount * factor * prod(counts), 3)))
+        return " "
+
+    def take_count(match: re.Match[str]) -> str:
+        found.add(Quantity(PACK, float(match[1])))
+        return " "
+
+    def take_size(match: re.Match[str]) -> str:
+        size = str(match[match.lastindex or 0]).replace("2x", "xx").replace("3x", "xxx")
+        lettered = size in _LETTER_SIZES
+        found.add(Quantity(SIZE, -1 - _LETTER_SIZES.index(size) if lettered else _number(size)))
+        return " "
+
+    rest = _PACK_OF.sub(take_count, _QUANTITY.sub(take_amount, text))
+    if rest.endswith(text[-2:]) or " " not in text[-3:]:
+        rest = _SIZE.sub(take_size, rest)
+    return rest, frozenset(found - {Quantity(PACK, 1)})
+
+
+def _number(text: str) -> float:
+    return float(re.sub("[, ](?=000)", "", text).replace(",", "."))

@@ -1,0 +1,59 @@
+"""Signs that two names are siblings': nearly the same, but for the one thing that matters.
+
+They are weaker than conflicts. Such a pair is no reason to join its offers, but other pairs may be.
+The model needs them where no shop lists both siblings, since it then has no rival to compare with.
+"""
+
+import re
+
+from rapidfuzz.distance import Postfix, Prefix
+
+from shopsift.dedup.products.wording.conflicts import TELLING_CODE, longest_shared_code
+from shopsift.dedup.products.wording.markers import marker_of
+from shopsift.dedup.products.wording.meaning import Kind, Meaning, kind_of, unsaid_terms
+
+_FEW = 2
+_DIGITS = re.compile(r"\d+(?:\.\d+)?")
+
+
+def sibling_sign(one: Meaning, other: Meaning) -> str | None:
+    """In words."""
+    if longest_shared_code(one, other) >= TELLING_CODE:
+        return None
+    ours, theirs = unsaid_terms(one, other), unsaid_terms(other, one)
+    words = [term for term in ours + theirs if term.isalpha()]
+    if ours and theirs and (swapped := _swapped(one.words, other.words, ours + theirs)):
+        return swapped
+    if len(words) > _FEW:
+        return None
+    for lone, others in ((ours, other.words), (theirs, one.words)):
+        for word in filter(marker_of, lone):
+            if word not in "".join(others) and marker_of(word) not in map(marker_of, others):
+                return f"only one says {word}"
+    rivals = _lone_numbers(theirs, one)
+    for shape, term in _lone_numbers(ours, other).items():
+        if shape in rivals:
+            return f"{term} against {rivals[shape]}".replace("=", "")
+    return None
+
+
+def _swapped(ours: tuple[str, ...], theirs: tuple[str, ...], unsaid: list[str]) -> str | None:
+    """The same words in the same order, but for one or two in the same place."""
+    before = Prefix.similarity(ours, theirs)
+    after = Postfix.similarity(ours[before:], theirs[before:])
+    left, right = (words[before : len(words) - after] for words in (ours, theirs))
+    is_short = 0 < len(left) == len(right) <= min(_FEW, before + after - 1)
+    if is_short and all(word in unsaid for word in left + right):
+        return f"{' '.join(left)} against {' '.join(right)}"
+    return None
+
+
+def _lone_numbers(terms: list[str], other: Meaning) -> dict[str, str]:
+    """The terms with a number that the other name lacks, by that number's unit or length."""
+    known = set(_DIGITS.findall(" ".join(other.terms)))
+    return {
+        _DIGITS.sub("", term) if kind_of(term) is Kind.QUANTITY else str(len(number)): term
+        for term in terms
+        for number in _DIGITS.findall(term)
+        if number not in known
+    }

@@ -1,0 +1,59 @@
+"""One spelling for names in Latin and Cyrillic letters."""
+
+import re
+import unicodedata
+
+_CYRILLIC = "абвгдеёжзийклмнопрстуфхцчшщъыьэюяіїє"
+_LATIN = "a b v g d e e z z i i k l m n o p r s t u f h ts ch s s  i  e ju ja i i e"
+_TRANSLITERATED = str.maketrans(
+    dict(zip(_CYRILLIC, _LATIN.split(" "), strict=True))
+    | {"ß": "ss", "ø": "o", "æ": "ae", "ł": "l", "×": "x", "−": "-", "–": "-", "—": "-"}
+    | {"”": '"', "″": '"', "’": "", "'": "", "`": "", "´": ""}
+)
+_LOOKALIKES = str.maketrans("АВЕКМНОРСТУХаеорсух", "ABEKMHOPCTYXaeopcyx")
+_HAS_CYRILLIC = re.compile("[а-яё]", re.IGNORECASE)
+# Shops glue words of the two alphabets together, and type either's letters in the other's words.
+_GLUED = re.compile(
+    r"(?<=[а-яё]{3})(?=[a-z]{3})|(?<=[a-z]{3})(?=[а-яё]{3})|(?-i:(?<=[а-яё]{3})(?=[А-ЯЁA-Z]))",
+    re.IGNORECASE,
+)
+_LOOKS_LATIN = re.compile(
+    r"\b(?:(?=\w*[A-Za-z])[\dA-Za-zАВЕКМНОРСТУХаеорсух]+|[АВЕКМНОРСТУХ]+(?=-?\d))(?![^\W\d])"
+)
+_LOOKS_CYRILLIC = re.compile(r"\b[cC](?=[а-яё]{3})")
+_MARKS = re.compile("[\u0300-\u036f™®©]")
+_SHORT_FORMS = {
+    "pdl": "pudel", "pud": "pudel", "prk": "purk", "kpn": "kaitstud paritolunimetusega",
+    "kgt": "kaitstud geograafilise tahisega", "alkovaba": "alkoholivaba", "kt": "kartong",
+    "lv": "laktoosivaba", "gv": "gluteenivaba", "sok": "sokolaad", "oko": "mahe",
+    "d/": "dlja", "b/": "bez", "sr-vo": "sredstvo", "w/": "with", "w/o": "without",
+    "upg": "upgrade", "upgr": "upgrade", "dlx": "deluxe",
+    "win": "windows", "std": "standard", "ed": "edition", "&": "and",
+    "ultra hd": "uhd", "alk.vaba": "alkoholivaba", "lakt.vaba": "laktoosivaba",
+    "lakt.v": "laktoosivaba", "glut.vaba": "gluteenivaba", "suhkruv.": "suhkruvaba",
+    "sugar free": "sugarfree", "sugar-free": "sugarfree", "bez sahara": "sugarfree",
+}  # fmt: skip
+_SHORT_FORM = re.compile(
+    r"(?<![\w/-])(?:{})".format(
+        "|".join(
+            re.escape(short) + ("" if short.endswith("/") else r"(?![\w-])")
+            for short in sorted(_SHORT_FORMS, key=len, reverse=True)
+        )
+    )
+)
+
+
+def plain(text: str) -> str:
+    """In lower case and Latin letters, without diacritics. Punctuation stays."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _MARKS.sub("", unicodedata.normalize("NFC", text)))
+        if _HAS_CYRILLIC.search(text):
+            text = _LOOKS_CYRILLIC.sub("с", _GLUED.sub(" ", text))
+            text = _LOOKS_LATIN.sub(lambda word: word[0].translate(_LOOKALIKES), text)
+    text = text.casefold().translate(_TRANSLITERATED)
+    return text if text.isascii() else _MARKS.sub("", unicodedata.normalize("NFD", text))
+
+
+def spelt_out(text: str) -> str:
+    """A plain text with the usual short forms of Estonian, Russian and English shops in full."""
+    return _SHORT_FORM.sub(lambda short: f" {_SHORT_FORMS[short[0]]} ", text)
