@@ -8,17 +8,23 @@ from shopsift.cli.compare import compare
 from shopsift.cli.crawl import crawl
 from shopsift.cli.dedup import dedup
 from shopsift.cli.demo import demo
+from shopsift.cli.evaluate import evaluate
+from shopsift.cli.explain import explain
 from shopsift.cli.export import export
 from shopsift.cli.extract import extract
 from shopsift.cli.import_ import import_
 from shopsift.cli.match import match
 from shopsift.cli.rules import rules
 from shopsift.cli.run import run
+from shopsift.cli.train import train
 from shopsift.cli.url import url
 
 
 @click.group(
-    commands=[run, demo, crawl, import_, dedup, match, export, extract, compare, rules, url],
+    commands=[
+        *(run, demo, crawl, import_, extract, compare, rules, url),
+        *(dedup, match, explain, train, evaluate, export),
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="shopsift")

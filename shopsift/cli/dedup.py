@@ -1,19 +1,37 @@
 """`shopsift dedup`."""
 
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from shopsift.cli.common import Command, options, say, store_option
-from shopsift.records import plural
+from shopsift.records import as_row, plural
 from shopsift.store.folder import Store
 
+if TYPE_CHECKING:
+    from shopsift.spark_batch.linking import Options
+
+model_option = click.option(
+    "--model",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A model that `shopsift train` wrote.  [default: the shipped one]",
+)
 dedup_options = options(
     click.option(
         "--method",
         type=click.Choice(["default", "snm"]),
         default="default",
         help="snm is one plain pass of sorted neighbourhood, a baseline that may merge siblings.",
+    ),
+    model_option,
+    click.option(
+        "--extra-pass",
+        "extra_passes",
+        type=click.Choice(["neighbourhood", "ppjoin"]),
+        multiple=True,
+        help="Look for candidates in this way too. May be repeated.",
     ),
     click.option(
         "--key-length",
@@ -38,18 +56,29 @@ dedup_options = options(
 @click.command(cls=Command)
 @dedup_options
 @store_option()
-def dedup(**arguments: Any) -> None:
+def dedup(store: str, master: str | None, **given: Any) -> None:
     """Merge the store's offers into products: the nightly job."""
-    dedup_store(**arguments)
+    dedup_store(Store(store), take_options(given), master)
 
 
-def dedup_store(*, store: str, master: str | None = None, **chosen: Any) -> dict[str, int]:
-    opened = Store(store)
+def take_options(given: dict[str, Any]) -> "Options":
+    """Take the job's own out of a command's arguments, and refuse a bad model before any work."""
+    from shopsift.spark_batch.linking import Options
+    from shopsift.store.models import read_model
 
-    from shopsift.spark_batch.job import Options, open_engine, run_job
+    chosen = Options(**{name: given.pop(name) for name in as_row(Options()) if name in given})
+    if chosen.method == "snm" and (chosen.model or chosen.extra_passes):
+        raise click.UsageError("--method snm uses no --model or --extra-pass")
+    if chosen.model:
+        read_model(chosen.model)
+    return chosen
+
+
+def dedup_store(store: Store, chosen: "Options", master: str | None) -> dict[str, int]:
+    from shopsift.spark_batch.job import open_engine, run_job
 
     with open_engine(master) as engine:
-        counts = run_job(opened, engine, Options(**chosen))
+        counts = run_job(store, engine, chosen)
     say_counts(counts)
     return counts
 

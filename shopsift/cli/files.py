@@ -16,13 +16,12 @@ from shopsift.records import LANGUAGES, plural, printable
 if TYPE_CHECKING:
     from shopsift.importers.entries import Entry, Hints
 
-_MOST_COMPLAINTS = 100
+MOST_COMPLAINTS = 100
 
 files_argument = click.argument(
     "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path)
 )
-file_options = options(
-    files_argument,
+reading_options = options(
     click.option("--shop", metavar="NAME", help="Whose offers they are, whatever the file says."),
     click.option(
         "--column",
@@ -42,13 +41,14 @@ file_options = options(
     language_option,
     rules_option,
 )
+file_options = options(files_argument, reading_options)
 
 
-def files_to_read(paths: tuple[Path, ...]) -> list[Path]:
+def files_to_read(paths: tuple[Path, ...], *, quietly: bool = False) -> list[Path]:
     from shopsift.importers.formats import files_in
 
     files, beside_pages = files_in(paths)
-    for path in beside_pages[:5]:
+    for path in () if quietly else beside_pages[:5]:
         say(printable(f"{path} lies beside saved pages, and is not read unless it is named"))
     return files
 
@@ -128,15 +128,15 @@ class FileReader:
                     complaints += 1
                     is_kept = entry.offers or entry.page
                     self.counts["flawed" if is_kept else "skipped"] += 1
-                    if complaints <= _MOST_COMPLAINTS:
+                    if complaints <= MOST_COMPLAINTS:
                         ending = "" if is_kept else "; skipped"
                         say(printable(f"{path}, {entry.place}: {entry.problem}{ending}"))
                 self.counts["offers"] += len(entry.offers)
                 yield entry
         except InputError as error:
             self.fail(path, error)
-        if complaints > _MOST_COMPLAINTS:
-            say(f"{path}: and {plural(complaints - _MOST_COMPLAINTS, 'more such complaint')}")
+        if complaints > MOST_COMPLAINTS:
+            say(f"{path}: and {plural(complaints - MOST_COMPLAINTS, 'more such complaint')}")
 
     def fail(self, path: Path, error: Exception | str) -> None:
         say(printable(f"Error: cannot read {path}: {error}"))

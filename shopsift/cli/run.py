@@ -7,11 +7,10 @@ import click
 
 from shopsift.cli.common import Command, output_options, store_option
 from shopsift.cli.crawl import crawl_options, crawl_shops
-from shopsift.cli.dedup import dedup_options, dedup_store
+from shopsift.cli.dedup import dedup_options, dedup_store, take_options
 from shopsift.cli.export import export_table
 from shopsift.errors import ShopsiftError
-
-_DEDUP_OPTIONS = ("method", "key_length", "window", "master")
+from shopsift.store.folder import Store
 
 
 @click.command(cls=Command)
@@ -32,9 +31,9 @@ def run_all(*, store: str, output: Path, separator: str, **arguments: Any) -> No
     from shopsift.spark_batch.job import check_master
 
     check_target(output)
-    for_dedup = {name: arguments.pop(name) for name in _DEDUP_OPTIONS if name in arguments}
-    check_master(for_dedup.get("master"))
+    chosen, master = take_options(arguments), arguments.pop("master", None)
+    check_master(master)
     crawl_shops(store=store, **arguments)
-    if not dedup_store(store=store, **for_dedup)["offers"]:
+    if not dedup_store(Store(store), chosen, master)["offers"]:
         raise ShopsiftError(f"no offers were found, so {output} was not written")
     export_table("products", output, separator, store)

@@ -5,7 +5,9 @@ import re
 import warnings
 import zipfile
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -25,55 +27,84 @@ _NO_OFFER = re.compile(r"(?:grand )?totals?:?|sum:?|kokku:?|итого:?|все�
 
 # A row's number, and its cells or what is wrong with it.
 Numbered = tuple[int, Sequence[Any] | str]
+# From a table's first rows: how like headings the likest is, and its position.
+HeadingFinder = Callable[[Sequence[Sequence[Any]]], tuple[tuple[int, int], int]]
 
 
 def csv_entries(source: Source, hints: Hints) -> Iterator[Entry]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
-    with source.text(hints.encoding) as file:
-        lines = lines_of(file)
-        top = list(islice(lines, _TOP_ROWS))
-        readings = {each: [_split(line, each) for line in top] for each in _SEPARATORS}
-        separator = max(_SEPARATORS, key=lambda each: _headings(readings[each], hints)[0])
-        at = _headings(readings[separator], hints)[1]
-        headings = readings[separator][at] if top else []
-        rest = chain(top[at + 1 :], lines)
-        rows = _csv_rows(rest, separator, at + 2, len(headings), source)
+    with csv_table(source, hints.encoding, partial(_headings, hints)) as (
+        headings,
+        rows,
+        separator,
+    ):
         # Excel uses semicolons where the comma is the decimal mark.
         mark = "," if separator == ";" else None
         yield from _entries(headings, rows, "line", hints, mark)
 
 
+@contextmanager
+def csv_table(
+    source: Source, encoding: str | None, find_headings: HeadingFinder
+) -> Iterator[tuple[Sequence[Any], Iterator[Numbered], str]]:
+    """Its headings, the rows under them, and its separator."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    with source.text(encoding) as file:
+        lines = lines_of(file)
+        top = list(islice(lines, _TOP_ROWS))
+        readings = {each: [_split(line, each) for line in top] for each in _SEPARATORS}
+        separator = max(_SEPARATORS, key=lambda each: find_headings(readings[each])[0])
+        at = find_headings(readings[separator])[1]
+        headings = readings[separator][at] if top else []
+        rest = chain(top[at + 1 :], lines)
+        yield headings, _csv_rows(rest, separator, at + 2, len(headings), source), separator
+
+
 def xlsx_entries(source: Source, hints: Hints) -> Iterator[Entry]:
     """Every sheet that has headings."""
-    import openpyxl
-
     refusals, found = [], False
-    try:
-        _check_size(source)
-        with source.path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # Some programs write a wrong size, which hides rows.
-                rows = enumerate(sheet.iter_rows(values_only=True), start=1)
-                top = list(islice(rows, _TOP_ROWS))
-                at = _headings([row for _, row in top], hints)[1]
-                headings = list(top[at][1]) if top else []
-                try:
-                    columns.check(
-                        headings, columns.recognise(headings, hints.columns), hints.columns
-                    )
-                except InputError as error:
-                    refusals.append(error)
-                    continue
-                unit = "row" if len(book.worksheets) == 1 else f"sheet {sheet.title}, row"
-                found = True
-                for entry in _entries(headings, chain(top[at + 1 :], rows), unit, hints, None):
-                    source.position = file.tell()
-                    yield entry
-    except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError, OSError, EOFError) as error:
-        raise InputError(f"it is no whole xlsx workbook: {first_line(error)}") from error
+    for headings, rows, unit in xlsx_tables(source, partial(_headings, hints)):
+        try:
+            columns.check(list(headings), columns.recognise(headings, hints.columns), hints.columns)
+        except InputError as error:
+            refusals.append(error)
+            continue
+        found = True
+        yield from _entries(headings, rows, unit, hints, None)
     if not found:
         raise refusals[0] if refusals else InputError("it has no sheet")
+
+
+def xlsx_tables(
+    source: Source, find_headings: HeadingFinder
+) -> Iterator[tuple[Sequence[Any], Iterator[Numbered], str]]:
+    """Each sheet's headings, the rows under them, and what to call a row in a message."""
+    import openpyxl
+
+    def rows_of(sheet: Any) -> Iterator[Numbered]:
+        with _workbook_errors():
+            sheet.reset_dimensions()  # Some programs write a wrong size, which hides rows.
+            for row in enumerate(sheet.iter_rows(values_only=True), start=1):
+                source.position = file.tell()
+                yield row
+
+    with _workbook_errors(), source.path.open("rb") as file:
+        _check_size(source)
+        sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+        for sheet in sheets:
+            rows = rows_of(sheet)
+            top = list(islice(rows, _TOP_ROWS))
+            at = find_headings([row for _, row in top])[1]
+            unit = "row" if len(sheets) == 1 else f"sheet {sheet.title}, row"
+            yield list(top[at][1]) if top else [], chain(top[at + 1 :], rows), unit
+
+
+@contextmanager
+def _workbook_errors() -> Iterator[None]:
+    try:
+        warnings.filterwarnings("ignore", module="openpyxl")
+        yield
+    except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError, OSError, EOFError) as error:
+        raise InputError(f"it is no whole xlsx workbook: {first_line(error)}") from error
 
 
 def _check_size(source: Source) -> None:
@@ -88,7 +119,7 @@ def _check_size(source: Source) -> None:
         raise InputError(f"it has over {ALWAYS_ALLOWED // MEGABYTE} MB of text: save it as CSV")
 
 
-def _headings(rows: Sequence[Sequence[Any]], hints: Hints) -> tuple[tuple[int, int], int]:
+def _headings(hints: Hints, rows: Sequence[Sequence[Any]]) -> tuple[tuple[int, int], int]:
     """The row that is most like headings: how like, and its position."""
     likeness = [
         (len(columns.recognise(row, hints.columns)), sum(each not in (None, "") for each in row))

@@ -1,6 +1,7 @@
 """The nightly job on rows that are in no store: each row is one offer."""
 
 import json
+import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -12,57 +13,100 @@ import pyarrow as pa
 
 from shopsift.importers.entries import Entry
 from shopsift.records import Offer, as_row, as_text, now
-from shopsift.spark_batch.engine import Engine
-from shopsift.spark_batch.job import Options, run_job
 from shopsift.store.files import scratch_errors
 from shopsift.store.folder import Store
 from shopsift.store.keys import connect
 from shopsift.store.runs import latest_run
 from shopsift.store.schemas import PRICE, texts
-from shopsift.store.segments import Segment, read_batches
+from shopsift.store.segments import Segment
 
 MATCHED = pa.schema(
-    [*texts("id product_id shop name"), pa.field("price", PRICE), *texts("currency file place")]
+    [
+        *texts("id product_id shop name"),
+        pa.field("price", PRICE),
+        *texts("currency matched_to"),
+        pa.field("confidence", pa.float64()),
+        *texts("reasons file place"),
+    ]
 )
 _BATCH_ROWS = 20_000
 
 
+class LooseRows:
+    """Files' rows in a scratch store, where the job can run on them."""
+
+    def __init__(self, store: Store, database: sqlite3.Connection) -> None:
+        self.store, self._database = store, database
+        database.execute(
+            """CREATE TABLE rows (
+                number INTEGER PRIMARY KEY, id, json, product_id, matched_to, confidence, reasons
+            )"""
+        )
+
+    def load(self, entries: Iterable[tuple[Path, Entry]]) -> None:
+        rows = _observations(entries)
+        self._database.execute("BEGIN")
+        while batch := list(islice(rows, _BATCH_ROWS)):
+            Segment(self.store, f"rows/{batch[0]['offer_id']}").commit({"observations": batch}, 0)
+            self._database.executemany(
+                "INSERT INTO rows (number, id, json) VALUES (?, ?, ?)",
+                (
+                    (int(r["offer_id"]), r["id"], json.dumps(r["shown"], default=as_text))
+                    for r in batch
+                ),
+            )
+
+    def ids(self) -> Iterator[tuple[str, str]]:
+        """Each row's own id, and its offer's."""
+        rows = self._database.execute("SELECT id, number FROM rows ORDER BY number")
+        return ((own, _offer_id(number)) for own, number in rows)
+
+    def matched(self) -> pa.RecordBatchReader:
+        """The rows in their order, with what the last run made of them."""
+        run = latest_run(self.store)
+        with scratch_errors():
+            for table, fields in (
+                ("offers", ["product_id"]),
+                ("matches", ["matched_to", "confidence", "reasons"]),
+            ):
+                changes = ", ".join(f"{field} = :{field}" for field in fields)
+                self._database.executemany(
+                    f"UPDATE rows SET {changes} WHERE number = CAST(:offer_id AS INTEGER)",
+                    run.rows(table, ["offer_id", *fields]) if run else (),
+                )
+        ordered = self._database.execute(
+            """SELECT own.json, own.id, own.product_id, other.id, own.confidence, own.reasons
+            FROM rows AS own
+            LEFT JOIN rows AS other ON other.number = CAST(own.matched_to AS INTEGER)
+            ORDER BY own.number"""
+        )
+        added = ("id", "product_id", "matched_to", "confidence", "reasons")
+        as_written = MATCHED.set(MATCHED.get_field_index("price"), *texts("price"))
+        batches = (
+            pa.RecordBatch.from_pylist(
+                [json.loads(text) | dict(zip(added, rest, strict=True)) for text, *rest in part],
+                as_written,
+            ).cast(MATCHED)
+            for part in iter(lambda: ordered.fetchmany(_BATCH_ROWS), [])
+        )
+        return pa.RecordBatchReader.from_batches(MATCHED, batches)
+
+
 @contextmanager
-def matched_rows(
-    entries: Iterable[tuple[Path, Entry]], engine: Engine, options: Options, folder: Path | None
-) -> Iterator[tuple[dict[str, int], pa.RecordBatchReader]]:
-    """The job's counts, and the rows in their order. The scratch store is made in `folder`."""
+def loose_rows(entries: Iterable[tuple[Path, Entry]], folder: Path | None) -> Iterator[LooseRows]:
+    """The scratch store is made in `folder`."""
     with (
         tempfile.TemporaryDirectory(prefix=".shopsift-", dir=folder) as scratch,
         closing(connect(None)) as database,
     ):
-        store, rows = Store(scratch, create=True), _observations(entries)
         with scratch_errors():
-            database.execute("CREATE TABLE rows (number INTEGER PRIMARY KEY, json, product_id)")
-            database.execute("BEGIN")
-            while batch := list(islice(rows, _BATCH_ROWS)):
-                Segment(store, f"rows/{batch[0]['offer_id']}").commit({"observations": batch}, 0)
-                shown = (
-                    (int(r["offer_id"]), json.dumps(r["shown"], default=as_text)) for r in batch
-                )
-                database.executemany("INSERT INTO rows VALUES (?, ?, NULL)", shown)
-            counts = run_job(store, engine, options)
-            run = latest_run(store)
-            for path in run.files("offers") if run else ():
-                for ids in read_batches(path):
-                    pairs = zip(
-                        ids["product_id"].to_pylist(), ids["offer_id"].to_pylist(), strict=True
-                    )
-                    database.executemany("UPDATE rows SET product_id = ? WHERE number = ?", pairs)
-        ordered = database.execute("SELECT json, product_id FROM rows ORDER BY number")
-        as_written = pa.schema(texts(" ".join(MATCHED.names)))
-        batches = (
-            pa.RecordBatch.from_pylist(
-                [json.loads(text) | {"product_id": product} for text, product in part], as_written
-            ).cast(MATCHED)
-            for part in iter(lambda: ordered.fetchmany(_BATCH_ROWS), [])
-        )
-        yield counts, pa.RecordBatchReader.from_batches(MATCHED, batches)
+            rows = LooseRows(Store(scratch, create=True), database)
+            rows.load(entries)
+        yield rows
+
+
+def _offer_id(number: int) -> str:
+    return f"{number:09}"
 
 
 def _observations(entries: Iterable[tuple[Path, Entry]]) -> Iterator[dict[str, Any]]:
@@ -73,14 +117,14 @@ def _observations(entries: Iterable[tuple[Path, Entry]]) -> Iterator[dict[str, A
             number += 1
             row = as_row(offer)
             shown = {field: row[field] for field in ("name", "price", "currency")}
-            shown |= {"id": entry.id or str(number), "shop": entry.shop}
             yield row | {
-                "offer_id": f"{number:09}",
+                "offer_id": _offer_id(number),
+                "id": entry.id or str(number),
                 # Nothing says that two rows of unknown shops are one shop's.
                 "shop": entry.shop or f"?{number}",
                 "is_variant": len(entry.offers) > 1,
                 "observed_at": time,
                 "crawl_id": "",
                 "revision": 0,
-                "shown": shown | {"file": str(path), "place": entry.place},
+                "shown": shown | {"shop": entry.shop, "file": str(path), "place": entry.place},
             }

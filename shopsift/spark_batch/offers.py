@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopsift.dedup.products.record import NEEDED_FIELDS, clean_record
-from shopsift.spark_batch.tables import RECORDS, table_of
+from shopsift.dedup.products.record import NEEDED_FIELDS, clean_record, listings_of
+from shopsift.spark_batch.tables import LISTINGS, RECORDS, table_of
 from shopsift.store.schemas import OFFERS
 
 # Offers before they have products.
@@ -39,3 +39,8 @@ def translated_records(offers: pa.Table) -> pa.Table:
         for name in row["other_names"]
     )
     return table_of(filter(None, records), RECORDS)
+
+
+def listings(offers: pa.Table) -> pa.Table:
+    rows = offers.select([*NEEDED_FIELDS, "other_names"]).to_pylist()
+    return table_of((listing for row in rows for listing in listings_of(row)), LISTINGS)

@@ -9,9 +9,9 @@ import numpy.typing as npt
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
-from shopsift.dedup.products.record import Link, Reason, Record
+from shopsift.dedup.products.record import Link, Listing, Reason, Record
 from shopsift.spark_batch.engine import Router
-from shopsift.store.schemas import TEXT, texts
+from shopsift.store.schemas import TEXT
 
 RECORDS = pa.schema([(name, TEXT) for name in Record._fields])
 # Clustering needs no more of a record than these.
@@ -20,7 +20,8 @@ LINKS = pa.schema(
     [("reason", pa.int8())]
     + [(f"{side}_{name}", TEXT) for side in ("left", "right") for name in _LINK_FIELDS]
 )
-LEADERS = pa.schema(texts("offer_id leader"))
+_LISTING_TYPES = {"price": pa.float64(), "is_translation": pa.bool_()}
+LISTINGS = pa.schema([(name, _LISTING_TYPES.get(name, TEXT)) for name in Listing._fields])
 
 
 def table_of(rows: Iterable[Sequence[object]], schema: pa.Schema) -> pa.Table:
@@ -31,6 +32,10 @@ def table_of(rows: Iterable[Sequence[object]], schema: pa.Schema) -> pa.Table:
 
 def records_of(table: pa.Table) -> list[Record]:
     return list(map(Record, *(table[name].to_pylist() for name in Record._fields)))
+
+
+def listings_in(table: pa.Table) -> list[Listing]:
+    return list(map(Listing, *(table[name].to_pylist() for name in Listing._fields)))
 
 
 def links_table(links: Iterable[Link]) -> pa.Table:

@@ -10,6 +10,7 @@ from typing import Any
 
 from shopsift.store.files import read_json, write_json, writing_to
 from shopsift.store.folder import Store, new_id
+from shopsift.store.segments import read_batches
 
 _MANIFEST = "manifest.json"
 # More than one, so that an export that is reading the last run outlives the next.
@@ -26,6 +27,12 @@ class Run:
 
     def files(self, table: str) -> list[Path]:
         return [self.folder / table / name for name in self.manifest()["files"][table]]
+
+    def rows(self, table: str, columns: list[str] | None = None) -> Iterator[dict[str, Any]]:
+        batches = (
+            batch for path in self.files(table) for batch in read_batches(path, 8192, columns)
+        )
+        return (row for batch in batches for row in batch.to_pylist())
 
     def commit(self, manifest: dict[str, Any]) -> None:
         with writing_to(self.folder):

@@ -58,10 +58,20 @@ PRODUCTS = pa.schema(
         *texts("product_id name brand gtin category"),
         pa.field("shop_count", pa.int64()),
         pa.field("offer_count", pa.int64()),
+        pa.field("confidence", pa.float64()),
         pa.field("min_price", PRICE),
         pa.field("max_price", PRICE),
         *texts("currency cheapest_shop cheapest_url image_url"),
         pa.field("last_seen", TIME),
         pa.field("offers", pa.list_(PRODUCT_OFFER)),
+    ]
+)
+MATCHES = pa.schema(
+    [
+        *texts("offer_id leader matched_to"),
+        pa.field("confidence", pa.float64()),
+        *texts("reasons rival"),
+        pa.field("rival_confidence", pa.float64()),
+        *texts("refusal"),
     ]
 )

@@ -2,10 +2,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shopsift.dedup.products.clusters import cluster
+from shopsift.dedup.products.clusters import Clusters
 from shopsift.dedup.products.names import normal_name, same_but_for_spelling
 from shopsift.dedup.products.neighbourhood import link_neighbours, neighbours, thesis_rule
 from shopsift.dedup.products.record import Link, Reason, Record
+
+
+def cluster(links, *, careful):
+    clusters = Clusters()
+    clusters.join_certain(links, careful=careful)
+    return clusters.leaders()
 
 
 def test_the_six_records_of_the_thesis():

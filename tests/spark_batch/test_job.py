@@ -6,7 +6,8 @@ import pytest
 
 from shopsift.errors import StoreError
 from shopsift.spark_batch import products
-from shopsift.spark_batch.job import Options, open_engine, run_job
+from shopsift.spark_batch.job import open_engine, run_job
+from shopsift.spark_batch.linking import Options
 from tests.support import offer, record_night, rows, shopsift
 
 GTIN, OTHER_GTIN, IN_STORE_GTIN = "4006381333931", "4006381333948", "2000000000015"

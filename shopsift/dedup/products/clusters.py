@@ -1,10 +1,39 @@
-"""From links between offers to products."""
+"""From links between offers to products: first the rules' links, then the model's chances."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import heapq
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import combinations, count, product
+from typing import NamedTuple
 
-from shopsift.dedup.products.record import Link, Record
+from shopsift.dedup.products.record import Link, Reason, Record
 from shopsift.dedup.products.traits import differ
+
+# What keeps two offers apart, in words that begin with its kind.
+Conflicts = Callable[[str, str], Iterable[str]]
+# A pair that was no candidate counts as no match, with this weight.
+_UNSCORED_WEIGHT = 0.3
+# Terse names are like few of their product's others, so the best pair has a say beside the mean.
+_BEST_PAIRS_SAY = 0.2
+_MOST_COMPARED = 30
+
+
+class Edge(NamedTuple):
+    """Why two offers' groups were joined, or why not."""
+
+    left: str
+    right: str
+    reason: Reason
+    confidence: float = 1.0
+    refusal: str | None = None
+
+
+class _Bond(NamedTuple):
+    """The scored pairs between two clusters."""
+
+    total: float
+    pairs: int
+    best: Edge
 
 
 @dataclass(eq=False, slots=True)
@@ -13,17 +42,19 @@ class _Cluster:
     gtin: str | None
     # For each shop with an offer here, its SKU if any.
     skus: dict[str, str | None]
+    # How many groups of the rules' making it holds. Each counts once, whatever its size.
+    size: int = 1
+    # The kinds of conflict that rules have overruled in it, as one barcode for two colours does.
+    waived: set[str] = field(default_factory=set)
+    bonds: dict["_Cluster", _Bond] = field(default_factory=dict)
 
-    def conflicts_with(self, other: "_Cluster", link: Link) -> bool:
+    def clash(self, other: "_Cluster", repeatable: Container[str]) -> str | None:
         if differ(self.gtin, other.gtin):
-            return True
-        for shop in other.skus.keys() & self.skus.keys():
-            ours, theirs = self.skus[shop], other.skus[shop]
-            # Two offers of a shop are one on that shop's own evidence, never by way of another's.
-            own_evidence = link.left.shop == link.right.shop == shop
-            if differ(ours, theirs) or not own_evidence:
-                return True
-        return False
+            return "another barcode"
+        for shop in sorted(other.skus.keys() & self.skus.keys()):
+            if differ(self.skus[shop], other.skus[shop]) or shop not in repeatable:
+                return "the product has another offer of that shop"
+        return None
 
     def absorb(self, other: "_Cluster") -> None:
         self.members += other.members
@@ -31,29 +62,112 @@ class _Cluster:
         for shop, sku in other.skus.items():
             self.skus[shop] = self.skus.get(shop) or sku
 
+    def take_bonds(self, other: "_Cluster") -> None:
+        self.size, other.size = self.size + other.size, 0
+        self.waived |= other.waived
+        del self.bonds[other], other.bonds[self]
+        for third, bond in other.bonds.items():
+            if ours := self.bonds.get(third):
+                best = max(ours.best, bond.best, key=_strength)
+                bond = _Bond(ours.total + bond.total, ours.pairs + bond.pairs, best)
+            self.bonds[third] = third.bonds[self] = bond
+            del third.bonds[other]
+        other.bonds = {}
 
-def cluster(links: Iterable[Link], *, careful: bool) -> dict[str, str]:
-    """Each linked offer's id -> the lowest id in its product.
+    def chance(self, other: "_Cluster") -> float:
+        total, pairs, best = self.bonds[other]
+        mean = total / (pairs + _UNSCORED_WEIGHT * (self.size * other.size - pairs))
+        return mean + _BEST_PAIRS_SAY * (best.confidence - mean)
 
-    With `careful`, a link is refused if it would bring two GTINs, or two of a shop's SKUs, into
-    one product, however long the chain between them.
-    """
-    clusters: dict[str, _Cluster] = {}
 
-    def cluster_of(record: Record) -> _Cluster:
-        if record.offer_id not in clusters:
+class Clusters:
+    def __init__(self) -> None:
+        self.edges: list[Edge] = []
+        self._of: dict[str, _Cluster] = {}
+
+    def leaders(self) -> dict[str, str]:
+        """Each joined offer's id -> the lowest id in its product."""
+        lowest = {each: min(each.members) for each in set(self._of.values())}
+        return {key: lowest[each] for key, each in self._of.items() if len(each.members) > 1}
+
+    def join_certain(self, links: Iterable[Link], *, careful: bool) -> None:
+        """With `careful`, no chain of links brings two GTINs, or two of a shop's SKUs, together."""
+        for reason, left, right in sorted(links, key=_strongest_first):
+            ours, theirs = self._cluster(left), self._cluster(right)
+            # Two offers of a shop are one on that shop's own evidence, never by way of another's.
+            own_shop = [left.shop] if left.shop == right.shop else []
+            if ours is not theirs and not (careful and ours.clash(theirs, own_shop)):
+                self._join(ours, theirs)
+                self.edges.append(Edge(left.offer_id, right.offer_id, reason))
+
+    def join_likely(
+        self,
+        chances: Iterable[tuple[Record, Record, float]],
+        conflicts: Conflicts,
+        threshold: float,
+        repeat_threshold: float | None,
+    ) -> None:
+        """Average linkage, best first: a bad pair is outvoted by the rest between two groups."""
+        queue: list[tuple[float, Edge, int, _Cluster, _Cluster]] = []
+        turns = count()
+
+        def propose(one: _Cluster) -> None:
+            for other, bond in one.bonds.items():
+                if (chance := one.chance(other)) >= threshold:
+                    heapq.heappush(queue, (-chance, bond.best, next(turns), one, other))
+
+        for each in self._bind(chances):
+            inside = combinations(each.members[:_MOST_COMPARED], 2)
+            each.waived = {text.split()[0] for text in _between(conflicts, inside)}
+            propose(each)
+        refused = set()
+        while queue:
+            negated, best, _, one, other = heapq.heappop(queue)
+            if other not in one.bonds or one.chance(other) != -negated or best in refused:
+                continue
+            may_repeat = repeat_threshold is not None and -negated >= repeat_threshold
+            refusal = one.clash(other, one.skus if may_repeat else ())
+            waived = one.waived | other.waived
+            found = _between(conflicts, product(one.members, other.members))
+            refusal = refusal or next((t for t in found if t.split()[0] not in waived), None)
+            self.edges.append(best._replace(confidence=-negated, refusal=refusal))
+            if refusal:
+                refused.add(best)
+            else:
+                larger, smaller = self._join(one, other)
+                larger.take_bonds(smaller)
+                propose(larger)
+
+    def _bind(self, chances: Iterable[tuple[Record, Record, float]]) -> list[_Cluster]:
+        """Between two of the rules' groups, the best pair speaks for all."""
+        for left, right, chance in chances:
+            ours, theirs = self._cluster(left), self._cluster(right)
+            if ours is not theirs and (
+                theirs not in ours.bonds or ours.bonds[theirs].total < chance
+            ):
+                edge = Edge(left.offer_id, right.offer_id, Reason.LIKENESS, chance)
+                ours.bonds[theirs] = theirs.bonds[ours] = _Bond(chance, 1, edge)
+        return [each for each in dict.fromkeys(self._of.values()) if each.bonds]
+
+    def _cluster(self, record: Record) -> _Cluster:
+        if record.offer_id not in self._of:
             skus = {record.shop: record.sku}
-            clusters[record.offer_id] = _Cluster([record.offer_id], record.gtin, skus)
-        return clusters[record.offer_id]
+            self._of[record.offer_id] = _Cluster([record.offer_id], record.gtin, skus)
+        return self._of[record.offer_id]
 
-    for link in sorted(links, key=_strongest_first):
-        both = cluster_of(link.left), cluster_of(link.right)
-        smaller, larger = sorted(both, key=lambda each: len(each.members))
-        if smaller is not larger and not (careful and larger.conflicts_with(smaller, link)):
-            larger.absorb(smaller)
-            clusters.update(dict.fromkeys(smaller.members, larger))
-    lowest = {each: min(each.members) for each in set(clusters.values())}
-    return {offer_id: lowest[each] for offer_id, each in clusters.items()}
+    def _join(self, one: _Cluster, other: _Cluster) -> tuple[_Cluster, _Cluster]:
+        smaller, larger = sorted((one, other), key=lambda each: len(each.members))
+        larger.absorb(smaller)
+        self._of.update(dict.fromkeys(smaller.members, larger))
+        return larger, smaller
+
+
+def _between(conflicts: Conflicts, pairs: Iterable[tuple[str, str]]) -> Iterator[str]:
+    return (text for pair in pairs for text in conflicts(*pair))
+
+
+def _strength(edge: Edge) -> tuple[float, str, str]:
+    return edge.confidence, edge.left, edge.right
 
 
 def _strongest_first(link: Link) -> tuple[bool, int, str, str]:

@@ -1,0 +1,58 @@
+"""`shopsift evaluate`."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from shopsift.cli.common import Command
+from shopsift.cli.dedup import dedup_options, take_options
+from shopsift.cli.workspace import files_or_store, labelled_offers, labels_option
+from shopsift.records import MAX_TEXT
+
+# The thesis's grid. No name is longer than the last.
+_KEY_LENGTHS, _WINDOWS = (10, 20, 30, MAX_TEXT), (3, 5, 7, 9)
+
+
+@click.command(cls=Command)
+@labels_option("--truth")
+@click.option("--sweep", is_flag=True, help="Run snm with several key lengths and windows.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON Lines instead of a table.")
+@dedup_options
+@files_or_store
+def evaluate(
+    files: tuple[Path, ...],
+    labels: tuple[Path, ...],
+    sweep: bool,
+    as_json: bool,
+    store: str,
+    master: str | None,
+    **given: Any,
+) -> None:
+    """Match, and score the result against your truth. Nothing is stored.
+
+    The truth's ids are those of the files' rows or, without files, of the store's offers.
+    """
+    if sweep:
+        given["method"] = "snm"
+    chosen, results = take_options(given), []
+    grid = [replace(chosen, key_length=n, window=w) for n in _KEY_LENGTHS for w in _WINDOWS]
+    with labelled_offers(files, store, labels, given, master) as (trials, truth):
+        for each in grid if sweep else [chosen]:
+            settings = {"method": each.method, "key_length": each.key_length, "window": each.window}
+            scores = truth.scores(trials.leaders(each), trials.shops)
+            results.append(settings | {name: one.per_cent() for name, one in scores.items()})
+    for line in map(json.dumps, results) if as_json else _table(results, sweep):
+        print(line)
+
+
+def _table(results: list[dict[str, Any]], sweep: bool) -> Iterator[str]:
+    yield f"{'key length  window  ' * sweep}{'':18}  precision  recall     F1"
+    for measure in (name for name, value in results[0].items() if isinstance(value, dict)):
+        for result in results:
+            precision, recall, f1 = result[measure].values()
+            setting = f"{result['key_length']:10}  {result['window']:6}  " * sweep
+            yield f"{setting}{measure.replace('_', ' '):18}  {precision:9}  {recall:6}  {f1:5}"

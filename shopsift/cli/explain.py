@@ -1,0 +1,53 @@
+"""`shopsift explain`."""
+
+import json
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+import click
+
+from shopsift.cli.common import Command, store_option
+from shopsift.records import plural, printable
+from shopsift.store.folder import Store
+
+
+@click.command(cls=Command)
+@click.argument("wanted", metavar="ID|URL...", nargs=-1, required=True)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, one for each offer.")
+@store_option()
+def explain(wanted: tuple[str, ...], as_json: bool, store: str) -> None:
+    """Show why a product's offers were matched, and which others nearly were.
+
+    Name it by its id, or by one of its offers' id or address.
+    """
+    opened = Store(store)
+
+    from shopsift.catalogue.explanations import explanations
+
+    rows = explanations(opened, wanted)
+    if as_json:
+        for row in rows:
+            print(json.dumps(row, ensure_ascii=False))
+        return
+    for product, offers in groupby(rows, itemgetter("product_id")):
+        for line in _lines(product, list(offers)):
+            print(printable(line))
+
+
+def _lines(product: str, offers: list[dict[str, Any]]) -> Iterator[str]:
+    yield f"{product}: {plural(len(offers), 'offer')}"
+    numbers = {offer["offer_id"]: number for number, offer in enumerate(offers, start=1)}
+    for number, offer in enumerate(offers, start=1):
+        yield f"{number:3}  {_shown(offer)}"
+        if other := numbers.get(offer["matched_to"]):
+            yield f"       matched to {other} ({offer['confidence']:.0%}): {offer['reasons']}"
+        if rival := offer["rival"]:
+            yield f"       not to {_shown(rival)}"
+            yield f"         ({rival['confidence']:.0%}): {rival['refusal']}"
+
+
+def _shown(offer: dict[str, Any]) -> str:
+    price = f", {offer['price']} {offer['currency'] or ''}".rstrip() if offer["price"] else ""
+    return f"{offer['shop']}: {offer['name']}{price} [{offer['offer_id']}]"

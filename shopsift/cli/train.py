@@ -1,0 +1,49 @@
+"""`shopsift train`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from shopsift.cli.common import Command, say
+from shopsift.cli.dedup import model_option
+from shopsift.cli.workspace import check_apart, files_or_store, labelled_offers, labels_option
+from shopsift.errors import ExportError
+
+
+@click.command(cls=Command)
+@labels_option("--labels")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    required=True,
+    help="Where to write the model, as JSON.",
+)
+@model_option
+@files_or_store
+def train(
+    files: tuple[Path, ...],
+    labels: tuple[Path, ...],
+    output: Path,
+    model: Path | None,
+    store: str,
+    **given: Any,
+) -> None:
+    """Tune a matching model on your labelled pairs, for --model.
+
+    The labels' ids are those of the files' rows or, without files, of the store's offers.
+    """
+    from shopsift.store.models import read_model, write_model
+
+    check_apart(output, (*files, *labels))
+    if not output.parent.is_dir():
+        raise ExportError(f"cannot write {output}: there is no folder {output.parent}")
+    base = read_model(model)
+    with labelled_offers(files, store, labels, given, None) as (trials, truth):
+        learned = trials.train(base, truth)
+    write_model(learned.model, output)
+    say(f"Learned from {learned.matches:,} matches and {learned.others:,} look-alikes that differ")
+    before, after = 100 * learned.before.f1, 100 * learned.after.f1
+    say(f"F1 on these labels: {before:.1f} untuned, {after:.1f} tuned (cross-validated)")
+    say(f"Wrote {output}")

@@ -1,0 +1,1 @@
+"""The pairs of offers that are worth scoring."""

@@ -1,0 +1,144 @@
+"""The default method: understand the offers, propose pairs, score them, and cluster."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from shopsift.dedup.products import reasons, sparse, ties
+from shopsift.dedup.products.candidates.passes import DEFAULT_PASSES, candidates
+from shopsift.dedup.products.clusters import Clusters, Edge
+from shopsift.dedup.products.corpus import Corpus
+from shopsift.dedup.products.record import Link, Listing, Reason
+from shopsift.dedup.products.repeats import link_repeats
+from shopsift.dedup.products.scoring.adaptation import calibrated, tune, tuned
+from shopsift.dedup.products.scoring.model import Model
+from shopsift.dedup.products.scoring.rounds import Scored, score
+from shopsift.dedup.products.sparse import Bools, Floats, Vocabulary
+from shopsift.dedup.products.traits import differ
+from shopsift.dedup.products.wording.conflicts import conflicts
+from shopsift.dedup.products.wording.meaning import understand
+from shopsift.dedup.products.wording.siblings import sibling_sign
+
+_TIE = "another product fits just as well"
+# A pair that is not joined is worth showing from this chance up.
+_NEAR_MISS = 0.1
+_PRICES_APART = 8
+
+
+class Matcher:
+    """`links` are the rules'. The result does not depend on the order of either input."""
+
+    def __init__(
+        self,
+        listings: Iterable[Listing],
+        links: Iterable[Link],
+        model: Model,
+        passes: Sequence[str] = DEFAULT_PASSES,
+    ) -> None:
+        self._model, self._passes = model, passes
+        self._doubts: dict[tuple[int, int], str | None] = {}
+        ordered = sorted(listings, key=lambda each: (each.offer_id, each.is_translation, each.name))
+        meanings = [understand(e.name, e.brand, e.mpn, e.description) for e in ordered]
+        self._links = [*links, *link_repeats(ordered, meanings)]
+        self._named = {
+            each.offer_id: (each, meaning)
+            for each, meaning in zip(ordered, meanings, strict=True)
+            if not each.is_translation
+        }
+        leaders = self._by_rules().leaders()
+        # A shop's repeats would be each other's rivals, so one stands for them.
+        first: dict[tuple[str, str], str] = {}
+        rows = [
+            row
+            for row, (offer_id, shop, *_) in enumerate(ordered)
+            if first.setdefault((leaders.get(offer_id, offer_id), shop), offer_id) == offer_id
+        ]
+        self.corpus = Corpus([ordered[row] for row in rows], [meanings[row] for row in rows])
+        ids = (each.offer_id for each in self.corpus.listings)
+        self._group = Vocabulary().column(leaders.get(each, each) for each in ids)
+
+    @cached_property
+    def scored(self) -> Scored:
+        return score(self.corpus, candidates(self.corpus, self._passes), self._model)
+
+    def run(self) -> Clusters:
+        model = self._model
+        return self.clustered(self._adapted(), model.threshold, model.repeat_threshold)
+
+    def _adapted(self) -> Floats:
+        model, scored = self._model, self.scored
+        tuning = model.tuning or tune(scored, *self.barcode_labels())
+        return tuned(scored, tuning) if tuning else calibrated(scored)
+
+    def barcode_labels(self) -> tuple[Bools, Bools]:
+        """Which scored pairs barcodes settle, and which of those are matches."""
+        left, right = self.scored.pairs
+        ours, theirs = self.corpus.gtin[left], self.corpus.gtin[right]
+        # A barcode that the rules did not trust is no label.
+        same = (ours == theirs) & (self._group[left] == self._group[right])
+        return (ours >= 0) & (theirs >= 0) & (same | (ours != theirs)), same
+
+    def clustered(self, odds: Floats, threshold: float, repeat_threshold: float | None) -> Clusters:
+        clusters, pairs = self._by_rules(), self.scored.pairs
+        # Rounded, so that a last bit that differs between machines breaks no tie.
+        chances = np.round(expit(odds.astype(float)), 4)
+        doubts = np.full(len(chances), "", object)
+        doubts[ties.under_one_name(self.corpus, pairs)] = _TIE
+        doubts[ties.in_one_shop(self.scored) & (repeat_threshold is None)] = _TIE
+        for row in np.flatnonzero(chances >= _NEAR_MISS):
+            doubts[row] = self._doubt(int(pairs.left[row]), int(pairs.right[row])) or doubts[row]
+
+        # A doubted pair is as if it had never been scored.
+        trusted = doubts == ""
+        hopeful = np.zeros(self.corpus.size, bool)
+        hopeful[self._group[np.concatenate(pairs.take(trusted & (chances >= threshold)))]] = True
+        kept = trusted & hopeful[self._group[pairs.left]] & hopeful[self._group[pairs.right]]
+        records = [each.record for each in self.corpus.listings]
+        likely = ((records[a], records[b], chance) for a, b, chance in self._rows(kept, chances))
+        clusters.join_likely(likely, self._conflicts, threshold, repeat_threshold)
+        for left, right, chance, doubt in self._rows(self._is_best(chances), chances, doubts):
+            ids = records[left].offer_id, records[right].offer_id
+            refusal = next(self._conflicts(*ids), doubt) or "not alike enough"
+            clusters.edges.append(Edge(*ids, Reason.LIKENESS, chance, refusal))
+        return clusters
+
+    def reasons(self, edge: Edge) -> str:
+        if edge.reason in reasons.RULES:
+            return reasons.RULES[edge.reason]
+        return "; ".join(reasons.likeness(*self._named[edge.left], *self._named[edge.right]))
+
+    def _by_rules(self) -> Clusters:
+        clusters = Clusters()
+        clusters.join_certain(self._links, careful=True)
+        return clusters
+
+    def _conflicts(self, left: str, right: str) -> Iterator[str]:
+        return conflicts(self._named[left][1], self._named[right][1])
+
+    def _doubt(self, left: int, right: int) -> str | None:
+        if (left, right) not in self._doubts:
+            one, other = self.corpus.listings[left], self.corpus.listings[right]
+            self._doubts[left, right] = _far_in_price(one, other) or sibling_sign(
+                self.corpus.meanings[left], self.corpus.meanings[right]
+            )
+        return self._doubts[left, right]
+
+    def _rows(self, which: Bools, *columns: Any) -> Iterator[tuple[Any, ...]]:
+        return zip(*(each[which].tolist() for each in (*self.scored.pairs, *columns)), strict=True)
+
+    def _is_best(self, chances: Floats) -> Bools:
+        """The pairs across groups that are among the two best of one of their offers."""
+        left, right = self.scored.pairs
+        apart = chances * (self._group[left] != self._group[right])
+        best = sparse.ranks(np.concatenate([left, right]), np.tile(apart, 2)) < 2
+        return np.asarray(best.reshape(2, -1).any(axis=0) & (apart >= _NEAR_MISS))
+
+
+def _far_in_price(one: Listing, other: Listing) -> str | None:
+    """A part or an accessory is often named like what it is for."""
+    low, high = sorted((one.price or 0, other.price or 0))
+    is_far = 0 < _PRICES_APART * low < high and not differ(one.currency, other.currency)
+    return f"{high / low:.0f} times the price" if is_far else None

@@ -1,0 +1,43 @@
+"""Why two offers were taken for one product, in words."""
+
+from collections.abc import Iterator
+
+from shopsift.dedup.products.record import Listing, Reason
+from shopsift.dedup.products.wording.conflicts import shared_codes
+from shopsift.dedup.products.wording.meaning import Meaning, unsaid_terms
+from shopsift.dedup.products.wording.quantities import Quantity
+
+_MOST_WORDS = 6
+RULES = {
+    Reason.SAME_LISTING: "one shop's repeated listing",
+    Reason.GTIN: "same barcode",
+    Reason.IMAGE: "same picture and name",
+    Reason.NAME: "same name, which each shop has once",
+}
+
+
+def likeness(one: Listing, ours: Meaning, other: Listing, theirs: Meaning) -> Iterator[str]:
+    """What the model saw in the two alone. It also weighs their rivals and the words' rarity."""
+    shared = {
+        "code": sorted(set(shared_codes(ours, theirs))),
+        "size": sorted(map(Quantity.in_words, ours.quantities & theirs.quantities)),
+        "colour": sorted(ours.colours & theirs.colours),
+    }
+    yield from (
+        f"same {kind} {' '.join(values)}".replace("size size", "size")
+        for kind, values in shared.items()
+        if values
+    )
+    if one.image and one.image == other.image:
+        yield "same picture"
+    lone = [*_unsaid(ours, theirs), *_unsaid(theirs, ours)]
+    more = " …" if len(lone) > _MOST_WORDS else ""
+    yield f"only one says {' '.join(lone[:_MOST_WORDS])}{more}" if lone else "same words"
+    if one.price and other.price and one.currency == other.currency:
+        low, high = sorted((one.price, other.price))
+        yield f"prices {high / low - 1:.0%} apart"
+
+
+def _unsaid(meaning: Meaning, other: Meaning) -> list[str]:
+    in_words = {f"={each}": each.in_words() for each in meaning.quantities}
+    return [in_words.get(term, term) for term in unsaid_terms(meaning, other)]

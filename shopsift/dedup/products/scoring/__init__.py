@@ -1,0 +1,1 @@
+"""How likely two offers are to be one product."""

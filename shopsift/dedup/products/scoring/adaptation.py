@@ -1,0 +1,73 @@
+"""Fitting a model's odds to the data at hand: from labelled pairs, or from none."""
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+from scipy.special import expit, logit
+
+from shopsift.dedup.products import sparse
+from shopsift.dedup.products.scoring.features import Features, rows_of
+from shopsift.dedup.products.scoring.model import Tuning
+from shopsift.dedup.products.scoring.rounds import Scored
+from shopsift.dedup.products.scoring.trees import grow, log_odds
+from shopsift.dedup.products.sparse import Bools, Floats, Ints
+
+# Of matches, and of pairs that look like matches and are not.
+FEWEST_LABELS = 15
+# With so many of each, the new trees and the model have an equal say.
+_EQUAL_SAY = 100
+_MOST_LABELS = 100_000
+_FEWEST_USES = 8
+TUNING_FEATURES = ("odds.last", "odds.by_words", "odds.with_words")
+_USUALLY_SURE = 0.75
+_STRICTEST = -1.2
+
+
+def tune(scored: Scored, labelled: Bools, same: Bools) -> Tuning | None:
+    """Learn from the labelled pairs what the model has missed. None if they are too few."""
+    rows = np.flatnonzero(labelled)
+    rows = rows[:: len(rows) // _MOST_LABELS + 1]
+    labels = same[rows]
+    count = min(np.count_nonzero(labels), np.count_nonzero(~labels))
+    if count < FEWEST_LABELS:
+        return None
+    words = _word_weights(scored, rows, labels)
+    features = rows_of(_features(scored, words), rows)
+    trees = grow(features, labels, np.ones(len(rows)), count=100, leaves=12, rate=0.08)
+    return Tuning(words=words, trees=trees, share=float(count / (count + _EQUAL_SAY)))
+
+
+def tuned(scored: Scored, tuning: Tuning) -> Floats:
+    odds = log_odds(tuning.trees, _features(scored, tuning.words))
+    return tuning.share * odds + (1 - tuning.share) * calibrated(scored)
+
+
+def _word_weights(scored: Scored, rows: Ints, labels: Bools) -> dict[str, float]:
+    from sklearn.linear_model import LogisticRegression
+
+    ours, theirs = scored.compared.unsaid
+    unsaid = ours[rows] + theirs[rows]
+    # A rarer word's weight would only give away its own pairs' labels.
+    columns = np.flatnonzero(sparse.column_counts(unsaid) >= _FEWEST_USES)
+    table = hstack([unsaid[:, columns], csr_array(scored.odds[rows, None])], dtype=float)
+    weights = LogisticRegression(C=0.3, max_iter=1000).fit(table, labels).coef_[0, :-1]
+    found = zip(columns, weights.round(2).tolist(), strict=True)
+    return {scored.corpus.terms[column]: weight for column, weight in found if abs(weight) > 0.1}
+
+
+def _features(scored: Scored, words: dict[str, float]) -> Features:
+    weights = np.array([words.get(term, 0) for term in scored.corpus.terms], np.float32)
+    evidence = scored.compared.unsaid[0] @ weights + scored.compared.unsaid[1] @ weights
+    added = (scored.odds, evidence, scored.odds + evidence)
+    return scored.features | dict(zip(TUNING_FEATURES, added, strict=True))
+
+
+def calibrated(scored: Scored) -> Floats:
+    """The odds, lowered where the data is full of look-alikes. It takes no labels.
+
+    Where offers have plain matches, most plausible best candidates are sure ones. Where many are
+    doubtful, most of those have no match, and the model has merely found the nearest sibling.
+    """
+    chances = expit(scored.odds[scored.features["margin.low"] >= 0])
+    # With little to go by, it is strict.
+    sure = (np.count_nonzero(chances > 0.9) + 10) / (np.count_nonzero(chances > 0.3) + 20)
+    return scored.odds + float(np.clip(logit(sure) - logit(_USUALLY_SURE), _STRICTEST, 0))

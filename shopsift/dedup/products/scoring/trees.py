@@ -1,0 +1,80 @@
+"""Boosted trees as plain lists: grown by scikit-learn, kept as JSON, and read without it."""
+
+import re
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from shopsift.dedup.products.scoring.features import Features, rows_of
+from shopsift.dedup.products.sparse import Bools, Floats
+
+# A leaf's log-odds, or [feature, threshold, whether an unknown value goes low, low, high].
+Tree: TypeAlias = float | list[Any]
+
+# What can only speak for a match, and what only against. It keeps a model sane on strange data.
+_FOR = re.compile(
+    "letters|words|spelling|description|same_.*|code_said.*|.*_agree|said_.*|odds|chance"
+    "|(likeness_)?margin.*|shared_partners|odd_letters|overlap"
+)
+_AGAINST = re.compile(
+    "unsaid_.*|undescribed_.*|code_unsaid.*|code_fitted|brand_unsaid|price_gap|.*_clash|.*_alone"
+    "|rival_chance|.*surprise|separate_partners|odd_price|odd_unsaid"
+)
+_CHUNK = 16_384
+
+
+def log_odds(trees: list[Tree], features: Features) -> Floats:
+    total = np.zeros(len(next(iter(features.values()))), np.float32)
+    for start in range(0, len(total), _CHUNK):
+        # Short enough to stay in the processor's cache.
+        part = rows_of(features, slice(start, start + _CHUNK))
+        for tree in trees:
+            total[start : start + _CHUNK] += _value(tree, part)
+    return total
+
+
+def _value(tree: Tree, features: Features) -> Any:
+    if not isinstance(tree, list):
+        return np.float32(tree)
+    name, threshold, unknown_goes_low, low, high = tree
+    values = features[name]
+    goes_high = ~(values <= threshold) if not unknown_goes_low else values > threshold
+    # Arithmetic is three times as fast as `np.where`, which branches.
+    below = _value(low, features)
+    return below + goes_high * (_value(high, features) - below)
+
+
+def grow(
+    features: Features, labels: Bools, weights: Floats, *, count: int, leaves: int, rate: float
+) -> list[Tree]:
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    names = [name for name, values in features.items() if not np.isnan(values).all()]
+    booster = HistGradientBoostingClassifier(
+        learning_rate=rate,
+        max_iter=count,
+        max_leaf_nodes=leaves,
+        l2_regularization=5.0,
+        max_features=0.3,
+        max_bins=63,
+        monotonic_cst=[_direction(name.partition(".")[0]) for name in names],
+        early_stopping=False,
+        random_state=0,
+    )
+    booster.fit(np.column_stack([features[name] for name in names]), labels, weights)
+
+    def as_tree(nodes: Any, number: int) -> Tree:
+        node = nodes[number]
+        if node["is_leaf"]:
+            return round(float(node["value"]), 4)
+        threshold = float(np.format_float_positional(np.float32(min(node["num_threshold"], 1e30))))
+        sides = (as_tree(nodes, node[side]) for side in ("left", "right"))
+        return [names[node["feature_idx"]], threshold, bool(node["missing_go_to_left"]), *sides]
+
+    # scikit-learn shows its trees in no public way. A test checks this reading of them.
+    grown = [as_tree(tree.nodes, 0) for (tree,) in booster._predictors]
+    return [round(float(booster._baseline_prediction.item()), 4), *grown]
+
+
+def _direction(name: str) -> int:
+    return 1 if _FOR.fullmatch(name) else -1 if _AGAINST.fullmatch(name) else 0

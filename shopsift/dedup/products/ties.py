@@ -1,0 +1,29 @@
+"""The pairs in which an offer fits two different products equally, so that a match is a guess."""
+
+import numpy as np
+
+from shopsift.dedup.products.corpus import Corpus
+from shopsift.dedup.products.scoring.rounds import Scored
+from shopsift.dedup.products.sparse import Bools, Ints, Pairs, Vocabulary
+
+
+def in_one_shop(scored: Scored) -> Bools:
+    """Nothing tells two of a shop's offers apart."""
+    features = scored.features
+    return np.asarray((features["margin.low"] == 0) & (features["likeness_margin.low"] == 0))
+
+
+def under_one_name(corpus: Corpus, pairs: Pairs) -> Bools:
+    """A name comes with several barcodes or brands, and one of the two offers gives none."""
+    names = Vocabulary().column(tuple(each.terms) or ("",) for each in corpus.meanings)
+    # A brand that is in the name is every such offer's.
+    brands = (set(each.brand).isdisjoint(each.words) and each.brand[:1] for each in corpus.meanings)
+    is_one_name = names[pairs.left] == names[pairs.right]
+    is_open = (_is_open(names, each, pairs) for each in (corpus.gtin, Vocabulary().column(brands)))
+    return np.asarray(is_one_name & np.logical_or(*is_open))
+
+
+def _is_open(names: Ints, values: Ints, pairs: Pairs) -> Bools:
+    distinct = np.unique(np.stack([names, values])[:, values >= 0], axis=1)[0]
+    has_several = np.bincount(distinct, minlength=len(names))[names[pairs.left]] > 1
+    return np.asarray(has_several & ((values[pairs.left] < 0) != (values[pairs.right] < 0)))
