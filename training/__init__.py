@@ -1,0 +1,1 @@
+"""Retraining the shipped matching model. None of this is installed."""
