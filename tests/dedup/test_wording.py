@@ -24,6 +24,7 @@ from shopsift.dedup.products.wording.meaning import atoms_given, atoms_needed, u
         ("Särk Basic XL", "size XL"),
         ("Saapad, suurus 42", "size 42"),
         ("Phone 4G", ""),
+        ("Sharp EL-334TB", ""),
         ("Kann 1 tk", ""),
     ],
 )
@@ -86,6 +87,9 @@ def test_a_name_is_said_by_another(name, other):
         ("Jogurt 4x100 g", "Jogurt 400 g", None),
         ("Õlu 6x0,33 l", "Õlu 330 ml 6 tk", None),
         ("Termos must", "Termos", None),
+        ("PlayStation 5 Digital Edition", "PlayStation 5", "edition"),
+        ("Canon DC320 Digital Camcorder", "Canon DC320", None),
+        ("Pixel 6 XL phone", "Pixel 6 XL", None),
         ("Washer 7/4 kg", "Washer 7 kg", None),
         ("Canon FS11 2685B001", "Canon FS11", None),
         ("Washer BHWD129/1", "Washer BHWD129", None),

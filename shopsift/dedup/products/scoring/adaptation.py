@@ -18,8 +18,8 @@ _EQUAL_SAY = 100
 _MOST_LABELS = 100_000
 _FEWEST_USES = 8
 TUNING_FEATURES = ("odds.last", "odds.by_words", "odds.with_words")
-_USUALLY_SURE = 0.75
-_STRICTEST = -1.2
+_USUALLY_SURE = 0.63
+_STRICTEST, _BOLDEST = -1.2, 0.5
 
 
 def tune(scored: Scored, labelled: Bools, same: Bools) -> Tuning | None:
@@ -62,12 +62,13 @@ def _features(scored: Scored, words: dict[str, float]) -> Features:
 
 
 def calibrated(scored: Scored) -> Floats:
-    """The odds, lowered where the data is full of look-alikes. It takes no labels.
+    """The odds, moved by how full of look-alikes the data is. It takes no labels.
 
     Where offers have plain matches, most plausible best candidates are sure ones. Where many are
     doubtful, most of those have no match, and the model has merely found the nearest sibling.
     """
-    chances = expit(scored.odds[scored.features["margin.low"] >= 0])
+    best = np.zeros(scored.corpus.size)
+    np.maximum.at(best, np.concatenate(scored.pairs), np.tile(expit(scored.odds), 2))
     # With little to go by, it is strict.
-    sure = (np.count_nonzero(chances > 0.9) + 10) / (np.count_nonzero(chances > 0.3) + 20)
-    return scored.odds + float(np.clip(logit(sure) - logit(_USUALLY_SURE), _STRICTEST, 0))
+    sure = (np.count_nonzero(best > 0.9) + 8) / (np.count_nonzero(best > 0.3) + 20)
+    return scored.odds + float(np.clip(logit(sure) - logit(_USUALLY_SURE), _STRICTEST, _BOLDEST))

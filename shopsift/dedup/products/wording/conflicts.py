@@ -107,7 +107,9 @@ def _models(one: Meaning, other: Meaning) -> Iterator[str]:
             if kind_of(rival) is Kind.NUMBER and is_swapped and abs(len(rival) - len(number)) < 2:
                 yield f"model {word} {number} against {word} {rival}"
     for longer, shorter in ((one, other), (other, one)):
+        # A last XL has been read as a size.
+        said = "".join((*shorter.words, *(each.in_words().lower() for each in shorter.quantities)))
         for model, edition in pairwise(longer.words):
             is_model = marker_of(edition) in EDITIONS and kind_of(model) in (Kind.NUMBER, Kind.CODE)
-            if is_model and model in shorter.words and edition not in "".join(shorter.words):
+            if is_model and model in shorter.words and edition not in said:
                 yield f"edition {model} {edition} against {model}"

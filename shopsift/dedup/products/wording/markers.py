@@ -6,7 +6,8 @@ from functools import lru_cache
 # Each marker -> its forms in Estonian, Russian and English. `-` stands for any letters.
 _EDITIONS = {
     **{word: word for word in ("plus", "pro", "max", "mini", "maxi", "ultra", "air", "slim")},
-    **{word: word for word in ("compact", "deluxe", "premium", "xl", "xxl", "digital")},
+    **{word: word for word in ("compact", "deluxe", "premium", "xl", "xxl")},
+    "digital": "digitaledition",
     "light": "light lite lait",
     "junior": "junior kids",
 }

@@ -57,7 +57,7 @@ _SIZE = re.compile(
     r"|(?<= )([sml]|xx?s|xl)\)?$|(?<= )(xx+l|[23]xl)\b"
 )
 # These read like amounts, but are mobile networks, generations and the like.
-_NO_AMOUNT = re.compile(r"[2-5]g|\d*1st|2\.4g|3m|\d+ v|\d{3,} ?\"")
+_NO_AMOUNT = re.compile(r"[2-5]g|\d*1st|2\.4g|3m|\d{3,}tb|\d+ v|\d{3,} ?\"")
 
 
 def take_quantities(text: str) -> tuple[str, frozenset[Quantity]]:

@@ -32,6 +32,8 @@ _SHORT_FORMS = {
     "ultra hd": "uhd", "alk.vaba": "alkoholivaba", "lakt.vaba": "laktoosivaba",
     "lakt.v": "laktoosivaba", "glut.vaba": "gluteenivaba", "suhkruv.": "suhkruvaba",
     "sugar free": "sugarfree", "sugar-free": "sugarfree", "bez sahara": "sugarfree",
+    "digital edition": "digitaledition", "digital version": "digitaledition",
+    "jewel case": "jewelcase",
 }  # fmt: skip
 _SHORT_FORM = re.compile(
     r"(?<![\w/-])(?:{})".format(
