@@ -1,10 +1,12 @@
 """Sets and pairs as sparse matrices and arrays."""
 
+import os
 from array import array
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import numpy.typing as npt
@@ -14,8 +16,11 @@ Ints: TypeAlias = npt.NDArray[np.integer[Any]]
 Floats: TypeAlias = npt.NDArray[np.floating[Any]]
 Bools: TypeAlias = npt.NDArray[np.bool_]
 Matrix: TypeAlias = Any
+Result = TypeVar("Result")
 
-_CHUNK = 50_000
+_CHUNK = 25_000
+# Each holds a chunk in memory, and more would wait for the interpreter's lock.
+THREADS = min(os.cpu_count() or 1, 4)
 
 
 class Pairs(NamedTuple):
@@ -35,6 +40,14 @@ class Pairs(NamedTuple):
     def chunks(self) -> list[slice]:
         """At least one, so that there is something to concatenate."""
         return [slice(at, at + _CHUNK) for at in range(0, len(self.left) or 1, _CHUNK)]
+
+
+def in_threads(work: Callable[[slice], Result], chunks: list[slice]) -> list[Result]:
+    """NumPy and SciPy let other threads run while they compute."""
+    if len(chunks) < 2:
+        return list(map(work, chunks))
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(work, chunks))
 
 
 def union(parts: Iterable[Pairs]) -> Pairs:
@@ -121,8 +134,11 @@ def tf_idf(matrix: Matrix) -> Matrix:
 def dots(matrix: Matrix, pairs: Pairs, other: Matrix = None) -> Floats:
     """The dot product of each pair's rows; the right one is `other`'s, if that is given."""
     other = matrix if other is None else other
-    parts = (matrix[pairs.left[at]].multiply(other[pairs.right[at]]) for at in pairs.chunks())
-    return np.concatenate([part.sum(axis=1) for part in parts])
+
+    def part(at: slice) -> Floats:
+        return np.asarray(matrix[pairs.left[at]].multiply(other[pairs.right[at]]).sum(axis=1))
+
+    return np.concatenate(in_threads(part, pairs.chunks()))
 
 
 def values_at(matrix: Matrix, rows: Ints, columns: Ints) -> Floats:

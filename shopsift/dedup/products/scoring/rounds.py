@@ -50,7 +50,7 @@ def score_alone(
         odds = compared.features["own_odds"] = log_odds(trees, compared.features)
         return compared.take(odds > least)
 
-    compared = joined(list(map(hopeful, pairs.chunks())))
+    compared = joined(sparse.in_threads(hopeful, pairs.chunks()))
     return Scored(corpus, compared, compared.features["own_odds"], compared.features)
 
 

@@ -134,11 +134,17 @@ def _counts_whole(word: str) -> bool:
     return len(word) <= 3 or kind_of(word) in (Kind.NUMBER, Kind.COLOUR)
 
 
+@lru_cache(maxsize=30_000)
+def _atoms_in_lines(meaning: Meaning) -> str:
+    """An offer is in many pairs, and this is kept in a twentieth of a set's memory."""
+    return "\n".join(("", *atoms_given(meaning), ""))
+
+
 def unsaid_terms(meaning: Meaning, other: Meaning) -> list[str]:
     """Those of a name's terms that another offer does not say, in any form."""
     lone = [t for t in meaning.terms if t not in other.words and t not in other.description]
-    given = set(atoms_given(other)) if lone else set()
-    shares = (sum(map(given.__contains__, n)) / len(n) for n in map(atoms_needed, lone))
+    given = _atoms_in_lines(other) if lone else ""
+    shares = (sum(f"\n{atom}\n" in given for atom in n) / len(n) for n in map(atoms_needed, lone))
     return [
         term
         for term, share in zip(lone, shares, strict=True)
