@@ -140,3 +140,9 @@ def output_options(default: str | None, help_text: str, *, required: bool = Fals
             help="For CSV: ';' gives semicolons and decimal commas, as Excel in Estonia expects.",
         ),
     )
+
+
+def is_typed(name: str) -> bool:
+    """Whether the user gave that option, and not its default."""
+    source = click.get_current_context().get_parameter_source(name)
+    return source is click.core.ParameterSource.COMMANDLINE

@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from shopsift.cli.common import Command
+from shopsift.cli.common import Command, is_typed
 from shopsift.cli.dedup import dedup_options, take_options
-from shopsift.cli.workspace import files_or_store, labelled_offers, labels_option
+from shopsift.cli.labels import files_or_store, labelled_offers, labels_option
 from shopsift.records import MAX_TEXT
 
 # The thesis's grid. No name is longer than the last.
@@ -37,6 +37,12 @@ def evaluate(
     The truth's ids are those of the files' rows or, without files, of the store's offers.
     """
     if sweep:
+        if any(map(is_typed, ("model", "extra_passes", "key_length", "window"))) or (
+            is_typed("method") and given["method"] != "snm"
+        ):
+            raise click.UsageError(
+                "--sweep runs snm with settings of its own: leave the others out"
+            )
         given["method"] = "snm"
     chosen, results = take_options(given), []
     grid = [replace(chosen, key_length=n, window=w) for n in _KEY_LENGTHS for w in _WINDOWS]

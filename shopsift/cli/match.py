@@ -8,7 +8,7 @@ import click
 from shopsift.cli.common import Command, output_options, say
 from shopsift.cli.dedup import dedup_options, say_counts, take_options
 from shopsift.cli.files import file_options
-from shopsift.cli.workspace import check_apart, rows_of_files
+from shopsift.cli.rows import check_apart, rows_of_files
 from shopsift.records import plural
 
 
@@ -27,8 +27,8 @@ def match(
     from shopsift.spark_batch.job import run_job
 
     check_target(output)
-    check_apart(output, files)
     chosen = take_options(given)
+    check_apart(output, (*files, chosen.model) if chosen.model else files)
     # A cluster's workers can see the output's folder, if any.
     folder = output.absolute().parent if master else None
     with rows_of_files(files, given, master, folder) as (rows, engine):

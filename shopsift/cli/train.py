@@ -7,7 +7,8 @@ import click
 
 from shopsift.cli.common import Command, say
 from shopsift.cli.dedup import model_option
-from shopsift.cli.workspace import check_apart, files_or_store, labelled_offers, labels_option
+from shopsift.cli.labels import files_or_store, labelled_offers, labels_option
+from shopsift.cli.rows import check_apart
 from shopsift.errors import ExportError
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import partial
+from operator import attrgetter
 
 import numpy as np
 import numpy.typing as npt
@@ -10,12 +11,13 @@ import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
 from shopsift.dedup.products.record import Link, Listing, Reason, Record
+from shopsift.dedup.products.traits import Traits
 from shopsift.spark_batch.engine import Router
 from shopsift.store.schemas import TEXT
 
 RECORDS = pa.schema([(name, TEXT) for name in Record._fields])
 # Clustering needs no more of a record than these.
-_LINK_FIELDS = ("offer_id", "shop", "sku", "gtin")
+_LINK_FIELDS = ("offer_id", "shop", *Traits._fields)
 LINKS = pa.schema(
     [("reason", pa.int8())]
     + [(f"{side}_{name}", TEXT) for side in ("left", "right") for name in _LINK_FIELDS]
@@ -39,19 +41,17 @@ def listings_in(table: pa.Table) -> list[Listing]:
 
 
 def links_table(links: Iterable[Link]) -> pa.Table:
-    rows = (
-        (reason, a.offer_id, a.shop, a.sku, a.gtin, b.offer_id, b.shop, b.sku, b.gtin)
-        for reason, a, b in links
-    )
-    return table_of(rows, LINKS)
+    fields = attrgetter(*_LINK_FIELDS)
+    return table_of(((reason, *fields(a), *fields(b)) for reason, a, b in links), LINKS)
 
 
 def links_of(table: pa.Table) -> list[Link]:
-    def side(offer_id: str, shop: str, sku: str | None, gtin: str | None) -> Record:
-        return Record(offer_id, shop, "", sku=sku, gtin=gtin)
+    def side(offer_id: str, shop: str, *traits: str | None) -> Record:
+        return Record(offer_id, shop, "", None, *traits)
 
     rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
-    return [Link(Reason(row[0]), side(*row[1:5]), side(*row[5:])) for row in rows]
+    half = 1 + len(_LINK_FIELDS)
+    return [Link(Reason(row[0]), side(*row[1:half]), side(*row[half:])) for row in rows]
 
 
 def by_hash(column: str, groups: int) -> Router:

@@ -41,7 +41,7 @@ def _model(content: Any) -> Model:
     if not isinstance(content, dict) or "shopsift_model" not in content:
         raise ValueError("it is not one that `shopsift train` wrote")
     if content.pop("shopsift_model") != FORMAT:
-        raise ValueError("it is from a newer shopsift")
+        raise ValueError(f"its format is not {FORMAT}: it may be from a newer shopsift")
     try:
         tuning = content.pop("tuning", None)
         model = Model(**content, tuning=None if tuning is None else Tuning(**tuning))
@@ -61,6 +61,7 @@ def _is_whole(model: Model) -> bool:
     shares = model.threshold, tuning.share, model.repeat_threshold or 0
     return (
         0 < len(model.rounds) < 10
+        and all((model.alone, *model.rounds))
         and all(_is_tree(tree, names) for trees, names in forests for tree in trees)
         and all(0 <= share <= 1 for share in shares)
         and all(map(isfinite, tuning.words.values()))

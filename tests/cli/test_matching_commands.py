@@ -39,7 +39,7 @@ def test_a_product_is_named_as_most_shops_name_it(juices):
 def test_explain(juices):
     orange = rows("products")[0]
     shown = shopsift("explain", orange["product_id"]).stdout
-    assert "same size 1000ml" in shown
+    assert "same size 1l" in shown
     assert "only one says tetra" in shown
     assert shopsift("explain", "https://b.ee/2?utm_source=x").stdout == shown
     lines = shopsift("explain", orange["offers"][0]["offer_id"], "--json").stdout.splitlines()
@@ -53,6 +53,52 @@ def test_explain_says_what_kept_offers_apart(store):
     record_night(store, offer(name, shop="b.ee", gtin="4006381333948"))
     shopsift("dedup")
     assert "another barcode" in shopsift("explain", rows("offers")[0]["offer_id"]).stdout
+
+
+def matched(*table):
+    write("a.csv", table)
+    shopsift("match", "a.csv", "-o", "out.json")
+    return json.loads(Path("out.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("field", ["brand", "description", "image_url", "mpn"])
+def test_a_listing_that_says_little_does_not_join_two_that_differ(field):
+    values = ["https://a.ee/1.jpg", "", "http://a.ee/2.jpg"]
+    first, _, last = matched(
+        ("shop", "name", "price", field), *(("a.ee", "Piim 1 l", 1, each) for each in values)
+    )
+    assert first["product_id"] != last["product_id"]
+
+
+def test_one_name_at_a_fraction_of_the_price_is_another_product():
+    table = [(f"{price}.ee", "Samsung Galaxy A55", price) for price in (9, 399, 389)]
+    case, one, other = (row["product_id"] for row in matched(("shop", "name", "price"), *table))
+    assert case != one == other
+
+
+def test_a_barcode_that_the_names_belie_is_flagged():
+    table = [(f"{colour}.ee", f"Pusa {colour}", "4006381333931") for colour in ("must", "valge")]
+    row = matched(("shop", "name", "gtin"), *table)[0]
+    assert row["confidence"] == 0.5
+    assert row["reasons"] == "same barcode, but colour black against white"
+
+
+def test_an_id_that_rows_share_is_told_by_its_place():
+    found = matched(("id", "shop", "name"), (7, "a.ee", "Kann Nero"), (7, "b.ee", "Kann Nero"))
+    assert found[0]["matched_to"] == "7 (a.csv, line 3)"
+
+
+def test_match_keeps_its_model_and_tells_of_rows_without_a_shop():
+    write("a.csv", [("name",), ("Kann",), ("Tass",)])
+    Path("m.json").write_bytes(SHIPPED.read_bytes())
+    shopsift("match", "a.csv", "--model", "m.json", "-o", "m.json", expect=2)
+    assert "give --shop" in shopsift("match", "a.csv", "--model", "m.json", "-o", "b.csv").stderr
+
+
+@pytest.mark.parametrize("more", [("--sweep", "--window", "9"), ("--store", "x")])
+def test_evaluate_ignores_no_option(more):
+    write("a.csv", [("id", "name", "cluster"), (1, "Kann", 1)])
+    shopsift("evaluate", "a.csv", "--truth", "a.csv", *more, expect=2)
 
 
 def test_evaluate_on_a_store_changes_nothing_in_it(juices, store):

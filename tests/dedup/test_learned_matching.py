@@ -17,6 +17,7 @@ from shopsift.dedup.products.matcher import Matcher
 from shopsift.dedup.products.record import Listing, Record
 from shopsift.dedup.products.scoring.trees import grow, log_odds
 from shopsift.dedup.products.truth import Truth
+from shopsift.dedup.products.wording.conflicts import Conflict
 from shopsift.store.models import read_model
 from training.labelled import corpus_of
 from training.markets import market
@@ -75,10 +76,28 @@ def test_reworded_names_among_siblings():
         ("a: Washing machine", "a: Washing machine", False),
         (("a: Kapp 40x60 cm", 9), ("a: Kapp 60x40 cm", 9), False),
         (("a: Adapter HDMI to VGA", 9), ("a: Adapter VGA to HDMI", 9), False),
+        (("a: Футболка голубая", 9), ("a: Футболка синяя", 9), False),
+        (("a: Prillid -1", 9), ("a: Prillid 1", 9), False),
+        (("a: Eesti-inglise sõnastik", 9), ("a: Inglise-eesti sõnastik", 9), False),
+        (("a: Juuksevärv 5-5", 9), ("a: Juuksevärv 5", 9), False),
+        ((f"a: {'Pikk nimi ' * 40}üks", 9), (f"a: {'Pikk nimi ' * 40}kaks", 9), False),
     ],
 )
 def test_repeats_in_one_shop(one, other, is_repeat):
     assert groups(one, other) == (["01"] if is_repeat else ["0", "1"])
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Põltsamaa ploomimarmelaad 380g", "Põltsamaa pirnimarmelaad 380g"),
+        ("Aura apelsinimahl 1 l", "Aura apelsininektar 1 l"),
+        ("Pepsi 330ml", "Pepsi Cherry 330ml"),
+        ("Programming in C", "Programming in C#"),
+    ],
+)
+def test_siblings_that_no_shop_lists_together(one, other):
+    assert groups((f"a: {one}", 2), (f"b: {other}", 2)) == ["0", "1"]
 
 
 def test_a_code_is_verified_by_another_shop_with_that_brand():
@@ -183,7 +202,7 @@ def test_no_product_holds_a_conflict_and_each_link_is_accounted_for(data):
     chances = data.draw(st.lists(st.tuples(some, some, st.floats(0, 1)), max_size=40))
 
     def conflicts(*ids):
-        return ["size"] if {traits[int(each)][2] for each in ids} == {"1", "2"} else []
+        return [Conflict("size", "1", "2")] * ({traits[int(each)][2] for each in ids} == {"1", "2"})
 
     clusters = likely(records, chances, conflicts)
     leaders = clusters.leaders()

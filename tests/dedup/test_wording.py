@@ -10,8 +10,8 @@ from shopsift.dedup.products.wording.meaning import atoms_given, atoms_needed, u
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("Õlu 6x0,33 l", "330ml 1980ml 6pcs"),
-        ("Вода 0,5 л х 12 шт", "500ml 6000ml 12pcs"),
+        ("Õlu 6x0,33 l", "330ml 1.98l 6pcs"),
+        ("Вода 0,5 л х 12 шт", "500ml 6l 12pcs"),
         ("Мука 500 г", "500g"),
         ("Jahu 0.5KG", "500g"),
         ("Kruvid 200 tk", "200pcs"),
@@ -19,18 +19,17 @@ from shopsift.dedup.products.wording.meaning import atoms_given, atoms_needed, u
         ("Rätik 50×70 cm", "500mm 700mm"),
         ("Kurk 680/360 g", "680g 360g"),
         ("Lighter, pack of 3", "3pcs"),
-        ("SSD 1 TB", "1000gb"),
-        ("Mahl 1 000 ml", "1000ml"),
-        ("Särk Basic XL", "size XL"),
-        ("Saapad, suurus 42", "size 42"),
+        ("SSD 1 TB", "1tb"),
+        ("Mahl 1 000 ml", "1l"),
+        ("Särk Basic XL", "XL"),
+        ("Saapad, suurus 42", "42"),
         ("Phone 4G", ""),
         ("Sharp EL-334TB", ""),
         ("Kann 1 tk", ""),
     ],
 )
 def test_quantities(name, expected):
-    found = {each.in_words() for each in understand(name).quantities}
-    assert found == ({expected} if "size" in expected else set(expected.split()))
+    assert {each.in_words() for each in understand(name).quantities} == set(expected.split())
 
 
 @pytest.mark.parametrize(
@@ -84,6 +83,21 @@ def test_a_name_is_said_by_another(name, other):
         ("Canon HF S10", "Canon HF S100", "code"),
         ("iPhone 7", "iPhone 8", "model"),
         ("Galaxy S9", "Galaxy S9+", "edition"),
+        ("PlayStation 5 Digital", "PlayStation 5", "edition"),
+        ("Jalatsid meestele", "Jalatsid naistele", "variant"),
+        ("iPhone MPUF3PX/A", "iPhone MPUF3PX/A kasutatud", "variant"),
+        ("Müts tumesinine", "Шапка голубая", "variant"),
+        ("Läätsed -2.00", "Läätsed +2,0", "variant"),
+        ("Oliivid kivideta", "Oliivid kividega", "variant"),
+        ("Unsalted butter", "Salted butter", "variant"),
+        ("Вода негазированная", "Вода газированная", "variant"),
+        ("Adapter HDMI to VGA", "Adapter VGA to HDMI", "variant"),
+        ("Juuksevärv 7/1", "Juuksevärv 7/7", "variant"),
+        ("Maasikamoos", "Moos mustika", "variant"),
+        ("Maasikamoos", "Strawberry jam", None),
+        ("Müts tumesinine", "Müts sinine", None),
+        ("Nonstick pan", "Non stick pan", None),
+        ("Speakers that may be used to replace others", "Speakers", None),
         ("Jogurt 4x100 g", "Jogurt 400 g", None),
         ("Õlu 6x0,33 l", "Õlu 330 ml 6 tk", None),
         ("Termos must", "Termos", None),
@@ -97,14 +111,14 @@ def test_a_name_is_said_by_another(name, other):
 )
 def test_conflicts(one, other, kind):
     for pair in ((one, other), (other, one)):
-        kinds = [text.split()[0] for text in conflicts(*map(understand, pair))]
+        kinds = [each.kind for each in conflicts(*map(understand, pair))]
         assert kinds[:1] == ([kind] if kind else [])
 
 
 def test_a_supplier_is_no_other_brand():
     felix, alma = understand("Felix ketšup", "Felix"), understand("Ketšup", "Alma")
     assert not any(conflicts(felix, understand("Ketšup, FELIX", "Orkla Eesti AS")))
-    assert list(conflicts(felix, alma)) == ["brand felix against alma"]
+    assert list(map(str, conflicts(felix, alma))) == ["brand felix against alma"]
 
 
 @pytest.mark.parametrize(

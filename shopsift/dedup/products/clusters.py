@@ -7,10 +7,11 @@ from itertools import combinations, count, product
 from typing import NamedTuple
 
 from shopsift.dedup.products.record import Link, Reason, Record
-from shopsift.dedup.products.traits import differ
+from shopsift.dedup.products.traits import codes_differ, differ, told_apart
+from shopsift.dedup.products.wording.conflicts import Conflict
 
-# What keeps two offers apart, in words that begin with its kind.
-Conflicts = Callable[[str, str], Iterable[str]]
+# What keeps two offers apart, from their ids.
+Conflicts = Callable[[str, str], Iterable[Conflict]]
 # A pair that was no candidate counts as no match, with this weight.
 _UNSCORED_WEIGHT = 0.3
 # Terse names are like few of their product's others, so the best pair has a say beside the mean.
@@ -40,8 +41,8 @@ class _Bond(NamedTuple):
 class _Cluster:
     members: list[str]
     gtin: str | None
-    # For each shop with an offer here, its SKU if any.
-    skus: dict[str, str | None]
+    # For each shop with offers here, all that they say.
+    shops: dict[str, Record]
     # How many groups of the rules' making it holds. Each counts once, whatever its size.
     size: int = 1
     # The kinds of conflict that rules have overruled in it, as one barcode for two colours does.
@@ -51,16 +52,27 @@ class _Cluster:
     def clash(self, other: "_Cluster", repeatable: Container[str]) -> str | None:
         if differ(self.gtin, other.gtin):
             return "another barcode"
-        for shop in sorted(other.skus.keys() & self.skus.keys()):
-            if differ(self.skus[shop], other.skus[shop]) or shop not in repeatable:
+        for shop in sorted(other.shops.keys() & self.shops.keys()):
+            if differ(self.shops[shop].sku, other.shops[shop].sku) or shop not in repeatable:
                 return "the product has another offer of that shop"
         return None
 
     def absorb(self, other: "_Cluster") -> None:
         self.members += other.members
         self.gtin = self.gtin or other.gtin
-        for shop, sku in other.skus.items():
-            self.skus[shop] = self.skus.get(shop) or sku
+        for shop, theirs in other.shops.items():
+            both = zip(self.shops.get(shop, theirs), theirs, strict=True)
+            self.shops[shop] = Record._make(ours or their for ours, their in both)
+
+    def admits(self, other: "_Cluster", link: Link) -> bool:
+        """Two offers of a shop are one on that shop's own evidence, never by way of another's."""
+        shop = link.left.shop
+        if shop != link.right.shop:
+            return not self.clash(other, ())
+        # A listing that says little must not join two that differ.
+        apart = {Reason.SAME_LISTING: told_apart, Reason.IMAGE: codes_differ}.get(link.reason)
+        is_apart = apart is not None and apart(self.shops[shop], other.shops[shop])
+        return not (is_apart or self.clash(other, [shop]))
 
     def take_bonds(self, other: "_Cluster") -> None:
         self.size, other.size = self.size + other.size, 0
@@ -92,13 +104,11 @@ class Clusters:
 
     def join_certain(self, links: Iterable[Link], *, careful: bool) -> None:
         """With `careful`, no chain of links brings two GTINs, or two of a shop's SKUs, together."""
-        for reason, left, right in sorted(links, key=_strongest_first):
-            ours, theirs = self._cluster(left), self._cluster(right)
-            # Two offers of a shop are one on that shop's own evidence, never by way of another's.
-            own_shop = [left.shop] if left.shop == right.shop else []
-            if ours is not theirs and not (careful and ours.clash(theirs, own_shop)):
+        for link in sorted(links, key=_strongest_first):
+            ours, theirs = self._cluster(link.left), self._cluster(link.right)
+            if ours is not theirs and (not careful or ours.admits(theirs, link)):
                 self._join(ours, theirs)
-                self.edges.append(Edge(left.offer_id, right.offer_id, reason))
+                self.edges.append(Edge(link.left.offer_id, link.right.offer_id, link.reason))
 
     def join_likely(
         self,
@@ -118,7 +128,7 @@ class Clusters:
 
         for each in self._bind(chances):
             inside = combinations(each.members[:_MOST_COMPARED], 2)
-            each.waived = {text.split()[0] for text in _between(conflicts, inside)}
+            each.waived = {conflict.kind for conflict in _between(conflicts, inside)}
             propose(each)
         refused = set()
         while queue:
@@ -126,10 +136,12 @@ class Clusters:
             if other not in one.bonds or one.chance(other) != -negated or best in refused:
                 continue
             may_repeat = repeat_threshold is not None and -negated >= repeat_threshold
-            refusal = one.clash(other, one.skus if may_repeat else ())
+            refusal = one.clash(other, one.shops if may_repeat else ())
             waived = one.waived | other.waived
             found = _between(conflicts, product(one.members, other.members))
-            refusal = refusal or next((t for t in found if t.split()[0] not in waived), None)
+            refusal = refusal or next(
+                (str(each) for each in found if each.kind not in waived), None
+            )
             self.edges.append(best._replace(confidence=-negated, refusal=refusal))
             if refusal:
                 refused.add(best)
@@ -151,8 +163,8 @@ class Clusters:
 
     def _cluster(self, record: Record) -> _Cluster:
         if record.offer_id not in self._of:
-            skus = {record.shop: record.sku}
-            self._of[record.offer_id] = _Cluster([record.offer_id], record.gtin, skus)
+            shops = {record.shop: record}
+            self._of[record.offer_id] = _Cluster([record.offer_id], record.gtin, shops)
         return self._of[record.offer_id]
 
     def _join(self, one: _Cluster, other: _Cluster) -> tuple[_Cluster, _Cluster]:
@@ -162,8 +174,8 @@ class Clusters:
         return larger, smaller
 
 
-def _between(conflicts: Conflicts, pairs: Iterable[tuple[str, str]]) -> Iterator[str]:
-    return (text for pair in pairs for text in conflicts(*pair))
+def _between(conflicts: Conflicts, pairs: Iterable[tuple[str, str]]) -> Iterator[Conflict]:
+    return (each for pair in pairs for each in conflicts(*pair))
 
 
 def _strength(edge: Edge) -> tuple[float, str, str]:

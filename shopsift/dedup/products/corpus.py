@@ -51,7 +51,7 @@ class Corpus:
         self.length = np.array([len(term) for term in self.terms], np.float32)
         markers = list(map(marker_of, self.terms))
         self.is_accessory = np.array([each in ACCESSORIES for each in markers])
-        self.is_edition = np.array([each is not None for each in markers]) & ~self.is_accessory
+        self.is_variant = np.array([each is not None for each in markers]) & ~self.is_accessory
         self.names_accessory = self.names @ self.is_accessory > 0
         # For each term, the unit that it is a quantity in.
         units = (term.lstrip("=-.0123456789") if term[0] == "=" else "" for term in self.terms)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from shopsift.dedup.products.names import same_but_for_spelling
 from shopsift.dedup.products.record import Link, Reason, Record
+from shopsift.dedup.products.traits import far_in_price
 
 # GS1 leaves these to each shop, so two shops may give one of them to different things.
 _IN_STORE_PREFIXES = ("02", "002", "004")
@@ -25,8 +26,7 @@ def link_gtins(records: Iterable[Record]) -> Iterator[Link]:
             shops = _groups(trusted, lambda record: record.shop).values()
             yield from (link for own in shops for link in _star(Reason.GTIN, own))
             for link in _star(Reason.GTIN, [own[0] for own in shops]):
-                doubtful = str(gtin).startswith(_IN_STORE_PREFIXES) or _far_in_price(*link[1:])
-                if not doubtful or _share_a_word(*link[1:]):
+                if _is_barcode_borne_out(str(gtin), link.left, link.right):
                     yield link
 
 
@@ -40,8 +40,11 @@ def link_names(records: Iterable[Record]) -> Iterator[Link]:
         several = len(brands.keys() - {None}) > 1
         for part in [part for brand, part in brands.items() if brand] if several else [unique]:
             if len({record.gtin for record in part} - {None}) <= 1:
-                links = _star(Reason.NAME, part)
-                yield from (link for link in links if link.left.shop != link.right.shop)
+                # From the middle price, so that one odd offer does not part the rest.
+                part.sort(key=lambda record: (record.price or "", record))
+                for link in _star(Reason.NAME, [part.pop(len(part) // 2), *part]) if part else ():
+                    if link.left.shop != link.right.shop and not far_in_price(*link[1:]):
+                        yield link
 
 
 def _groups(
@@ -63,15 +66,12 @@ def _star(reason: Reason, records: list[Record]) -> Iterator[Link]:
     return (Link(reason, records[0], other) for other in records[1:])
 
 
-def _far_in_price(left: Record, right: Record) -> bool:
-    """Ten times the price is the mark of a barcode that somebody made up or copied."""
-    (low, currency), (high, other) = sorted(
-        (float(amount), currency)
-        for amount, _, currency in ((r.price or "0").partition(" ") for r in (left, right))
+def _is_barcode_borne_out(gtin: str, left: Record, right: Record) -> bool:
+    """One that two shops may have given to different things needs words in common too."""
+    is_in_store = gtin.startswith(_IN_STORE_PREFIXES)
+    if left.name == right.name or not (is_in_store or far_in_price(left, right)):
+        return True
+    ours, theirs = (
+        {w for w in r.name.split() if len(w) > 2 and w.isalpha()} for r in (left, right)
     )
-    return currency == other and 0 < 10 * low < high
-
-
-def _share_a_word(left: Record, right: Record) -> bool:
-    shared = set(left.name.split()) & set(right.name.split())
-    return left.name == right.name or any(len(word) > 2 and word.isalpha() for word in shared)
+    return 2 * len(ours & theirs) > min(len(ours), len(theirs))

@@ -17,15 +17,16 @@ from shopsift.dedup.products.scoring.adaptation import calibrated, tune, tuned
 from shopsift.dedup.products.scoring.model import Model
 from shopsift.dedup.products.scoring.rounds import Scored, score
 from shopsift.dedup.products.sparse import Bools, Floats, Vocabulary
-from shopsift.dedup.products.traits import differ
-from shopsift.dedup.products.wording.conflicts import conflicts
+from shopsift.dedup.products.traits import far_in_price
+from shopsift.dedup.products.wording.conflicts import Conflict, conflicts
 from shopsift.dedup.products.wording.meaning import understand
 from shopsift.dedup.products.wording.siblings import sibling_sign
 
 _TIE = "another product fits just as well"
 # A pair that is not joined is worth showing from this chance up.
 _NEAR_MISS = 0.1
-_PRICES_APART = 8
+# Of a rule's match whose offers disagree.
+_SUSPECT = 0.5
 
 
 class Matcher:
@@ -66,7 +67,19 @@ class Matcher:
 
     def run(self) -> Clusters:
         model = self._model
-        return self.clustered(self._adapted(), model.threshold, model.repeat_threshold)
+        clusters = self.clustered(self._adapted(), model.threshold, model.repeat_threshold)
+        clusters.edges = [
+            edge._replace(confidence=_SUSPECT) if self._overruled(edge) else edge
+            for edge in clusters.edges
+        ]
+        return clusters
+
+    def _overruled(self, edge: Edge) -> Conflict | str | None:
+        """What speaks against a match by barcode."""
+        if edge.reason is not Reason.GTIN:
+            return None
+        one, other = (self._named[each][0] for each in (edge.left, edge.right))
+        return next(self._conflicts(edge.left, edge.right), far_in_price(one, other))
 
     def _adapted(self) -> Floats:
         model, scored = self._model, self.scored
@@ -101,13 +114,14 @@ class Matcher:
         clusters.join_likely(likely, self._conflicts, threshold, repeat_threshold)
         for left, right, chance, doubt in self._rows(self._is_best(chances), chances, doubts):
             ids = records[left].offer_id, records[right].offer_id
-            refusal = next(self._conflicts(*ids), doubt) or "not alike enough"
+            refusal = str(next(self._conflicts(*ids), doubt)) or "not alike enough"
             clusters.edges.append(Edge(*ids, Reason.LIKENESS, chance, refusal))
         return clusters
 
     def reasons(self, edge: Edge) -> str:
         if edge.reason in reasons.RULES:
-            return reasons.RULES[edge.reason]
+            overruled = self._overruled(edge)
+            return reasons.RULES[edge.reason] + (f", but {overruled}" if overruled else "")
         return "; ".join(reasons.likeness(*self._named[edge.left], *self._named[edge.right]))
 
     def _by_rules(self) -> Clusters:
@@ -115,13 +129,13 @@ class Matcher:
         clusters.join_certain(self._links, careful=True)
         return clusters
 
-    def _conflicts(self, left: str, right: str) -> Iterator[str]:
+    def _conflicts(self, left: str, right: str) -> Iterator[Conflict]:
         return conflicts(self._named[left][1], self._named[right][1])
 
     def _doubt(self, left: int, right: int) -> str | None:
         if (left, right) not in self._doubts:
             one, other = self.corpus.listings[left], self.corpus.listings[right]
-            self._doubts[left, right] = _far_in_price(one, other) or sibling_sign(
+            self._doubts[left, right] = far_in_price(one, other) or sibling_sign(
                 self.corpus.meanings[left], self.corpus.meanings[right]
             )
         return self._doubts[left, right]
@@ -135,10 +149,3 @@ class Matcher:
         apart = chances * (self._group[left] != self._group[right])
         best = sparse.ranks(np.concatenate([left, right]), np.tile(apart, 2)) < 2
         return np.asarray(best.reshape(2, -1).any(axis=0) & (apart >= _NEAR_MISS))
-
-
-def _far_in_price(one: Listing, other: Listing) -> str | None:
-    """A part or an accessory is often named like what it is for."""
-    low, high = sorted((one.price or 0, other.price or 0))
-    is_far = 0 < _PRICES_APART * low < high and not differ(one.currency, other.currency)
-    return f"{high / low:.0f} times the price" if is_far else None

@@ -58,6 +58,9 @@ def same_but_for_spelling(left: str, right: str) -> bool:
     slips = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
     if len(ours) != len(theirs) or len(slips) != 1:
         return False
+    # In Estonian, -ga is "with" and -ta "without".
+    if {word[-2:] for word in slips[0]} == {"ga", "ta"}:
+        return False
     return min(map(len, slips[0])) >= _SHORTEST_MISSPELT_WORD and OSA.distance(*slips[0]) == 1
 
 

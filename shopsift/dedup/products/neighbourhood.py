@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from shopsift.dedup.products.names import same_but_for_spelling, similar
 from shopsift.dedup.products.record import Link, Reason, Record
-from shopsift.dedup.products.traits import codes_differ, differ
+from shopsift.dedup.products.traits import codes_differ, differ, told_apart
 
 SortKey = Callable[[Record, int], tuple[str | None, ...] | None]
 Rule = Callable[[Record, Record], Reason | None]
@@ -59,10 +59,7 @@ def careful_rule(left: Record, right: Record) -> Reason | None:
         if codes_differ(left, right):
             return None
         if left.name == right.name:
-            # One name at two prices, or with two pictures or texts, is two sizes or two colours.
-            if differ(left.price, right.price) or differ(left.image, right.image):
-                return None
-            if differ(left.description, right.description):
+            if differ(left.price, right.price) or told_apart(left, right):
                 return None
             priced = left.price is not None and right.price is not None
             return Reason.SAME_LISTING if priced or same_image else None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from shopsift.dedup.products.record import Listing, Reason
 from shopsift.dedup.products.wording.conflicts import shared_codes
-from shopsift.dedup.products.wording.meaning import Meaning, unsaid_terms
+from shopsift.dedup.products.wording.meaning import Meaning, mistaken_words, unsaid_terms
 from shopsift.dedup.products.wording.quantities import Quantity
 
 _MOST_WORDS = 6
@@ -23,21 +23,23 @@ def likeness(one: Listing, ours: Meaning, other: Listing, theirs: Meaning) -> It
         "size": sorted(map(Quantity.in_words, ours.quantities & theirs.quantities)),
         "colour": sorted(ours.colours & theirs.colours),
     }
-    yield from (
-        f"same {kind} {' '.join(values)}".replace("size size", "size")
-        for kind, values in shared.items()
-        if values
-    )
+    yield from (f"same {kind} {' '.join(values)}" for kind, values in shared.items() if values)
     if one.image and one.image == other.image:
         yield "same picture"
-    lone = [*_unsaid(ours, theirs), *_unsaid(theirs, ours)]
-    more = " …" if len(lone) > _MOST_WORDS else ""
-    yield f"only one says {' '.join(lone[:_MOST_WORDS])}{more}" if lone else "same words"
+    match list(filter(None, (_unsaid(ours, theirs), _unsaid(theirs, ours)))):
+        case [left, right]:
+            yield f"one says {left}, the other {right}"
+        case [lone]:
+            yield f"only one says {lone}"
+        case _:
+            yield "same words" if set(ours.terms) == set(theirs.terms) else "like words"
     if one.price and other.price and one.currency == other.currency:
         low, high = sorted((one.price, other.price))
         yield f"prices {high / low - 1:.0%} apart"
 
 
-def _unsaid(meaning: Meaning, other: Meaning) -> list[str]:
+def _unsaid(meaning: Meaning, other: Meaning) -> str:
     in_words = {f"={each}": each.in_words() for each in meaning.quantities}
-    return [in_words.get(term, term) for term in unsaid_terms(meaning, other)]
+    unsaid = unsaid_terms(meaning, other)
+    lone = [in_words.get(term, term) for term in mistaken_words(meaning, other, unsaid) + unsaid]
+    return " ".join(lone[:_MOST_WORDS]) + " …" * (len(lone) > _MOST_WORDS)

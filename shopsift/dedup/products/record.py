@@ -30,6 +30,14 @@ class Record(NamedTuple):
     image: str | None = None
     description: str | None = None
 
+    @property
+    def amount(self) -> float | None:
+        return float(self.price.partition(" ")[0]) if self.price else None
+
+    @property
+    def currency(self) -> str | None:
+        return (self.price or "").partition(" ")[2] or None
+
 
 class Listing(NamedTuple):
     """An offer under one of its names, as the shop wrote it: what the model reads."""
@@ -49,6 +57,10 @@ class Listing(NamedTuple):
     is_translation: bool = False
 
     @property
+    def amount(self) -> float | None:
+        return self.price
+
+    @property
     def record(self) -> Record:
         """As much of it as clustering needs."""
         return Record(self.offer_id, self.shop, "", sku=self.sku, gtin=self.gtin)
@@ -61,7 +73,7 @@ class Reason(IntEnum):
     GTIN = 1
     IMAGE = 2
     NAME = 3
-    # The model's judgement, which alone comes with a confidence under 1.
+    # The model's judgement.
     LIKENESS = 4
 
 

@@ -8,6 +8,8 @@ from xxhash import xxh3_64_hexdigest
 from shopsift.dedup.products.names import normal_name
 from shopsift.dedup.urls.unwanted import is_file
 
+_PRICES_APART = 8
+
 
 class Traits(NamedTuple):
     sku: str | None = None
@@ -29,6 +31,20 @@ class HasCodes(Protocol):
     def mpn(self) -> str | None: ...
     @property
     def brand(self) -> str | None: ...
+
+
+class HasTraits(HasCodes, Protocol):
+    @property
+    def image(self) -> str | None: ...
+    @property
+    def description(self) -> str | None: ...
+
+
+class HasPrice(Protocol):
+    @property
+    def amount(self) -> float | None: ...
+    @property
+    def currency(self) -> str | None: ...
 
 
 def traits_of(
@@ -64,6 +80,19 @@ def codes_differ(one: HasCodes, other: HasCodes) -> bool:
         return False
     same_sku = one.sku is not None and one.sku == other.sku
     return differ(one.mpn, other.mpn) or (not same_sku and differ(one.brand, other.brand))
+
+
+def told_apart(one: HasTraits, other: HasTraits) -> bool:
+    """For one name in one shop: with two pictures or texts, it is two sizes or two colours."""
+    is_shown_apart = differ(one.image, other.image) or differ(one.description, other.description)
+    return is_shown_apart or codes_differ(one, other)
+
+
+def far_in_price(one: HasPrice, other: HasPrice) -> str | None:
+    """In words. A part is often named like what it is for, and barcodes get copied."""
+    low, high = sorted((one.amount or 0, other.amount or 0))
+    is_far = 0 < _PRICES_APART * low < high and not differ(one.currency, other.currency)
+    return f"{high / low:.0f} times the price" if is_far else None
 
 
 def _image_key(url: str) -> str:

@@ -108,7 +108,7 @@ def _leftovers(corpus: Corpus, own: Ints, other: Ints) -> tuple[Features, Matrix
         "unsaid_numbers": rows.sum(missing & (kind == Kind.NUMBER) & ~described),
         "unsaid_code_words": rows.sum(missing & (kind == Kind.CODE) & ~described),
         "unsaid_colours": rows.sum(missing & (kind == Kind.COLOUR)),
-        "unsaid_editions": rows.sum(missing & corpus.is_edition[terms]),
+        "unsaid_editions": rows.sum(missing & corpus.is_variant[terms]),
         "unsaid_accessory": rows.max(missing & corpus.is_accessory[terms] & ~has_accessory),
         "unsaid_brandness": rows.max(corpus.brandness[terms] * missing),
         "said_weight": rows.sum(rarity * ~missing),

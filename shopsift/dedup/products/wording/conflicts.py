@@ -1,10 +1,12 @@
 """What keeps two offers apart, however alike they otherwise are."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from itertools import pairwise, product
 from math import isclose
+from typing import NamedTuple
 
+from shopsift.dedup.products.wording.aspects import ALWAYS_SAID, opposites
 from shopsift.dedup.products.wording.markers import EDITIONS, marker_of
 from shopsift.dedup.products.wording.meaning import Kind, Meaning, kind_of
 from shopsift.dedup.products.wording.quantities import PACK, SIZE, Quantity
@@ -25,22 +27,45 @@ _DIGITS = re.compile(r"\d+")
 TELLING_CODE = 7
 
 
-def conflicts(one: Meaning, other: Meaning) -> Iterator[str]:
-    """In words, of which the first is the kind: colour, size, code, model, edition or brand."""
-    if not (one.colours <= other.colours or other.colours <= one.colours):
-        lone, rival = min(one.colours - other.colours), min(other.colours - one.colours)
-        yield f"colour {lone} against {rival}"
+class Conflict(NamedTuple):
+    # Colour, size, code, model, edition, brand or variant.
+    kind: str
+    one: str
+    other: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.one} against {self.other}"
+
+
+def conflicts(one: Meaning, other: Meaning) -> Iterator[Conflict]:
+    yield from _rivals("colour", one.colours, other.colours)
     if one.quantities and other.quantities and one.quantities != other.quantities:
         yield from _sizes(one, other)
     longest = longest_shared_code(one, other)
     for code, rival in product(_lone_codes(one, other), _lone_codes(other, one)):
         is_sibling = _DIGITS.sub("0", code) == _DIGITS.sub("0", rival) and not code.isdigit()
         if is_sibling and max(len(code), len(rival)) > longest:
-            yield f"code {code} against {rival}"
+            yield Conflict("code", code, rival)
+    yield from _variants(one, other)
     if longest < TELLING_CODE:
         yield from _models(one, other)
         if one.brand and other.brand and not (_names_brand(one, other) or _names_brand(other, one)):
-            yield f"brand {' '.join(one.brand)} against {' '.join(other.brand)}"
+            yield Conflict("brand", " ".join(one.brand), " ".join(other.brand))
+
+
+def _rivals(kind: str, ours: Set[str], theirs: Set[str]) -> Iterator[Conflict]:
+    """A name may leave some out."""
+    if not (ours <= theirs or theirs <= ours):
+        yield Conflict(kind, min(ours - theirs), min(theirs - ours))
+
+
+def _variants(one: Meaning, other: Meaning) -> Iterator[Conflict]:
+    for kind in sorted({each.kind for each in one.aspects ^ other.aspects}):
+        unsaid = {"none"} if kind in ALWAYS_SAID else set()
+        ours, theirs = ({a.value for a in each.aspects if a.kind == kind} for each in (one, other))
+        yield from _rivals("variant", ours or unsaid, theirs or unsaid)
+    yield from (Conflict("variant", *each) for each in opposites(one.words, other.words))
+    yield from (Conflict("variant", b, a) for a, b in opposites(other.words, one.words))
 
 
 def shared_codes(one: Meaning, other: Meaning) -> list[str]:
@@ -68,7 +93,7 @@ def _lone_codes(one: Meaning, other: Meaning) -> list[str]:
     return [code for code in codes if code not in runs]
 
 
-def _sizes(one: Meaning, other: Meaning) -> Iterator[str]:
+def _sizes(one: Meaning, other: Meaning) -> Iterator[Conflict]:
     ours, theirs = one.quantities, other.quantities
     is_one_a_pack = any(q.unit == PACK for q in ours) != any(q.unit == PACK for q in theirs)
     for unit in sorted({q.unit for q in ours} & {q.unit for q in theirs} & _TOLERANCES.keys()):
@@ -81,8 +106,8 @@ def _sizes(one: Meaning, other: Meaning) -> Iterator[str]:
             yield _against(left[-1], right[-1])
 
 
-def _against(one: Quantity, other: Quantity) -> str:
-    return "size " + f"{one.in_words()} against {other.in_words()}".replace("size ", "")
+def _against(one: Quantity, other: Quantity) -> Conflict:
+    return Conflict("size", one.in_words(), other.in_words())
 
 
 def _unsaid(ours: list[Quantity], theirs: list[Quantity], other: Meaning) -> list[Quantity]:
@@ -97,7 +122,7 @@ def _near(quantity: Quantity, amount: float) -> bool:
     return isclose(quantity.amount, amount, rel_tol=_TOLERANCES[quantity.unit])
 
 
-def _models(one: Meaning, other: Meaning) -> Iterator[str]:
+def _models(one: Meaning, other: Meaning) -> Iterator[Conflict]:
     """ "iPhone 7" against "iPhone 8" or "iPhone 7 Plus"."""
     for word, number in pairwise(one.words):
         if kind_of(number) is Kind.NUMBER and word.isalpha() and word in other.words[:-1]:
@@ -105,11 +130,15 @@ def _models(one: Meaning, other: Meaning) -> Iterator[str]:
             is_swapped = number not in other.words and rival not in one.words
             # Numbers of very different lengths are a model and, say, a year.
             if kind_of(rival) is Kind.NUMBER and is_swapped and abs(len(rival) - len(number)) < 2:
-                yield f"model {word} {number} against {word} {rival}"
+                yield Conflict("model", f"{word} {number}", f"{word} {rival}")
     for longer, shorter in ((one, other), (other, one)):
-        # A last XL has been read as a size.
-        said = "".join((*shorter.words, *(each.in_words().lower() for each in shorter.quantities)))
         for model, edition in pairwise(longer.words):
             is_model = marker_of(edition) in EDITIONS and kind_of(model) in (Kind.NUMBER, Kind.CODE)
-            if is_model and model in shorter.words and edition not in said:
-                yield f"edition {model} {edition} against {model}"
+            if is_model and model in shorter.words and not _says(shorter, edition):
+                yield Conflict("edition", f"{model} {edition}", model)
+
+
+def _says(meaning: Meaning, edition: str) -> bool:
+    # A last XL has been read as a size.
+    sizes = [each.in_words().lower() for each in meaning.quantities]
+    return edition in sizes or edition in "".join(meaning.words)

@@ -20,6 +20,7 @@ _VARIANTS = {
     "used": "used kasutatud refurbished renewed taastatud vosstanovlenn- utsenka",
     "upgrade": "upgrade",
     "cellular": "cellular",
+    "sharp": "#",
     "refill": "refill taitepak- taide",
     "men": "men mens meeste meestele muzsk- herren",
     "women": "women womens ladies naiste naistele zensk- damen",
@@ -32,7 +33,7 @@ _ACCESSORIES = {
     "cleaning": "cleaning puhastuskomplekt",
     "spare": "spare varuosa zapchast",
 }
-EDITIONS, VARIANTS, ACCESSORIES = map(frozenset, (_EDITIONS, _VARIANTS, _ACCESSORIES))
+EDITIONS, ACCESSORIES = frozenset(_EDITIONS), frozenset(_ACCESSORIES)
 _MARKERS = [
     (marker, re.compile(forms.replace(" ", "|").replace("-", "[a-z]*")))
     for marker, forms in (_EDITIONS | _VARIANTS | _ACCESSORIES).items()

@@ -7,6 +7,9 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from rapidfuzz.distance import OSA
+
+from shopsift.dedup.products.wording.aspects import Aspect, aspects_in
 from shopsift.dedup.products.wording.codes import codes_in, squashed
 from shopsift.dedup.products.wording.colours import colour_of
 from shopsift.dedup.products.wording.quantities import Quantity, take_quantities
@@ -16,7 +19,11 @@ from shopsift.dedup.products.wording.spelling import plain, spelt_out
 MAX_NAME = 300
 # The share of its trigrams from which a word counts as said. Other terms need all their atoms.
 WORD_IS_SAID = 0.5
-_WORD = re.compile(r"\d+(?:[.,]\d+)+(?![a-z\d])|\d+(?=x+l\b)|[^\W_]+|(?<=[a-z\d])\+(?![a-z\d])")
+# The shortest part of a compound.
+_PART = 4
+_WORD = re.compile(
+    r"\d+(?:[.,]\d+)+(?![a-z\d])|\d+(?=x+l\b)|[^\W_]+|(?<=[a-z\d])\+(?![a-z\d])|(?<=\b[a-g])#(?!\d)"
+)
 _IDLE_ZEROS = re.compile(r"(\.\d??)0{1,2}$")
 _PIECE = re.compile(r"\d+|[^\W\d_]+")
 _LEGAL_FORMS = {"as", "ou", "oy", "ab", "sia", "uab", "ooo", "oao", "zao", "gmbh", "ag", "sa"}
@@ -39,6 +46,7 @@ class Meaning(NamedTuple):
     brand: tuple[str, ...]
     quantities: frozenset[Quantity]
     colours: frozenset[str]
+    aspects: frozenset[Aspect]
     codes: tuple[str, ...]
     fitted_codes: tuple[str, ...]
     mpn: str
@@ -63,6 +71,7 @@ def understand(
         brand=() if maker in _NO_BRANDS else maker[:4],
         quantities=quantities,
         colours=frozenset(word for word in words if kind_of(word) is Kind.COLOUR),
+        aspects=aspects_in(text, words),
         codes=tuple(dict.fromkeys((*codes.own, mpn))) if len(mpn) > 2 else codes.own,
         fitted_codes=codes.fitted,
         mpn=mpn if len(mpn) > 2 else "",
@@ -150,3 +159,23 @@ def unsaid_terms(meaning: Meaning, other: Meaning) -> list[str]:
         for term, share in zip(lone, shares, strict=True)
         if share < (WORD_IS_SAID if kind_of(term) is Kind.WORD else 1)
     ]
+
+
+def mistaken_words(meaning: Meaning, other: Meaning, unsaid: list[str]) -> list[str]:
+    """Those that pass for said, but only for a part: "maasikamoos" beside "mustikamoos"."""
+    text = "".join((*other.words, *other.brand))
+    return [
+        word
+        for word in meaning.words
+        if word not in text and word not in unsaid and kind_of(word) is Kind.WORD
+        if not (word in other.description or _is_spelt_in(word, text))
+        if all(OSA.distance(word, each, score_cutoff=1) > 1 for each in other.words)
+    ]
+
+
+def _is_spelt_in(word: str, text: str) -> bool:
+    """Whether the text has each of its parts, leaving out links between them and its ending."""
+    length = next((n for n in range(len(word), _PART - 1, -1) if word[:n] in text), 0)
+    if not length or len(word) - length < _PART:
+        return length > 0
+    return any(_is_spelt_in(word[length + link :], text) for link in (0, 1, 2))

@@ -13,11 +13,13 @@ class Quantity(NamedTuple):
         return f"{self.amount:.10g}{self.unit}"
 
     def in_words(self) -> str:
-        if self.unit != SIZE:
-            return str(self)
-        # A size in letters is kept as its place among them, below zero.
-        size = _LETTER_SIZES[-1 - int(self.amount)] if self.amount < 0 else f"{self.amount:g}"
-        return f"size {size.upper()}"
+        if self.unit == SIZE:
+            # A size in letters is kept as its place among them, below zero.
+            number = f"{self.amount:g}"
+            return _LETTER_SIZES[-1 - int(self.amount)].upper() if self.amount < 0 else number
+        if self.amount >= 1000 and self.unit in _THOUSANDS:
+            return f"{self.amount / 1000:.10g}{_THOUSANDS[self.unit]}"
+        return str(self)
 
 
 PACK, SIZE = "pcs", "size"
@@ -39,6 +41,7 @@ _UNITS: dict[str, dict[str, float]] = {
     PACK: {"tk|tukki|st|stuk|pcs|pc|pieces?|packs?|pk|pakk|paki|count|ct|kpl|gab|vnt": 1},
 }
 UNITS = (*_UNITS, SIZE)
+_THOUSANDS = {"g": "kg", "ml": "l", "mm": "m", "gb": "tb", "mhz": "ghz", "w": "kw"}
 _SPELLINGS = [(unit, *each) for unit, spellings in _UNITS.items() for each in spellings.items()]
 _UNIT = [(re.compile(pattern), unit, factor) for unit, pattern, factor in _SPELLINGS]
 _NUMBER = r"(?:[1-9]\d{0,2}(?:,000)+|[1-9] 000|\d{1,6}(?:[.,]\d{1,4})?)"

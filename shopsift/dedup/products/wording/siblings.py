@@ -8,9 +8,16 @@ import re
 
 from rapidfuzz.distance import Postfix, Prefix
 
+from shopsift.dedup.products.wording.aspects import aspect_of
 from shopsift.dedup.products.wording.conflicts import TELLING_CODE, longest_shared_code
 from shopsift.dedup.products.wording.markers import marker_of
-from shopsift.dedup.products.wording.meaning import Kind, Meaning, kind_of, unsaid_terms
+from shopsift.dedup.products.wording.meaning import (
+    Kind,
+    Meaning,
+    kind_of,
+    mistaken_words,
+    unsaid_terms,
+)
 
 _FEW = 2
 _DIGITS = re.compile(r"\d+(?:\.\d+)?")
@@ -21,20 +28,44 @@ def sibling_sign(one: Meaning, other: Meaning) -> str | None:
     if longest_shared_code(one, other) >= TELLING_CODE:
         return None
     ours, theirs = unsaid_terms(one, other), unsaid_terms(other, one)
-    words = [term for term in ours + theirs if term.isalpha()]
     if ours and theirs and (swapped := _swapped(one.words, other.words, ours + theirs)):
         return swapped
-    if len(words) > _FEW:
+    if sum(map(str.isalpha, ours + theirs)) > _FEW:
         return None
-    for lone, others in ((ours, other.words), (theirs, one.words)):
-        for word in filter(marker_of, lone):
-            if word not in "".join(others) and marker_of(word) not in map(marker_of, others):
-                return f"only one says {word}"
+    if telling := _telling(ours, other) or _telling(theirs, one):
+        return f"only one says {telling}"
     rivals = _lone_numbers(theirs, one)
     for shape, term in _lone_numbers(ours, other).items():
         if shape in rivals:
             return f"{term} against {rivals[shape]}".replace("=", "")
+    return _rival_compounds(one, other, ours, theirs)
+
+
+def _telling(unsaid: list[str], other: Meaning) -> str | None:
+    """The first that is a flavour or a marker, which the other does not have in another form."""
+    for word in unsaid:
+        aspect, marker = aspect_of(word), marker_of(word)
+        if aspect and aspect.kind == "flavour" and aspect not in other.aspects:
+            return word
+        if (
+            marker
+            and word not in "".join(other.words)
+            and marker not in map(marker_of, other.words)
+        ):
+            return word
     return None
+
+
+def _rival_compounds(
+    one: Meaning, other: Meaning, ours: list[str], theirs: list[str]
+) -> str | None:
+    """Each has one word of its own, and the model has taken at least one of those for said."""
+    mistaken = mistaken_words(one, other, ours), mistaken_words(other, one, theirs)
+    left, right = (
+        [*a, *filter(str.isalpha, b)] for a, b in zip(mistaken, (ours, theirs), strict=True)
+    )
+    is_rival = any(mistaken) and len(left) == len(right) == 1
+    return f"{left[0]} against {right[0]}" if is_rival else None
 
 
 def _swapped(ours: tuple[str, ...], theirs: tuple[str, ...], unsaid: list[str]) -> str | None:

@@ -33,7 +33,8 @@ _SHORT_FORMS = {
     "lakt.v": "laktoosivaba", "glut.vaba": "gluteenivaba", "suhkruv.": "suhkruvaba",
     "sugar free": "sugarfree", "sugar-free": "sugarfree", "bez sahara": "sugarfree",
     "digital edition": "digitaledition", "digital version": "digitaledition",
-    "jewel case": "jewelcase",
+    "jewel case": "jewelcase", "e-raamat": "ebook", "e-book": "ebook",
+    "eau de parfum": "edp", "eau de toilette": "edt",
 }  # fmt: skip
 _SHORT_FORM = re.compile(
     r"(?<![\w/-])(?:{})".format(
@@ -58,4 +59,6 @@ def plain(text: str) -> str:
 
 def spelt_out(text: str) -> str:
     """A plain text with the usual short forms of Estonian, Russian and English shops in full."""
+    # Anywhere else, it says what kind of camera or scales they are.
+    text += " edition" * text.endswith(" digital")
     return _SHORT_FORM.sub(lambda short: f" {_SHORT_FORMS[short[0]]} ", text)

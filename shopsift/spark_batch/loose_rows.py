@@ -74,8 +74,15 @@ class LooseRows:
                     f"UPDATE rows SET {changes} WHERE number = CAST(:offer_id AS INTEGER)",
                     run.rows(table, ["offer_id", *fields]) if run else (),
                 )
+        # An id that several rows have is told by its place.
         ordered = self._database.execute(
-            """SELECT own.json, own.id, own.product_id, other.id, own.confidence, own.reasons
+            """WITH repeated AS MATERIALIZED (SELECT id FROM rows GROUP BY id HAVING count(*) > 1)
+            SELECT own.json, own.id, own.product_id,
+                CASE WHEN other.id IN repeated THEN printf(
+                    '%s (%s, %s)', other.id,
+                    json_extract(other.json, '$.file'), json_extract(other.json, '$.place')
+                ) ELSE other.id END,
+                own.confidence, own.reasons
             FROM rows AS own
             LEFT JOIN rows AS other ON other.number = CAST(own.matched_to AS INTEGER)
             ORDER BY own.number"""

@@ -1,0 +1,59 @@
+"""The rows of files as offers, without a store: what `match`, `train` and `evaluate` read."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from shopsift.cli.common import say
+from shopsift.cli.files import (
+    FileReader,
+    files_to_read,
+    hints_from,
+)
+from shopsift.errors import ShopsiftError
+
+if TYPE_CHECKING:
+    from shopsift.importers.entries import Entry
+    from shopsift.spark_batch.engine import Engine
+    from shopsift.spark_batch.loose_rows import LooseRows
+
+
+def check_apart(output: Path, inputs: tuple[Path, ...]) -> None:
+    paths = files_to_read(inputs, quietly=True)
+    if output.exists() and any(path.exists() and output.samefile(path) for path in paths):
+        raise click.UsageError(f"{output} is one of the files to read: name another with -o")
+
+
+@contextmanager
+def rows_of_files(
+    files: tuple[Path, ...], given: dict[str, Any], master: str | None, folder: Path | None
+) -> Iterator[tuple["LooseRows", "Engine"]]:
+    """`given` are the options for reading. The scratch store is made in `folder`."""
+    from shopsift.cli.progress import showing_status
+    from shopsift.spark_batch.job import open_engine
+    from shopsift.spark_batch.loose_rows import loose_rows
+
+    hints, paths = hints_from(**given), files_to_read(files)
+    with ExitStack() as stack:
+        reader = FileReader(hints, stack, master)
+        engine = reader.spark() if master else stack.enter_context(open_engine(None))
+        stack.enter_context(showing_status(lambda: reader.status))
+        yield stack.enter_context(loose_rows(_entries(paths, reader), folder)), engine
+
+
+def _entries(paths: list[Path], reader: FileReader) -> Iterator[tuple[Path, "Entry"]]:
+    unknown = 0
+    for path in paths:
+        for entry in reader.entries(path):
+            if entry.shop is None and len(paths) > 1:
+                entry.shop = str(path)
+            unknown += entry.shop is None and bool(entry.offers)
+            yield path, entry
+    if reader.failures:
+        raise ShopsiftError("nothing was matched, since not every file could be read")
+    if unknown > 1:
+        say(f"{unknown:,} rows name no shop, and count as different shops'. If not, give --shop")
+    reader.status = ("matching", 1.0)
