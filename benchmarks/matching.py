@@ -6,38 +6,53 @@ uv run --with "splink>=4,<5" python benchmarks/matching.py DATA
 import csv
 import sys
 import tempfile
-from collections import defaultdict
+from itertools import accumulate
 from pathlib import Path
 
+from candidates import pairs_across_shops
 from growth import measure_command
 
-from shopsift.dedup.products.truth import Truth
+from shopsift.dedup.products.sparse import Vocabulary
+from shopsift.dedup.products.truth import Scores, Truth
 from training.labelled import table
 
-COMMANDS = {
-    "shopsift": [sys.executable, "-m", "shopsift", "match"],
-    "Splink": [sys.executable, Path(__file__).with_name("splink_peer.py")],
+
+def read(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def our_f1(rows: list[dict[str, str]], truth: Truth, shops: dict[str, str]) -> float:
+    found = {row["id"]: row["product_id"] for row in rows}
+    return truth.scores(found, shops)["pairs_across_shops"].f1
+
+
+def best_f1(rows: list[dict[str, str]], truth: Truth, shops: dict[str, str]) -> float:
+    """Of a ranked list of pairs, cut where the truth says is best."""
+    ids = list(truth.products)
+    true = pairs_across_shops(
+        *(Vocabulary().column(map(each.get, ids)) for each in (truth.products, shops))
+    )
+    right = accumulate(bool(truth.same(row["left_id"], row["right_id"])) for row in rows)
+    return max(Scores.of(count, found, true).f1 for found, count in enumerate(right, start=1))
+
+
+RIVALS = {
+    "shopsift": ([sys.executable, "-m", "shopsift", "match"], our_f1),
+    "Splink": ([sys.executable, Path(__file__).with_name("splink_peer.py")], best_f1),
 }
-
-
-def best_f1(folder: Path, result: Path) -> float:
-    truth = Truth(products={row["id"]: row["cluster"] for row in table(folder, "clusters")})
-    shops = {row["id"]: row["shop"] for row in table(folder, "offers")}
-    found: dict[str | None, dict[str, str]] = defaultdict(dict)
-    with result.open(encoding="utf-8-sig", newline="") as file:
-        for row in csv.DictReader(file):
-            found[row.get("threshold")][row["id"]] = row["product_id"]
-    return max(truth.scores(each, shops)["pairs_across_shops"].f1 for each in found.values())
 
 
 def main(data: Path) -> None:
     for name in ("ee-grocery", "ru-prosept", "pricerunner"):
         folder = data / "matching" / name
-        for whose, command in COMMANDS.items():
+        truth = Truth(products={row["id"]: row["cluster"] for row in table(folder, "clusters")})
+        shops = {row["id"]: row["shop"] for row in table(folder, "offers")}
+        for whose, (command, f1_of) in RIVALS.items():
             with tempfile.TemporaryDirectory() as scratch:
-                result = Path(scratch, "products.csv")
+                result = Path(scratch, "result.csv")
                 seconds, peak = measure_command([*command, folder / "offers.csv.gz", "-o", result])
-                f1 = best_f1(folder, result)
+                f1 = f1_of(read(result), truth, shops)
             print(f"{name}, {whose}: F1 {100 * f1:.1f}, {seconds:.0f} s, {peak:.0f} MB")
 
 

@@ -23,6 +23,10 @@ def fetches(shop: str, *most: int) -> dict[str, tuple[int, int]]:
     return {f"{shop}.fetches.{night}": (1, count) for night, count in enumerate(most)}
 
 
+def matches(name: str, **least: float) -> dict[str, tuple[float, float]]:
+    return {f"{name}.{figure}": (low, 100) for figure, low in least.items()}
+
+
 OPENCART_LIMITS = {
     **{f"{shop}.{x}": (142, 142) for shop in OPENCARTS for x in ("found", "priced")},
     **{f"{shop}.{x}": (0, 0) for shop in OPENCARTS for x in ("surplus", "merged")},
@@ -49,6 +53,15 @@ LIMITS = {
     },
     "extract.py pages/benchmark": {"price": (0.92, 1), "sku": (0.86, 1)},
     "extract.py pages/estonian": {"price": (1, 1), "name": (1, 1)},
+    "match.py matching/ee-grocery matching/ru-prosept matching/pricerunner": {
+        **matches("ee-grocery", f1=71, precision=75),
+        **matches("ru-prosept", f1=82, precision=94),
+        **matches("pricerunner", f1=73, precision=84),
+    },
+    "match.py matching/ee-grocery matching/ru-prosept --gtins 0.5": {
+        **matches("ee-grocery", f1=76.5, precision=79),
+        **matches("ru-prosept", f1=90, precision=95),
+    },
 }
 
 

@@ -2,17 +2,16 @@
 
 python benchmarks/splink_peer.py OFFERS.csv -o OUT.csv
 
-It writes each offer's cluster at several thresholds, so that the best can be credited to it.
+It writes the pairs that are each other's best in a shop, the likeliest first. Its own clustering
+chains most offers together, or takes minutes with one offer a shop, so that is left out.
 """
 
 import sys
-from pathlib import Path
 
 import duckdb
 import splink.comparison_library as comparisons
 from splink import DuckDBAPI, Linker, SettingsCreator
 
-THRESHOLDS = (0.1, 0.5, 0.9, 0.99)
 _OFFERS = r"""
     WITH offers AS (
         SELECT id AS unique_id, shop, lower(name) AS name, lower(brand) AS brand,
@@ -29,10 +28,22 @@ _OFFERS = r"""
     SELECT offers.*, rarest[1] AS rarest, rarest[2] AS next_rarest, words[1] AS first_word
     FROM offers LEFT JOIN ranked USING (unique_id)
 """
+_BEST = """
+    WITH sides AS (
+        SELECT unique_id_l AS own, unique_id_r AS other, match_weight FROM pairs
+        UNION ALL SELECT unique_id_r, unique_id_l, match_weight FROM pairs
+    ), best AS (
+        SELECT own, other, match_weight FROM sides JOIN offers ON unique_id = other
+        QUALIFY row_number() OVER (PARTITION BY own, shop ORDER BY match_weight DESC, other) = 1
+    )
+    SELECT least(own, other) AS left_id, greatest(own, other) AS right_id FROM best
+    GROUP BY ALL HAVING count(*) = 2 ORDER BY max(match_weight) DESC, left_id, right_id
+"""
 
 
 def main(source: str, target: str) -> None:
-    database = duckdb.connect()
+    # It would spill into the working folder.
+    database = duckdb.connect(config={"temp_directory": f"{target}.spill"})
     database.execute(f"CREATE TABLE offers AS {_OFFERS}", {"path": source}).fetchall()
     [(has_brands,)] = database.execute("SELECT count(brand) > 0 FROM offers").fetchall()
     compared = [
@@ -53,13 +64,9 @@ def main(source: str, target: str) -> None:
     linker.training.estimate_u_using_random_sampling(1e6, seed=1)
     for block in blocks[:2]:
         linker.training.estimate_parameters_using_expectation_maximisation(block)
-    pairs = linker.inference.predict(threshold_match_probability=min(THRESHOLDS))
-    with Path(target).open("w", encoding="utf-8") as file:
-        file.write("threshold,id,product_id\n")
-        for threshold in THRESHOLDS:
-            found = linker.clustering.cluster_pairwise_predictions_at_threshold(pairs, threshold)
-            for row in found.as_record_dict():
-                file.write(f"{threshold},{row['unique_id']},{row['cluster_id']}\n")
+    pairs = linker.inference.predict()
+    database.execute(f"CREATE VIEW pairs AS FROM {pairs.physical_name}")
+    database.sql(_BEST).write_csv(target)
 
 
 if __name__ == "__main__":
