@@ -28,7 +28,9 @@ _KINDS = {
     "scent": {"eau de parfum": "edp parfuumvesi", "eau de toilette": "edt tualettvesi"},
     "grind": {"beans": "kohvioad kohviuba zernah", "ground": "jahvatatud jahvat molotii"},
     "container": {"bottle": "pudel pudelis butilka", "can": "purk purgis"},
-    "condition": {"used": "kasutatud refurbished renewed taastatud vosstanovlenn- utsenka"},
+    "condition": {
+        "used": "kasutatud taastatud refurbished renewed restored vosstanovlenn- utsenka"
+    },
     "origin": {"imitation": "analoog"},
     "format": {"e-book": "ebook", "audiobook": "audiobook audioraamat audiokniga"},
     "flavour": {
