@@ -2,13 +2,14 @@
 
 import json
 from dataclasses import asdict
-from math import isfinite
+from math import inf, isfinite
 from pathlib import Path
 from typing import Any
 
 from shopsift.dedup.products.scoring.adaptation import TUNING_FEATURES
 from shopsift.dedup.products.scoring.model import Model, Tuning
 from shopsift.dedup.products.scoring.rounds import feature_names
+from shopsift.dedup.products.scoring.trees import MOST_LEAVES
 from shopsift.errors import InputError, first_line
 from shopsift.records import MEGABYTE
 from shopsift.store.files import replacing, writing_to
@@ -62,14 +63,15 @@ def _is_whole(model: Model) -> bool:
     return (
         0 < len(model.rounds) < 10
         and all((model.alone, *model.rounds))
-        and all(_is_tree(tree, names) for trees, names in forests for tree in trees)
+        and all(_leaves(tree, names) <= MOST_LEAVES for trees, names in forests for tree in trees)
         and all(0 <= share <= 1 for share in shares)
         and all(map(isfinite, tuning.words.values()))
     )
 
 
-def _is_tree(tree: Any, names: set[str], depth: int = 0) -> bool:
+def _leaves(tree: Any, names: set[str], depth: int = 0) -> float:
+    """How many it has. Infinity if it is no tree."""
     if not isinstance(tree, list):
-        return isfinite(tree)
+        return 1 if isfinite(tree) else inf
     is_split = len(tree) == 5 and tree[0] in names and isfinite(tree[1]) and depth < _MAX_DEPTH
-    return is_split and all(_is_tree(side, names, depth + 1) for side in tree[3:])
+    return sum(_leaves(side, names, depth + 1) for side in tree[3:]) if is_split else inf

@@ -1,11 +1,11 @@
 """Sets and pairs as sparse matrices and arrays."""
 
-import os
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+from multiprocessing import cpu_count
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 
 _CHUNK = 25_000
 # Each holds a chunk in memory, and more would wait for the interpreter's lock.
-THREADS = min(os.cpu_count() or 1, 4)
+_THREADS = min(cpu_count(), 4)
 
 
 class Pairs(NamedTuple):
@@ -46,7 +46,7 @@ def in_threads(work: Callable[[slice], Result], chunks: list[slice]) -> list[Res
     """NumPy and SciPy let other threads run while they compute."""
     if len(chunks) < 2:
         return list(map(work, chunks))
-    with ThreadPoolExecutor(THREADS) as pool:
+    with ThreadPoolExecutor(_THREADS) as pool:
         return list(pool.map(work, chunks))
 
 

@@ -20,7 +20,8 @@ _AGAINST = re.compile(
     "unsaid_.*|undescribed_.*|code_unsaid.*|code_fitted|brand_unsaid|price_gap|.*_clash|.*_alone"
     "|rival_chance|.*surprise|separate_partners|odd_price|odd_unsaid"
 )
-_CHUNK = 16_384
+_CHUNK = 32_768
+MOST_LEAVES = 256
 
 
 def log_odds(trees: list[Tree], features: Features) -> Floats:
@@ -29,19 +30,23 @@ def log_odds(trees: list[Tree], features: Features) -> Floats:
         # Short enough to stay in the processor's cache.
         part = rows_of(features, slice(start, start + _CHUNK))
         for tree in trees:
-            total[start : start + _CHUNK] += _value(tree, part)
+            leaves: list[float] = []
+            reached = _leaf_numbers(tree, part, leaves)
+            total[start : start + _CHUNK] += np.array(leaves, np.float32).take(reached)
     return total
 
 
-def _value(tree: Tree, features: Features) -> Any:
+def _leaf_numbers(tree: Tree, features: Features, leaves: list[float]) -> Any:
+    """Each row's place in `leaves`, to which it adds its own. Bytes are quick to work on."""
     if not isinstance(tree, list):
-        return np.float32(tree)
+        leaves.append(tree)
+        return np.uint8(len(leaves) - 1)
     name, threshold, unknown_goes_low, low, high = tree
     values = features[name]
     goes_high = ~(values <= threshold) if not unknown_goes_low else values > threshold
-    # Arithmetic is three times as fast as `np.where`, which branches.
-    below = _value(low, features)
-    return below + goes_high * (_value(high, features) - below)
+    below, above = (_leaf_numbers(side, features, leaves) for side in (low, high))
+    # Arithmetic is quicker than `np.where`, which branches.
+    return below + goes_high.view(np.uint8) * (above - below)
 
 
 def grow(
