@@ -19,7 +19,7 @@ from multiprocessing import get_context
 from operator import attrgetter
 from pathlib import Path
 
-PAGES, ROWS, OFFERS, MATCHED = 2_000, 50_000, 100_000, 20_000
+PAGES, ROWS, OFFERS, MATCHED = 2_000, 50_000, 100_000, 10_000
 MENU = "".join(f'<a href="/p/{number}">Kategooria {number}</a>' for number in range(50))
 
 

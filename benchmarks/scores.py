@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from pathlib import Path
 
@@ -125,23 +126,30 @@ def other_misses(data: Path) -> Iterator[str]:
         yield "fewer prices are right than with price-parser"
 
 
+def misses_of(data: Path, command: str) -> list[str]:
+    words = [sys.executable, "-B", *f"score/{command}".split()]
+    output = subprocess.run(words, cwd=data, stdout=subprocess.PIPE, text=True, check=True)
+    last_line, misses = output.stdout.splitlines()[-1], []
+    print(f"{command}\n  {last_line}")
+    for path, (low, high) in LIMITS[command].items():
+        figure = json.loads(last_line)
+        for step in path.split("."):
+            figure = figure[int(step) if step.isdigit() else step]
+        if not low <= figure <= high:
+            misses.append(f"{command}: {path} is {figure}, not within {low} to {high}")
+    return misses
+
+
 def main(data: Path) -> int:
-    misses = 0
-    for command, limits in LIMITS.items():
-        words = [sys.executable, "-B", *f"score/{command}".split()]
-        output = subprocess.run(words, cwd=data, stdout=subprocess.PIPE, text=True, check=True)
-        last_line = output.stdout.splitlines()[-1]
-        print(f"{command}\n  {last_line}")
-        for path, (low, high) in limits.items():
-            figure = json.loads(last_line)
-            for step in path.split("."):
-                figure = figure[int(step) if step.isdigit() else step]
-            if not low <= figure <= high:
-                print(f"  MISSED: {path} is {figure}, not within {low} to {high}")
-                misses += 1
-    for miss in other_misses(data):
-        print(f"  MISSED: {miss}")
-        misses += 1
+    # A crawl's requests vary with the order of the answers, so crawls get the machine alone.
+    crawls = [command for command in LIMITS if command.startswith("crawl.py")]
+    misses = [miss for command in crawls for miss in misses_of(data, command)]
+    with ThreadPoolExecutor(2) as pool:
+        checks = [pool.submit(misses_of, data, each) for each in LIMITS if each not in crawls]
+        checks.append(pool.submit(list, other_misses(data)))
+    misses += [miss for check in checks for miss in check.result()]
+    for miss in misses:
+        print(f"MISSED: {miss}")
     return 1 if misses else 0
 
 
