@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from shopsift.dedup.products.wording.colours import colour_of
+from shopsift.dedup.products.wording.forms import finder
 
 
 class Aspect(NamedTuple):
@@ -49,12 +50,9 @@ _KINDS = {
 }
 # A shop does not leave these out, so a name without one is another product's.
 ALWAYS_SAID = ("condition", "origin", "format")
-_FORMS = [
-    (Aspect(kind, value), re.compile(forms.replace(" ", "|").replace("-", "[a-z]*")))
-    for kind, values in _KINDS.items()
-    for value, forms in values.items()
-]
-_ANY = re.compile("|".join(pattern.pattern for _, pattern in _FORMS))
+_listed_aspect = finder(
+    {Aspect(kind, value): forms for kind, each in _KINDS.items() for value, forms in each.items()}
+)
 _SHADE = re.compile(
     r"\b(?:(?P<dark>dark|tume|temno)|light|hele|svetlo)[ -]?(?P<colour>[a-z]+)|\b(navy|golub\w+)"
 )
@@ -74,8 +72,8 @@ def aspects_in(text: str, words: tuple[str, ...]) -> frozenset[Aspect]:
 
 @lru_cache(maxsize=200_000)
 def aspect_of(word: str) -> Aspect | None:
-    if _ANY.fullmatch(word):
-        return next(aspect for aspect, pattern in _FORMS if pattern.fullmatch(word))
+    if aspect := _listed_aspect(word):
+        return aspect
     case = _ESTONIAN_CASE.fullmatch(word)
     return Aspect(f"with {case[1]}", word) if case else None
 

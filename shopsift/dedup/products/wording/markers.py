@@ -1,7 +1,8 @@
 """Words that make another product of a name, as `plain` spells them."""
 
-import re
 from functools import lru_cache
+
+from shopsift.dedup.products.wording.forms import finder
 
 # Each marker -> its forms in Estonian, Russian and English. `-` stands for any letters.
 _EDITIONS = {
@@ -34,15 +35,5 @@ _ACCESSORIES = {
     "spare": "spare varuosa zapchast",
 }
 EDITIONS, ACCESSORIES = frozenset(_EDITIONS), frozenset(_ACCESSORIES)
-_MARKERS = [
-    (marker, re.compile(forms.replace(" ", "|").replace("-", "[a-z]*")))
-    for marker, forms in (_EDITIONS | _VARIANTS | _ACCESSORIES).items()
-]
-_ANY = re.compile("|".join(pattern.pattern for _, pattern in _MARKERS))
-
-
-@lru_cache(maxsize=200_000)
-def marker_of(word: str) -> str | None:
-    if not _ANY.fullmatch(word):
-        return None
-    return next(marker for marker, pattern in _MARKERS if pattern.fullmatch(word))
+_MARKERS = _EDITIONS | _VARIANTS | _ACCESSORIES
+marker_of = lru_cache(maxsize=200_000)(finder(_MARKERS))
