@@ -40,11 +40,16 @@ def link_names(records: Iterable[Record]) -> Iterator[Link]:
         several = len(brands.keys() - {None}) > 1
         for part in [part for brand, part in brands.items() if brand] if several else [unique]:
             if len({record.gtin for record in part} - {None}) <= 1:
-                # From the middle price, so that one odd offer does not part the rest.
-                part.sort(key=lambda record: (record.price or "", record))
-                for link in _star(Reason.NAME, [part.pop(len(part) // 2), *part]) if part else ():
-                    if link.left.shop != link.right.shop and not far_in_price(*link[1:]):
-                        yield link
+                yield from _link_namesakes(part)
+
+
+def _link_namesakes(records: list[Record]) -> Iterator[Link]:
+    """From the middle price, so that one odd offer does not part the rest."""
+    ordered = sorted(records, key=lambda record: (record.price or "", record))
+    middle = len(ordered) // 2
+    for link in _star(Reason.NAME, ordered[middle:] + ordered[:middle]):
+        if link.left.shop != link.right.shop and not far_in_price(link.left, link.right):
+            yield link
 
 
 def _groups(
