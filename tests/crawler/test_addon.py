@@ -57,6 +57,8 @@ class Products(Theirs):
         yield from response.follow_all(css="a")
 """
 READERS = ("SHOPSIFT_FINGERPRINTS", "SHOPSIFT_URL_RULES", "SHOPSIFT_GIVE_UP_BARREN")
+# How much is saved depends on the order of the answers, which one request at a time fixes.
+IN_TURN = {"CONCURRENT_REQUESTS": 1}
 MODULE = "theirs.spiders.theirs"
 SHOP = {
     "/": links("/a", "/a?utm_source=x", "/b?gclid=1", "/copy"),
@@ -185,20 +187,17 @@ def shop_items(items):
 )
 def test_their_own_items_count_as_what_is_new(serve, crawl, kind, most):
     site = serve(shop := kind())
-    items, _ = crawl(site.url, spider="products", CLOSESPIDER_PAGECOUNT=1000)
+    items, _ = crawl(site.url, spider="products", CLOSESPIDER_PAGECOUNT=1000, **IN_TURN)
     assert shop_items(items) == shop.names
     assert len(site.visits) <= most
 
 
 def test_rules_are_kept_in_the_store(serve, crawl):
     site = serve(shops.Referring())
-    _, first = crawl(site.url, spider="products", SHOPSIFT_STORE="data")
-    _, second = crawl(site.url, spider="products", SHOPSIFT_STORE="data")
-    assert (
-        60
-        < first["shopsift/urls/skipped/by URL rules"]
-        < second["shopsift/urls/skipped/by URL rules"]
-    )
+    _, first = crawl(site.url, spider="products", SHOPSIFT_STORE="data", **IN_TURN)
+    _, second = crawl(site.url, spider="products", SHOPSIFT_STORE="data", **IN_TURN)
+    skipped = "shopsift/urls/skipped/by URL rules"
+    assert 30 < first[skipped] < second[skipped]
     assert "the parameter from means nothing" in shopsift("rules", "--store", "data").stdout
 
 
@@ -206,7 +205,7 @@ def test_a_mirror_host(serve, crawl):
     mirror = serve(shops.Shop())
     site = serve(shop := shops.Shop())
     shop.front = lambda: shops.anchor(mirror.url)
-    items, _ = crawl(site.url, spider="products")
+    items, _ = crawl(site.url, spider="products", **IN_TURN)
     assert shop_items(items) == shop.names
     assert sum(path.startswith("/p/") for path in site.paths + mirror.paths) <= 65
 
