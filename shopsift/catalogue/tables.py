@@ -12,7 +12,7 @@ from shopsift.errors import StoreError, first_line
 from shopsift.store import schemas
 from shopsift.store.folder import Store
 from shopsift.store.runs import latest_run
-from shopsift.store.segments import committed, files_of, read_batches
+from shopsift.store.segments import committed, files_of, not_among, read_batches
 
 _BATCH_ROWS = 10_000
 _QUERIES = {
@@ -93,8 +93,7 @@ def _sources(store: Store, name: str) -> dict[str, tuple[pa.Schema, list[Path]]]
     if name == "pages":
         return {"pages": (schemas.PAGES, files_of(segments, "pages"))}
     if run and name == "offers":
-        in_run = set(run.manifest()["segments"])
-        segments = [segment for segment in segments if segment.name not in in_run]
+        segments = not_among(segments, run.manifest()["segments"])
     return {
         "offers": (schemas.OFFERS, run.files("offers") if run else []),
         "observations": (schemas.OBSERVATIONS, files_of(segments, "observations")),

@@ -152,7 +152,9 @@ class FileReader:
         return self._spark
 
     def _read_pairs(self, path: Path) -> Iterator[tuple[Any, Any]]:
+        from shopsift.spark_batch.job import spark_module
+
         try:
-            yield from self.spark().read_pairs(path)
+            yield from spark_module().read_pairs(self.spark(), path)
         except ShopsiftError as error:
             raise InputError(str(error)) from error

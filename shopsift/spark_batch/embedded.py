@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from shopsift.spark_batch.engine import Dataset, Router, joined, read_tables, split, write_table
+from shopsift.spark_batch.engine import Dataset, Router, joined, read_tables, split
 from shopsift.store.files import writing_to
+from shopsift.store.runs import write_table
 
 _PACKING = pa.ipc.IpcWriteOptions(compression="lz4")
 

@@ -8,9 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from shopsift.store.files import replacing, writing_to
 from shopsift.store.segments import read_batches
 
 TABLE_ROWS = 100_000
@@ -69,12 +67,3 @@ def split(table: pa.Table, router: Router) -> Iterator[tuple[int, pa.Table]]:
 
 def joined(tables: Sequence[pa.Table], schema: pa.Schema) -> pa.Table:
     return pa.concat_tables(tables).combine_chunks() if tables else schema.empty_table()
-
-
-def write_table(table: pa.Table, folder: Path, name: str) -> str:
-    name = f"part-{name}.parquet"
-    with writing_to(folder):
-        folder.mkdir(exist_ok=True)
-        with replacing(folder / name) as draft:
-            pq.write_table(table, draft, compression="zstd")
-    return name

@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from shopsift.store.files import read_json, write_json, writing_to
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from shopsift.store.files import read_json, replacing, write_json, writing_to
 from shopsift.store.folder import Store, new_id
 from shopsift.store.segments import read_batches
 
@@ -61,6 +64,15 @@ def new_run(store: Store) -> Iterator[Run]:
             abandoned = time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_SECONDS
             if abandoned or (folder < kept[0] and (folder / _MANIFEST).exists()):
                 _remove(folder)
+
+
+def write_table(table: pa.Table, folder: Path, name: str) -> str:
+    name = f"part-{name}.parquet"
+    with writing_to(folder):
+        folder.mkdir(exist_ok=True)
+        with replacing(folder / name) as draft:
+            pq.write_table(table, draft, compression="zstd")
+    return name
 
 
 def _whole_runs(store: Store) -> list[Path]:

@@ -1,6 +1,6 @@
 """Segments: Parquet files that never change, and count only once their marker is written."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -58,6 +58,12 @@ def committed(store: Store, shop: str | None = None) -> list[Segment]:
     markers = store.segments.glob(f"{file_name(shop) if shop else '*'}/*{_MARKER}")
     names = (f"{path.parent.name}/{path.name.removesuffix(_MARKER)}" for path in markers)
     return [Segment(store, name) for name in sorted(names)]
+
+
+def not_among(segments: list[Segment], names: Iterable[str]) -> list[Segment]:
+    """Those with rows that the named ones did not have."""
+    known = set(names)
+    return [each for each in segments if each.name not in known]
 
 
 def files_of(segments: list[Segment], table: str) -> list[Path]:
