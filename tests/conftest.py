@@ -14,6 +14,19 @@ os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
 os.environ["no_proxy"] = "*"
 # Tests run side by side, and OpenMP's threads spin while they wait for a core.
 os.environ["OMP_NUM_THREADS"] = "1"
+# No test may reach AWS, or ask the EC2 metadata address for a region or for credentials.
+for name in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[name]
+os.environ.update(
+    AWS_EC2_METADATA_DISABLED="true",
+    AWS_REGION="us-east-1",
+    AWS_DEFAULT_REGION="us-east-1",
+    AWS_ACCESS_KEY_ID="shopsift",
+    AWS_SECRET_ACCESS_KEY="only-for-tests",
+    AWS_ENDPOINT_URL="http://127.0.0.1:1",
+    AWS_CONFIG_FILE=os.devnull,
+    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
+)
 
 settings.register_profile(
     "seeded",

@@ -3,13 +3,13 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
 from shopsift.errors import StoreError, first_line
 from shopsift.store import schemas
+from shopsift.store.files import StorePath
 from shopsift.store.folder import Store
 from shopsift.store.runs import latest_run
 from shopsift.store.segments import committed, files_of, not_among, read_batches
@@ -57,7 +57,7 @@ def read_table(store: Store, name: str) -> Iterator[pa.RecordBatchReader]:
     """`offers`, `products`, `prices` or `pages`, in batches and in a fixed order."""
     schema, damage = _SCHEMAS[name], list[StoreError]()
 
-    def batches_of(files: list[Path]) -> Iterator[pa.RecordBatch]:
+    def batches_of(files: list[StorePath]) -> Iterator[pa.RecordBatch]:
         try:
             for path in files:
                 yield from read_batches(path, _BATCH_ROWS)
@@ -83,7 +83,7 @@ def read_table(store: Store, name: str) -> Iterator[pa.RecordBatchReader]:
             raise (damage or [failure])[0] from error
 
 
-def _sources(store: Store, name: str) -> dict[str, tuple[pa.Schema, list[Path]]]:
+def _sources(store: Store, name: str) -> dict[str, tuple[pa.Schema, list[StorePath]]]:
     run = latest_run(store)
     if name == "products":
         if run is None:

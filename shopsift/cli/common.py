@@ -118,7 +118,11 @@ def signature_from(name: str | None, distance: int | None) -> "Signature":
 
 def store_option(default: str = DEFAULT_STORE) -> Decorator:
     return click.option(
-        "--store", metavar="DIR", default=default, show_default=True, help="The store's folder."
+        "--store",
+        metavar="DIR",
+        default=default,
+        show_default=True,
+        help="The store's folder, or s3://bucket/prefix.",
     )
 
 

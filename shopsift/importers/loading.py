@@ -76,7 +76,8 @@ def load(
         digest = digest_as_read()
         note, folder = store.imports / f"{digest}.json", store.journals / f"import-{digest}"
         store.imports.mkdir(exist_ok=True)
-        with FileLock(store.imports / f".{digest}.lock"):
+        store.journals.mkdir(parents=True, exist_ok=True)
+        with FileLock(store.journals / f".{digest}.lock"):
             if is_imported(store, digest):
                 return Loaded()
             if not note.exists():

@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from shopsift.spark_batch.engine import Dataset, Router, joined, read_tables, split
-from shopsift.store.files import writing_to
+from shopsift.store.files import StorePath, writing_to
 from shopsift.store.runs import write_table
 
 _PACKING = pa.ipc.IpcWriteOptions(compression="lz4")
@@ -27,7 +27,7 @@ class EmbeddedEngine:
         self._scratch = scratch
         self._numbers = itertools.count()
 
-    def read(self, files: Sequence[Path], schema: pa.Schema) -> Dataset:
+    def read(self, files: Sequence[StorePath], schema: pa.Schema) -> Dataset:
         return Dataset(schema, lambda: read_tables(files, schema))
 
     def map(self, dataset: Dataset, step: Callable[[pa.Table], pa.Table], to: pa.Schema) -> Dataset:
@@ -54,7 +54,7 @@ class EmbeddedEngine:
     def collect(self, dataset: Dataset) -> pa.Table:
         return joined(list(dataset.tables()), dataset.schema)
 
-    def write(self, dataset: Dataset, folder: Path) -> list[str]:
+    def write(self, dataset: Dataset, folder: StorePath) -> list[str]:
         return [write_table(table, folder, f"{n:05}") for n, table in enumerate(dataset.tables())]
 
     def _keep(self, tables: Iterable[pa.Table], schema: pa.Schema) -> Dataset:

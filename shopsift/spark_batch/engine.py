@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
+from shopsift.store.files import StorePath
 from shopsift.store.segments import read_batches
 
 TABLE_ROWS = 100_000
@@ -25,7 +25,7 @@ class Dataset:
 
 
 class Engine(Protocol):
-    def read(self, files: Sequence[Path], schema: pa.Schema) -> Dataset:
+    def read(self, files: Sequence[StorePath], schema: pa.Schema) -> Dataset:
         """The rows of Parquet files."""
 
     def map(self, dataset: Dataset, step: Callable[[pa.Table], pa.Table], to: pa.Schema) -> Dataset:
@@ -39,11 +39,11 @@ class Engine(Protocol):
     def collect(self, dataset: Dataset) -> pa.Table:
         """All the rows, here. Only for small results."""
 
-    def write(self, dataset: Dataset, folder: Path) -> list[str]:
+    def write(self, dataset: Dataset, folder: StorePath) -> list[str]:
         """Write Parquet files, and return their names."""
 
 
-def read_tables(files: Sequence[Path], schema: pa.Schema) -> Iterator[pa.Table]:
+def read_tables(files: Sequence[StorePath], schema: pa.Schema) -> Iterator[pa.Table]:
     """The files' rows in tables of about one size, however small or large the files are."""
     batches, rows = [], 0
     for batch in (batch for path in files for batch in read_batches(path)):

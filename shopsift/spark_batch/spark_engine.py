@@ -1,13 +1,13 @@
 """The Spark engine. An RDD's elements are whole Arrow tables, which the JVM sees as bytes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 from pyspark import SparkContext, StorageLevel
 
 from shopsift.spark_batch.engine import Dataset, Router, joined, read_tables, split
+from shopsift.store.files import StorePath
 from shopsift.store.runs import write_table
 
 _FILES_PER_TASK = 32
@@ -18,7 +18,7 @@ class SparkEngine:
         self.context = context
         self._tasks = context.defaultParallelism
 
-    def read(self, files: Sequence[Path], schema: pa.Schema) -> Dataset:
+    def read(self, files: Sequence[StorePath], schema: pa.Schema) -> Dataset:
         # Each task's share is of every so-many-th file, so that one big shop is spread out.
         count = max(min(len(files), self._tasks), -(-len(files) // _FILES_PER_TASK), 1)
         shares = self.context.parallelize([files[start::count] for start in range(count)], count)
@@ -51,7 +51,7 @@ class SparkEngine:
     def collect(self, dataset: Dataset) -> pa.Table:
         return joined(dataset.tables.collect(), dataset.schema)
 
-    def write(self, dataset: Dataset, folder: Path) -> list[str]:
+    def write(self, dataset: Dataset, folder: StorePath) -> list[str]:
         def write_task(task: int, tables: Iterable[pa.Table]) -> Iterator[str]:
             return (write_table(table, folder, f"{task:05}-{n}") for n, table in enumerate(tables))
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sqlite3
 import tempfile
 import uuid
@@ -11,11 +12,19 @@ from pathlib import Path
 from typing import Any
 
 from shopsift.errors import StoreError, first_line
+from shopsift.store.s3 import S3Path
+
+StorePath = Path | S3Path
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: StorePath) -> Iterator[Path]:
     """A hidden file to write, which takes the place of `path` once it is on the disk."""
+    if isinstance(path, S3Path):
+        with tempfile.TemporaryDirectory(prefix="shopsift-") as scratch:
+            yield Path(scratch, "draft")
+            path.upload(Path(scratch, "draft"))
+        return
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         yield draft
@@ -27,12 +36,12 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_json(path: Path, content: dict[str, Any]) -> None:
+def write_json(path: StorePath, content: dict[str, Any]) -> None:
     with replacing(path) as draft:
         draft.write_text(json.dumps(content, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
 
 
-def read_json(path: Path, *required: str) -> dict[str, Any]:
+def read_json(path: StorePath, *required: str) -> dict[str, Any]:
     """An object with at least the `required` members."""
     try:
         content = json.loads(path.read_bytes())
@@ -44,7 +53,7 @@ def read_json(path: Path, *required: str) -> dict[str, Any]:
 
 
 @contextmanager
-def writing_to(path: Path) -> Iterator[None]:
+def writing_to(path: StorePath) -> Iterator[None]:
     """Turns a full disk or a broken database into one line that names the place."""
     try:
         yield
@@ -55,6 +64,18 @@ def writing_to(path: Path) -> Iterator[None]:
 def scratch_errors() -> AbstractContextManager[None]:
     """The same for temporary files and databases."""
     return writing_to(Path(tempfile.gettempdir()))
+
+
+def listing(folder: StorePath, pattern: str = "*") -> list[StorePath]:
+    """What `glob` finds, in order of name."""
+    return sorted(list[StorePath](folder.glob(pattern)), key=str)
+
+
+def remove_tree(folder: StorePath) -> None:
+    if isinstance(folder, S3Path):
+        folder.remove_tree()
+    else:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _sync_folder(folder: Path) -> None:

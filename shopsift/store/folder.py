@@ -1,43 +1,54 @@
 """The store's folder: its format version, and where things lie in it."""
 
 import hashlib
+import os
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
 
 from shopsift.errors import StoreError
-from shopsift.store.files import read_json, write_json, writing_to
+from shopsift.store.files import StorePath, read_json, write_json, writing_to
+from shopsift.store.s3 import SCHEME, S3Path
 
 FORMAT = 1
 DEFAULT_STORE = "shopsift-data"
 
 
 class Store:
-    def __init__(self, root: Path | str, *, create: bool = False) -> None:
-        if "://" in str(root):
-            raise StoreError(f"the store must be a folder, not {root}")
-        self.root = Path(root).expanduser().absolute()
+    def __init__(self, root: StorePath | str, *, create: bool = False) -> None:
+        self.root = _path_of(str(root))
         self.segments = self.root / "segments"
         self.verdicts = self.root / "verdicts"
         self.rules = self.root / "rules"
         self.addresses = self.root / "addresses"
         self.imports = self.root / "imports"
         self.runs = self.root / "runs"
-        self.journals = self.root / "journals"
         description = self.root / "store.json"
-        if create and not description.exists():
-            self._create(description)
         if not description.exists():
-            raise StoreError(f"there is no store at {root}: crawl first, or name one with --store")
-        version = read_json(description, "format")["format"]
-        if version != FORMAT:
+            if not create:
+                advice = "crawl first, or name one with --store"
+                raise StoreError(f"there is no store at {root}: {advice}")
+            self._create(description)
+        described = read_json(description, "format")
+        self._id = described.get("id", "")
+        if (version := described["format"]) != FORMAT:
             raise StoreError(
                 f"the store at {root} has format {version!r}, and this shopsift reads format "
                 f"{FORMAT}: upgrade shopsift"
             )
 
-    def _create(self, description: Path) -> None:
+    @property
+    def journals(self) -> Path:
+        """A folder on this machine, for what needs locks and writes in place."""
+        if isinstance(self.root, Path):
+            return self.root / "journals"
+        # With the id, a store that was deleted and made anew does not get the old one's journals.
+        digest = hashlib.sha256(f"{self.root} {self._id}".encode()).hexdigest()[:16]
+        state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
+        return state / "shopsift" / f"{file_name(self.root.name)}-{digest}"
+
+    def _create(self, description: StorePath) -> None:
         with writing_to(self.root):
             self.root.mkdir(parents=True, exist_ok=True)
             others = [path for path in self.root.iterdir() if not path.name.startswith(".")]
@@ -46,7 +57,15 @@ class Store:
                 return
             if any(path.name != "lost+found" for path in others):
                 raise StoreError(f"{self.root} has other files in it: name a new or empty folder")
-            write_json(description, {"format": FORMAT})
+            write_json(description, {"format": FORMAT, "id": new_id()})
+
+
+def _path_of(root: str) -> StorePath:
+    if root.lower().startswith(SCHEME):
+        return S3Path.parse(root)
+    if "://" in root:
+        raise StoreError(f"the store must be a folder or s3://bucket/prefix, not {root}")
+    return Path(root).expanduser().absolute()
 
 
 def file_name(text: str) -> str:

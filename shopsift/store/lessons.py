@@ -6,7 +6,6 @@ The user's word has a file of its own, so that a crawl which ends later cannot u
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
 from shopsift.dedup.urls.guide import Lessons
@@ -14,7 +13,7 @@ from shopsift.dedup.urls.rule import Choice, Rule, in_order
 from shopsift.dedup.urls.traps import Trap, TrapLesson
 from shopsift.errors import StoreError
 from shopsift.records import as_row, now
-from shopsift.store.files import read_json, write_json, writing_to
+from shopsift.store.files import StorePath, listing, read_json, write_json, writing_to
 from shopsift.store.folder import Store, file_name
 
 # A price that changed between two fetches looks like a counter-example too, so none is for ever.
@@ -56,19 +55,19 @@ def ban_trap(store: Store, shop: str, name: str, *, is_banned: bool) -> None:
 
 
 def shops_with_lessons(store: Store) -> Iterator[str]:
-    paths = sorted(store.rules.glob("*/*.json"))
+    paths = listing(store.rules, "*/*.json")
     return iter(dict.fromkeys(read_json(path, "shop")["shop"] for path in paths))
 
 
-def _learned(store: Store, shop: str) -> Path:
+def _learned(store: Store, shop: str) -> StorePath:
     return store.rules / file_name(shop) / "learned.json"
 
 
-def _chosen(store: Store, shop: str) -> Path:
+def _chosen(store: Store, shop: str) -> StorePath:
     return store.rules / file_name(shop) / "chosen.json"
 
 
-def _read(path: Path) -> Lessons:
+def _read(path: StorePath) -> Lessons:
     if not path.exists():
         return Lessons()
     content = read_json(path, "rules", "traps")
@@ -79,7 +78,7 @@ def _read(path: Path) -> Lessons:
         raise StoreError(f"{path} is damaged: delete it, and the rules are learned anew") from error
 
 
-def _write(path: Path, shop: str, lessons: Lessons) -> None:
+def _write(path: StorePath, shop: str, lessons: Lessons) -> None:
     content: dict[str, Any] = {"shop": shop, "rules": list(map(as_row, lessons.rules))}
     with writing_to(path.parent):
         path.parent.mkdir(parents=True, exist_ok=True)

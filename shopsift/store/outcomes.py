@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from shopsift.dedup.urls.guide import Skip
-from shopsift.store.files import replacing, writing_to
+from shopsift.store.files import StorePath, replacing, writing_to
 from shopsift.store.folder import Store, file_name
 from shopsift.store.schemas import ADDRESSES
 from shopsift.store.segments import read_batches
@@ -56,5 +55,5 @@ def read_outcomes(store: Store, shop: str, keys: list[str]) -> dict[str, Outcome
     return found
 
 
-def _path(store: Store, shop: str) -> Path:
+def _path(store: Store, shop: str) -> StorePath:
     return store.addresses / f"{file_name(shop)}.parquet"

@@ -1,34 +1,42 @@
 """Nightly runs. Each has a folder of its own, and counts only once its manifest is written."""
 
-import shutil
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from datetime import timedelta
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from shopsift.store.files import read_json, replacing, write_json, writing_to
-from shopsift.store.folder import Store, new_id
+from shopsift.errors import StoreError
+from shopsift.records import now
+from shopsift.store.files import (
+    StorePath,
+    listing,
+    read_json,
+    remove_tree,
+    replacing,
+    write_json,
+    writing_to,
+)
+from shopsift.store.folder import Store, new_id, time_of
 from shopsift.store.segments import read_batches
 
 _MANIFEST = "manifest.json"
 # More than one, so that an export that is reading the last run outlives the next.
 _KEPT_RUNS = 3
-_ABANDONED_AFTER_SECONDS = 7 * 24 * 3600
+_ABANDONED_AFTER = timedelta(days=7)
 
 
 @dataclass(frozen=True)
 class Run:
-    folder: Path
+    folder: StorePath
 
     def manifest(self) -> dict[str, Any]:
         return read_json(self.folder / _MANIFEST, "segments", "files", "counts")
 
-    def files(self, table: str) -> list[Path]:
+    def files(self, table: str) -> list[StorePath]:
         return [self.folder / table / name for name in self.manifest()["files"][table]]
 
     def rows(self, table: str, columns: list[str] | None = None) -> Iterator[dict[str, Any]]:
@@ -58,15 +66,11 @@ def new_run(store: Store) -> Iterator[Run]:
     except BaseException:
         _remove(run.folder)
         raise
-    kept = _whole_runs(store)[-_KEPT_RUNS:]
-    for folder in set(store.runs.iterdir()) - set(kept):
-        with suppress(OSError):  # Another job may be tidying up too.
-            abandoned = time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_SECONDS
-            if abandoned or (folder < kept[0] and (folder / _MANIFEST).exists()):
-                _remove(folder)
+    with suppress(OSError, StoreError):  # The run stands, and the next one tidies up.
+        _remove_old(store)
 
 
-def write_table(table: pa.Table, folder: Path, name: str) -> str:
+def write_table(table: pa.Table, folder: StorePath, name: str) -> str:
     name = f"part-{name}.parquet"
     with writing_to(folder):
         folder.mkdir(exist_ok=True)
@@ -75,12 +79,22 @@ def write_table(table: pa.Table, folder: Path, name: str) -> str:
     return name
 
 
-def _whole_runs(store: Store) -> list[Path]:
-    return sorted(manifest.parent for manifest in store.runs.glob(f"*/{_MANIFEST}"))
+def _whole_runs(store: Store) -> list[StorePath]:
+    return [manifest.parent for manifest in listing(store.runs, f"*/{_MANIFEST}")]
 
 
-def _remove(folder: Path) -> None:
+def _remove_old(store: Store) -> None:
+    whole = _whole_runs(store)
+    for folder in whole[:-_KEPT_RUNS]:
+        _remove(folder)
+    for folder in listing(store.runs):
+        with suppress(ValueError):  # It is no run's folder.
+            if folder not in whole and now() - time_of(folder.name) > _ABANDONED_AFTER:
+                _remove(folder)
+
+
+def _remove(folder: StorePath) -> None:
     # The manifest goes first, so that no reader takes half a run for a whole one.
-    with suppress(OSError):
-        (folder / _MANIFEST).unlink()
-    shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError, StoreError):
+        (folder / _MANIFEST).unlink(missing_ok=True)
+        remove_tree(folder)

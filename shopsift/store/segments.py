@@ -1,17 +1,18 @@
 """Segments: Parquet files that never change, and count only once their marker is written."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from shopsift.errors import StoreError, first_line
-from shopsift.store.files import read_json, replacing, write_json
+from shopsift.store.files import StorePath, read_json, replacing, write_json
 from shopsift.store.folder import Store, file_name
+from shopsift.store.s3 import S3Path
 from shopsift.store.schemas import SEGMENT_TABLES
 
 _MARKER = ".commit.json"
@@ -25,14 +26,14 @@ class Segment:
     name: str
 
     @property
-    def marker(self) -> Path:
+    def marker(self) -> StorePath:
         return self.store.segments / (self.name + _MARKER)
 
     @property
     def crawl_id(self) -> str:
         return self.name.rpartition("/")[2].rpartition("-")[0]
 
-    def file(self, table: str) -> Path:
+    def file(self, table: str) -> StorePath:
         return self.store.segments / f"{self.name}.{table}.parquet"
 
     def rows(self, table: str) -> int:
@@ -66,15 +67,18 @@ def not_among(segments: list[Segment], names: Iterable[str]) -> list[Segment]:
     return [each for each in segments if each.name not in known]
 
 
-def files_of(segments: list[Segment], table: str) -> list[Path]:
+def files_of(segments: list[Segment], table: str) -> list[StorePath]:
     return [each.file(table) for each in segments if each.rows(table)]
 
 
 def read_batches(
-    path: Path, rows: int = 65_536, columns: list[str] | None = None
+    path: StorePath, rows: int = 65_536, columns: list[str] | None = None
 ) -> Iterator[pa.RecordBatch]:
+    is_remote = isinstance(path, S3Path)
+    opening = path.reading() if isinstance(path, S3Path) else nullcontext(path)
     try:
-        with pq.ParquetFile(path) as file:
+        # Buffering joins the reads of neighbouring columns into one request.
+        with opening as source, pq.ParquetFile(source, pre_buffer=is_remote) as file:
             yield from file.iter_batches(rows, columns=columns)
     except (OSError, pa.ArrowException) as error:
         raise StoreError(f"cannot read {path}: {first_line(error)}") from error

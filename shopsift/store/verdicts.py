@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import takewhile
-from pathlib import Path
 from typing import Any
 
 from shopsift.records import Verdict, as_row, as_text, now
-from shopsift.store.files import read_json, write_json, writing_to
+from shopsift.store.files import StorePath, listing, read_json, write_json, writing_to
 from shopsift.store.folder import Store, file_name, time_of
 
 
@@ -47,8 +46,8 @@ def has_guessed_lately(store: Store, shop: str) -> bool:
     return any(verdict.get("guessed_in_vain") for verdict in recent)
 
 
-def _newest_first(folder: Path) -> Iterator[dict[str, Any]]:
-    for path in sorted(folder.glob("*.json"), reverse=True):
+def _newest_first(folder: StorePath) -> Iterator[dict[str, Any]]:
+    for path in reversed(listing(folder, "*.json")):
         yield read_json(path, "shop", "complete", "offers", "crawl_id")
 
 
