@@ -2,7 +2,7 @@
 
 import codecs
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shopsift.cli.common import language_option, options, rules_option, say
-from shopsift.errors import InputError, ShopsiftError
+from shopsift.errors import EngineError, InputError
 from shopsift.records import LANGUAGES, plural, printable
 
 if TYPE_CHECKING:
     from shopsift.importers.entries import Entry, Hints
+    from shopsift.spark_batch.spark_import import Extractor
 
 MOST_COMPLAINTS = 100
 
@@ -103,7 +104,8 @@ class FileReader:
     def __init__(self, hints: "Hints", stack: ExitStack, master: str | None = None) -> None:
         from dataclasses import replace
 
-        self.hints = replace(hints, read_pairs=self._read_pairs)
+        spread = self._spread if master else hints.spread
+        self.hints = replace(hints, spread=spread, read_pairs=self._read_pairs)
         self.counts: Counter[str] = Counter()
         self.failures = 0
         self.status = ("", 0.0)
@@ -151,10 +153,21 @@ class FileReader:
             self._spark = self._stack.enter_context(engine)
         return self._spark
 
-    def _read_pairs(self, path: Path) -> Iterator[tuple[Any, Any]]:
-        from shopsift.spark_batch.job import spark_module
+    def _extractor(self) -> "Extractor":
+        context = self.spark().context
+        from shopsift.spark_batch.spark_import import Extractor
 
+        return Extractor(context, self.hints.signature)
+
+    def _spread(self, step: Callable[[Any], Any], batches: Iterable[Any]) -> Iterator[Any]:
+        return self._extractor().spread(step, batches)
+
+    def _read_pairs(self, path: Path, step: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
         try:
-            yield from spark_module().read_pairs(self.spark(), path)
-        except ShopsiftError as error:
+            extractor = self._extractor()
+        except EngineError as error:
+            if self._master:
+                raise
+            # Nobody asked for Spark, and the other files can be read without it.
             raise InputError(str(error)) from error
+        return extractor.read_pairs(path, step)

@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 @click.command("import", cls=Command)
 @file_options
 @click.option("--date", help="When the prices held, if the file does not say.  [default: now]")
-@click.option("--master", metavar="URL", help="Spark, for sequence files.  [default: local[*]]")
+@click.option(
+    "--master", metavar="URL", help="Extract WARC, sequence files and N-Quads on this Spark master."
+)
 @signature_options
 @store_option()
 def import_(
@@ -42,6 +44,10 @@ def import_(
         raise click.BadParameter(str(error), param_hint="--date") from error
     signature = signature_from(given.pop("signature"), given.pop("distance"))
     hints = hints_from(time=time, signature=signature, **given)
+    if master:
+        from shopsift.spark_batch.job import check_master
+
+        check_master(master)
     paths, opened = files_to_read(files), Store(store, create=True)
     with ExitStack() as stack:
         reader = FileReader(hints, stack, master)

@@ -1,14 +1,14 @@
 """What every reader of a file gives, and what the user may tell it."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from shopsift.dedup.pages.sample import Sample
 from shopsift.dedup.pages.signatures import Auto, Signature
 from shopsift.extract.rules import ShopRules
+from shopsift.importers.batches import ReadPairs, Spread
 from shopsift.records import LANGUAGES, Offer, Page
 
 
@@ -51,5 +51,10 @@ class Hints:
     languages: Sequence[str] = LANGUAGES
     rules: Mapping[str, ShopRules] = field(default_factory=dict)
     signature: Signature = field(default_factory=Auto)
-    # Gives a Hadoop sequence file's keys and values. It takes Spark, which is not this layer's.
-    read_pairs: Callable[[Path], Iterator[tuple[Any, Any]]] | None = None
+    # The ways to Spark, which is not this layer's.
+    spread: Spread = map
+    read_pairs: ReadPairs | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker gets the hints without the ways to other workers."""
+        return vars(self) | {"spread": map, "read_pairs": None}

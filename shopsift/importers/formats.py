@@ -78,7 +78,12 @@ def page_reader(source: Source) -> PageReader | None:
 
 def read_entries(source: Source, hints: Hints, *, whole_pages: bool) -> Iterator[Entry]:
     """Raises `InputError` where the file can be read no further."""
-    if reader := page_reader(source):
+    reader = page_reader(source)
+    if reader is pages.warc_pages:
+        return pages.warc_entries(source, hints, whole=whole_pages)
+    if reader is pages.sequence_pages:
+        return pages.sequence_entries(source, hints, whole=whole_pages)
+    if reader:
         return pages.page_entries(reader(source, hints), hints, whole=whole_pages)
     return _table_reader(source)(source, hints)
 

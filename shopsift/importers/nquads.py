@@ -1,20 +1,25 @@
 """N-Quads, as Any23 and Web Data Commons write them: each quad's graph is its page."""
 
+import pickle
 import re
+import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import groupby, islice
-from operator import itemgetter
+from itertools import groupby, starmap
+from operator import attrgetter
+from typing import NamedTuple
 from urllib.parse import urljoin
 
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
+from shopsift.errors import EngineError
 from shopsift.extract.codes import gtin_of
 from shopsift.extract.markup.nodes import Literal, Node, term
 from shopsift.extract.markup.offers import MAX_NODES
 from shopsift.extract.markup.ownership import listed_among
 from shopsift.extract.markup.vocabulary import products_among, read_offers
 from shopsift.extract.text import clean
+from shopsift.importers.batches import in_batches
 from shopsift.importers.entries import Entry, Hints
 from shopsift.importers.opening import Source, lines_of
 from shopsift.records import Offer
@@ -33,42 +38,89 @@ _ESCAPED = {"t": "\t", "n": "\n", "r": "\r", "b": "\b", "f": "\f"}
 _TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
 _SCHEMA = "http://schema.org/"
 _MOST_QUADS = 10 * MAX_NODES
+# Even a page of one quad takes as long to read as this many bytes of them.
+_PAGE_COST = 2_000
+
+
+class _Quads(NamedTuple):
+    """Those of one page that are in one batch of lines."""
+
+    page: str
+    first_line: int
+    number: int
+    # Pickled, so that whoever sorts them need not look at each.
+    triples: bytes
 
 
 def nquads_entries(source: Source, hints: Hints) -> Iterator[Entry]:
     # A page's quads need not stand together, so they are sorted on disk first.
     with closing(connect(None)) as database, scratch_errors():
-        database.execute("CREATE TABLE quads (page, line, subject, predicate, object)")
+        database.execute("CREATE TABLE quads (page, first_line, number, triples)")
         database.execute("BEGIN")
-        damage = None
+        damage, last_page = None, None
         try:
-            with source.text(hints.encoding) as file:
-                for number, line in enumerate(lines_of(file), start=1):
-                    if quad := QUAD.match(line):
-                        row = (quad[4], number, *quad.groups()[:3])
-                        database.execute("INSERT INTO quads VALUES (?, ?, ?, ?, ?)", row)
-                    elif line.strip() and not line.lstrip().startswith("#"):
-                        yield Entry(place=f"line {number}", problem="it is not a quad")
+            batches = in_batches(_numbered_lines(source, hints), lambda each: 50 + len(each[1]))
+            for quads, bad_lines, page in hints.spread(_parse, batches):
+                database.executemany("INSERT INTO quads VALUES (?, ?, ?, ?)", quads)
+                last_page = last_page if page is None else page
+                for number in bad_lines:
+                    yield Entry(place=f"line {number}", problem="it is not a quad")
+        except EngineError:
+            raise
         except Exception as error:  # noqa: BLE001 - raised below, after the pages that were whole
             damage = error
-        last = database.execute("SELECT page FROM quads ORDER BY rowid DESC LIMIT 1").fetchone()
-        for page, rows in groupby(
-            database.execute("SELECT * FROM quads ORDER BY 1, 2"), itemgetter(0)
+        pages = _pages(database, leaving_out=last_page if damage else None)
+        for entries in hints.spread(
+            lambda some: [_entry(page, hints) for page in some], in_batches(pages, _cost)
         ):
-            if not damage or (page,) != last:
-                yield _entry(_unescape(page), list(islice(rows, _MOST_QUADS + 1)), hints)
+            yield from entries
     if damage:
         raise damage
 
 
-def _entry(url: str, rows: list[tuple[str, int, str, str, str]], hints: Hints) -> Entry:
-    entry = Entry(place=f"line {rows[0][1]}")
+def _numbered_lines(source: Source, hints: Hints) -> Iterator[tuple[int, str]]:
+    with source.text(hints.encoding) as file:
+        yield from enumerate(lines_of(file), start=1)
+
+
+def _parse(lines: list[tuple[int, str]]) -> tuple[list[_Quads], list[int], str | None]:
+    """The quads, the numbers of the lines that are none, and the last quad's page."""
+    pages: dict[str, tuple[int, list[tuple[str, ...]]]] = {}
+    bad_lines, page = [], None
+    for number, line in lines:
+        if quad := QUAD.match(line):
+            page = quad[4]
+            pages.setdefault(page, (number, []))[1].append(quad.groups()[:3])
+        elif line.strip() and not line.lstrip().startswith("#"):
+            bad_lines.append(number)
+    quads = [_Quads(url, at, len(its), pickle.dumps(its)) for url, (at, its) in pages.items()]
+    return quads, bad_lines, page
+
+
+def _pages(database: sqlite3.Connection, leaving_out: str | None) -> Iterator[list[_Quads]]:
+    """Each page's quads, or enough of them to show that there are too many."""
+    rows = database.execute("SELECT * FROM quads WHERE page IS NOT ? ORDER BY 1, 2", [leaving_out])
+    for _, parts in groupby(starmap(_Quads, rows), attrgetter("page")):
+        page, number = [], 0
+        for part in parts:
+            page.append(part)
+            if (number := number + part.number) > _MOST_QUADS:
+                break
+        yield page
+
+
+def _cost(page: list[_Quads]) -> int:
+    return _PAGE_COST + sum(len(part.triples) for part in page)
+
+
+def _entry(page: list[_Quads], hints: Hints) -> Entry:
+    url, entry = _unescape(page[0].page), Entry(place=f"line {page[0].first_line}")
     if _absolute(url, url):
         entry.url, entry.shop = url, shop_of(canonical_key(url))
-    if len(rows) > _MOST_QUADS:
+    if sum(part.number for part in page) > _MOST_QUADS:
         entry.problem = f"its page has more than {_MOST_QUADS} quads"
         return entry
-    nodes = _nodes((row[2:] for row in rows), hints)
+    nodes = _nodes((each for part in page for each in pickle.loads(part.triples)), hints)
     products, listed = products_among(nodes), listed_among(nodes)
     offers = {product: list(_offers_of(product, url)) for product in products}
     if sum(map(len, offers.values())) == 1 and listed.isdisjoint(products):

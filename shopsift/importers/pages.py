@@ -18,11 +18,14 @@ from shopsift.extract.content import PageContent
 from shopsift.extract.document import NOWHERE, Document, is_html
 from shopsift.extract.links import links_of, page_of
 from shopsift.extract.reading import Reading
+from shopsift.importers.batches import ReadPairs, in_batches
 from shopsift.importers.entries import Entry, Hints
 from shopsift.importers.opening import Source
 from shopsift.importers.values import read_time
 from shopsift.records import MAX_PAGE_BYTES, Offer
 
+# Even an empty page takes as long to read as this many bytes of one.
+_PAGE_COST = 16_000
 _STAMP = r"(?:(?:::|[\s,;|])\s*(?P<time>\d{4}-?\d\d-?\d\d[\dT:Z -]*))?\s*$"
 _KEYS = (
     re.compile(rf"(?P<url>https?://\S+?){_STAMP}"),
@@ -50,6 +53,13 @@ def warc_pages(source: Source, hints: Hints) -> Iterator[StoredPage]:
         yield from pages_in(record, url, _time(record.rec_headers.get_header("WARC-Date")))
 
 
+def warc_entries(source: Source, hints: Hints, *, whole: bool) -> Iterator[Entry]:
+    """A packed file cannot be read from its middle, so its pages are cut out here."""
+    batches = in_batches(warc_pages(source, hints), lambda page: _PAGE_COST + len(page.body))
+    for entries in hints.spread(lambda some: list(page_entries(some, hints, whole=whole)), batches):
+        yield from entries
+
+
 def warc_records(source: Source) -> Iterator[tuple[ArcWarcRecord, str]]:
     """Each response, with its address. Damage raises an error after those before it."""
     with source.binary() as file:
@@ -67,10 +77,24 @@ def warc_records(source: Source) -> Iterator[tuple[ArcWarcRecord, str]]:
 
 
 def sequence_pages(source: Source, hints: Hints) -> Iterator[StoredPage]:
-    """Each key holds an address, and perhaps a time. Each value is HTML or an HTTP response."""
+    return _pairs_reader(hints)(source.path, _paired_pages)
+
+
+def sequence_entries(source: Source, hints: Hints, *, whole: bool) -> Iterator[Entry]:
+    return _pairs_reader(hints)(
+        source.path, lambda pairs: page_entries(_paired_pages(pairs), hints, whole=whole)
+    )
+
+
+def _pairs_reader(hints: Hints) -> ReadPairs:
     if hints.read_pairs is None:
         raise InputError("this command does not read Hadoop sequence files: import it")
-    for key, value in hints.read_pairs(source.path):
+    return hints.read_pairs
+
+
+def _paired_pages(pairs: Iterable[tuple[Any, Any]]) -> Iterator[StoredPage]:
+    """Each key holds an address, and perhaps a time. Each value is HTML or an HTTP response."""
+    for key, value in pairs:
         if not isinstance(value, str | bytes | bytearray):
             raise InputError("its values are neither Text nor BytesWritable")
         url, time = _read_key(key)

@@ -1,7 +1,5 @@
 import csv
 import gzip
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -121,27 +119,6 @@ def test_an_import_that_is_stopped_goes_on(store, monkeypatch):
             load(share)
     assert load(1).offers == 20
     assert len(rows("prices", store)) == 20
-
-
-@pytest.mark.xdist_group("spark")
-def test_sequence_files(java):
-    pairs = [
-        ("a.ee::https://a.ee/kann::20150214120000", product("Kann")),
-        (
-            "b.ee::/tass?id=1::2015-02-15",
-            f"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n{product('Tass')}",
-        ),
-    ]
-    write = f"""from shopsift.spark_batch.spark import spark_engine
-with spark_engine("local[1]") as engine:
-    engine._context.parallelize({pairs!r}, 2).saveAsSequenceFile("pages")"""
-    subprocess.run([sys.executable, "-c", write], check=True)
-    Path("pages").rename("pages, [2015]")
-    shopsift("import", "pages, [2015]")
-    assert [(o["url"], o["name"], f"{o['last_seen']:%F}") for o in rows("offers")] == [
-        ("https://a.ee/kann", "Kann", "2015-02-14"),
-        ("http://b.ee/tass?id=1", "Tass", "2015-02-15"),
-    ]
 
 
 def matched(*words):

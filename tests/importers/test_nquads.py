@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from shopsift.catalogue.nquads import quads_of
 from shopsift.extract.text import clean
+from shopsift.importers import batches, nquads
 from shopsift.importers.entries import Hints
 from shopsift.importers.formats import read_entries
 from shopsift.importers.opening import Source
@@ -62,3 +63,22 @@ def test_extract_writes_what_import_reads():
     Path("a.nq").write_text(quads)
     shopsift("import", "a.nq")
     assert [(each["shop"], each["name"]) for each in rows("offers")] == [("a.ee", "Kann")]
+
+
+def test_the_edges_of_batches_change_nothing(monkeypatch):
+    pages = [list(quads_of(offer(f"Kann {n}"), f"https://pood.ee/{n}", n)) for n in range(5)]
+    lines = [line for row in zip(*pages, strict=True) for line in row]
+    lines += [f'_:x <http://a.ee/{n}> "x" <https://pood.ee/3> .\n' for n in range(9)]
+    Path("a.nq").write_text("".join([*lines[:7], "no quad\n", *lines[7:]]))
+    monkeypatch.setattr(nquads, "_MOST_QUADS", len(pages[0]))
+
+    def read(batch_bytes):
+        monkeypatch.setattr(batches, "BATCH_BYTES", batch_bytes)
+        return list(read_entries(Source(Path("a.nq")), Hints(), whole_pages=False))
+
+    whole = read(10**6)
+    assert [(each.place, len(each.offers)) for each in whole] == [
+        ("line 8", 0),
+        *((f"line {n + 1}", int(n != 3)) for n in range(5)),
+    ]
+    assert read(1) == read(1000) == whole

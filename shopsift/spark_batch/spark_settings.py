@@ -1,0 +1,70 @@
+"""Spark's settings for a job of many short stages, whose elements are whole Arrow tables.
+
+All are defaults: the user's `spark-defaults.conf` and spark-submit's options come first.
+"""
+
+import os
+
+# Seconds for which a job waits while the cluster gives it no executor.
+WAIT = "spark.shopsift.executorWait"
+
+_FOR_THE_JOB = {
+    "spark.app.name": "shopsift",
+    # A new Python process spends a second on imports, which is longer than most tasks take.
+    "spark.python.worker.reuse": "true",
+    # Spark holds this against the whole process, libraries too, before it spills a group.
+    "spark.python.worker.memory": "2g",
+    # Java's serializer holds on to each element until it is reset, by default after 100.
+    "spark.serializer.objectStreamReset": "1",
+    "spark.network.maxRemoteBlockSizeFetchToMem": "64m",
+    # Pickled tables are plain Arrow buffers, mostly of text.
+    "spark.rdd.compress": "true",
+    # Fetching a table is quicker than waiting three seconds for the executor that has it.
+    "spark.locality.wait": "0s",
+    # Executors' disks are freed only when the driver's JVM collects garbage, and it has little.
+    "spark.cleaner.periodicGC.interval": "2min",
+    "spark.log.level": "WARN",
+    "spark.ui.showConsoleProgress": "false",
+}
+# Where the object storage is. Never keys: Spark's settings show in its logs, its web UI and `ps`.
+_FOR_WORKERS = (
+    "AWS_ENDPOINT_URL",
+    "AWS_ENDPOINT_URL_S3",
+    "AWS_REGION",
+    "AWS_DEFAULT_REGION",
+    "AWS_EC2_METADATA_DISABLED",
+)
+
+
+def is_submitted() -> bool:
+    """Whether spark-submit started this process, and so has a JVM and settings for it."""
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def is_local(master: str) -> bool:
+    return master.partition("[")[0] == "local"
+
+
+def default_settings(master: str) -> dict[str, str]:
+    # Native threads need none: Spark sets each task's OMP_NUM_THREADS to `spark.task.cpus`, and
+    # Arrow, OpenBLAS and scikit-learn follow it.
+    settings = _FOR_THE_JOB | {
+        # YARN and Kubernetes have queues to wait in, and machines to start.
+        WAIT: "30" if master.startswith("spark://") else "600",
+        "spark.executor.memory": os.environ.get("SPARK_EXECUTOR_MEMORY", "2g"),
+    }
+    if not is_submitted():
+        settings["spark.ui.enabled"] = "false"
+    if is_local(master):
+        # Nothing but this machine has any business with a local job.
+        settings |= {"spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1"}
+    for name in _FOR_WORKERS:
+        # An endpoint with `@` has a password in it.
+        if (value := os.environ.get(name)) and "@" not in value:
+            settings[f"spark.executorEnv.{name}"] = value
+    return settings
+
+
+def driver_memory(master: str) -> str:
+    """The JVM's heap. A local one does the tasks too, each with a few tables in hand."""
+    return f"{max(2048, 512 * (os.cpu_count() or 1)) if is_local(master) else 2048}m"

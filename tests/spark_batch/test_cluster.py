@@ -1,0 +1,270 @@
+"""On real Spark. Starting it is what takes time, so each test asks much of one start."""
+
+import gzip
+import os
+import shutil
+import socket
+import sys
+import sysconfig
+import tarfile
+import venv
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from shopsift import cli, submit
+from shopsift.errors import EngineError
+from shopsift.importers import batches, nquads, pages
+from shopsift.spark_batch.job import open_engine, run_job
+from shopsift.spark_batch.linking import Options
+from shopsift.store.folder import Store
+from tests.support import offer, product, record_night, rows, run, shopsift, warc
+
+pytestmark = pytest.mark.xdist_group("spark")
+PACKAGE = Path(submit.__file__).parent
+
+
+def command(*words, expect=0):
+    """In this process, whose JVM is warm. Returns the lines of stderr."""
+    done = CliRunner().invoke(cli.shopsift, words, catch_exceptions=False)
+    assert done.exit_code == expect, done.stderr
+    return done.stderr.splitlines()
+
+
+@pytest.fixture(scope="module")
+def crawled(tmp_path_factory):
+    """Three shops that spell the same products differently, and repeat some."""
+    store = Store(tmp_path_factory.mktemp("crawled"), create=True)
+    stems = {"a.ee": "Kohvikann Alma", "b.ee": "Alma kohvi kann", "c.ee": "KOHVIKANN Alma"}
+    offers = [
+        offer(
+            f"{stem} K{n % 60} {n % 60 + 1}00 ml",
+            f"{n % 60 + 5}.90",
+            url=f"/{n}",
+            shop=shop,
+            image_url=f"https://cdn.ee/{n % 60}.jpg" if n % 3 else None,
+        )
+        for shop, stem in stems.items()
+        for n in range(80)
+    ]
+    record_night(store, *offers)
+    record_night(store, *offers[::4])
+    return store.root
+
+
+def copy_of(root, name):
+    return Store(shutil.copytree(root, name))
+
+
+def catalogue(store):
+    offers, products = rows("offers", store), rows("products", store)
+    assert 1 < len(products) < len(offers)
+    return offers, products
+
+
+def night(store, engine, method="default"):
+    run_job(store, engine, Options(method=method))
+    return catalogue(store)
+
+
+@pytest.fixture(scope="module")
+def embedded(crawled, tmp_path_factory):
+    """Each method's catalogue without Spark."""
+    folder = tmp_path_factory.mktemp("embedded")
+    with open_engine(None) as engine:
+        return {m: night(copy_of(crawled, folder / m), engine, m) for m in ("default", "snm")}
+
+
+@pytest.fixture
+def bare_python(tmp_path):
+    """As on a worker where nothing was installed."""
+    venv.create(tmp_path / "bare", symlinks=True)
+    return str(tmp_path / "bare" / "bin" / "python")
+
+
+def test_local_spark_gives_the_same_catalogues(spark_settings, crawled, embedded):
+    with open_engine("local[2]") as engine:
+        for method, expected in embedded.items():
+            assert night(copy_of(crawled, method), engine, method) == expected
+
+
+def test_a_failure_on_spark_is_one_line(java, store):
+    record_night(store, offer("Kann"))
+    next(Path("shopsift-data").rglob("*.observations.parquet")).write_bytes(b"PAR1")
+    said = shopsift("dedup", "--master", "local[1]", expect=1)
+    (line,) = said.stderr.splitlines()
+    assert line.startswith("Error: Spark failed: cannot read")
+    assert not said.stdout
+
+
+def test_spark_submit_ships_the_package(cluster, crawled, embedded, bare_python):
+    with tarfile.open("libs.tar", "w") as archive:
+        archive.add(PACKAGE, "shopsift")
+    # To pack the libraries too would take half a minute.
+    path = f"libs{os.pathsep}{sysconfig.get_path('purelib')}"
+    store = copy_of(crawled, "submitted")
+    said = run(
+        *(cluster.bin / "spark-submit", "--master", cluster.with_workers(2)),
+        *("--archives", "libs.tar#libs", "--conf", f"spark.executorEnv.PYTHONPATH={path}"),
+        *("--conf", f"spark.pyspark.python={bare_python}"),
+        *("--conf", f"spark.pyspark.driver.python={sys.executable}"),
+        *(submit.__file__, "--store", "submitted", "--method", "snm"),
+    )
+    assert "sold by several shops" in said.stdout
+    assert catalogue(store) == embedded["snm"]
+    assert len(list(cluster.folder.glob("worker-*/app-*/*/libs/shopsift"))) == 2
+
+
+def test_the_entry_point_needs_spark_submit():
+    assert "--method" in run(sys.executable, submit.__file__, "--help").stdout
+    assert "is for spark-submit" in run(sys.executable, submit.__file__, expect=1).stderr
+
+
+def test_workers_without_shopsift(cluster, spark_settings, store, bare_python, monkeypatch):
+    monkeypatch.setenv("PYSPARK_PYTHON", bare_python)
+    del spark_settings["spark.executorEnv.PYTHONPATH"]
+    (line,) = command("dedup", "--master", cluster.with_workers(2), expect=1)
+    assert f"the worker on {socket.gethostname()} has no shopsift" in line
+
+
+@pytest.mark.parametrize(
+    ("address", "cause"), [("127.0.0.1:{}", "refused"), ("127.0.0.1", "spark://host:7077")]
+)
+def test_an_unreachable_master(java, store, address, cause):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        master = f"spark://{address.format(closed.getsockname()[1])}"
+        (line,) = command("dedup", "--master", master, expect=1)
+    assert line.startswith(f"Error: cannot reach the Spark master {master}: ")
+    assert cause in line
+
+
+def write_stored_pages():
+    """Files of several batches each, with duplicates and bad pages, whole and cut off."""
+
+    def page(n):
+        return product(f"Toode {n % 25}", f"{n % 25}.50") + f"<b>M{n % 25}</b><!--{'-' * 9000}-->"
+
+    records = [warc(f"https://{'ab'[n % 2]}.ee/{n}", page(n)) for n in range(60)]
+    records[30] = warc("https://a.ee/huge", "<p>" + "x" * 11_000_000)
+    Path("a.warc.gz").write_bytes(gzip.compress(b"".join(records))[:-30])
+    # No page's quads stand together.
+    quads = [
+        f"_:p <{predicate}> {value.format(n)} <https://q.ee/{n}> .\n"
+        for predicate, value in [
+            ("http://www.w3.org/1999/02/22-rdf-syntax-ns#type", "<http://schema.org/Product>"),
+            ("http://schema.org/name", '"Kann {}"@et'),
+        ]
+        for n in range(400)
+    ]
+    quads[700:700] = ["no quad\n"]
+    Path("b.nq.gz").write_bytes(gzip.compress("".join(quads).encode())[:-12])
+    pairs = [(f"s.ee::https://s.ee/{n}::20150214120000", page(n)) for n in range(40)]
+    pairs[1] = ("t.ee::/tass?id=1::2015-02-15", f"HTTP/1.1 200 OK\r\n\r\n{product('Tass')}")
+    with open_engine("local[1]") as engine:
+        engine.context.parallelize(pairs, 1).saveAsSequenceFile(str(Path("written").absolute()))
+    written = Path("written/part-00000").read_bytes()
+    Path("c.seq").write_bytes(written)
+    Path("d.seq").write_bytes(written.replace(b"s.ee", b"u.ee")[:-100])
+    Path("rules.toml").write_text('["a.ee"]\nmpn = "B"')
+    Path("own_signature.py").write_text(
+        "import shopsift\n"
+        "class Opening(shopsift.Signature):\n"
+        "    def fingerprint(self, page):\n"
+        "        return page.text[:200]\n"
+    )
+    return "a.warc.gz", "b.nq.gz", "c.seq", "d.seq"
+
+
+def imported(store):
+    """All but the ids of imports, which are random."""
+    return {
+        table: [row | {"crawl_id": None} for row in rows(table, store)]
+        for table in ("offers", "prices", "pages")
+    }
+
+
+def test_import_on_the_cluster_is_a_plain_import(cluster, spark_settings, monkeypatch):
+    monkeypatch.setattr(batches, "BATCH_BYTES", 120_000)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    words = ("import", *write_stored_pages(), "--date", "2026-01-01", "--rules", "rules.toml")
+    words += ("--signature", "own_signature.Opening")
+
+    def messages(*more):
+        return [line for line in command(*words, *more, expect=1) if not line.endswith("%)")]
+
+    plain = messages("--store", "plain")
+    # Only the workers can extract now.
+    monkeypatch.delattr(pages, "reading_of")
+    monkeypatch.delattr(nquads, "QUAD")
+    monkeypatch.delattr(nquads, "_nodes")
+    assert messages("--store", "spread", "--master", cluster.with_workers(2)) == plain
+    assert imported("spread") == imported("plain")
+
+    said = "\n".join(plain)
+    assert "a.warc.gz, https://a.ee/huge: " in said
+    assert "b.nq.gz, line 701: it is not a quad" in said
+    for name in ("a.warc.gz", "b.nq.gz", "d.seq"):
+        assert f"cannot read {name}: it is cut off" in said
+    offers = {each["url"]: each for each in rows("offers", "spread")}
+    assert {each["shop"] for each in offers.values()} == {f"{each}.ee" for each in "abqstu"}
+    assert offers["https://a.ee/2"]["mpn"] == "M2"
+    assert f"{offers['https://s.ee/2']['last_seen']:%F}" == "2015-02-14"
+    assert f"{offers['http://t.ee/tass?id=1']['last_seen']:%F}" == "2015-02-15"
+
+    Path("c.seq").rename("pages, [2015]")
+    assert "40 pages" in command("import", "pages, [2015]")[-1]
+
+
+def test_a_night_on_the_cluster_that_loses_a_worker(
+    cluster, spark_settings, crawled, embedded, monkeypatch
+):
+    from shopsift.spark_batch.spark_workers import check_workers
+
+    monkeypatch.setenv("AWS_REGION", "eu-north-1")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "hush")
+    with open_engine(cluster.with_workers(2)) as engine:
+        context = engine.context
+        seen = context.parallelize([0], 1).map(lambda _: dict(os.environ)).collect()[0]
+        assert (seen["AWS_REGION"], seen["AWS_ENDPOINT_URL"]) == (
+            "eu-north-1",
+            "http://127.0.0.1:1",
+        )
+        assert "hush" not in f"{seen} {context.getConf().getAll()}"
+        assert seen["OMP_NUM_THREADS"] == "1"
+        # The user's settings come before ours.
+        assert context.getConf().get("spark.executor.memory") == "512m"
+
+        other = shutil.copytree(PACKAGE, "other/shopsift")
+        Path(other, "dedup/products/names.py").write_text("")
+        with monkeypatch.context() as patch:
+            patch.setitem(context.environment, "PYTHONPATH", str(Path("other").absolute()))
+            with pytest.raises(EngineError, match="has another version of shopsift"):
+                check_workers(context)
+
+        def kept_by(home):
+            return len(list(home.rglob("shuffle_*.data")))
+
+        def write(*words, write=engine.write):
+            if len(cluster.workers) == 2:
+                busiest = max(cluster.workers, key=kept_by)
+                assert kept_by(busiest)
+                cluster.kill(busiest)
+            return write(*words)
+
+        monkeypatch.setattr(engine, "write", write)
+        assert night(copy_of(crawled, "night"), engine) == embedded["default"]
+    assert len(cluster.workers) == 1
+
+
+def test_a_cluster_without_workers_leaves_the_last_catalogue(cluster, spark_settings, crawled):
+    store = copy_of(crawled, "shopsift-data")
+    command("dedup")
+    before = rows("products", store)
+    record_night(store, offer("Tass"))
+    spark_settings["spark.shopsift.executorWait"] = "1"
+    (line,) = command("dedup", "--master", cluster.with_workers(0), expect=1)
+    assert line.startswith(f"Error: {cluster.url} gave no executor in 1 s")
+    assert rows("products", store) == before
