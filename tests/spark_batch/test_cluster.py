@@ -83,13 +83,12 @@ def bare_python(tmp_path):
     return str(tmp_path / "bare" / "bin" / "python")
 
 
-def test_local_spark_gives_the_same_catalogues(spark_settings, crawled, embedded):
+def test_local_spark_gives_the_same_catalogue(spark_settings, crawled, embedded):
     with open_engine("local[2]") as engine:
-        for method, expected in embedded.items():
-            assert night(copy_of(crawled, method), engine, method) == expected
+        assert night(copy_of(crawled, "local"), engine) == embedded["default"]
 
 
-def test_a_failure_on_spark_is_one_line(java, store):
+def test_a_failure_on_spark_is_one_line(cluster, store):
     record_night(store, offer("Kann"))
     next(Path("shopsift-data").rglob("*.observations.parquet")).write_bytes(b"PAR1")
     said = shopsift("dedup", "--master", "local[1]", expect=1)
