@@ -16,10 +16,11 @@ from shopsift.store.files import replacing
 _EXTENSIONS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".json")
 
 
-def check_target(path: Path) -> None:
+def check_target(path: Path, *, also: tuple[str, ...] = ()) -> None:
     """Refuse at once a file that could not be written after hours of crawling."""
-    if path.suffix.lower() not in _EXTENSIONS:
-        raise ExportError(f"cannot tell the format of {path}: end it in {', '.join(_EXTENSIONS)}")
+    endings = (*_EXTENSIONS, *also)
+    if path.suffix.lower() not in endings:
+        raise ExportError(f"cannot tell the format of {path}: end it in {', '.join(endings)}")
     if not path.parent.is_dir():
         raise ExportError(f"cannot write {path}: there is no folder {path.parent}")
 

@@ -22,11 +22,12 @@ _WIDTHS = {"name": 50, "title": 50, "url": 40, "cheapest_url": 40, "offers": 60}
 def write_csv(
     columns: list[str], rows: Iterable[dict[str, Any]], file: BinaryIO, separator: str
 ) -> None:
-    """With `;` between cells, prices get a decimal comma, as Excel in Estonia expects."""
+    """With `;` between cells, numbers get a decimal comma, as Excel in Estonia expects."""
 
     def cell(value: Any) -> Any:
-        if isinstance(value, Decimal):
-            return as_text(value).replace(".", "," if separator == ";" else ".")
+        if isinstance(value, Decimal | float):
+            number = as_text(value) if isinstance(value, Decimal) else str(value)
+            return number.replace(".", "," if separator == ";" else ".")
         if isinstance(value, datetime):
             return as_text(value)
         if not isinstance(value, str | list):

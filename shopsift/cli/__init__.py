@@ -14,6 +14,7 @@ from shopsift.cli.export import export
 from shopsift.cli.extract import extract
 from shopsift.cli.import_ import import_
 from shopsift.cli.match import match
+from shopsift.cli.prices import prices
 from shopsift.cli.rules import rules
 from shopsift.cli.run import run
 from shopsift.cli.train import train
@@ -23,7 +24,7 @@ from shopsift.cli.url import url
 @click.group(
     commands=[
         *(run, demo, crawl, import_, extract, compare, rules, url),
-        *(dedup, match, explain, train, evaluate, export),
+        *(dedup, match, explain, train, evaluate, export, prices),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -15,13 +15,17 @@ from shopsift.store.folder import Store
 @store_option("shopsift-demo")
 def demo(output: Path, separator: str, store: str) -> None:
     """Do what `run` does, on three example shops served on this machine."""
+    from shopsift.demo.history import NIGHTS, make_up_history
     from shopsift.demo.server import serving_shops
 
     with serving_shops() as shops:
         say("Crawling " + ", ".join(f"{name} at {url}" for url, name in shops.items()))
         run_all(urls=tuple(shops), delay=0, store=store, output=output, separator=separator)
-    _show_shared(Store(store), {url.split("/")[2]: name for url, name in shops.items()})
-    say(f"Next: shopsift export offers --store {store}, or shopsift run with a shop's address")
+    names = {url.split("/")[2]: name for url, name in shops.items()}
+    make_up_history(Store(store), list(names))
+    _show_shared(Store(store), names)
+    say(f"The store also has {NIGHTS} earlier nights of made-up prices.")
+    say(f"Next: shopsift prices --store {store}, or shopsift run with a shop's address")
 
 
 def _show_shared(store: Store, names: dict[str, str]) -> None:

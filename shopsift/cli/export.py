@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,27 +10,45 @@ from shopsift.cli.common import Command, output_options, say, store_option
 from shopsift.records import plural
 from shopsift.store.folder import Store
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+
 
 @click.command(cls=Command)
 @click.argument("table", type=click.Choice(["offers", "products", "prices", "pages"]))
+@click.option(
+    "--seen-only", is_flag=True, help="For prices: no rows for crawls that did not find an offer."
+)
 @output_options(None, "Write this file, instead of JSON Lines on stdout.")
 @store_option()
-def export(table: str, output: Path | None, separator: str, store: str) -> None:
+def export(table: str, seen_only: bool, output: Path | None, separator: str, store: str) -> None:
     """Write the store's offers, products, prices or pages."""
-    export_table(table, output, separator, store)
+    if seen_only and table != "prices":
+        raise click.UsageError("--seen-only is for prices")
+    export_table(table, output, separator, store, gaps=not seen_only)
 
 
-def export_table(table: str, output: Path | None, separator: str, store: str) -> None:
+def export_table(
+    table: str, output: Path | None, separator: str, store: str, *, gaps: bool = True
+) -> None:
     opened = Store(store)
 
-    from shopsift.catalogue.export import write_file, write_json_lines
     from shopsift.catalogue.tables import read_table
 
-    with read_table(opened, table) as batches:
-        if output is None:
-            rows = (row for batch in batches for row in batch.to_pylist())
-            write_json_lines(rows, sys.stdout.buffer)
-            sys.stdout.flush()
-        else:
-            count = write_file(batches, output, separator=separator)
-            say(f"Wrote {plural(count, table.removesuffix('s'))} to {output}")
+    with read_table(opened, table, gaps=gaps) as batches:
+        write_out(batches, output, separator, table.removesuffix("s"))
+
+
+def write_out(
+    batches: "pa.RecordBatchReader", output: Path | None, separator: str, noun: str
+) -> None:
+    """To the file or, without one, as JSON Lines to stdout."""
+    from shopsift.catalogue.export import write_file, write_json_lines
+
+    if output is None:
+        rows = (row for batch in batches for row in batch.to_pylist())
+        write_json_lines(rows, sys.stdout.buffer)
+        sys.stdout.flush()
+    else:
+        count = write_file(batches, output, separator=separator)
+        say(f"Wrote {plural(count, noun)} to {output}")

@@ -15,6 +15,7 @@ class Article(NamedTuple):
     name: str
     price: str
     gtin: str
+    category: str
 
 
 class Shop(NamedTuple):
@@ -33,6 +34,7 @@ def _json_ld(article: Article) -> str:
         "name": f"{article.name} - Köögikaup",
         "sku": f"KK-{article.number:03}",
         "gtin13": article.gtin,
+        "category": article.category,
         "offers": {"@type": "Offer", "price": article.price, "priceCurrency": "EUR"},
     }
     return f"""<script type="application/ld+json">{json.dumps(product)}</script>
@@ -68,7 +70,13 @@ def pages_of(shop: Shop, origin: str) -> dict[str, str]:
     """Each path and query -> its text."""
     products = tomllib.loads(files(__package__).joinpath("products.toml").read_text("utf-8"))
     articles = [
-        Article(number, each[shop.language], each["prices"][shop.id], each.get("gtin", ""))
+        Article(
+            number,
+            each[shop.language],
+            each["prices"][shop.id],
+            each.get("gtin", ""),
+            each.get("category", ""),
+        )
         for number, each in enumerate(products["product"], start=1)
         if shop.id in each["prices"]
     ]

@@ -9,10 +9,14 @@ from shopsift.records import Verdict, as_row, as_text, now
 from shopsift.store.files import StorePath, listing, read_json, write_json, writing_to
 from shopsift.store.folder import Store, file_name, time_of
 
+_SUDDEN_FALL, _FEW = 0.8, 3
 
-def write_verdict(store: Store, crawl_id: str, verdict: Verdict) -> None:
+
+def write_verdict(
+    store: Store, crawl_id: str, verdict: Verdict, *, ended_at: datetime | None = None
+) -> None:
     folder = store.verdicts / file_name(verdict.shop)
-    ending = {"crawl_id": crawl_id, "ended_at": as_text(now())}
+    ending = {"crawl_id": crawl_id, "ended_at": as_text(ended_at or now())}
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         write_json(folder / f"{crawl_id}.json", ending | as_row(verdict))
@@ -22,7 +26,7 @@ def last_complete_crawls(store: Store) -> dict[str, datetime]:
     """For each shop, when its last complete crawl with offers began."""
     began = {}
     for folder in store.verdicts.glob("*/"):
-        if last := next(filter(_is_whole, _newest_first(folder)), None):
+        if last := next(filter(is_whole, _newest_first(folder)), None):
             began[last["shop"]] = time_of(last["crawl_id"])
     return began
 
@@ -30,10 +34,10 @@ def last_complete_crawls(store: Store) -> dict[str, datetime]:
 def crawls_since_complete(store: Store, shop: str, most: int) -> set[str]:
     """The ids of a shop's last complete crawl with offers, and of the later ones with any."""
     ids: set[str] = set()
-    for verdict in _newest_first(store.verdicts / file_name(shop)):
+    for verdict in verdicts_of(store, shop):
         if verdict["offers"]:
             ids.add(verdict["crawl_id"])
-        if _is_whole(verdict) or len(ids) >= most:
+        if is_whole(verdict) or len(ids) >= most:
             break
     return ids
 
@@ -41,9 +45,19 @@ def crawls_since_complete(store: Store, shop: str, most: int) -> set[str]:
 def has_guessed_lately(store: Store, shop: str) -> bool:
     """Whether a crawl of the last week looked for a sitemap in the less usual places, in vain."""
     since = now() - timedelta(days=7)
-    verdicts = _newest_first(store.verdicts / file_name(shop))
+    verdicts = verdicts_of(store, shop)
     recent = takewhile(lambda verdict: time_of(verdict["crawl_id"]) > since, verdicts)
     return any(verdict.get("guessed_in_vain") for verdict in recent)
+
+
+def verdicts_of(store: Store, shop: str) -> Iterator[dict[str, Any]]:
+    """The newest first."""
+    return _newest_first(store.verdicts / file_name(shop))
+
+
+def has_fallen(earlier: int, offers: int) -> bool:
+    """Whether a shop has lost too many offers at once to be believed."""
+    return offers <= min(_SUDDEN_FALL * earlier, earlier - _FEW)
 
 
 def _newest_first(folder: StorePath) -> Iterator[dict[str, Any]]:
@@ -51,5 +65,5 @@ def _newest_first(folder: StorePath) -> Iterator[dict[str, Any]]:
         yield read_json(path, "shop", "complete", "offers", "crawl_id")
 
 
-def _is_whole(verdict: dict[str, Any]) -> bool:
+def is_whole(verdict: dict[str, Any]) -> bool:
     return bool(verdict["complete"] and verdict["offers"])

@@ -29,6 +29,11 @@ def test_demo():
         "26.50",
     )
     assert catalogue["Самовар электрический 3 л"]["min_price"] == "1049.00"
+    assert "made-up prices" in said
+    sizes = json_lines(
+        shopsift("prices", "sizes", "--by", "all", "--json", "--store", "shopsift-demo")
+    )
+    assert [row["kind"] for row in sizes] == ["regular", "sale"]
 
 
 def test_run(serve):

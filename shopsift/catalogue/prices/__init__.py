@@ -1,0 +1,1 @@
+"""Price histories, and what can be learned from them."""

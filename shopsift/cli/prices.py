@@ -1,0 +1,185 @@
+"""`shopsift prices`."""
+
+import sys
+from datetime import date
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from shopsift.cli.common import Command, is_typed, options, output_options, say, store_option
+from shopsift.cli.export import write_out
+from shopsift.errors import InputError
+from shopsift.records import printable
+from shopsift.store.folder import Store
+
+if TYPE_CHECKING:
+    from shopsift.catalogue.prices.history import History
+    from shopsift.catalogue.prices.views import View
+
+_VIEWS = ("cheapest", "changes", "spells", "frequency", "sizes", "sync", "index")
+_NARROWEST_NAME = 24
+
+
+def _day(context: click.Context, _: click.Parameter, text: str | None) -> date | None:
+    if text is None:
+        return None
+    from shopsift.importers.values import read_time
+
+    try:
+        return read_time(text).date()
+    except InputError as error:
+        raise click.BadParameter(printable(str(error))) from error
+
+
+def _days_option(name: str, least: int, help_text: str) -> Any:
+    return click.option(name, type=click.IntRange(least, 36_500), metavar="DAYS", help=help_text)
+
+
+_question_options = options(
+    click.option("--since", metavar="DATE", callback=_day, help="The first day to count."),
+    click.option("--until", metavar="DATE", callback=_day, help="The last day to count."),
+    click.option("--shop", "shops", metavar="SHOP", multiple=True, help="May be repeated."),
+    click.option(
+        "--product",
+        "products",
+        metavar="ID",
+        multiple=True,
+        help="A product's id, or that of one of its offers. May be repeated.",
+    ),
+    click.option("--category", metavar="TEXT", help="Only categories with this text in them."),
+    click.option("--name", metavar="TEXT", help="Only names with this text in them."),
+    click.option(
+        "--period",
+        type=click.Choice(["day", "week", "month"]),
+        help="Of the index.  [default: by the history's length]",
+    ),
+    _days_option("--max-age", 0, "How old a price may be and count as today's.  [default: 7]"),
+    _days_option("--max-gap", 1, "How far apart two sightings may be in a spell.  [default: 35]"),
+    _days_option("--sale-days", 0, "How long an unadvertised sale may last.  [default: 28]"),
+)
+
+
+@click.command(cls=Command)
+@click.argument("view", metavar="[VIEW]", type=click.Choice(_VIEWS), required=False)
+@click.option(
+    "--by",
+    type=click.Choice(["all", "shop", "category", "product", "offer"]),
+    help="What to give a row to.  [default: depends on the view]",
+)
+@_question_options
+@click.option(
+    "--limit",
+    type=click.IntRange(0),
+    default=70,
+    metavar="N",
+    show_default=True,
+    help="The most rows in a table on the screen or in the report; 0 for all.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print every row as JSON Lines.")
+@output_options(None, "Write every row to this file, or to an .html file a report of all views.")
+@store_option()
+def prices(
+    view: str | None,
+    by: str | None,
+    limit: int,
+    as_json: bool,
+    output: Path | None,
+    separator: str,
+    store: str,
+    **asked: Any,
+) -> None:
+    """Compare the store's prices across shops and over time.
+
+    \b
+    VIEW is one of:
+      cheapest   today's cheapest offer, spread and unit price (the default)
+      changes    what changed in the last week, or --since a date (the default with --since)
+      spells     how long prices last
+      frequency  how often they change, with and without sales
+      sizes      by how much they change
+      sync       how far shops change them on the same day
+      index      the Jevons and GEKS-Jevons price indices
+    """
+    is_report = bool(output and output.suffix.lower() in (".html", ".htm"))
+    view = view or ("changes" if asked["since"] else "cheapest")
+    if asked["since"] and asked["until"] and asked["since"] > asked["until"]:
+        raise click.UsageError("--since is after --until")
+    if view == "cheapest" and asked["since"] and not is_report:
+        raise click.UsageError("cheapest is of one day: give --until or --max-age, not --since")
+    if as_json and output:
+        raise click.UsageError("--json prints; for a file, end -o in .jsonl or .json")
+    if is_typed("limit") and not is_report and (as_json or output):
+        raise click.UsageError("--limit is for the screen and the report; data has every row")
+    opened = Store(store)
+
+    from shopsift.catalogue.export import check_target
+    from shopsift.catalogue.prices.history import open_history
+    from shopsift.catalogue.prices.selection import Question
+    from shopsift.catalogue.prices.views import View
+
+    if output:
+        check_target(output, also=(".html", ".htm"))
+    question = Question(**{name: value for name, value in asked.items() if value is not None})
+    with open_history(opened, question) as history:
+        if output and is_report:
+            _write_report(history, by, limit, output)
+            return
+        chosen = View(history, view, by)
+        history.load(chosen.start)
+        if output or as_json:
+            _write_rows(chosen, output, separator)
+        else:
+            _show(chosen, limit)
+        for note in chosen.notes():
+            say(printable(note))
+
+
+def _write_report(history: "History", by: str | None, limit: int, output: Path) -> None:
+    from shopsift.catalogue.html import write_page
+    from shopsift.catalogue.prices.report import as_page
+
+    write_page(as_page(history, by, limit or None), output)
+    say(f"Wrote {output}")
+
+
+def _write_rows(view: "View", output: Path | None, separator: str) -> None:
+    import pyarrow as pa
+
+    tables = view.tables()
+    first = next(tables)
+    batches = (batch for table in chain([first], tables) for batch in table.to_batches())
+    write_out(pa.RecordBatchReader.from_batches(first.schema, batches), output, separator, "row")
+
+
+def _show(view: "View", limit: int) -> None:
+    from rich import box
+    from rich.cells import cell_len
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    from shopsift.catalogue.prices.cells import cells_of
+
+    rows, count = view.top(limit or None)
+    say(view.title if count else f"{view.title}: none")
+    if not count:
+        return
+    cells, console = cells_of(rows), Console()
+    # Headings wrap and names are cut to fit a terminal, but a figure never is.
+    widths = {
+        heading: max(map(cell_len, [*heading.split(), *column]))
+        for heading, *column in zip(cells.headings, *cells.rows, strict=True)
+    }
+    excess = sum(widths.values()) + 2 * len(widths) - console.width
+    if "name" in widths and sys.stdout.isatty() and excess > 0:
+        widths["name"] = max(widths["name"] - excess, min(widths["name"], _NARROWEST_NAME))
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
+    for (heading, width), is_number in zip(widths.items(), cells.is_number, strict=True):
+        table.add_column(heading, justify="right" if is_number else "left", width=width)
+    for row in cells.rows:
+        table.add_row(*(Text(cell, no_wrap=True, overflow="ellipsis") for cell in row))
+    Console(width=sum(widths.values()) + 2 * len(widths)).print(table)
+    if count > len(rows):
+        say(f"{len(rows):,} of {count:,} rows; --limit 0, --json and -o FILE give all")
