@@ -1,0 +1,86 @@
+"""Time and peak memory of `shopsift prices`, at ten times the offers and ten times the nights.
+
+The made-up prices change on 3% of days, and a tenth of the crawls fail. Needs POSIX.
+
+python benchmarks/prices.py [OFFERS NIGHTS]
+"""
+
+import json
+import sys
+import tempfile
+from datetime import UTC, datetime, timedelta
+from multiprocessing import get_context
+from pathlib import Path
+
+from growth import measure
+
+SHOPS, CHANGING, FAILING = 20, 0.03, 0.1
+SIZES = [(20_000, 30), (200_000, 30), (20_000, 300)]
+
+
+def fill(folder: Path, offers: int, nights: int) -> None:
+    """Each product is sold by two shops."""
+    import numpy as np
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    from shopsift.catalogue.prices.panel import as_prices
+    from shopsift.records import Verdict
+    from shopsift.store.files import write_json
+    from shopsift.store.folder import Store
+    from shopsift.store.schemas import OBSERVATIONS
+    from shopsift.store.segments import Segment
+    from shopsift.store.verdicts import write_verdict
+
+    store, chance = Store(folder, create=True), np.random.default_rng(1)
+    for number in range(SHOPS):
+        shop, its = f"pood{number}.ee", range(number, offers, SHOPS)
+        columns = {field.name: pa.nulls(len(its), field.type) for field in OBSERVATIONS} | {
+            "offer_id": pa.array(f"{n:020x}" for n in its),
+            "url": pa.array(f"https://{shop}/toode/{n}" for n in its),
+            "name": pa.array(f"Toode {n // 2 * 7919 % 10_000_019} must 0,5 l" for n in its),
+            "category": pa.array(f"Rühm {n // 2 % 200}" for n in its),
+        }
+        cents = chance.integers(1000, 50_000, len(its))
+        for night in range(nights):
+            moves = chance.choice([-1, 1], len(its)) * chance.uniform(0.01, 0.2, len(its))
+            cents = np.round(cents * np.exp(moves * (chance.random(len(its)) < CHANGING)))
+            time = datetime(2025, 1, 1, 2, tzinfo=UTC) + timedelta(night)
+            crawl_id, works = f"{time:%Y%m%dT%H%M%S%f}Z-000000", chance.random() > FAILING
+            verdict = Verdict(shop=shop, complete=works, offers=len(its) * works)
+            write_verdict(store, crawl_id, verdict)
+            if works:
+                same = {"shop": shop, "currency": "EUR", "crawl_id": crawl_id}
+                for name, value in (same | {"observed_at": time, "revision": 0}).items():
+                    columns[name] = pa.repeat(value, len(its))
+                table = pa.table(columns | {"price": as_prices(cents * 10_000)}).cast(OBSERVATIONS)
+                segment = Segment(store, f"{shop}/{crawl_id}-00001")
+                segment.marker.parent.mkdir(parents=True, exist_ok=True)
+                pq.write_table(table, segment.file("observations"), compression="zstd")
+                write_json(segment.marker, {"rows": {"observations": len(its)}, "last_row": 0})
+
+
+def main() -> None:
+    for offers, nights in [tuple(map(int, sys.argv[1:]))] if sys.argv[1:] else SIZES:
+        with tempfile.TemporaryDirectory() as scratch:
+            store, found = Path(scratch, "store"), Path(scratch, "frequency.json")
+            # In a process of its own, or its memory would count as each command's.
+            making = get_context("spawn").Process(target=fill, args=(store, offers, nights))
+            making.start()
+            making.join()
+            measure("dedup", "--method", "snm", "--store", store)
+            print(f"{offers:,} offers, {nights} nights")
+            for name, words in {
+                "cheapest": ("prices", "-o", Path(scratch, "a.parquet")),
+                "frequency": ("prices", "frequency", "--by", "all", "-o", found),
+                "index": ("prices", "index", "--by", "category", "-o", Path(scratch, "a.csv")),
+                "report": ("prices", "-o", Path(scratch, "a.html")),
+                "export": ("export", "prices", "-o", Path(scratch, "b.parquet")),
+            }.items():
+                seconds, peak = measure(*words, "--store", store)
+                print(f"  {name}: {seconds:.1f} s, {peak:.0f} MB", flush=True)
+            print(f"  changes a day: {json.loads(found.read_bytes())[0]['daily_percent']}%")
+
+
+if __name__ == "__main__":
+    main()
