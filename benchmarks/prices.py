@@ -15,11 +15,11 @@ from pathlib import Path
 from growth import measure
 
 SHOPS, CHANGING, FAILING = 20, 0.03, 0.1
-SIZES = [(20_000, 30), (200_000, 30), (20_000, 300)]
+SIZES = [(10_000, 30), (100_000, 30), (10_000, 300)]
 
 
 def fill(folder: Path, offers: int, nights: int) -> None:
-    """Each product is sold by two shops."""
+    """Each product is sold by two shops, and a run says so."""
     import numpy as np
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -28,11 +28,13 @@ def fill(folder: Path, offers: int, nights: int) -> None:
     from shopsift.records import Verdict
     from shopsift.store.files import write_json
     from shopsift.store.folder import Store
+    from shopsift.store.runs import new_run, write_table
     from shopsift.store.schemas import OBSERVATIONS
-    from shopsift.store.segments import Segment
+    from shopsift.store.segments import Segment, committed
     from shopsift.store.verdicts import write_verdict
 
     store, chance = Store(folder, create=True), np.random.default_rng(1)
+    latest = []
     for number in range(SHOPS):
         shop, its = f"pood{number}.ee", range(number, offers, SHOPS)
         columns = {field.name: pa.nulls(len(its), field.type) for field in OBSERVATIONS} | {
@@ -58,6 +60,15 @@ def fill(folder: Path, offers: int, nights: int) -> None:
                 segment.marker.parent.mkdir(parents=True, exist_ok=True)
                 pq.write_table(table, segment.file("observations"), compression="zstd")
                 write_json(segment.marker, {"rows": {"observations": len(its)}, "last_row": 0})
+        seen = dict.fromkeys(["first_seen", "last_seen"], table["observed_at"])
+        latest.append(pa.table(columns | seen | {"product_id": [f"p{n // 2}" for n in its]}))
+    tables = {"offers": latest, "products": latest[::2]}
+    with new_run(store) as run:
+        files = {
+            name: [write_table(pa.concat_tables(parts), run.folder / name, "0")]
+            for name, parts in tables.items()
+        }
+        run.commit({"segments": [s.name for s in committed(store)], "files": files, "counts": {}})
 
 
 def main() -> None:
@@ -68,7 +79,6 @@ def main() -> None:
             making = get_context("spawn").Process(target=fill, args=(store, offers, nights))
             making.start()
             making.join()
-            measure("dedup", "--method", "snm", "--store", store)
             print(f"{offers:,} offers, {nights} nights")
             for name, words in {
                 "cheapest": ("prices", "-o", Path(scratch, "a.parquet")),
