@@ -1,5 +1,6 @@
 import os
 import shutil
+import uuid
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from shopsift.store.folder import Store
+from tests.seaweed import BUCKET, PORT_VARIABLE, keep_away_from_aws, seaweed
 from tests.support import Site
 
 # Scrapy's cookie middleware would download the public suffix list.
@@ -14,19 +16,7 @@ os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
 os.environ["no_proxy"] = "*"
 # Tests run side by side, and OpenMP's threads spin while they wait for a core.
 os.environ["OMP_NUM_THREADS"] = "1"
-# No test may reach AWS, or ask the EC2 metadata address for a region or for credentials.
-for name in [name for name in os.environ if name.startswith("AWS_")]:
-    del os.environ[name]
-os.environ.update(
-    AWS_EC2_METADATA_DISABLED="true",
-    AWS_REGION="us-east-1",
-    AWS_DEFAULT_REGION="us-east-1",
-    AWS_ACCESS_KEY_ID="shopsift",
-    AWS_SECRET_ACCESS_KEY="only-for-tests",
-    AWS_ENDPOINT_URL="http://127.0.0.1:1",
-    AWS_CONFIG_FILE=os.devnull,
-    AWS_SHARED_CREDENTIALS_FILE=os.devnull,
-)
+keep_away_from_aws()
 
 settings.register_profile(
     "seeded",
@@ -51,6 +41,32 @@ def serve():
 @pytest.fixture
 def store(tmp_path):
     return Store(tmp_path / "shopsift-data", create=True)
+
+
+@pytest.fixture(scope="session")
+def s3_port():
+    if port := os.environ.get(PORT_VARIABLE):
+        yield int(port)
+    elif shutil.which("weed"):
+        with seaweed() as port:
+            yield port
+    else:
+        pytest.skip("S3 needs SeaweedFS's `weed` on PATH")
+
+
+@pytest.fixture
+def s3_url(s3_port, tmp_path, monkeypatch):
+    """An unused place on a real S3 server, which commands that the test runs can reach too."""
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{s3_port}")
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    return f"s3://{BUCKET}/{uuid.uuid4().hex}/hinnad"
+
+
+@pytest.fixture(params=["folder", "s3"])
+def any_store(request):
+    if request.param == "folder":
+        return request.getfixturevalue("store")
+    return Store(request.getfixturevalue("s3_url"), create=True)
 
 
 @pytest.fixture(autouse=True)

@@ -26,6 +26,8 @@ class Store:
         self.runs = self.root / "runs"
         description = self.root / "store.json"
         if not description.exists():
+            if isinstance(self.root, S3Path) and not self.root.bucket.exists():
+                raise StoreError(f"there is no bucket {self.root.bucket}")
             if not create:
                 advice = "crawl first, or name one with --store"
                 raise StoreError(f"there is no store at {root}: {advice}")

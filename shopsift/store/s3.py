@@ -4,6 +4,7 @@ import errno
 import os
 import re
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -19,7 +20,7 @@ _CONNECT_SECONDS, _SILENT_SECONDS, _ATTEMPTS = 5, 30, 4
 _ADVICE = {
     "NO_SUCH_BUCKET": "the bucket does not exist",
     "ACCESS_DENIED|SIGNATURE_DOES_NOT_MATCH|INVALID_ACCESS_KEY_ID": (
-        "access is denied: check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and the bucket's policy"
+        "access is denied: check the bucket's name, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
     ),
     "NETWORK_CONNECTION": "no answer from {endpoint}: {cause}",
     "HTTP status 301": "the bucket is in another region: set AWS_REGION",
@@ -65,6 +66,10 @@ class S3Path:
     @property
     def parent(self) -> "S3Path":
         return S3Path(self.location.rpartition("/")[0] or self.location)
+
+    @property
+    def bucket(self) -> "S3Path":
+        return S3Path(self.location.partition("/")[0])
 
     def exists(self) -> bool:
         with suppress(FileNotFoundError):
@@ -116,11 +121,14 @@ class S3Path:
 
     def upload(self, source: Path) -> None:
         """The object is whole or absent."""
-        from pyarrow.fs import LocalFileSystem, copy_files
+        # Arrow publishes a stream however it is left, and Ctrl-C reaches only the main thread.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(self._put, source.read_bytes()).result()
 
-        # One call: a stream that Ctrl-C left open would be closed, and so published, half written.
-        with self._asking() as system:
-            copy_files(str(source), self.location, LocalFileSystem(), system, use_threads=False)
+    def _put(self, content: bytes) -> None:
+        # Not `copy_files`, which reports no failure of the upload's last request.
+        with self._asking() as system, system.open_output_stream(self.location, None) as stream:
+            stream.write(content)
 
     def unlink(self, missing_ok: bool = False) -> None:
         with suppress(*[FileNotFoundError] * missing_ok), self._asking() as system:
@@ -175,6 +183,6 @@ def _stat_of(info: Any) -> Stat:
 def _explained(error: OSError) -> str:
     for signs, advice in _ADVICE.items():
         if re.search(signs, str(error)):
-            cause = str(error).splitlines()[0].partition(" operation: ")[2][:200]
+            cause = str(error).splitlines()[0].partition(" operation: ")[2].partition(";")[0]
             return advice.format(endpoint=_endpoint() or "AWS", cause=cause)
     return first_line(error)
