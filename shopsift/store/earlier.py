@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
+import pyarrow as pa
+
 from shopsift.store.journal import Journal
-from shopsift.store.segments import committed, files_of, read_batches
+from shopsift.store.segments import Segment, committed, read_batches
 from shopsift.store.verdicts import crawls_since_complete
 
 # A shop that always fails somewhere must not make each night read all the others.
 _MOST_CRAWLS = 10
-_COLUMNS = ["offer_id", "page_url", "price", "currency"]
+_COLUMNS = ["offer_id", "page_url", "price", "currency", "crawl_id"]
 
 
 class Changes(NamedTuple):
@@ -30,13 +32,11 @@ class EarlierOffers:
             return
         database.execute("CREATE TABLE earlier (offer_id PRIMARY KEY, page_url, price, currency)")
         crawls = crawls_since_complete(journal.store, journal.shop, _MOST_CRAWLS)
-        segments = [s for s in committed(journal.store, journal.shop) if s.crawl_id in crawls]
-        for path in files_of(segments, "observations"):
-            for batch in read_batches(path, columns=_COLUMNS):
-                rows = (row | {"price": _plain(row["price"])} for row in batch.to_pylist())
-                database.executemany(
-                    "REPLACE INTO earlier VALUES (:offer_id, :page_url, :price, :currency)", rows
-                )
+        for batch in _observations(committed(journal.store, journal.shop), crawls):
+            rows = (row | {"price": _plain(row["price"])} for row in batch.to_pylist())
+            database.executemany(
+                "REPLACE INTO earlier VALUES (:offer_id, :page_url, :price, :currency)", rows
+            )
 
     def page_urls(self) -> Iterator[str]:
         """Shuffled, so that a budget or a sample does not take the same ones every night."""
@@ -57,6 +57,19 @@ class EarlierOffers:
             new, seen = new + (offer_id is None), seen + (offer_id is not None)
             repriced += offer_id is not None and before != [_plain(row["price"]), row["currency"]]
         return Changes(earlier, new, repriced, earlier - seen)
+
+
+def _observations(segments: list[Segment], crawls: set[str]) -> Iterator[pa.RecordBatch]:
+    for segment in segments:
+        if segment.crawl_ids & crawls and segment.has("observations"):
+            for batch in read_batches(segment.file("observations"), columns=_COLUMNS):
+                yield _of_crawls(batch, crawls) if segment.is_merged else batch
+
+
+def _of_crawls(batch: pa.RecordBatch, crawls: set[str]) -> pa.RecordBatch:
+    import pyarrow.compute as pc  # It is slow to load, and most crawls need none of it.
+
+    return batch.filter(pc.is_in(batch["crawl_id"], pa.array(crawls)))
 
 
 def _plain(price: Decimal | str | None) -> str | None:

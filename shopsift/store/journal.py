@@ -14,12 +14,12 @@ from shopsift.dedup.pages.sifter import Sifter
 from shopsift.dedup.pages.signatures import Signature
 from shopsift.errors import BusyError
 from shopsift.records import MEGABYTE, as_row
-from shopsift.store.files import read_json, writing_to
+from shopsift.store.files import writing_to
 from shopsift.store.folder import Store, file_name, new_id
 from shopsift.store.keys import JsonTable, KeyTable, connect
 from shopsift.store.known import KnownOffers
 from shopsift.store.outbox import Outbox
-from shopsift.store.segments import Segment, committed, files_of, read_batches
+from shopsift.store.segments import Segment, Shelf, committed, files_of, read_batches
 from shopsift.store.state import CrawlState
 
 # A segment is built in memory, so this bounds what publishing takes.
@@ -108,15 +108,15 @@ class Journal:
         """Move what has been recorded into a segment, exactly once, wherever a crash falls."""
         with writing_to(self.store.root):
             while last_row := self._outbox.last_row():
-                name = f"{self.state.crawl_id}-{self.state.segments + 1:05}"
-                segment = Segment(self.store, f"{file_name(self.shop)}/{name}")
-                if segment.marker.exists():
+                folder = file_name(self.shop)
+                stem = f"{self.state.crawl_id}-{self.state.segments + 1:05}"
+                if published := Shelf(self.store, folder).last_row(stem):
                     # A crash fell between the marker and the deletion below.
-                    last_row = read_json(segment.marker, "last_row")["last_row"]
+                    last_row = published
                 else:
                     # After a power cut, the journal must not be behind the store.
                     self.database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-                    segment.commit(self._outbox.rows(), last_row)
+                    Segment(self.store, f"{folder}/{stem}").commit(self._outbox.rows(), last_row)
                 with self.transaction():
                     self._outbox.delete_through(last_row)
                     self.state.segments += 1

@@ -1,21 +1,28 @@
 """Segments: Parquet files that never change, and count only once their marker is written."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from shopsift.errors import StoreError, first_line
-from shopsift.store.files import StorePath, read_json, replacing, write_json
+from shopsift.store.files import StorePath, listing, read_json, replacing, write_json
 from shopsift.store.folder import Store, file_name
+from shopsift.store.lineage import Lineage, is_covered, originals, superseded
 from shopsift.store.s3 import S3Path
 from shopsift.store.schemas import SEGMENT_TABLES
 
-_MARKER = ".commit.json"
+MERGED = "-merged"
+_MARKER, _SETTLED = "commit.json", "settled.json"
+_REQUESTS_AT_ONCE = 16
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
 
 
 @dataclass(frozen=True)
@@ -24,24 +31,61 @@ class Segment:
 
     store: Store
     name: str
+    # Its files by their endings, as the listing that found it had them.
+    listed: Mapping[str, StorePath] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def stem(self) -> str:
+        return self.name.rpartition("/")[2]
 
     @property
     def marker(self) -> StorePath:
-        return self.store.segments / (self.name + _MARKER)
+        return self._path(_MARKER)
 
     @property
-    def crawl_id(self) -> str:
-        return self.name.rpartition("/")[2].rpartition("-")[0]
+    def settlement(self) -> StorePath:
+        """Says of a merged segment that its sources may be deleted."""
+        return self._path(_SETTLED)
 
-    def file(self, table: str) -> StorePath:
-        return self.store.segments / f"{self.name}.{table}.parquet"
+    @property
+    def is_merged(self) -> bool:
+        return self.name.endswith(MERGED)
 
-    def rows(self, table: str) -> int:
-        return int(self._counts.get(table, 0))
+    @property
+    def is_settled(self) -> bool:
+        return _SETTLED in self.listed
+
+    @property
+    def origin(self) -> int | Lineage:
+        """What a merge notes of it."""
+        return self.sources if self.is_merged else int(self._marked["last_row"])
+
+    @property
+    def sources(self) -> Lineage:
+        return dict(self._marked["sources"]) if self.is_merged else {}
 
     @cached_property
-    def _counts(self) -> Any:
-        return read_json(self.marker, "rows")["rows"]
+    def stems(self) -> list[str]:
+        """Of the crawls' own segments whose rows it has, oldest first."""
+        return sorted(originals(self.sources)) or [self.stem]
+
+    @property
+    def crawl_ids(self) -> set[str]:
+        return {stem.rpartition("-")[0] for stem in self.stems}
+
+    @property
+    def tables(self) -> list[str]:
+        return [table for table in self._marked["rows"] if self.rows(table)]
+
+    def file(self, table: str) -> StorePath:
+        return self._path(f"{table}.parquet")
+
+    def rows(self, table: str) -> int:
+        return int(self._marked["rows"].get(table, 0))
+
+    def has(self, table: str) -> bool:
+        # The marker is asked only about a file that was not listed: that one may have been lost.
+        return f"{table}.parquet" in self.listed or self.rows(table) > 0
 
     def commit(self, rows: Mapping[str, list[dict[str, Any]]], last_row: int) -> None:
         """Write each table's rows. `last_row` tells a journal how much of it is in here."""
@@ -53,22 +97,95 @@ class Segment:
         counts = {table: len(its_rows) for table, its_rows in rows.items()}
         write_json(self.marker, {"rows": counts, "last_row": last_row})
 
+    @cached_property
+    def _marked(self) -> dict[str, Any]:
+        return read_json(self.marker, "rows", "sources" if self.is_merged else "last_row")
+
+    def _path(self, ending: str) -> StorePath:
+        return self.listed.get(ending) or self.store.segments / f"{self.name}.{ending}"
+
+
+class Shelf:
+    """One listing of one shop's folder, and what its merges make of it."""
+
+    def __init__(self, store: Store, folder: str, paths: list[StorePath] | None = None) -> None:
+        files: dict[str, dict[str, StorePath]] = defaultdict(dict)
+        for path in listing(store.segments / folder) if paths is None else paths:
+            stem, _, ending = path.name.partition(".")
+            files[stem][ending] = path
+        # Whole or not. Files with hidden names are those of the empty stem.
+        self.found = [Segment(store, f"{folder}/{stem}", each) for stem, each in files.items()]
+        self.whole = list(filter(_is_whole, self.found))
+        self.merges = [each for each in self.whole if each.is_merged]
+        self.superseded = superseded(
+            {each.stem: each.sources for each in self.merges},
+            {each.stem for each in self.merges if each.is_settled},
+        )
+        current = (each for each in self.whole if each.stem not in self.superseded)
+        self.current = sorted(current, key=lambda each: each.stems[0])
+
+    def last_row(self, stem: str) -> int | None:
+        """That of a crawl's segment, even if it has been merged away. None if there was none."""
+        for merge in self.merges:
+            if stem in merge.stems:
+                return originals(merge.sources)[stem]
+        own = {each.stem: each.origin for each in self.whole if each.stem == stem}
+        return originals(own).get(stem)
+
+
+def _is_whole(segment: Segment) -> bool:
+    if not segment.stem or _MARKER not in segment.listed:
+        return False
+    if not segment.is_merged:
+        return True
+    try:
+        tables = segment.tables
+    except StoreError as error:
+        if isinstance(error.__cause__, FileNotFoundError):
+            return False  # Deleted since the listing, so a merge in the listing has its rows.
+        raise
+    # The files of a compaction that stalled for long are taken for leftovers, and deleted.
+    return segment.is_settled or all(f"{table}.parquet" in segment.listed for table in tables)
+
 
 def committed(store: Store, shop: str | None = None) -> list[Segment]:
-    """The whole segments of one shop or of all, each shop's oldest first."""
-    markers = store.segments.glob(f"{file_name(shop) if shop else '*'}/*{_MARKER}")
-    names = (f"{path.parent.name}/{path.name.removesuffix(_MARKER)}" for path in markers)
-    return [Segment(store, name) for name in sorted(names)]
+    """The segments of one shop or of all, each shop's oldest first. No row is in two of them."""
+    if shop:
+        return Shelf(store, file_name(shop)).current
+    folders = defaultdict(list)
+    for path in listing(store.segments, "*/*"):
+        folders[path.parent.name].append(path)
+    shelves = _each(store, lambda folder: Shelf(store, folder, folders[folder]), list(folders))
+    return [segment for shelf in shelves for segment in shelf.current]
 
 
 def not_among(segments: list[Segment], names: Iterable[str]) -> list[Segment]:
     """Those with rows that the named ones did not have."""
-    known = set(names)
-    return [each for each in segments if each.name not in known]
+    known = defaultdict(set)
+    for folder, _, stem in (name.rpartition("/") for name in names):
+        known[folder].add(stem)
+    return [
+        each
+        for each in segments
+        if not is_covered({each.stem: each.sources or 0}, known[each.name.rpartition("/")[0]])
+    ]
 
 
 def files_of(segments: list[Segment], table: str) -> list[StorePath]:
-    return [each.file(table) for each in segments if each.rows(table)]
+    has = _each(segments[0].store, lambda each: each.has(table), segments) if segments else []
+    return [each.file(table) for each, has_it in zip(segments, has, strict=True) if has_it]
+
+
+def rows_of(segments: list[Segment], table: str) -> int:
+    return sum(_each(segments[0].store, lambda each: each.rows(table), segments)) if segments else 0
+
+
+def _each(store: Store, ask: Callable[[_In], _Out], things: Sequence[_In]) -> list[_Out]:
+    """On S3, the time of reading markers is all waiting."""
+    if not isinstance(store.root, S3Path):
+        return list(map(ask, things))
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        return list(pool.map(ask, things))
 
 
 def read_batches(
