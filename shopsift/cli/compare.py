@@ -57,8 +57,8 @@ def compare(
     """Run every signature over the same pages, and show what each finds and what it loses."""
     from shopsift.catalogue.compare import report
     from shopsift.catalogue.compare.comparison import Comparison
+    from shopsift.catalogue.html import write_page
     from shopsift.dedup.pages.signatures import NAMES
-    from shopsift.store.files import replacing, writing_to
 
     is_archive = _is_archive(source)
     if live and is_archive:
@@ -85,8 +85,7 @@ def compare(
         print(*report.as_lines(comparison, crawls), sep="\n")
     if output:
         page = report.as_page(comparison, crawls, Path(source).name if is_archive else source)
-        with writing_to(output), replacing(output) as draft:
-            draft.write_text(page, encoding="utf-8", errors="replace")
+        write_page(page, output)
         say(f"Wrote {output}")
     if damage:
         raise InputError(f"{source}: {damage}; only the pages before that were compared")

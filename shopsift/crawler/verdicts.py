@@ -8,11 +8,11 @@ from shopsift.records import Verdict, as_text, plural, printable
 from shopsift.store.earlier import Changes
 from shopsift.store.frontier import Frontier, State
 from shopsift.store.journal import Journal
+from shopsift.store.verdicts import has_fallen
 
 INTERRUPTED = "interrupted; run the same command to go on"
 _KEPT_URLS = 1000
 _SHOWN_URLS = 5
-_SUDDEN_FALL, _FEW = 0.8, 3
 
 
 def asked_to_wait(until: float) -> str:
@@ -62,8 +62,7 @@ def _compare(verdict: Verdict, changes: Changes) -> None:
     verdict.repriced_offers = changes.repriced
     if verdict.complete and verdict.offers:
         verdict.gone_offers = changes.unseen
-    has_fallen = verdict.offers <= min(_SUDDEN_FALL * changes.earlier, changes.earlier - _FEW)
-    if has_fallen and verdict.pages and not verdict.pending:
+    if has_fallen(changes.earlier, verdict.offers) and verdict.pages and not verdict.pending:
         verdict.warning = (
             f"offers fell from {changes.earlier:,} to {verdict.offers:,}; "
             "if the shop has a new design, try `shopsift extract --explain` on a page"
