@@ -15,6 +15,7 @@ from shopsift.records import Offer, Page
 from shopsift.store.folder import Store
 from shopsift.store.journal import Journal
 from shopsift.store.recorder import record
+from tests import forks
 
 SHOPSIFT = [sys.executable, "-m", "shopsift"]
 SCRAPY = [sys.executable, "-m", "scrapy"]
@@ -126,9 +127,14 @@ def chain_of_products(count):
 
 
 def run(*words, expect=0, **options):
-    done = subprocess.run(
-        list(map(str, words)), capture_output=True, encoding="utf-8", timeout=240, **options
-    )
+    """shopsift and Scrapy run in a fork, unless an option such as `env` needs a new Python."""
+    command = list(map(str, words))
+    if forks.ENABLED and command[:3] in (SHOPSIFT, SCRAPY) and options.keys() <= {"input", "cwd"}:
+        done = forks.run_module(command, timeout=240, **options)
+    else:
+        done = subprocess.run(
+            command, capture_output=True, encoding="utf-8", timeout=240, **options
+        )
     assert done.returncode == expect, done.stderr
     assert "Traceback" not in done.stderr, done.stderr
     return done

@@ -1,0 +1,112 @@
+"""Runs `python -m MODULE` in a fork of a process that has the slow libraries loaded.
+
+Most of a short command's time goes on imports. A fork is still a process of its own, which imports
+shopsift afresh and exits as Python does. Run as a script, this file is the process that forks.
+"""
+
+import atexit
+import gc
+import json
+import os
+import re
+import runpy
+import signal
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict, deque
+from importlib import import_module
+from pathlib import Path
+
+# macOS's system libraries do not survive a fork.
+ENABLED = sys.platform == "linux" and os.environ.get("SHOPSIFT_TEST_FORKS") != "0"
+
+# Not DuckDB, whose threads a fork would lack, nor Twisted's reactor, which a crawl installs.
+_LIBRARIES = """
+    charset_normalizer click extruct filelock ftfy jinja2 json_repair lxml.cssselect lxml.html
+    openpyxl price_parser protego pyarrow.compute pyarrow.parquet pybloom_live rapidfuzz rich.live
+    rich.table scipy.sparse scrapy.cmdline scrapy.core.downloader.handlers.http11
+    scrapy.downloadermiddlewares.cookies scrapy.extensions.feedexport
+    scrapy.extensions.remote_control scrapy.extensions.telnet simhash sklearn.ensemble
+    sklearn.linear_model sparse_dot_topn stdnum warcio xlsxwriter
+""".split()  # noqa: SIM905
+# A fork is too late to change what Python and these libraries read as they start.
+_READ_AT_START = re.compile("PYTHON|LANG|LC_|TZ$|OMP_|OPENBLAS_|ARROW_|TLDEXTRACT_")
+# Forks share their server's hash seed. Servers take turns, so that a command cannot pass by
+# having the seed of the one before it.
+_TURNS = 2
+_idle = defaultdict(deque)
+
+
+def run_module(command, *, timeout, input="", cwd="."):
+    """As `subprocess.run` with UTF-8 output captured. A command that times out dies of SIGALRM."""
+    servers = _idle[frozenset(each for each in os.environ.items() if _READ_AT_START.match(each[0]))]
+    server = servers.popleft() if len(servers) >= _TURNS else _start_server()
+    with tempfile.TemporaryDirectory(prefix="fork-") as folder:
+        streams = [Path(folder, name) for name in ("stdin", "stdout", "stderr")]
+        streams[0].write_text(input, encoding="utf-8")
+        order = {
+            "words": command[2:],
+            "cwd": str(Path(cwd).absolute()),
+            "environment": dict(os.environ),
+            "streams": list(map(str, streams)),
+            "timeout": timeout,
+        }
+        print(json.dumps(order), file=server.stdin, flush=True)
+        code = server.stdout.readline()
+        assert code, "the fork server has died"
+        servers.append(server)
+        output = [each.read_text(encoding="utf-8") for each in streams[1:]]
+    return subprocess.CompletedProcess(command, int(code), *output)
+
+
+def _start_server():
+    pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+    server = subprocess.Popen([sys.executable, "-P", __file__], cwd="/", text=True, **pipes)
+    atexit.register(server.communicate)
+    return server
+
+
+def _serve():
+    """Returns an order in each fork. The server itself exits at the end of its input."""
+    gc.disable()
+    for name in _LIBRARIES:
+        import_module(name)
+    libraries = {
+        name: module
+        for name, module in sys.modules.items()
+        if name.partition(".")[0] not in {*sys.stdlib_module_names, "__main__"}
+    }
+    atexit.register(_abandon, libraries)
+    gc.freeze()  # Or each fork's collector would copy the memory that it walks.
+    gc.enable()
+    while line := sys.stdin.buffer.readline():
+        if not (child := os.fork()):
+            return json.loads(line)
+        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+    os._exit(0)
+
+
+def _abandon(modules):
+    """Keeps Python from taking these apart as it exits, which is slower than many a command."""
+    modules["a cycle that is frozen, and so never freed"] = modules
+    for name in modules:
+        sys.modules.pop(name, None)
+
+
+def _become(words, cwd, environment, streams, timeout):
+    signal.alarm(timeout)
+    for descriptor, (path, mode) in enumerate(zip(streams, ("rb", "ab", "ab"), strict=True)):
+        with Path(path).open(mode) as file:
+            os.dup2(file.fileno(), descriptor)
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(environment)
+    tempfile.tempdir = None
+    sys.path.insert(0, str(Path.cwd()))
+    sys.argv = words
+    runpy.run_module(words[0], run_name="__main__", alter_sys=True)
+
+
+if __name__ == "__main__":
+    _become(**_serve())
