@@ -1,6 +1,6 @@
 """Runs the quick scorers of a data folder, and fails where a figure is worse than it has been.
 
-python benchmarks/scores.py DATA
+python benchmarks/scores.py DATA [crawls|others]
 """
 
 import json
@@ -64,6 +64,7 @@ LIMITS = {
         **matches("ru-prosept", f1=90, precision=95),
     },
 }
+CRAWLS = [command for command in LIMITS if command.startswith("crawl.py")]
 
 
 FEEDS = {
@@ -140,18 +141,27 @@ def misses_of(data: Path, command: str) -> list[str]:
     return misses
 
 
-def main(data: Path) -> int:
-    # A crawl's requests vary with the order of the answers, so crawls get the machine alone.
-    crawls = [command for command in LIMITS if command.startswith("crawl.py")]
-    misses = [miss for command in crawls for miss in misses_of(data, command)]
+def crawls(data: Path) -> list[str]:
+    """One at a time: a crawl's requests vary with the order of the answers."""
+    return [miss for command in CRAWLS for miss in misses_of(data, command)]
+
+
+def others(data: Path) -> list[str]:
     with ThreadPoolExecutor(2) as pool:
-        checks = [pool.submit(misses_of, data, each) for each in LIMITS if each not in crawls]
+        checks = [pool.submit(misses_of, data, each) for each in LIMITS if each not in CRAWLS]
         checks.append(pool.submit(list, other_misses(data)))
-    misses += [miss for check in checks for miss in check.result()]
+    return [miss for check in checks for miss in check.result()]
+
+
+def main(words: list[str]) -> int | str | None:
+    parts = {(): (crawls, others), ("crawls",): (crawls,), ("others",): (others,)}
+    if not words or tuple(words[1:]) not in parts:
+        return __doc__
+    misses = [miss for part in parts[tuple(words[1:])] for miss in part(Path(words[0]))]
     for miss in misses:
         print(f"MISSED: {miss}")
     return 1 if misses else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1])) if len(sys.argv) == 2 else __doc__)
+    sys.exit(main(sys.argv[1:]))
