@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shopsift.cli.common import Command, options, say, store_option
+from shopsift.errors import StoreError
 from shopsift.records import as_row, plural
 from shopsift.store.folder import Store
 
 if TYPE_CHECKING:
-    from shopsift.spark_batch.linking import Options
+    from shopsift.spark_batch.options import Options
 
 model_option = click.option(
     "--model",
@@ -55,15 +56,16 @@ dedup_options = options(
 
 @click.command(cls=Command)
 @dedup_options
+@click.option("--full", is_flag=True, help="Read and match everything anew. Product ids stay.")
 @store_option()
-def dedup(store: str, master: str | None, **given: Any) -> None:
+def dedup(store: str, master: str | None, full: bool, **given: Any) -> None:
     """Merge the store's offers into products: the nightly job."""
-    dedup_store(Store(store), take_options(given), master)
+    dedup_store(Store(store), take_options(given), master, full=full)
 
 
 def take_options(given: dict[str, Any]) -> "Options":
     """Take the job's own out of a command's arguments, and refuse a bad model before any work."""
-    from shopsift.spark_batch.linking import Options
+    from shopsift.spark_batch.options import Options
     from shopsift.store.models import read_model
 
     chosen = Options(**{name: given.pop(name) for name in as_row(Options()) if name in given})
@@ -74,12 +76,19 @@ def take_options(given: dict[str, Any]) -> "Options":
     return chosen
 
 
-def dedup_store(store: Store, chosen: "Options", master: str | None) -> dict[str, int]:
+def dedup_store(
+    store: Store, chosen: "Options", master: str | None, *, full: bool = False
+) -> dict[str, int]:
     from shopsift.spark_batch.job import open_engine, run_job
+    from shopsift.store.compaction import compact
 
     with open_engine(master) as engine:
-        counts = run_job(store, engine, chosen)
+        counts = run_job(store, engine, chosen, full=full)
     say_counts(counts)
+    try:
+        compact(store)
+    except StoreError as error:
+        say(f"The catalogue is whole, but not all segments were compacted: {error}")
     return counts
 
 
@@ -90,3 +99,13 @@ def say_counts(counts: dict[str, int]) -> None:
     )
     if counts["invalid"]:
         say(f"{plural(counts['invalid'], 'invalid offer')} set aside, each as a product of its own")
+    if counts["matched"] < counts["offers"]:
+        say(
+            f"{counts['changed']:,} new or changed since the last run; "
+            f"{plural(counts['matched'], 'offer')} matched anew"
+        )
+    if counts["merged"] or counts["split"]:
+        say(
+            f"{plural(counts['merged'], 'merge')} and {plural(counts['split'], 'split')} of "
+            "products: see `shopsift export id-changes`"
+        )

@@ -1,77 +1,185 @@
-"""The embedded engine: one table in memory at a time, and the rest in a scratch folder."""
+"""The embedded engine: a table at a time for each core, and the rest in a scratch folder."""
 
-import itertools
+import shutil
 import tempfile
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
+from functools import partial
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import pyarrow as pa
 
-from shopsift.spark_batch.engine import Dataset, Router, joined, read_tables, split
+from shopsift.errors import EngineError
+from shopsift.records import MEGABYTE
+from shopsift.spark_batch.engine import (
+    Dataset,
+    Router,
+    Step,
+    joined,
+    read_tables,
+    shares,
+    size_of,
+    split,
+)
 from shopsift.store.files import StorePath, writing_to
 from shopsift.store.runs import write_table
 
-_PACKING = pa.ipc.IpcWriteOptions(compression="lz4")
+# Below this much input, starting processes takes longer than they save.
+_ALONE_BYTES = 2 * MEGABYTE
+# Each needs up to a gigabyte.
+_MOST_PROCESSES = 8
+_Result = TypeVar("_Result")
+# Makes the tables of one task, in whichever process is free.
+_Part = Callable[[], Iterable[pa.Table]]
+
+
+class _Folder:
+    """Scratch files, which go when no dataset needs them."""
+
+    def __init__(self, scratch: Path) -> None:
+        with writing_to(scratch):
+            self.path = Path(tempfile.mkdtemp(dir=scratch))
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+
+
+class _Tables(NamedTuple):
+    parts: list[_Part]
+    folders: tuple[_Folder, ...] = ()
+
+
+class _Piece(NamedTuple):
+    """A table in a scratch file. It is a part too."""
+
+    path: Path
+    start: int
+    size: int
+
+    def __call__(self) -> list[pa.Table]:
+        # Mapped, so that columns that no step looks at are not read.
+        with pa.memory_map(str(self.path)) as file:
+            file.seek(self.start)
+            return [pa.ipc.open_stream(file.read_buffer(self.size)).read_all()]
 
 
 @contextmanager
 def embedded_engine() -> Iterator["EmbeddedEngine"]:
-    with tempfile.TemporaryDirectory(prefix="shopsift-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="shopsift-", ignore_cleanup_errors=True) as scratch:
         yield EmbeddedEngine(Path(scratch))
 
 
 class EmbeddedEngine:
     def __init__(self, scratch: Path) -> None:
-        self._scratch = scratch
-        self._numbers = itertools.count()
+        self._scratch, self._bytes_read = scratch, 0
 
     def read(self, files: Sequence[StorePath], schema: pa.Schema) -> Dataset:
-        return Dataset(schema, lambda: read_tables(files, schema))
+        self._bytes_read += sum(map(size_of, files))
+        parts: list[_Part] = [partial(read_tables, share, schema) for share in shares(files)]
+        return Dataset(schema, _Tables(parts))
 
-    def map(self, dataset: Dataset, step: Callable[[pa.Table], pa.Table], to: pa.Schema) -> Dataset:
-        return self._keep(map(step, dataset.tables()), to)
+    def map(self, dataset: Dataset, step: Step, to: pa.Schema) -> Dataset:
+        parts = [partial(_mapped, step, part) for part in dataset.tables.parts]
+        return Dataset(to, dataset.tables._replace(parts=parts))
 
     def by_key(
-        self, inputs: Sequence[tuple[Dataset, Router]], step: Callable[..., pa.Table], to: pa.Schema
+        self, inputs: Sequence[tuple[Dataset, Router]], step: Step, to: pa.Schema
     ) -> Dataset:
-        groups: dict[int, list[list[Path]]] = defaultdict(lambda: [[] for _ in inputs])
-        for side, (dataset, router) in enumerate(inputs):
-            for table in dataset.tables():
-                for number, piece in split(table, router):
-                    groups[number][side].append(self._save(piece))
-
-        def gather(paths: list[Path], schema: pa.Schema) -> pa.Table:
-            table = joined([_load(path) for path in paths], schema)
-            for path in paths:
-                path.unlink()
-            return table
-
+        folders = [_Folder(self._scratch)]
+        tasks = [
+            (side, part, router)
+            for side, (dataset, router) in enumerate(inputs)
+            for part in dataset.tables.parts
+        ]
+        routed = self._run(
+            partial(_routed, part, router, folders[0].path / str(number))
+            for number, (_, part, router) in enumerate(tasks)
+        )
+        groups: dict[int, list[list[_Piece]]] = defaultdict(lambda: [[] for _ in inputs])
+        for (side, part, _), pieces in zip(tasks, routed, strict=True):
+            for number, piece in pieces:
+                groups[number][side].append(piece)
+                if piece == part:
+                    folders += inputs[side][0].tables.folders
         schemas = [dataset.schema for dataset, _ in inputs]
-        return self._keep((step(*map(gather, groups[n], schemas)) for n in sorted(groups)), to)
+        parts: list[_Part] = [partial(_gathered, step, groups[n], schemas) for n in sorted(groups)]
+        return Dataset(to, _Tables(parts, tuple(set(folders))))
+
+    def keep(self, dataset: Dataset) -> Dataset:
+        folder = _Folder(self._scratch)
+        saved = self._run(
+            partial(_kept, part, folder.path / str(number))
+            for number, part in enumerate(dataset.tables.parts)
+        )
+        return Dataset(dataset.schema, _Tables(list(chain(*saved)), (folder,)))
 
     def collect(self, dataset: Dataset) -> pa.Table:
-        return joined(list(dataset.tables()), dataset.schema)
+        tables = self._run(partial(_made, part) for part in dataset.tables.parts)
+        return joined(list(chain(*tables)), dataset.schema)
 
     def write(self, dataset: Dataset, folder: StorePath) -> list[str]:
-        return [write_table(table, folder, f"{n:05}") for n, table in enumerate(dataset.tables())]
+        parts = enumerate(dataset.tables.parts)
+        return list(chain(*self._run(partial(_written, part, folder, n) for n, part in parts)))
 
-    def _keep(self, tables: Iterable[pa.Table], schema: pa.Schema) -> Dataset:
-        paths = [self._save(table) for table in tables]
-        return Dataset(schema, lambda: map(_load, paths))
+    def _run(self, tasks: Iterable[Callable[[], _Result]]) -> list[_Result]:
+        tasks = list(tasks)
+        if len(tasks) < 2 or self._bytes_read < _ALONE_BYTES:
+            return [task() for task in tasks]
+        from joblib import Parallel, cpu_count, delayed
 
-    def _save(self, table: pa.Table) -> Path:
-        path = self._scratch / f"{next(self._numbers)}.arrow"
-        with (
-            writing_to(self._scratch),
-            pa.OSFile(str(path), "wb") as file,
-            pa.ipc.new_stream(file, table.schema, options=_PACKING) as writer,
-        ):
+        in_processes = Parallel(min(cpu_count(), _MOST_PROCESSES), batch_size=1, max_nbytes=None)
+        try:
+            return list(in_processes(delayed(task)() for task in tasks))
+        except BrokenExecutor as error:
+            raise EngineError(
+                "a process of the job was killed, perhaps for lack of memory:"
+                " LOKY_MAX_CPU_COUNT=1 runs one at a time"
+            ) from error
+
+
+def _mapped(step: Step, part: _Part) -> Iterator[pa.Table]:
+    return map(step, part())
+
+
+def _gathered(step: Step, sides: list[list[_Piece]], schemas: list[pa.Schema]) -> list[pa.Table]:
+    tables = ([table for piece in pieces for table in piece()] for pieces in sides)
+    return [step(*map(joined, tables, schemas))]
+
+
+def _routed(part: _Part, router: Router, path: Path) -> list[tuple[int, _Piece]]:
+    with _saving(path) as save:
+        return [
+            # What is on the disk, and stays whole, is not written again.
+            (number, part if isinstance(part, _Piece) and piece is table else save(piece))
+            for table in part()
+            for number, piece in split(table, router)
+        ]
+
+
+def _kept(part: _Part, path: Path) -> list[_Piece]:
+    with _saving(path) as save:
+        return [save(table) for table in part() if len(table)]
+
+
+def _made(part: _Part) -> list[pa.Table]:
+    return list(part())
+
+
+def _written(part: _Part, folder: StorePath, number: int) -> list[str]:
+    tables = filter(len, part())
+    return [write_table(table, folder, f"{number:05}-{n}") for n, table in enumerate(tables)]
+
+
+@contextmanager
+def _saving(path: Path) -> Iterator[Callable[[pa.Table], _Piece]]:
+    def save(table: pa.Table) -> _Piece:
+        start = file.tell()
+        with pa.ipc.new_stream(file, table.schema) as writer:
             writer.write_table(table)
-        return path
+        return _Piece(path, start, file.tell() - start)
 
-
-def _load(path: Path) -> pa.Table:
-    with pa.OSFile(str(path)) as file:
-        return pa.ipc.open_stream(file).read_all()
+    with writing_to(path.parent.parent), pa.OSFile(str(path), "wb") as file:
+        yield save

@@ -1,32 +1,35 @@
-"""The nightly job: observations -> offers -> records -> links -> products."""
+"""The nightly job: observations -> offers -> matches -> ids -> products."""
 
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
+from importlib.metadata import version
 from types import ModuleType
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from xxhash import xxh3_64_hexdigest
 
 from shopsift.errors import EngineError
 from shopsift.records import as_row, as_text, now
-from shopsift.spark_batch import offers as offer_steps
-from shopsift.spark_batch import products as product_steps
+from shopsift.spark_batch import ids, products
+from shopsift.spark_batch.columns import flags
 from shopsift.spark_batch.embedded import embedded_engine
-from shopsift.spark_batch.engine import TABLE_ROWS, Dataset, Engine
-from shopsift.spark_batch.linking import Options, match_offers
-from shopsift.spark_batch.tables import (
-    RECORDS,
-    by_hash,
-    table_of,
-)
+from shopsift.spark_batch.engine import Dataset, Engine
+from shopsift.spark_batch.flow import SIZES, Flow, Sizes
+from shopsift.spark_batch.matching.changes import match_changes
+from shopsift.spark_batch.matching.tasks import Matched, Matching
+from shopsift.spark_batch.offers import Change, read_offers
+from shopsift.spark_batch.options import Options
 from shopsift.store.folder import Store
-from shopsift.store.runs import new_run
-from shopsift.store.schemas import OBSERVATIONS, OFFERS, PRODUCTS
-from shopsift.store.segments import Segment, committed, files_of
+from shopsift.store.models import read_model
+from shopsift.store.runs import Run, latest_run, new_run
+from shopsift.store.schemas import ID_CHANGES, OFFERS, PRODUCTS, RUN_TABLES
+from shopsift.store.segments import committed
 from shopsift.store.verdicts import last_complete_crawls
 
-_COUNT = pa.schema([("count", pa.int64())])
+# Once this share of the offers has changed since all were matched, all are matched again.
+_MOST_DRIFT = 0.1
 
 
 def check_master(master: str | None) -> None:
@@ -50,65 +53,101 @@ def spark_module() -> ModuleType:
 
 
 def run_job(
-    store: Store, engine: Engine, options: Options, *, group_rows: int = TABLE_ROWS
+    store: Store, engine: Engine, options: Options, *, full: bool = False, sizes: Sizes = SIZES
 ) -> dict[str, int]:
-    """Write a new run, and return its counts. `group_rows` sizes the tasks, not the result."""
-    started = now()
+    """Write a new run, and return its counts. With `full`, only ids are taken from the last."""
+    started, last = now(), latest_run(store)
     # Pinned here: what crawlers commit from now on is for the next run.
     # Verdicts first, so that a complete crawl's segments are all among these.
     crawled = last_complete_crawls(store)
     segments = committed(store)
+    before = last.manifest() if last else {}
+    night = before.get("night", bool(last)) + 1
+    matching = Matching(options, read_model(options.model))
+    recipe = _recipe(matching)
     with new_run(store) as run:
-        offers = read_offers(engine, segments, group_rows)
-        offer_count = _count(engine, offers)
-        groups = offer_count // group_rows + 1
-        records = engine.map(
-            offers, partial(offer_steps.valid_records, options.method == "snm"), RECORDS
+        flow = Flow(engine, sizes)
+        offers = flow.keep(read_offers(flow, segments, last, full=full))
+        counts = flow.totals(
+            offers,
+            offers=len,
+            changed=partial(_equal, "change", Change.NEW_OR_ALTERED.value),
+            repriced=partial(_equal, "change", Change.REPRICED.value),
         )
-        matches = match_offers(engine, offers, records, options, groups)
+        flow = flow.sized(counts["offers"])
+        usable = last if not full and before.get("recipe") == recipe else None
+        matched, count, drift = _match(flow, matching, offers, counts, usable)
+        counts |= {"matched": count, "invalid": counts["offers"] - matched.valid}
 
-        by_offer = by_hash("offer_id", groups)
-        led = engine.by_key(
-            [(offers, by_offer), (matches, by_offer)], product_steps.with_leaders, product_steps.LED
-        )
-        matched = engine.by_key(
-            [(led, by_hash("leader", groups))],
-            product_steps.with_product_ids,
-            product_steps.MATCHED,
-        )
-        products = engine.map(matched, partial(product_steps.products_of, crawled), PRODUCTS)
-        counts = {
-            "offers": offer_count,
-            "invalid": offer_count - _count(engine, records),
-            "products": _count(engine, products),
-            "in_several_shops": _count(engine, products, _in_several_shops),
+        identified = flow.keep(ids.with_ids(flow, offers, matched.matches, night))
+        catalogue = flow.map(identified, partial(products.products_of, crawled), PRODUCTS)
+        changes = flow.keep(flow.map(identified, partial(ids.id_changes, started), ID_CHANGES))
+        results = {
+            "offers": flow.select(identified, *OFFERS.names),
+            "products": catalogue,
+            "id_changes": flow.together(
+                [changes, _read(engine, last, "id_changes")], _all_rows, ID_CHANGES
+            ),
+            **{name: each for name, each in matched._asdict().items() if isinstance(each, Dataset)},
         }
-        plain = engine.map(matched, lambda table: table.select(OFFERS.names), OFFERS)
-        results = {"offers": plain, "products": products, "matches": matches}
-        run.commit(
-            {
-                "started_at": as_text(started),
-                "options": as_row(options) | {"model": options.model and str(options.model)},
-                "counts": counts,
-                "files": {name: engine.write(d, run.folder / name) for name, d in results.items()},
-                "segments": [segment.name for segment in segments],
-            }
+        files = {name: engine.write(each, run.folder / name) for name, each in results.items()}
+        written = pa.schema([PRODUCTS.field("shop_count")])
+        counts |= flow.totals(
+            engine.read([run.folder / "products" / name for name in files["products"]], written),
+            products=len,
+            in_several_shops=lambda table: len(table) - _equal("shop_count", 1, table),
         )
+        counts |= flow.totals(
+            changes,
+            merged=partial(_equal, "change", "merged"),
+            split=partial(_equal, "change", "split"),
+        )
+        manifest = {
+            "started_at": as_text(started),
+            "night": night,
+            "options": as_row(options) | {"model": options.model and str(options.model)},
+            "recipe": recipe,
+            "drift": drift,
+            "counts": counts,
+            "files": files,
+            "segments": [segment.name for segment in segments],
+        }
+        run.succeed(store, last, manifest)
     return counts
 
 
-def read_offers(engine: Engine, segments: list[Segment], group_rows: int = TABLE_ROWS) -> Dataset:
-    """Each offer as it was last seen."""
-    observations = engine.read(files_of(segments, "observations"), OBSERVATIONS)
-    groups = sum(each.rows("observations") for each in segments) // group_rows + 1
-    routed = [(observations, by_hash("offer_id", groups))]
-    return engine.by_key(routed, offer_steps.latest_offers, offer_steps.UNMATCHED)
+def _recipe(matching: Matching) -> str:
+    """A digest of all that decides matches, other than the offers."""
+    options: dict[str, Any] = as_row(matching.options) | {"model": matching.model}
+    return xxh3_64_hexdigest(repr((version("shopsift"), options)).encode())
 
 
-def _in_several_shops(products: pa.Table) -> int:
-    return len(products.filter(pc.field("shop_count") > 1))
+def _match(
+    flow: Flow, matching: Matching, offers: Dataset, counts: dict[str, int], last: Run | None
+) -> tuple[Matched, int, int]:
+    """With how many offers that took, and how many have changed since all were matched."""
+    if last:
+        manifest = last.manifest()
+        drift = manifest["drift"] + counts["changed"]
+        matches, valid = _read(flow.engine, last, "matches"), manifest["counts"]["offers"]
+        kept = Matched(matches, valid - manifest["counts"]["invalid"])
+        if "keys" in manifest["files"]:
+            keys, adaptation = (_read(flow.engine, last, name) for name in ("keys", "adaptation"))
+            kept = kept._replace(keys=keys, adaptation=adaptation)
+        if not counts["changed"] and (kept.keys or not counts["repriced"]):
+            return kept, 0, drift
+        if kept.keys and drift <= _MOST_DRIFT * counts["offers"]:
+            return *match_changes(flow, matching, offers, kept), drift
+    return matching.of_all(flow, offers, counts["offers"]), counts["offers"], 0
 
 
-def _count(engine: Engine, dataset: Dataset, count: Callable[[pa.Table], int] = len) -> int:
-    counts = engine.map(dataset, lambda table: table_of([(count(table),)], _COUNT), _COUNT)
-    return sum(engine.collect(counts)["count"].to_pylist())
+def _read(engine: Engine, run: Run | None, table: str) -> Dataset:
+    return engine.read(run.files(table) if run else [], RUN_TABLES[table])
+
+
+def _equal(column: str, value: object, table: pa.Table) -> int:
+    return int(flags(pc.equal(table[column], value)).sum())
+
+
+def _all_rows(*tables: pa.Table) -> pa.Table:
+    return pa.concat_tables(tables)

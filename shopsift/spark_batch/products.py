@@ -1,103 +1,145 @@
-"""The job's last steps: product ids, and one row for each product."""
+"""The job's last step: one row for each product."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
-from itertools import groupby
-from operator import itemgetter
-from statistics import mode
-from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from shopsift.dedup.products.names import normal_name
+from shopsift.dedup.products.sparse import Bools, Ints
 from shopsift.records import UNAVAILABLE
-from shopsift.spark_batch.offers import UNMATCHED
-from shopsift.store.schemas import MATCHES, OFFERS, PRODUCT_OFFER, PRODUCTS, TEXT
+from shopsift.spark_batch.columns import (
+    Column,
+    codes,
+    converted,
+    firsts,
+    flags,
+    same,
+    values,
+    whole,
+)
+from shopsift.store.schemas import PRODUCT_OFFER, PRODUCTS, TEXT, TIME
 
-_CONFIDENCE = MATCHES.field("confidence")
-LED = UNMATCHED.append(pa.field("leader", TEXT)).append(_CONFIDENCE)
-MATCHED = OFFERS.append(_CONFIDENCE)
-
-
-def with_leaders(offers: pa.Table, matches: pa.Table) -> pa.Table:
-    """An offer that was linked to none, an invalid one too, is a product of its own."""
-    found = matches.take(pc.index_in(offers["offer_id"], matches["offer_id"]))
-    led = offers.append_column("leader", found["leader"].fill_null(offers["offer_id"]))
-    return led.append_column(_CONFIDENCE, found["confidence"])
-
-
-def with_product_ids(offers: pa.Table) -> pa.Table:
-    """A product is named after its oldest offer, so that new offers do not rename it."""
-    offers = offers.sort_by([("first_seen", "ascending"), ("offer_id", "ascending")])
-    # `index_in` finds the first row with each leader.
-    oldest = offers["offer_id"].take(pc.index_in(offers["leader"], offers["leader"]))
-    ids = pc.binary_join_element_wise("p", oldest, "")
-    ordered = offers.append_column("product_id", ids).select(MATCHED.names)
-    return ordered.sort_by([("product_id", "ascending"), ("offer_id", "ascending")])
+_OWN = ["product_id", "name", "brand", "gtin", "category", "image_url", "confidence"]
+_NEEDED = [*_OWN, *(name for name in PRODUCT_OFFER.names if name != "listed")]
 
 
 def products_of(crawled: Mapping[str, datetime], offers: pa.Table) -> pa.Table:
-    """From offers in the order of their product ids. `crawled` has shops' last complete crawls."""
-    rows = offers.drop_columns("description").to_pylist()
-    for row in rows:
-        row["listed"] = row["last_seen"] >= crawled.get(row["shop"], row["last_seen"])
-    groups = groupby(rows, itemgetter("product_id"))
-    return pa.Table.from_pylist([_product(list(group)) for _, group in groups], PRODUCTS)
+    """From all the offers of some products. `crawled` has shops' last complete crawls."""
+    offers = offers.select(_NEEDED).combine_chunks()
+    product = codes(offers["product_id"])
+    keys = [offers[name] for name in ("price", "shop", "offer_id")]
+    order = _order(product, keys[0].is_null(), offers["currency"].fill_null(""), *keys)
+    offers, groups = offers.take(order), _Groups(product[order])
+    crawl = pc.index_in(offers["shop"], pa.array(list(crawled), TEXT))
+    since = pa.array(list(crawled.values()), TIME).take(crawl)
+    offers = offers.append_column("listed", [~flags(pc.less(offers["last_seen"], since))])
+    listing = pa.StructArray.from_arrays(
+        [whole(offers[name]) for name in PRODUCT_OFFER.names], fields=list(PRODUCT_OFFER)
+    )
+    confidence = np.fmin.reduceat(values(offers["confidence"]), groups.starts)
+    last_seen = np.maximum.reduceat(values(offers["last_seen"].cast(pa.int64())), groups.starts)
+    columns = {
+        "product_id": offers["product_id"].take(groups.starts),
+        **_description(offers, groups),
+        **_prices(offers, groups),
+        "shop_count": groups.distinct(offers["shop"]),
+        "offer_count": groups.sizes,
+        "confidence": pa.array(confidence, from_pandas=True),
+        "last_seen": pa.array(last_seen, TIME),
+        "offers": pa.ListArray.from_arrays(np.append(groups.starts, len(offers)), listing),
+    }
+    return pa.table(columns, PRODUCTS)
 
 
-def _product(offers: list[dict[str, Any]]) -> dict[str, Any]:
-    priced = [offer for offer in offers if offer["price"] is not None and offer["listed"]]
+class _Groups:
+    """Rows in the order of their products, which are numbered from 0."""
+
+    def __init__(self, product: Ints) -> None:
+        self.product = product.astype(np.int64)
+        self.starts, self.sizes = np.flatnonzero(firsts(product)), np.bincount(product)
+
+    def first(self, rows: Ints) -> pa.Array:
+        """Each product's first among those rows, or null."""
+        rows = rows[firsts(self.product[rows])]
+        found = np.full(len(self.sizes), -1)
+        found[self.product[rows]] = rows
+        return pa.array(found, mask=found < 0)
+
+    def preferring(self, better: Bools, others: Bools) -> Bools:
+        """The better rows of a product that has some, or else the others."""
+        has_better = np.bincount(self.product, better) > 0
+        return np.where(has_better[self.product], better, others)
+
+    def distinct(self, column: Column) -> Ints:
+        rows = self._counted(column, np.arange(len(column)))[0]
+        return np.bincount(self.product[rows], minlength=len(self.sizes))
+
+    def commonest(self, column: Column, rows: Ints) -> Column:
+        """Among those rows. Of equally common values, the first."""
+        rows, place, counts = self._counted(column, rows)
+        return column.take(self.first(rows[np.lexsort((place, -counts, self.product[rows]))]))
+
+    def _counted(self, column: Column, rows: Ints) -> tuple[Ints, Ints, Ints]:
+        """For each value of each product: its first row, the place of that, and its count."""
+        value = codes(column)
+        rows = rows[value[rows] >= 0]
+        keys = self.product[rows] << 32 | value[rows]
+        _, place, counts = np.unique(keys, return_index=True, return_counts=True)
+        return rows[place], place, counts
+
+
+def _prices(offers: pa.Table, groups: _Groups) -> dict[str, Column]:
+    priced = flags(offers["price"].is_valid()) & flags(offers["listed"])
     # Prices in different currencies are never compared.
-    currency = _commonest(sorted(offer["currency"] for offer in priced if offer["currency"]))
-    comparable = [offer for offer in priced if offer["currency"] == currency]
-    for_sale = [offer for offer in comparable if offer["availability"] not in UNAVAILABLE]
-    prices = [offer["price"] for offer in for_sale or comparable]
-    cheapest = min(for_sale or comparable, key=itemgetter("price", "shop"), default={})
-    offers.sort(key=lambda o: (o["price"] is None, o["currency"] or "", o["price"] or 0, o["shop"]))
-    typical = _most_typical_first(offers)
-    brands = [offer["brand"] for offer in typical]
-    # A brand that the name has is no supplier's.
-    named = [
-        each for each in brands if each and normal_name(each) in normal_name(typical[0]["name"])
-    ]
+    currency = groups.commonest(offers["currency"], np.flatnonzero(priced))
+    comparable = priced & same(offers["currency"], currency.take(groups.product))
+    sold_out = flags(pc.is_in(offers["availability"], pa.array(sorted(UNAVAILABLE))))
+    rows = np.flatnonzero(groups.preferring(comparable & ~sold_out, comparable))
+    cheapest = offers.select(["price", "shop", "url"]).take(groups.first(rows))
     return {
-        "product_id": offers[0]["product_id"],
-        "name": typical[0]["name"],
-        "brand": _commonest(named or brands),
-        **{
-            field: _commonest(o[field] for o in typical)
-            for field in ("gtin", "category", "image_url")
-        },
-        "confidence": min((o["confidence"] for o in offers if o["confidence"]), default=None),
-        "shop_count": len({offer["shop"] for offer in offers}),
-        "offer_count": len(offers),
-        "min_price": min(prices, default=None),
-        "max_price": max(prices, default=None),
+        "min_price": cheapest["price"],
+        "max_price": offers["price"].take(groups.first(rows[::-1])),
         "currency": currency,
-        "cheapest_shop": cheapest.get("shop"),
-        "cheapest_url": cheapest.get("url"),
-        "last_seen": max(offer["last_seen"] for offer in offers),
-        "offers": [{field: offer[field] for field in PRODUCT_OFFER.names} for offer in offers],
+        "cheapest_shop": cheapest["shop"],
+        "cheapest_url": cheapest["url"],
     }
 
 
-def _most_typical_first(offers: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """By how many of a name's words the other shops say too, less those that they do not."""
-    if len(offers) == 1:
-        return offers
-    words = {offer["offer_id"]: set(normal_name(offer["name"]).split()) for offer in offers}
-    counts = Counter(word for each in words.values() for word in each)
+def _description(offers: pa.Table, groups: _Groups) -> dict[str, Column]:
+    names, brands = offers["name"], offers["brand"]
+    has_rivals = (groups.distinct(names) > 1)[groups.product]
+    oddness = _oddness(names, groups, np.flatnonzero(has_rivals))
+    typical = _order(groups.product, pc.utf8_is_upper(names), oddness, names)
+    name = names.take(groups.first(typical))
+    # A brand that the name has is no supplier's.
+    disputed = (groups.distinct(brands) > 1)[groups.product] & flags(brands.is_valid())
+    rows, named = np.flatnonzero(disputed), np.zeros(len(offers), bool)
+    both = (brands.take(rows), name.take(groups.product[rows]).fill_null(""))
+    normal = (values(converted(each, normal_name)) for each in both)
+    named[rows] = [brand in text for brand, text in zip(*normal, strict=True)]
+    branded = groups.preferring(named, ~named)
+    return {
+        "name": name,
+        "brand": groups.commonest(brands, typical[branded[typical]]),
+        **{n: groups.commonest(offers[n], typical) for n in ("gtin", "category", "image_url")},
+    }
 
-    def oddness(offer: dict[str, Any]) -> tuple[bool, float, str]:
-        shares = (counts[word] / len(offers) - 0.45 for word in sorted(words[offer["offer_id"]]))
-        return offer["name"].isupper(), -sum(shares), offer["name"]
 
-    return sorted(offers, key=oddness)
+def _oddness(names: Column, groups: _Groups, rows: Ints) -> Ints:
+    """A name gains by each word that over 45% of its product's names have, and loses by others."""
+    words = pc.split_pattern(converted(names.take(rows), normal_name), " ")
+    row = rows[values(pc.list_parent_indices(words))]
+    said = np.sort(row << 32 | codes(pc.list_flatten(words)))
+    row, word = np.divmod(said[firsts(said)], 1 << 32)
+    uses = codes(pa.array(groups.product[row] << 32 | word))
+    gains = 20 * np.bincount(uses)[uses] - 9 * groups.sizes[groups.product[row]]
+    return -np.bincount(row, gains, len(names)).astype(np.int64)
 
 
-def _commonest(values: Iterable[str | None]) -> str | None:
-    """Of equally common ones, the first."""
-    known = [value for value in values if value is not None]
-    return mode(known) if len(known) > 1 else next(iter(known), None)
+def _order(*keys: Column) -> Ints:
+    table = pa.table({str(number): key for number, key in enumerate(keys)})
+    order = pc.sort_indices(table, [(name, "ascending") for name in table.column_names])
+    return np.asarray(values(order), np.int64)

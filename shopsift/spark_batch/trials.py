@@ -1,45 +1,38 @@
 """Matching and training on a store's offers, prepared as the job does, without writing a run."""
 
-from functools import partial
-
 from shopsift.dedup.products.learning import Learned, learn
-from shopsift.dedup.products.matcher import Matcher
 from shopsift.dedup.products.scoring.model import Model
 from shopsift.dedup.products.truth import Truth
-from shopsift.spark_batch import offers as offer_steps
 from shopsift.spark_batch.engine import Dataset, Engine
-from shopsift.spark_batch.job import read_offers
-from shopsift.spark_batch.linking import Options, match_offers, rule_links
-from shopsift.spark_batch.tables import LISTINGS, RECORDS, links_of, listings_in
+from shopsift.spark_batch.flow import Flow
+from shopsift.spark_batch.matching.records import LISTINGS, listings
+from shopsift.spark_batch.matching.rules import rule_links
+from shopsift.spark_batch.matching.tasks import Matching
+from shopsift.spark_batch.offers import read_offers
+from shopsift.spark_batch.options import Options
 from shopsift.store.folder import Store
+from shopsift.store.models import read_model
 from shopsift.store.segments import committed
 
 
 class Trials:
     def __init__(self, store: Store, engine: Engine) -> None:
-        self._engine, self._offers = engine, read_offers(engine, committed(store))
+        self._flow = Flow(engine)
+        self._offers = engine.keep(read_offers(self._flow, committed(store), None, full=True))
         # Each offer's id -> its shop.
         self.shops = self._mapping(self._offers, "shop")
 
     def leaders(self, options: Options) -> dict[str, str]:
-        records = self._records(options)
-        return self._mapping(
-            match_offers(self._engine, self._offers, records, options, 1), "leader"
-        )
+        matching = Matching(options, read_model(options.model))
+        matched = matching.of_all(self._flow, self._offers, len(self.shops))
+        return self._mapping(matched.matches, "leader")
 
     def train(self, base: Model, truth: Truth) -> Learned:
-        engine, offers, options = self._engine, self._offers, Options()
-        tables = map(engine.collect, rule_links(engine, offers, self._records(options), options, 1))
-        listings = listings_in(engine.collect(engine.map(offers, offer_steps.listings, LISTINGS)))
-        matcher = Matcher(listings, (link for table in tables for link in links_of(table)), base)
-        return learn(matcher, base, truth, self.shops)
-
-    def _records(self, options: Options) -> Dataset:
-        step = partial(offer_steps.valid_records, options.method == "snm")
-        return self._engine.map(self._offers, step, RECORDS)
+        flow, options = self._flow, Options()
+        links, _ = rule_links(flow, self._offers, options)
+        tables = map(flow.engine.collect, (flow.map(self._offers, listings, LISTINGS), links))
+        return learn(Matching(options, base).matcher(*tables), base, truth, self.shops)
 
     def _mapping(self, dataset: Dataset, column: str) -> dict[str, str]:
-        names = ["offer_id", column]
-        schema = dataset.schema.empty_table().select(names).schema
-        table = self._engine.collect(self._engine.map(dataset, lambda t: t.select(names), schema))
+        table = self._flow.engine.collect(self._flow.select(dataset, "offer_id", column))
         return dict(zip(*table.to_pydict().values(), strict=True))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from shopsift.dedup.products.scoring.adaptation import TUNING_FEATURES
-from shopsift.dedup.products.scoring.model import Model, Tuning
+from shopsift.dedup.products.scoring.model import Adaptation, Model, Tuning
 from shopsift.dedup.products.scoring.rounds import feature_names
 from shopsift.dedup.products.scoring.trees import MOST_LEAVES
 from shopsift.errors import InputError, first_line
@@ -36,6 +36,15 @@ def write_model(model: Model, path: Path) -> None:
     text = json.dumps({"shopsift_model": FORMAT, **asdict(model)}, separators=(",", ":"))
     with writing_to(path), replacing(path) as draft:
         draft.write_text(text + "\n", encoding="utf-8")
+
+
+def adaptation_text(adaptation: Adaptation) -> str:
+    return json.dumps(asdict(adaptation), separators=(",", ":"))
+
+
+def adaptation_from(text: str) -> Adaptation:
+    content = json.loads(text)
+    return Adaptation(content["shift"], content["tuning"] and Tuning(**content["tuning"]))
 
 
 def _model(content: Any) -> Model:

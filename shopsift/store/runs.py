@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from shopsift.errors import StoreError
+from shopsift.errors import BusyError, StoreError
 from shopsift.records import now
 from shopsift.store.files import (
     StorePath,
@@ -37,7 +37,7 @@ class Run:
         return read_json(self.folder / _MANIFEST, "segments", "files", "counts")
 
     def files(self, table: str) -> list[StorePath]:
-        return [self.folder / table / name for name in self.manifest()["files"][table]]
+        return [self.folder / table / name for name in self.manifest()["files"].get(table, ())]
 
     def rows(self, table: str, columns: list[str] | None = None) -> Iterator[dict[str, Any]]:
         batches = (
@@ -48,6 +48,12 @@ class Run:
     def commit(self, manifest: dict[str, Any]) -> None:
         with writing_to(self.folder):
             write_json(self.folder / _MANIFEST, manifest)
+
+    def succeed(self, store: Store, last: "Run | None", manifest: dict[str, Any]) -> None:
+        """Commit a run that has its ids from `last`. Two that did could give one id twice."""
+        if latest_run(store) != last:
+            raise BusyError("another dedup of this store ended meanwhile, and its catalogue stands")
+        self.commit(manifest)
 
 
 def latest_run(store: Store) -> Run | None:

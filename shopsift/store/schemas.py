@@ -66,6 +66,16 @@ PRODUCTS = pa.schema(
         pa.field("offers", pa.list_(PRODUCT_OFFER)),
     ]
 )
+ID_CHANGES = pa.schema(
+    [
+        *texts("product_id change new_product_id"),
+        pa.field("offer_count", pa.int64()),
+        pa.field("changed_at", TIME),
+    ]
+)
+KEYS = pa.schema(
+    [*texts("offer_id shop"), pa.field("keys", pa.list_(TEXT)), ("exact", pa.list_(pa.uint64()))]
+)
 MATCHES = pa.schema(
     [
         *texts("offer_id leader matched_to"),
@@ -75,3 +85,12 @@ MATCHES = pa.schema(
         *texts("refusal"),
     ]
 )
+ADAPTATION = pa.schema(texts("json"))
+RUN_TABLES = {
+    "offers": OFFERS,
+    "products": PRODUCTS,
+    "matches": MATCHES,
+    "id_changes": ID_CHANGES,
+    "keys": KEYS,
+    "adaptation": ADAPTATION,
+}

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from shopsift.dedup.products.clusters import Clusters
 from shopsift.dedup.products.names import normal_name, same_but_for_spelling
-from shopsift.dedup.products.neighbourhood import link_neighbours, neighbours, thesis_rule
+from shopsift.dedup.products.neighbourhood import link_pairs, neighbours, thesis_rule
 from shopsift.dedup.products.record import Link, Reason, Record
 
 
@@ -20,7 +20,8 @@ def test_the_six_records_of_the_thesis():
     records = [Record(f"P{n}", "pood.ee", name, "5") for n, name in enumerate(names, start=1)]
     pairs = [f"{left + 1}{right + 1}" for left, right in neighbours(6, 3)]
     assert pairs == ["12", "13", "23", "24", "34", "35", "45", "46", "56"]
-    leaders = cluster(link_neighbours(records, 3, thesis_rule), careful=False)
+    compared = [(records[left], records[right]) for left, right in neighbours(6, 3)]
+    leaders = cluster(link_pairs(compared, thesis_rule), careful=False)
     assert leaders == {"P2": "P2", "P3": "P2", "P4": "P2"}
     survivors = {leaders.get(record.offer_id, record.offer_id) for record in records}
     assert survivors == {"P1", "P2", "P5", "P6"}

@@ -17,7 +17,7 @@ from shopsift import cli, submit
 from shopsift.errors import EngineError
 from shopsift.importers import batches, nquads, pages
 from shopsift.spark_batch.job import open_engine, run_job
-from shopsift.spark_batch.linking import Options
+from shopsift.spark_batch.options import Options
 from shopsift.store.folder import Store
 from tests.support import offer, product, record_night, rows, run, shopsift, warc
 

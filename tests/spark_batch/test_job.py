@@ -6,8 +6,9 @@ import pytest
 
 from shopsift.errors import StoreError
 from shopsift.spark_batch import products
+from shopsift.spark_batch.flow import Sizes
 from shopsift.spark_batch.job import open_engine, run_job
-from shopsift.spark_batch.linking import Options
+from shopsift.spark_batch.options import Options
 from tests.support import offer, record_night, rows, shopsift
 
 GTIN, OTHER_GTIN, IN_STORE_GTIN = "4006381333931", "4006381333948", "2000000000015"
@@ -16,7 +17,7 @@ PICTURE = "https://cdn.ee/kann.jpg"
 
 def dedup(store, *, master=None, group_rows=100_000, **options):
     with open_engine(master) as engine:
-        return run_job(store, engine, Options(**options), group_rows=group_rows)
+        return run_job(store, engine, Options(**options), sizes=Sizes(group=group_rows), full=True)
 
 
 def groups(store, *offers, **options):
@@ -108,7 +109,8 @@ def test_key_length_and_window(store, options, merged):
 
 def test_an_invalid_offer_is_counted_and_kept(store):
     record_night(store, a("***", url="/1"), b("***", url="/1"), a())
-    assert dedup(store) == {"offers": 3, "invalid": 2, "products": 3, "in_several_shops": 0}
+    counts = dedup(store)
+    assert (counts["offers"], counts["invalid"], counts["products"]) == (3, 2, 3)
 
 
 def test_variants_on_one_page_stay_apart(store):

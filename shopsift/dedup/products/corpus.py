@@ -30,6 +30,7 @@ class Corpus:
             Vocabulary().column(getattr(each, field) for each in listings)
             for field in ("shop", "currency", "gtin", "image")
         )
+        self.neighbourhood = Vocabulary().column((each.neighbourhood,) for each in listings)
         self.image_spread = self._uses_in_a_shop(self.image)
         self.mpn = Vocabulary().column(each.mpn for each in meanings)
         prices = np.array([each.price or np.nan for each in listings], np.float32)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from shopsift.dedup.products.matcher import Matcher
-from shopsift.dedup.products.scoring.adaptation import FEWEST_LABELS, calibrated, tune, tuned
-from shopsift.dedup.products.scoring.model import Model
+from shopsift.dedup.products.scoring.adaptation import FEWEST_LABELS, adapted, calibration, tune
+from shopsift.dedup.products.scoring.model import Adaptation, Model
 from shopsift.dedup.products.sparse import Floats
 from shopsift.dedup.products.truth import Scores, Truth
 from shopsift.errors import InputError
@@ -43,11 +43,12 @@ def learn(matcher: Matcher, base: Model, truth: Truth, shops: Mapping[str, str])
         )
 
     # Thresholds are chosen on odds from trees that have not seen the pair.
-    untuned = calibrated(scored)
+    shift = calibration(scored)
+    untuned = adapted(scored, Adaptation(shift))
     unseen, folds = untuned.copy(), scored.pairs.left % _FOLDS
     for fold in range(_FOLDS):
         if part := tune(scored, labelled & (folds != fold), same):
-            unseen[folds == fold] = tuned(scored, part)[folds == fold]
+            unseen[folds == fold] = adapted(scored, Adaptation(shift, part))[folds == fold]
 
     def scores(odds: Floats, threshold: float, repeat_threshold: float | None) -> Scores:
         leaders = matcher.clustered(odds, threshold, repeat_threshold).leaders()

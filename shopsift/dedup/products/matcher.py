@@ -13,8 +13,8 @@ from shopsift.dedup.products.clusters import Clusters, Edge
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.record import Link, Listing, Reason
 from shopsift.dedup.products.repeats import link_repeats
-from shopsift.dedup.products.scoring.adaptation import calibrated, tune, tuned
-from shopsift.dedup.products.scoring.model import Model
+from shopsift.dedup.products.scoring.adaptation import adapted, calibration, tune
+from shopsift.dedup.products.scoring.model import Adaptation, Model
 from shopsift.dedup.products.scoring.rounds import Scored, score
 from shopsift.dedup.products.sparse import Bools, Floats, Vocabulary
 from shopsift.dedup.products.traits import far_in_price
@@ -65,9 +65,10 @@ class Matcher:
     def scored(self) -> Scored:
         return score(self.corpus, candidates(self.corpus, self._passes), self._model)
 
-    def run(self) -> Clusters:
-        model = self._model
-        clusters = self.clustered(self._adapted(), model.threshold, model.repeat_threshold)
+    def run(self, adaptation: Adaptation | None = None) -> Clusters:
+        """Without an adaptation from other offers, it makes its own."""
+        model, odds = self._model, adapted(self.scored, adaptation or self.adaptation())
+        clusters = self.clustered(odds, model.threshold, model.repeat_threshold)
         clusters.edges = [
             edge._replace(confidence=_SUSPECT) if self._overruled(edge) else edge
             for edge in clusters.edges
@@ -81,10 +82,9 @@ class Matcher:
         one, other = (self._named[each][0] for each in (edge.left, edge.right))
         return next(self._conflicts(edge.left, edge.right), far_in_price(one, other))
 
-    def _adapted(self) -> Floats:
-        model, scored = self._model, self.scored
-        tuning = model.tuning or tune(scored, *self.barcode_labels())
-        return tuned(scored, tuning) if tuning else calibrated(scored)
+    def adaptation(self) -> Adaptation:
+        tuning = self._model.tuning or tune(self.scored, *self.barcode_labels())
+        return Adaptation(calibration(self.scored), tuning)
 
     def barcode_labels(self) -> tuple[Bools, Bools]:
         """Which scored pairs barcodes settle, and which of those are matches."""

@@ -4,29 +4,23 @@
 leaves "a similar name" open; here it is nine tenths of the characters.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from shopsift.dedup.products.names import same_but_for_spelling, similar
 from shopsift.dedup.products.record import Link, Reason, Record
 from shopsift.dedup.products.traits import codes_differ, differ, told_apart
 
-SortKey = Callable[[Record, int], tuple[str | None, ...] | None]
 Rule = Callable[[Record, Record], Reason | None]
 
 
 class Pass(NamedTuple):
-    """A sort key, which is None for a record that takes no part, and a rule for neighbours."""
-
-    key: SortKey
+    # The fields to sort on. `start` is the start of the name.
+    key: tuple[str, ...]
+    # It must not link two records unless they have one shop and name, or one image.
     rule: Rule
-
-    def sort_key(self, record: Record, key_length: int) -> str | None:
-        parts = self.key(record, key_length)
-        if parts is None:
-            return None
-        # With the id last, the order is the same however the records are spread over machines.
-        return "\x01".join(part or "" for part in (*parts, record.offer_id))
+    # The field without which a record takes no part.
+    needs: str | None = None
 
 
 def neighbours(count: int, window: int) -> Iterator[tuple[int, int]]:
@@ -36,10 +30,10 @@ def neighbours(count: int, window: int) -> Iterator[tuple[int, int]]:
             yield left, right
 
 
-def link_neighbours(records: Sequence[Record], window: int, rule: Rule) -> Iterator[Link]:
-    for left, right in neighbours(len(records), window):
-        if (reason := rule(records[left], records[right])) is not None:
-            yield Link(reason, records[left], records[right])
+def link_pairs(pairs: Iterable[tuple[Record, Record]], rule: Rule) -> Iterator[Link]:
+    for left, right in pairs:
+        if (reason := rule(left, right)) is not None:
+            yield Link(reason, left, right)
 
 
 def thesis_rule(left: Record, right: Record) -> Reason | None:
@@ -66,18 +60,10 @@ def careful_rule(left: Record, right: Record) -> Reason | None:
     return Reason.IMAGE if same_image and same_but_for_spelling(left.name, right.name) else None
 
 
-def by_name(record: Record, length: int) -> tuple[str | None, ...]:
-    return record.name[:length], record.price, record.shop
-
-
-def by_listing(record: Record, length: int) -> tuple[str | None, ...]:
-    """Brings together what `by_name` leaves among siblings whose names begin alike."""
-    return record.shop, record.price, record.name, record.sku, record.image
-
-
-def by_image(record: Record, length: int) -> tuple[str | None, ...] | None:
-    return (record.image, record.name, record.shop) if record.image else None
-
-
-THESIS_PASSES = (Pass(by_name, thesis_rule),)
-CAREFUL_PASSES = tuple(Pass(key, careful_rule) for key in (by_name, by_listing, by_image))
+THESIS_PASS = Pass(("start", "price", "shop"), thesis_rule)
+CAREFUL_PASSES = (
+    Pass(THESIS_PASS.key, careful_rule),
+    # Brings together what the first leaves among siblings whose names begin alike.
+    Pass(("shop", "price", "name", "sku", "image"), careful_rule),
+    Pass(("image", "name", "shop"), careful_rule, needs="image"),
+)

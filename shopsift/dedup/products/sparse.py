@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
-from multiprocessing import cpu_count
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 import numpy.typing as npt
+from pyarrow import cpu_count
 from scipy.sparse import csr_array
 
 Ints: TypeAlias = npt.NDArray[np.integer[Any]]
@@ -19,7 +19,8 @@ Matrix: TypeAlias = Any
 Result = TypeVar("Result")
 
 _CHUNK = 25_000
-# Each holds a chunk in memory, and more would wait for the interpreter's lock.
+# Each holds a chunk in memory, and more would wait for the interpreter's lock. Arrow's count
+# follows OMP_NUM_THREADS, which is set where tasks run side by side.
 _THREADS = min(cpu_count(), 4)
 
 

@@ -6,7 +6,7 @@ One list for all shops would fill up with the siblings from those that word thei
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.sparse import csr_matrix
+from scipy.sparse import csr_array, csr_matrix
 from sparse_dot_topn import sp_matmul_topn
 
 from shopsift.dedup.products import sparse
@@ -23,6 +23,8 @@ _LEAST_LIKENESS = 0.1
 
 def nearest(corpus: Corpus) -> Pairs:
     vectors = sparse.tf_idf(Vocabulary().matrix(map(_keys, corpus.meanings)))
+    if corpus.neighbourhood.any():
+        vectors = _kept_apart(vectors, corpus.neighbourhood)
     queries = _rarest(vectors)
     found = sparse.union(_searched(queries, vectors, corpus.shop))
     found = found.take(corpus.shop[found.left] != corpus.shop[found.right])
@@ -37,6 +39,14 @@ def _keys(meaning: Meaning) -> list[str]:
     """Terms, and their parts of five letters, which find compounds and other forms."""
     terms = [*meaning.terms, *meaning.brand, *meaning.codes]
     return terms + [term[at : at + 5] + "~" for term in terms for at in range(len(term) - 4)]
+
+
+def _kept_apart(vectors: Matrix, neighbourhood: Ints) -> Matrix:
+    """With columns of its own for each neighbourhood."""
+    keys = neighbourhood[sparse.row_numbers(vectors)].astype(np.int64) << 32 | vectors.indices
+    distinct, columns = np.unique(keys, return_inverse=True)
+    parts = vectors.data, columns.astype(vectors.indptr.dtype), vectors.indptr
+    return csr_array(parts, (vectors.shape[0], len(distinct) or 1))
 
 
 def _rarest(vectors: Matrix) -> Matrix:

@@ -64,4 +64,5 @@ DEFAULT_PASSES = ("identifiers", "nearest")
 
 def candidates(corpus: Corpus, passes: Iterable[str] = DEFAULT_PASSES) -> Pairs:
     pairs = sparse.union(PASSES[name](corpus) for name in passes)
-    return pairs.take(corpus.shop[pairs.left] != corpus.shop[pairs.right])
+    are_near = corpus.neighbourhood[pairs.left] == corpus.neighbourhood[pairs.right]
+    return pairs.take(are_near & (corpus.shop[pairs.left] != corpus.shop[pairs.right]))

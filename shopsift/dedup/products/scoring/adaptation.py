@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 
 from shopsift.dedup.products import sparse
 from shopsift.dedup.products.scoring.features import Features, rows_of
-from shopsift.dedup.products.scoring.model import Tuning
+from shopsift.dedup.products.scoring.model import Adaptation, Tuning
 from shopsift.dedup.products.scoring.rounds import Scored
 from shopsift.dedup.products.scoring.trees import grow, log_odds
 from shopsift.dedup.products.sparse import Bools, Floats, Ints
@@ -36,9 +36,12 @@ def tune(scored: Scored, labelled: Bools, same: Bools) -> Tuning | None:
     return Tuning(words=words, trees=trees, share=float(count / (count + _EQUAL_SAY)))
 
 
-def tuned(scored: Scored, tuning: Tuning) -> Floats:
+def adapted(scored: Scored, adaptation: Adaptation) -> Floats:
+    shifted, tuning = scored.odds + adaptation.shift, adaptation.tuning
+    if tuning is None:
+        return shifted
     odds = log_odds(tuning.trees, _features(scored, tuning.words))
-    return tuning.share * odds + (1 - tuning.share) * calibrated(scored)
+    return tuning.share * odds + (1 - tuning.share) * shifted
 
 
 def _word_weights(scored: Scored, rows: Ints, labels: Bools) -> dict[str, float]:
@@ -61,8 +64,8 @@ def _features(scored: Scored, words: dict[str, float]) -> Features:
     return scored.features | dict(zip(TUNING_FEATURES, added, strict=True))
 
 
-def calibrated(scored: Scored) -> Floats:
-    """The odds, moved by how full of look-alikes the data is. It takes no labels.
+def calibration(scored: Scored) -> float:
+    """What to add to the odds, by how full of look-alikes the data is. It takes no labels.
 
     Where offers have plain matches, most plausible best candidates are sure ones. Where many are
     doubtful, most of those have no match, and the model has merely found the nearest sibling.
@@ -71,4 +74,4 @@ def calibrated(scored: Scored) -> Floats:
     np.maximum.at(best, np.concatenate(scored.pairs), np.tile(expit(scored.odds), 2))
     # With little to go by, it is strict.
     sure = (np.count_nonzero(best > 0.9) + 8) / (np.count_nonzero(best > 0.3) + 20)
-    return scored.odds + float(np.clip(logit(sure) - logit(_USUALLY_SURE), _STRICTEST, _BOLDEST))
+    return float(np.clip(logit(sure) - logit(_USUALLY_SURE), _STRICTEST, _BOLDEST))

@@ -16,6 +16,15 @@ class Tuning:
     share: float
 
 
+@dataclass(frozen=True)
+class Adaptation:
+    """How a model's odds are fitted to one store's offers."""
+
+    # Added to the log-odds.
+    shift: float
+    tuning: Tuning | None = None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Model:
     # The trees that judge a pair by itself, and those of each round that adds its context.

@@ -1,0 +1,121 @@
+"""A made-up country's shops, night after night, with the truth of which offers are one product.
+
+Each trade is one of `training.catalogue`'s kinds of goods, under other seeds than training uses.
+Shops differ in size as real ones do, a few products are sold by dozens and many by one, and some
+shops repeat a listing.
+"""
+
+import random
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from xxhash import xxh3_128_hexdigest
+
+from shopsift.store.folder import Store
+from shopsift.store.segments import Segment
+from training.catalogue import FAMILIES, Maker, Product
+from training.markets import Shop
+
+TRADE_OFFERS, TRADE_SHOPS = 18_000, 40
+GENERIC = "Kinkekaart"
+Row = dict[str, Any]
+
+
+class Trade:
+    """About `TRADE_OFFERS` offers. Shops are shared between trades, as department stores are."""
+
+    def __init__(self, number: int, generic: float) -> None:
+        self.number, self.generic = number, generic
+        self.chance = chance = random.Random(50_000 + number)
+        maker = Maker(chance, TRADE_OFFERS // 2)
+        self.products = maker.products(FAMILIES[number % len(FAMILIES)])
+        names = chance.sample(range(400), TRADE_SHOPS)
+        self.shops = [Shop(f"pood{name}.ee", maker.language, 0.6, 0.1) for name in names]
+        self.has_barcodes = {shop.name: chance.random() < 0.4 for shop in self.shops}
+        self._sizes = list(accumulate(1 / (rank + 2) for rank in range(TRADE_SHOPS)))
+        self._fame = list(accumulate(chance.lognormvariate(0, 1.2) for _ in self.products))
+        self._sold: dict[tuple[Shop, int], Row] = {}
+        self.offers: list[Row] = []
+        while len(self.offers) < TRADE_OFFERS:
+            self._list_one()
+
+    def change(self, share: float) -> None:
+        """A third each are new, worded anew, and at a price that has moved by up to a half."""
+        chance, count = self.chance, round(share * len(self.offers) / 3)
+        picked = chance.sample(list(self._sold.items()), 2 * count)
+        for (shop, which), offer in picked[:count]:
+            offer["name"] = shop.listing(0, self.products[which]).name
+        for _, offer in picked[count:]:
+            offer["price"] = round(offer["price"] * Decimal(chance.uniform(0.5, 1.3)), 2)
+        wanted = len(self.offers) + count
+        while len(self.offers) < wanted:
+            self._list_one()
+
+    def _list_one(self) -> None:
+        chance = self.chance
+        (shop,) = chance.choices(self.shops, cum_weights=self._sizes)
+        (which,) = chance.choices(range(len(self.products)), cum_weights=self._fame)
+        if chance.random() < self.generic:
+            name = f"{GENERIC} nr{chance.randrange(10**12)}"
+            self._add(self._offer(shop, -len(self.offers) - 1, Product("", [], 20), name))
+        elif (shop, which) not in self._sold:
+            offer = self._offer(shop, which, self.products[which])
+            self._sold[shop, which] = self._add(offer)
+            if chance.random() < 0.05:
+                self._add(offer | {"url": offer["url"] + "/uus"})
+
+    def _offer(self, shop: Shop, which: int, product: Product, name: str = "") -> Row:
+        listing, number = shop.listing(0, product), len(self.offers)
+        own_picture = f"{shop.name}/pildid/{self.number}-{number}"
+        picture = f"tootja.ee/{listing.image}" if listing.image else own_picture
+        has_barcode = self.has_barcodes[shop.name] and self.chance.random() < 0.8 and not name
+        return {
+            "shop": shop.name,
+            "url": f"https://{shop.name}/toode/{self.number}-{number}",
+            "name": name or listing.name,
+            "brand": listing.brand or None,
+            "mpn": listing.mpn or None,
+            "description": listing.description,
+            # The truth. Matching does not read it.
+            "category": f"{self.number}/{which}",
+            "sku": f"A{self.number}x{number}",
+            "gtin": f"474{self.number:04}{which:06}" if has_barcode else None,
+            "price": Decimal(f"{max(listing.price or product.price, 0.1):.2f}"),
+            "currency": "EUR",
+            "availability": "InStock",
+            "image_url": f"https://{picture}.jpg",
+        }
+
+    def _add(self, offer: Row) -> Row:
+        offer["offer_id"] = xxh3_128_hexdigest(offer["url"].encode())[:20]
+        self.offers.append(offer)
+        return offer
+
+
+def _segments(trade: Trade, night: int) -> Iterator[tuple[str, list[Row]]]:
+    time = datetime(2026, 1, 5, 2, tzinfo=UTC) + timedelta(days=night)
+    crawl = {"crawl_id": f"{time:%Y%m%dT%H%M%S%f}Z-000000", "observed_at": time, "revision": 0}
+    for shop in trade.shops:
+        rows = [offer | crawl for offer in trade.offers if offer["shop"] == shop.name]
+        yield f"{shop.name}/{crawl['crawl_id']}-{trade.number:05}", rows
+
+
+def crawl_trade(folder: Path, number: int, night: int, generic: float = 0) -> None:
+    """Write one night's sighting of all its offers. After each night, 2% of them change."""
+    trade, store = Trade(number, generic), Store(folder)
+    for _ in range(night):
+        trade.change(0.02)
+    for name, rows in _segments(trade, night):
+        Segment(store, name).commit({"observations": rows}, 0)
+
+
+def crawl(folder: Path, offers: int, night: int = 0, generic: float = 0) -> None:
+    from joblib import Parallel, delayed
+
+    Store(folder, create=True)
+    trades = range(offers // TRADE_OFFERS)
+    Parallel(-1)(delayed(crawl_trade)(folder, number, night, generic) for number in trades)

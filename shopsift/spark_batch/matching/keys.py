@@ -1,0 +1,46 @@
+"""The keys by which an offer's likely matches are found. A run keeps them for the next."""
+
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shopsift.dedup.products.wording.meaning import understand
+from shopsift.spark_batch.columns import flags, hashes, lists, values, with_columns
+from shopsift.spark_batch.matching.records import translated_records, valid_records
+from shopsift.store.schemas import KEYS
+
+# A word's first and last letters find its other forms, and the compounds that it is in.
+_END = 5
+
+
+def keys_of(offers: pa.Table) -> pa.Table:
+    """For each valid offer. `exact` has the values on which rules link it."""
+    records = valid_records(offers)
+    offers = offers.filter(flags(pc.is_in(offers["offer_id"], records["offer_id"])))
+    fields = (offers[name].to_pylist() for name in ("name", "other_names", "brand", "mpn"))
+    keys = pa.array(map(_keys, *fields), KEYS.field("keys").type, size=len(offers))
+    return with_columns(offers, KEYS, keys=keys, exact=_exact(records, translated_records(offers)))
+
+
+def _keys(name: str, others: list[str] | None, brand: str | None, mpn: str | None) -> list[str]:
+    meanings = [understand(each, brand, mpn) for each in (name, *(others or ()))]
+    terms = chain.from_iterable((*each.terms, *each.brand, *each.codes) for each in meanings)
+    keys = set()
+    for term in terms:
+        is_word = len(term) >= _END and term.isalpha()
+        keys.update((f"{term[:_END]}~", f"{term[-_END:]}~") if is_word else (term,))
+    return sorted(keys)
+
+
+def _exact(records: pa.Table, translated: pa.Table) -> pa.Array:
+    own = np.arange(len(records))
+    columns = [(own, records[name]) for name in ("name", "gtin", "image")]
+    columns += [
+        (values(pc.index_in(translated["offer_id"], records["offer_id"])), translated["name"])
+    ]
+    rows = np.concatenate([rows[flags(column.is_valid())] for rows, column in columns])
+    found = np.concatenate([hashes(column.drop_null()) for _, column in columns])
+    order = np.argsort(rows, kind="stable")
+    return lists(rows[order], found[order], len(records))

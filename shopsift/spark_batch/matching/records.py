@@ -1,0 +1,115 @@
+"""Offers as matching sees them, and links between them, as Arrow tables."""
+
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shopsift.dedup.products.names import normal_name
+from shopsift.dedup.products.pictures import picture_of
+from shopsift.dedup.products.record import MAX_DESCRIPTION, Link, Listing, Reason, Record
+from shopsift.dedup.products.traits import FORMS, Traits
+from shopsift.spark_batch.columns import HASH, converted, flags, table_of, values, with_columns
+from shopsift.store.schemas import TEXT
+
+RECORDS = pa.schema([(name, TEXT) for name in Record._fields])
+# Clustering needs no more of a record than these.
+_LINK_FIELDS = ("offer_id", "shop", *Traits._fields)
+LINKS = pa.schema(
+    [("reason", pa.int8())]
+    + [(f"{side}_{name}", TEXT) for side in ("left", "right") for name in _LINK_FIELDS]
+)
+_LISTING_TYPES = {"price": pa.float64(), "is_translation": pa.bool_(), "neighbourhood": HASH}
+LISTINGS = pa.schema([(name, _LISTING_TYPES.get(name, TEXT)) for name in Listing._fields])
+_DETAILS = ("sku", "description", "url", "image_url", "currency")
+
+
+def valid_records(offers: pa.Table) -> pa.Table:
+    """An offer whose name has no letter or digit is invalid."""
+    return _named(_records(offers, Traits._fields))
+
+
+def thesis_records(offers: pa.Table) -> pa.Table:
+    """For `snm`, which compares fewer fields, and takes a bare name for invalid too."""
+    details = [flags(pc.not_equal(offers[name], "")) for name in _DETAILS]
+    records = _records(offers, ["image"])
+    return _named(records.filter(np.logical_or.reduce(details)))
+
+
+def translated_records(offers: pa.Table) -> pa.Table:
+    """A record for each of an offer's names in other languages."""
+    return valid_records(_translations(offers))
+
+
+def listings(offers: pa.Table) -> pa.Table:
+    """One for each of a valid offer's names."""
+    own, is_valid = _listings(offers, is_translation=False)
+    others, has_name = _listings(_translations(offers.filter(is_valid)), is_translation=True)
+    return pa.concat_tables([own.filter(is_valid), others.filter(has_name)])
+
+
+def records_in(table: pa.Table) -> list[Record]:
+    return list(map(Record, *(values(table[name]) for name in Record._fields)))
+
+
+def listings_in(table: pa.Table) -> list[Listing]:
+    return list(map(Listing, *(table[name].to_pylist() for name in Listing._fields)))
+
+
+def links_table(links: Iterable[Link]) -> pa.Table:
+    fields = attrgetter(*_LINK_FIELDS)
+    return table_of(((reason, *fields(a), *fields(b)) for reason, a, b in links), LINKS)
+
+
+def links_in(table: pa.Table) -> list[Link]:
+    def side(offer_id: str, shop: str, *traits: str | None) -> Record:
+        return Record(offer_id, shop, "", None, *traits)
+
+    rows = zip(*(values(table[name]).tolist() for name in LINKS.names), strict=True)
+    half = 1 + len(_LINK_FIELDS)
+    return [Link(Reason(row[0]), side(*row[1:half]), side(*row[half:])) for row in rows]
+
+
+def _records(offers: pa.Table, traits: Sequence[str]) -> pa.Table:
+    """Other traits than those named are left empty."""
+    found = dict.fromkeys(Traits._fields, pa.nulls(len(offers), TEXT))
+    for trait in traits:
+        field, form = FORMS[trait]
+        found[trait] = converted(offers[field], form)
+    found["image"] = converted(found["image"], picture_of)
+    if "sku" in traits:
+        # What a page lists side by side are different things, whatever codes they share.
+        own = pc.binary_join_element_wise(found["sku"].fill_null(""), offers["offer_id"], "#")
+        found["sku"] = pc.if_else(flags(offers["is_variant"]), own, found["sku"])
+    amount = pc.ascii_lpad(offers["price"].cast(TEXT), 19, "0")
+    price = pc.binary_join_element_wise(amount, offers["currency"].fill_null(""), " ")
+    name = converted(offers["name"], normal_name)
+    return with_columns(offers, RECORDS, name=name, price=price, **found)
+
+
+def _named(records: pa.Table) -> pa.Table:
+    return records.filter(pc.field("name") != "")
+
+
+def _translations(offers: pa.Table) -> pa.Table:
+    names = offers["other_names"]
+    repeated = offers.take(pc.list_parent_indices(names))
+    return with_columns(repeated, offers.schema, name=pc.list_flatten(names))
+
+
+def _listings(offers: pa.Table, *, is_translation: bool) -> tuple[pa.Table, pa.Array]:
+    """And whether each has a name."""
+    records = _records(offers, ["sku", "gtin", "image"])
+    table = with_columns(
+        offers,
+        LISTINGS,
+        description=pc.utf8_slice_codeunits(offers["description"], 0, MAX_DESCRIPTION),
+        # By way of text, which rounds as Python does.
+        price=offers["price"].cast(TEXT).cast(pa.float64()),
+        **{trait: records[trait] for trait in ("sku", "gtin", "image")},
+        is_translation=pa.repeat(is_translation, len(offers)),
+        neighbourhood=np.zeros(len(offers), np.uint64),
+    )
+    return table, flags(pc.not_equal(records["name"], ""))
