@@ -26,10 +26,10 @@ Row = dict[str, Any]
 
 
 class Trade:
-    """About `TRADE_OFFERS` offers. Shops are shared between trades, as department stores are."""
+    """About `TRADE_OFFERS` offers, of which the share `generic` have one word and a number."""
 
     def __init__(self, number: int, generic: float) -> None:
-        self.number, self.generic = number, generic
+        self.number = number
         self.chance = chance = random.Random(50_000 + number)
         maker = Maker(chance, TRADE_OFFERS // 2)
         self.products = maker.products(FAMILIES[number % len(FAMILIES)])
@@ -40,6 +40,9 @@ class Trade:
         self._fame = list(accumulate(chance.lognormvariate(0, 1.2) for _ in self.products))
         self._sold: dict[tuple[Shop, int], Row] = {}
         self.offers: list[Row] = []
+        for count in range(round(generic * TRADE_OFFERS)):
+            name = f"{GENERIC} nr{chance.randrange(10**12)}"
+            self._add(self._offer(chance.choice(self.shops), -1 - count, Product("", [], 20), name))
         while len(self.offers) < TRADE_OFFERS:
             self._list_one()
 
@@ -59,10 +62,7 @@ class Trade:
         chance = self.chance
         (shop,) = chance.choices(self.shops, cum_weights=self._sizes)
         (which,) = chance.choices(range(len(self.products)), cum_weights=self._fame)
-        if chance.random() < self.generic:
-            name = f"{GENERIC} nr{chance.randrange(10**12)}"
-            self._add(self._offer(shop, -len(self.offers) - 1, Product("", [], 20), name))
-        elif (shop, which) not in self._sold:
+        if (shop, which) not in self._sold:
             offer = self._offer(shop, which, self.products[which])
             self._sold[shop, which] = self._add(offer)
             if chance.random() < 0.05:

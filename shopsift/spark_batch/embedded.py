@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import warnings
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -132,7 +133,10 @@ class EmbeddedEngine:
 
         in_processes = Parallel(min(cpu_count(), _MOST_PROCESSES), batch_size=1, max_nbytes=None)
         try:
-            return list(in_processes(delayed(task)() for task in tasks))
+            with warnings.catch_warnings():
+                # It replaces a process that has grown, and no task is lost by that.
+                warnings.filterwarnings("ignore", "A worker stopped")
+                return list(in_processes(delayed(task)() for task in tasks))
         except BrokenExecutor as error:
             raise EngineError(
                 "a process of the job was killed, perhaps for lack of memory:"

@@ -20,8 +20,8 @@ TRACKED = OFFERS.append(pa.field("change", pa.int8()))
 _READ = OBSERVATIONS.remove(OBSERVATIONS.get_field_index("page_url"))
 _SEEN = OFFERS.append(_READ.field("crawl_id")).append(_READ.field("revision"))
 _MATCHED_ON = ("name", "brand", "description", "sku", "mpn", "gtin", "currency", "image_url")
-# The most by which a price moves, as a factor, without saying anything of the article.
-_SLIGHT = 1.25
+# The most by which a price moves, as a factor, without saying anything of the article: a sale does.
+_SLIGHT = 2
 
 
 class Change(IntEnum):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from shopsift.dedup.products.pictures import picture_of
 from shopsift.dedup.products.wording.conflicts import conflicts
-from shopsift.dedup.products.wording.meaning import atoms_given, atoms_needed, understand
+from shopsift.dedup.products.wording.meaning import atoms_needed, understand
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_the_code_of_what_it_fits_is_not_its_own(name):
     ],
 )
 def test_a_name_is_said_by_another(name, other):
-    given = set(atoms_given(understand(other)))
+    given = set(understand(other).atoms.split("\n"))
     assert [term for term in understand(name).terms if not given >= set(atoms_needed(term))] == []
 
 

@@ -13,7 +13,6 @@ from shopsift.dedup.products.wording.markers import ACCESSORIES, marker_of
 from shopsift.dedup.products.wording.meaning import (
     Kind,
     Meaning,
-    atoms_given,
     atoms_needed,
     kind_of,
     trigrams,
@@ -119,7 +118,7 @@ class Corpus:
         # Some shops' own code is the maker's.
         skus = (squashed((each.sku or "").casefold()) for each in self.listings)
         given = (
-            [*atoms_given(each), *(atoms_needed(sku) if 4 < len(sku) < 20 else ())]
+            [*each.atoms.split("\n")[1:-1], *(atoms_needed(sku) if 4 < len(sku) < 20 else ())]
             for each, sku in zip(self.meanings, skus, strict=True)
         )
         self.atoms_given = atoms.matrix(given)

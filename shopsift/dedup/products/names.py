@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA, Indel
 # A number keeps its decimals and its minus, and `+` is a word: "1,5 l" is not "15 l", a -2.0 lens
 # is not a 2.0 one, and "S12+" is not "S12".
 _TOKEN = re.compile(r"(?:(?<!\S)-)?\d+(?:[.,]\d+)*|[^\W\d_]+|[+#]")
-_TYPOGRAPHY = str.maketrans({"×": "x", "−": "-", "ё": "е", "™": " ", ",": "."})
+_TYPOGRAPHY = (("×", "x"), ("−", "-"), ("ё", "е"), ("™", " "))
 _SIBLING_WORDS = {"plus", "mini", "maxi", "lite", "ultra", "large", "small", "suur", "väike"}
 _ENDING = "(?:ый|ий|ая|яя|ое|ее|ые|ие)"
 _COLOURS = {
@@ -33,8 +33,12 @@ _SHORTEST_MISSPELT_WORD = 6
 
 def normal_name(name: str) -> str:
     """The name's words and numbers in lower case, however they were spaced and punctuated."""
-    text = unicodedata.normalize("NFKC", name.casefold().translate(_TYPOGRAPHY))
-    return " ".join(_TOKEN.findall(text.casefold()))
+    text = name.casefold().replace(",", ".")
+    if not text.isascii():
+        for written, usual in _TYPOGRAPHY:
+            text = text.replace(written, usual)
+        text = unicodedata.normalize("NFKC", text).casefold()
+    return " ".join(_TOKEN.findall(text))
 
 
 def similar(left: str, right: str) -> bool:

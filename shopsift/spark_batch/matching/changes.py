@@ -32,7 +32,7 @@ _ASKED = KEYS.append(pa.field("is_asked", pa.bool_()))
 _NODES = pa.schema([("node", HASH)])
 _EXACT = pa.schema([("value", HASH), ("node", HASH), ("is_asked", pa.bool_())])
 _MEMBERS = pa.schema([("product", TEXT), ("node", HASH), ("is_wanted", pa.bool_())])
-_NEIGHBOURS = 3
+_NEIGHBOURS = 2
 # Of those with a changed offer's name, barcode or picture. So many show that it is no one's own.
 _MOST_SHARERS = 50
 

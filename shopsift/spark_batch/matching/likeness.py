@@ -29,7 +29,7 @@ def nearest(flow: Flow, keys: Dataset, count: int, most: int) -> Dataset:
         rows = np.flatnonzero(firsts(node, values(bonds["other"])))
         return bonds.take(rows[places(node[rows]) < most])
 
-    found = in_blocks(flow, sketches(flow, keys, count), _searched, BONDS)
+    found = in_blocks(flow, sketches(flow, keys, count), searched, BONDS)
     return flow.by("node", [found], best, BONDS)
 
 
@@ -39,7 +39,7 @@ def strongest_first(bonds: pa.Table) -> pa.Table:
     return bonds.take(np.lexsort((values(bonds["other"]), rank)))
 
 
-def _searched(placed: pa.Table) -> pa.Table:
+def searched(placed: pa.Table) -> pa.Table:
     """One product of matrices does all the match tasks, since each has columns of its own."""
     home, away, node = (values(placed[name]) for name in ("home", "away", "node"))
     is_asked = flags(placed["is_asked"])

@@ -1,5 +1,8 @@
 """Matching a set of offers: a few in one task, and more by their neighbourhoods."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -26,6 +29,16 @@ from shopsift.spark_batch.matching.rules import rule_links
 from shopsift.spark_batch.options import Options
 from shopsift.store.models import adaptation_from, adaptation_text
 from shopsift.store.schemas import ADAPTATION, KEYS, MATCHES
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A task keeps millions of small objects, and looking for garbage among them is slow."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 class Matched(NamedTuple):
@@ -74,9 +87,11 @@ class Matching:
         step = partial(self._matched, adaptation_from(texts[0]) if texts else None)
         return engine.keep(engine.by_key(tasks.routed(), step, MATCHES))
 
+    @_without_collecting()
     def _adapted(self, listed: pa.Table, links: pa.Table) -> pa.Table:
         return table_of([[adaptation_text(self.matcher(listed, links).adaptation())]], ADAPTATION)
 
+    @_without_collecting()
     def _matched(
         self, adaptation: Adaptation | None, listed: pa.Table, links: pa.Table
     ) -> pa.Table:

@@ -1,11 +1,10 @@
 """All that matching reads from one offer's text."""
 
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
@@ -41,7 +40,8 @@ class Kind(IntEnum):
     COLOUR = 5
 
 
-class Meaning(NamedTuple):
+@dataclass(frozen=True)
+class Meaning:
     words: tuple[str, ...]
     brand: tuple[str, ...]
     quantities: frozenset[Quantity]
@@ -52,10 +52,15 @@ class Meaning(NamedTuple):
     mpn: str
     description: tuple[str, ...]
 
-    @property
+    @cached_property
     def terms(self) -> list[str]:
         """The name's words and its quantities, each once."""
         return [*dict.fromkeys(self.words), *sorted(f"={each}" for each in self.quantities)]
+
+    @cached_property
+    def atoms(self) -> str:
+        """Those that it gives, one on a line, which takes a twentieth of a set's memory."""
+        return "\n".join(("", *_atoms_given(self), ""))
 
 
 def understand(
@@ -110,6 +115,7 @@ def trigrams(text: str) -> list[str]:
     return [text[start : start + 3] for start in range(len(text) - 2)]
 
 
+@lru_cache(maxsize=100_000)
 def atoms_needed(term: str) -> list[str]:
     """What another name must have to say this term too.
 
@@ -124,41 +130,44 @@ def atoms_needed(term: str) -> list[str]:
     return [f" {term}"]
 
 
-def atoms_given(meaning: Meaning) -> Iterator[str]:
-    for words in (meaning.words, meaning.brand, (meaning.mpn,)):
-        yield from trigrams("".join(words))
+def _atoms_given(meaning: Meaning) -> list[str]:
+    atoms = []
+    for words in filter(any, (meaning.words, meaning.brand, (meaning.mpn,))):
+        atoms += trigrams("".join(words))
         pieces = [
             p for word in words for p in ((word,) if word.isalpha() else _PIECE.findall(word))
         ]
         short = [
             a + b for a, b in pairwise(pieces) if len(a) + len(b) < 4 and not (a + b).isdigit()
         ]
-        yield from (f" {each}" for each in (*words, *pieces, *short) if _counts_whole(each))
+        atoms += [f" {each}" for each in sorted({*words, *pieces, *short}) if _counts_whole(each)]
     for quantity in meaning.quantities:
         # A shop may leave the unit out.
-        yield from (f" ={quantity}", f" {quantity.amount:g}")
+        atoms += f" ={quantity}", f" {quantity.amount:g}"
+    return atoms
 
 
+@lru_cache(maxsize=200_000)
 def _counts_whole(word: str) -> bool:
     return len(word) <= 3 or kind_of(word) in (Kind.NUMBER, Kind.COLOUR)
 
 
-@lru_cache(maxsize=30_000)
-def _atoms_in_lines(meaning: Meaning) -> str:
-    """An offer is in many pairs, and this is kept in a twentieth of a set's memory."""
-    return "\n".join(("", *atoms_given(meaning), ""))
+@lru_cache(maxsize=100_000)
+def _lines_needed(term: str) -> tuple[list[str], float]:
+    """Its atoms as `Meaning.atoms` would have them, and how many of them say it."""
+    lines = [f"\n{atom}\n" for atom in atoms_needed(term)]
+    return lines, len(lines) * (WORD_IS_SAID if kind_of(term) is Kind.WORD else 1)
 
 
 def unsaid_terms(meaning: Meaning, other: Meaning) -> list[str]:
     """Those of a name's terms that another offer does not say, in any form."""
-    lone = [t for t in meaning.terms if t not in other.words and t not in other.description]
-    given = _atoms_in_lines(other) if lone else ""
-    shares = (sum(f"\n{atom}\n" in given for atom in n) / len(n) for n in map(atoms_needed, lone))
-    return [
-        term
-        for term, share in zip(lone, shares, strict=True)
-        if share < (WORD_IS_SAID if kind_of(term) is Kind.WORD else 1)
-    ]
+    unsaid = []
+    for term in meaning.terms:
+        if term not in other.words and term not in other.description:
+            lines, enough = _lines_needed(term)
+            if sum(map(other.atoms.__contains__, lines)) < enough:
+                unsaid.append(term)
+    return unsaid
 
 
 def mistaken_words(meaning: Meaning, other: Meaning, unsaid: list[str]) -> list[str]:

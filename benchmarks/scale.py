@@ -1,0 +1,185 @@
+"""The nightly job on a generated country's offers, beside bare window queries. Needs Linux.
+
+python benchmarks/scale.py snm|spark|default|skew [OFFERS]
+"""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+from country import crawl
+
+from shopsift.dedup.products.truth import Scores
+from shopsift.spark_batch.columns import table_of
+from shopsift.spark_batch.embedded import embedded_engine
+from shopsift.spark_batch.flow import Flow, Sizes
+from shopsift.spark_batch.matching import blocks, keys, likeness, sketches
+from shopsift.spark_batch.offers import read_offers
+from shopsift.store.folder import Store
+from shopsift.store.runs import Run, latest_run
+from shopsift.store.schemas import KEYS
+from shopsift.store.segments import committed
+
+OFFERS = 1_800_000
+# It sorts, compares each row with the two before it, and writes. It does not clean or cluster.
+WINDOW = """
+    SELECT *, (name = lag(name, 1) OVER w AND price = lag(price, 1) OVER w
+        AND shop = lag(shop, 1) OVER w) OR (name = lag(name, 2) OVER w
+        AND price = lag(price, 2) OVER w AND shop = lag(shop, 2) OVER w) AS is_duplicate
+    FROM offers WINDOW w AS (ORDER BY left(lower(name), 30), price, shop)"""
+PEERS = {
+    "DuckDB": f"""import duckdb, sys
+duckdb.execute("SET enable_progress_bar = false")
+duckdb.read_parquet(sys.argv[1]).create_view("offers")
+duckdb.sql({WINDOW!r}).write_parquet(sys.argv[2], compression="zstd")""",
+    "Spark": f"""import os, sys
+from pyspark.sql import SparkSession
+os.environ |= {{"SPARK_LOCAL_IP": "127.0.0.1", "SPARK_DRIVER_MEMORY": "2g"}}
+spark = SparkSession.builder.master("local[*]").config("spark.ui.enabled", "false").getOrCreate()
+spark.read.parquet(sys.argv[1]).createTempView("offers")
+spark.sql({WINDOW!r}).write.parquet(sys.argv[2], compression="zstd")""",
+}
+
+
+def measure(label: str, *words: object) -> float:
+    """Seconds. Memory is that of all the command's processes together, looked at once a second."""
+    started, peak = time.monotonic(), 0
+    process = subprocess.Popen([sys.executable, *map(str, words)], stderr=subprocess.PIPE)
+    while True:
+        peak = max(peak, memory(process.pid))
+        with suppress(subprocess.TimeoutExpired):
+            said = process.communicate(timeout=1)[1].decode()
+            break
+    if process.returncode:
+        sys.exit(said)
+    seconds = time.monotonic() - started
+    print(f"{label}: {seconds:.1f} s, {peak / 2**20:.2f} GB", flush=True)
+    return seconds
+
+
+def memory(pid: int) -> int:
+    """Kilobytes of a process and its descendants. A page that they share counts once."""
+    with suppress(OSError, IndexError):
+        own = int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
+        lists = Path(f"/proc/{pid}/task").glob("*/children")
+        return own + sum(memory(int(child)) for each in lists for child in each.read_text().split())
+    return 0
+
+
+def dedup(label: str, store: Path, *options: str) -> float:
+    return measure(label, "-m", "shopsift", "dedup", "--store", store, *options)
+
+
+def pairs(query: str, one: str, other: str) -> tuple[int, int, int]:
+    """The pairs that both columns put together, that the first does, and that the second does."""
+    counting = "SELECT sum(n * (n - 1) // 2) FROM (SELECT count(*) AS n FROM ({}) GROUP BY {})"
+    keys = f"{one}, {other}", one, other
+    both, first, second = (duckdb.sql(counting.format(query, k)).fetchall()[0][0] for k in keys)
+    return both, first, second
+
+
+def offers_of(run: Run) -> str:
+    return f"read_parquet({list(map(str, run.files('offers')))})"
+
+
+def scored(store: Path) -> Run:
+    run = latest_run(Store(store))
+    scores = Scores.of(*pairs(f"FROM {offers_of(run)}", "product_id", "category"))
+    print(f"  precision, recall, F1: {scores.precision:.1%}, {scores.recall:.1%}, {scores.f1:.1%}")
+    return run
+
+
+def against_a_window(scratch: Path, count: int, peer: str, *options: str) -> None:
+    crawl(store := scratch / "store", count)
+    file = scratch / "offers.parquet"
+    duckdb.read_parquet(f"{store}/segments/*/*.parquet").write_parquet(str(file))
+    bare = measure(f"bare {peer}", "-c", PEERS[peer], file, scratch / "out")
+    print(f"  {dedup('snm', store, '--method', 'snm', *options) / bare:.1f} times the bare query")
+
+
+def nights(store: Path, count: int) -> tuple[float, Run]:
+    """A first run, and a night on which all offers are seen again and 2% have changed."""
+    crawl(store, count)
+    first = dedup(f"{count:,} offers", store)
+    before = scored(store)
+    crawl(store, count, night=1)
+    print(f"  {dedup('the next night', store) / first:.1%} of the first run's time")
+    after = scored(store)
+    kept, untouched = duckdb.sql(f"""
+        WITH offers AS (
+            SELECT old.product_id AS old, new.product_id AS new,
+                (old.name, old.price) IS DISTINCT FROM (new.name, new.price) AS changed
+            FROM {offers_of(after)} AS new LEFT JOIN {offers_of(before)} AS old USING (offer_id)
+        ), touched AS (
+            SELECT DISTINCT new FROM offers WHERE changed
+                OR old IN (SELECT old FROM offers WHERE changed)
+        )
+        SELECT count(*) FILTER (kept), count(*) FROM (
+            SELECT bool_and(old = new) AS kept FROM offers WHERE old IS NOT NULL GROUP BY old
+            HAVING NOT bool_or(new IN (FROM touched))
+        )""").fetchall()[0]
+    print(f"  {kept:,} of {untouched:,} untouched products kept their ids")
+    return first, after
+
+
+def default(scratch: Path, count: int) -> None:
+    short, night = nights(store := scratch / "tenth", count // 10)
+    dedup("that night with --full", store, "--full")
+    both = f"""SELECT night.product_id AS one, whole.product_id AS other
+        FROM {offers_of(night)} AS night JOIN {offers_of(scored(store))} AS whole USING (offer_id)"""
+    shared, ours, theirs = pairs(both, "one", "other")
+    print(f"  of its pairs the night lacks {1 - shared / theirs:.2%}, ", end="")
+    print(f"and adds {(ours - shared) / theirs:.2%}")
+    shutil.rmtree(store)
+    long, _ = nights(scratch / "whole", count)
+    print(f"ten times the offers take {long / short:.1f} times as long")
+
+
+def skew(scratch: Path, count: int) -> None:
+    crawl(store := scratch / "store", count // 10, generic=0.3)
+    dedup(f"{count // 10:,} offers, 30% of them in one block", store)
+    scored(store)
+    work = pa.schema([("pairs", pa.int64()), ("seconds", pa.float64())])
+
+    def timed(placed: pa.Table) -> pa.Table:
+        started = time.process_time()
+        likeness.searched(placed)
+        seconds = time.process_time() - started
+        homes, aways = (placed[name].to_pylist() for name in ("home", "away"))
+        sizes = Counter(homes)
+        met = sum(sizes[away] - (home == away) for home, away in zip(homes, aways, strict=True))
+        return table_of([(met // 2, seconds)], work)
+
+    for name, sub_block in (("BlockSplit", Sizes().sub_block), ("blocks left whole", count)):
+        with embedded_engine() as engine:
+            # As many tasks as ten times the offers have.
+            flow = Flow(engine, Sizes(sub_block=sub_block)).sized(count)
+            offers = read_offers(flow, committed(Store(store)), None, full=True)
+            keyed = flow.keep(flow.map(offers, keys.keys_of, KEYS))
+            sketched = sketches.sketches(flow, keyed, flow.count(keyed))
+            tasks = engine.collect(blocks.in_blocks(flow, sketched, timed, work))
+        ratios = (f"{np.max(t) / np.mean(t):.2f} in {n}" for n, t in tasks.to_pydict().items())
+        print(f"{name}, the busiest of {len(tasks)} tasks against the mean: {', '.join(ratios)}")
+
+
+PARTS = {
+    "snm": lambda *given: against_a_window(*given, "DuckDB"),
+    "spark": lambda *given: against_a_window(*given, "Spark", "--master", "local[*]"),
+    "default": default,
+    "skew": skew,
+}
+
+if __name__ == "__main__":
+    if not 1 < len(sys.argv) < 4 or sys.argv[1] not in PARTS:
+        sys.exit(__doc__)
+    duckdb.execute("SET enable_progress_bar = false")
+    with tempfile.TemporaryDirectory() as folder:
+        PARTS[sys.argv[1]](Path(folder), int(sys.argv[2]) if sys.argv[2:] else OFFERS)
