@@ -21,7 +21,7 @@ class Sizes:
     task: int = 20_000
     # The most offers in a part of a block, and in a neighbourhood.
     sub_block: int = 1000
-    neighbourhood: int = 2000
+    neighbourhood: int = 5000
 
 
 SIZES = Sizes()

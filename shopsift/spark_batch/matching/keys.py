@@ -6,13 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopsift.dedup.products.wording.meaning import understand
+from shopsift.dedup.products.wording.meaning import Kind, kind_of, understand
 from shopsift.spark_batch.columns import flags, hashes, lists, values, with_columns
 from shopsift.spark_batch.matching.records import translated_records, valid_records
 from shopsift.store.schemas import KEYS
 
 # A word's first and last letters find its other forms, and the compounds that it is in.
 _END = 5
+# Shops leave out the last letters of a code, which tell the country or the colour.
+_CODE_START = 6
 
 
 def keys_of(offers: pa.Table) -> pa.Table:
@@ -31,6 +33,8 @@ def _keys(name: str, others: list[str] | None, brand: str | None, mpn: str | Non
     for term in terms:
         is_word = len(term) >= _END and term.isalpha()
         keys.update((f"{term[:_END]}~", f"{term[-_END:]}~") if is_word else (term,))
+        if len(term) >= _CODE_START and kind_of(term) is Kind.CODE:
+            keys.add(f"{term[:_CODE_START]}~")
     return sorted(keys)
 
 

@@ -17,7 +17,7 @@ from shopsift.spark_batch.matching.sketches import sketches
 # The weight is a cosine in thousandths.
 BONDS = EDGES.append(pa.field("weight", pa.int64()))
 _LOOKED_AT, _KEPT_IN_A_BLOCK = 16, 4
-_LEAST = 150
+_LEAST = 250
 
 
 def nearest(flow: Flow, keys: Dataset, count: int, most: int) -> Dataset:

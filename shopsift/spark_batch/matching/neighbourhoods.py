@@ -25,11 +25,11 @@ from shopsift.spark_batch.matching.likeness import BONDS, nearest, strongest_fir
 # A cluster goes on growing. An offer's neighbourhood is its last one that was not too large.
 _MEMBERS = pa.schema([("node", HASH), ("cluster", HASH), ("neighbourhood", HASH)])
 _NEIGHBOURS = 8
-_ROUNDS = 4
+_ROUNDS = 6
 # Enough for an offer to meet its match's siblings too.
-_ENOUGH = 24
+_ENOUGH = 120
 # A larger cluster still joins one that holds this much of its offers' bonds, in thousandths.
-_STRONG = 600
+_STRONG = 50
 
 
 def neighbourhoods(flow: Flow, keys: Dataset, count: int, links: Dataset) -> Dataset:
