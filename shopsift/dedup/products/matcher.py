@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,9 @@ class Matcher:
     ) -> None:
         self._model, self._passes = model, passes
         self._doubts: dict[tuple[int, int], str | None] = {}
-        ordered = sorted(listings, key=lambda each: (each.offer_id, each.is_translation, each.name))
+        # Those that will be compared lie together, and so stay in the processor's cache.
+        order = attrgetter("neighbourhood", "offer_id", "is_translation", "name")
+        ordered = sorted(listings, key=order)
         meanings = [understand(e.name, e.brand, e.mpn, e.description) for e in ordered]
         self._links = [*links, *link_repeats(ordered, meanings)]
         self._named = {
@@ -101,18 +104,20 @@ class Matcher:
         doubts = np.full(len(chances), "", object)
         doubts[ties.under_one_name(self.corpus, pairs)] = _TIE
         doubts[ties.in_one_shop(self.scored) & (repeat_threshold is None)] = _TIE
-        for row in np.flatnonzero(chances >= _NEAR_MISS):
+        apart = self._group[pairs.left] != self._group[pairs.right]
+        for row in np.flatnonzero(apart & (chances >= _NEAR_MISS)):
             doubts[row] = self._doubt(int(pairs.left[row]), int(pairs.right[row])) or doubts[row]
 
         # A doubted pair is as if it had never been scored.
-        trusted = doubts == ""
+        trusted = apart & (doubts == "")
         hopeful = np.zeros(self.corpus.size, bool)
         hopeful[self._group[np.concatenate(pairs.take(trusted & (chances >= threshold)))]] = True
         kept = trusted & hopeful[self._group[pairs.left]] & hopeful[self._group[pairs.right]]
         records = [each.record for each in self.corpus.listings]
         likely = ((records[a], records[b], chance) for a, b, chance in self._rows(kept, chances))
         clusters.join_likely(likely, self._conflicts, threshold, repeat_threshold)
-        for left, right, chance, doubt in self._rows(self._is_best(chances), chances, doubts):
+        best = self._is_best(chances * apart)
+        for left, right, chance, doubt in self._rows(best, chances, doubts):
             ids = records[left].offer_id, records[right].offer_id
             refusal = str(next(self._conflicts(*ids), doubt)) or "not alike enough"
             clusters.edges.append(Edge(*ids, Reason.LIKENESS, chance, refusal))
@@ -144,8 +149,6 @@ class Matcher:
         return zip(*(each[which].tolist() for each in (*self.scored.pairs, *columns)), strict=True)
 
     def _is_best(self, chances: Floats) -> Bools:
-        """The pairs across groups that are among the two best of one of their offers."""
-        left, right = self.scored.pairs
-        apart = chances * (self._group[left] != self._group[right])
-        best = sparse.ranks(np.concatenate([left, right]), np.tile(apart, 2)) < 2
-        return np.asarray(best.reshape(2, -1).any(axis=0) & (apart >= _NEAR_MISS))
+        """The pairs that are among the two best of one of their offers."""
+        best = sparse.ranks(np.concatenate(self.scored.pairs), np.tile(chances, 2)) < 2
+        return np.asarray(best.reshape(2, -1).any(axis=0) & (chances >= _NEAR_MISS))

@@ -41,7 +41,8 @@ def match_changes(
     flow: Flow, matching: Matching, offers: Dataset, last: Matched
 ) -> tuple[Matched, int]:
     """And the number of offers that were looked at again."""
-    assert last.keys and last.adaptation
+    assert last.keys
+    assert last.adaptation
     keys = flow.keep(flow.by("offer_id", [offers, last.keys], _keys_today, _ASKED))
     valid = flow.count(keys)
     wanted = flow.keep(_with_their_products(flow, offers, _likely_matches(flow, keys, valid)))

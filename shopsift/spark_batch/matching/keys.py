@@ -1,5 +1,6 @@
 """The keys by which an offer's likely matches are found. A run keeps them for the next."""
 
+from functools import lru_cache
 from itertools import chain
 
 import numpy as np
@@ -29,13 +30,15 @@ def keys_of(offers: pa.Table) -> pa.Table:
 def _keys(name: str, others: list[str] | None, brand: str | None, mpn: str | None) -> list[str]:
     meanings = [understand(each, brand, mpn) for each in (name, *(others or ()))]
     terms = chain.from_iterable((*each.terms, *each.brand, *each.codes) for each in meanings)
-    keys = set()
-    for term in terms:
-        is_word = len(term) >= _END and term.isalpha()
-        keys.update((f"{term[:_END]}~", f"{term[-_END:]}~") if is_word else (term,))
-        if len(term) >= _CODE_START and kind_of(term) is Kind.CODE:
-            keys.add(f"{term[:_CODE_START]}~")
-    return sorted(keys)
+    return sorted(set(chain.from_iterable(map(_keys_of_term, terms))))
+
+
+@lru_cache(maxsize=100_000)
+def _keys_of_term(term: str) -> tuple[str, ...]:
+    if len(term) >= _END and term.isalpha():
+        return f"{term[:_END]}~", f"{term[-_END:]}~"
+    is_long_code = len(term) >= _CODE_START and kind_of(term) is Kind.CODE
+    return (term, f"{term[:_CODE_START]}~") if is_long_code else (term,)
 
 
 def _exact(records: pa.Table, translated: pa.Table) -> pa.Array:

@@ -116,4 +116,4 @@ def _blocks(rows: Ints, key: Ints, uses: Ints, wording: Ints) -> tuple[Ints, Int
 
 def _shops(keys: pa.Table) -> Ints:
     encoded = whole(keys["shop"]).dictionary_encode()
-    return hashes(encoded.dictionary)[values(encoded.indices)]
+    return np.asarray(hashes(encoded.dictionary)[values(encoded.indices)])

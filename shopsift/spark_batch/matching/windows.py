@@ -49,7 +49,8 @@ class _Windows:
         return pa.table([self._keys(records.take(rows))], schema=_SAMPLE)
 
     def ranges(self, bounds: Sequence[str], records: pa.Table) -> Ints:
-        return np.searchsorted(np.array(bounds, object), values(self._keys(records)), "right")
+        keys = values(self._keys(records))
+        return np.asarray(np.searchsorted(np.array(bounds, object), keys, "right"))
 
     def sort(self, records: pa.Table) -> pa.Table:
         return records.take(pc.sort_indices(self._keys(records)))

@@ -41,7 +41,7 @@ def adapted(scored: Scored, adaptation: Adaptation) -> Floats:
     if tuning is None:
         return shifted
     odds = log_odds(tuning.trees, _features(scored, tuning.words))
-    return tuning.share * odds + (1 - tuning.share) * shifted
+    return np.asarray(tuning.share * odds + (1 - tuning.share) * shifted)
 
 
 def _word_weights(scored: Scored, rows: Ints, labels: Bools) -> dict[str, float]:

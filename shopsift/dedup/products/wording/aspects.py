@@ -57,10 +57,11 @@ _SHADE = re.compile(
     r"\b(?:(?P<dark>dark|tume|temno)|light|hele|svetlo)[ -]?(?P<colour>[a-z]+)|\b(navy|golub\w+)"
 )
 _USED = re.compile(r"\bpre[ -]?owned\b|\bused\b(?! (?:to|for|with|in|on|as|by)\b)")
-_SIGNED = re.compile(r"(?<![^\s(])([+-])(\d{1,2}[.,]\d{1,2})\b")
+_SIGNED = re.compile(r"([+-])(?<![^\s(].)(\d{1,2}[.,]\d{1,2})\b")
 # Hair dyes and threads.
 _RATIO = re.compile(r"(?<!\S)(\d{1,2})/(\d{1,2})(?!\S)")
-_PLUGS = re.compile(r"\b([a-z]{3,11}) (?:to|na|>|->) ([a-z]{3,11})\b")
+_TOWARDS = re.compile(" (?:to|na|>|->) ")
+_PLUGS = re.compile(rf"\b([a-z]{{3,11}}){_TOWARDS.pattern}([a-z]{{3,11}})\b")
 _ESTONIAN_CASE = re.compile(r"([a-z]{3,}[aeiu])(ga|ta)")
 _NEGATIONS = ("un", "non", "ne", "bez", "mitte")
 
@@ -83,22 +84,26 @@ def _of_phrases(text: str) -> Iterator[Aspect]:
         if colour := colour_of(match["colour"] or match[3]):
             shade = "dark" if match["dark"] or match[3] == "navy" else "light"
             yield Aspect(f"shade of {colour}", f"{shade} {colour}")
-    if _USED.search(text):
+    if "ed" in text and _USED.search(text):
         yield Aspect("condition", "used")
     for sign, number in _SIGNED.findall(text):
         yield Aspect("power", f"{sign}{float(number.replace(',', '.')):g}")
-    for first, second in _RATIO.findall(text):
+    for first, second in _RATIO.findall(text) if "/" in text else ():
         yield Aspect(f"ratio {first}", f"{first}/{second}")
-    for start, end in _PLUGS.findall(text):
+    for start, end in _PLUGS.findall(text) if _TOWARDS.search(text) else ():
         yield Aspect(" ".join(sorted((start, end))), f"{start} to {end}")
 
 
+def negations_in(words: tuple[str, ...]) -> list[str]:
+    """Those that may negate another word, as "unsalted" does."""
+    return [word for word in words if word.startswith(_NEGATIONS) and len(word) > 6]
+
+
 def opposites(ours: tuple[str, ...], theirs: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    """Our words that negate one of theirs, as "unsalted" does, each with that word."""
-    for word in ours:
-        if word.startswith(_NEGATIONS) and word not in theirs:
-            for plain in map(word.removeprefix, _NEGATIONS):
-                is_rival = len(plain) > 4 and plain in theirs and plain not in ours
-                # They may have written "non stick" for "nonstick".
-                if is_rival and word not in map("".join, pairwise(theirs)):
-                    yield word, plain
+    """Our words that negate one of theirs, each with that word."""
+    for word in negations_in(ours):
+        for plain in map(word.removeprefix, _NEGATIONS):
+            is_rival = len(plain) > 4 and plain in theirs and plain not in ours
+            # They may have written "non stick" for "nonstick".
+            if is_rival and word not in (*theirs, *map("".join, pairwise(theirs))):
+                yield word, plain

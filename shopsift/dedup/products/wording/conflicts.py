@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator, Set
-from itertools import pairwise, product
+from itertools import product
 from math import isclose
 from typing import NamedTuple
 
 from shopsift.dedup.products.wording.aspects import ALWAYS_SAID, opposites
-from shopsift.dedup.products.wording.markers import EDITIONS, marker_of
 from shopsift.dedup.products.wording.meaning import Kind, Meaning, kind_of
 from shopsift.dedup.products.wording.quantities import PACK, SIZE, Quantity
 
@@ -38,18 +37,19 @@ class Conflict(NamedTuple):
 
 
 def conflicts(one: Meaning, other: Meaning) -> Iterator[Conflict]:
-    yield from _rivals("colour", one.colours, other.colours)
+    if one.colours != other.colours:
+        yield from _rivals("colour", one.colours, other.colours)
     if one.quantities and other.quantities and one.quantities != other.quantities:
         yield from _sizes(one, other)
     longest = longest_shared_code(one, other)
-    for code, rival in product(_lone_codes(one, other), _lone_codes(other, one)):
-        is_sibling = _DIGITS.sub("0", code) == _DIGITS.sub("0", rival) and not code.isdigit()
-        if is_sibling and max(len(code), len(rival)) > longest:
-            yield Conflict("code", code, rival)
-    yield from _variants(one, other)
+    if one.codes and other.codes and one.codes != other.codes:
+        yield from _sibling_codes(one, other, longest)
+    if one.aspects != other.aspects or one.negations or other.negations:
+        yield from _variants(one, other)
     if longest < TELLING_CODE:
         yield from _models(one, other)
-        if one.brand and other.brand and not (_names_brand(one, other) or _names_brand(other, one)):
+        differ = one.brand and other.brand and one.brand != other.brand
+        if differ and not (_names_brand(one, other) or _names_brand(other, one)):
             yield Conflict("brand", " ".join(one.brand), " ".join(other.brand))
 
 
@@ -69,12 +69,12 @@ def _variants(one: Meaning, other: Meaning) -> Iterator[Conflict]:
 
 
 def shared_codes(one: Meaning, other: Meaning) -> list[str]:
-    ours, theirs = ("".join((*each.words, " ", each.mpn)) for each in (one, other))
+    ours, theirs = one.unspaced, other.unspaced
     return [c for c in one.codes if c in theirs] + [c for c in other.codes if c in ours]
 
 
 def longest_shared_code(one: Meaning, other: Meaning) -> int:
-    return max(map(len, shared_codes(one, other)), default=0)
+    return max(map(len, shared_codes(one, other)), default=0) if one.codes or other.codes else 0
 
 
 def _names_brand(one: Meaning, other: Meaning) -> bool:
@@ -84,10 +84,17 @@ def _names_brand(one: Meaning, other: Meaning) -> bool:
     return any(word[:4] in said or word == initials for word in other.brand)
 
 
+def _sibling_codes(one: Meaning, other: Meaning, longest_shared: int) -> Iterator[Conflict]:
+    for code, rival in product(_lone_codes(one, other), _lone_codes(other, one)):
+        is_sibling = _DIGITS.sub("0", code) == _DIGITS.sub("0", rival) and not code.isdigit()
+        if is_sibling and max(len(code), len(rival)) > longest_shared:
+            yield Conflict("code", code, rival)
+
+
 def _lone_codes(one: Meaning, other: Meaning) -> list[str]:
     """Those that the other name has in no spacing, as "BHWD 129/1" has BHWD129."""
     codes, words = [code for code in one.codes if code not in other.codes], other.words
-    if not (codes and other.codes):
+    if not codes:
         return []
     runs = {"".join(words[at : at + count]) for at in range(len(words)) for count in (1, 2, 3)}
     return [code for code in codes if code not in runs]
@@ -124,17 +131,16 @@ def _near(quantity: Quantity, amount: float) -> bool:
 
 def _models(one: Meaning, other: Meaning) -> Iterator[Conflict]:
     """ "iPhone 7" against "iPhone 8" or "iPhone 7 Plus"."""
-    for word, number in pairwise(one.words):
-        if kind_of(number) is Kind.NUMBER and word.isalpha() and word in other.words[:-1]:
+    for word, number in one.numbered:
+        if word in other.words[:-1]:
             rival = other.words[other.words.index(word) + 1]
             is_swapped = number not in other.words and rival not in one.words
             # Numbers of very different lengths are a model and, say, a year.
             if kind_of(rival) is Kind.NUMBER and is_swapped and abs(len(rival) - len(number)) < 2:
                 yield Conflict("model", f"{word} {number}", f"{word} {rival}")
     for longer, shorter in ((one, other), (other, one)):
-        for model, edition in pairwise(longer.words):
-            is_model = marker_of(edition) in EDITIONS and kind_of(model) in (Kind.NUMBER, Kind.CODE)
-            if is_model and model in shorter.words and not _says(shorter, edition):
+        for model, edition in longer.editions:
+            if model in shorter.words and not _says(shorter, edition):
                 yield Conflict("edition", f"{model} {edition}", model)
 
 

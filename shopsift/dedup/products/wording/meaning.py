@@ -8,9 +8,10 @@ from itertools import pairwise
 
 from rapidfuzz.distance import OSA
 
-from shopsift.dedup.products.wording.aspects import Aspect, aspects_in
+from shopsift.dedup.products.wording.aspects import Aspect, aspects_in, negations_in
 from shopsift.dedup.products.wording.codes import codes_in, squashed
 from shopsift.dedup.products.wording.colours import colour_of
+from shopsift.dedup.products.wording.markers import EDITIONS, marker_of
 from shopsift.dedup.products.wording.quantities import Quantity, take_quantities
 from shopsift.dedup.products.wording.spelling import plain, spelt_out
 
@@ -56,6 +57,27 @@ class Meaning:
     def terms(self) -> list[str]:
         """The name's words and its quantities, each once."""
         return [*dict.fromkeys(self.words), *sorted(f"={each}" for each in self.quantities)]
+
+    @cached_property
+    def unspaced(self) -> str:
+        """Its words without spaces, and then its MPN."""
+        return "".join((*self.words, " ", self.mpn))
+
+    @cached_property
+    def numbered(self) -> list[tuple[str, str]]:
+        """Each word that a number follows, with that number."""
+        pairs = pairwise(self.words)
+        return [(a, b) for a, b in pairs if kind_of(b) is Kind.NUMBER and a.isalpha()]
+
+    @cached_property
+    def editions(self) -> list[tuple[str, str]]:
+        """Each number or code that a word such as "plus" follows, with that word."""
+        pairs = ((a, b) for a, b in pairwise(self.words) if marker_of(b) in EDITIONS)
+        return [(a, b) for a, b in pairs if kind_of(a) in (Kind.NUMBER, Kind.CODE)]
+
+    @cached_property
+    def negations(self) -> list[str]:
+        return negations_in(self.words)
 
     @cached_property
     def atoms(self) -> str:
@@ -161,11 +183,11 @@ def _lines_needed(term: str) -> tuple[list[str], float]:
 
 def unsaid_terms(meaning: Meaning, other: Meaning) -> list[str]:
     """Those of a name's terms that another offer does not say, in any form."""
-    unsaid = []
+    unsaid, theirs, gives = [], other.terms, other.atoms.__contains__
     for term in meaning.terms:
-        if term not in other.words and term not in other.description:
+        if term not in theirs and term not in other.description:
             lines, enough = _lines_needed(term)
-            if sum(map(other.atoms.__contains__, lines)) < enough:
+            if sum(map(gives, lines)) < enough:
                 unsaid.append(term)
     return unsaid
 

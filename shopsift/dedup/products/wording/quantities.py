@@ -1,6 +1,7 @@
 """Amounts, pack counts and sizes in a plain name, in one unit for each dimension."""
 
 import re
+from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
@@ -45,9 +46,10 @@ _THOUSANDS = {"g": "kg", "ml": "l", "mm": "m", "gb": "tb", "mhz": "ghz", "w": "k
 _SPELLINGS = [(unit, *each) for unit, spellings in _UNITS.items() for each in spellings.items()]
 _UNIT = [(re.compile(pattern), unit, factor) for unit, pattern, factor in _SPELLINGS]
 _NUMBER = r"(?:[1-9]\d{0,2}(?:,000)+|[1-9] 000|\d{1,6}(?:[.,]\d{1,4})?)"
+_NUMBERS = re.compile(_NUMBER)
 _TIMES = r" ?[x*h] ?"
 _QUANTITY = re.compile(
-    rf"(?<![a-z\d])(?<!\d[.,])(?:(?P<gross>[1-9]\d\d)/(?=\d+ ?g))?"
+    rf"(?=\d)(?<![a-z\d])(?<!\d[.,])(?:(?P<gross>[1-9]\d\d)/(?=\d+ ?g))?"
     rf"(?P<numbers>(?:{_NUMBER}(?: ?tk)?{_TIMES}){{0,2}}{_NUMBER})[ -]?"
     rf"(?P<unit>{'|'.join(pattern for _, pattern, _ in _SPELLINGS)})"
     rf"(?:{_TIMES}(?P<times>\d{{1,3}})(?: ?(?:tk|st|pcs))?(?![.,]\d| ?[cms]?m\b))?(?![a-z\d])"
@@ -70,8 +72,8 @@ def take_quantities(text: str) -> tuple[str, frozenset[Quantity]]:
     def take_amount(match: re.Match[str]) -> str:
         if _NO_AMOUNT.fullmatch(match[0]):
             return match[0]
-        unit, factor = next((u, f) for spelt, u, f in _UNIT if spelt.fullmatch(match["unit"]))
-        *counts, amount = map(_number, re.findall(_NUMBER, match["numbers"]))
+        unit, factor = _unit_of(match["unit"])
+        *counts, amount = map(_number, _NUMBERS.findall(match["numbers"]))
         counts += [float(match["times"])] if match["times"] else []
         # 40x60 cm is two lengths, but 6x0,33 l is six bottles.
         lengths = counts if unit in ("mm", "in", "ft") else []
@@ -99,5 +101,11 @@ def take_quantities(text: str) -> tuple[str, frozenset[Quantity]]:
     return rest, frozenset(found - {Quantity(PACK, 1)})
 
 
+@lru_cache(maxsize=1000)
+def _unit_of(spelling: str) -> tuple[str, float]:
+    return next((unit, factor) for spelt, unit, factor in _UNIT if spelt.fullmatch(spelling))
+
+
+@lru_cache(maxsize=10_000)
 def _number(text: str) -> float:
     return float(re.sub("[, ](?=000)", "", text).replace(",", "."))
