@@ -133,8 +133,9 @@ def nights(store: Path, count: int) -> tuple[float, Run]:
 def default(scratch: Path, count: int) -> None:
     short, night = nights(store := scratch / "tenth", count // 10)
     dedup("that night with --full", store, "--full")
+    whole = scored(store)
     both = f"""SELECT night.product_id AS one, whole.product_id AS other
-        FROM {offers_of(night)} AS night JOIN {offers_of(scored(store))} AS whole USING (offer_id)"""
+        FROM {offers_of(night)} AS night JOIN {offers_of(whole)} AS whole USING (offer_id)"""
     shared, ours, theirs = pairs(both, "one", "other")
     print(f"  of its pairs the night lacks {1 - shared / theirs:.2%}, ", end="")
     print(f"and adds {(ours - shared) / theirs:.2%}")

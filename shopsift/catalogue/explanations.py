@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
+from shopsift.catalogue.redirects import current_ids
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.errors import AddressError, InputError, StoreError
 from shopsift.records import as_json
@@ -18,7 +19,7 @@ def explanations(store: Store, wanted: Collection[str]) -> list[Row]:
     run = latest_run(store)
     if run is None:
         raise StoreError("the store has no products yet: run `shopsift dedup` first")
-    offers = _offers(run, "product_id", _products_named(run, wanted))
+    offers = _offers(run, "product_id", _products_named(run, current_ids(run, wanted)))
     accounts = {row["offer_id"]: row for row in run.rows("matches") if row["offer_id"] in offers}
     rivals = _offers(run, "offer_id", {row["rival"] for row in accounts.values()})
 

@@ -1,4 +1,4 @@
-"""The four tables that a store can be read as."""
+"""The tables that a store can be read as."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -36,12 +36,13 @@ _SCHEMAS = {
     "products": schemas.PRODUCTS,
     "prices": PRICES,
     "pages": schemas.PAGES,
+    "id-changes": schemas.ID_CHANGES,
 }
 
 
 @contextmanager
 def read_table(store: Store, name: str, *, gaps: bool = False) -> Iterator[pa.RecordBatchReader]:
-    """`offers`, `products`, `prices` or `pages`, in batches and in a fixed order.
+    """`offers`, `products`, `prices`, `pages` or `id-changes`, in batches and in a fixed order.
 
     With `gaps`, `prices` also has rows for the crawls that did not find an offer.
     """
@@ -77,5 +78,8 @@ def _query(database: Database, store: Store, name: str) -> str:
         return f"{offers_query(database, store, run)} ORDER BY shop, name, offer_id"
     if run is None:
         raise StoreError("the store has no products yet: run `shopsift dedup` first")
+    if name == "id-changes":
+        database.stream("changes", schemas.ID_CHANGES, run.files("id_changes"))
+        return "SELECT * FROM changes ORDER BY changed_at, product_id, new_product_id"
     database.stream("products", schemas.PRODUCTS, run.files("products"))
     return "SELECT * FROM products ORDER BY lower(name), product_id"

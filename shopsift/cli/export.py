@@ -15,14 +15,14 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=Command)
-@click.argument("table", type=click.Choice(["offers", "products", "prices", "pages"]))
+@click.argument("table", type=click.Choice(["offers", "products", "prices", "pages", "id-changes"]))
 @click.option(
     "--seen-only", is_flag=True, help="For prices: no rows for crawls that did not find an offer."
 )
 @output_options(None, "Write this file, instead of JSON Lines on stdout.")
 @store_option()
 def export(table: str, seen_only: bool, output: Path | None, separator: str, store: str) -> None:
-    """Write the store's offers, products, prices or pages."""
+    """Write the store's offers, products, prices or pages, or the merges and splits of ids."""
     if seen_only and table != "prices":
         raise click.UsageError("--seen-only is for prices")
     export_table(table, output, separator, store, gaps=not seen_only)
@@ -36,7 +36,7 @@ def export_table(
     from shopsift.catalogue.tables import read_table
 
     with read_table(opened, table, gaps=gaps) as batches:
-        write_out(batches, output, separator, table.removesuffix("s"))
+        write_out(batches, output, separator, table.removesuffix("s").replace("-", " "))
 
 
 def write_out(

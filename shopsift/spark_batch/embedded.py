@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -53,7 +54,8 @@ class _Tables(NamedTuple):
     folders: tuple[_Folder, ...] = ()
 
 
-class _Piece(NamedTuple):
+@dataclass(frozen=True)
+class _Piece:
     """A table in a scratch file. It is a part too."""
 
     path: Path
@@ -115,7 +117,8 @@ class EmbeddedEngine:
             partial(_kept, part, folder.path / str(number))
             for number, part in enumerate(dataset.tables.parts)
         )
-        return Dataset(dataset.schema, _Tables(list(chain(*saved)), (folder,)))
+        parts: list[_Part] = [piece for pieces in saved for piece in pieces]
+        return Dataset(dataset.schema, _Tables(parts, (folder,)))
 
     def collect(self, dataset: Dataset) -> pa.Table:
         tables = self._run(partial(_made, part) for part in dataset.tables.parts)

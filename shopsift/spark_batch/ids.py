@@ -1,6 +1,5 @@
 """Product ids. One is minted once, inherited by the greatest overlap, and never used again."""
 
-from collections.abc import Iterable
 from datetime import datetime
 from functools import partial
 
@@ -9,7 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_128_hexdigest
 
-from shopsift.spark_batch.columns import codes, converted, firsts, flags, looked_up, with_columns
+from shopsift.spark_batch.columns import (
+    Column,
+    codes,
+    converted,
+    firsts,
+    flags,
+    looked_up,
+    with_columns,
+)
 from shopsift.spark_batch.engine import Dataset
 from shopsift.spark_batch.flow import Flow
 from shopsift.store.schemas import ID_CHANGES, MATCHES, OFFERS, TEXT, TIME, texts
@@ -85,7 +92,7 @@ def _identified(night: int, offers: pa.Table, claims: pa.Table | None = None) ->
     )
 
 
-def _minted(night: int, oldest: pa.ChunkedArray) -> Iterable[str | None]:
+def _minted(night: int, oldest: pa.ChunkedArray) -> Column:
     """From a product's oldest offer. Later that may leave it, and found a second one."""
     if night > 1:
         oldest = converted(oldest, lambda each: xxh3_128_hexdigest(f"{night} {each}".encode())[:20])

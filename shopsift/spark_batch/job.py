@@ -57,6 +57,8 @@ def run_job(
 ) -> dict[str, int]:
     """Write a new run, and return its counts. With `full`, only ids are taken from the last."""
     started, last = now(), latest_run(store)
+    if last:
+        last.check(("offers", "id_changes") if full else RUN_TABLES)
     # Pinned here: what crawlers commit from now on is for the next run.
     # Verdicts first, so that a complete crawl's segments are all among these.
     crawled = last_complete_crawls(store)

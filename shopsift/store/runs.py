@@ -1,6 +1,6 @@
 """Nightly runs. Each has a folder of its own, and counts only once its manifest is written."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -44,6 +44,16 @@ class Run:
             batch for path in self.files(table) for batch in read_batches(path, 8192, columns)
         )
         return (row for batch in batches for row in batch.to_pylist())
+
+    def check(self, tables: Iterable[str]) -> None:
+        """Refuse, before hours of work, to build on files that are missing or cut short."""
+        try:
+            for path in (path for table in tables for path in self.files(table)):
+                next(read_batches(path, columns=[]), None)
+        except StoreError as error:
+            raise StoreError(
+                f"{error}; delete the folder {self.folder} to go on from the run before it"
+            ) from error
 
     def commit(self, manifest: dict[str, Any]) -> None:
         with writing_to(self.folder):

@@ -16,12 +16,14 @@ from click.testing import CliRunner
 from shopsift import cli, submit
 from shopsift.errors import EngineError
 from shopsift.importers import batches, nquads, pages
+from shopsift.spark_batch.flow import Sizes
 from shopsift.spark_batch.job import open_engine, run_job
 from shopsift.spark_batch.options import Options
 from shopsift.store.folder import Store
 from tests.support import offer, product, record_night, rows, run, shopsift, warc
 
 pytestmark = pytest.mark.xdist_group("spark")
+_NO_TIMES = dict.fromkeys(["first_seen", "last_seen", "offers"])
 PACKAGE = Path(submit.__file__).parent
 
 
@@ -83,9 +85,27 @@ def bare_python(tmp_path):
     return str(tmp_path / "bare" / "bin" / "python")
 
 
-def test_local_spark_gives_the_same_catalogue(spark_settings, crawled, embedded):
-    with open_engine("local[2]") as engine:
-        assert night(copy_of(crawled, "local"), engine) == embedded["default"]
+def test_local_spark_takes_the_paths_of_many_offers(spark_settings, crawled):
+    """Neighbourhoods, several groups and tasks, and then a night of changes."""
+    sizes = Sizes(group=150, whole=50, task=150, sub_block=20)
+    stores = {master: copy_of(crawled, f"{bool(master)}") for master in (None, "local[2]")}
+    found = []
+    for master, store in stores.items():
+        with open_engine(master) as engine:
+            run_job(store, engine, Options(), sizes=sizes)
+            record_night(store, offer("Alma kohvikann K7 800ml", "12.90", shop="d.ee"))
+            counts = run_job(store, engine, Options(), sizes=sizes)
+        assert 1 < counts["matched"] < 100
+        tables = ([row | _NO_TIMES for row in table] for table in catalogue(store))
+        found.append((counts, *tables))
+    assert found[0] == found[1]
+
+
+def test_a_store_on_s3(spark_settings, s3_url):
+    store = Store(s3_url, create=True)
+    record_night(store, offer("Kann"), offer("Kann", shop="b.ee"))
+    command("dedup", "--master", "local[1]", "--store", s3_url)
+    assert [each["shop_count"] for each in rows("products", store)] == [2]
 
 
 def test_a_failure_on_spark_is_one_line(cluster, store):

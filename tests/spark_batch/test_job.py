@@ -7,17 +7,15 @@ import pytest
 from shopsift.errors import StoreError
 from shopsift.spark_batch import products
 from shopsift.spark_batch.flow import Sizes
-from shopsift.spark_batch.job import open_engine, run_job
-from shopsift.spark_batch.options import Options
-from tests.support import offer, record_night, rows, shopsift
+from tests.spark_batch import markets
+from tests.support import offer, record_night, rows
 
 GTIN, OTHER_GTIN, IN_STORE_GTIN = "4006381333931", "4006381333948", "2000000000015"
 PICTURE = "https://cdn.ee/kann.jpg"
 
 
-def dedup(store, *, master=None, group_rows=100_000, **options):
-    with open_engine(master) as engine:
-        return run_job(store, engine, Options(**options), sizes=Sizes(group=group_rows), full=True)
+def dedup(store, *, group_rows=100_000, **options):
+    return markets.dedup(store, sizes=Sizes(group=group_rows), **options)
 
 
 def groups(store, *offers, **options):
@@ -191,9 +189,9 @@ def fill(store, seed, count):
 
 
 def catalogue(store, **options):
-    counts = dedup(store, **options)
+    counts = dedup(store, full=True, **options)
     assert counts["products"] < counts["offers"]
-    return counts, rows("offers", store), rows("products", store)
+    return rows("offers", store), rows("products", store)
 
 
 @pytest.mark.parametrize("method", ["default", "snm"])
@@ -203,20 +201,3 @@ def test_the_edges_of_ranges_change_nothing(store, method, window):
     whole = catalogue(store, method=method, window=window)
     for group_rows in (4, 15):
         assert catalogue(store, method=method, window=window, group_rows=group_rows) == whole
-
-
-@pytest.mark.xdist_group("spark")
-@pytest.mark.parametrize("method", ["default", "snm"])
-def test_both_engines_agree(store, java, method):
-    fill(store, 1, 600)
-    assert catalogue(store, method=method, master="local[2]", group_rows=100) == catalogue(
-        store, method=method
-    )
-
-
-@pytest.mark.xdist_group("spark")
-def test_a_failure_on_spark_is_one_line(store, java):
-    record_night(store, a())
-    next(store.segments.glob("*/*.observations.parquet")).write_bytes(b"PAR1")
-    message = shopsift("dedup", "--master", "local[1]", expect=1).stderr.splitlines()[-1]
-    assert message.startswith("Error: Spark failed: cannot read")

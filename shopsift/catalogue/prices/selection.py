@@ -1,11 +1,12 @@
 """Which offers and days a question is about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import pyarrow as pa
 
 from shopsift.catalogue.database import scratch_database
+from shopsift.catalogue.redirects import current_ids
 from shopsift.catalogue.tables import offers_query
 from shopsift.errors import InputError, StoreError
 from shopsift.store import schemas
@@ -55,8 +56,9 @@ _CONDITIONS = {
 
 def select_offers(store: Store, question: Question) -> pa.Table:
     """A product's offers lie together, by shop. One that no run has seen is a product alone."""
-    given = {name: value for name in _CONDITIONS if (value := getattr(question, name))}
     run = latest_run(store)
+    question = replace(question, products=tuple(current_ids(run, question.products)))
+    given = {name: value for name in _CONDITIONS if (value := getattr(question, name))}
     with scratch_database("offers") as database:
         offers = offers_query(database, store, run, ["shop", "url", "name", "category"])
         files = run.files("products") if run else []

@@ -1,0 +1,43 @@
+"""Generated shops, and sizes at which a few hundred offers take the paths of millions."""
+
+from dataclasses import replace
+from decimal import Decimal
+from itertools import combinations
+
+from shopsift.spark_batch.flow import Sizes
+from shopsift.spark_batch.job import open_engine, run_job
+from shopsift.spark_batch.options import Options
+from tests.support import offer, rows
+from training.markets import market
+
+SMALL = Sizes(whole=50, task=250, sub_block=20)
+
+
+def dedup(store, *, sizes=SMALL, full=False, **options):
+    with open_engine(None) as engine:
+        return run_job(store, engine, Options(**options), sizes=sizes, full=full)
+
+
+def market_offers(seed, size):
+    """Each one's true product is in its category, which matching does not read."""
+    listings, truth = market(seed, size)
+    return [
+        replace(
+            offer(each.name, url=f"/{number}", shop=f"{each.shop}.ee", brand=each.brand or None),
+            price=Decimal(f"{each.price or 1:.2f}"),
+            category=str(product),
+        )
+        for number, (each, product) in enumerate(zip(listings, truth, strict=True))
+    ]
+
+
+def members(store, column="product_id"):
+    """The offers' addresses, by the column's values."""
+    found = {}
+    for row in rows("offers", store):
+        found.setdefault(row[column], set()).add(row["url"])
+    return found
+
+
+def pairs(store, column="product_id"):
+    return {p for urls in members(store, column).values() for p in combinations(sorted(urls), 2)}
