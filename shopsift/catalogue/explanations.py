@@ -10,7 +10,7 @@ from shopsift.records import as_json
 from shopsift.store.folder import Store
 from shopsift.store.runs import Run, latest_run
 
-_SHOWN = ["offer_id", "product_id", "shop", "name", "price", "currency", "url"]
+_SHOWN = ["offer_id", "product_id", "shop", "name", "price", "currency", "url", "is_retired"]
 Row = dict[str, Any]
 
 

@@ -99,9 +99,11 @@ def say_counts(counts: dict[str, int]) -> None:
     )
     if counts["invalid"]:
         say(f"{plural(counts['invalid'], 'invalid offer')} set aside, each as a product of its own")
-    if counts["matched"] < counts["offers"]:
+    if counts["new_recipe"]:
+        say("All were matched anew: the model, the options or shopsift differ from the last run's")
+    elif counts["matched"] < counts["offers"] - counts["retired"]:
         say(
-            f"{counts['changed']:,} new or changed since the last run; "
+            f"{counts['changed']:,} new, changed or gone since the last run; "
             f"{plural(counts['matched'], 'offer')} matched anew"
         )
     if counts["merged"] or counts["split"]:

@@ -41,6 +41,8 @@ def _lines(product: str, offers: list[dict[str, Any]]) -> Iterator[str]:
     numbers = {offer["offer_id"]: number for number, offer in enumerate(offers, start=1)}
     for number, offer in enumerate(offers, start=1):
         yield f"{number:3}  {_shown(offer)}"
+        if offer["is_retired"]:
+            yield "       no longer listed: it stays in the product that it was in"
         if other := numbers.get(offer["matched_to"]):
             yield f"       matched to {other} ({offer['confidence']:.0%}): {offer['reasons']}"
         if rival := offer["rival"]:

@@ -36,10 +36,10 @@ def import_(
     """
     from shopsift.cli.progress import showing_status
     from shopsift.importers.formats import is_html_name
-    from shopsift.importers.values import read_time
+    from shopsift.importers.values import read_sighting
 
     try:
-        time = read_time(date) if date else None
+        time = read_sighting(date) if date else None
     except InputError as error:
         raise click.BadParameter(str(error), param_hint="--date") from error
     signature = signature_from(given.pop("signature"), given.pop("distance"))

@@ -21,7 +21,7 @@ from shopsift.extract.reading import Reading
 from shopsift.importers.batches import ReadPairs, in_batches
 from shopsift.importers.entries import Entry, Hints
 from shopsift.importers.opening import Source
-from shopsift.importers.values import read_time
+from shopsift.importers.values import read_sighting
 from shopsift.records import MAX_PAGE_BYTES, Offer
 
 # Even an empty page takes as long to read as this many bytes of one.
@@ -183,6 +183,6 @@ def _read_key(key: Any) -> tuple[str | None, datetime | None]:
 
 def _time(text: str | None) -> datetime | None:
     try:
-        return read_time(text) if text else None
+        return read_sighting(text) if text else None
     except InputError:
         return None

@@ -89,7 +89,7 @@ class _RowReader(NamedTuple):
         entry.shop = shop and values.read_shop(shop)
         try:
             if values.read_text(cells.get("date")):
-                entry.time = values.read_time(cells["date"], day_first=self.day_first)
+                entry.time = values.read_sighting(cells["date"], day_first=self.day_first)
             offer = self._offer(entry, cells)
             entry.offers = [replace(offer, gtin=gtin_of(offer))]
         except InputError as error:

@@ -13,7 +13,7 @@ from shopsift.extract.codes import read_availability, read_code, read_gtin
 from shopsift.extract.prices import MONEY, read_amount
 from shopsift.extract.shown.labels import stock_in
 from shopsift.extract.text import clean
-from shopsift.records import MAX_TEXT, MAX_URL_LENGTH
+from shopsift.records import MAX_TEXT, MAX_URL_LENGTH, now
 
 _EMPTY = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"}
 _SCIENTIFIC = re.compile(r"(\d)(?:[.,](\d+))?[eE]\+?(\d{1,2})")
@@ -181,6 +181,14 @@ def read_time(cell: Any, *, day_first: bool | None = None) -> datetime:
             f"{str(cell)[:40]} is not a date such as 2026-01-31 or 31.01.2026"
         ) from None
     return time.replace(microsecond=0)
+
+
+def read_sighting(cell: Any, *, day_first: bool | None = None) -> datetime:
+    """When a price held. A mistyped year would be its offer's latest word for ever."""
+    time = read_time(cell, day_first=day_first)
+    if time > now() + timedelta(days=365):
+        raise InputError(f"the date {str(cell)[:40]} is over a year in the future")
+    return time
 
 
 def is_within(time: datetime, period: Any) -> bool:

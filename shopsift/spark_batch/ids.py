@@ -19,13 +19,13 @@ from shopsift.spark_batch.columns import (
 )
 from shopsift.spark_batch.engine import Dataset
 from shopsift.spark_batch.flow import Flow
-from shopsift.store.schemas import ID_CHANGES, MATCHES, OFFERS, TEXT, TIME, texts
+from shopsift.store.schemas import ID_CHANGES, MATCHES, RUN_OFFERS, TEXT, TIME, texts
 
 _CONFIDENCE = MATCHES.field("confidence")
-_LED = OFFERS.append(pa.field("leader", TEXT)).append(_CONFIDENCE)
+_LED = RUN_OFFERS.append(pa.field("leader", TEXT)).append(_CONFIDENCE)
 # `product_id` is tonight's. An offer's `old_id` lives on in its product if it has `won`.
-IDENTIFIED = pa.schema([*OFFERS, _CONFIDENCE, *texts("old_id"), pa.field("won", pa.bool_())])
-_MEMBERS = ("product_id", "leader", "first_seen", "offer_id")
+IDENTIFIED = pa.schema([*RUN_OFFERS, _CONFIDENCE, *texts("old_id"), pa.field("won", pa.bool_())])
+_MEMBERS = ("product_id", "leader", "first_seen", "offer_id", "is_retired")
 # An old id, the new product that has most of its offers, how many, and the oldest of them.
 _CLAIMS = pa.schema(
     [*texts("product_id leader"), ("offers", pa.int64()), ("first_seen", TIME), *texts("offer_id")]
@@ -34,15 +34,17 @@ _OLDEST_FIRST = [("first_seen", "ascending"), ("offer_id", "ascending")]
 _STRONGEST_FIRST = [("offers", "descending"), *_OLDEST_FIRST]
 
 
-def with_ids(flow: Flow, offers: Dataset, matches: Dataset, night: int) -> Dataset:
-    """The offers of a product are in one table. `night` counts the store's runs from 1."""
+def with_ids(flow: Flow, offers: Dataset, matches: Dataset, run: int, has_retired: bool) -> Dataset:
+    """Kept, with the offers of a product in one table. `run` counts the store's runs from 1."""
     matches = flow.select(matches, "offer_id", "leader", "confidence")
-    led = flow.by("offer_id", [offers, matches], _with_leaders, _LED)
-    inputs = [led]
-    if night > 1:
+    inputs = [led := flow.by("offer_id", [offers, matches], _with_leaders, _LED)]
+    if run > 1:
         members = flow.map(flow.select(led, *_MEMBERS), pa.Table.drop_null)
-        inputs.append(flow.by("product_id", [members], _claims, _CLAIMS))
-    return flow.by("leader", inputs, partial(_identified, night), IDENTIFIED)
+        claims = flow.by("product_id", [members], _claims, _CLAIMS)
+        if has_retired:
+            led = flow.by("product_id", [led, claims], _following, _LED)
+        inputs = [led, claims]
+    return flow.keep(flow.by("leader", inputs, partial(_identified, run), IDENTIFIED))
 
 
 def id_changes(time: datetime, offers: pa.Table) -> pa.Table:
@@ -64,11 +66,15 @@ def id_changes(time: datetime, offers: pa.Table) -> pa.Table:
 def _with_leaders(offers: pa.Table, matches: pa.Table) -> pa.Table:
     """An offer that was linked to none, an invalid one too, is a product of its own."""
     found = looked_up(offers["offer_id"], matches, "offer_id")
-    leaders = found["leader"].fill_null(offers["offer_id"])
+    alone = pc.if_else(offers["is_retired"], offers["product_id"], offers["offer_id"])
+    leaders = found["leader"].fill_null(alone)
     return with_columns(offers, _LED, leader=leaders, confidence=found["confidence"])
 
 
 def _claims(members: pa.Table) -> pa.Table:
+    """Retired offers have a say only where a product has no others."""
+    product, is_live = codes(members["product_id"]), ~flags(members["is_retired"])
+    members = members.filter(is_live | (np.bincount(product, is_live)[product] == 0))
     members = members.sort_by(_OLDEST_FIRST)
     old, new = (codes(members[name]).astype(np.int64) for name in ("product_id", "leader"))
     _, oldest, counts = np.unique(old << 32 | new, return_index=True, return_counts=True)
@@ -77,11 +83,18 @@ def _claims(members: pa.Table) -> pa.Table:
     return with_columns(members.take(oldest[best]), _CLAIMS, offers=counts[best])
 
 
-def _identified(night: int, offers: pa.Table, claims: pa.Table | None = None) -> pa.Table:
+def _following(offers: pa.Table, claims: pa.Table) -> pa.Table:
+    """A retired offer goes where its product's id does."""
+    heirs = looked_up(offers["product_id"], claims, "product_id")["leader"]
+    leaders = pc.if_else(offers["is_retired"], heirs, offers["leader"])
+    return with_columns(offers, _LED, leader=leaders)
+
+
+def _identified(run: int, offers: pa.Table, claims: pa.Table | None = None) -> pa.Table:
     claims = _CLAIMS.empty_table() if claims is None else claims.sort_by(_STRONGEST_FIRST)
     inherited = looked_up(offers["leader"], claims, "leader")["product_id"]
     without = offers.select(_MEMBERS).filter(inherited.is_null()).sort_by(_OLDEST_FIRST)
-    minted = _minted(night, looked_up(offers["leader"], without, "leader")["offer_id"])
+    minted = _minted(run, looked_up(offers["leader"], without, "leader")["offer_id"])
     winners = looked_up(offers["product_id"], claims, "product_id")["leader"]
     return with_columns(
         offers,
@@ -92,8 +105,8 @@ def _identified(night: int, offers: pa.Table, claims: pa.Table | None = None) ->
     )
 
 
-def _minted(night: int, oldest: pa.ChunkedArray) -> Column:
+def _minted(run: int, oldest: pa.ChunkedArray) -> Column:
     """From a product's oldest offer. Later that may leave it, and found a second one."""
-    if night > 1:
-        oldest = converted(oldest, lambda each: xxh3_128_hexdigest(f"{night} {each}".encode())[:20])
+    if run > 1:
+        oldest = converted(oldest, lambda each: xxh3_128_hexdigest(f"{run} {each}".encode())[:20])
     return pc.binary_join_element_wise("p", oldest, "")

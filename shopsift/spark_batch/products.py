@@ -1,8 +1,5 @@
 """The job's last step: one row for each product."""
 
-from collections.abc import Mapping
-from datetime import datetime
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,22 +17,21 @@ from shopsift.spark_batch.columns import (
     values,
     whole,
 )
-from shopsift.store.schemas import PRODUCT_OFFER, PRODUCTS, TEXT, TIME
+from shopsift.spark_batch.offers import Crawled, is_missed
+from shopsift.store.schemas import PRODUCT_OFFER, PRODUCTS, TIME
 
 _OWN = ["product_id", "name", "brand", "gtin", "category", "image_url", "confidence"]
 _NEEDED = [*_OWN, *(name for name in PRODUCT_OFFER.names if name != "listed")]
 
 
-def products_of(crawled: Mapping[str, datetime], offers: pa.Table) -> pa.Table:
-    """From all the offers of some products. `crawled` has shops' last complete crawls."""
+def products_of(crawled: Crawled, offers: pa.Table) -> pa.Table:
+    """From all the offers of some products."""
     offers = offers.select(_NEEDED).combine_chunks()
     product = codes(offers["product_id"])
     keys = [offers[name] for name in ("price", "shop", "offer_id")]
     order = _order(product, keys[0].is_null(), offers["currency"].fill_null(""), *keys)
     offers, groups = offers.take(order), _Groups(product[order])
-    crawl = pc.index_in(offers["shop"], pa.array(list(crawled), TEXT))
-    since = pa.array(list(crawled.values()), TIME).take(crawl)
-    offers = offers.append_column("listed", [~flags(pc.less(offers["last_seen"], since))])
+    offers = offers.append_column("listed", [~is_missed(crawled, offers)])
     listing = pa.StructArray.from_arrays(
         [whole(offers[name]) for name in PRODUCT_OFFER.names], fields=list(PRODUCT_OFFER)
     )

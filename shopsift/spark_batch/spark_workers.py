@@ -1,20 +1,19 @@
 """Making sure that a cluster has workers, and that they run the driver's own code."""
 
-import hashlib
 import re
 import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib import metadata, resources
-from importlib.resources.abc import Traversable
+from importlib import metadata
 from importlib.util import find_spec
 from typing import Any
 
 from pyspark import SparkContext, cloudpickle
 
 from shopsift.errors import EngineError
+from shopsift.spark_batch import source
 from shopsift.spark_batch.spark_failures import SHIP_IT, SPARK_ERRORS
 from shopsift.spark_batch.spark_settings import WAIT
 
@@ -25,7 +24,8 @@ _PICKLED = ("numpy", "pyarrow")
 def check_workers(context: SparkContext) -> None:
     """Ask each executor that is there by now. Other code would quietly give another catalogue."""
     # The question must reach a worker that has no shopsift.
-    cloudpickle.register_pickle_by_value(sys.modules[__name__])  # type: ignore[no-untyped-call]
+    for module in (sys.modules[__name__], source):
+        cloudpickle.register_pickle_by_value(module)  # type: ignore[no-untyped-call]
     libraries = _libraries()
     ours, asked = _installed(libraries), 0
     # One task for each core reaches them all. More may have come meanwhile.
@@ -46,24 +46,14 @@ def _libraries() -> list[str]:
 
 
 def _installed(libraries: list[str]) -> dict[str, str]:
-    """Versions by name. That of shopsift is a digest, since a checkout's number seldom changes."""
+    """Versions by name. That of shopsift is a digest."""
     found = {}
     if find_spec("shopsift"):
-        found["shopsift"] = _digest(resources.files("shopsift"))[:8]
+        found["shopsift"] = source.source_digest()[:8]
     for name in libraries:
         with suppress(metadata.PackageNotFoundError):
             found[name] = metadata.version(name)
     return found
-
-
-def _digest(folder: Traversable) -> str:
-    digest = hashlib.sha256()
-    for each in sorted(folder.iterdir(), key=lambda each: each.name):
-        if each.is_dir() and each.joinpath("__init__.py").is_file():
-            digest.update(_digest(each).encode())
-        elif each.name.endswith((".py", ".json")):
-            digest.update(each.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()
 
 
 def _host() -> str:

@@ -45,15 +45,14 @@ class Run:
         )
         return (row for batch in batches for row in batch.to_pylist())
 
-    def check(self, tables: Iterable[str]) -> None:
-        """Refuse, before hours of work, to build on files that are missing or cut short."""
+    def damage(self, tables: Iterable[str]) -> str | None:
+        """What is wrong with the first of their files that is missing or cut short."""
         try:
             for path in (path for table in tables for path in self.files(table)):
                 next(read_batches(path, columns=[]), None)
         except StoreError as error:
-            raise StoreError(
-                f"{error}; delete the folder {self.folder} to go on from the run before it"
-            ) from error
+            return str(error)
+        return None
 
     def commit(self, manifest: dict[str, Any]) -> None:
         with writing_to(self.folder):
@@ -74,7 +73,13 @@ def latest_run(store: Store) -> Run | None:
 @contextmanager
 def new_run(store: Store) -> Iterator[Run]:
     """A folder to fill and commit. A failure removes it, and success removes old runs."""
-    run = Run(store.runs / new_id())
+    run, last = Run(store.runs / new_id()), latest_run(store)
+    if last and last.folder.name > run.folder.name:
+        # It would never count as the latest.
+        raise StoreError(
+            f"the run {last.folder} is dated after this machine's clock:"
+            " set the clock, or give that folder today's date"
+        )
     with writing_to(store.runs):
         run.folder.mkdir(parents=True)
     try:

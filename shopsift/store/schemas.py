@@ -44,6 +44,8 @@ ADDRESSES = pa.schema(texts("key url state reason cause"))
 
 _SEEN = [pa.field("first_seen", TIME), pa.field("last_seen", TIME)]
 OFFERS = pa.schema([*texts("offer_id product_id"), *OFFER_FIELDS, *_SEEN])
+# A retired offer has left its shop. It stays in its product, and is no longer matched.
+RUN_OFFERS = OFFERS.append(pa.field("is_retired", pa.bool_()))
 PRODUCT_OFFER = pa.struct(
     [
         *texts("offer_id shop"),
@@ -87,7 +89,7 @@ MATCHES = pa.schema(
 )
 ADAPTATION = pa.schema(texts("json"))
 RUN_TABLES = {
-    "offers": OFFERS,
+    "offers": RUN_OFFERS,
     "products": PRODUCTS,
     "matches": MATCHES,
     "id_changes": ID_CHANGES,

@@ -176,8 +176,8 @@ def files_of(segments: list[Segment], table: str) -> list[StorePath]:
     return [each.file(table) for each, has_it in zip(segments, has, strict=True) if has_it]
 
 
-def rows_of(segments: list[Segment], table: str) -> int:
-    return sum(_each(segments[0].store, lambda each: each.rows(table), segments)) if segments else 0
+def rows_of(segments: list[Segment], table: str) -> list[int]:
+    return _each(segments[0].store, lambda each: each.rows(table), segments) if segments else []
 
 
 def _each(store: Store, ask: Callable[[_In], _Out], things: Sequence[_In]) -> list[_Out]:

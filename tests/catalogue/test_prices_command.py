@@ -4,7 +4,9 @@ import lxml.html
 import pyarrow.parquet as pq
 import pytest
 
-from shopsift.catalogue.prices.charts import product_charts
+from shopsift.catalogue.prices.charts import charts_of
+from shopsift.catalogue.prices.history import open_history
+from shopsift.catalogue.prices.selection import Question
 from shopsift.demo.history import NIGHTS, make_up_history
 from tests.catalogue.histories import call, json_rows, match_by_name, prices, write_shop
 
@@ -54,7 +56,10 @@ def test_a_report_of_next_to_nothing(store, history):
 
 
 def test_a_products_chart_breaks_at_a_gap(filled):
-    (chart,) = product_charts(filled, HOSTILE)
+    with open_history(filled, Question(products=(HOSTILE,))) as history:
+        history.load(history.first_day)
+        (panel,) = history.panels(history.first_day)
+        (chart,) = charts_of(panel, 0)
     # Four days span 48 to 392, and the prices from 10 to 20 span 150 to 10.
     assert chart.paths == [
         ("a.ee", "M48.0 150.0h0M277.3 10.0h0H392.0V10.0"),

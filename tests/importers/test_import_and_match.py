@@ -15,6 +15,13 @@ def snapshot():
     }
 
 
+def test_a_date_far_in_the_future_is_a_slip():
+    Path("a.csv").write_text("name,price,date\nKann,5,2026-01-05\nKann,6,2206-01-06\n")
+    said = shopsift("import", "a.csv", "--shop", "a.ee").stderr
+    assert "line 3: the date 2206-01-06 is over a year in the future; skipped" in said
+    assert [each["price"] for each in rows("offers")] == [5]
+
+
 def test_importing_twice_changes_nothing():
     Path("a.csv").write_text("name,price,shop\nKann,5,A\nKann,6,https://www.b.ee/\n,7,A\nKann,5,A")
     said = shopsift("import", "a.csv").stderr

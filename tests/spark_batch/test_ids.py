@@ -104,7 +104,7 @@ def test_a_damaged_run_names_the_way_out(store):
     run = latest_run(store)
     run.files("offers")[0].write_bytes(b"PAR1")
     (line,) = shopsift("dedup", expect=1).stderr.splitlines()
-    assert f"delete the folder {run.folder} " in line
+    assert f"delete {run.folder} " in line
     shutil.rmtree(run.folder)
     assert night(store, "kmk") == [*ids, ids[0]]
 
@@ -115,6 +115,7 @@ def test_dedup_says_what_changed_and_compacts(store):
         record_night(store, offer(NAMES["k"], str(price), "/1", "1.ee", sku="A1"))
     assert "1 merge and 0 splits" in shopsift("dedup").stderr
     assert list(store.segments.glob("1.ee/*-merged.commit.json"))
-    assert "0 new or changed" in shopsift("dedup").stderr
-    assert "new or changed" not in shopsift("dedup", "--full").stderr
+    assert "0 new, changed or gone" in shopsift("dedup").stderr
+    assert "the options" in shopsift("dedup", "--window", "4").stderr
+    assert "matched" not in shopsift("dedup", "--window", "4", "--full").stderr
     assert len(rows("prices", store)) == 11

@@ -119,7 +119,7 @@ def test_finding_the_files_reads_no_marker(s3_url, monkeypatch):
     monkeypatch.setattr(s3, "_connection", lambda *a, f=s3._connection: calls.append(1) or f(*a))
     found = committed(store)
     assert (len(files_of(found, "observations")), len(calls)) == (6, 1)
-    assert rows_of(found, "observations") == 12
+    assert sum(rows_of(found, "observations")) == 12
 
 
 def test_a_failed_upload_loses_nothing(s3_url, monkeypatch):

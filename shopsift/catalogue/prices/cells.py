@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from shopsift.catalogue.prices.changes import BINS
+from shopsift.catalogue.prices.dynamics import BINS
 from shopsift.records import as_text, printable
 
 # These are for programs: files have them, and a screen has no room.

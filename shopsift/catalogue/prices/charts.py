@@ -8,10 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shopsift.catalogue.prices.history import open_history
 from shopsift.catalogue.prices.panel import NO_CRAWL, PRICED, Panel
-from shopsift.catalogue.prices.selection import Question
-from shopsift.store.folder import Store
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 48, 392, 10, 150
 # As many as the page has colours.
@@ -31,13 +28,6 @@ class Chart(NamedTuple):
     # Places on the axes, with their labels.
     days: list[tuple[float, str]]
     levels: list[tuple[float, str]]
-
-
-def product_charts(store: Store, product_id: str) -> list[Chart]:
-    """One product's prices: a chart for each currency. Only its shops' files are read."""
-    with open_history(store, Question(products=(product_id,))) as history:
-        history.load(history.first_day)
-        return [each for panel in history.panels(history.first_day) for each in charts_of(panel, 0)]
 
 
 def charts_of(panel: Panel, product: int) -> Iterator[Chart]:

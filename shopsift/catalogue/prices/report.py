@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from shopsift.catalogue.html import render
 from shopsift.catalogue.prices.cells import cells_of
-from shopsift.catalogue.prices.changes import BINS
 from shopsift.catalogue.prices.charts import Chart, Line, chart, charts_of
+from shopsift.catalogue.prices.dynamics import BINS
 from shopsift.catalogue.prices.history import History
 from shopsift.catalogue.prices.panel import PRICED, starts
 from shopsift.catalogue.prices.views import View

@@ -7,9 +7,9 @@ from datetime import date
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopsift.catalogue.prices.changes import frequency, sizes, synchronisation
 from shopsift.catalogue.prices.cheapest import cheapest
 from shopsift.catalogue.prices.crawls import FAILED, PARTIAL
+from shopsift.catalogue.prices.dynamics import frequency, sizes, synchronisation
 from shopsift.catalogue.prices.events import context_start, events
 from shopsift.catalogue.prices.history import History
 from shopsift.catalogue.prices.index import index, period_of

@@ -10,7 +10,28 @@ from shopsift.dedup.products.sparse import Bools, Ints, Pairs, Vocabulary
 def in_one_shop(scored: Scored) -> Bools:
     """Nothing tells two of a shop's offers apart."""
     features = scored.features
-    return np.asarray((features["margin.low"] == 0) & (features["likeness_margin.low"] == 0))
+    is_tied = (features["margin.low"] == 0) & (features["likeness_margin.low"] == 0)
+    return np.asarray(is_tied | _has_twin(scored))
+
+
+def _has_twin(scored: Scored) -> Bools:
+    """Where many offers are alike, candidates run out, and chance gives one twin a margin."""
+    corpus, pairs = scored.corpus, scored.pairs
+    twins = Vocabulary().column(
+        (listing.shop, listing.price, listing.is_translation, each.words, each.quantities)
+        for listing, each in zip(corpus.listings, corpus.meanings, strict=True)
+    )
+    own, other = np.concatenate(pairs).astype(np.int64), twins[np.concatenate(pairs[::-1])]
+    size = np.bincount(twins)[other]
+    rows = np.flatnonzero(size > 1)
+    group = np.unique(own[rows] << 32 | other[rows], return_inverse=True)[1]
+    odds = np.tile(scored.features["own_odds"], 2)[rows]
+    best = np.full(len(rows), -np.inf, odds.dtype)
+    np.maximum.at(best, group, odds)
+    is_shared = np.bincount(group, odds == best[group])[group] > 1
+    is_tied = np.zeros(len(own), bool)
+    is_tied[rows] = is_shared | (np.bincount(group)[group] < size[rows])
+    return np.asarray(is_tied.reshape(2, -1).any(axis=0))
 
 
 def under_one_name(corpus: Corpus, pairs: Pairs) -> Bools:

@@ -15,9 +15,11 @@ from shopsift.spark_batch.columns import (
     flags,
     hashes,
     looked_up,
+    mixed,
     places,
     values,
     whole,
+    with_columns,
 )
 from shopsift.spark_batch.engine import Dataset
 from shopsift.spark_batch.flow import Flow
@@ -25,15 +27,16 @@ from shopsift.spark_batch.matching.components import EDGES, components, edges_be
 from shopsift.spark_batch.matching.keys import keys_of
 from shopsift.spark_batch.matching.likeness import nearest
 from shopsift.spark_batch.matching.tasks import Matched, Matching
-from shopsift.spark_batch.offers import Change
+from shopsift.spark_batch.offers import Change, not_retired
 from shopsift.store.schemas import KEYS, MATCHES, TEXT
 
-_ASKED = KEYS.append(pa.field("is_asked", pa.bool_()))
+# An offer that has just retired is asked about too: another may take its place.
+_ASKED = pa.schema([*KEYS, ("is_asked", pa.bool_()), ("is_retired", pa.bool_())])
 _NODES = pa.schema([("node", HASH)])
-_EXACT = pa.schema([("value", HASH), ("node", HASH), ("is_asked", pa.bool_())])
+_EXACT = pa.schema([("value", HASH), ("shop", HASH), ("node", HASH), ("is_asked", pa.bool_())])
 _MEMBERS = pa.schema([("product", TEXT), ("node", HASH), ("is_wanted", pa.bool_())])
 _NEIGHBOURS = 2
-# Of those with a changed offer's name, barcode or picture. So many show that it is no one's own.
+# Of a shop's offers with one name, barcode or picture. So many show that it is no one's own.
 _MOST_SHARERS = 50
 
 
@@ -43,27 +46,26 @@ def match_changes(
     """And the number of offers that were looked at again."""
     assert last.keys
     assert last.adaptation
-    keys = flow.keep(flow.by("offer_id", [offers, last.keys], _keys_today, _ASKED))
-    valid = flow.count(keys)
-    wanted = flow.keep(_with_their_products(flow, offers, _likely_matches(flow, keys, valid)))
+    asked = flow.keep(flow.by("offer_id", [offers, last.keys], _keys_today, _ASKED))
+    likely = _likely_matches(flow, asked)
+    wanted = flow.keep(_with_their_products(flow, offers, likely))
+    keys = flow.select(flow.map(asked, not_retired), *KEYS.names)
     some, their_keys = (flow.keep(_among(flow, each, wanted)) for each in (offers, keys))
-    their_keys = flow.select(their_keys, *KEYS.names)
     count = flow.count(some)
 
     # Few, but in as many tables as all the offers were.
     few = flow.sized(count)
     some, their_keys = (few.keep(few.union(each, by="offer_id")) for each in (some, their_keys))
-    found = matching.of_some(few, some, their_keys, last.adaptation)
+    found = matching.of_some(few, few.map(some, not_retired), their_keys, last.adaptation)
     touched = few.keep(_touched(few, some, found))
     inputs = [last.matches, found, touched]
-    matches = flow.by(["offer_id", "offer_id", "node"], inputs, _replaced, MATCHES)
-    return Matched(
-        flow.keep(matches), valid, flow.select(keys, *KEYS.names), last.adaptation
-    ), count
+    matches = flow.keep(flow.by(["offer_id", "offer_id", "node"], inputs, _replaced, MATCHES))
+    valid = flow.totals(asked, valid=lambda table: int((~flags(table["is_retired"])).sum()))
+    return Matched(matches, valid["valid"], keys, last.adaptation), count
 
 
 def _is_changed(offers: pa.Table) -> Bools:
-    return np.asarray(values(offers["change"]) == Change.NEW_OR_ALTERED)
+    return np.asarray(values(offers["change"]) == Change.CHANGED)
 
 
 def _is_among(table: pa.Table, nodes: pa.Table) -> Bools:
@@ -81,33 +83,37 @@ def _keys_today(offers: pa.Table, keys: pa.Table) -> pa.Table:
     changed = offers.filter(_is_changed(offers))
     kept = keys.filter(~flags(pc.is_in(keys["offer_id"], whole(changed["offer_id"]))))
     both = pa.concat_tables([kept, keys_of(changed)])
-    return both.append_column("is_asked", [np.arange(len(both)) >= len(kept)])
+    retired = whole(changed["offer_id"].filter(changed["is_retired"]))
+    is_asked, is_retired = np.arange(len(both)) >= len(kept), pc.is_in(both["offer_id"], retired)
+    return with_columns(both, _ASKED, is_asked=is_asked, is_retired=is_retired)
 
 
-def _likely_matches(flow: Flow, keys: Dataset, count: int) -> list[Dataset]:
-    near = nearest(flow, keys, count, _NEIGHBOURS)
-    return [
-        flow.map(near, lambda bonds: pa.table([bonds["other"]], _NODES), _NODES),
-        flow.by("value", [flow.map(keys, _exact_values, _EXACT)], _sharers, _NODES),
-    ]
+def _likely_matches(flow: Flow, keys: Dataset) -> Dataset:
+    """The nearest offers, and all that rules could link to either or take for their rivals."""
+    near = nearest(flow, keys, flow.count(keys), _NEIGHBOURS)
+    near = flow.map(near, lambda bonds: pa.table([bonds["other"]], _NODES), _NODES)
+    exact = flow.by(["offer_id", "node"], [keys, near], _exact_values, _EXACT)
+    return flow.by("value", [exact], _sharers, _NODES)
 
 
-def _exact_values(keys: pa.Table) -> pa.Table:
-    rows = values(pc.list_parent_indices(keys["exact"]))
-    columns = [hashes(keys["offer_id"])[rows], flags(keys["is_asked"])[rows]]
+def _exact_values(keys: pa.Table, near: pa.Table) -> pa.Table:
+    rows, node = values(pc.list_parent_indices(keys["exact"])), hashes(keys["offer_id"])
+    is_asked = flags(keys["is_asked"]) | flags(pc.is_in(pa.array(node), whole(near["node"])))
+    columns = (each[rows] for each in (hashes(keys["shop"]), node, is_asked))
     return pa.table([pc.list_flatten(keys["exact"]), *columns], _EXACT)
 
 
 def _sharers(exact: pa.Table) -> pa.Table:
     asked = whole(exact["value"].filter(exact["is_asked"]))
     shared = exact.filter(pc.is_in(exact["value"], asked))
-    shared = shared.sort_by([("value", "ascending"), ("node", "ascending")])
-    return shared.select(["node"]).filter(places(values(shared["value"])) < _MOST_SHARERS)
+    shared = shared.sort_by([(name, "ascending") for name in ("value", "shop", "node")])
+    place = places(mixed(values(shared["value"]), values(shared["shop"])))
+    return shared.select(["node"]).filter(flags(shared["is_asked"]) | (place < _MOST_SHARERS))
 
 
-def _with_their_products(flow: Flow, offers: Dataset, found: list[Dataset]) -> Dataset:
-    def members(offers: pa.Table, *nodes: pa.Table) -> pa.Table:
-        is_wanted = _is_changed(offers) | _is_among(offers, pa.concat_tables(nodes))
+def _with_their_products(flow: Flow, offers: Dataset, found: Dataset) -> Dataset:
+    def members(offers: pa.Table, nodes: pa.Table) -> pa.Table:
+        is_wanted = _is_changed(offers) | _is_among(offers, nodes)
         return pa.table([_old_products(offers), hashes(offers["offer_id"]), is_wanted], _MEMBERS)
 
     def wanted(members: pa.Table) -> pa.Table:
@@ -116,7 +122,7 @@ def _with_their_products(flow: Flow, offers: Dataset, found: list[Dataset]) -> D
         return members.select(["node"]).filter(is_wanted)
 
     offers = flow.select(offers, "offer_id", "product_id", "change")
-    listed = flow.by(["offer_id", *["node"] * len(found)], [offers, *found], members, _MEMBERS)
+    listed = flow.by(["offer_id", "node"], [offers, found], members, _MEMBERS)
     return flow.by("product", [listed], wanted, _NODES)
 
 

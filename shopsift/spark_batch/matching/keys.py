@@ -19,12 +19,13 @@ _CODE_START = 6
 
 
 def keys_of(offers: pa.Table) -> pa.Table:
-    """For each valid offer. `exact` has the values on which rules link it."""
+    """For each valid offer. `exact` has what rules link it on, and all its keys as one value."""
     records = valid_records(offers)
     offers = offers.filter(flags(pc.is_in(offers["offer_id"], records["offer_id"])))
     fields = (offers[name].to_pylist() for name in ("name", "other_names", "brand", "mpn"))
     keys = pa.array(map(_keys, *fields), KEYS.field("keys").type, size=len(offers))
-    return with_columns(offers, KEYS, keys=keys, exact=_exact(records, translated_records(offers)))
+    worded = records.append_column("wording", pc.binary_join(keys, " "))
+    return with_columns(offers, KEYS, keys=keys, exact=_exact(worded, translated_records(offers)))
 
 
 def _keys(name: str, others: list[str] | None, brand: str | None, mpn: str | None) -> list[str]:
@@ -43,7 +44,7 @@ def _keys_of_term(term: str) -> tuple[str, ...]:
 
 def _exact(records: pa.Table, translated: pa.Table) -> pa.Array:
     own = np.arange(len(records))
-    columns = [(own, records[name]) for name in ("name", "gtin", "image")]
+    columns = [(own, records[name]) for name in ("name", "gtin", "image", "wording")]
     columns += [
         (values(pc.index_in(translated["offer_id"], records["offer_id"])), translated["name"])
     ]

@@ -46,7 +46,8 @@ def searched(placed: pa.Table) -> pa.Table:
     task = codes(pa.array(home + away))
     needed = (np.bincount(task) > 1) & (np.bincount(task, is_asked) > 0)
     rows = np.flatnonzero(needed[task])
-    placed = placed.take(rows[np.argsort(node[rows], kind="stable")])
+    # One that asks comes last, so that it stands for no other and finds them.
+    placed = placed.take(rows[np.lexsort((node[rows], is_asked[rows]))])
     home, away, node, shop, wording = (
         values(placed[name]) for name in ("home", "away", "node", "shop", "wording")
     )

@@ -148,6 +148,7 @@ def _by_links(flow: Flow, links: Dataset) -> Dataset:
         clusters.join_certain(links_in(links), careful=False)
         return table_of(accounts(clusters, lambda edge: RULES[edge.reason]), MATCHES)
 
-    if flow.groups > 1:
-        links = labelled(flow, links, "left_offer_id", linked_offers(flow, links), "component")
+    if flow.groups == 1:
+        return flow.together([links], clustered, MATCHES)
+    links = labelled(flow, links, "left_offer_id", linked_offers(flow, links), "component")
     return flow.by("component", [links], clustered, MATCHES)
