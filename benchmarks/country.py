@@ -91,6 +91,7 @@ class Trade:
         }
 
     def _add(self, offer: Row) -> Row:
+        offer["page_url"] = offer["url"]
         offer["offer_id"] = xxh3_128_hexdigest(offer["url"].encode())[:20]
         self.offers.append(offer)
         return offer

@@ -163,7 +163,7 @@ def skew(scratch: Path, count: int) -> None:
         with embedded_engine() as engine:
             # As many tasks as ten times the offers have.
             flow = Flow(engine, Sizes(sub_block=sub_block)).sized(count)
-            offers = read_offers(flow, committed(Store(store)), {}, None, full=True)
+            offers = read_offers(flow, committed(Store(store)), None, full=True)
             keyed = flow.keep(flow.map(offers, keys.keys_of, KEYS))
             sketched = sketches.sketches(flow, keyed, flow.count(keyed))
             tasks = engine.collect(blocks.in_blocks(flow, sketched, timed, work))

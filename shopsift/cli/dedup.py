@@ -106,8 +106,6 @@ def say_counts(counts: dict[str, int]) -> None:
             f"{counts['changed']:,} new, changed or gone since the last run; "
             f"{plural(counts['matched'], 'offer')} matched anew"
         )
-    if counts["merged"] or counts["split"]:
-        say(
-            f"{plural(counts['merged'], 'merge')} and {plural(counts['split'], 'split')} of "
-            "products: see `shopsift export id-changes`"
-        )
+    kinds = {"merge": counts["merged"], "split": counts["split"]}
+    if told := " and ".join(plural(count, kind) for kind, count in kinds.items() if count):
+        say(f"{told} of products: see `shopsift export id-changes`")

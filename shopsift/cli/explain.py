@@ -42,7 +42,7 @@ def _lines(product: str, offers: list[dict[str, Any]]) -> Iterator[str]:
     for number, offer in enumerate(offers, start=1):
         yield f"{number:3}  {_shown(offer)}"
         if offer["is_retired"]:
-            yield "       no longer listed: it stays in the product that it was in"
+            yield "       no longer listed: it is here by an earlier match, or by its barcode"
         if other := numbers.get(offer["matched_to"]):
             yield f"       matched to {other} ({offer['confidence']:.0%}): {offer['reasons']}"
         if rival := offer["rival"]:

@@ -186,8 +186,8 @@ def read_time(cell: Any, *, day_first: bool | None = None) -> datetime:
 def read_sighting(cell: Any, *, day_first: bool | None = None) -> datetime:
     """When a price held. A mistyped year would be its offer's latest word for ever."""
     time = read_time(cell, day_first=day_first)
-    if time > now() + timedelta(days=365):
-        raise InputError(f"the date {str(cell)[:40]} is over a year in the future")
+    if time > now() + timedelta(days=90):
+        raise InputError(f"the date {str(cell)[:40]} is over 90 days in the future")
     return time
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_128_hexdigest
 
+from shopsift.spark_batch import retired
 from shopsift.spark_batch.columns import (
     Column,
     codes,
@@ -40,9 +41,10 @@ def with_ids(flow: Flow, offers: Dataset, matches: Dataset, run: int, has_retire
     inputs = [led := flow.by("offer_id", [offers, matches], _with_leaders, _LED)]
     if run > 1:
         members = flow.map(flow.select(led, *_MEMBERS), pa.Table.drop_null)
-        claims = flow.by("product_id", [members], _claims, _CLAIMS)
+        heirs = [retired.successors(flow, led)] if has_retired else []
+        claims = flow.by("product_id", [members, *heirs], _claims, _CLAIMS)
         if has_retired:
-            led = flow.by("product_id", [led, claims], _following, _LED)
+            led = flow.by("product_id", [led, claims], retired.following, _LED)
         inputs = [led, claims]
     return flow.keep(flow.by("leader", inputs, partial(_identified, run), IDENTIFIED))
 
@@ -71,10 +73,14 @@ def _with_leaders(offers: pa.Table, matches: pa.Table) -> pa.Table:
     return with_columns(offers, _LED, leader=leaders, confidence=found["confidence"])
 
 
-def _claims(members: pa.Table) -> pa.Table:
+def _claims(members: pa.Table, heirs: pa.Table | None = None) -> pa.Table:
     """Retired offers have a say only where a product has no others."""
     product, is_live = codes(members["product_id"]), ~flags(members["is_retired"])
     members = members.filter(is_live | (np.bincount(product, is_live)[product] == 0))
+    if heirs is not None:
+        heir = looked_up(members["product_id"], heirs.sort_by("leader"), "product_id")["leader"]
+        leaders = pc.if_else(members["is_retired"], heir, None).fill_null(members["leader"])
+        members = with_columns(members, members.schema, leader=leaders)
     members = members.sort_by(_OLDEST_FIRST)
     old, new = (codes(members[name]).astype(np.int64) for name in ("product_id", "leader"))
     _, oldest, counts = np.unique(old << 32 | new, return_index=True, return_counts=True)
@@ -83,15 +89,9 @@ def _claims(members: pa.Table) -> pa.Table:
     return with_columns(members.take(oldest[best]), _CLAIMS, offers=counts[best])
 
 
-def _following(offers: pa.Table, claims: pa.Table) -> pa.Table:
-    """A retired offer goes where its product's id does."""
-    heirs = looked_up(offers["product_id"], claims, "product_id")["leader"]
-    leaders = pc.if_else(offers["is_retired"], heirs, offers["leader"])
-    return with_columns(offers, _LED, leader=leaders)
-
-
 def _identified(run: int, offers: pa.Table, claims: pa.Table | None = None) -> pa.Table:
     claims = _CLAIMS.empty_table() if claims is None else claims.sort_by(_STRONGEST_FIRST)
+    offers = retired.without_strays(offers)
     inherited = looked_up(offers["leader"], claims, "leader")["product_id"]
     without = offers.select(_MEMBERS).filter(inherited.is_null()).sort_by(_OLDEST_FIRST)
     minted = _minted(run, looked_up(offers["leader"], without, "leader")["offer_id"])

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from shopsift.errors import EngineError, StoreError
 from shopsift.records import as_row, as_text, now
 from shopsift.spark_batch import ids, products
+from shopsift.spark_batch.absences import with_absences
 from shopsift.spark_batch.columns import flags
 from shopsift.spark_batch.embedded import embedded_engine
 from shopsift.spark_batch.engine import Dataset, Engine
@@ -63,7 +64,8 @@ def run_job(
     is_alike = before.get("recipe") == recipe
     with new_run(store) as run:
         flow = Flow(engine, sizes)
-        offers = flow.keep(read_offers(flow, segments, crawled, last, full=full))
+        offers = flow.keep(read_offers(flow, segments, last, full=full))
+        offers = with_absences(flow, offers, crawled)
         counts = _count_offers(flow, offers) | {"new_recipe": int(bool(last) and not is_alike)}
         flow = flow.sized(counts["offers"])
         reusable = last if is_alike and not full else None
@@ -76,7 +78,7 @@ def run_job(
         logged = engine.read(last.files("id_changes") if last else [], ID_CHANGES)
         tables = {
             "offers": flow.select(identified, *RUN_OFFERS.names),
-            "products": flow.map(identified, partial(products.products_of, crawled), PRODUCTS),
+            "products": flow.map(identified, products.products_of, PRODUCTS),
             "id_changes": flow.union(changes, logged, by="product_id"),
             "matches": matched.matches,
             "keys": matched.keys,

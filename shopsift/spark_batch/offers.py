@@ -1,8 +1,6 @@
 """The job's first step: from observations and the last run's offers to today's offers."""
 
 from collections import deque
-from collections.abc import Mapping
-from datetime import datetime, timedelta
 from enum import IntEnum
 from functools import partial
 
@@ -10,25 +8,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopsift.dedup.products.sparse import Bools, Ints
+from shopsift.dedup.products.sparse import Ints
 from shopsift.spark_batch.columns import codes, flags, looked_up, same, values, with_columns
 from shopsift.spark_batch.engine import Dataset
 from shopsift.spark_batch.flow import Flow
 from shopsift.store.runs import Run
-from shopsift.store.schemas import OBSERVATIONS, OFFERS, RUN_OFFERS, TEXT, TIME
+from shopsift.store.schemas import OBSERVATIONS, OFFERS, RUN_OFFERS, TEXT
 from shopsift.store.segments import Segment, files_of, not_among, rows_of
 
-# Each shop -> when its last complete crawl began.
-Crawled = Mapping[str, datetime]
-# Their `product_id` is the one that the last run gave them.
+# Their `product_id`, `is_listed` and `is_retired` are the last run's.
 TRACKED = RUN_OFFERS.append(pa.field("change", pa.int8()))
-_READ = OBSERVATIONS.remove(OBSERVATIONS.get_field_index("page_url"))
-_SEEN = OFFERS.append(_READ.field("crawl_id")).append(_READ.field("revision"))
+_KNOWN = OFFERS.append(RUN_OFFERS.field("is_imported"))
+_SEEN = pa.schema([*_KNOWN, *map(OBSERVATIONS.field, ("crawl_id", "revision"))])
 _MATCHED_ON = ("name", "brand", "description", "sku", "mpn", "gtin", "currency", "image_url")
 # A price that moves by no more than this factor says nothing of the article: a sale does as much.
 _SALE_FACTOR = 2
-# So that a feed which is imported just before the night's crawl does not count as missed by it.
-_SAME_NIGHT = timedelta(hours=12)
 # Observations are taken so many groups at a time, or twice as many as there are offers.
 _GROUPS_AT_ONCE = 20
 
@@ -42,9 +36,7 @@ class Change(IntEnum):
     CHANGED = 2
 
 
-def read_offers(
-    flow: Flow, segments: list[Segment], crawled: Crawled, last: Run | None, *, full: bool
-) -> Dataset:
+def read_offers(flow: Flow, segments: list[Segment], last: Run | None, *, full: bool) -> Dataset:
     """Each offer as it was last seen. Unless `full`, the last run stands for what it had read."""
     if last and not full:
         segments = not_among(segments, last.manifest()["segments"])
@@ -56,24 +48,13 @@ def read_offers(
     while True:
         most = max(_GROUPS_AT_ONCE * flow.sizes.group, 2 * count, 2 * held)
         batch, rows = _taken(waiting, most)
-        inputs = [flow.engine.read(files_of(batch, "observations"), _READ), seen]
+        observations = flow.engine.read(files_of(batch, "observations"), OBSERVATIONS)
+        inputs = [flow.map(observations, _as_seen, _SEEN), seen]
         flow = flow.sized(max(count, held + rows))
         if not waiting:
-            step = partial(_up_to_date, crawled, full)
-            return flow.by("offer_id", [*inputs, known], step, TRACKED)
+            return flow.by("offer_id", [*inputs, known], partial(_up_to_date, full), TRACKED)
         seen = flow.keep(flow.by("offer_id", inputs, _latest, _SEEN))
         held = flow.count(seen)
-
-
-def is_missed(crawled: Crawled, offers: pa.Table, slack: timedelta = timedelta(0)) -> Bools:
-    """Whether a complete crawl of its shop began after it was last seen."""
-    shop = pc.index_in(offers["shop"], pa.array(list(crawled), TEXT))
-    since = pa.array([began - slack for began in crawled.values()], TIME).take(shop)
-    return flags(pc.less(offers["last_seen"], since))
-
-
-def not_retired(table: pa.Table) -> pa.Table:
-    return table.filter(~flags(table["is_retired"]))
 
 
 def _taken(waiting: deque[tuple[Segment, int]], most: int) -> tuple[list[Segment], int]:
@@ -85,22 +66,27 @@ def _taken(waiting: deque[tuple[Segment, int]], most: int) -> tuple[list[Segment
     return batch, rows
 
 
-def _up_to_date(
-    crawled: Crawled, full: bool, observations: pa.Table, seen: pa.Table, known: pa.Table
-) -> pa.Table:
-    offers = _latest(observations, seen, *([] if full else [known.select(OFFERS.names)]))
-    before = looked_up(offers["offer_id"], known, "offer_id")
-    # Each offer is matched at least once, however old it is.
-    retired = is_missed(crawled, offers, _SAME_NIGHT) & flags(before["product_id"].is_valid())
-    offers = with_columns(offers, RUN_OFFERS, product_id=before["product_id"], is_retired=retired)
-    return with_columns(offers, TRACKED, change=_changes(before, offers))
-
-
-def _latest(observations: pa.Table, *earlier: pa.Table) -> pa.Table:
+def _as_seen(observations: pa.Table) -> pa.Table:
     time = observations["observed_at"]
-    no_ids = pa.nulls(len(time), TEXT)
-    seen = with_columns(observations, _SEEN, product_id=no_ids, first_seen=time, last_seen=time)
-    seen = pa.concat_tables([seen, *filter(len, earlier)], promote_options="default")
+    return with_columns(
+        observations,
+        _SEEN,
+        product_id=pa.nulls(len(time), TEXT),
+        first_seen=time,
+        last_seen=time,
+        is_imported=observations["page_url"].is_null(),
+    )
+
+
+def _up_to_date(full: bool, new: pa.Table, seen: pa.Table, known: pa.Table) -> pa.Table:
+    offers = _latest(new, seen, *([] if full else [known.select(_KNOWN.names)]))
+    before = looked_up(offers["offer_id"], known, "offer_id")
+    kept = {name: before[name] for name in ("product_id", "is_listed", "is_retired")}
+    return with_columns(offers, TRACKED, **kept, change=_changes(before, offers))
+
+
+def _latest(new: pa.Table, *earlier: pa.Table) -> pa.Table:
+    seen = pa.concat_tables([new, *filter(len, earlier)], promote_options="default")
     offer = codes(seen["offer_id"])
     count = offer.max(initial=-1) + 1
     if count == len(seen):
@@ -125,7 +111,7 @@ def _changes(before: pa.Table, offers: pa.Table) -> Ints:
     kept = flags(before["offer_id"].is_valid())
     if not kept.any():
         return np.full(len(kept), Change.CHANGED, np.int8)
-    for name in (*_MATCHED_ON, "is_variant", "is_retired"):
+    for name in (*_MATCHED_ON, "is_variant"):
         kept = kept & same(before[name], offers[name])
     kept &= same(*(pc.binary_join(each["other_names"], "\n") for each in (before, offers)))
     old, new = (values(each["price"].cast(pa.float64())) for each in (before, offers))

@@ -17,21 +17,19 @@ from shopsift.spark_batch.columns import (
     values,
     whole,
 )
-from shopsift.spark_batch.offers import Crawled, is_missed
 from shopsift.store.schemas import PRODUCT_OFFER, PRODUCTS, TIME
 
 _OWN = ["product_id", "name", "brand", "gtin", "category", "image_url", "confidence"]
 _NEEDED = [*_OWN, *(name for name in PRODUCT_OFFER.names if name != "listed")]
 
 
-def products_of(crawled: Crawled, offers: pa.Table) -> pa.Table:
+def products_of(offers: pa.Table) -> pa.Table:
     """From all the offers of some products."""
-    offers = offers.select(_NEEDED).combine_chunks()
+    offers = offers.select(_NEEDED).append_column("listed", offers["is_listed"]).combine_chunks()
     product = codes(offers["product_id"])
     keys = [offers[name] for name in ("price", "shop", "offer_id")]
     order = _order(product, keys[0].is_null(), offers["currency"].fill_null(""), *keys)
     offers, groups = offers.take(order), _Groups(product[order])
-    offers = offers.append_column("listed", [~is_missed(crawled, offers)])
     listing = pa.StructArray.from_arrays(
         [whole(offers[name]) for name in PRODUCT_OFFER.names], fields=list(PRODUCT_OFFER)
     )

@@ -18,7 +18,7 @@ from shopsift.store.segments import committed
 class Trials:
     def __init__(self, store: Store, engine: Engine) -> None:
         self._flow = Flow(engine)
-        self._offers = engine.keep(read_offers(self._flow, committed(store), {}, None, full=True))
+        self._offers = engine.keep(read_offers(self._flow, committed(store), None, full=True))
         # Each offer's id -> its shop.
         self.shops = self._mapping(self._offers, "shop")
 

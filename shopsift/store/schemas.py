@@ -44,8 +44,10 @@ ADDRESSES = pa.schema(texts("key url state reason cause"))
 
 _SEEN = [pa.field("first_seen", TIME), pa.field("last_seen", TIME)]
 OFFERS = pa.schema([*texts("offer_id product_id"), *OFFER_FIELDS, *_SEEN])
-# A retired offer has left its shop. It stays in its product, and is no longer matched.
-RUN_OFFERS = OFFERS.append(pa.field("is_retired", pa.bool_()))
+# Last seen in a table or a feed; not missed since; missed, and so no longer matched.
+RUN_OFFERS = pa.schema(
+    [*OFFERS, *((name, pa.bool_()) for name in ("is_imported", "is_listed", "is_retired"))]
+)
 PRODUCT_OFFER = pa.struct(
     [
         *texts("offer_id shop"),

@@ -18,7 +18,7 @@ def snapshot():
 def test_a_date_far_in_the_future_is_a_slip():
     Path("a.csv").write_text("name,price,date\nKann,5,2026-01-05\nKann,6,2206-01-06\n")
     said = shopsift("import", "a.csv", "--shop", "a.ee").stderr
-    assert "line 3: the date 2206-01-06 is over a year in the future; skipped" in said
+    assert "line 3: the date 2206-01-06 is over 90 days in the future; skipped" in said
     assert [each["price"] for each in rows("offers")] == [5]
 
 

@@ -113,7 +113,7 @@ def test_dedup_says_what_changed_and_compacts(store):
     night(store, "km")
     for price in range(1, 10):
         record_night(store, offer(NAMES["k"], str(price), "/1", "1.ee", sku="A1"))
-    assert "1 merge and 0 splits" in shopsift("dedup").stderr
+    assert "1 merge of products" in shopsift("dedup").stderr
     assert list(store.segments.glob("1.ee/*-merged.commit.json"))
     assert "0 new, changed or gone" in shopsift("dedup").stderr
     assert "the options" in shopsift("dedup", "--window", "4").stderr

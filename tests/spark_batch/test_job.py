@@ -156,7 +156,7 @@ def test_a_failed_run_leaves_the_last_one(store, monkeypatch):
         dedup(store)
     record_night(store, a("Tass"))
 
-    def fail(crawled, offers):
+    def fail(offers):
         raise StoreError("no space")
 
     monkeypatch.setattr(products, "products_of", fail)

@@ -15,7 +15,7 @@ from shopsift.store.verdicts import write_verdict
 from tests.spark_batch.markets import dedup, members
 from tests.support import rows, shopsift
 
-GTIN = "4006381333931"
+GTIN, OTHER_GTIN = "4006381333931", "4006381333948"
 BY_NEIGHBOURHOODS = Sizes(whole=0)
 
 
@@ -24,10 +24,11 @@ def _any_drift(monkeypatch):
     monkeypatch.setattr(reuse, "_MOST_DRIFT", 10)
 
 
-def crawl(store, day, names, **fields):
+def crawl(store, day, names, *, imported=False, **fields):
     """A complete one of each shop. An id's first part is the shop, and it is its own SKU."""
+    fields["page_url"] = None if imported else "/"
     time = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=day)
-    crawl_id = f"{time:%Y%m%dT%H%M%S%f}Z-000000"
+    crawl_id = f"{time:%Y%m%dT%H%M%S%f}Z-{imported:06}"
     seen = {"observed_at": time, "crawl_id": crawl_id, "revision": 0, "price": Decimal(day + 20)}
     for shop in {key.split("/")[0] for key in names}:
         found = [
@@ -36,7 +37,8 @@ def crawl(store, day, names, **fields):
             if key.startswith(f"{shop}/")
         ]
         Segment(store, f"{shop}/{crawl_id}-00001").commit({"observations": found}, 0)
-        write_verdict(store, crawl_id, Verdict(shop=shop, complete=True, offers=len(found)))
+        if not imported:
+            write_verdict(store, crawl_id, Verdict(shop=shop, complete=True, offers=len(found)))
 
 
 def groups(store):
@@ -72,9 +74,10 @@ def test_a_new_offer_meets_both_of_two_that_fit_it(store):
 
 
 @pytest.mark.parametrize("sizes", [Sizes(), BY_NEIGHBOURHOODS], ids=["few", "many"])
-def test_an_offer_that_has_left_stays_in_its_product_and_bars_no_other(store, sizes):
+@pytest.mark.parametrize("imported", [False, True], ids=["crawled", "imported"])
+def test_an_offer_that_has_left_stays_in_its_product_and_bars_no_other(store, sizes, imported):
     def night(day, names, **options):
-        crawl(store, day, names, gtin=GTIN)
+        crawl(store, day, names, gtin=GTIN, imported=imported)
         dedup(store, sizes=sizes, **options)
         return members(store)
 
@@ -95,6 +98,51 @@ def test_a_product_that_has_left_every_shop_keeps_its_id(store):
     counts = dedup(store)
     assert (counts["retired"], counts["matched"], counts["invalid"]) == (2, 2, 0)
     assert before.items() < members(store).items()
+
+
+@pytest.mark.parametrize(("gtin", "products"), [(GTIN, 1), ("2000000000015", 2)])
+def test_a_later_listing_inherits_a_gone_product_by_its_barcode(store, gtin, products):
+    crawl(store, 0, {"a/old": "Kann"}, gtin=gtin)
+    dedup(store)
+    (product,) = members(store)
+    for day in (1, 2):
+        crawl(store, day, {"a/new": "Kohvikann"}, gtin=gtin)
+        assert dedup(store)["products"] == products
+        assert "a/old" in members(store)[product]
+
+
+def test_an_offer_that_has_left_follows_none_to_another_barcode(store):
+    crawl(store, 0, {"a/old": "Rukkileib"}, gtin=GTIN)
+    crawl(store, 0, {"b/1": "Rukkileib"})
+    assert dedup(store)["products"] == 1
+    crawl(store, 1, {"a/2": "Padi"})
+    crawl(store, 1, {"b/1": "Seemneleib", "c/1": "Seemneleib"}, gtin=OTHER_GTIN)
+    dedup(store)
+    assert groups(store) == [["b/1", "c/1"]]
+    assert [row["change"] for row in rows("id-changes", store)] == ["split"]
+
+
+def listed(store):
+    dedup(store)
+    offers = (each for row in rows("products", store) for each in row["offers"])
+    return {each["url"] for each in offers if each["listed"]}
+
+
+def test_an_import_that_is_a_part_of_a_shop_misses_nothing(store):
+    whole = {f"a/{n}": f"Toode {n}" for n in range(40)}
+    crawl(store, 0, whole, imported=True)
+    for day in range(1, 9):
+        crawl(store, day, {f"a/{day}": f"Toode {day}"}, imported=True)
+    crawl(store, 9, {f"a/other{n}": f"Muu {n}" for n in range(40)}, imported=True)
+    assert len(listed(store)) == 80
+
+
+def test_a_crawl_overrules_only_an_old_import(store):
+    crawl(store, 0, {"a/feed": "Kann"}, imported=True)
+    crawl(store, 1, {"a/site": "Padi"})
+    assert listed(store) == {"a/feed", "a/site"}
+    crawl(store, 8, {"a/site": "Padi"})
+    assert listed(store) == {"a/site"}
 
 
 def test_a_long_history_is_read_a_part_at_a_time(store):

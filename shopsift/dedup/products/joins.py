@@ -30,6 +30,11 @@ def link_gtins(records: Iterable[Record]) -> Iterator[Link]:
                     yield link
 
 
+def is_in_store_code(gtin: str) -> bool:
+    """Of 14 digits."""
+    return gtin.startswith(_IN_STORE_PREFIXES)
+
+
 def link_names(records: Iterable[Record]) -> Iterator[Link]:
     for group in _groups(records, lambda record: record.name).values():
         if len(group) == 1:
@@ -73,8 +78,7 @@ def _star(reason: Reason, records: list[Record]) -> Iterator[Link]:
 
 def _is_barcode_borne_out(gtin: str, left: Record, right: Record) -> bool:
     """One that two shops may have given to different things needs words in common too."""
-    is_in_store = gtin.startswith(_IN_STORE_PREFIXES)
-    if left.name == right.name or not (is_in_store or far_in_price(left, right)):
+    if left.name == right.name or not (is_in_store_code(gtin) or far_in_price(left, right)):
         return True
     ours, theirs = (
         {w for w in r.name.split() if len(w) > 2 and w.isalpha()} for r in (left, right)

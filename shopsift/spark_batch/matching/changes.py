@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shopsift.dedup.products.sparse import Bools
+from shopsift.spark_batch.absences import not_retired
 from shopsift.spark_batch.columns import (
     HASH,
     codes,
@@ -27,7 +28,7 @@ from shopsift.spark_batch.matching.components import EDGES, components, edges_be
 from shopsift.spark_batch.matching.keys import keys_of
 from shopsift.spark_batch.matching.likeness import nearest
 from shopsift.spark_batch.matching.tasks import Matched, Matching
-from shopsift.spark_batch.offers import Change, not_retired
+from shopsift.spark_batch.offers import Change
 from shopsift.store.schemas import KEYS, MATCHES, TEXT
 
 # An offer that has just retired is asked about too: another may take its place.

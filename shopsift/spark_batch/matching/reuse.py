@@ -6,11 +6,11 @@ from typing import NamedTuple
 from xxhash import xxh3_64_hexdigest
 
 from shopsift.records import as_row
+from shopsift.spark_batch.absences import not_retired
 from shopsift.spark_batch.engine import Dataset, Engine
 from shopsift.spark_batch.flow import Flow
 from shopsift.spark_batch.matching.changes import match_changes
 from shopsift.spark_batch.matching.tasks import Matched, Matching
-from shopsift.spark_batch.offers import not_retired
 from shopsift.spark_batch.source import source_digest
 from shopsift.store.runs import Run
 from shopsift.store.schemas import RUN_TABLES
