@@ -38,9 +38,9 @@ def not_retired(table: pa.Table) -> pa.Table:
 
 
 def _import_days(offers: pa.Table) -> pa.Table:
-    day = pc.floor_temporal(offers["last_seen"], unit="day")
-    days = pa.table({"shop": offers["shop"], "day": day})
-    counted = days.filter(offers["is_imported"]).group_by(["shop", "day"], use_threads=False)
+    imported = offers.select(["shop", "last_seen"]).filter(offers["is_imported"])
+    day = pc.floor_temporal(imported["last_seen"], unit="day")
+    counted = imported.append_column("day", day).group_by(["shop", "day"], use_threads=False)
     return counted.aggregate([([], "count_all")]).rename_columns(_DAYS.names).cast(_DAYS)
 
 

@@ -96,7 +96,8 @@ def write_table(table: pa.Table, folder: StorePath, name: str) -> str:
     with writing_to(folder):
         folder.mkdir(exist_ok=True)
         with replacing(folder / name) as draft:
-            pq.write_table(table, draft, compression="zstd")
+            # Most columns have few repeats, so dictionaries would only take time.
+            pq.write_table(table, draft, compression="zstd", use_dictionary=False)
     return name
 
 

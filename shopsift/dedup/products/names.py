@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from rapidfuzz.distance import OSA, Indel
 
@@ -38,7 +39,13 @@ def normal_name(name: str) -> str:
         for written, usual in _TYPOGRAPHY:
             text = text.replace(written, usual)
         text = unicodedata.normalize("NFKC", text).casefold()
-    return " ".join(_TOKEN.findall(text))
+    words = [word if word.isalpha() else _tokens(word) for word in text.split()]
+    return " ".join(filter(None, words))
+
+
+@lru_cache(maxsize=100_000)
+def _tokens(word: str) -> str:
+    return " ".join(_TOKEN.findall(word))
 
 
 def similar(left: str, right: str) -> bool:
