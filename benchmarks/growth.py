@@ -1,10 +1,8 @@
-"""Time and peak memory of each command at a usual size and at ten times that. Needs POSIX.
+"""Time and peak memory of crawl, import and export, at one size and ten times that. Needs POSIX.
 
 python benchmarks/growth.py
 """
 
-import csv
-import itertools
 import json
 import os
 import subprocess
@@ -16,10 +14,9 @@ from collections.abc import Iterator
 from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from multiprocessing import get_context
-from operator import attrgetter
 from pathlib import Path
 
-PAGES, ROWS, OFFERS, MATCHED = 2_000, 50_000, 100_000, 10_000
+PAGES, ROWS, OFFERS = 2_000, 50_000, 100_000
 MENU = "".join(f'<a href="/p/{number}">Kategooria {number}</a>' for number in range(50))
 
 
@@ -80,17 +77,6 @@ def write_table(path: Path, count: int) -> None:
             file.write(f"pood{n % 5}.ee;Toode {n} must;{n % 5000},99;K{n};https://pood.ee/{n}\n")
 
 
-def write_markets(path: Path, count: int) -> None:
-    """Generated markets side by side, so that ten times the offers are as hard to match."""
-    from training.markets import market
-
-    offers = (each for seed in itertools.count(10_000) for each in market(seed, 2000)[0])
-    with path.open("w", encoding="utf-8", newline="") as file:
-        fields = ("shop", "name", "brand", "price")
-        rows = map(attrgetter(*fields), itertools.islice(offers, count))
-        csv.writer(file).writerows(itertools.chain([fields], rows))
-
-
 def measure(*words: object) -> tuple[float, float]:
     return measure_command([sys.executable, "-m", "shopsift", *words])
 
@@ -114,20 +100,16 @@ def main() -> None:
     for scale in (1, 10):
         with tempfile.TemporaryDirectory() as scratch:
             crawled, filled = Path(scratch, "crawled"), Path(scratch, "filled")
-            markets = Path(scratch, "markets.csv")
-            # In processes of their own, or their memory would count as each command's.
-            for make, path, count in ((fill, filled, OFFERS), (write_markets, markets, MATCHED)):
-                making = get_context("spawn").Process(target=make, args=(path, count * scale))
-                making.start()
-                making.join()
+            # In a process of its own, or its memory would count as each command's.
+            making = get_context("spawn").Process(target=fill, args=(filled, OFFERS * scale))
+            making.start()
+            making.join()
             crawl = ("crawl", url, "--delay", 0, "--max-pages", PAGES * scale, "--store", crawled)
             write_table(table := Path(scratch, "rows.csv"), ROWS * scale)
             export = ("export", "offers", "-o", Path(scratch, "a.csv"), "--store", filled)
             for name, words in {
                 f"crawl, {PAGES:,} pages": crawl,
                 f"import, {ROWS:,} rows": ("import", table, "--store", Path(scratch, "imported")),
-                f"snm, {OFFERS:,} offers": ("dedup", "--method", "snm", "--store", filled),
-                f"match, {MATCHED:,} offers": ("match", markets, "-o", Path(scratch, "b.csv")),
                 f"export, {OFFERS:,} offers": export,
             }.items():
                 results.setdefault(name, []).append(measure(*words))
