@@ -65,9 +65,17 @@ def test_redirects_teach_a_rule(serve):
     assert product_visits(site) <= 130  # Of 200.
 
 
+class VariantFirst(shops.LabelledVariant):
+    """The variant is on the front page, so it is fetched before the product that it belongs to."""
+
+    def front(self):
+        return self.tile(37, 3) + super().front()
+
+
 @pytest.mark.parametrize(
     "kind",
     [
+        VariantFirst,
         shops.SometimesMatters,
         shops.LabelledVariant,
         shops.PricedVariant,

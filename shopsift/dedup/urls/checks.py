@@ -79,6 +79,10 @@ def traits_of(link: Link, page: Fetched, rule: Rule, value: str) -> set[str]:
     words = _WORD.findall(_COUNT.sub("", link.label).lower())
     # "Särk, punane" may not be the page "Särk". A label that is cut short ends in half a word.
     whole = words[:-1] if link.label.endswith(("..", "…")) else words
-    if not set(_WORD.findall(page.name.lower())).issuperset(whole):
+    named = _WORD.findall(page.name.lower())
+    if not set(named).issuperset(whole):
         traits.add(f"label {' '.join(words)}")
+    # Nor "Särk" the page "Särk, punane", if that happened to be fetched first.
+    elif page.is_product and words and whole == words and (more := set(named) - set(words)):
+        traits.add(f"label without {' '.join(sorted(more))}")
     return traits
