@@ -38,7 +38,7 @@ LIMITS = {
     "urls.py cases/url-pairs.jsonl": {"failed": (0, 0)},
     "extract.py cases/markup.jsonl": {"failed": (0, 0)},
     f"crawl.py {' '.join(f'shops/{shop}' for shop in SHOPS)} --nights 2": {
-        "matching.f1": (0.99, 1),
+        "matching.f1": (1, 1),
         **{f"{shop}.{x}": (n, n) for shop, n in SHOPS.items() for x in ("found", "priced")},
         **{f"{shop}.{x}": (0, 0) for shop in SHOPS for x in ("surplus", "merged")},
         **fetches("prestashop", 190, 190),

@@ -18,6 +18,8 @@ from shopsift.dedup.products.record import Listing, Record
 from shopsift.dedup.products.scoring.trees import grow, log_odds
 from shopsift.dedup.products.truth import Truth
 from shopsift.dedup.products.wording.conflicts import Conflict
+from shopsift.dedup.products.wording.meaning import understand
+from shopsift.dedup.products.wording.siblings import sibling_sign
 from shopsift.store.models import read_model
 from training.labelled import corpus_of
 from training.markets import market
@@ -98,6 +100,11 @@ def test_repeats_in_one_shop(one, other, is_repeat):
 )
 def test_siblings_that_no_shop_lists_together(one, other):
     assert groups((f"a: {one}", 2), (f"b: {other}", 2)) == ["0", "1"]
+
+
+def test_a_name_of_one_word_is_no_reason_to_join():
+    bare, full = understand("T-Shirt"), understand("Faded Short Sleeves T-shirt")
+    assert sibling_sign(bare, full) == sibling_sign(full, bare) == "one says no more than shirt"
 
 
 def test_a_code_is_verified_by_another_shop_with_that_brand():

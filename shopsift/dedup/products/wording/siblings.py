@@ -31,7 +31,7 @@ def sibling_sign(one: Meaning, other: Meaning) -> str | None:
     if ours and theirs and (swapped := _swapped(one.words, other.words, ours + theirs)):
         return swapped
     if sum(map(str.isalpha, ours + theirs)) > _FEW:
-        return None
+        return _bare(one, ours) or _bare(other, theirs)
     if telling := _telling(ours, other) or _telling(theirs, one):
         return f"only one says {telling}"
     rivals = _lone_numbers(theirs, one)
@@ -39,6 +39,13 @@ def sibling_sign(one: Meaning, other: Meaning) -> str | None:
         if shape in rivals:
             return f"{term} against {rivals[shape]}".replace("=", "")
     return _rival_compounds(one, other, ours, theirs)
+
+
+def _bare(meaning: Meaning, unsaid: list[str]) -> str | None:
+    """A name such as "T-shirt" is within the names of all its kind."""
+    words = [term for term in meaning.terms if len(term) > 1]
+    is_bare = len(words) == 1 and words[0].isalpha() and not (unsaid or meaning.brand)
+    return f"one says no more than {words[0]}" if is_bare and not meaning.codes else None
 
 
 def _telling(unsaid: list[str], other: Meaning) -> str | None:
