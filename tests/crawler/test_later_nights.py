@@ -44,7 +44,8 @@ def test_new_gone_and_repriced(serve):
     said = crawl(site.url).stderr
     assert "since the last crawl: 1 new, 2 gone, 3 repriced" in said
     assert "warning" not in said
-    assert verdict(site)["not_modified"] > 25
+    # Those that are asked for while the first are being checked come whole.
+    assert verdict(site)["not_modified"] > 15
     observed = rows("prices")
     assert len(observed) == 40 + 39
     assert sum(f"{row['price']:.2f}" == "0.99" for row in observed) == 3
@@ -66,7 +67,7 @@ def test_a_listings_date_is_not_believed(serve):
     shop.prices[40] = "7.00"
     crawl(site.url)
     assert changes(site) == [1, 0, 0]
-    assert verdict(site)["not_modified"] > 25
+    assert verdict(site)["not_modified"] > 15
 
 
 def test_a_known_product_is_observed_although_nothing_links_to_it(serve):

@@ -14,12 +14,14 @@ from hypothesis import strategies as st
 
 from shopsift.dedup.products.candidates.block_split import assigned, match_tasks
 from shopsift.spark_batch import embedded
-from shopsift.spark_batch.columns import table_of
+from shopsift.spark_batch.columns import hashes, table_of
 from shopsift.spark_batch.flow import Flow, Sizes
 from shopsift.spark_batch.job import open_engine
+from shopsift.spark_batch.matching import changes
 from shopsift.spark_batch.matching.blocks import in_blocks
 from shopsift.spark_batch.matching.components import EDGES, components
 from shopsift.spark_batch.matching.sketches import SKETCHES
+from shopsift.spark_batch.offers import Change
 from shopsift.store.folder import Store
 from tests.spark_batch.markets import SMALL, dedup, market_offers, members, pairs
 from tests.support import offer, record_night, rows
@@ -175,3 +177,16 @@ def test_all_is_matched_anew_after_much_drift_or_with_other_options(offers):
         matched.append(dedup(store)["matched"])
     assert matched[0] < 215
     assert matched[1] == dedup(store, window=4)["matched"] == 230
+
+
+def test_a_chain_of_moves_stops_before_an_untouched_product(tmp_path):
+    """The new c takes b from a. What is left, a, would join the product of d and e."""
+    old = {"a": "p1", "b": "p1", "c": None, "d": "p2", "e": "p2"}
+    change = pa.array([Change.NONE if each else Change.CHANGED for each in old.values()], "int8")
+    offers = pa.table({"offer_id": list(old), "product_id": list(old.values()), "change": change})
+    tonight = pa.table({"offer_id": list("abcde"), "leader": list("abbaa")})
+    (tmp_path / "other").mkdir()
+    with open_engine(None) as engine:
+        given = dataset(engine, offers, tmp_path), dataset(engine, tonight, tmp_path / "other")
+        touched = engine.collect(changes._touched(Flow(engine, groups=2), *given))
+    assert set(touched["node"].to_pylist()) == set(hashes(pa.array(["a", "b", "c"])).tolist())

@@ -4,6 +4,8 @@ The changed offers are matched together with the whole products of their likely 
 replaces the last run's where it touches a changed offer, and is dropped elsewhere.
 """
 
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,18 +26,18 @@ from shopsift.spark_batch.columns import (
 )
 from shopsift.spark_batch.engine import Dataset
 from shopsift.spark_batch.flow import Flow
-from shopsift.spark_batch.matching.components import EDGES, components, edges_between, labelled
 from shopsift.spark_batch.matching.keys import keys_of
 from shopsift.spark_batch.matching.likeness import nearest
 from shopsift.spark_batch.matching.tasks import Matched, Matching
 from shopsift.spark_batch.offers import Change
-from shopsift.store.schemas import KEYS, MATCHES, TEXT
+from shopsift.store.schemas import KEYS, MATCHES, texts
 
 # An offer that has just retired is asked about too: another may take its place.
 _ASKED = pa.schema([*KEYS, ("is_asked", pa.bool_()), ("is_retired", pa.bool_())])
 _NODES = pa.schema([("node", HASH)])
 _EXACT = pa.schema([("value", HASH), ("shop", HASH), ("node", HASH), ("is_asked", pa.bool_())])
-_MEMBERS = pa.schema([("product", TEXT), ("node", HASH), ("is_wanted", pa.bool_())])
+# An offer's product in the last run, and tonight.
+_MEMBERS = pa.schema([*texts("old new"), ("node", HASH), ("is_marked", pa.bool_())])
 _NEIGHBOURS = 2
 # Of a shop's offers with one name, barcode or picture. So many show that it is no one's own.
 _MOST_SHARERS = 50
@@ -59,6 +61,7 @@ def match_changes(
     some, their_keys = (few.keep(few.union(each, by="offer_id")) for each in (some, their_keys))
     found = matching.of_some(few, few.map(some, not_retired), their_keys, last.adaptation)
     touched = few.keep(_touched(few, some, found))
+    found = few.by("leader", [_among(few, found, touched)], _led_anew, MATCHES)
     inputs = [last.matches, found, touched]
     matches = flow.keep(flow.by(["offer_id", "offer_id", "node"], inputs, _replaced, MATCHES))
     valid = flow.totals(asked, valid=lambda table: int((~flags(table["is_retired"])).sum()))
@@ -114,43 +117,54 @@ def _sharers(exact: pa.Table) -> pa.Table:
 
 def _with_their_products(flow: Flow, offers: Dataset, found: Dataset) -> Dataset:
     def members(offers: pa.Table, nodes: pa.Table) -> pa.Table:
-        is_wanted = _is_changed(offers) | _is_among(offers, nodes)
-        return pa.table([_old_products(offers), hashes(offers["offer_id"]), is_wanted], _MEMBERS)
-
-    def wanted(members: pa.Table) -> pa.Table:
-        product = codes(members["product"])
-        is_wanted = np.bincount(product, flags(members["is_wanted"]))[product] > 0
-        return members.select(["node"]).filter(is_wanted)
+        return _members(offers, offers["offer_id"], _is_changed(offers) | _is_among(offers, nodes))
 
     offers = flow.select(offers, "offer_id", "product_id", "change")
-    listed = flow.by(["offer_id", "node"], [offers, found], members, _MEMBERS)
-    return flow.by("product", [listed], wanted, _NODES)
-
-
-def _old_products(offers: pa.Table) -> pa.ChunkedArray:
-    return offers["product_id"].fill_null(offers["offer_id"])
+    return _spread(flow, flow.by(["offer_id", "node"], [offers, found], members, _MEMBERS), "old")
 
 
 def _touched(flow: Flow, offers: Dataset, matches: Dataset) -> Dataset:
-    """The offers that old and new products connect to a changed one."""
+    """The old products that had a changed offer, and those that tonight's join to any of these.
 
-    def ties(offers: pa.Table, matches: pa.Table) -> pa.Table:
+    What is left of the latter may fit a third product, which waits for a full run: its id is safe.
+    """
+
+    def members(offers: pa.Table, matches: pa.Table) -> pa.Table:
         leaders = looked_up(offers["offer_id"], matches, "offer_id")["leader"]
-        offers = offers.append_column("old", _old_products(offers))
-        offers = offers.append_column("new", leaders.fill_null(offers["offer_id"]))
-        return pa.concat_tables(edges_between("offer_id", each, offers) for each in ("old", "new"))
-
-    def touched(offers: pa.Table) -> pa.Table:
-        component = codes(offers["component"])
-        is_touched = np.bincount(component, _is_changed(offers))[component] > 0
-        return pa.table([hashes(offers["offer_id"])[is_touched]], _NODES)
+        return _members(offers, leaders.fill_null(offers["offer_id"]), _is_changed(offers))
 
     offers = flow.select(offers, "offer_id", "product_id", "change")
-    stars = components(flow, flow.by("offer_id", [offers, matches], ties, EDGES))
-    offers = labelled(flow, offers, "offer_id", stars, "component")
-    return flow.by("component", [offers], touched, _NODES)
+    listed = flow.by("offer_id", [offers, matches], members, _MEMBERS)
+    return _spread(flow, listed, "old", "new", "old")
+
+
+def _members(offers: pa.Table, new: pa.ChunkedArray, is_marked: Bools) -> pa.Table:
+    old = offers["product_id"].fill_null(offers["offer_id"])
+    return pa.table([old, new, hashes(offers["offer_id"]), is_marked], _MEMBERS)
+
+
+def _spread(flow: Flow, members: Dataset, *products: str) -> Dataset:
+    """The marked nodes, once the mark has spread through the products of each column in turn."""
+
+    def step(column: str, members: pa.Table) -> pa.Table:
+        product = codes(members[column])
+        is_marked = np.bincount(product, flags(members["is_marked"]))[product] > 0
+        return with_columns(members, _MEMBERS, is_marked=is_marked)
+
+    for column in products:
+        members = flow.by(column, [members], partial(step, column), _MEMBERS)
+    return flow.map(members, lambda each: each.select(["node"]).filter(each["is_marked"]), _NODES)
+
+
+def _led_anew(matches: pa.Table) -> pa.Table:
+    """Of products from which untouched offers have been taken."""
+    matches = matches.sort_by("offer_id")
+    leaders = looked_up(matches["leader"], matches, "leader")["offer_id"]
+    is_there = pc.is_in(matches["matched_to"], whole(matches["offer_id"]))
+    link = ("matched_to", "confidence", "reasons")
+    kept = {name: pc.if_else(is_there, matches[name], None) for name in link}
+    return with_columns(matches, MATCHES, leader=leaders, **kept)
 
 
 def _replaced(old: pa.Table, new: pa.Table, touched: pa.Table) -> pa.Table:
-    kept = old.filter(~_is_among(old, touched))
-    return pa.concat_tables([kept, new.filter(_is_among(new, touched))])
+    return pa.concat_tables([old.filter(~_is_among(old, touched)), new])

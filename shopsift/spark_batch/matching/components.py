@@ -35,11 +35,11 @@ def components(flow: Flow, edges: Dataset) -> Dataset:
 
 def linked_offers(flow: Flow, links: Dataset) -> Dataset:
     """The components of the rules' links."""
-    edges = flow.map(links, partial(edges_between, "left_offer_id", "right_offer_id"), EDGES)
+    edges = flow.map(links, partial(_edges_between, "left_offer_id", "right_offer_id"), EDGES)
     return components(flow, edges)
 
 
-def edges_between(one: str, other: str, table: pa.Table) -> pa.Table:
+def _edges_between(one: str, other: str, table: pa.Table) -> pa.Table:
     """From two columns of texts. Two with one hash are one node, which only joins components."""
     return pa.table([hashes(table[one]), hashes(table[other])], schema=EDGES)
 
