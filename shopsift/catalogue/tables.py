@@ -9,6 +9,7 @@ from shopsift.catalogue.database import Database, scratch_database
 from shopsift.catalogue.prices.timeline import PRICES, timeline
 from shopsift.errors import StoreError
 from shopsift.store import schemas
+from shopsift.store.decisions import DecisionLog
 from shopsift.store.folder import Store
 from shopsift.store.runs import Run, latest_run
 from shopsift.store.segments import committed, files_of, not_among
@@ -42,10 +43,13 @@ _SCHEMAS = {
 
 @contextmanager
 def read_table(store: Store, name: str, *, gaps: bool = False) -> Iterator[pa.RecordBatchReader]:
-    """`offers`, `products`, `prices`, `pages` or `id-changes`, in batches and in a fixed order.
+    """One that `export` names, in batches and in a fixed order.
 
     With `gaps`, `prices` also has rows for the crawls that did not find an offer.
     """
+    if name == "decisions":
+        yield pa.Table.from_pylist(list(DecisionLog(store).rows()), schemas.DECISIONS).to_reader()
+        return
     schema = _SCHEMAS[name]
     with scratch_database(name) as database:
         if name == "prices":

@@ -99,6 +99,8 @@ def say_counts(counts: dict[str, int]) -> None:
     )
     if counts["invalid"]:
         say(f"{plural(counts['invalid'], 'invalid offer')} set aside, each as a product of its own")
+    if counts["decisions"]:
+        say(f"{plural(counts['decisions'], 'review decision')} taken into account")
     if counts["new_recipe"]:
         say("All were matched anew: the model, the options or shopsift differ from the last run's")
     elif counts["matched"] < counts["offers"] - counts["retired"]:

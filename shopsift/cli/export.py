@@ -15,14 +15,16 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=Command)
-@click.argument("table", type=click.Choice(["offers", "products", "prices", "pages", "id-changes"]))
+@click.argument(
+    "table", type=click.Choice(["offers", "products", "prices", "pages", "id-changes", "decisions"])
+)
 @click.option(
     "--seen-only", is_flag=True, help="For prices: no rows for crawls that did not find an offer."
 )
 @output_options(None, "Write this file, instead of JSON Lines on stdout.")
 @store_option()
 def export(table: str, seen_only: bool, output: Path | None, separator: str, store: str) -> None:
-    """Write the store's offers, products, prices or pages, or the merges and splits of ids."""
+    """Write the store's offers, products, prices, pages, changes of ids, or review decisions."""
     if seen_only and table != "prices":
         raise click.UsageError("--seen-only is for prices")
     export_table(table, output, separator, store, gaps=not seen_only)

@@ -16,9 +16,11 @@ from shopsift.spark_batch.embedded import embedded_engine
 from shopsift.spark_batch.engine import Dataset, Engine
 from shopsift.spark_batch.flow import SIZES, Flow, Sizes
 from shopsift.spark_batch.matching.reuse import match_offers, recipe_of
+from shopsift.spark_batch.matching.reviewed import with_news
 from shopsift.spark_batch.matching.tasks import Matching
 from shopsift.spark_batch.offers import Change, read_offers
 from shopsift.spark_batch.options import Options
+from shopsift.store.decisions import DecisionLog, decisions_of, note_obeyed, obeyed
 from shopsift.store.files import StorePath
 from shopsift.store.folder import Store
 from shopsift.store.models import read_model
@@ -59,18 +61,21 @@ def run_job(
     segments = committed(store)
     before = last.manifest() if last else {}
     number = before.get("number", 0) + 1
-    matching = Matching(options, read_model(options.model))
+    decisions = decisions_of(DecisionLog(store).events())
+    # Answers that were given, changed or taken back since the last run.
+    news = {pair for pair, _ in decisions.items() ^ obeyed(last).items()}
+    matching = Matching(options, read_model(options.model), decisions)
     recipe = recipe_of(matching)
     is_alike = before.get("recipe") == recipe
     with new_run(store) as run:
         flow = Flow(engine, sizes)
         offers = flow.keep(read_offers(flow, segments, last, full=full))
-        offers = with_absences(flow, offers, crawled)
+        offers = with_news(flow, with_absences(flow, offers, crawled), news)
         counts = _count_offers(flow, offers) | {"new_recipe": int(bool(last) and not is_alike)}
         flow = flow.sized(counts["offers"])
         reusable = last if is_alike and not full else None
         matched, effort, drift = match_offers(flow, matching, offers, counts, reusable)
-        counts["matched"] = effort
+        counts |= {"matched": effort, "decisions": len(decisions)}
         counts["invalid"] = counts["offers"] - counts["retired"] - matched.valid
 
         identified = ids.with_ids(flow, offers, matched.matches, number, counts["retired"] > 0)
@@ -85,6 +90,7 @@ def run_job(
             "adaptation": matched.adaptation,
         }
         files = {name: engine.write(its, run.folder / name) for name, its in tables.items() if its}
+        note_obeyed(run, decisions)
         written = [run.folder / "products" / name for name in files["products"]]
         counts |= _count_products(flow, written, changes)
         manifest = {

@@ -1,5 +1,6 @@
 """Matching and training on a store's offers, prepared as the job does, without writing a run."""
 
+from shopsift.dedup.products.decisions import NONE
 from shopsift.dedup.products.learning import Learned, learn
 from shopsift.dedup.products.scoring.model import Model
 from shopsift.dedup.products.truth import Truth
@@ -16,6 +17,8 @@ from shopsift.store.segments import committed
 
 
 class Trials:
+    """Review decisions take no part: they may be the very labels that are tried."""
+
     def __init__(self, store: Store, engine: Engine) -> None:
         self._flow = Flow(engine)
         self._offers = engine.keep(read_offers(self._flow, committed(store), None, full=True))
@@ -23,15 +26,15 @@ class Trials:
         self.shops = self._mapping(self._offers, "shop")
 
     def leaders(self, options: Options) -> dict[str, str]:
-        matching = Matching(options, read_model(options.model))
+        matching = Matching(options, read_model(options.model), NONE)
         matched = matching.of_all(self._flow, self._offers, len(self.shops))
         return self._mapping(matched.matches, "leader")
 
     def train(self, base: Model, truth: Truth) -> Learned:
         flow, options = self._flow, Options()
-        links, _ = rule_links(flow, self._offers, options)
+        links, _ = rule_links(flow, self._offers, options, NONE)
         tables = map(flow.engine.collect, (flow.map(self._offers, listings, LISTINGS), links))
-        return learn(Matching(options, base).matcher(*tables), base, truth, self.shops)
+        return learn(Matching(options, base, NONE).matcher(*tables), base, truth, self.shops)
 
     def _mapping(self, dataset: Dataset, column: str) -> dict[str, str]:
         table = self._flow.engine.collect(self._flow.select(dataset, "offer_id", column))

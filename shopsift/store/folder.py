@@ -23,6 +23,7 @@ class Store:
         self.rules = self.root / "rules"
         self.addresses = self.root / "addresses"
         self.imports = self.root / "imports"
+        self.decisions = self.root / "decisions"
         self.runs = self.root / "runs"
         description = self.root / "store.json"
         if not description.exists():

@@ -41,13 +41,13 @@ def record(
         for o in offers
     ]
     with journal.transaction():
+        ids = identify(journal.shop, sightings, journal.known)
         if page:
             row = as_row(page) | page.prints._asdict() | whose | {"fetched_at": time}
             del row["prints"]
-            journal.send("pages", row)
+            journal.send("pages", row | {"offer_ids": ids})
             journal.state.pages += 1
             journal.state.duplicate_pages += page.prints.duplicate_of is not None
-        ids = identify(journal.shop, sightings, journal.known)
         for offer_id, offer, sighting in zip(ids, offers, sightings, strict=True):
             if journal.known.add_alias(offer_id, sighting.alias):
                 journal.send("aliases", {"offer_id": offer_id, **sighting.alias._asdict()})

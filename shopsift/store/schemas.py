@@ -33,6 +33,7 @@ PAGES = pa.schema(
     [
         *texts("shop url key title text"),
         pa.field("links", pa.list_(TEXT)),
+        pa.field("offer_ids", pa.list_(TEXT)),
         *texts("md5 simhash signature fingerprint duplicate_of duplicate_reason"),
         pa.field("fetched_at", TIME),
         *texts("crawl_id"),
@@ -89,6 +90,7 @@ MATCHES = pa.schema(
         *texts("refusal"),
     ]
 )
+DECISIONS = pa.schema([*texts("left_id right_id"), ("label", pa.int8()), ("decided_at", TIME)])
 ADAPTATION = pa.schema(texts("json"))
 RUN_TABLES = {
     "offers": RUN_OFFERS,

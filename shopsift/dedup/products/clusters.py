@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import combinations, count, product
 from typing import NamedTuple
 
+from shopsift.dedup.products.decisions import NONE, Decisions, kept_apart
 from shopsift.dedup.products.record import Link, Reason, Record
 from shopsift.dedup.products.traits import codes_differ, differ, told_apart
 from shopsift.dedup.products.wording.conflicts import Conflict
@@ -17,6 +18,8 @@ _UNSCORED_WEIGHT = 0.3
 # Terse names are like few of their product's others, so the best pair has a say beside the mean.
 _BEST_PAIRS_SAY = 0.2
 _MOST_COMPARED = 30
+_NOTHING = frozenset[str]()
+REVIEWED_APART = "reviewed as different"
 
 
 class Edge(NamedTuple):
@@ -40,17 +43,25 @@ class _Bond(NamedTuple):
 @dataclass(eq=False, slots=True)
 class _Cluster:
     members: list[str]
-    gtin: str | None
+    # Only a review brings two together.
+    gtins: frozenset[str]
     # For each shop with offers here, all that they say.
     shops: dict[str, Record]
+    # The offers that a review has told from one of these.
+    shunned: frozenset[str]
     # How many groups of the rules' making it holds. Each counts once, whatever its size.
     size: int = 1
     # The kinds of conflict that rules have overruled in it, as one barcode for two colours does.
     waived: set[str] = field(default_factory=set)
     bonds: dict["_Cluster", _Bond] = field(default_factory=dict)
 
+    def shuns(self, other: "_Cluster") -> bool:
+        return bool(self.shunned and other.shunned) and not self.shunned.isdisjoint(other.members)
+
     def clash(self, other: "_Cluster", repeatable: Container[str]) -> str | None:
-        if differ(self.gtin, other.gtin):
+        if self.shuns(other):
+            return REVIEWED_APART
+        if self.gtins and other.gtins and self.gtins.isdisjoint(other.gtins):
             return "another barcode"
         for shop in sorted(other.shops.keys() & self.shops.keys()):
             if differ(self.shops[shop].sku, other.shops[shop].sku) or shop not in repeatable:
@@ -59,7 +70,8 @@ class _Cluster:
 
     def absorb(self, other: "_Cluster") -> None:
         self.members += other.members
-        self.gtin = self.gtin or other.gtin
+        self.gtins |= other.gtins
+        self.shunned |= other.shunned
         for shop, theirs in other.shops.items():
             both = zip(self.shops.get(shop, theirs), theirs, strict=True)
             self.shops[shop] = Record._make(ours or their for ours, their in both)
@@ -93,7 +105,10 @@ class _Cluster:
 
 
 class Clusters:
-    def __init__(self) -> None:
+    """Where decisions contradict each other, offers stay apart."""
+
+    def __init__(self, decisions: Decisions = NONE) -> None:
+        self._apart = kept_apart(decisions)
         self.edges: list[Edge] = []
         self._of: dict[str, _Cluster] = {}
 
@@ -106,7 +121,9 @@ class Clusters:
         """With `careful`, no chain of links brings two GTINs, or two of a shop's SKUs, together."""
         for link in sorted(links, key=_strongest_first):
             ours, theirs = self._cluster(link.left), self._cluster(link.right)
-            if ours is not theirs and (not careful or ours.admits(theirs, link)):
+            if ours is theirs or ours.shuns(theirs):
+                continue
+            if not careful or link.reason is Reason.REVIEW or ours.admits(theirs, link):
                 self._join(ours, theirs)
                 self.edges.append(Edge(link.left.offer_id, link.right.offer_id, link.reason))
 
@@ -163,8 +180,9 @@ class Clusters:
 
     def _cluster(self, record: Record) -> _Cluster:
         if record.offer_id not in self._of:
-            shops = {record.shop: record}
-            self._of[record.offer_id] = _Cluster([record.offer_id], record.gtin, shops)
+            gtins = frozenset([record.gtin]) if record.gtin else _NOTHING
+            shops, shunned = {record.shop: record}, self._apart.get(record.offer_id, _NOTHING)
+            self._of[record.offer_id] = _Cluster([record.offer_id], gtins, shops, shunned)
         return self._of[record.offer_id]
 
     def _join(self, one: _Cluster, other: _Cluster) -> tuple[_Cluster, _Cluster]:
@@ -183,4 +201,5 @@ def _strength(edge: Edge) -> tuple[float, str, str]:
 
 
 def _strongest_first(link: Link) -> tuple[bool, int, str, str]:
-    return link.left.shop != link.right.shop, link.reason, link.left.offer_id, link.right.offer_id
+    is_across = link.left.shop != link.right.shop and link.reason is not Reason.REVIEW
+    return is_across, link.reason, link.left.offer_id, link.right.offer_id

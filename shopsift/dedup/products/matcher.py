@@ -10,14 +10,15 @@ from scipy.special import expit
 
 from shopsift.dedup.products import reasons, sparse, ties
 from shopsift.dedup.products.candidates.passes import DEFAULT_PASSES, candidates
-from shopsift.dedup.products.clusters import Clusters, Edge
+from shopsift.dedup.products.clusters import REVIEWED_APART, Clusters, Edge
 from shopsift.dedup.products.corpus import Corpus
+from shopsift.dedup.products.decisions import NONE, Decisions, pair_of
 from shopsift.dedup.products.record import Link, Listing, Reason
 from shopsift.dedup.products.repeats import link_repeats
 from shopsift.dedup.products.scoring.adaptation import adapted, calibration, tune
 from shopsift.dedup.products.scoring.model import Adaptation, Model
 from shopsift.dedup.products.scoring.rounds import Scored, score
-from shopsift.dedup.products.sparse import Bools, Floats, Vocabulary
+from shopsift.dedup.products.sparse import Bools, Floats, Pairs, Vocabulary
 from shopsift.dedup.products.traits import far_in_price
 from shopsift.dedup.products.wording.conflicts import Conflict, conflicts
 from shopsift.dedup.products.wording.meaning import understand
@@ -39,8 +40,9 @@ class Matcher:
         links: Iterable[Link],
         model: Model,
         passes: Sequence[str] = DEFAULT_PASSES,
+        decisions: Decisions = NONE,
     ) -> None:
-        self._model, self._passes = model, passes
+        self._model, self._passes, self._decisions = model, passes, decisions
         self._doubts: dict[tuple[int, int], str | None] = {}
         # Those that will be compared lie together, and so stay in the processor's cache.
         order = attrgetter("neighbourhood", "offer_id", "is_translation", "name")
@@ -62,7 +64,10 @@ class Matcher:
         ]
         self.corpus = Corpus([ordered[row] for row in rows], [meanings[row] for row in rows])
         ids = (each.offer_id for each in self.corpus.listings)
-        self._group = Vocabulary().column(leaders.get(each, each) for each in ids)
+        groups = Vocabulary()
+        self._group = groups.column(leaders.get(each, each) for each in ids)
+        ends = (leaders.get(each, each) for pair in decisions for each in pair)
+        self._decided = np.array([groups.numbers.get(each, -1) for each in ends], int)
 
     @cached_property
     def scored(self) -> Scored:
@@ -86,7 +91,9 @@ class Matcher:
         return next(self._conflicts(edge.left, edge.right), far_in_price(one, other))
 
     def adaptation(self) -> Adaptation:
-        tuning = self._model.tuning or tune(self.scored, *self.barcode_labels())
+        (by_code, same_code), (reviewed, same) = self.barcode_labels(), self.review_labels()
+        labels = by_code | reviewed, np.where(reviewed, same, same_code)
+        tuning = self._model.tuning or tune(self.scored, *labels)
         return Adaptation(calibration(self.scored), tuning)
 
     def barcode_labels(self) -> tuple[Bools, Bools]:
@@ -96,6 +103,13 @@ class Matcher:
         # A barcode that the rules did not trust is no label.
         same = (ours == theirs) & (self._group[left] == self._group[right])
         return (ours >= 0) & (theirs >= 0) & (same | (ours != theirs)), same
+
+    def review_labels(self) -> tuple[Bools, Bools]:
+        """The same for decisions. Each holds for all offers that rules link to its two."""
+        groups = Pairs(*(self._group[side] for side in self.scored.pairs))
+        decided = Pairs(self._decided[::2], self._decided[1::2])
+        decided = decided.take((decided.left >= 0) & (decided.right >= 0))
+        return np.isin(groups.keys(), decided.keys()), groups.left == groups.right
 
     def clustered(self, odds: Floats, threshold: float, repeat_threshold: float | None) -> Clusters:
         clusters, pairs = self._by_rules(), self.scored.pairs
@@ -130,7 +144,7 @@ class Matcher:
         return "; ".join(reasons.likeness(*self._named[edge.left], *self._named[edge.right]))
 
     def _by_rules(self) -> Clusters:
-        clusters = Clusters()
+        clusters = Clusters(self._decisions)
         clusters.join_certain(self._links, careful=True)
         return clusters
 
@@ -140,8 +154,11 @@ class Matcher:
     def _doubt(self, left: int, right: int) -> str | None:
         if (left, right) not in self._doubts:
             one, other = self.corpus.listings[left], self.corpus.listings[right]
-            self._doubts[left, right] = far_in_price(one, other) or sibling_sign(
-                self.corpus.meanings[left], self.corpus.meanings[right]
+            self._doubts[left, right] = (
+                REVIEWED_APART
+                if self._decisions.get(pair_of(one.offer_id, other.offer_id)) is False
+                else far_in_price(one, other)
+                or sibling_sign(self.corpus.meanings[left], self.corpus.meanings[right])
             )
         return self._doubts[left, right]
 

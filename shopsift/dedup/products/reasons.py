@@ -9,6 +9,7 @@ from shopsift.dedup.products.wording.quantities import Quantity
 
 _MOST_WORDS = 6
 RULES = {
+    Reason.REVIEW: "reviewed as the same",
     Reason.SAME_LISTING: "one shop's repeated listing",
     Reason.GTIN: "same barcode",
     Reason.IMAGE: "same picture and name",

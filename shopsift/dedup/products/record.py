@@ -62,12 +62,13 @@ class Listing(NamedTuple):
 class Reason(IntEnum):
     """Why two offers are one product. Where links conflict, the lower one stands."""
 
-    SAME_LISTING = 0
-    GTIN = 1
-    IMAGE = 2
-    NAME = 3
+    REVIEW = 0
+    SAME_LISTING = 1
+    GTIN = 2
+    IMAGE = 3
+    NAME = 4
     # The model's judgement.
-    LIKENESS = 4
+    LIKENESS = 5
 
 
 class Link(NamedTuple):

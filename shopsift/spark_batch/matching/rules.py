@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from shopsift.dedup.products import joins
+from shopsift.dedup.products.decisions import Decisions
 from shopsift.dedup.products.neighbourhood import CAREFUL_PASSES, THESIS_PASS
 from shopsift.dedup.products.record import Link, Record
 from shopsift.dedup.products.sparse import Bools
@@ -22,12 +23,15 @@ from shopsift.spark_batch.matching.records import (
     translated_records,
     valid_records,
 )
+from shopsift.spark_batch.matching.reviewed import review_links
 from shopsift.spark_batch.matching.windows import link_in_windows
 from shopsift.spark_batch.options import Options
 
 
-def rule_links(flow: Flow, offers: Dataset, options: Options) -> tuple[Dataset, int]:
-    """And the number of valid offers."""
+def rule_links(
+    flow: Flow, offers: Dataset, options: Options, decisions: Decisions
+) -> tuple[Dataset, int]:
+    """With those that reviews make. And the number of valid offers."""
     if options.method == "snm":
         records = flow.keep(flow.map(offers, thesis_records, RECORDS))
         links = link_in_windows(flow, records, THESIS_PASS, options)
@@ -41,6 +45,7 @@ def rule_links(flow: Flow, offers: Dataset, options: Options) -> tuple[Dataset, 
         ]
         for each in CAREFUL_PASSES:
             links += link_in_windows(flow, records, each, options)
+    links += review_links(flow, records, decisions)
     return flow.keep(flow.union(*links, by="left_offer_id")), flow.count(records)
 
 

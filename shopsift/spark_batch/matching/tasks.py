@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from shopsift.dedup.products.accounts import accounts
 from shopsift.dedup.products.candidates.passes import DEFAULT_PASSES
 from shopsift.dedup.products.clusters import Clusters
+from shopsift.dedup.products.decisions import Decisions
 from shopsift.dedup.products.matcher import Matcher
 from shopsift.dedup.products.reasons import RULES
 from shopsift.dedup.products.scoring.model import Adaptation, Model
@@ -25,6 +26,7 @@ from shopsift.spark_batch.matching.components import labelled, linked_offers
 from shopsift.spark_batch.matching.keys import keys_of
 from shopsift.spark_batch.matching.neighbourhoods import neighbourhoods
 from shopsift.spark_batch.matching.records import LISTINGS, links_in, listings, listings_in
+from shopsift.spark_batch.matching.reviewed import reviewed_neighbourhoods
 from shopsift.spark_batch.matching.rules import rule_links
 from shopsift.spark_batch.options import Options
 from shopsift.store.models import adaptation_from, adaptation_text
@@ -53,33 +55,34 @@ class Matched(NamedTuple):
 class Matching:
     options: Options
     model: Model
+    decisions: Decisions
 
     def of_all(self, flow: Flow, offers: Dataset, count: int) -> Matched:
         """`offers` is a kept dataset of `count` rows."""
         flow = flow.sized(count)
-        links, valid = rule_links(flow, offers, self.options)
+        links, valid = rule_links(flow, offers, self.options, self.decisions)
         if self.options.method == "snm":
-            return Matched(flow.keep(_by_links(flow, links)), valid)
+            return Matched(flow.keep(_by_links(flow, links, self.decisions)), valid)
         if count <= flow.sizes.whole:
             inputs = [flow.map(offers, listings, LISTINGS), links]
             matches = flow.together(inputs, partial(self._matched, None), MATCHES)
             return Matched(flow.keep(matches), valid)
         keys = flow.keep(flow.map(offers, keys_of, KEYS))
         tasks = _Tasks(flow, offers, keys, links, valid)
-        # Each task is a random sample, so what one of them teaches holds for all.
-        adaptation = flow.keep(flow.together(tasks.first(), self._adapted, ADAPTATION))
+        adaptation = flow.together(tasks.lesson(self.decisions), self._adapted, ADAPTATION)
+        adaptation = flow.keep(adaptation)
         return Matched(self._in_tasks(tasks, adaptation), valid, keys, adaptation)
 
     def of_some(self, flow: Flow, offers: Dataset, keys: Dataset, adaptation: Dataset) -> Dataset:
         """The matches among a part of many offers."""
         count = flow.count(keys)
         flow = flow.sized(count)
-        links, _ = rule_links(flow, offers, self.options)
+        links, _ = rule_links(flow, offers, self.options, self.decisions)
         return self._in_tasks(_Tasks(flow, offers, keys, links, count), adaptation)
 
     def matcher(self, listed: pa.Table, links: pa.Table) -> Matcher:
         passes = (*DEFAULT_PASSES, *self.options.extra_passes)
-        return Matcher(listings_in(listed), links_in(links), self.model, passes)
+        return Matcher(listings_in(listed), links_in(links), self.model, passes, self.decisions)
 
     def _in_tasks(self, tasks: "_Tasks", adaptation: Dataset) -> Dataset:
         engine = tasks.flow.engine
@@ -115,12 +118,18 @@ class _Tasks:
         router = Router(self._count, partial(_task_of, self._count))
         return [(each, router) for each in self._inputs]
 
-    def first(self) -> list[Dataset]:
-        count = self._count
-        return [
-            self.flow.map(each, lambda table: table.filter(_task_of(count, table) == 0))
-            for each in self._inputs
-        ]
+    def lesson(self, decisions: Decisions) -> list[Dataset]:
+        """What to adapt on: the first task, which is a random sample, and what was reviewed."""
+        count, reviewed = (
+            self._count,
+            reviewed_neighbourhoods(self.flow, self._inputs[0], decisions),
+        )
+
+        def chosen(table: pa.Table) -> pa.Table:
+            is_reviewed = np.isin(values(table["neighbourhood"]), np.array(reviewed, np.uint64))
+            return table.filter(is_reviewed | (_task_of(count, table) == 0))
+
+        return [self.flow.map(each, chosen) for each in self._inputs]
 
 
 def _listed(offers: pa.Table, places: pa.Table) -> pa.Table:
@@ -142,9 +151,9 @@ def _task_of(tasks: int, table: pa.Table) -> Ints:
     return task
 
 
-def _by_links(flow: Flow, links: Dataset) -> Dataset:
+def _by_links(flow: Flow, links: Dataset, decisions: Decisions) -> Dataset:
     def clustered(links: pa.Table) -> pa.Table:
-        clusters = Clusters()
+        clusters = Clusters(decisions)
         clusters.join_certain(links_in(links), careful=False)
         return table_of(accounts(clusters, lambda edge: RULES[edge.reason]), MATCHES)
 
