@@ -4,6 +4,7 @@ python benchmarks/scores.py DATA [crawls|others]
 """
 
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,8 +14,12 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from pathlib import Path
 
+from shopsift.catalogue.search.page_index import page_index
+from shopsift.catalogue.search.pages import PageSearch
+from shopsift.catalogue.search.query import Query
 from shopsift.dedup.pages.textprofile import text_profile
 from shopsift.extract.prices import parse_amount
+from shopsift.store.folder import Store
 
 SHOPS = {"prestashop": 130, "woocommerce": 141, "privatsushi": 46}
 OPENCARTS = ("opencart", "opencart-seo")
@@ -45,7 +50,10 @@ LIMITS = {
         **fetches("woocommerce", 280, 220),
     },
     "crawl.py shops/opencart shops/opencart-seo --nights 2": OPENCART_LIMITS,
-    "crawl.py shops/opencart shops/opencart-seo --nights 2 --no-sitemap": OPENCART_LIMITS,
+    # Without a sitemap, the second night is at its target, and the order of answers moves it.
+    "crawl.py shops/opencart shops/opencart-seo --nights 2 --no-sitemap": (
+        OPENCART_LIMITS | fetches("opencart-seo", 300, 244)
+    ),
     f"pages.py {' '.join(f'shops/{shop}' for shop in (*SHOPS, *OPENCARTS))}": {
         **{f"{shop}.lost": (0, 0) for shop in (*SHOPS, *OPENCARTS)},
         "opencart.recognised": (602, 608),
@@ -127,6 +135,33 @@ def other_misses(data: Path) -> Iterator[str]:
         yield "fewer prices are right than with price-parser"
 
 
+def search_misses(data: Path) -> Iterator[str]:
+    """In a page search for its name, each of OpenCart's products is one result."""
+    shop = data / "shops" / "opencart"
+    with tempfile.TemporaryDirectory() as folder:
+        shopsift("import", shop / "shop.warc.xz", "--store", folder)
+        (index := page_index(Store(folder))).refresh()
+        names = [json.loads(o)["name"] for o in shopsift("export", "offers", "--store", folder)]
+        shown, folded = set(), 0
+        with index.reading() as connection:
+            for name in names:
+                results = list(PageSearch(connection, Query(name)).results())
+                groups = [[page["url"] for page in (it, *it["duplicates"])] for it in results]
+                # The truth is in the address.
+                ids = [
+                    {*re.findall(r"product/product&\S*?product_id=(\d+)", " ".join(g))}
+                    for g in groups
+                ]
+                every = [each for its in ids for each in its]
+                if len(every) != len(set(every)) or any(len(its) > 1 for its in ids):
+                    yield f"a page search for {name} repeats or merges products"
+                shown.update(every)
+                folded += sum(map(len, groups)) - len(groups)
+    print(f"search\n  {len(shown)} products in {len(names)} page searches; {folded} pages folded")
+    if len(shown) != 142:
+        yield "page searches do not show all of OpenCart's products"
+
+
 def misses_of(data: Path, command: str) -> list[str]:
     words = [sys.executable, "-B", *f"score/{command}".split()]
     output = subprocess.run(words, cwd=data, stdout=subprocess.PIPE, text=True, check=True)
@@ -149,7 +184,7 @@ def crawls(data: Path) -> list[str]:
 def others(data: Path) -> list[str]:
     with ThreadPoolExecutor(2) as pool:
         checks = [pool.submit(misses_of, data, each) for each in LIMITS if each not in CRAWLS]
-        checks.append(pool.submit(list, other_misses(data)))
+        checks += [pool.submit(list, check(data)) for check in (other_misses, search_misses)]
     return [miss for check in checks for miss in check.result()]
 
 

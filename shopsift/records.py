@@ -14,6 +14,8 @@ LANGUAGES = ("et", "en", "ru")
 # Prices are stored as decimal(18, 6).
 PRICE_STEP = Decimal("0.000001")
 PRICE_LIMIT = Decimal(10**12)
+# An environment variable. A command that has it begins its status lines with its value.
+STATUS_MARK = "_SHOPSIFT_STATUS_MARK"
 UNAVAILABLE = ("OutOfStock", "SoldOut", "Discontinued")
 
 

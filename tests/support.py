@@ -12,6 +12,9 @@ from typing import NamedTuple
 from shopsift.catalogue.tables import read_table
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.records import Offer, Page
+from shopsift.spark_batch.flow import SIZES
+from shopsift.spark_batch.job import open_engine, run_job
+from shopsift.spark_batch.options import Options
 from shopsift.store.folder import Store
 from shopsift.store.journal import Journal
 from shopsift.store.recorder import record
@@ -146,6 +149,11 @@ def shopsift(*words, **options):
 
 def crawl(*words, **options):
     return shopsift("crawl", "--delay", "0", *words, **options)
+
+
+def dedup(store, *, sizes=SIZES, full=False, **options):
+    with open_engine(None) as engine:
+        return run_job(store, engine, Options(**options), sizes=sizes, full=full)
 
 
 def warc(url, body, status=200, date="2026-01-01T00:00:00Z"):

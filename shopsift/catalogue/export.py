@@ -13,12 +13,12 @@ from shopsift.errors import ExportError, first_line
 from shopsift.records import as_text
 from shopsift.store.files import replacing
 
-_EXTENSIONS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".json")
+EXTENSIONS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".json")
 
 
 def check_target(path: Path, *, also: tuple[str, ...] = ()) -> None:
     """Refuse at once a file that could not be written after hours of crawling."""
-    endings = (*_EXTENSIONS, *also)
+    endings = (*EXTENSIONS, *also)
     if path.suffix.lower() not in endings:
         raise ExportError(f"cannot tell the format of {path}: end it in {', '.join(endings)}")
     if not path.parent.is_dir():

@@ -90,8 +90,12 @@ def _write_cell(sheet: Any, at: tuple[int, int], value: Any, formats: dict[type,
 def _flat(value: str | list[Any]) -> str:
     """One cell's text. A product's offers, or a page's links, go on one line."""
     if isinstance(value, list):
-        value = " | ".join(each if isinstance(each, str) else _offer(each) for each in value)
+        value = " | ".join(map(_item, value))
     return value if len(value) < _CELL_CHARACTERS else value[: _CELL_CHARACTERS - 3] + "…"
+
+
+def _item(item: str | dict[str, Any]) -> str:
+    return item if isinstance(item, str) else _offer(item) if "price" in item else item["url"]
 
 
 def _offer(offer: dict[str, Any]) -> str:

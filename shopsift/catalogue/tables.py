@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
+from typing import Any
 
 import pyarrow as pa
 
@@ -48,7 +50,7 @@ def read_table(store: Store, name: str, *, gaps: bool = False) -> Iterator[pa.Re
     With `gaps`, `prices` also has rows for the crawls that did not find an offer.
     """
     if name == "decisions":
-        yield pa.Table.from_pylist(list(DecisionLog(store).rows()), schemas.DECISIONS).to_reader()
+        yield reader_of(DecisionLog(store).rows(), schemas.DECISIONS)
         return
     schema = _SCHEMAS[name]
     with scratch_database(name) as database:
@@ -57,6 +59,12 @@ def read_table(store: Store, name: str, *, gaps: bool = False) -> Iterator[pa.Re
         else:
             batches = database.batches(_query(database, store, name), schema)
         yield pa.RecordBatchReader.from_batches(schema, batches)
+
+
+def reader_of(rows: Iterator[dict[str, Any]], schema: pa.Schema) -> pa.RecordBatchReader:
+    lists = iter(lambda: list(islice(rows, 1000)), [])
+    batches = (pa.RecordBatch.from_pylist(each, schema) for each in lists)
+    return pa.RecordBatchReader.from_batches(schema, batches)
 
 
 def offers_query(

@@ -17,6 +17,8 @@ from shopsift.cli.match import match
 from shopsift.cli.prices import prices
 from shopsift.cli.rules import rules
 from shopsift.cli.run import run
+from shopsift.cli.search import search
+from shopsift.cli.serve import serve
 from shopsift.cli.train import train
 from shopsift.cli.url import url
 
@@ -24,7 +26,7 @@ from shopsift.cli.url import url
 @click.group(
     commands=[
         *(run, demo, crawl, import_, extract, compare, rules, url),
-        *(dedup, match, explain, train, evaluate, export, prices),
+        *(dedup, match, explain, train, evaluate, export, prices, search, serve),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -25,7 +25,7 @@ def demo(output: Path, separator: str, store: str) -> None:
     make_up_history(Store(store), list(names))
     _show_shared(Store(store), names)
     say(f"The store also has {NIGHTS} earlier nights of made-up prices.")
-    say(f"Next: shopsift prices --store {store}, or shopsift run with a shop's address")
+    say(f"Next: shopsift serve --store {store}, or shopsift run with a shop's address")
 
 
 def _show_shared(store: Store, names: dict[str, str]) -> None:

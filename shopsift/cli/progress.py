@@ -1,5 +1,6 @@
 """Progress: a live picture on a terminal, and a line now and then elsewhere."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -12,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from shopsift.cli.common import say
-from shopsift.records import printable
+from shopsift.records import STATUS_MARK, printable
 
 if TYPE_CHECKING:
     from shopsift.crawler.process import Progress
@@ -37,6 +38,13 @@ def showing_status(status: Callable[[], tuple[str, float]]) -> AbstractContextMa
     return _showing(bar, lambda: printable("{} ({:.0%})".format(*status())))
 
 
+def showing_activity(text: str) -> AbstractContextManager[None]:
+    """For work whose end cannot be foretold."""
+    row = Table.grid(padding=(0, 2))
+    row.add_row(ProgressBar(total=None, width=24), Text(text))
+    return _showing(lambda: row, lambda: text)
+
+
 @contextmanager
 def _showing(picture: Callable[[], Table], line: Callable[[], str]) -> Iterator[None]:
     console = Console(stderr=True)
@@ -46,9 +54,12 @@ def _showing(picture: Callable[[], Table], line: Callable[[], str]) -> Iterator[
         return
     done = threading.Event()
 
+    # The web page shows the last of its job's status lines, and not all of them.
+    mark = os.environ.get(STATUS_MARK, "")
+
     def report() -> None:
-        while not done.wait(_SECONDS_BETWEEN_LINES):
-            say(line())
+        while not done.wait(1 if mark else _SECONDS_BETWEEN_LINES):
+            say(mark + line())
 
     threading.Thread(target=report, daemon=True).start()
     try:

@@ -96,7 +96,7 @@ def run_job(
         manifest = {
             "started_at": as_text(started),
             "number": number,
-            "options": as_row(options) | {"model": options.model and str(options.model)},
+            "options": as_row(options) | {"model": options.model and str(options.model.absolute())},
             "recipe": recipe,
             "drift": drift,
             "counts": counts,

@@ -46,6 +46,16 @@ class Store:
         """A folder on this machine, for what needs locks and writes in place."""
         if isinstance(self.root, Path):
             return self.root / "journals"
+        return self._local_state
+
+    @property
+    def indexes(self) -> Path:
+        """A folder on this machine, for search's indexes and its log."""
+        is_ours = isinstance(self.root, Path) and os.access(self.root, os.W_OK)
+        return Path(str(self.root) if is_ours else self._local_state, "search")
+
+    @property
+    def _local_state(self) -> Path:
         # With the id, a store that was deleted and made anew does not get the old one's journals.
         digest = hashlib.sha256(f"{self.root} {self._id}".encode()).hexdigest()[:16]
         state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")

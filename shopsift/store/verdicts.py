@@ -50,6 +50,11 @@ def has_guessed_lately(store: Store, shop: str) -> bool:
     return any(verdict.get("guessed_in_vain") for verdict in recent)
 
 
+def last_verdicts(store: Store) -> dict[str, dict[str, Any]]:
+    newest = (next(_newest_first(folder), None) for folder in store.verdicts.glob("*/"))
+    return {verdict["shop"]: verdict for verdict in newest if verdict}
+
+
 def verdicts_of(store: Store, shop: str) -> Iterator[dict[str, Any]]:
     """The newest first."""
     return _newest_first(store.verdicts / file_name(shop))

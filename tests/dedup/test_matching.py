@@ -67,7 +67,9 @@ def test_no_chain_of_links_joins_what_conflicts(data):
     traits = data.draw(st.lists(st.tuples(st.sampled_from("abc"), maybe, maybe), min_size=2))
     records = [Record(str(n), s, "", sku=sku, gtin=gtin) for n, (s, sku, gtin) in enumerate(traits)]
     some = st.sampled_from(records)
-    links = data.draw(st.lists(st.builds(Link, st.sampled_from(Reason), some, some), max_size=30))
+    # Only a review may overrule a conflict.
+    reasons = st.sampled_from([each for each in Reason if each is not Reason.REVIEW])
+    links = data.draw(st.lists(st.builds(Link, reasons, some, some), max_size=30))
     leaders = cluster(links, careful=True)
     assert leaders == cluster(reversed(links), careful=True)
     for leader in set(leaders.values()):

@@ -2,20 +2,18 @@
 
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from itertools import combinations
 
 from shopsift.spark_batch.flow import Sizes
-from shopsift.spark_batch.job import open_engine, run_job
-from shopsift.spark_batch.options import Options
+from tests import support
 from tests.support import offer, rows
 from training.markets import market
 
 SMALL = Sizes(whole=50, task=250, sub_block=20)
 
 
-def dedup(store, *, sizes=SMALL, full=False, **options):
-    with open_engine(None) as engine:
-        return run_job(store, engine, Options(**options), sizes=sizes, full=full)
+dedup = partial(support.dedup, sizes=SMALL)
 
 
 def market_offers(seed, size):

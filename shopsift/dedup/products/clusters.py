@@ -20,6 +20,8 @@ _BEST_PAIRS_SAY = 0.2
 _MOST_COMPARED = 30
 _NOTHING = frozenset[str]()
 REVIEWED_APART = "reviewed as different"
+OTHER_BARCODE = "another barcode"
+UNLIKE = "not alike enough"
 
 
 class Edge(NamedTuple):
@@ -62,7 +64,7 @@ class _Cluster:
         if self.shuns(other):
             return REVIEWED_APART
         if self.gtins and other.gtins and self.gtins.isdisjoint(other.gtins):
-            return "another barcode"
+            return OTHER_BARCODE
         for shop in sorted(other.shops.keys() & self.shops.keys()):
             if differ(self.shops[shop].sku, other.shops[shop].sku) or shop not in repeatable:
                 return "the product has another offer of that shop"

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from shopsift.dedup.products import reasons, sparse, ties
 from shopsift.dedup.products.candidates.passes import DEFAULT_PASSES, candidates
-from shopsift.dedup.products.clusters import REVIEWED_APART, Clusters, Edge
+from shopsift.dedup.products.clusters import REVIEWED_APART, UNLIKE, Clusters, Edge
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.decisions import NONE, Decisions, pair_of
 from shopsift.dedup.products.record import Link, Listing, Reason
@@ -133,7 +133,7 @@ class Matcher:
         best = self._is_best(chances * apart)
         for left, right, chance, doubt in self._rows(best, chances, doubts):
             ids = records[left].offer_id, records[right].offer_id
-            refusal = str(next(self._conflicts(*ids), doubt)) or "not alike enough"
+            refusal = str(next(self._conflicts(*ids), doubt)) or UNLIKE
             clusters.edges.append(Edge(*ids, Reason.LIKENESS, chance, refusal))
         return clusters
 

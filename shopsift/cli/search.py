@@ -1,0 +1,169 @@
+"""`shopsift search`."""
+
+import sys
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from shopsift.cli.common import Command, output_options, say, store_option
+from shopsift.cli.export import write_out
+from shopsift.errors import InputError
+from shopsift.records import as_text, plural, printable
+from shopsift.store.folder import Store
+
+if TYPE_CHECKING:
+    from shopsift.catalogue.search.indexes import Index
+    from shopsift.catalogue.search.query import Query
+
+Row = dict[str, Any]
+_ON_SCREEN, _FOLDED_ON_SCREEN = 20, 5
+
+log_option = click.option("--no-log", is_flag=True, help="Do not note queries and clicks.")
+
+
+def _price(context: click.Context, _: click.Parameter, text: str | None) -> Decimal | None:
+    if text is None:
+        return None
+    from shopsift.catalogue.search.products import parse_limit
+
+    try:
+        return parse_limit(text)
+    except InputError as error:
+        raise click.BadParameter(str(error)) from error
+
+
+@click.command(cls=Command)
+@click.argument("words", metavar="QUERY", nargs=-1)
+@click.option("--pages", is_flag=True, help="Search the crawled pages, and not the products.")
+@click.option("--shop", help="Only this shop's offers or pages.")
+@click.option("--min-price", metavar="PRICE", callback=_price, help="Only offers from this price.")
+@click.option("--max-price", metavar="PRICE", callback=_price, help="Only offers up to this price.")
+@click.option("--currency", metavar="CODE", help="Only offers in this currency.")
+@click.option("--in-stock", is_flag=True, help="Only offers that are listed and not sold out.")
+@click.option(
+    "--sort", type=click.Choice(["relevance", "price"]), help="For products.  [default: relevance]"
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(1, 10**9),
+    metavar="N",
+    help="The most results.  [default: 20 on screen, all with --json or -o]",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, one for each result.")
+@output_options(None, "Write the results to this file.")
+@log_option
+@click.option("--popular", is_flag=True, help="List the logged queries, with their clusters.")
+@click.option("--forget", is_flag=True, help="Delete the log of queries and clicks.")
+@store_option()
+def search(
+    words: tuple[str, ...], store: str, popular: bool, forget: bool, no_log: bool, **given: Any
+) -> None:
+    """Find products, or pages, each with its duplicates folded beneath it.
+
+    A query is words in Estonian, Russian or English, a code or a barcode. An empty one ("") finds
+    every product.
+    """
+    if bool(words) + popular + forget != 1:
+        raise click.UsageError("give a query, or --popular, or --forget")
+    opened = Store(store)
+
+    from shopsift.catalogue.search.log import QueryLog
+    from shopsift.catalogue.search.page_index import page_index
+    from shopsift.catalogue.search.query import Query
+
+    log, kind = QueryLog(opened, is_on=not no_log), "pages" if given["pages"] else "products"
+    if forget:
+        log.forget()
+        page_index(opened).discard()  # It has the favoured queries.
+        say("The log of queries and clicks is deleted")
+    elif popular:
+        _list_popular([each._asdict() for each in log.popularity(kind)], kind, given["as_json"])
+    else:
+        try:
+            query = Query(" ".join(words))
+        except InputError as error:
+            raise click.UsageError(str(error)) from error
+        _answer(opened, query, **given)
+        log.searched(kind, query)
+
+
+def _answer(
+    store: Store,
+    query: "Query",
+    *,
+    pages: bool,
+    sort: str | None,
+    limit: int | None,
+    as_json: bool,
+    output: Path | None,
+    separator: str,
+    **filters: Any,
+) -> None:
+    from shopsift.catalogue.search.page_index import page_index
+    from shopsift.catalogue.search.pages import PageSearch
+    from shopsift.catalogue.search.product_index import product_index
+    from shopsift.catalogue.search.products import Filters, ProductSearch
+    from shopsift.catalogue.tables import reader_of
+
+    if pages and (sort or Filters(**filters) != Filters(shop=filters["shop"])):
+        raise click.UsageError("of the filters, pages have only --shop; and they have no --sort")
+    index, noun = (page_index(store), "page") if pages else (product_index(store), "product")
+    bring_up_to_date(index)
+    with index.reading() as connection:
+        found: PageSearch | ProductSearch
+        if pages:
+            found = PageSearch(connection, query, filters["shop"])
+        else:
+            found = ProductSearch(connection, query, Filters(**filters), sort)
+        if as_json or output:
+            write_out(reader_of(found.results(0, limit), found.schema), output, separator, noun)
+        else:
+            for result in found.results(0, limit or _ON_SCREEN):
+                print("\n".join(map(printable, (_page if pages else _product)(result))))
+            more = "; --limit shows more" if found.total() > (limit or _ON_SCREEN) else ""
+            say(f"{plural(found.total(), noun)} found{more}")
+        if not found.is_whole():
+            say("Still more pages fit, and only the best were folded: add a word, or --shop")
+
+
+def bring_up_to_date(index: "Index") -> None:
+    from shopsift.cli.progress import showing_activity
+
+    if not index.is_current():
+        with showing_activity(f"Indexing the {index.name} for search"):
+            index.refresh()
+
+
+def _product(result: Row) -> Iterator[str]:
+    yield f"{result['name']}  [{result['product_id']}]"
+    for offer in result["offers"]:
+        price = "no price" if offer["price"] is None else as_text(offer["price"])
+        state = (
+            "no longer listed" if not offer["listed"] else "" if offer["in_stock"] else "sold out"
+        )
+        parts = (offer["shop"], state and f"({state})", offer["url"] or offer["name"])
+        yield f"  {price:>10} {offer['currency'] or '':3}  {'  '.join(filter(None, parts))}"
+
+
+def _page(result: Row) -> Iterator[str]:
+    yield from (result["title"] or "(no title)", f"  {result['url']}", f"  {result['snippet']}")
+    folded = result["duplicates"]
+    yield from (f"    = {each['url']} ({each['reason']})" for each in folded[:_FOLDED_ON_SCREEN])
+    if len(folded) > _FOLDED_ON_SCREEN:
+        yield f"    and {len(folded) - _FOLDED_ON_SCREEN:,} more"
+
+
+def _list_popular(rows: list[Row], kind: str, as_json: bool) -> None:
+    from shopsift.catalogue.export import write_json_lines
+
+    if as_json:
+        write_json_lines(iter(rows), sys.stdout.buffer)
+        return
+    for row in rows:
+        notes = ["favoured"] * row["favoured"]
+        notes += [f"like {row['cluster']!r}"] * (row["cluster"] != row["query"])
+        print(printable(f"{row['searches']:7,}  {row['query']}  {', '.join(notes)}".rstrip()))
+    say(f"{len(rows):,} different queries for {kind}")

@@ -1,0 +1,92 @@
+"""`shopsift serve`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from shopsift.cli.common import Command, say, store_option
+from shopsift.cli.crawl import manner_options
+from shopsift.cli.search import log_option
+from shopsift.errors import InputError, first_line
+from shopsift.store.folder import Store
+
+_TOKEN_VARIABLE = "SHOPSIFT_TOKEN"
+_SHORTEST_TOKEN, _LONGEST_TOKEN = 16, 1000
+
+
+@click.command(cls=Command)
+@click.option(
+    "--host", default="127.0.0.1", show_default=True, help="Any but loopback needs a token."
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    default=8765,
+    show_default=True,
+    help="0 takes a free one.",
+)
+@click.option(
+    "--token-file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help=f"A file with the token that visitors must give. Or set {_TOKEN_VARIABLE}.",
+)
+@log_option
+@manner_options
+@store_option()
+def serve(
+    host: str,
+    port: int,
+    token_file: Path | None,
+    no_log: bool,
+    delay: float | None,
+    contact: str | None,
+    store: str,
+) -> None:
+    """Search, review and fill the catalogue in a browser.
+
+    The same data is a JSON API under /api. --delay and --contact are for the crawls that are
+    started from the page.
+    """
+    from shopsift.web.app import make_app
+    from shopsift.web.guard import is_loopback
+    from shopsift.web.server import listening, serve_for_ever
+    from shopsift.web.site import Site
+
+    token, host = _token(token_file), host.strip("[]")
+    if not token and not is_loopback(host):
+        raise click.UsageError(
+            f"other machines can reach {host or 'that'}, so it needs a token:"
+            f" give --token-file, or set {_TOKEN_VARIABLE}"
+        )
+    manners = {"delay": delay, "contact": contact}
+    flags = [f"--{name}={value}" for name, value in manners.items() if value is not None]
+    with (
+        listening(host, port) as (socket, address),
+        Site(Store(store, create=True), logs=not no_log, crawl_flags=flags) as site,
+    ):
+        app = make_app(site, token)
+        say(f"Serving {store} at {address} (Ctrl-C stops)")
+        serve_for_ever(app, socket)
+
+
+def _token(path: Path | None) -> str | None:
+    from shopsift.extract.decoding import decode
+
+    token = os.environ.get(_TOKEN_VARIABLE) or None
+    if path:
+        try:
+            with path.open("rb") as file:
+                token = decode(file.read(8 * _LONGEST_TOKEN))
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {first_line(error)}") from error
+    if token is None:
+        return None
+    token = token.strip()
+    is_plain = token.isascii() and token.isprintable()
+    if not (is_plain and _SHORTEST_TOKEN <= len(token) <= _LONGEST_TOKEN):
+        raise InputError(
+            f"a token is one line of {_SHORTEST_TOKEN} to {_LONGEST_TOKEN:,} ASCII characters"
+        )
+    return token

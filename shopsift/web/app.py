@@ -1,0 +1,70 @@
+"""The Flask application."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from flask import Blueprint, Flask, render_template, request
+from flask.json.provider import DefaultJSONProvider
+from flask.typing import ResponseReturnValue
+from jinja2 import ChoiceLoader, PackageLoader, StrictUndefined
+from werkzeug.exceptions import HTTPException
+
+from shopsift.errors import AddressError, BusyError, InputError, ShopsiftError, first_line
+from shopsift.records import MEGABYTE, as_text
+from shopsift.web.filters import FILTERS
+from shopsift.web.guard import guard
+from shopsift.web.replies import API, is_api
+from shopsift.web.site import Site
+from shopsift.web.views import jobs, product, review, search, shops
+
+_STATUSES: dict[type, int] = {InputError: 400, AddressError: 400, BusyError: 409}
+
+
+class _Json(DefaultJSONProvider):
+    """As in exports."""
+
+    ensure_ascii = sort_keys = False
+
+    @staticmethod
+    def default(value: Any) -> str:
+        return as_text(value) if isinstance(value, Decimal | datetime) else value.isoformat()
+
+
+def make_app(site: Site, token: str | None = None) -> Flask:
+    app = Flask("shopsift.web")
+    app.extensions["shopsift"], app.json = site, _Json(app)
+    # Only the view that takes uploads raises it.
+    app.config["MAX_CONTENT_LENGTH"] = MEGABYTE
+    app.jinja_options = {
+        "loader": ChoiceLoader([PackageLoader(f"shopsift.{it}") for it in ("web", "catalogue")]),
+        "undefined": StrictUndefined,
+        "trim_blocks": True,
+        "lstrip_blocks": True,
+    }
+    app.jinja_env.filters |= FILTERS
+    app.context_processor(lambda: {"running": site.jobs.running})
+    guard(app, token)
+    for name, prefix in (("web", None), ("api", API)):
+        whole = Blueprint(name, __name__, url_prefix=prefix)
+        for module in (search, product, shops, review, jobs):
+            whole.register_blueprint(module.views)
+        app.register_blueprint(whole)
+    app.register_error_handler(Exception, _failure)
+    return app
+
+
+def _failure(error: Exception) -> ResponseReturnValue:
+    headers = {}
+    if isinstance(error, HTTPException):
+        status, message = error.code or 500, error.description or ""
+        headers = {name: value for name, value in error.get_headers() if name != "Content-Type"}
+        if status == 404 and request.url_rule is None:
+            message = "There is nothing at this address."
+    elif isinstance(error, ShopsiftError | OSError):
+        status, message = _STATUSES.get(type(error), 500), str(error)
+    else:
+        status, message = 500, f"{type(error).__name__}: {first_line(error)} (a fault in shopsift)"
+    if is_api():
+        return {"error": message}, status, headers
+    return render_template("error.html", status=status, message=message), status, headers

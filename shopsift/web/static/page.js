@@ -1,0 +1,74 @@
+// Conveniences only: every page works without them.
+"use strict";
+
+// Keys press the control that names them. Until the next page comes, a second press would answer
+// a pair that the user has not seen.
+let isLeaving = false;
+addEventListener("pageshow", () => { isLeaving = false; });
+addEventListener("keydown", (event) => {
+  const isTyping = event.target.closest("input, textarea, select");
+  if (isTyping || isLeaving || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+  // On a Russian layout, the key in the same place.
+  const key = /^[а-яё]$/i.test(event.key) ? event.code.replace("Key", "") : event.key;
+  const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(key.toLowerCase())}"]`);
+  if (!control) return;
+  event.preventDefault();
+  if (control.matches("input")) return control.select();
+  isLeaving = true;
+  control.click();
+});
+
+addEventListener("change", ({ target }) => {
+  if (target.matches("[data-submit]")) target.form.requestSubmit();
+  if (target.matches("[data-most]")) {
+    const size = [...target.files].reduce((sum, file) => sum + file.size, 0);
+    const advice = "Too large to upload. Use `shopsift import` for these.";
+    target.setCustomValidity(size > Number(target.dataset.most) ? advice : "");
+  }
+});
+
+function noteClick({ target, button }) {
+  const link = target.closest("[data-click]");
+  const q = new URLSearchParams(location.search).get("q");
+  if (!link || !q || button > 1) return;
+  const { kind } = link.closest("[data-kind]").dataset;
+  navigator.sendBeacon("/clicks", new URLSearchParams({ kind, q, target: link.dataset.click }));
+}
+addEventListener("click", noteClick);
+addEventListener("auxclick", noteClick);
+
+addEventListener("click", (event) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) {
+    if (event.target.closest("summary")?.parentNode !== menu) menu.open = false;
+  }
+  if (event.target.matches("[data-back]") && history.length > 1) {
+    event.preventDefault();
+    history.back();
+  }
+});
+
+// A shop's picture that is gone leaves the plain tile.
+for (const image of document.querySelectorAll(".picture img")) {
+  image.addEventListener("error", () => image.remove());
+  if (image.complete && !image.naturalWidth) image.remove();
+}
+
+async function partOf(address) {
+  const page = await (await fetch(address)).text();
+  return new DOMParser().parseFromString(page, "text/html").querySelector("[data-part]");
+}
+
+for (const place of document.querySelectorAll("[data-load]")) {
+  partOf(place.dataset.load)
+    .then((part) => place.replaceChildren(part ?? "Sign in again to see this."))
+    .catch(() => place.replaceChildren("The server does not answer."));
+}
+
+async function follow() {
+  const shown = document.querySelector("[data-follow]");
+  if (!shown) return;
+  const part = await partOf(location.href).catch(() => null);
+  if (part && !part.isEqualNode(shown)) shown.replaceWith(part);
+  setTimeout(follow, 700);
+}
+follow();

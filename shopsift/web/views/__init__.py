@@ -1,0 +1,1 @@
+"""Each answers as a page and, under `/api`, as JSON."""

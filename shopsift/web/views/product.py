@@ -1,0 +1,58 @@
+"""One product: its offers, why they were matched, and their prices."""
+
+from decimal import Decimal
+from typing import Any
+
+from flask import Blueprint, abort, redirect, url_for
+from flask.typing import ResponseReturnValue
+
+from shopsift.catalogue.prices.charts import chart, lines_of
+from shopsift.catalogue.prices.history import open_history
+from shopsift.catalogue.prices.selection import Question
+from shopsift.catalogue.search.products import offer_named, product_named
+from shopsift.records import as_text
+from shopsift.web.replies import is_api, number, reply
+from shopsift.web.site import site
+
+views = Blueprint("product", __name__, url_prefix="/products")
+_RIVAL = ("offer_id", "product_id", "shop", "name", "price", "currency", "url")
+
+
+@views.get("/<name>")
+def product(name: str) -> ResponseReturnValue:
+    found = _named(name)
+    if found["product_id"] != name and not is_api():
+        return redirect(url_for(".product", name=found["product_id"]))
+    with site().products.reading() as index:
+        for offer in found["offers"]:
+            refused = {"confidence": offer.pop("rival_confidence"), "refusal": offer.pop("refusal")}
+            rival = offer_named(index, offer["rival"])
+            offer["rival"] = rival and {field: rival[field] for field in _RIVAL} | refused
+    by_id = {offer["offer_id"]: offer for offer in found["offers"]}
+    return reply("product.html", found, by_id=by_id)
+
+
+@views.get("/<name>/prices")
+def prices(name: str) -> ResponseReturnValue:
+    """Apart from the product's page, since it reads the store and not the index."""
+    product_id, days = _named(name)["product_id"], number("days", 365, 36_500)
+    with open_history(site().store, Question(products=(product_id,))) as history:
+        history.load(since := history.days_before(history.last_day, days))
+        lines = lines_of(next(history.panels(since)), 0)
+    series = [
+        {"shop": line.label, "currency": currency, "prices": _by_day(line.points)}
+        for currency, its_lines in lines.items()
+        for line in its_lines
+    ]
+    charts = [chart(f"Price, {c}" if c else "Price", it, in_steps=True) for c, it in lines.items()]
+    return reply("prices_part.html", {"product_id": product_id, "offers": series}, charts=charts)
+
+
+def _named(name: str) -> dict[str, Any]:
+    with site().products.reading() as index:
+        found = product_named(index, name)
+    return found or abort(404, "The catalogue has no product or offer of that id.")
+
+
+def _by_day(points: list[Any]) -> dict[str, str | None]:
+    return {str(day): price and as_text(Decimal(f"{price:.6f}")) for day, price in points}

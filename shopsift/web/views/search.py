@@ -1,0 +1,119 @@
+"""Searching products and pages, and downloading what was found."""
+
+import sqlite3
+
+from flask import Blueprint, abort, g, request
+from flask.typing import ResponseReturnValue
+
+from shopsift.catalogue.search.pages import PageSearch, shops_with_pages
+from shopsift.catalogue.search.products import (
+    SORTS,
+    Filters,
+    ProductSearch,
+    parse_limit,
+    shops_in,
+    totals_in,
+)
+from shopsift.catalogue.search.query import Query
+from shopsift.catalogue.tables import read_table, reader_of
+from shopsift.errors import InputError
+from shopsift.records import MAX_URL_LENGTH
+from shopsift.store.runs import latest_run
+from shopsift.web.replies import argument, download, is_api, posted, reply, span
+from shopsift.web.site import site
+
+views = Blueprint("search", __name__)
+_SWITCH = {"1": True, "true": True, "on": True, "0": False, "false": False}
+
+
+@views.get("/")
+def home() -> ResponseReturnValue:
+    if not is_api():
+        return products()
+    with site().products.reading() as index:
+        return reply("", totals_in(index) | {"shops": len(shops_in(index))})
+
+
+@views.get("/products")
+def products() -> ResponseReturnValue:
+    query, where = _query(), span()
+    with site().products.reading() as index:
+        found = _product_search(index, query)
+        data = _answer(found, where)
+        shops, totals = list(shops_in(index)), totals_in(index)
+    _note("products", query, where)
+    return reply("products.html", data, query=query, shops=shops, totals=totals)
+
+
+@views.get("/pages")
+def pages() -> ResponseReturnValue:
+    query, where = _query(), span()
+    with site().pages.reading() as index:
+        found = PageSearch(index, query, argument("shop"))
+        data = _answer(found, where)
+        shops = shops_with_pages(index)
+    _note("pages", query, where)
+    return reply("pages.html", data, query=query, shops=shops)
+
+
+@views.get("/products.<ending>")
+def products_file(ending: str) -> ResponseReturnValue:
+    with site().products.reading() as index:
+        found = _product_search(index, _query())
+        return download(reader_of(found.results(), found.schema), "products", ending)
+
+
+@views.get("/pages.<ending>")
+def pages_file(ending: str) -> ResponseReturnValue:
+    with site().pages.reading() as index:
+        found = PageSearch(index, _query(), argument("shop"))
+        return download(reader_of(found.results(), found.schema), "pages", ending)
+
+
+@views.get("/catalogue.<ending>")
+def catalogue(ending: str) -> ResponseReturnValue:
+    if latest_run(site().store) is None:
+        abort(404, "There is no catalogue yet: add a shop or a file, or update it.")
+    with read_table(site().store, "products") as table:
+        return download(table, "catalogue", ending)
+
+
+@views.post("/clicks")
+def clicks() -> ResponseReturnValue:
+    kind, target = posted("kind"), posted("target")
+    if kind not in ("products", "pages") or not target or len(target) > MAX_URL_LENGTH:
+        raise InputError("a click has a kind (products or pages), a q and a target")
+    site().log.clicked(kind, Query(posted("q") or ""), target)
+    return "", 204
+
+
+def _query() -> Query:
+    return Query(request.args.get("q", ""))
+
+
+def _product_search(index: sqlite3.Connection, query: Query) -> ProductSearch:
+    sort, in_stock = argument("sort"), _SWITCH.get((argument("in_stock") or "0").lower())
+    if sort not in (None, *SORTS):
+        raise InputError(f"sort must be {' or '.join(SORTS)}")
+    if in_stock is None:
+        raise InputError("in_stock must be 1 or 0")
+    low, high = (parse_limit(t) if t else None for t in map(argument, ("min_price", "max_price")))
+    filters = Filters(
+        shop=argument("shop"),
+        min_price=low,
+        max_price=high,
+        currency=argument("currency"),
+        in_stock=in_stock,
+    )
+    return ProductSearch(index, query, filters, sort)
+
+
+def _answer(found: PageSearch | ProductSearch, where: dict[str, int]) -> dict[str, object]:
+    results = list(found.results(where["offset"], where["limit"]))
+    return {"total": found.total(), "whole": found.is_whole(), **where, "results": results}
+
+
+def _note(kind: str, query: Query, where: dict[str, int]) -> None:
+    """Turning a page is no new search, and another site's link is not the user's."""
+    if not where["offset"] and not g.is_foreign:
+        site().log.searched(kind, query)

@@ -1,0 +1,53 @@
+"""Shops: how their crawls went, what was skipped, and the rules that were learned."""
+
+from itertools import islice
+from typing import Any
+
+from flask import Blueprint, abort
+from flask.typing import ResponseReturnValue
+
+from shopsift.catalogue.lessons import rows_of_lessons
+from shopsift.catalogue.search.products import shops_in
+from shopsift.store.lessons import read_lessons
+from shopsift.store.verdicts import last_verdicts, verdicts_of
+from shopsift.web.replies import reply
+from shopsift.web.site import site
+
+views = Blueprint("shops", __name__, url_prefix="/shops")
+_MOST_CRAWLS = 60
+_ADDRESSES = ("failed_urls", "robots_blocked_urls", "action_urls")
+
+
+@views.get("")
+def shops() -> ResponseReturnValue:
+    verdicts = last_verdicts(site().store)
+    with site().products.reading() as index:
+        selling = shops_in(index)
+    rows = [
+        _counts(name, selling)
+        | {"last_crawl": _brief(verdicts[name]) if name in verdicts else None}
+        for name in sorted(selling.keys() | verdicts.keys())
+    ]
+    return reply("shops.html", {"shops": rows})
+
+
+@views.get("/<path:name>")
+def shop(name: str) -> ResponseReturnValue:
+    store = site().store
+    crawls = list(islice(verdicts_of(store, name), _MOST_CRAWLS))
+    rules = list(rows_of_lessons(name, read_lessons(store, name)))
+    with site().products.reading() as index:
+        selling = shops_in(index)
+    if not (crawls or rules or name in selling):
+        abort(404, "The store has no shop of that name.")
+    rules.sort(key=lambda rule: -rule["saved"])
+    crawls[1:] = map(_brief, crawls[1:])
+    return reply("shop.html", _counts(name, selling) | {"crawls": crawls, "rules": rules})
+
+
+def _counts(name: str, selling: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    return selling.get(name, {"shop": name, "offers": 0, "listed": 0, "last_seen": None})
+
+
+def _brief(verdict: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in verdict.items() if name not in _ADDRESSES}
