@@ -12,6 +12,7 @@ import statistics
 import sys
 import tempfile
 from collections import defaultdict
+from decimal import Decimal
 from itertools import combinations, islice
 from pathlib import Path
 
@@ -49,8 +50,13 @@ def matched(store: Store, shops: dict[str, str]) -> set[Pair]:
 
 def filled(folder: Path, offers: list[dict[str, str]]) -> Store:
     store, crawl = Store(folder, create=True), {"crawl_id": new_id(), "observed_at": now()}
-    fields = ("shop", "name", "brand")
-    rows = [{"offer_id": o["id"], **{f: o.get(f) or None for f in fields}, **crawl} for o in offers]
+    fields = ("shop", "name", "brand", "description", "currency", "sku", "mpn", "image_url")
+    rows = [
+        {field: offer[field] or None for field in fields}
+        | {"offer_id": offer["id"], "price": Decimal(offer["price"] or 0) or None}
+        | crawl
+        for offer in offers
+    ]
     Segment(store, f"all/{crawl['crawl_id']}-00000").commit({"observations": rows}, 0)
     return store
 

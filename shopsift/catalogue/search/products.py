@@ -39,8 +39,8 @@ _CONDITIONS = {
     "currency": "currency = :currency",
     "in_stock": "in_stock",
 }
-# Lowest for the best. What many shops sell gains up to a half.
-_RANK = f"bm25(words, 3, 1) * (2 - 3.0 / (3 + {MOST_SHOPS} - (words.rowid >> 32)))"
+# Lowest for the best. What many shops sell counts up to double.
+_RANK = f"bm25(words, 3, 1) * (2 - 2.0 / (1 + {MOST_SHOPS} - (words.rowid >> 32)))"
 
 
 @dataclass(frozen=True, kw_only=True)
