@@ -1,4 +1,4 @@
-"""Checks that `shopsift run` and the web page work in the environment of the Python that runs this file."""
+"""Checks that `run` and the web page work in the environment of the Python that runs this file."""
 
 import csv
 import subprocess

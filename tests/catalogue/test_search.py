@@ -83,8 +83,8 @@ def test_what_a_query_finds(index, text, name):
 
 def test_whole_words_come_before_parts_of_compounds(index):
     whole, parts = names(index, "piim")[:2], names(index, "piim")[2:]
-    assert whole == [MILK, "Rootsi piim"]
-    assert sorted(parts) == ["Piimašokolaad Kalev 100g", "Täispiim Farmi"]
+    assert sorted(whole) == [MILK, "Rootsi piim"]
+    assert parts == ["Täispiim Farmi", "Piimašokolaad Kalev 100g"]
     assert names(index, "mäng")[0] == "Mäng Alias"
 
 
@@ -137,7 +137,7 @@ def test_any_name_finds_itself(name):
     index.execute("INSERT INTO words VALUES (?)", (" ".join(terms_of_name(name)),))
     index_endings(index)
     query = Query(name)
-    hits = index.execute("SELECT count(*) FROM words(?)", (query.expressions(index).strict,))
+    hits = index.execute("SELECT count(*) FROM words(?)", (query.expressions(index).as_typed,))
     assert hits.fetchone()[0] == bool(query.words)
 
 

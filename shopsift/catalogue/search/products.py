@@ -75,7 +75,7 @@ class ProductSearch:
             raise InputError(f"the store has no offers of the shop {filters.shop[:200]}")
 
     def total(self) -> int:
-        match = self._expressions and self._expressions.loose
+        match = self._expressions and self._expressions.within_words
         return int(self._select("count(*)", match, "").fetchone()[0])
 
     def is_whole(self) -> bool:
@@ -85,7 +85,7 @@ class ProductSearch:
     def results(self, start: int = 0, count: int | None = None) -> Iterator[Row]:
         end = None if count is None else start + count
         if self._by_price:
-            tiers = [self._expressions.loose if self._expressions else None]
+            tiers = [self._expressions.within_words if self._expressions else None]
             order = f"(SELECT min(cheapness) {self._its_offers})"
         elif self._expressions:
             tiers, order = [*self._expressions.tiers], f"{_RANK}, 1"

@@ -2,6 +2,8 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from shopsift.catalogue.search.terms import CUT, Chunk, Word, chunks_of, code_of
@@ -14,7 +16,7 @@ _ENDINGS = """
     CREATE VIRTUAL TABLE temp.vocabulary USING fts5vocab(main, words, row);
     CREATE TABLE endings (backwards TEXT PRIMARY KEY, uses INT) WITHOUT ROWID;
     INSERT INTO endings SELECT backwards(term), doc FROM vocabulary
-    WHERE length(term) > 5 AND term NOT GLOB '*[0-9]*' ORDER BY 1"""
+    WHERE length(term) > 5 AND term NOT GLOB '*[0-9.]*' ORDER BY 1"""
 _COMPOUNDS = """
     SELECT backwards FROM endings
     WHERE backwards > ?1 AND backwards < ?1 || '~' AND length(backwards) >= length(?1) + 3
@@ -22,15 +24,19 @@ _COMPOUNDS = """
 
 
 class Expressions(NamedTuple):
-    """`strict` finds the words in any form. `loose` also finds them as parts of longer ones."""
+    """Each finds all that the one before it does."""
 
-    strict: str
-    loose: str
+    as_typed: str
+    in_any_form: str
+    # The last part of a compound says what the thing is: rukkileib is bread, and leibjuust not.
+    ending_words: str
+    within_words: str
 
     @property
     def tiers(self) -> list[str]:
         """No row is in two of them."""
-        return [self.strict, f"({self.loose}) NOT ({self.strict})"][: len(set(self))]
+        steps = pairwise(dict.fromkeys(self))
+        return [self.as_typed, *(f"({wider}) NOT ({narrower})" for narrower, wider in steps)]
 
 
 class Query:
@@ -48,16 +54,22 @@ class Query:
         self._parts = tuple(filter(None, map(_part, self.words)))
 
     def expressions(self, index: sqlite3.Connection) -> Expressions:
-        def loosely(word: Word) -> Iterator[str]:
-            yield from _quoted(word.sought)
-            if part := _part(word):
-                yield f'"{part}"*'
-                for ending in (word.text, *(term for term in word.sought if term.endswith(CUT))):
-                    found = index.execute(_COMPOUNDS, (ending[::-1], _MOST_COMPOUNDS))
-                    yield from _quoted(backwards[::-1] for (backwards,) in found)
+        @cache
+        def ending(word: Word) -> list[str]:
+            ends = (word.text, *(term for term in word.sought if term.endswith(CUT)))
+            found = (index.execute(_COMPOUNDS, (end[::-1], _MOST_COMPOUNDS)) for end in ends)
+            compounds = (each[::-1] for rows in found for (each,) in rows) if _part(word) else ()
+            return list(_quoted([*word.sought, *compounds]))
 
-        strict = self._expression(lambda word: _quoted(word.sought), "")
-        return Expressions(strict, self._expression(loosely, "*"))
+        def within(word: Word) -> list[str]:
+            return [*ending(word), f'"{part}"*'] if (part := _part(word)) else ending(word)
+
+        return Expressions(
+            self._expression(lambda word: _quoted([word.text])),
+            self._expression(lambda word: _quoted(word.sought)),
+            self._expression(ending),
+            self._expression(within, "*"),
+        )
 
     def finds(self, text: str) -> bool:
         """Whether a piece of a result is worth showing as the reason for it."""
@@ -68,7 +80,7 @@ class Query:
             for chunk in chunks_of(text)
         )
 
-    def _expression(self, forms: Callable[[Word], Iterable[str]], code_ending: str) -> str:
+    def _expression(self, forms: Callable[[Word], Iterable[str]], code_ending: str = "") -> str:
         def code(text: str) -> str:
             may_go_on = len(text) >= _SHORTEST_CODE and not text.isalpha()
             return f'"{text}"{code_ending * may_go_on}'

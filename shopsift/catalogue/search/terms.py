@@ -18,8 +18,8 @@ from shopsift.dedup.products.wording.spelling import plain
 
 # How FTS5 must part what `terms_of` joins.
 TOKENIZER = "ascii tokenchars '._'"
-# Ends a stem that has lost its vowel.
-CUT = "_"
+# They end a stem, and a stem that has lost its vowel. A word as it was written has neither.
+_STEM, CUT = ".", "_"
 _RUN = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*")
 _SIGNS = re.compile("[\u0300-\u036f\u00ad™®©]")
 _CYRILLIC = re.compile("[а-яё]")
@@ -97,19 +97,24 @@ def _words(run: str) -> tuple[Word, ...]:
     with _STEMMING:
         if _CYRILLIC.search(run):
             stem = _spelt(_STEMMERS["russian"].stemWord(run)) or text
-            forms = tuple(dict.fromkeys((text, stem)))
-            return (Word(text, stem, forms, forms),)
+            return (_word(text, stem, [stem], [], []),)
         stems = [_STEMMERS[language].stemWord(text) for language in ("estonian", "english")]
-    forms = (text, *filter(None, stems))
+    forms = [text, *filter(None, stems)]
     # Estonian's stemmer leaves the vowel that other cases add: piim, piima. A word without one
     # finds those with any, and back, but two vowels do not find each other: kala, kali.
     bare = [_weak(each) for each in forms if len(each) > 2 and each[-1] not in "aeiou"]
     cut = [_weak(each[:-1]) for each in forms if len(each) > 3 and each[-1] in "aeiu"]
     # Adjectives: punane, punase.
     bare += [text[:-2] + "s"] * (len(text) > 4 and text.endswith("ne"))
-    indexed = dict.fromkeys([*forms, *bare, *(each + CUT for each in cut)])
-    sought = dict.fromkeys([*forms, *bare, *cut, *(each + CUT for each in bare)])
-    return (Word(text, min(forms, key=len), tuple(indexed), tuple(sought)),)
+    return (_word(text, min(forms, key=len), forms, bare, cut),)
+
+
+def _word(text: str, stem: str, forms: list[str], bare: list[str], cut: list[str]) -> Word:
+    stems = [each + _STEM for each in (*forms, *bare) if each != text]
+    indexed = [text, *stems, *(each + CUT for each in cut)]
+    sought = [each + end for each in (text, *forms, *bare, *cut) for end in ("", _STEM)]
+    sought += (each + CUT for each in bare)
+    return Word(text, stem, tuple(dict.fromkeys(indexed)), tuple(dict.fromkeys(sought)))
 
 
 def _numbers(run: str) -> Iterator[str]:
