@@ -95,7 +95,6 @@ def test_an_upload_and_a_crawl_fill_an_empty_store(served, serve, page):
 
 
 def test_a_product_named_with_html_stays_text_and_fits_a_phone(stocked, served, page):
-    page.set_viewport_size({"width": 360, "height": 700})
     address = served()
     page.goto(f"{address}/?q=kruus")
     expect(page.locator(".result h2")).to_have_text(HOSTILE)
@@ -106,7 +105,9 @@ def test_a_product_named_with_html_stays_text_and_fits_a_phone(stocked, served, 
     assert page.locator("main img, main script").count() == 0
     for path in (page.url.removeprefix(address), "/", "/shops", "/review", "/jobs", "/none"):
         page.goto(address + path)
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+        for width in (320, 390, 460):
+            page.set_viewport_size({"width": width, "height": 700})
+            assert page.evaluate("document.documentElement.scrollWidth") == width, path
 
 
 def test_another_site_can_neither_read_nor_post(stocked, served, serve, page):
