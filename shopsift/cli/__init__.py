@@ -13,6 +13,7 @@ from shopsift.cli.explain import explain
 from shopsift.cli.export import export
 from shopsift.cli.extract import extract
 from shopsift.cli.import_ import import_
+from shopsift.cli.link import link
 from shopsift.cli.match import match
 from shopsift.cli.prices import prices
 from shopsift.cli.rules import rules
@@ -26,7 +27,7 @@ from shopsift.cli.url import url
 @click.group(
     commands=[
         *(run, demo, crawl, import_, extract, compare, rules, url),
-        *(dedup, match, explain, train, evaluate, export, prices, search, serve),
+        *(dedup, match, explain, train, evaluate, export, prices, search, serve, link),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

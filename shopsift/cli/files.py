@@ -19,6 +19,18 @@ if TYPE_CHECKING:
 
 MOST_COMPLAINTS = 100
 
+
+def _encoding(context: click.Context, _: click.Parameter, name: str | None) -> str | None:
+    try:
+        b"".decode(codecs.lookup(name or "utf-8").name)
+    except LookupError as error:
+        raise click.BadParameter(str(error)) from error
+    return name
+
+
+encoding_option = click.option(
+    "--encoding", metavar="NAME", callback=_encoding, help="Of text files.  [default: detected]"
+)
 files_argument = click.argument(
     "files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path)
 )
@@ -38,7 +50,7 @@ reading_options = options(
         metavar="CHAR",
         help="The decimal mark, for a file whose prices leave it open, as 1,299 does.",
     ),
-    click.option("--encoding", metavar="NAME", help="Of text files.  [default: detected]"),
+    encoding_option,
     language_option,
     rules_option,
 )
@@ -71,10 +83,6 @@ def hints_from(
 
     if currency and not read_currency(currency):
         raise click.BadParameter(f"{currency} is no code such as EUR", param_hint="--currency")
-    try:
-        b"".decode(codecs.lookup(encoding or "utf-8").name)
-    except LookupError as error:
-        raise click.BadParameter(str(error), param_hint="--encoding") from error
     return Hints(
         shop=read_shop(shop.strip()) if shop else None,
         columns=dict(map(_column, columns)),

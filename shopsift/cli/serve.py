@@ -1,6 +1,5 @@
 """`shopsift serve`."""
 
-import os
 from pathlib import Path
 
 import click
@@ -8,11 +7,12 @@ import click
 from shopsift.cli.common import Command, say, store_option
 from shopsift.cli.crawl import manner_options
 from shopsift.cli.search import log_option
-from shopsift.errors import InputError, first_line
+from shopsift.cli.secrets import read_secret
+from shopsift.errors import InputError
 from shopsift.store.folder import Store
 
 _TOKEN_VARIABLE = "SHOPSIFT_TOKEN"
-_SHORTEST_TOKEN, _LONGEST_TOKEN = 16, 1000
+_SHORTEST_TOKEN = 16
 
 
 @click.command(cls=Command)
@@ -72,21 +72,10 @@ def serve(
 
 
 def _token(path: Path | None) -> str | None:
-    from shopsift.extract.decoding import decode
-
-    token = os.environ.get(_TOKEN_VARIABLE) or None
-    if path:
-        try:
-            with path.open("rb") as file:
-                token = decode(file.read(8 * _LONGEST_TOKEN))
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {first_line(error)}") from error
-    if token is None:
+    found = read_secret(path, _TOKEN_VARIABLE)
+    if found is None:
         return None
-    token = token.strip()
-    is_plain = token.isascii() and token.isprintable()
-    if not (is_plain and _SHORTEST_TOKEN <= len(token) <= _LONGEST_TOKEN):
-        raise InputError(
-            f"a token is one line of {_SHORTEST_TOKEN} to {_LONGEST_TOKEN:,} ASCII characters"
-        )
+    token = found.decode(errors="replace")
+    if not (token.isascii() and token.isprintable() and len(token) >= _SHORTEST_TOKEN):
+        raise InputError(f"a token is one line of at least {_SHORTEST_TOKEN} ASCII characters")
     return token

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from functools import lru_cache
-from typing import IO, Any
+from typing import Any
 
 import ijson
 import pyarrow as pa
@@ -38,8 +38,8 @@ _INNER_VALUES = ("name", "amount", "value", "url", "src", "@value")
 Placed = tuple[str, Any]
 
 
-def json_lines_entries(source: Source, hints: Hints) -> Iterator[Entry]:
-    def objects(file: IO[str]) -> Iterator[Placed]:
+def _json_lines(source: Source, encoding: str | None) -> Iterator[Placed]:
+    with source.text(encoding) as file:
         for number, line in enumerate(lines_of(file), start=1):
             if line.strip():
                 try:
@@ -47,43 +47,34 @@ def json_lines_entries(source: Source, hints: Hints) -> Iterator[Entry]:
                 except (ValueError, RecursionError) as error:
                     yield f"line {number}", InputError(f"it is not JSON: {first_line(error)[:60]}")
 
-    with source.text(hints.encoding) as file:
-        yield from _entries(objects(file), hints)
 
-
-def json_entries(source: Source, hints: Hints) -> Iterator[Entry]:
+def _json(source: Source, encoding: str | None) -> Iterator[Placed]:
     """The first list of objects in the file: all of it, or under a key such as `products`."""
-
-    def objects(file: io.TextIOBase) -> Iterator[Placed]:
+    with source.text(encoding) as file:
         try:
             yield from _json_objects(_AsUtf8(file))
         except ijson.JSONError as error:
             raise InputError(f"it is cut off or is not JSON: {first_line(error)}") from error
 
-    with source.text(hints.encoding) as file:
-        yield from _entries(objects(file), hints)
+
+def _parquet(source: Source, encoding: str | None) -> Iterator[Placed]:
+    try:
+        with source.path.open("rb") as raw, pq.ParquetFile(raw) as file:
+            rows = (row for batch in file.iter_batches(1000) for row in batch.to_pylist())
+            for number, row in enumerate(rows, start=1):
+                source.position = source.path.stat().st_size * number // file.metadata.num_rows
+                yield f"row {number}", row
+    except (OSError, pa.ArrowException) as error:
+        raise InputError(f"it is no whole Parquet file: {first_line(error)}") from error
 
 
-def parquet_entries(source: Source, hints: Hints) -> Iterator[Entry]:
-    def objects() -> Iterator[Placed]:
-        try:
-            with source.path.open("rb") as raw, pq.ParquetFile(raw) as file:
-                rows = (row for batch in file.iter_batches(1000) for row in batch.to_pylist())
-                for number, row in enumerate(rows, start=1):
-                    source.position = source.path.stat().st_size * number // file.metadata.num_rows
-                    yield f"row {number}", row
-        except (OSError, pa.ArrowException) as error:
-            raise InputError(f"it is no whole Parquet file: {first_line(error)}") from error
-
-    return _entries(objects(), hints)
-
-
-def merchant_entries(source: Source, hints: Hints) -> Iterator[Entry]:
+def _merchant(source: Source, encoding: str | None) -> Iterator[Placed]:
     """RSS or Atom."""
-
-    def objects(file: IO[bytes]) -> Iterator[Placed]:
-        # libxml2 stops by itself at 256 levels, and at 10 MB of text in one element.
-        options: dict[str, Any] = {"resolve_entities": False, "no_network": True, "load_dtd": False}
+    # libxml2 stops by itself at 256 levels, and at 10 MB of text in one element.
+    options: dict[str, Any] = {"resolve_entities": False, "no_network": True, "load_dtd": False}
+    with source.binary() as file:
+        while file.peek(1)[:1] in (b" ", b"\t", b"\r", b"\n"):
+            file.read(1)
         try:
             for _, item in etree.iterparse(file, tag=("{*}item", "{*}entry"), **options):
                 dtd = item.getroottree().docinfo.internalDTD
@@ -96,10 +87,17 @@ def merchant_entries(source: Source, hints: Hints) -> Iterator[Entry]:
         except etree.XMLSyntaxError as error:
             raise InputError(f"it is cut off or is not XML: {first_line(error)}") from error
 
-    with source.binary() as file:
-        while file.peek(1)[:1] in (b" ", b"\t", b"\r", b"\n"):
-            file.read(1)
-        yield from _entries(objects(file), hints, mark=".")
+
+OBJECT_READERS = {"jsonl": _json_lines, "json": _json, "parquet": _parquet, "xml": _merchant}
+
+
+def flat_rows(objects: Iterator[Placed]) -> Iterator[tuple[str, dict[str, Any] | str]]:
+    """Each row's place, and its cells by their headings or what is wrong with it."""
+    for place, each in _with_variants(objects):
+        if isinstance(each, Mapping):
+            yield place, _flat(each)
+        else:
+            yield place, str(each) if isinstance(each, InputError) else "it is not an object"
 
 
 def _merchant_fields(item: Any) -> dict[str, str]:
@@ -115,7 +113,7 @@ def _merchant_fields(item: Any) -> dict[str, str]:
     return fields
 
 
-def _entries(objects: Iterator[Placed], hints: Hints, mark: str | None = None) -> Iterator[Entry]:
+def feed_entries(kind: str, source: Source, hints: Hints) -> Iterator[Entry]:
     @lru_cache(maxsize=256)
     def columns_of(keys: tuple[str, ...]) -> dict[str, list[int]]:
         return columns.recognise(keys, hints.columns)
@@ -124,10 +122,9 @@ def _entries(objects: Iterator[Placed], hints: Hints, mark: str | None = None) -
         """Rows may each have other keys, so the table is refused only once many had no name."""
         seen: dict[str, None] = {}
         held: list[Row] | None = []
-        for place, each in _with_variants(objects):
-            row = Row(place, str(each) if isinstance(each, InputError) else "it is not an object")
-            if isinstance(each, Mapping):
-                flat = _flat(each)
+        for place, flat in flat_rows(OBJECT_READERS[kind](source, hints.encoding)):
+            row = Row(place, flat)
+            if isinstance(flat, dict):
                 row = Row(place, cells_of(list(flat.values()), list(flat), columns_of(tuple(flat))))
                 seen |= dict.fromkeys(flat) if held is not None else {}
             if held is None:
@@ -144,7 +141,7 @@ def _entries(objects: Iterator[Placed], hints: Hints, mark: str | None = None) -
                 raise InputError("it has no list of offers")
             columns.check(list(seen), columns_of(tuple(seen)), hints.columns)
 
-    return row_entries(rows(), hints, mark)
+    return row_entries(rows(), hints, "." if kind == "xml" else None)
 
 
 def _with_variants(objects: Iterator[Placed]) -> Iterator[Placed]:

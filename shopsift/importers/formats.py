@@ -85,15 +85,19 @@ def read_entries(source: Source, hints: Hints, *, whole_pages: bool) -> Iterator
         return pages.sequence_entries(source, hints, whole=whole_pages)
     if reader:
         return pages.page_entries(reader(source, hints), hints, whole=whole_pages)
-    return _table_reader(source)(source, hints)
+    if (kind := table_format(source)) in feeds.OBJECT_READERS:
+        return feeds.feed_entries(kind, source, hints)
+    readers = {"xlsx": sheets.xlsx_entries, "csv": sheets.csv_entries, "nquads": nquads_entries}
+    return readers[kind](source, hints)
 
 
-def _table_reader(source: Source) -> Callable[[Source, Hints], Iterator[Entry]]:
+def table_format(source: Source) -> str:
+    """Of a file that does not hold pages."""
     start = source.start(_START_BYTES)
     if start.startswith(b"PK\x03\x04"):
-        return sheets.xlsx_entries
+        return "xlsx"
     if start.startswith(b"PAR1"):
-        return feeds.parquet_entries
+        return "parquet"
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("it is an old or locked Excel workbook: save it as xlsx or CSV")
     text = decode(start)
@@ -103,14 +107,14 @@ def _table_reader(source: Source) -> Callable[[Source, Hints], Iterator[Entry]]:
         raise InputError("it is not text, nor a format that shopsift reads")
     first = _first_line(text)
     if re.search(r"(?i)\.n(?:q|quads)\b", source.path.name) or QUAD.match(first):
-        return nquads_entries
+        return "nquads"
     if first.startswith("<"):
-        return feeds.merchant_entries
+        return "xml"
     if re.search(r"(?i)\.(?:jsonl|jl|ndjson)\b", source.path.name) and not first.startswith("["):
-        return feeds.json_lines_entries
+        return "jsonl"
     if re.match(r"\{|\[\s*(?:[{\]\[]|$)", first):
-        return feeds.json_lines_entries if _is_a_row(first) else feeds.json_entries
-    return sheets.csv_entries
+        return "jsonl" if _is_a_row(first) else "json"
+    return "csv"
 
 
 def _first_line(text: str) -> str:

@@ -164,15 +164,9 @@ def _rows(
         filled = [text for cell in row if cell is not None and (text := str(cell).strip())]
         cells = cells_of(row, headings, found)
         name = str(cells["name"] or "").strip()
-        if (
-            unit == "line"
-            and any(each.strip() for each in row[len(headings) :])
-            and not _is_headings(row, hints)
-        ):
-            yield Row(
-                place,
-                f"it has {len(row)} cells, not {len(headings)}: is a separator left unquoted?",
-            )
+        problem = unit == "line" and overflow(row, headings)
+        if problem and not _is_headings(row, hints):
+            yield Row(place, problem)
         elif any(
             columns.is_name_heading(each, hints.columns) for each in filled[:4]
         ) and _is_headings(row, hints):
@@ -182,6 +176,12 @@ def _rows(
             yield Row(place, "it looks like a section's title")
         elif filled and not _NO_OFFER.fullmatch(name or filled[0]):
             yield Row(place, cells)
+
+
+def overflow(row: Sequence[str], headings: Sequence[Any]) -> str | None:
+    if any(each.strip() for each in row[len(headings) :]):
+        return f"it has {len(row)} cells, not {len(headings)}: is a separator left unquoted?"
+    return None
 
 
 def _split(line: str, separator: str) -> list[str]:

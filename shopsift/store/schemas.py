@@ -91,6 +91,7 @@ MATCHES = pa.schema(
     ]
 )
 DECISIONS = pa.schema([*texts("left_id right_id"), ("label", pa.int8()), ("decided_at", TIME)])
+LINKED = pa.schema([*texts("left_id right_id"), ("similarity", pa.float64())])
 ADAPTATION = pa.schema(texts("json"))
 RUN_TABLES = {
     "offers": RUN_OFFERS,

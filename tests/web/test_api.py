@@ -171,7 +171,7 @@ def test_a_token_guards_every_route(store):
 def test_the_command_refuses_what_it_cannot_serve():
     assert "needs a token" in shopsift("serve", "--host", "0.0.0.0", expect=2).stderr
     Path("token").write_text("short\n")
-    assert "16 to" in shopsift("serve", "--token-file", "token", expect=1).stderr
+    assert "at least 16" in shopsift("serve", "--token-file", "token", expect=1).stderr
     with socket.create_server(("127.0.0.1", 0)) as taken:
         done = shopsift("serve", "--port", taken.getsockname()[1], expect=1)
     assert done.stderr.startswith("Error: cannot listen on 127.0.0.1")

@@ -1,0 +1,1 @@
+"""Linking two lists without showing them: Bloom-filter encodings, and their join."""
