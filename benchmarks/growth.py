@@ -84,7 +84,7 @@ def measure(*words: object) -> tuple[float, float]:
 def measure_command(words: list[object]) -> tuple[float, float]:
     """Seconds, and megabytes at the peak."""
     started, command = time.monotonic(), list(map(str, words))
-    process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {command}")

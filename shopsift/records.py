@@ -18,6 +18,8 @@ PRICE_LIMIT = Decimal(10**12)
 STATUS_MARK = "_SHOPSIFT_STATUS_MARK"
 UNAVAILABLE = ("OutOfStock", "SoldOut", "Discontinued")
 
+Row = dict[str, Any]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Offer:

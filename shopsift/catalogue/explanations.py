@@ -1,17 +1,15 @@
 """Why the last run put a product's offers together, and kept others out."""
 
 from collections.abc import Collection
-from typing import Any
 
 from shopsift.catalogue.redirects import current_ids
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.errors import AddressError, InputError, StoreError
-from shopsift.records import as_json
+from shopsift.records import Row, as_json
 from shopsift.store.folder import Store
 from shopsift.store.runs import Run, latest_run
 
 _SHOWN = ["offer_id", "product_id", "shop", "name", "price", "currency", "url", "is_retired"]
-Row = dict[str, Any]
 
 
 def explanations(store: Store, wanted: Collection[str]) -> list[Row]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shopsift.cli.common import Command, options, say, store_option
-from shopsift.cli.search import bring_up_to_date
+from shopsift.cli.indexing import refresh_search
 from shopsift.errors import StoreError
 from shopsift.records import as_row, plural
 from shopsift.store.folder import Store
@@ -90,23 +90,8 @@ def dedup_store(
         compact(store)
     except StoreError as error:
         say(f"The catalogue is whole, but not all segments were compacted: {error}")
-    _refresh_search(store)
+    refresh_search(store)
     return counts
-
-
-def _refresh_search(store: Store) -> None:
-    """Only the indexes that somebody has searched in. That of pages has the favoured answers."""
-    if not store.indexes.exists():
-        return
-    from shopsift.catalogue.search.page_index import page_index
-    from shopsift.catalogue.search.product_index import product_index
-
-    try:
-        for index in (product_index(store), page_index(store)):
-            if index.path.exists():
-                bring_up_to_date(index)
-    except StoreError as error:
-        say(f"The catalogue is whole, but search was not brought up to date: {error}")
 
 
 def say_counts(counts: dict[str, int]) -> None:

@@ -47,7 +47,7 @@ def secret(output: Path | None) -> None:
         print(made)
         return
     try:
-        with open(os.open(output, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+        with os.fdopen(os.open(output, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
             print(made, file=file)
     except OSError as error:
         raise InputError(f"cannot write {output}: {first_line(error)}") from error

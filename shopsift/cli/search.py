@@ -10,15 +10,14 @@ import click
 
 from shopsift.cli.common import Command, output_options, say, store_option
 from shopsift.cli.export import write_out
+from shopsift.cli.indexing import bring_up_to_date
 from shopsift.errors import InputError
-from shopsift.records import as_text, plural, printable
+from shopsift.records import Row, as_text, plural, printable
 from shopsift.store.folder import Store
 
 if TYPE_CHECKING:
-    from shopsift.catalogue.search.indexes import Index
     from shopsift.catalogue.search.query import Query
 
-Row = dict[str, Any]
 _ON_SCREEN, _FOLDED_ON_SCREEN = 20, 5
 
 log_option = click.option("--no-log", is_flag=True, help="Do not note queries and clicks.")
@@ -27,10 +26,10 @@ log_option = click.option("--no-log", is_flag=True, help="Do not note queries an
 def _price(context: click.Context, _: click.Parameter, text: str | None) -> Decimal | None:
     if text is None:
         return None
-    from shopsift.catalogue.search.products import parse_limit
+    from shopsift.catalogue.search.products import typed_price
 
     try:
-        return parse_limit(text)
+        return typed_price(text)
     except InputError as error:
         raise click.BadParameter(str(error)) from error
 
@@ -68,6 +67,8 @@ def search(
     """
     if bool(words) + popular + forget != 1:
         raise click.UsageError("give a query, or --popular, or --forget")
+    if not words and given["output"]:
+        raise click.UsageError("-o is for a query's results")
     opened = Store(store)
 
     from shopsift.catalogue.search.log import QueryLog
@@ -129,14 +130,6 @@ def _answer(
             say("Still more pages fit, and only the best were folded: add a word, or --shop")
 
 
-def bring_up_to_date(index: "Index") -> None:
-    from shopsift.cli.progress import showing_activity
-
-    if not index.is_current():
-        with showing_activity(f"Indexing the {index.name} for search"):
-            index.refresh()
-
-
 def _product(result: Row) -> Iterator[str]:
     yield f"{result['name']}  [{result['product_id']}]"
     for offer in result["offers"]:
@@ -166,4 +159,4 @@ def _list_popular(rows: list[Row], kind: str, as_json: bool) -> None:
         notes = ["favoured"] * row["favoured"]
         notes += [f"like {row['cluster']!r}"] * (row["cluster"] != row["query"])
         print(printable(f"{row['searches']:7,}  {row['query']}  {', '.join(notes)}".rstrip()))
-    say(f"{len(rows):,} different queries for {kind}")
+    say(f"Different queries for {kind}: {len(rows):,}")

@@ -67,6 +67,8 @@ def serve(
         Site(Store(store, create=True), logs=not no_log, crawl_flags=flags) as site,
     ):
         app = make_app(site, token)
+        if click.get_current_context().meta.get("debug"):
+            app.logger.setLevel("DEBUG")
         say(f"Serving {store} at {address} (Ctrl-C stops)")
         serve_for_ever(app, socket)
 

@@ -3,9 +3,8 @@
 from datetime import datetime, timedelta
 from decimal import Decimal
 from random import Random
-from typing import Any
 
-from shopsift.records import Verdict
+from shopsift.records import Row, Verdict
 from shopsift.store.folder import Store, file_name, time_of
 from shopsift.store.segments import Segment, committed, files_of, read_batches
 from shopsift.store.verdicts import verdicts_of, write_verdict
@@ -17,7 +16,6 @@ _MARK = "-madeup"
 _FAILED = {1: (16, 15)}
 _PARTIAL = {2: (9,)}
 _SUPPLIERS_ROSE = 12
-Row = dict[str, Any]
 
 
 def make_up_history(store: Store, shops: list[str]) -> None:

@@ -1,6 +1,7 @@
 """Review decisions: events on pairs of offers, a file each, which are only ever added."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ _OBEYED = "decisions.json"
 class Event(NamedTuple):
     id: str
     pair: tuple[str, str]
-    # None takes back what was said of the pair.
+    # None takes back the last answer on the pair.
     same: bool | None
 
 
@@ -51,9 +52,12 @@ class DecisionLog:
 
 
 def standing(events: Iterable[Event]) -> list[Event]:
-    """Each pair's last event, unless that took its answer back. The oldest first."""
-    last = {event.pair: event for event in events}
-    return sorted(event for event in last.values() if event.same is not None)
+    """Each pair's last answer that has not been taken back. The oldest first."""
+    answers = defaultdict[tuple[str, str], list[Event]](list)
+    for event in events:
+        earlier = answers[event.pair]
+        answers[event.pair] = earlier[:-1] if event.same is None else [*earlier, event]
+    return sorted(its[-1] for its in answers.values() if its)
 
 
 def decisions_of(events: Iterable[Event]) -> Decisions:

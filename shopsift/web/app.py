@@ -4,7 +4,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from flask import Blueprint, Flask, render_template, request
+from flask import Blueprint, Flask, current_app, render_template, request
 from flask.json.provider import DefaultJSONProvider
 from flask.typing import ResponseReturnValue
 from jinja2 import ChoiceLoader, PackageLoader, StrictUndefined
@@ -12,13 +12,13 @@ from werkzeug.exceptions import HTTPException
 
 from shopsift.errors import AddressError, BusyError, InputError, ShopsiftError, first_line
 from shopsift.records import MEGABYTE, as_text
-from shopsift.web.filters import FILTERS
+from shopsift.web.display import FILTERS
 from shopsift.web.guard import guard
 from shopsift.web.replies import API, is_api
 from shopsift.web.site import Site
 from shopsift.web.views import jobs, product, review, search, shops
 
-_STATUSES: dict[type, int] = {InputError: 400, AddressError: 400, BusyError: 409}
+_STATUSES = {InputError: 400, AddressError: 400, BusyError: 409}
 
 
 class _Json(DefaultJSONProvider):
@@ -62,9 +62,14 @@ def _failure(error: Exception) -> ResponseReturnValue:
         if status == 404 and request.url_rule is None:
             message = "There is nothing at this address."
     elif isinstance(error, ShopsiftError | OSError):
-        status, message = _STATUSES.get(type(error), 500), str(error)
+        status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
+        message = str(error)
     else:
-        status, message = 500, f"{type(error).__name__}: {first_line(error)} (a fault in shopsift)"
+        current_app.logger.debug("A fault in shopsift", exc_info=error)
+        status, message = (
+            500,
+            f"{type(error).__name__}: {first_line(error)} (a fault; --debug logs it)",
+        )
     if is_api():
         return {"error": message}, status, headers
     return render_template("error.html", status=status, message=message), status, headers

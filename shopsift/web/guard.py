@@ -20,7 +20,6 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_COOKIE = "shopsift"
 
 
 def is_loopback(host: str) -> bool:
@@ -72,13 +71,15 @@ class _Door:
         self._token = token
         # The cookie does not show the token.
         self._pass = hmac.new(token.encode(), b"cookie", "sha256").hexdigest()
+        # A host's ports share cookies, and another server there may have another token.
+        self._cookie = f"shopsift-{self._pass[:6]}"
 
     def refuse_strangers(self) -> ResponseReturnValue | None:
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
         if (
             request.endpoint in ("static", "sign_in")
             or (scheme.lower() == "bearer" and _equal(given, self._token))
-            or _equal(request.cookies.get(_COOKIE, ""), self._pass)
+            or _equal(request.cookies.get(self._cookie, ""), self._pass)
         ):
             return None
         if is_api():
@@ -92,7 +93,7 @@ class _Door:
         if not _equal(request.form.get("token", ""), self._token):
             return render_template("sign_in.html", wanted=wanted, is_wrong=True), 401
         response = redirect(wanted if _is_ours(wanted) else url_for("web.search.home"), 303)
-        response.set_cookie(_COOKIE, self._pass, httponly=True, samesite="Lax")
+        response.set_cookie(self._cookie, self._pass, httponly=True, samesite="Lax")
         return response
 
 

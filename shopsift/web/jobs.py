@@ -23,6 +23,7 @@ from shopsift.records import MEGABYTE, STATUS_MARK, now, plural, printable
 from shopsift.store.files import scratch_errors
 from shopsift.store.folder import Store, new_id
 from shopsift.store.runs import latest_run
+from shopsift.store.segments import committed
 
 MAX_UPLOAD_BYTES = 512 * MEGABYTE
 _KEPT_JOBS, _KEPT_LINES, _SECONDS_TO_STOP = 20, 200, 15
@@ -56,9 +57,12 @@ class Job:
                 else:
                     os.killpg(self._process.pid, signal.SIGTERM)  # The job's workers too.
 
-    def run(self, steps: Sequence[Sequence[str]], folder: Path) -> str:
-        """Return the state that it ends in."""
+    def run(self, steps: Sequence[Sequence[str]], folder: Path, store: Store) -> str:
+        """Return the state that it ends in. What a failed step has stored is still matched."""
+        state, before = "done", committed(store)
         for words in steps:
+            if state == "failed" and committed(store) == before:
+                break
             self.step, self.status = _STEPS[words[0]], ""
             with self._lock:
                 if self._is_stopped:
@@ -68,8 +72,8 @@ class Job:
                 for line in process.stdout or ():
                     self._hear(line.rstrip().replace(f"{_UPLOADS}{os.sep}", ""))
             if process.returncode:
-                return "stopped" if self._is_stopped else "failed"
-        return "done"
+                state = "stopped" if self._is_stopped else "failed"
+        return state
 
     def _hear(self, line: str) -> None:
         if line.startswith(_MARK):
@@ -101,7 +105,7 @@ class Jobs:
 
         return self._begin(f"Crawl {_first_of(addresses)}", prepare)
 
-    def load(self, files: Sequence[tuple[str, IO[bytes]]], shop: str | None) -> Job:
+    def import_(self, files: Sequence[tuple[str, IO[bytes]]], shop: str | None) -> Job:
         names = [_file_name(name) for name, _ in files]
         if len({name.casefold() for name in names}) < len(names):
             raise InputError("two of the files have one name: rename one")
@@ -141,7 +145,7 @@ class Jobs:
         state = "failed"
         try:
             with folder as path:
-                state = job.run(steps, Path(path))
+                state = job.run(steps, Path(path), self._store)
         except (OSError, ValueError, ShopsiftError) as error:
             job.lines.append(f"Error: {first_line(error)}")
         finally:

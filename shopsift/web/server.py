@@ -29,8 +29,11 @@ def listening(host: str, port: int) -> Iterator[tuple[socket.socket, str]]:
 
 
 def serve_for_ever(app: Flask, opened: socket.socket) -> None:
-    """It returns on Ctrl-C or SIGTERM, so that a running job is stopped too."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """It returns on Ctrl-C, SIGTERM or a closed terminal, so that a running job is stopped too."""
+    for name in ("SIGTERM", "SIGHUP"):
+        # Under `nohup` the terminal may close.
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     waitress.serve(
         app,

@@ -2,6 +2,7 @@
 
 import json
 import random
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -13,11 +14,11 @@ from shopsift.catalogue.search.page_index import page_index
 from shopsift.catalogue.search.pages import PageSearch
 from shopsift.catalogue.search.query import Query
 from shopsift.catalogue.search.terms import stems_of
-from shopsift.dedup.pages.folding import Document, fold
+from shopsift.dedup.pages.folding import document_of, fold
 from shopsift.dedup.pages.pagerank import pagerank
 from shopsift.dedup.products.sparse import pairs_from
 from shopsift.dedup.queries import Asked, favoured, place
-from shopsift.records import Page
+from shopsift.records import Page, now
 from shopsift.store.journal import Journal
 from shopsift.store.recorder import record
 from tests.support import dedup, offer, shopsift
@@ -28,8 +29,12 @@ def prose(seed, count=100):
     return ["".join(chance.choices("bcdfghjkmnpr", k=7)) + "o" for _ in range(count)]
 
 
+def document(title, text, linked=()):
+    return document_of(title, text, stems_of(text), linked)
+
+
 def folds(*texts):
-    return fold([Document("", " ".join(words)) for words in texts], stems_of)
+    return fold([document("", " ".join(words)) for words in texts])
 
 
 def add_pages(store, *pages):
@@ -73,17 +78,19 @@ def test_no_chain_joins_unlike_pages():
     [
         (("Särk", "punane 9,90 €"), ("Särk", "sinine 9,90 €")),
         (("Särk S", "9,90 €"), ("Särk M", "9,90 €")),
+        (("Särk sinine", ""), ("Särk punane", "")),
+        (("Galaxy S21", "a"), ("Galaxy S21+ Ultra", "b")),
+        (("Diivan", "riidest EUR 499"), ("Diivan", "nahast EUR 899")),
+        (("Puur 6 mm", ""), ("Puur 8 mm", "")),
         (("Telefon 12", "12"), ("Telefon 13", "13")),
         (("Särgid", "", {"a", "b"}), ("Särgid", "", {"a", "c"})),
     ],
 )
 def test_pages_that_may_show_different_products_stay_apart(one, other):
     text = " ".join(prose(1))
-    pages = [
-        Document(t, f"{text} {end}", *map(frozenset, links)) for t, end, *links in (one, other)
-    ]
-    assert fold(pages, stems_of) == {}
-    assert fold([pages[0], pages[0]], stems_of).keys() == {1}
+    pages = [document(t, f"{text} {end}", *links) for t, end, *links in (one, other)]
+    assert fold(pages) == {}
+    assert fold([pages[0], pages[0]]).keys() == {1}
 
 
 @given(st.sets(st.tuples(st.integers(0, 6), st.integers(0, 6))))
@@ -166,6 +173,13 @@ def test_a_click_moves_a_query_into_a_cluster(store):
     for query in queries:
         log.clicked("pages", query, "https://pood.ee/kann")
     assert [each.cluster for each in log.popularity("pages")] == ["kann", "kann"]
+
+
+def test_old_queries_leave_the_log(store, monkeypatch):
+    QueryLog(store).searched("products", Query("salajane"))
+    monkeypatch.setattr("shopsift.catalogue.search.log.now", lambda: now() + timedelta(92))
+    QueryLog(store).searched("products", Query("kann"))
+    assert b"salajane" not in (store.indexes / "log.sqlite").read_bytes()
 
 
 def test_the_log_can_be_turned_off_and_deleted(store, monkeypatch):

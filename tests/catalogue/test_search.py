@@ -10,8 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shopsift.catalogue.search.lookups import product_named
 from shopsift.catalogue.search.product_index import product_index
-from shopsift.catalogue.search.products import Filters, ProductSearch, product_named
+from shopsift.catalogue.search.products import Filters, ProductSearch
 from shopsift.catalogue.search.query import Query, index_endings
 from shopsift.catalogue.search.terms import TOKENIZER, terms_of_name
 from shopsift.errors import InputError, StoreError
@@ -23,7 +24,15 @@ MILK = "Alma piim 2,5% 1 l"
 NAMES = [
     *(MILK, "Täispiim Farmi", "Piimašokolaad Kalev 100g", "Tume šokolaad pähklitega"),
     *("Juhtmevabad kõrvaklapid", "Punane särk", "Kuivatatud kala", "Kali Linnuse"),
-    *("Mango", "Lauamäng", "Mäng Alias", "Чёрный чайник электрический", "Running shoes"),
+    *(
+        "Pixel 9+",
+        "Kruvid 1.000 tk",
+        "Mango",
+        "Lauamäng",
+        "Mäng Alias",
+        "Чёрный чайник электрический",
+        "Running shoes",
+    ),
     *("Aku Hahnel HL-XF51", "Galaxy S 21", "Coca-Cola Zero", "Tom AND Jerry (NOT near)"),
 ]
 
@@ -31,7 +40,7 @@ NAMES = [
 @pytest.fixture(scope="module")
 def index(tmp_path_factory):
     store = Store(tmp_path_factory.mktemp("store"), create=True)
-    milk = {"gtin": "4740000000013", "availability": "InStock"}
+    milk = {"gtin": "4740000000018", "availability": "InStock"}
     record_night(
         store,
         offer(MILK, "1.20", **milk),
@@ -67,10 +76,11 @@ def names(index, text, **options):
         ("punase särgi", "Punane särk"),
         ("kala", "Kuivatatud kala"),
         ("черные чайники", "Чёрный чайник электрический"),
+        *[("pixel 9 plus", "Pixel 9+"), ("s21+", None), ("1000 tk", "Kruvid 1.000 tk")],
         ("run shoe", "Running shoes"),
         *[(code, "Aku Hahnel HL-XF51") for code in ("hlxf51", "HL XF 51", "hl-xf51", "HLXF5")],
         *[("s21", "Galaxy S 21"), ("cocacola", "Coca-Cola Zero"), ("ab77X", MILK)],
-        *[(code, MILK) for code in ("4740000000013", "04740000000013", "4 740000 000013")],
+        *[(code, MILK) for code in ("4740000000018", "04740000000018", "4 740000 000018")],
         *[("alma 2.50", MILK), ("alma 1l", MILK), ("alma 25", None), ("alma 5", None)],
         ("kalev 100 g", "Piimašokolaad Kalev 100g"),
         ('"tom" AND (jerry NOT', "Tom AND Jerry (NOT near)"),
@@ -115,7 +125,7 @@ def test_prices_are_sorted_within_their_currency(index):
 @given(st.sampled_from(["", "piim"]), st.sampled_from([None, "price"]), st.integers(1, 5))
 def test_pages_of_results_add_up(index, text, sort, size):
     search = ProductSearch(index, Query(text), Filters(), sort)
-    paged = [each for start in range(0, 20, size) for each in search.results(start, size)]
+    paged = [each for start in range(0, 25, size) for each in search.results(start, size)]
     assert paged == list(search.results())
 
 

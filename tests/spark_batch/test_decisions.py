@@ -52,6 +52,28 @@ def test_they_overrule_barcodes_and_can_be_taken_back(store, how):
     assert len(log.events()) == 4
 
 
+@pytest.mark.parametrize("other", range(3))
+@pytest.mark.parametrize("shop", ["a.ee", "z.ee"])
+def test_the_rest_stay_with_the_offer_that_they_resemble(store, shop, other):
+    names = ["Veekeetja Bosch TWK10", "Kettle Bosch TWK10", "Чайник Bosch TWK10"]
+    *kettles, odd = record_night(
+        store,
+        *(offer(name, shop=f"k{n}.ee", gtin=GTIN) for n, name in enumerate(names)),
+        offer("Katlakivifilter F10", shop=shop, gtin=GTIN),
+    )
+    DecisionLog(store).add(odd, kettles[other], False)
+    dedup(store)
+    found = products(store)
+    assert {found[each] for each in kettles} == {found[kettles[0]]} != {found[odd]}
+    assert "not alike enough" not in {row["refusal"] for row in latest_run(store).rows("matches")}
+
+
+def test_an_undo_brings_back_the_answer_before(store):
+    for same in (False, True, None):
+        DecisionLog(store).add("a", "b", same)
+    assert [row["label"] for row in rows("decisions", store)] == [0]
+
+
 def test_a_night_of_a_large_store_obeys_new_ones(store):
     record_night(store, *market_offers(60_007, 500))
     dedup(store)

@@ -19,7 +19,7 @@ HOSTILE = '<img src=x onerror="document.title=1">Kruus</title><script>document.t
 @pytest.fixture
 def stocked(store):
     """Two shops share a kettle, have jams that are hard to tell, and one has a hostile mug."""
-    kettle = {"gtin": "4740000000013", "availability": "InStock"}
+    kettle = {"gtin": "4740000000018", "availability": "InStock"}
     record_night(
         store,
         offer("Veekeetja Aurik 1,7 l", "24.90", **kettle),

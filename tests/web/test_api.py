@@ -11,15 +11,16 @@ import pytest
 
 from shopsift.catalogue.search.indexes import Index
 from shopsift.records import Verdict
+from shopsift.store.decisions import DecisionLog
 from shopsift.store.folder import new_id
 from shopsift.store.journal import Journal
 from shopsift.store.recorder import record
 from shopsift.store.runs import latest_run
 from shopsift.store.verdicts import write_verdict
-from shopsift.web import filters
+from shopsift.web import display
 from shopsift.web.app import make_app
 from shopsift.web.site import Site
-from tests.support import chain_of_products, offer, record_night, rows, shopsift
+from tests.support import chain_of_products, dedup, offer, record_night, rows, shopsift
 
 TOKEN = "a-long-enough-token"
 PAGES = ("/", "/products?q=a", "/pages", "/pages?q=a", "/shops", "/review", "/jobs")
@@ -66,10 +67,25 @@ def test_an_answer_leaves_the_questions(stocked, client):
     assert [each["label"] for each in client.get("/api/decisions").json["decisions"]] == [1]
 
 
+def test_an_overruled_answer_is_shown(store, client):
+    a, b, c = record_night(
+        store, *(offer(f"Galaxy S21{e}", shop=f"{len(e)}.ee") for e in ("", "+", " FE"))
+    )
+    for pair in ((a, b, True), (b, c, True), (a, c, False)):
+        DecisionLog(store).add(*pair)
+    dedup(store)
+    (pair,) = client.get("/api/review").json["overruled"]
+    assert b in pair
+    page = client.get(f"/review?left_id={a}&right_id={b}").text
+    assert ("could not be obeyed" in page, "<mark>S21+</mark>" in page) == (True, True)
+
+
 @pytest.mark.parametrize(
     ("request_", "body", "status", "cause"),
     [
         ("GET /products?min_price=1e9", None, 400, "not a price"),
+        ("GET /products?min_price=1,299", None, 400, "two ways"),
+        ("GET /products?currency=xyz", None, 400, "no prices in xyz"),
         ("GET /products?limit=5000", None, 400, "limit must be"),
         ("GET /products?offset=-1", None, 400, "offset must be"),
         ("GET /products?sort=name", None, 400, "sort must be"),
@@ -95,7 +111,7 @@ def test_bad_requests_name_their_cause(client, request_, body, status, cause):
 
 
 def test_the_old_index_answers_while_a_new_one_is_made(store, client, monkeypatch):
-    monkeypatch.setattr("shopsift.web.site._PATIENCE", 0)
+    monkeypatch.setattr("shopsift.web.live._PATIENCE", 0)
     refresh, may_go = Index.refresh, threading.Semaphore(0)
     monkeypatch.setattr(Index, "refresh", lambda index: may_go.acquire() and refresh(index))
 
@@ -123,8 +139,10 @@ def test_an_upload_keeps_to_its_folder_and_dedup_to_its_options(stocked, client)
     assert latest_run(stocked).manifest()["options"] == before.manifest()["options"]
     assert client.get("/api/products?shop=--x").json["total"] == 1
 
-    job = ended(client, client.post("/api/jobs/import", data={"files": (io.BytesIO(), "a.xlsx")}))
+    files = [(io.BytesIO(), "a.xlsx"), (io.BytesIO(b"name,price\nLaud,7\n"), "b.csv")]
+    job = ended(client, client.post("/api/jobs/import", data={"files": files}))
     assert (job["state"], "a.xlsx" in job["lines"][0]) == ("failed", True)
+    assert "Laud" in client.get("/api/catalogue.csv").text
 
 
 def test_a_crawl_shows_progress_runs_alone_and_can_be_stopped(serve, client):
@@ -185,13 +203,13 @@ def test_a_shops_address_cannot_run(store, client):
     page = client.get(f"/products/{rows('offers')[0]['offer_id']}")
     assert (page.status_code, "javascript:" in page.text) == (200, False)
     assert "script-src 'self';" in page.headers["Content-Security-Policy"]
-    assert filters.link(script) is filters.link(f" {script}") is None
+    assert display.link(script) is display.link(f" {script}") is None
 
 
 @pytest.mark.parametrize(
     "host", ["10.0.0.1", "localhost:8765", "[::1]", "0x7f.1", "router", "a.ee\\@10.0.0.1"]
 )
 def test_only_a_shop_on_the_own_network_has_pictures_there(host):
-    assert filters.image(f"http://{host}/a.png", "pood.ee") is None
-    assert filters.image("http://10.0.0.1/a.png", "10.0.0.1")
-    assert filters.image("https://cdn.example.com/a.png", "pood.ee")
+    assert display.image(f"http://{host}/a.png", "pood.ee") is None
+    assert display.image("http://10.0.0.1/a.png", "10.0.0.1")
+    assert display.image("https://cdn.example.com/a.png", "pood.ee")

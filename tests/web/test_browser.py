@@ -41,7 +41,7 @@ def test_search_unfold_filter_and_open_a_product(stocked, served, page):
     expect(page.locator(".reasons").first).to_contain_text("same barcode")
     expect(page.locator("svg .line")).to_have_count(2)
     assert all(url.startswith(address) for url in asked)
-    assert [each[:3] for each in QueryLog(stocked).popularity("products")] == [("чайники", 2, 1)]
+    assert [each[:3] for each in QueryLog(stocked).popularity("products")] == [("чайники", 1, 1)]
 
 
 def test_a_decision_survives_the_next_dedup(stocked, served, page):

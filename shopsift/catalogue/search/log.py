@@ -77,6 +77,7 @@ class QueryLog:
         try:
             with closing(sqlite3.connect(self._path, timeout=1)) as log, log:
                 log.executescript(_TABLES)
+                _prune(log)
                 yield log
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
@@ -84,10 +85,20 @@ class QueryLog:
             raise
 
 
+def _prune(log: sqlite3.Connection) -> None:
+    """Once a day. The file's version number notes which."""
+    if log.execute("PRAGMA user_version").fetchone()[0] != (today := now().toordinal()):
+        for table in ("searches", "clicks"):
+            log.execute(f"DELETE FROM {table} WHERE day < ?", (f"{now() - _KEPT:%F}",))
+        # Their names are old queries too.
+        log.execute(
+            "DELETE FROM clusters WHERE (kind, text) NOT IN (SELECT kind, text FROM searches)"
+            " OR (kind, cluster) NOT IN (SELECT kind, text FROM searches)"
+        )
+        log.execute(f"PRAGMA user_version = {today}")
+
+
 def _popularity(log: sqlite3.Connection, kind: str) -> list[Popularity]:
-    for table in ("searches", "clicks"):
-        log.execute(f"DELETE FROM {table} WHERE day < ?", (f"{now() - _KEPT:%F}",))
-    log.execute("DELETE FROM clusters WHERE (kind, text) NOT IN (SELECT kind, text FROM searches)")
     clicks = defaultdict[str, set[str]](set)
     for text, target in log.execute("SELECT text, target FROM clicks WHERE kind = ?", (kind,)):
         clicks[text].add(target)

@@ -5,19 +5,20 @@ from array import array
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from shopsift.catalogue.search.indexes import Index
 from shopsift.catalogue.search.log import QueryLog
-from shopsift.catalogue.search.pages import Hit, store_answers
+from shopsift.catalogue.search.pages import Hit, store_answers, text_of
 from shopsift.catalogue.search.query import index_endings
-from shopsift.catalogue.search.terms import TOKENIZER, terms_of, terms_of_name
+from shopsift.catalogue.search.terms import TOKENIZER, stems_of, terms_of, terms_of_name
 from shopsift.catalogue.tables import read_table
+from shopsift.dedup.pages.folding import Document, document_of
 from shopsift.dedup.pages.pagerank import pagerank
 from shopsift.dedup.products.sparse import Pairs, Vocabulary
+from shopsift.records import Row
 from shopsift.store.folder import Store
 from shopsift.store.runs import Run
 
@@ -27,11 +28,9 @@ _TABLES = f"""
     CREATE VIRTUAL TABLE words USING fts5(title, text, content='', tokenize="{TOKENIZER}");
     CREATE TABLE pages (number INTEGER PRIMARY KEY, shop, url, title, products, digest, pagerank);
     CREATE TABLE texts (number INTEGER PRIMARY KEY, text);
-    CREATE TABLE linked (number INTEGER PRIMARY KEY, products);
+    CREATE TABLE documents (likeness PRIMARY KEY, {", ".join(Document._fields)});
     CREATE TABLE shops (shop PRIMARY KEY, first, last);
     CREATE TEMP TABLE owners (offer_id TEXT PRIMARY KEY, product_id) WITHOUT ROWID"""
-
-Row = dict[str, Any]
 
 
 def page_index(store: Store) -> Index:
@@ -82,8 +81,17 @@ def _add_shop(index: sqlite3.Connection, pages: Iterator[Row], first: int) -> in
         digest = xxh3_64_hexdigest(f"{each.digest} {its_links}".encode())
         row = each._replace(digest=digest, pagerank=rank)
         index.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-        index.execute("INSERT INTO linked VALUES (?, ?)", (each.number, its_links))
+        if not row.products:
+            _add_document(index, row, its_links.split())
     return len(own)
+
+
+def _add_document(index: sqlite3.Connection, page: Hit, linked: list[str]) -> None:
+    """One for all of a page's exact copies."""
+    if not index.execute("SELECT 1 FROM documents WHERE likeness = ?", (page.digest,)).fetchone():
+        text = text_of(index, page)
+        row = page.digest, *document_of(page.title, text, stems_of(text), linked)
+        index.execute(f"INSERT INTO documents VALUES (?{', ?' * len(Document._fields)})", row)
 
 
 def _linked(products: list[str], graph: Pairs) -> Iterator[str]:

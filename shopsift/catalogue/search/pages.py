@@ -7,18 +7,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from shopsift.catalogue.search.query import Query
-from shopsift.catalogue.search.terms import stems_of
+from shopsift.dedup.pages.folding import Document, fold
 from shopsift.errors import InputError
+from shopsift.records import Row
 from shopsift.store.schemas import TEXT, texts
 
-Row = dict[str, Any]
 # The best hits that are folded: in all, and of those without offers, whose texts are compared.
-MOST_HITS, MOST_TEXTS, _MOST_CHARACTERS = 5000, 500, 5_000_000
+MOST_HITS, MOST_TEXTS, _MOST_SHINGLES = 5000, 500, 1_000_000
 _STORED_RESULTS, _SNIPPET_WORDS, _WORDS_BEFORE = 100, 32, 6
 _PAGE = [*texts("url title shop"), pa.field("pagerank", pa.float64())]
 _RESULTS = pa.schema(
@@ -122,17 +122,14 @@ class PageSearch:
 
     def _by_text(self, copies: list[list[Hit]]) -> Iterable[_Group]:
         """Of pages that are the same to the letter, only the first is compared."""
-        # SciPy takes longer to load than a stored answer to give.
-        from shopsift.dedup.pages.folding import Document, fold
-
         documents, size = {}, 0
         for hit, *_ in copies[:MOST_TEXTS]:
-            linked = self._one("SELECT products FROM linked WHERE number = ?", hit)
-            documents[hit] = Document(hit.title, self._text(hit), frozenset(linked.split()))
-            if (size := size + len(documents[hit].text)) > _MOST_CHARACTERS:
+            found = self._index.execute("SELECT * FROM documents WHERE likeness = ?", (hit.digest,))
+            documents[hit] = Document(*found.fetchone()[1:])
+            if (size := size + len(documents[hit].shingles) // 4) > _MOST_SHINGLES:
                 break
         copies = sorted(copies[: len(documents)], key=lambda pages: pages[0].precedence())
-        folds = fold([documents[pages[0]] for pages in copies], stems_of)
+        folds = fold([documents[pages[0]] for pages in copies])
         groups = defaultdict[int, _Group](list)
         for place, pages in enumerate(copies):
             leader, reason = folds.get(place, (place, "same text"))
@@ -142,16 +139,16 @@ class PageSearch:
     def _result(self, group: _Group) -> Row:
         (leader, _), *others = group
         return leader.row() | {
-            "snippet": _snippet(self._text(leader), self._query),
+            "snippet": _snippet(text_of(self._index, leader), self._query),
             "product_ids": leader.products.split(),
             "duplicates": [hit.row() | {"reason": reason} for hit, reason in others],
         }
 
-    def _text(self, hit: Hit) -> str:
-        return self._one("SELECT text FROM texts WHERE number = ?", hit)
 
-    def _one(self, statement: str, hit: Hit) -> str:
-        return str(self._index.execute(statement, (hit.number,)).fetchone()[0])
+def text_of(index: sqlite3.Connection, page: Hit) -> str:
+    return str(
+        index.execute("SELECT text FROM texts WHERE number = ?", (page.number,)).fetchone()[0]
+    )
 
 
 def store_answers(index: sqlite3.Connection, queries: Iterable[str]) -> None:

@@ -4,7 +4,6 @@ import sqlite3
 from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
 
 from shopsift.catalogue.database import BATCH_ROWS, Database, scratch_database
 from shopsift.catalogue.search.indexes import Index
@@ -12,14 +11,15 @@ from shopsift.catalogue.search.query import index_endings
 from shopsift.catalogue.search.questions import index_questions
 from shopsift.catalogue.search.terms import TOKENIZER, code_of, terms_of, terms_of_name
 from shopsift.catalogue.tables import offers_query
-from shopsift.records import UNAVAILABLE
+from shopsift.records import UNAVAILABLE, Row
 from shopsift.store import schemas
 from shopsift.store.folder import Store
 from shopsift.store.runs import Run
 
-# A product's number is `(MOST_SHOPS - its shops) << 32 | its place by name`, so that ranking can
-# favour what many shops sell without a look into another table.
-MOST_SHOPS, _MOST_REPEATS = 255, 5
+# A product's number is `(MOST_SHOPS - its shops) << PLACE_BITS | its place by name`, so that
+# ranking can favour what many shops sell without a look into another table.
+MOST_SHOPS, PLACE_BITS = 255, 32
+_MOST_REPEATS = 5
 PRODUCT_COLUMNS = ["product_id", "name", "brand", "gtin", "category", "image_url"]
 _OFFER_TEXTS = "offer_id shop url name brand category sku mpn gtin currency availability image_url"
 _OFFER_COLUMNS = [
@@ -69,7 +69,7 @@ _RANKS = """
 _NUMBERED = f"""
     CREATE TABLE numbered AS
     SELECT product_id, {", ".join(f"products.{c} AS its_{c}" for c in PRODUCT_COLUMNS[1:])},
-        ({MOST_SHOPS} - least(shops, {MOST_SHOPS})) * 4294967296 + row_number() OVER (
+        ({MOST_SHOPS} - least(shops, {MOST_SHOPS})) * {2**PLACE_BITS} + row_number() OVER (
             ORDER BY lower(coalesce(products.name, first_name)), product_id
         ) AS number
     FROM (
@@ -79,8 +79,6 @@ _NUMBERED = f"""
 _ROWS = """
     SELECT * FROM latest JOIN ranks USING (offer_id) JOIN numbered USING (product_id)
     LEFT JOIN matches USING (offer_id) ORDER BY number, cheapness"""
-
-Row = dict[str, Any]
 
 
 def product_index(store: Store) -> Index:

@@ -26,7 +26,7 @@ _CANDIDATES = """
     ORDER BY NOT is_soft, abs(pairs.confidence - 0.5), pairs.offer_id, other"""
 
 
-class Question(NamedTuple):
+class OpenPair(NamedTuple):
     left_id: str
     right_id: str
     # What the last run made of them.
@@ -41,17 +41,17 @@ def index_questions(index: sqlite3.Connection) -> None:
     for left, right, ours, theirs, confidence, why in index.execute(_CANDIDATES, refusals):
         if asked.isdisjoint((ours, theirs)):
             asked |= {ours, theirs}
-            questions.append(Question(*pair_of(left, right), ours == theirs, confidence, why))
+            questions.append(OpenPair(*pair_of(left, right), ours == theirs, confidence, why))
         if len(questions) == MOST_QUESTIONS:
             break
-    index.execute(f"CREATE TABLE questions ({', '.join(Question._fields)})")
+    index.execute(f"CREATE TABLE questions ({', '.join(OpenPair._fields)})")
     index.executemany("INSERT INTO questions VALUES (?, ?, ?, ?, ?)", questions)
 
 
 def questions_in(
     index: sqlite3.Connection, answered: Container[tuple[str, str]] = ()
-) -> Iterator[Question]:
+) -> Iterator[OpenPair]:
     """The most telling first."""
     for left, right, matched, *rest in index.execute("SELECT * FROM questions ORDER BY rowid"):
         if (left, right) not in answered:
-            yield Question(left, right, bool(matched), *rest)
+            yield OpenPair(left, right, bool(matched), *rest)

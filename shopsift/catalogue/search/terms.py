@@ -22,6 +22,9 @@ TOKENIZER = "ascii tokenchars '._'"
 _STEM, CUT = ".", "_"
 _RUN = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*")
 _SIGNS = re.compile("[\u0300-\u036f\u00ad™®©]")
+# An S21+ is no S21.
+_PLUS = re.compile(r"(?<=\w)\+(?!\w)")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _CYRILLIC = re.compile("[а-яё]")
 _WEAK = str.maketrans("kpt", "gbd")
 _LONGEST, _SHORTEST_BARCODE, _LONGEST_JOINED = 64, 8, 10
@@ -81,6 +84,7 @@ def chunks_of(text: str) -> list[Chunk]:
 def _chunk(text: str) -> Chunk:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", _SIGNS.sub("", unicodedata.normalize("NFC", text)))
+    text = _PLUS.sub(" plus", text)
     words = tuple(word for run in _RUN.findall(text.casefold()) for word in _words(run))
     code = _unpadded("".join(word.text for word in words))
     terms = [term for word in words for term in word.indexed] + [code] * (len(words) > 1)
@@ -90,7 +94,9 @@ def _chunk(text: str) -> Chunk:
 @lru_cache(50_000)
 def _words(run: str) -> tuple[Word, ...]:
     if run[0].isdecimal():
-        return tuple(Word(each, each, (each,), (each,)) for each in _numbers(run))
+        # 1.500 may be one and a half, or fifteen hundred.
+        also = (run[:-4] + run[-3:],) if _THOUSANDS.fullmatch(run) else ()
+        return tuple(Word(each, each, (each, *also), (each, *also)) for each in _numbers(run))
     text = _spelt(run)
     if not text:
         return ()
@@ -118,7 +124,7 @@ def _word(text: str, stem: str, forms: list[str], bare: list[str], cut: list[str
 
 
 def _numbers(run: str) -> Iterator[str]:
-    parts = re.split("[.,]", run[:_LONGEST])
+    parts = run[:_LONGEST].replace(",", ".").split(".")
     if len(parts) == 2:
         whole, fraction = parts
         yield f"{whole}.{fraction.rstrip('0')}".rstrip(".")

@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 _STRIP = 512
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _ones(context: Any, word: Any) -> Any:
     """LLVM's population count, which it turns into the widest instructions that the CPU has."""
     return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])

@@ -137,7 +137,7 @@ def _unpacked(vectors: Vectors) -> Iterator[_Array]:
 
 def _bit_counts(vectors: Vectors) -> _Array:
     """In an even sample. Any order of the bits gives the same pairs."""
-    return next(_unpacked(vectors[:: -(-len(vectors) // _CHUNK)])).sum(0, np.int64)
+    return np.asarray(next(_unpacked(vectors[:: -(-len(vectors) // _CHUNK)])).sum(0, np.int64))
 
 
 def _ordered(vectors: Vectors, order: _Array, threshold: Fraction) -> Prepared:

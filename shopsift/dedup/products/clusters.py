@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import combinations, count, product
 from typing import NamedTuple
 
-from shopsift.dedup.products.decisions import NONE, Decisions, kept_apart
+from shopsift.dedup.products.decisions import NONE, Decisions, kept_apart, with_choices
 from shopsift.dedup.products.record import Link, Reason, Record
 from shopsift.dedup.products.traits import codes_differ, differ, told_apart
 from shopsift.dedup.products.wording.conflicts import Conflict
@@ -19,7 +19,7 @@ _UNSCORED_WEIGHT = 0.3
 _BEST_PAIRS_SAY = 0.2
 _MOST_COMPARED = 30
 _NOTHING = frozenset[str]()
-REVIEWED_APART = "reviewed as different"
+REVIEWED_APART = "a review keeps their products apart"
 OTHER_BARCODE = "another barcode"
 UNLIKE = "not alike enough"
 
@@ -119,9 +119,12 @@ class Clusters:
         lowest = {each: min(each.members) for each in set(self._of.values())}
         return {key: lowest[each] for key, each in self._of.items() if len(each.members) > 1}
 
+    def are_reviewed_apart(self, one: str, other: str) -> bool:
+        return one in self._of and other in self._of and self._of[one].shuns(self._of[other])
+
     def join_certain(self, links: Iterable[Link], *, careful: bool) -> None:
         """With `careful`, no chain of links brings two GTINs, or two of a shop's SKUs, together."""
-        for link in sorted(links, key=_strongest_first):
+        for link, _ in sorted(with_choices(links, self._apart).items(), key=_strongest_first):
             ours, theirs = self._cluster(link.left), self._cluster(link.right)
             if ours is theirs or ours.shuns(theirs):
                 continue
@@ -202,6 +205,7 @@ def _strength(edge: Edge) -> tuple[float, str, str]:
     return edge.confidence, edge.left, edge.right
 
 
-def _strongest_first(link: Link) -> tuple[bool, int, str, str]:
+def _strongest_first(choice: tuple[Link, float]) -> tuple[bool, int, float, str, str]:
+    link, preference = choice
     is_across = link.left.shop != link.right.shop and link.reason is not Reason.REVIEW
-    return is_across, link.reason, link.left.offer_id, link.right.offer_id
+    return is_across, link.reason, -preference, link.left.offer_id, link.right.offer_id

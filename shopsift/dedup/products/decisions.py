@@ -2,12 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import combinations
+from operator import attrgetter
+
+from rapidfuzz import fuzz
 
 from shopsift.dedup.products.record import Link, Reason, Record
 
 # Two offers' ids, the lower first -> whether they are one product.
 Decisions = Mapping[tuple[str, str], bool]
 NONE: Decisions = {}
+_MOST_RELINKED = 200
 
 
 def pair_of(one: str, other: str) -> tuple[str, str]:
@@ -30,6 +35,26 @@ def kept_apart(decisions: Decisions) -> dict[str, frozenset[str]]:
             apart[left] |= {right}
             apart[right] |= {left}
     return dict(apart)
+
+
+def with_choices(links: Iterable[Link], apart: Mapping[str, frozenset[str]]) -> dict[Link, float]:
+    """Each link, with how much it is preferred among those of its kind.
+
+    A rule links a group from one offer to the rest. Where two of the group must part, any two may
+    be linked, the most alike first: so the others stay with the one that they resemble.
+    """
+    found = dict.fromkeys(links, 0.0)
+    stars = defaultdict[tuple[Reason, Record], list[Record]](list)
+    for link in found if apart else ():
+        stars[link.reason, link.left].append(link.right)
+    for (reason, hub), others in stars.items():
+        members = sorted({hub, *others}, key=attrgetter("offer_id"))
+        ids = {each.offer_id for each in members}
+        is_parted = any(not ids.isdisjoint(apart.get(each, ())) for each in ids)
+        if is_parted and reason is not Reason.REVIEW and len(members) <= _MOST_RELINKED:
+            for one, other in combinations(members, 2):
+                found[Link(reason, one, other)] = 1 + fuzz.token_set_ratio(one.name, other.name)
+    return found
 
 
 def offers_in(pairs: Iterable[tuple[str, str]]) -> list[str]:

@@ -134,6 +134,7 @@ class Matcher:
         for left, right, chance, doubt in self._rows(best, chances, doubts):
             ids = records[left].offer_id, records[right].offer_id
             refusal = str(next(self._conflicts(*ids), doubt)) or UNLIKE
+            refusal = REVIEWED_APART if clusters.are_reviewed_apart(*ids) else refusal
             clusters.edges.append(Edge(*ids, Reason.LIKENESS, chance, refusal))
         return clusters
 

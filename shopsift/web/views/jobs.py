@@ -35,7 +35,7 @@ def crawl() -> ResponseReturnValue:
 
 
 @views.post("/import")
-def load() -> ResponseReturnValue:
+def import_() -> ResponseReturnValue:
     request.max_content_length = MAX_UPLOAD_BYTES + MEGABYTE
     files = [(it.filename, it.stream) for it in request.files.getlist("files") if it.filename]
     if not files:
@@ -43,7 +43,7 @@ def load() -> ResponseReturnValue:
     shop = posted("shop")
     if shop and not (shop.isprintable() and len(shop) <= 200):
         raise InputError("a shop's name is one line of at most 200 characters")
-    return _begun(site().jobs.load(files, shop))
+    return _begun(site().jobs.import_(files, shop))
 
 
 @views.post("/dedup")

@@ -1,5 +1,6 @@
 """One product: its offers, why they were matched, and their prices."""
 
+import sqlite3
 from decimal import Decimal
 from typing import Any
 
@@ -9,7 +10,7 @@ from flask.typing import ResponseReturnValue
 from shopsift.catalogue.prices.charts import chart, lines_of
 from shopsift.catalogue.prices.history import open_history
 from shopsift.catalogue.prices.selection import Question
-from shopsift.catalogue.search.products import offer_named, product_named
+from shopsift.catalogue.search.lookups import offer_named, product_named
 from shopsift.records import as_text
 from shopsift.web.replies import is_api, number, reply
 from shopsift.web.site import site
@@ -20,10 +21,10 @@ _RIVAL = ("offer_id", "product_id", "shop", "name", "price", "currency", "url")
 
 @views.get("/<name>")
 def product(name: str) -> ResponseReturnValue:
-    found = _named(name)
-    if found["product_id"] != name and not is_api():
-        return redirect(url_for(".product", name=found["product_id"]))
     with site().products.reading() as index:
+        found = _named(index, name)
+        if found["product_id"] != name and not is_api():
+            return redirect(url_for(".product", name=found["product_id"]))
         for offer in found["offers"]:
             refused = {"confidence": offer.pop("rival_confidence"), "refusal": offer.pop("refusal")}
             rival = offer_named(index, offer["rival"])
@@ -35,7 +36,8 @@ def product(name: str) -> ResponseReturnValue:
 @views.get("/<name>/prices")
 def prices(name: str) -> ResponseReturnValue:
     """Apart from the product's page, since it reads the store and not the index."""
-    product_id, days = _named(name)["product_id"], number("days", 365, 36_500)
+    with site().products.reading() as index:
+        product_id, days = _named(index, name)["product_id"], number("days", 365, 36_500)
     with open_history(site().store, Question(products=(product_id,))) as history:
         history.load(since := history.days_before(history.last_day, days))
         lines = lines_of(next(history.panels(since)), 0)
@@ -48,9 +50,8 @@ def prices(name: str) -> ResponseReturnValue:
     return reply("prices_part.html", {"product_id": product_id, "offers": series}, charts=charts)
 
 
-def _named(name: str) -> dict[str, Any]:
-    with site().products.reading() as index:
-        found = product_named(index, name)
+def _named(index: sqlite3.Connection, name: str) -> dict[str, Any]:
+    found = product_named(index, name)
     return found or abort(404, "The catalogue has no product or offer of that id.")
 
 

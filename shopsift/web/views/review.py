@@ -2,16 +2,16 @@
 
 import sqlite3
 from collections.abc import Callable
-from typing import Any
 
 from flask import Blueprint, abort, redirect, url_for
 from flask.typing import ResponseReturnValue
 
-from shopsift.catalogue.search.products import offer_named
-from shopsift.catalogue.search.questions import Question, questions_in
+from shopsift.catalogue.search.lookups import offer_named
+from shopsift.catalogue.search.questions import OpenPair, questions_in
 from shopsift.catalogue.search.terms import chunks_of
 from shopsift.dedup.products.decisions import pair_of
 from shopsift.errors import InputError
+from shopsift.records import Row
 from shopsift.store.decisions import decisions_of, obeyed, standing
 from shopsift.store.runs import latest_run
 from shopsift.web.replies import argument, is_api, number, posted, reply, span
@@ -21,25 +21,33 @@ views = Blueprint("review", __name__)
 _ANSWERS = {"same": True, "different": False, "undo": None}
 _SHOWN = "offer_id product_id shop url name brand category sku mpn gtin price currency image_url"
 
-Row = dict[str, Any]
-
 
 @views.get("/review")
 def review() -> ResponseReturnValue:
     """The page shows one pair: the next, or the one that `left_id` and `right_id` name."""
     events = site().decisions.events()
     decisions = decisions_of(events)
-    waiting = {pair for pair, _ in decisions.items() ^ obeyed(latest_run(site().store)).items()}
+    bound = obeyed(latest_run(site().store))
+    waiting = {pair for pair, _ in decisions.items() ^ bound.items()}
     where = span() if is_api() else {"offset": number("offset", 0), "limit": 1}
     with site().products.reading() as index:
         questions = list(questions_in(index, decisions))
         chosen = questions[where["offset"] :][: where["limit"]]
+        in_turn = [each[:2] for each in chosen]
         if argument("left_id") or argument("right_id"):
             chosen = [_named(index, argument("left_id"), argument("right_id"))]
         pairs = [_pair(index, each) | {"answer": _word(decisions.get(each[:2]))} for each in chosen]
-    counts = {"total": len(questions), "answered": len(decisions), "waiting": len(waiting)}
-    last = standing(events)[-1] if decisions else None
-    return reply("review.html", counts | where | {"pairs": pairs}, last=last, lacking=_lacking)
+        joined = (pair for pair, same in bound.items() if same and pair not in waiting)
+        overruled = [pair for pair in joined if _are_apart(index, pair)]
+    data: Row = {"total": len(questions), "answered": len(decisions), "waiting": len(waiting)}
+    return reply(
+        "review.html",
+        data | where | {"pairs": pairs, "overruled": overruled},
+        last=standing(events)[-1] if decisions else None,
+        lacking=_lacking,
+        # A pair that is shown out of turn must not push the next one past.
+        next_offset=where["offset"] + (in_turn == [each[:2] for each in chosen]),
+    )
 
 
 @views.get("/decisions")
@@ -64,7 +72,7 @@ def decide() -> ResponseReturnValue:
     return redirect(url_for(".review", offset=number("offset", 0) or None, **again), 303)
 
 
-def _named(index: sqlite3.Connection, left: str | None, right: str | None) -> Question:
+def _named(index: sqlite3.Connection, left: str | None, right: str | None) -> OpenPair:
     if not left or not right or left == right:
         raise InputError("left_id and right_id must be the ids of two offers")
     one, other = (_offer(index, each) for each in pair_of(left, right))
@@ -75,15 +83,20 @@ def _named(index: sqlite3.Connection, left: str | None, right: str | None) -> Qu
             ("rival", "rival_confidence", "refusal"),
         ):
             if ours[link] == theirs["offer_id"]:
-                return Question(*pair_of(left, right), matched, *map(ours.__getitem__, account))
-    return Question(*pair_of(left, right), matched)
+                return OpenPair(*pair_of(left, right), matched, *map(ours.__getitem__, account))
+    return OpenPair(*pair_of(left, right), matched)
 
 
 def _offer(index: sqlite3.Connection, offer_id: str) -> Row:
     return offer_named(index, offer_id) or abort(404, f"There is no offer {offer_id[:100]}.")
 
 
-def _pair(index: sqlite3.Connection, question: Question) -> Row:
+def _are_apart(index: sqlite3.Connection, pair: tuple[str, str]) -> bool:
+    offers = (offer_named(index, each) for each in pair)
+    return len({offer["product_id"] for offer in offers if offer and offer["listed"]}) > 1
+
+
+def _pair(index: sqlite3.Connection, question: OpenPair) -> Row:
     offers = (_offer(index, each) for each in question[:2])
     left, right = ({name: it[name] for name in (*_SHOWN.split(), "description")} for it in offers)
     return question._asdict() | {"left": left, "right": right}

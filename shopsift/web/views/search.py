@@ -1,18 +1,18 @@
 """Searching products and pages, and downloading what was found."""
 
 import sqlite3
+from urllib.parse import parse_qs
 
 from flask import Blueprint, abort, g, request
 from flask.typing import ResponseReturnValue
 
+from shopsift.catalogue.search.lookups import shops_in, totals_in
 from shopsift.catalogue.search.pages import PageSearch, shops_with_pages
 from shopsift.catalogue.search.products import (
     SORTS,
     Filters,
     ProductSearch,
-    parse_limit,
-    shops_in,
-    totals_in,
+    typed_price,
 )
 from shopsift.catalogue.search.query import Query
 from shopsift.catalogue.tables import read_table, reader_of
@@ -42,7 +42,7 @@ def products() -> ResponseReturnValue:
         data = _answer(found, where)
         shops, totals = list(shops_in(index)), totals_in(index)
     _note("products", query, where)
-    return reply("products.html", data, query=query, shops=shops, totals=totals)
+    return reply("products.html", data, query=query, shops=shops, totals=totals, on=found.filters)
 
 
 @views.get("/pages")
@@ -97,7 +97,7 @@ def _product_search(index: sqlite3.Connection, query: Query) -> ProductSearch:
         raise InputError(f"sort must be {' or '.join(SORTS)}")
     if in_stock is None:
         raise InputError("in_stock must be 1 or 0")
-    low, high = (parse_limit(t) if t else None for t in map(argument, ("min_price", "max_price")))
+    low, high = (typed_price(t) if t else None for t in map(argument, ("min_price", "max_price")))
     filters = Filters(
         shop=argument("shop"),
         min_price=low,
@@ -114,6 +114,8 @@ def _answer(found: PageSearch | ProductSearch, where: dict[str, int]) -> dict[st
 
 
 def _note(kind: str, query: Query, where: dict[str, int]) -> None:
-    """Turning a page is no new search, and another site's link is not the user's."""
-    if not where["offset"] and not g.is_foreign:
+    """A new page or filter is no new search, and another site's link is not the user's."""
+    path, _, arguments = (request.referrer or "").partition("?")
+    is_again = path == request.base_url and parse_qs(arguments).get("q") == [request.args.get("q")]
+    if not (where["offset"] or is_again or g.is_foreign):
         site().log.searched(kind, query)

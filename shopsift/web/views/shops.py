@@ -7,7 +7,7 @@ from flask import Blueprint, abort
 from flask.typing import ResponseReturnValue
 
 from shopsift.catalogue.lessons import rows_of_lessons
-from shopsift.catalogue.search.products import shops_in
+from shopsift.catalogue.search.lookups import shops_in
 from shopsift.store.lessons import read_lessons
 from shopsift.store.verdicts import last_verdicts, verdicts_of
 from shopsift.web.replies import reply
