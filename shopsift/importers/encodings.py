@@ -52,7 +52,9 @@ def read_encodings(path: Path) -> Encodings:
             raise InputError(f"it has {len(ids):,} of its {count:,} records: get it again")
     except InputError as error:
         raise InputError(f"cannot read {path}: {error}") from error
-    return Encodings(settings, check, ids, vectors)
+    # So that the order of the links does not depend on the secret. Numbers sort as numbers.
+    order = sorted(range(count), key=lambda row: (len(ids[row]), ids[row]))
+    return Encodings(settings, check, [ids[row] for row in order], vectors[order])
 
 
 def difference(one: Encodings, other: Encodings) -> str | None:

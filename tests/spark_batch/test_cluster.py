@@ -8,18 +8,22 @@ import sys
 import sysconfig
 import tarfile
 import venv
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from hypothesis import example, given, settings
 
 from shopsift import cli, submit
-from shopsift.errors import EngineError
+from shopsift.dedup.private.links import links_of
+from shopsift.errors import EngineError, InputError
 from shopsift.importers import batches, nquads, pages
 from shopsift.spark_batch.flow import Sizes
 from shopsift.spark_batch.job import open_engine, run_job
 from shopsift.spark_batch.options import Options
 from shopsift.store.folder import Store
+from tests.dedup.vectors import THRESHOLDS, brute_force, families, lists
 from tests.support import offer, product, record_night, rows, run, shopsift, warc
 
 pytestmark = pytest.mark.xdist_group("spark")
@@ -287,3 +291,21 @@ def test_a_cluster_without_workers_leaves_the_last_catalogue(cluster, spark_sett
     (line,) = command("dedup", "--master", cluster.with_workers(0), expect=1)
     assert line.startswith(f"Error: {cluster.url} gave no executor in 1 s")
     assert rows("products", store) == before
+
+
+def test_any_lists_are_linked_on_spark_as_by_brute_force(spark_settings):
+    from shopsift.spark_batch.spark_link import join_on_spark
+
+    with open_engine("local[2]") as engine:
+
+        @settings(max_examples=12)
+        @given(lists(), THRESHOLDS)
+        @example((families(1, 300, 125), None), Fraction(4, 5))
+        @example((families(2, 300, 125)[:100], families(2, 300, 125)[100:]), Fraction(4, 5))
+        def check(sides, threshold):
+            links = links_of(join_on_spark(engine.context, *sides, threshold, 10**6), *sides)
+            assert list(zip(*links, strict=True)) == brute_force(*sides, threshold)
+
+        check()
+        with pytest.raises(InputError, match="over 5 pairs"):
+            join_on_spark(engine.context, families(1, 300, 125), None, Fraction(4, 5), 5)

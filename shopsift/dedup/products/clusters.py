@@ -109,8 +109,10 @@ class _Cluster:
 class Clusters:
     """Where decisions contradict each other, offers stay apart."""
 
-    def __init__(self, decisions: Decisions = NONE) -> None:
-        self._apart = kept_apart(decisions)
+    def __init__(
+        self, decisions: Decisions = NONE, name_of: Callable[[str], str] = lambda _: ""
+    ) -> None:
+        self._apart, self._name_of = kept_apart(decisions), name_of
         self.edges: list[Edge] = []
         self._of: dict[str, _Cluster] = {}
 
@@ -124,7 +126,8 @@ class Clusters:
 
     def join_certain(self, links: Iterable[Link], *, careful: bool) -> None:
         """With `careful`, no chain of links brings two GTINs, or two of a shop's SKUs, together."""
-        for link, _ in sorted(with_choices(links, self._apart).items(), key=_strongest_first):
+        choices = with_choices(links, self._apart, self._name_of)
+        for link, _ in sorted(choices.items(), key=_strongest_first):
             ours, theirs = self._cluster(link.left), self._cluster(link.right)
             if ours is theirs or ours.shuns(theirs):
                 continue

@@ -1,13 +1,14 @@
 """What the user has said of pairs of offers. It overrules the rules and the model."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import combinations
 from operator import attrgetter
 
 from rapidfuzz import fuzz
 
 from shopsift.dedup.products.record import Link, Reason, Record
+from shopsift.dedup.products.wording.spelling import plain
 
 # Two offers' ids, the lower first -> whether they are one product.
 Decisions = Mapping[tuple[str, str], bool]
@@ -37,7 +38,9 @@ def kept_apart(decisions: Decisions) -> dict[str, frozenset[str]]:
     return dict(apart)
 
 
-def with_choices(links: Iterable[Link], apart: Mapping[str, frozenset[str]]) -> dict[Link, float]:
+def with_choices(
+    links: Iterable[Link], apart: Mapping[str, frozenset[str]], name_of: Callable[[str], str]
+) -> dict[Link, float]:
     """Each link, with how much it is preferred among those of its kind.
 
     A rule links a group from one offer to the rest. Where two of the group must part, any two may
@@ -53,7 +56,8 @@ def with_choices(links: Iterable[Link], apart: Mapping[str, frozenset[str]]) -> 
         is_parted = any(not ids.isdisjoint(apart.get(each, ())) for each in ids)
         if is_parted and reason is not Reason.REVIEW and len(members) <= _MOST_RELINKED:
             for one, other in combinations(members, 2):
-                found[Link(reason, one, other)] = 1 + fuzz.token_set_ratio(one.name, other.name)
+                names = (plain(name_of(each.offer_id)) for each in (one, other))
+                found[Link(reason, one, other)] = 1 + fuzz.token_set_ratio(*names)
     return found
 
 

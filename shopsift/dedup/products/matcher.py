@@ -145,7 +145,7 @@ class Matcher:
         return "; ".join(reasons.likeness(*self._named[edge.left], *self._named[edge.right]))
 
     def _by_rules(self) -> Clusters:
-        clusters = Clusters(self._decisions)
+        clusters = Clusters(self._decisions, lambda offer_id: self._named[offer_id][0].name)
         clusters.join_certain(self._links, careful=True)
         return clusters
 

@@ -1,0 +1,223 @@
+"""`shopsift link`, from two owners' tables to their pairs."""
+
+import hashlib
+import json
+import os
+import random
+import string
+from datetime import date
+from pathlib import Path
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shopsift.dedup.private.encoding import HARDENINGS, Encoder, Settings
+from shopsift.errors import InputError
+from shopsift.importers.encodings import read_encodings
+from tests.support import shopsift
+
+pytestmark = pytest.mark.xdist_group("kernel")
+SECRET = "0123456789abcdef" * 2
+PEOPLE = [
+    {"id": "1", "name": "Jüri Mägi", "street": "Pikk 12, Tartu", "born": date(1980, 3, 25)},
+    {"id": "2", "name": "Анна Петрова", "street": "Narva mnt 5", "born": date(1975, 6, 7)},
+    {"id": "3", "name": "Mari Tamm", "street": None, "born": date(1991, 12, 1)},
+]
+CLEAN = "id,name,street,born\n" + "".join(
+    f'{p["id"]},{p["name"]},"{p["street"] or ""}",{p["born"]}\n' for p in PEOPLE
+)
+
+
+def encode(source, output="a", *words, fields="name,street,born", secret=SECRET, expect=0):
+    if "\n" in source:
+        Path("table.csv").write_text(source, encoding="utf-8")
+        source = "table.csv"
+    Path("secret").write_bytes(secret if isinstance(secret, bytes) else secret.encode())
+    words = ("--fields", fields, "--secret-file", "secret", "-o", output, *words)
+    return shopsift("link", "encode", source, *words, expect=expect)
+
+
+def pairs(*words):
+    rows = map(json.loads, shopsift("link", "match", *words).stdout.splitlines())
+    return [(row["left_id"], row["right_id"]) for row in rows]
+
+
+def similarity(one, other):
+    one, other = int.from_bytes(one), int.from_bytes(other)
+    return (one & other).bit_count() / (one | other).bit_count()
+
+
+@pytest.mark.parametrize("harden", HARDENINGS)
+def test_two_owners_find_whom_they_share(harden):
+    theirs = """Sünd;Nr;Nimi;Aadress
+        25.03.1980;=x;MAGI, Juri;Tartu, Pikk 12
+        25.03.1980;y;Jüri Mäggi;Pikk 12, Tartu
+        07.06.1975;z;Peeter Kask;Lai 1"""
+    encode(CLEAN, "a", "--harden", harden)
+    encode(theirs, "b", "--id", "nr", "--harden", harden, fields="born=Sünd,street=aadress,name")
+    assert pairs("a", "b") == [("1", "=x"), ("1", "y")]
+    assert (pairs("b"), pairs("a")) == ([("y", "=x")], [])
+    shopsift("link", "match", "a", "b", "--one-to-one", "--threshold", "0,75", "-o", "out.csv")
+    assert Path("out.csv").read_text("utf-8-sig").split() == [
+        "left_id,right_id,similarity",
+        "1,'=x,1.0",
+    ]
+
+
+def test_every_form_of_a_table_gives_the_same_file():
+    encode(CLEAN, "clean")
+    book = openpyxl.Workbook()
+    for row in [
+        ["Kliendid"],
+        [],
+        ["ID", "Name", "Street", "Born"],
+        *([int(p["id"]), *list(p.values())[1:]] for p in PEOPLE),
+    ]:
+        book.active.append(row)
+    book.save("a.xlsx")
+    pq.write_table(pa.Table.from_pylist(PEOPLE), "a.parquet")
+    texts = [{name: str(value) for name, value in p.items() if value} for p in PEOPLE]
+    Path("a.json").write_text(json.dumps({"people": texts}))
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, texts[::-1])))
+    items = ("".join(f"<{name}>{value}</{name}>" for name, value in p.items()) for p in texts)
+    Path("a.xml").write_text(f"<rss><item>{'</item><item>'.join(items)}</item></rss>", "utf-8")
+    lines = [
+        f"{p['id']}\t{p['name'].upper()}\t{p['street'] or ''}\t{p['born']:%m/%d/%Y}" for p in PEOPLE
+    ]
+    headings = "ID\tNAME\tSTREET\tBORN"
+    Path("a.txt").write_text(
+        "\r\n".join(["Export", "", headings, *lines[:2], "\t\t\t", headings, lines[2]]), "utf-16"
+    )
+    for ending in ("xlsx", "parquet", "json", "jsonl", "xml", "txt"):
+        encode(
+            f"a.{ending}",
+            secret=f"{SECRET}\r\n".encode("utf-16" if ending == "txt" else "utf-8-sig"),
+        )
+        assert Path("a").read_text() == Path("clean").read_text(), ending
+
+
+def test_the_bits_of_version_1_never_change():
+    made = [Encoder(Settings(fields=("a", "b"), harden=each), b"secret") for each in HARDENINGS]
+    rows = [
+        ["Šokolaad 100g", "Чай ß"],
+        [" ".join(map(str, range(0, 9999, 7))), string.ascii_letters],
+    ]
+    bits = b"".join(encoder.encode(row) for encoder in made for row in rows)
+    assert (made[0].secret_check, hashlib.sha256(bits).hexdigest()[:16]) == (
+        "bee5ea87b456ac76",
+        "f60ec2a7a0a06510",
+    )
+
+
+def test_the_file_has_no_text_and_no_secret():
+    encode(CLEAN, "a", "--row-numbers")
+    content = Path("a").read_text().casefold()
+    assert not any(
+        word in content for word in ("tartu", "narva", "mari tamm", "19800", SECRET[:10])
+    )
+    encode(CLEAN, "b", secret=SECRET + "x")
+    ours, theirs = read_encodings(Path("a")), read_encodings(Path("b"))
+    assert max(similarity(a, b) for a in ours.vectors for b in theirs.vectors) < 0.7
+
+
+@pytest.mark.parametrize("harden", HARDENINGS)
+@pytest.mark.parametrize("words", [1, 4, 14, 40, 100])
+def test_unrelated_texts_of_any_length_are_not_alike(harden, words):
+    chance, encoder = random.Random(words), Encoder(Settings(fields=("a",), harden=harden), b"s")
+    texts = (
+        " ".join("".join(chance.choices(string.ascii_lowercase, k=6)) for _ in range(words))
+        for _ in range(2)
+    )
+    one, other = (encoder.encode([text]) for text in texts)
+    assert similarity(one, other) < 0.78
+    assert harden != "balance" or int.from_bytes(one).bit_count() == 1000
+
+
+@pytest.mark.parametrize(
+    ("words", "options", "cause"),
+    [
+        (["--bits", "512"], {}, "--bits 1000 and --bits 512"),
+        (["--q", "3", "--harden", "fold"], {}, "--q 2 and --q 3; --harden none and --harden fold"),
+        ([], {"fields": "name"}, "--fields born,name,street and --fields name"),
+        ([], {"secret": "short"}, "different secrets"),
+    ],
+)
+def test_files_that_were_made_otherwise_are_refused(words, options, cause):
+    encode(CLEAN)
+    encode(CLEAN, "b", *words, **options)
+    message = shopsift("link", "match", "a", "b", expect=1).stderr
+    assert message == f"Error: a and b were not encoded alike: {cause}\n"
+
+
+def test_damaged_files_are_refused():
+    encode(CLEAN)
+    whole = Path("a").read_text()
+    damages = {
+        "2 of its 3 records": whole.rstrip().rpartition("\n")[0],
+        "line 4 is damaged": whole[:-20],
+        "version 2": whole.replace('"version": 1', '"version": 2'),
+        "bits must be": whole.replace("1000", "100000000000", 1),
+        "no file of encodings": CLEAN,
+    }
+    for cause, content in damages.items():
+        Path("b").write_text(content, "utf-8")
+        with pytest.raises(InputError, match=cause):
+            read_encodings(Path("b"))
+
+    @given(
+        st.integers(0, len(whole)),
+        st.integers(0, 9),
+        st.text('"[]{},:0-9e.\n\\ud8 null', max_size=5),
+    )
+    def any_damage_is_a_message(at, length, text):
+        Path("b").write_text(whole[:at] + text + whole[at + length :])
+        try:
+            count = len(read_encodings(Path("b")).vectors)
+        except InputError:
+            count = 3
+        assert count == 3
+
+    any_damage_is_a_message()
+
+
+def test_bad_rows_are_counted_and_bad_tables_named():
+    done = encode("id,name\n1,Mari\n2,\n,Jaan\n4,Tamm,Jaan\n1,Kati\n", fields="name")
+    assert "3 rows skipped\n1 row with an earlier row's id" in done.stderr
+    assert read_encodings(Path("a")).ids == ["1", "1"]
+    for table, fields, cause in [
+        (CLEAN, "name,age", "no column age; its headings are id, name, street, born"),
+        (CLEAN, "id,name", "its ids would show one of the fields"),
+        ("name,born\nMari,07/06/1975\n", "born", "may start with the day or the month"),
+        ("<html>\n<h1>Pood</h1>", "name", "not a table"),
+    ]:
+        assert cause in encode(table, "b", fields=fields, expect=1).stderr
+    assert not Path("b").exists()
+    encode(CLEAN, "table.csv", expect=2)
+    encode(CLEAN, "b", "--bits", "999", "--harden", "fold", expect=2)
+
+
+def test_too_many_pairs_and_bad_thresholds_are_refused():
+    encode("name\n" + "Mari\n" * 5, fields="name")
+    assert len(pairs("a", "--max-pairs", "10")) == 10
+    assert "over 9 pairs" in shopsift("link", "match", "a", "--max-pairs", "9", expect=1).stderr
+    for threshold in ("0", "80", "nan", "1e-9"):
+        shopsift("link", "match", "a", "--threshold", threshold, expect=2)
+
+
+def test_a_secret_is_made_once_and_read_from_the_environment(monkeypatch):
+    shopsift("link", "secret", "-o", "made")
+    assert os.name != "posix" or Path("made").stat().st_mode & 0o777 == 0o600
+    shopsift("link", "secret", "-o", "made", expect=1)
+    made = Path("made").read_text()
+    assert len(made) == 65
+    assert shopsift("link", "secret").stdout != made
+    encode(CLEAN, secret=made)
+    words = "link", "encode", "table.csv", "--fields", "name,street,born", "-o", "b"
+    shopsift(*words, expect=2)
+    monkeypatch.setenv("SHOPSIFT_LINK_SECRET", made)
+    shopsift(*words)
+    assert Path("a").read_text() == Path("b").read_text()
