@@ -24,7 +24,7 @@ from growth import measure_command
 
 from shopsift.dedup.private.encoding import HARDENINGS, Encoder, Settings
 from shopsift.dedup.private.links import gathered, links_of
-from shopsift.dedup.private.p4join import Filters, Vectors, join
+from shopsift.dedup.private.p4join import Filters, Vectors, join, lengths_of
 from shopsift.dedup.products.truth import Scores
 from training.labelled import table
 
@@ -118,30 +118,33 @@ def two_lists(people: list[list[str]], sizes: tuple[int, int]) -> list[list[list
     return [left, [*map(mistyped, left[:shared]), *(person() for _ in range(sizes[1] - shared))]]
 
 
-def timed(work: Callable[[], object]) -> tuple[float, object]:
+def timed(work: Callable[..., object], *arguments: object) -> tuple[float, object]:
     began = time.process_time()
-    result = work()
+    result = work(*arguments)
     return time.process_time() - began, result
 
 
 def speed(people: list[list[str]]) -> None:
-    left, right = (encoded(rows, SECRETS[0]) for rows in two_lists(people, (100_000, 20_000)))
+    lists = two_lists(people, (100_000, 20_000))
+    print("All fields")
+    race(*(encoded(rows, SECRETS[0]) for rows in lists))
+    print("Names alone")
+    race(*(encoded([["", row[1], ""] for row in rows], SECRETS[0]) for rows in lists))
+
+
+def race(left: Vectors, right: Vectors) -> None:
     sides = as_bitarrays(left), as_bitarrays(right)
-    peer, pairs = timed(lambda: anonlink_pairs(*sides, THRESHOLD - Fraction(1, 10**9)))
-    print(f"anonlink: {peer:.1f} s of CPU, {len(pairs):,} pairs")
+    peer, pairs = timed(anonlink_pairs, *sides, THRESHOLD - Fraction(1, 10**9))
+    print(f"  anonlink: {peer:.1f} s of CPU, {len(pairs):,} pairs")
     list(join(left[:10], right[:10], THRESHOLD))  # It is compiled once, and kept.
     for filters in each_filter():
-        seconds, found = timed(
-            lambda f=filters: gathered(join(left, right, THRESHOLD, filters=f), 10**8)
-        )
+        seconds, found = timed(gathered, join(left, right, THRESHOLD, filters=filters), 10**8)
         assert {(a, b) for a, b, _ in found.tolist()} == {(a, b) for a, b, _ in pairs}
-        names = [name for name, is_on in filters._asdict().items() if is_on]
-        print(
-            f"{' + '.join(names) or 'no filter'}: {seconds:.1f} s, {peer / seconds:.1f} x anonlink"
-        )
-    ours, others = (np.bitwise_count(side[:2000]).sum(1) for side in (left, right))
+        names = " + ".join(name for name, is_on in filters._asdict().items() if is_on)
+        print(f"  {names or 'no filter'}: {seconds:.1f} s, {peer / seconds:.1f} x anonlink")
+    ours, others = (lengths_of(side[:2000]) for side in (left, right))
     ratios = np.minimum(ours[:, None], others) / np.maximum(ours[:, None], others)
-    print(f"The length filter removes {(ratios < float(THRESHOLD)).mean():.1%} of the pairs")
+    print(f"  The length filter removes {(ratios < float(THRESHOLD)).mean():.1%} of the pairs")
 
 
 def each_filter() -> Iterator[Filters]:

@@ -25,13 +25,16 @@ def _compiled(function: Callable[..., Any]) -> Any:
 
 
 @_compiled
-def join_tile(left: Any, right: Any, tile: Any, plan: Any, found: Any) -> int:
+def join_tile(left: Any, right: Any, tile: Any, plan: Any, found: Any) -> int:  # noqa: C901
     """Write the row numbers and the overlap of each pair to `found`, and return their count.
 
     The arguments are `Prepared`, `Tile` and `Plan` of `p4join`.
     """
     count = 0
     slack = np.empty(_STRIP, np.int64)
+    # Taken out here: numba would count a reference to each array of a tuple, for each pair.
+    ours, our_ends = left.words, left.prefix_ends
+    theirs, their_ends = right.words, right.prefix_ends
     for strip in range(tile.right_start, tile.right_end, _STRIP):
         lengths = right.lengths[strip : min(strip + _STRIP, tile.right_end)]
         for a in range(tile.left_start, tile.left_end):
@@ -41,18 +44,28 @@ def join_tile(left: Any, right: Any, tile: Any, plan: Any, found: Any) -> int:
                 end = np.searchsorted(lengths, length * plan.under // plan.over, side="right")
             if tile.is_within:
                 start = max(start, a + 1 - strip)
-            if start >= end:
+            if start >= end or not _bound(
+                left, a, right, strip + start, plan.head, slack[start:end]
+            ):
                 continue
-            own = slack[: end - start]
-            if not _bound(left, a, right, strip + start, plan.head, own):
-                continue
-            for at in range(end - start):
-                if own[at] >= 0:
-                    overlap = _overlap(left, a, right, strip + start + at, plan)
-                    if overlap:
-                        found[count, 0], found[count, 1] = a, strip + start + at
-                        found[count, 2] = overlap
-                        count += 1
+            for at in range(start, end):
+                if slack[at] < 0:
+                    continue
+                b, needed = strip + at, plan.over * (length + lengths[at])
+                if plan.prefix or plan.position:
+                    last = min(our_ends[a], their_ends[b])
+                    shared, passed, their_passed = _counts_up_to(last, ours, a, theirs, b)
+                    most = shared + min(length - passed, lengths[at] - their_passed)
+                    if (plan.prefix and not shared) or (
+                        plan.position and most * (plan.over + plan.under) < needed
+                    ):
+                        continue
+                overlap = 0
+                for word in range(ours.shape[1]):
+                    overlap += _ones(ours[a, word] & theirs[b, word])
+                if overlap and overlap * (plan.over + plan.under) >= needed:
+                    found[count, 0], found[count, 1], found[count, 2] = a, b, overlap
+                    count += 1
     return count
 
 
@@ -80,23 +93,11 @@ def _bound(left: Any, a: int, right: Any, first: int, head: int, slack: Any) -> 
 
 
 @njit(inline="always")  # type: ignore[untyped-decorator]
-def _overlap(left: Any, a: int, right: Any, b: int, plan: Any) -> int:
-    """The bits that two share, or 0 if those are too few."""
-    ours, theirs = left.lengths[a], right.lengths[b]
-    needed = plan.over * (ours + theirs)
-    if plan.prefix or plan.position:
-        last = min(left.prefix_ends[a], right.prefix_ends[b])
-        shared = 0
-        for word in range(last // 64 + 1):
-            mask = ~np.uint64(0) >> np.uint64(max(64 * word + 63 - last, 0))
-            one, other = left.words[a, word] & mask, right.words[b, word] & mask
-            shared += _ones(one & other)
-            ours, theirs = ours - _ones(one), theirs - _ones(other)
-        if plan.prefix and not shared:
-            return 0
-        if plan.position and (shared + min(ours, theirs)) * (plan.over + plan.under) < needed:
-            return 0
-    overlap = 0
-    for word in range(left.words.shape[1]):
-        overlap += _ones(left.words[a, word] & right.words[b, word])
-    return overlap if overlap * (plan.over + plan.under) >= needed else 0
+def _counts_up_to(last: int, ours: Any, a: int, theirs: Any, b: int) -> tuple[int, int, int]:
+    """The bits of both, of the one and of the other, as far as the prefix that ends first."""
+    shared = own = other = 0
+    for word in range(last // 64 + 1):
+        mask = ~np.uint64(0) >> np.uint64(max(64 * word + 63 - last, 0))
+        one, two = ours[a, word] & mask, theirs[b, word] & mask
+        shared, own, other = shared + _ones(one & two), own + _ones(one), other + _ones(two)
+    return shared, own, other
