@@ -1,6 +1,7 @@
 """Chosen columns of any table, as text that is the same however the table was saved."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import time
 from decimal import Decimal
@@ -15,7 +16,12 @@ from shopsift.importers.opening import Source
 
 _SAMPLE_ROWS = 1000
 _HAS_YEAR = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d.{0,16}|.{4,16}\b(?:1[89]|20)\d\d(?: [\d:]{4,8})?")
-_DECIMAL = re.compile(r"-?\d+[.,]\d+")
+_DECIMAL = re.compile(r"-?\d+[.,]\d+(?:[eE][+-]0?\d)?")
+_GROUPED = re.compile(
+    r"-?\d{1,3}(?:( )\d{3}(?: \d{3})*|([.,])\d{3}(?:\2\d{3})*(?!\2)(?=[.,]))(?:[.,]\d+)?"
+)
+_WHOLE = re.compile(r"^(\d+)\.0$")
+_ROUNDED = re.compile(r"\d[.,]\d+[eE]\+[1-9]\d")
 
 
 class Cells(NamedTuple):
@@ -42,7 +48,7 @@ def read_cells(
     day_first = values.days_come_first(cells)
     for place, row in chain(sample, rows):
         if not isinstance(row, str):
-            name = None if row[0] is None else values.read_text(row[0]) or ""
+            name = None if row[0] is None else _WHOLE.sub(r"\1", values.read_text(row[0]) or "")
             row = [name, *(_text(cell, day_first) for cell in row[1:])]
         yield Cells(place, row)
 
@@ -112,8 +118,14 @@ def _sheet_rows(
     headings = wanted.cells(found, found)
     for number, row in rows:
         problem = row if isinstance(row, str) else unit == "line" and sheets.overflow(row, found)
-        if problem or (cells := wanted.cells(found, row)) != headings:
-            yield Cells(f"{unit} {number}", problem or cells)
+        if problem:
+            yield Cells(f"{unit} {number}", problem)
+        elif (cells := wanted.cells(found, row)) != headings and not _is_sum(row):
+            yield Cells(f"{unit} {number}", cells)
+
+
+def _is_sum(row: Sequence[Any]) -> bool:
+    return sheets.NO_ENTRY.fullmatch(str(next(filter(None, row), "")).strip()) is not None
 
 
 def _object_rows(objects: Iterator[feeds.Placed], wanted: _Wanted) -> Iterator[Cells]:
@@ -132,7 +144,11 @@ def _object_rows(objects: Iterator[feeds.Placed], wanted: _Wanted) -> Iterator[C
 
 
 def _text(cell: Any, day_first: bool | None) -> str:
-    text = values.read_text(cell) or ""
+    text = unicodedata.normalize("NFKC", values.read_text(cell) or "")
+    if _ROUNDED.fullmatch(text):
+        text = values.read_number_code(text, "the number") or ""
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1] or grouped[2], "")
     if _DECIMAL.fullmatch(text):
         return f"{Decimal(text.replace(',', '.')).normalize():f}"
     if not _HAS_YEAR.fullmatch(text):

@@ -23,7 +23,7 @@ _TOP_ROWS = 30
 _SEPARATORS = ",;\t|"
 _MOST_LINES_IN_A_ROW = 2000
 # A report's sum, and the fence of a table that was copied from a chat.
-_NO_OFFER = re.compile(r"(?:grand )?totals?:?|sum:?|kokku:?|итого:?|всего:?|```", re.IGNORECASE)
+NO_ENTRY = re.compile(r"(?:grand )?totals?:?|sum:?|kokku:?|итого:?|всего:?|```", re.IGNORECASE)
 
 # A row's number, and its cells or what is wrong with it.
 Numbered = tuple[int, Sequence[Any] | str]
@@ -174,7 +174,7 @@ def _rows(
             headings, found = row, columns.recognise(row, hints.columns)
         elif len(filled) == 1 < len(found) - 1 and (name.isupper() or name.endswith(":")):
             yield Row(place, "it looks like a section's title")
-        elif filled and not _NO_OFFER.fullmatch(name or filled[0]):
+        elif filled and not NO_ENTRY.fullmatch(name or filled[0]):
             yield Row(place, cells)
 
 

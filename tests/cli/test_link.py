@@ -100,17 +100,30 @@ def test_every_form_of_a_table_gives_the_same_file():
         assert Path("a").read_text() == Path("clean").read_text(), ending
 
 
+def test_a_number_is_the_same_however_it_is_written():
+    forms = ["1299.5", "1 299,50", "1,299.50", "1.299,5", "1.2995E+03", "１２９９.５"]
+    encode("id;sum\n" + "".join(f"1.0;{each}\n" for each in forms) + "Kokku;9\n", fields="sum")
+    assert len(set(Path("a").read_text().splitlines()[1:])) == 1
+    assert read_encodings(Path("a")).ids == ["1"] * 6
+    assert "4,74E+12" in encode("id;ean\n1;4,74E+12\n", fields="ean", expect=1).stderr
+
+
 def test_the_bits_of_version_1_never_change():
     made = [Encoder(Settings(fields=("a", "b"), harden=each), b"secret") for each in HARDENINGS]
     rows = [
-        ["Šokolaad 100g", "Чай ß"],
+        ["Šokolaad 100g 4740000000018", "Чай ß"],
         [" ".join(map(str, range(0, 9999, 7))), string.ascii_letters],
     ]
     bits = b"".join(encoder.encode(row) for encoder in made for row in rows)
     assert (made[0].secret_check, hashlib.sha256(bits).hexdigest()[:16]) == (
         "bee5ea87b456ac76",
-        "f60ec2a7a0a06510",
+        "86e513d870749544",
     )
+
+
+def test_barcodes_of_the_same_grams_differ():
+    encode("ean\n4740010020001\n4740020010001\n4740010020001\n", fields="gtin")
+    assert pairs("a", "--threshold", "1") == [("1", "3")]
 
 
 def test_the_file_has_no_text_and_no_secret():

@@ -19,6 +19,7 @@ from shopsift.errors import InputError
 FEWEST_BITS, MOST_BITS, LONGEST_GRAM, MOST_FIELDS = 64, 8192, 5, 32
 HARDENINGS = ("none", "balance", "fold")
 _WORD = re.compile(r"[^\W\d_]+|\d+")
+_LONG_NUMBER = re.compile(r"\d{5,}")
 _MARKS = re.compile("[\u0300-\u036f]")
 # Hashes, for each thousand bits.
 _FOR_A_GRAM, _MOST, _FOR_A_TEXT, _HARDENED = 30, 1650, 700, 250
@@ -60,8 +61,10 @@ def grams_of(text: str, q: int) -> set[str]:
     """Of each word and number, so their order, case, diacritics and punctuation do not count."""
     text = _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
     ends = " " * (q > 1)
-    words = (f"{ends}{word}{ends}" for word in _WORD.findall(text))
-    return {word[at : at + q] for word in words for at in range(max(len(word) - q, 0) + 1)}
+    words = [f"{ends}{word}{ends}" for word in _WORD.findall(text)]
+    grams = {word[at : at + q] for word in words for at in range(max(len(word) - q, 0) + 1)}
+    # Two barcodes may have the same q-grams, and must not be wholly alike.
+    return grams | {f"#{number}" for number in _LONG_NUMBER.findall(text)}
 
 
 class Encoder:
