@@ -4,7 +4,6 @@ python benchmarks/growth.py
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -17,6 +16,10 @@ from multiprocessing import get_context
 from pathlib import Path
 
 PAGES, ROWS, OFFERS = 2_000, 50_000, 100_000
+# A small one, since a command's peak would count the memory of whoever started it.
+PARENT = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 MENU = "".join(f'<a href="/p/{number}">Kategooria {number}</a>' for number in range(50))
 
 
@@ -82,14 +85,13 @@ def measure(*words: object) -> tuple[float, float]:
 
 
 def measure_command(words: list[object]) -> tuple[float, float]:
-    """Seconds, and megabytes at the peak."""
+    """Seconds, and megabytes at the peak of its largest process."""
     started, command = time.monotonic(), list(map(str, words))
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    done = subprocess.run([sys.executable, "-c", PARENT, *command], capture_output=True)
+    if done.returncode:
         sys.exit(f"failed: {command}")
     unit = 1024**2 if sys.platform == "darwin" else 1024
-    return time.monotonic() - started, usage.ru_maxrss / unit
+    return time.monotonic() - started, int(done.stdout) / unit
 
 
 def main() -> None:
