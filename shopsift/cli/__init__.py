@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from shopsift.cli.check import check
 from shopsift.cli.compare import compare
 from shopsift.cli.crawl import crawl
 from shopsift.cli.dedup import dedup
@@ -27,7 +28,7 @@ from shopsift.cli.url import url
 @click.group(
     commands=[
         *(run, demo, crawl, import_, extract, compare, rules, url),
-        *(dedup, match, explain, train, evaluate, export, prices, search, serve, link),
+        *(dedup, match, explain, train, evaluate, export, prices, search, serve, link, check),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

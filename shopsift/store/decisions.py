@@ -40,7 +40,7 @@ class DecisionLog:
         """The oldest first."""
         paths = [path for path in listing(self._folder, "*.json") if path.name[0] != "."]
         with self._lock:
-            self._read |= {p.name: _event(p) for p in paths if p.name not in self._read}
+            self._read |= {p.name: read_event(p) for p in paths if p.name not in self._read}
             return [self._read[path.name] for path in paths]
 
     def rows(self) -> Iterator[dict[str, Any]]:
@@ -76,7 +76,7 @@ def obeyed(run: Run | None) -> Decisions:
     return {(a, b): same for a, b, same in read_json(run.folder / _OBEYED, "pairs")["pairs"]}
 
 
-def _event(path: StorePath) -> Event:
+def read_event(path: StorePath) -> Event:
     content = read_json(path, "left_id", "right_id", "same")
     left, right, same = content["left_id"], content["right_id"], content["same"]
     try:

@@ -15,6 +15,8 @@ from shopsift.errors import StoreError, first_line
 from shopsift.store.s3 import S3Path
 
 StorePath = Path | S3Path
+# How the store's tables are written. Without checksums, a flipped bit could be read as a price.
+PARQUET: dict[str, Any] = {"compression": "zstd", "write_page_checksum": True}
 
 
 @contextmanager

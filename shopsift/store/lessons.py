@@ -21,7 +21,7 @@ _WITHDRAWN_FOR = timedelta(days=90)
 
 
 def read_lessons(store: Store, shop: str) -> Lessons:
-    learned, chosen = _read(_learned(store, shop)), _read(_chosen(store, shop))
+    learned, chosen = read_file(_learned(store, shop)), read_file(_chosen(store, shop))
     oldest = (now() - _WITHDRAWN_FOR).date().isoformat()
     rules = {r.id: r for r in learned.rules if r.withdrawn_on is None or r.withdrawn_on >= oldest}
     for rule in chosen.rules:
@@ -41,14 +41,14 @@ def write_lessons(store: Store, shop: str, lessons: Lessons) -> None:
 
 
 def choose(store: Store, rule: Rule, choice: Choice | None) -> None:
-    chosen = _read(path := _chosen(store, rule.shop))
+    chosen = read_file(path := _chosen(store, rule.shop))
     chosen.rules = [each for each in chosen.rules if each.id != rule.id]
     chosen.rules += [replace(rule, choice=choice)] * bool(choice)
     _write(path, rule.shop, chosen)
 
 
 def ban_trap(store: Store, shop: str, name: str, *, is_banned: bool) -> None:
-    chosen = _read(path := _chosen(store, shop))
+    chosen = read_file(path := _chosen(store, shop))
     chosen.traps.pop(name, None)
     chosen.traps |= {name: TrapLesson(is_banned=True)} if is_banned else {}
     _write(path, shop, chosen)
@@ -67,7 +67,7 @@ def _chosen(store: Store, shop: str) -> StorePath:
     return store.rules / file_name(shop) / "chosen.json"
 
 
-def _read(path: StorePath) -> Lessons:
+def read_file(path: StorePath) -> Lessons:
     if not path.exists():
         return Lessons()
     content = read_json(path, "rules", "traps")

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from shopsift.errors import StoreError
 from shopsift.records import MEGABYTE
-from shopsift.store.files import StorePath, replacing, write_json
+from shopsift.store.files import PARQUET, StorePath, replacing, write_json
 from shopsift.store.folder import new_id
 from shopsift.store.segments import MERGED, Segment, files_of, read_batches
 
@@ -72,7 +72,7 @@ def _write(batches: Iterator[pa.RecordBatch], path: StorePath) -> int:
     if (first := next(groups, None)) is not None:
         with (
             replacing(path) as draft,
-            pq.ParquetWriter(draft, first.schema, compression="zstd") as writer,
+            pq.ParquetWriter(draft, first.schema, **PARQUET) as writer,
         ):
             for group in chain([first], groups):
                 writer.write_table(group)

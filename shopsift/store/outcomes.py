@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from shopsift.dedup.urls.guide import Skip
-from shopsift.store.files import StorePath, replacing, writing_to
+from shopsift.store.files import PARQUET, StorePath, replacing, writing_to
 from shopsift.store.folder import Store, file_name
 from shopsift.store.schemas import ADDRESSES
 from shopsift.store.segments import read_batches
@@ -33,7 +33,7 @@ def write_outcomes(store: Store, shop: str, outcomes: Iterable[Outcome]) -> Coun
         store.addresses.mkdir(exist_ok=True)
         with (
             replacing(_path(store, shop)) as draft,
-            pq.ParquetWriter(draft, ADDRESSES, compression="zstd") as writer,
+            pq.ParquetWriter(draft, ADDRESSES, **PARQUET) as writer,
         ):
             while batch := list(islice(rows, _BATCH_ROWS)):
                 writer.write_batch(pa.record_batch(list(zip(*batch, strict=True)), ADDRESSES))

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from shopsift.errors import BusyError, StoreError
 from shopsift.records import now
 from shopsift.store.files import (
+    PARQUET,
     StorePath,
     listing,
     read_json,
@@ -66,7 +67,7 @@ class Run:
 
 
 def latest_run(store: Store) -> Run | None:
-    whole = _whole_runs(store)
+    whole = whole_runs(store)
     return Run(whole[-1]) if whole else None
 
 
@@ -97,16 +98,16 @@ def write_table(table: pa.Table, folder: StorePath, name: str) -> str:
         folder.mkdir(exist_ok=True)
         with replacing(folder / name) as draft:
             # Most columns have few repeats, so dictionaries would only take time.
-            pq.write_table(table, draft, compression="zstd", use_dictionary=False)
+            pq.write_table(table, draft, use_dictionary=False, **PARQUET)
     return name
 
 
-def _whole_runs(store: Store) -> list[StorePath]:
+def whole_runs(store: Store) -> list[StorePath]:
     return [manifest.parent for manifest in listing(store.runs, f"*/{_MANIFEST}")]
 
 
 def _remove_old(store: Store) -> None:
-    whole = _whole_runs(store)
+    whole = whole_runs(store)
     for folder in whole[:-_KEPT_RUNS]:
         _remove(folder)
     for folder in listing(store.runs):

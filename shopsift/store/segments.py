@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from shopsift.errors import StoreError, first_line
-from shopsift.store.files import StorePath, listing, read_json, replacing, write_json
+from shopsift.store.files import PARQUET, StorePath, listing, read_json, replacing, write_json
 from shopsift.store.folder import Store, file_name
 from shopsift.store.lineage import Lineage, is_covered, originals, superseded
 from shopsift.store.s3 import S3Path
@@ -93,13 +93,17 @@ class Segment:
         for table, its_rows in rows.items():
             content = pa.Table.from_pylist(its_rows, SEGMENT_TABLES[table])
             with replacing(self.file(table)) as draft:
-                pq.write_table(content, draft, compression="zstd")
+                pq.write_table(content, draft, **PARQUET)
         counts = {table: len(its_rows) for table, its_rows in rows.items()}
         write_json(self.marker, {"rows": counts, "last_row": last_row})
 
     @cached_property
     def _marked(self) -> dict[str, Any]:
-        return read_json(self.marker, "rows", "sources" if self.is_merged else "last_row")
+        marked = read_json(self.marker, "rows", "sources" if self.is_merged else "last_row")
+        counts = marked["rows"]
+        if not (isinstance(counts, dict) and all(isinstance(n, int) for n in counts.values())):
+            raise StoreError(f"{self.marker} is damaged: its rows must be counts")
+        return marked
 
     def _path(self, ending: str) -> StorePath:
         return self.listed.get(ending) or self.store.segments / f"{self.name}.{ending}"
@@ -195,7 +199,16 @@ def read_batches(
     opening = path.reading() if isinstance(path, S3Path) else nullcontext(path)
     try:
         # Buffering joins the reads of neighbouring columns into one request.
-        with opening as source, pq.ParquetFile(source, pre_buffer=is_remote) as file:
-            yield from file.iter_batches(rows, columns=columns)
-    except (OSError, pa.ArrowException) as error:
+        with (
+            opening as source,
+            pq.ParquetFile(source, pre_buffer=is_remote, page_checksum_verification=True) as file,
+        ):
+            left = file.metadata.num_rows
+            for batch in file.iter_batches(rows, columns=columns):
+                left -= len(batch)
+                yield batch
+        # A page's header has no checksum, and a reader passes over one of an unknown type.
+        if left:
+            raise StoreError(f"{path} is damaged: some of its rows cannot be read")
+    except (OSError, ValueError, pa.ArrowException) as error:
         raise StoreError(f"cannot read {path}: {first_line(error)}") from error

@@ -66,8 +66,11 @@ def has_fallen(earlier: int, offers: int) -> bool:
 
 
 def _newest_first(folder: StorePath) -> Iterator[dict[str, Any]]:
-    for path in reversed(listing(folder, "*.json")):
-        yield read_json(path, "shop", "complete", "offers", "crawl_id")
+    return map(read_verdict, reversed(listing(folder, "*.json")))
+
+
+def read_verdict(path: StorePath) -> dict[str, Any]:
+    return read_json(path, "shop", "complete", "offers", "crawl_id")
 
 
 def is_whole(verdict: dict[str, Any]) -> bool:

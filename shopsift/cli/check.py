@@ -1,0 +1,54 @@
+"""`shopsift check`."""
+
+import json
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+import click
+
+from shopsift.cli.common import Command, say, store_option
+from shopsift.records import plural, printable
+from shopsift.store.folder import Store
+
+if TYPE_CHECKING:
+    from shopsift.store.health import Finding
+
+
+@click.command(cls=Command)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@store_option()
+def check(as_json: bool, store: str) -> None:
+    """Read the whole store, name its damaged files, and say what is still whole.
+
+    It changes nothing, and exits with 1 if anything is damaged.
+    """
+    opened = Store(store)
+
+    from shopsift.cli.progress import showing_activity
+    from shopsift.store.health import examine
+
+    kinds = defaultdict[str, list["Finding"]](list)
+    with showing_activity("Reading the store"):
+        for finding in examine(opened):
+            kinds[finding.kind].append(finding)
+    damaged = [each for findings in kinds.values() for each in findings if each.damage]
+    totals = {kind: _totals(findings) for kind, findings in kinds.items()}
+    if as_json:
+        print(json.dumps({"kinds": totals, "damaged": [each._asdict() for each in damaged]}))
+    else:
+        for kind, its in totals.items():
+            rows = f", with {its['whole_rows']:,} of {plural(its['rows'], 'row')}" * bool(
+                its["rows"]
+            )
+            print(f"{kind}: {its['whole']:,} of {its['count']:,} whole{rows}")
+        for each in damaged:
+            print(printable(f"DAMAGED: {each.damage}"), printable(str(each.remedy)), sep="\n  ")
+    say(f"{plural(len(damaged), 'file')} damaged" if damaged else "The store is whole")
+    if damaged:
+        raise click.exceptions.Exit(1)
+
+
+def _totals(findings: list["Finding"]) -> dict[str, int]:
+    whole = [each for each in findings if not each.damage]
+    rows, whole_rows = (sum(each.rows or 0 for each in some) for some in (findings, whole))
+    return {"count": len(findings), "whole": len(whole), "rows": rows, "whole_rows": whole_rows}
