@@ -12,7 +12,6 @@ import time
 from collections.abc import Iterator
 from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from multiprocessing import get_context
 from pathlib import Path
 
 PAGES, ROWS, OFFERS = 2_000, 50_000, 100_000
@@ -102,10 +101,7 @@ def main() -> None:
     for scale in (1, 10):
         with tempfile.TemporaryDirectory() as scratch:
             crawled, filled = Path(scratch, "crawled"), Path(scratch, "filled")
-            # In a process of its own, or its memory would count as each command's.
-            making = get_context("spawn").Process(target=fill, args=(filled, OFFERS * scale))
-            making.start()
-            making.join()
+            fill(filled, OFFERS * scale)
             crawl = ("crawl", url, "--delay", 0, "--max-pages", PAGES * scale, "--store", crawled)
             write_table(table := Path(scratch, "rows.csv"), ROWS * scale)
             export = ("export", "offers", "-o", Path(scratch, "a.csv"), "--store", filled)

@@ -34,7 +34,7 @@ _PAGES = """
     SELECT * FROM pages
     QUALIFY row_number() OVER (PARTITION BY key ORDER BY fetched_at DESC, crawl_id DESC) = 1
     ORDER BY shop, key"""
-_SCHEMAS = {
+SCHEMAS = {
     "offers": schemas.OFFERS,
     "products": schemas.PRODUCTS,
     "prices": PRICES,
@@ -52,7 +52,7 @@ def read_table(store: Store, name: str, *, gaps: bool = False) -> Iterator[pa.Re
     if name == "decisions":
         yield reader_of(DecisionLog(store).rows(), schemas.DECISIONS)
         return
-    schema = _SCHEMAS[name]
+    schema = SCHEMAS[name]
     with scratch_database(name) as database:
         if name == "prices":
             batches = timeline(database, store, gaps=gaps)

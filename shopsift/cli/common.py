@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from shopsift.dedup.pages.signatures import Signature
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 class Command(click.Command):
@@ -84,7 +85,7 @@ language_option = click.option(
 )
 rules_option = click.option(
     "--rules",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="A TOML file of CSS selectors and URL patterns for shops.",
 )
 distance_option = click.option(

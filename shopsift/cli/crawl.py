@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from shopsift.cli.common import (
+    FILE,
     Command,
     OneLineLog,
     language_option,
@@ -56,7 +57,7 @@ crawl_options = options(
     click.option(
         "-f",
         "--file",
-        type=click.Path(dir_okay=False, path_type=Path),
+        type=FILE,
         help="A file of shops' addresses: one a line, or a column of a CSV file.",
     ),
     manner_options,

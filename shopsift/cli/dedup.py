@@ -1,11 +1,10 @@
 """`shopsift dedup`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from shopsift.cli.common import Command, options, say, store_option
+from shopsift.cli.common import FILE, Command, options, say, store_option
 from shopsift.cli.indexing import refresh_search
 from shopsift.errors import StoreError
 from shopsift.records import as_row, plural
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 model_option = click.option(
     "--model",
     metavar="FILE",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help="A model that `shopsift train` wrote.  [default: the shipped one]",
 )
 dedup_options = options(

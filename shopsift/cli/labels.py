@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from shopsift.cli.common import Decorator, is_typed, options, say, store_option
+from shopsift.cli.common import FILE, Decorator, is_typed, options, say, store_option
 from shopsift.cli.files import (
     MOST_COMPLAINTS,
     reading_options,
@@ -35,7 +35,7 @@ def labels_option(name: str) -> Decorator:
         name,
         "labels",
         metavar="FILE",
-        type=click.Path(dir_okay=False, path_type=Path),
+        type=FILE,
         multiple=True,
         required=True,
         help="CSV or xlsx, with the columns left_id,right_id,label or id,cluster. May be repeated.",

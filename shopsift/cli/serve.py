@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from shopsift.cli.common import Command, say, store_option
+from shopsift.cli.common import FILE, Command, say, store_option
 from shopsift.cli.crawl import manner_options
 from shopsift.cli.search import log_option
 from shopsift.cli.secrets import read_secret
@@ -29,7 +29,7 @@ _SHORTEST_TOKEN = 16
 )
 @click.option(
     "--token-file",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     help=f"A file with the token that visitors must give. Or set {_TOKEN_VARIABLE}.",
 )
 @log_option

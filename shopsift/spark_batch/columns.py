@@ -80,16 +80,3 @@ def looked_up(keys: Column, table: pa.Table, column: str) -> pa.Table:
 def same(one: Column, other: Column) -> Bools:
     """Two nulls are the same."""
     return flags(pc.equal(one, other)) | flags(pc.and_(one.is_null(), other.is_null()))
-
-
-def firsts(*keys: Ints) -> Bools:
-    """For sorted rows: whether each is the first with its keys."""
-    is_first = np.ones(len(keys[0]), bool)
-    is_first[1:] = np.logical_or.reduce([each[1:] != each[:-1] for each in keys])
-    return is_first
-
-
-def places(keys: Ints) -> Ints:
-    """For sorted rows: each one's place among those with its key, from 0."""
-    rows = np.arange(len(keys))
-    return np.asarray(rows - np.maximum.accumulate(rows * firsts(keys)))

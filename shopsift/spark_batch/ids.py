@@ -8,16 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_128_hexdigest
 
+from shopsift.dedup.sorted_keys import starts
 from shopsift.spark_batch import retired
-from shopsift.spark_batch.columns import (
-    Column,
-    codes,
-    converted,
-    firsts,
-    flags,
-    looked_up,
-    with_columns,
-)
+from shopsift.spark_batch.columns import Column, codes, converted, flags, looked_up, with_columns
 from shopsift.spark_batch.engine import Dataset
 from shopsift.spark_batch.flow import Flow
 from shopsift.store.schemas import ID_CHANGES, MATCHES, RUN_OFFERS, TEXT, TIME, texts
@@ -85,7 +78,7 @@ def _claims(members: pa.Table, heirs: pa.Table | None = None) -> pa.Table:
     old, new = (codes(members[name]).astype(np.int64) for name in ("product_id", "leader"))
     _, oldest, counts = np.unique(old << 32 | new, return_index=True, return_counts=True)
     order = np.lexsort((oldest, -counts, old[oldest]))
-    best = order[firsts(old[oldest[order]])]
+    best = order[starts(old[oldest[order]])]
     return with_columns(members.take(oldest[best]), _CLAIMS, offers=counts[best])
 
 

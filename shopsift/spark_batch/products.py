@@ -6,17 +6,9 @@ import pyarrow.compute as pc
 
 from shopsift.dedup.products.names import normal_name
 from shopsift.dedup.products.sparse import Bools, Ints
+from shopsift.dedup.sorted_keys import starts
 from shopsift.records import UNAVAILABLE
-from shopsift.spark_batch.columns import (
-    Column,
-    codes,
-    converted,
-    firsts,
-    flags,
-    same,
-    values,
-    whole,
-)
+from shopsift.spark_batch.columns import Column, codes, converted, flags, same, values, whole
 from shopsift.store.schemas import PRODUCT_OFFER, PRODUCTS, TIME
 
 _OWN = ["product_id", "name", "brand", "gtin", "category", "image_url", "confidence"]
@@ -53,11 +45,11 @@ class _Groups:
 
     def __init__(self, product: Ints) -> None:
         self.product = product.astype(np.int64)
-        self.starts, self.sizes = np.flatnonzero(firsts(product)), np.bincount(product)
+        self.starts, self.sizes = np.flatnonzero(starts(product)), np.bincount(product)
 
     def first(self, rows: Ints) -> pa.Array:
         """Each product's first among those rows, or null."""
-        rows = rows[firsts(self.product[rows])]
+        rows = rows[starts(self.product[rows])]
         found = np.full(len(self.sizes), -1)
         found[self.product[rows]] = rows
         return pa.array(found, mask=found < 0)
@@ -127,7 +119,7 @@ def _oddness(names: Column, groups: _Groups, rows: Ints) -> Ints:
     words = pc.split_pattern(converted(names.take(rows), normal_name), " ")
     row = rows[values(pc.list_parent_indices(words))]
     said = np.sort(row << 32 | codes(pc.list_flatten(words)))
-    row, word = np.divmod(said[firsts(said)], 1 << 32)
+    row, word = np.divmod(said[starts(said)], 1 << 32)
     uses = codes(pa.array(groups.product[row] << 32 | word))
     gains = 20 * np.bincount(uses)[uses] - 9 * groups.sizes[groups.product[row]]
     return -np.bincount(row, gains, len(names)).astype(np.int64)

@@ -17,10 +17,9 @@ from shopsift.catalogue.prices.panel import (
     as_figures,
     as_prices,
     codes,
-    ends,
     ratio,
-    starts,
 )
+from shopsift.dedup.sorted_keys import ends, starts
 
 
 class Market:

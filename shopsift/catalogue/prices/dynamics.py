@@ -11,8 +11,9 @@ from scipy import sparse
 
 from shopsift.catalogue.prices.groups import Groups, Sums, entries, medians, summarise
 from shopsift.catalogue.prices.history import History
-from shopsift.catalogue.prices.panel import Array, Panel, as_figures, ratio, starts
+from shopsift.catalogue.prices.panel import Array, Panel, as_figures, ratio
 from shopsift.catalogue.prices.steps import Steps
+from shopsift.dedup.sorted_keys import starts
 
 # Sizes are counted in hundredths of a percent, up to a hundredfold rise.
 _LARGEST = 1_000_000

@@ -19,10 +19,10 @@ from shopsift.catalogue.prices.panel import (
     as_figures,
     as_prices,
     ratio,
-    starts,
 )
 from shopsift.catalogue.prices.selection import Question
 from shopsift.catalogue.prices.steps import Steps
+from shopsift.dedup.sorted_keys import starts
 
 EVENTS = ("new", "gone", "sold_out", "back", "sale_start", "sale_end", "fall", "rise")
 _DAY_MS = 86_400_000

@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from shopsift.catalogue.prices.history import History
-from shopsift.catalogue.prices.panel import Array, Panel, starts
+from shopsift.catalogue.prices.panel import Array, Panel
+from shopsift.dedup.sorted_keys import starts
 
 # Arrays with a value, or sparse matrices with a row, for each group.
 Sums = dict[str, Any]

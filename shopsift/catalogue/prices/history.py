@@ -19,9 +19,10 @@ import pyarrow.compute as pc
 
 from shopsift.catalogue.prices import panel
 from shopsift.catalogue.prices.crawls import NOT_SEEN, Crawl, crawls_by_shop, files_in
-from shopsift.catalogue.prices.panel import Array, Panel, codes, starts
+from shopsift.catalogue.prices.panel import Array, Panel, codes
 from shopsift.catalogue.prices.selection import Question, select_offers
 from shopsift.catalogue.prices.sightings import Sightings
+from shopsift.dedup.sorted_keys import starts
 from shopsift.errors import InputError
 from shopsift.store.files import scratch_errors
 from shopsift.store.folder import Store

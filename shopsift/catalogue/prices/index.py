@@ -8,7 +8,8 @@ import pyarrow as pa
 
 from shopsift.catalogue.prices.groups import grouped
 from shopsift.catalogue.prices.history import History
-from shopsift.catalogue.prices.panel import PRICED, Array, Panel, as_days, as_figures, ratio, starts
+from shopsift.catalogue.prices.panel import PRICED, Array, Panel, as_days, as_figures, ratio
+from shopsift.dedup.sorted_keys import starts
 from shopsift.errors import InputError
 
 # Every pair of periods is compared, so a long history gets longer periods.

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from shopsift.dedup.sorted_keys import run_numbers
 from shopsift.store.schemas import PRICE
 
 Array = NDArray[Any]
@@ -41,21 +42,6 @@ class Panel:
 
     def about(self, rows: Array, *names: str) -> dict[str, Any]:
         return {name: self.offers[name].take(rows) for name in names}
-
-
-def starts(*keys: Array) -> Array:
-    """Where a run of equal keys begins."""
-    first = np.ones(len(keys[0]), bool)
-    first[1:] = np.any([key[1:] != key[:-1] for key in keys], axis=0)
-    return first
-
-
-def ends(*keys: Array) -> Array:
-    return np.roll(starts(*keys), -1)
-
-
-def run_numbers(*keys: Array) -> Array:
-    return np.asarray(np.cumsum(starts(*keys)) - 1)
 
 
 def codes(column: pa.ChunkedArray) -> Array:

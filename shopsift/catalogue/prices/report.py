@@ -14,8 +14,9 @@ from shopsift.catalogue.prices.cells import cells_of
 from shopsift.catalogue.prices.charts import Chart, Line, chart, charts_of
 from shopsift.catalogue.prices.dynamics import BINS
 from shopsift.catalogue.prices.history import History
-from shopsift.catalogue.prices.panel import PRICED, starts
+from shopsift.catalogue.prices.panel import PRICED
 from shopsift.catalogue.prices.views import View
+from shopsift.dedup.sorted_keys import starts
 
 _CHARTED_PRODUCTS = 6
 _INDICES = {"geks_jevons": "GEKS-Jevons", "jevons": "Jevons", "chained_jevons": "chained Jevons"}

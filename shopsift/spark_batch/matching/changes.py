@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shopsift.dedup.products.sparse import Bools
+from shopsift.dedup.sorted_keys import places
 from shopsift.spark_batch.absences import not_retired
 from shopsift.spark_batch.columns import (
     HASH,
@@ -19,7 +20,6 @@ from shopsift.spark_batch.columns import (
     hashes,
     looked_up,
     mixed,
-    places,
     values,
     whole,
     with_columns,

@@ -7,7 +7,8 @@ from scipy.sparse import csr_matrix
 from sparse_dot_topn import sp_matmul_topn
 
 from shopsift.dedup.products.sparse import row_numbers
-from shopsift.spark_batch.columns import codes, firsts, flags, mixed, places, values
+from shopsift.dedup.sorted_keys import places, starts
+from shopsift.spark_batch.columns import codes, flags, mixed, values
 from shopsift.spark_batch.engine import Dataset
 from shopsift.spark_batch.flow import Flow
 from shopsift.spark_batch.matching.blocks import in_blocks
@@ -26,7 +27,7 @@ def nearest(flow: Flow, keys: Dataset, count: int, most: int) -> Dataset:
     def best(bonds: pa.Table) -> pa.Table:
         bonds = strongest_first(bonds)
         node = values(bonds["node"])
-        rows = np.flatnonzero(firsts(node, values(bonds["other"])))
+        rows = np.flatnonzero(starts(node, values(bonds["other"])))
         return bonds.take(rows[places(node[rows]) < most])
 
     found = in_blocks(flow, sketches(flow, keys, count), searched, BONDS)

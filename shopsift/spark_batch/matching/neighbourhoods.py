@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopsift.spark_batch.columns import HASH, codes, firsts, hashes, values, with_columns
+from shopsift.dedup.sorted_keys import starts
+from shopsift.spark_batch.columns import HASH, codes, hashes, values, with_columns
 from shopsift.spark_batch.engine import Dataset
 from shopsift.spark_batch.flow import Flow
 from shopsift.spark_batch.matching.components import (
@@ -76,7 +77,7 @@ def _summed(bonds: pa.Table) -> pa.Table:
 
 def _picks(bonds: pa.Table, members: pa.Table) -> pa.Table:
     bonds = strongest_first(_summed(bonds))
-    best = bonds.filter(firsts(values(bonds["node"])))
+    best = bonds.filter(starts(values(bonds["node"])))
     clusters, sizes = pc.value_counts(members["cluster"]).flatten()
     size = values(sizes.take(pc.index_in(best["node"], clusters)))
     return best.select(EDGES.names).filter(

@@ -1,0 +1,15 @@
+"""`shopsift link`."""
+
+import click
+
+from shopsift.cli.link.encode import encode
+from shopsift.cli.link.match import match
+from shopsift.cli.link.secret import secret
+
+
+@click.group(commands=[secret, encode, match])
+def link() -> None:
+    """Find what two lists share, without showing them.
+
+    Both owners encode their lists with one secret, and someone who lacks it matches the encodings.
+    """

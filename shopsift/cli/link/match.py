@@ -1,0 +1,123 @@
+"""`shopsift link match`."""
+
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from shopsift.cli.common import FILE, Command, output_options, say
+from shopsift.cli.export import write_out
+from shopsift.cli.rows import check_apart
+from shopsift.errors import InputError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from shopsift.dedup.private.links import Links
+    from shopsift.dedup.private.p4join import Found, Vectors
+
+
+def _threshold(context: click.Context, _: click.Parameter, text: str) -> Fraction:
+    digits = text.strip().replace(",", ".", 1)
+    is_decimal = digits.replace(".", "", 1).isdecimal() and len(digits) <= 12
+    if not (is_decimal and 0 < Fraction(digits) <= 1):
+        raise click.BadParameter(
+            f"{text[:30]!r} is not a number above 0 and at most 1, such as 0.8"
+        )
+    return Fraction(digits)
+
+
+@click.command(cls=Command)
+@click.argument("left", type=FILE)
+@click.argument("right", type=FILE, required=False)
+@click.option(
+    "--threshold",
+    default="0.8",
+    metavar="T",
+    show_default=True,
+    callback=_threshold,
+    help="The least Tanimoto similarity.",
+)
+@click.option("--one-to-one", is_flag=True, help="Give each id at most one link, the best first.")
+@click.option(
+    "--max-pairs",
+    type=click.IntRange(1),
+    default=10_000_000,
+    metavar="N",
+    show_default=True,
+    help="Fail if more reach the threshold. Each needs about 60 bytes of memory.",
+)
+@click.option(
+    "--threads", type=click.IntRange(1, 1024), metavar="N", help="[default: one for each core]"
+)
+@click.option("--master", metavar="URL", help="Run on this Spark master, such as 'local[*]'.")
+@output_options(None, "Write this file, instead of JSON Lines on stdout.")
+def match(
+    left: Path,
+    right: Path | None,
+    one_to_one: bool,
+    output: Path | None,
+    separator: str,
+    **how: Any,
+) -> None:
+    """Give the pairs of two files of encodings that are alike, or the duplicates within one."""
+    from shopsift.catalogue.export import check_target
+    from shopsift.dedup.private import links
+    from shopsift.importers.encodings import difference, read_encodings
+
+    if output:
+        check_target(output)
+        check_apart(output, (left, right or left))
+    ours, theirs = read_encodings(left), read_encodings(right) if right else None
+    if theirs and (cause := difference(ours, theirs)):
+        raise InputError(f"{left} and {right} were not encoded alike: {cause}")
+    sides = ours.vectors, theirs.vectors if theirs else None
+    found = links.links_of(_joined(*sides, **how), *sides)
+    if one_to_one:
+        found = links.one_to_one(found, ours.ids, theirs.ids if theirs else None)
+    write_out(_table(found, ours.ids, (theirs or ours).ids), output, separator, "pair")
+
+
+def _joined(
+    left: "Vectors",
+    right: "Vectors | None",
+    *,
+    threshold: Fraction,
+    max_pairs: int,
+    threads: int | None,
+    master: str | None,
+) -> "Found":
+    from joblib import cpu_count
+
+    from shopsift.cli.progress import showing_activity
+    from shopsift.dedup.private.links import gathered
+    from shopsift.dedup.private.p4join import has_kernel, join
+
+    if not has_kernel():
+        say("This is about a hundred times quicker with shopsift's extra `link`")
+    with showing_activity("Comparing the encodings"):
+        if master is None:
+            return gathered(join(left, right, threshold, threads=threads or cpu_count()), max_pairs)
+        from shopsift.spark_batch.job import spark_module
+
+        with spark_module().spark_engine(master) as engine:
+            from shopsift.spark_batch.spark_link import join_on_spark
+
+            return join_on_spark(engine.context, left, right, threshold, max_pairs)
+
+
+def _table(found: "Links", left_ids: list[str], right_ids: list[str]) -> "pa.RecordBatchReader":
+    import pyarrow as pa
+
+    from shopsift.store.schemas import LINKED
+
+    lefts, rights = (pa.array(ids, pa.string()) for ids in (left_ids, right_ids))
+    pieces = (
+        [column[at : at + 10_000] for column in found] for at in range(0, len(found.left), 10_000)
+    )
+    batches = (
+        pa.record_batch([lefts.take(a), rights.take(b), similarity.round(6)], LINKED)
+        for a, b, similarity in pieces
+    )
+    return pa.RecordBatchReader.from_batches(LINKED, batches)

@@ -1,0 +1,28 @@
+"""Runs of equal keys in sorted arrays."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def starts(*keys: NDArray[Any]) -> NDArray[np.bool_]:
+    """Whether each row is the first with its keys."""
+    is_first = np.ones(len(keys[0]), bool)
+    is_first[1:] = np.logical_or.reduce([each[1:] != each[:-1] for each in keys])
+    return is_first
+
+
+def ends(*keys: NDArray[Any]) -> NDArray[np.bool_]:
+    return np.roll(starts(*keys), -1)
+
+
+def run_numbers(*keys: NDArray[Any]) -> NDArray[np.intp]:
+    """Each row's run, from 0."""
+    return np.asarray(np.cumsum(starts(*keys)) - 1)
+
+
+def places(keys: NDArray[Any]) -> NDArray[np.intp]:
+    """Each row's place in its run, from 0."""
+    rows = np.arange(len(keys))
+    return np.asarray(rows - np.maximum.accumulate(rows * starts(keys)))
