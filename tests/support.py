@@ -12,8 +12,9 @@ from typing import NamedTuple
 from shopsift.catalogue.tables import read_table
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.records import Offer, Page
+from shopsift.spark_batch.engines import open_engine
 from shopsift.spark_batch.flow import SIZES
-from shopsift.spark_batch.job import open_engine, run_job
+from shopsift.spark_batch.job import run_job
 from shopsift.spark_batch.options import Options
 from shopsift.store.folder import Store
 from shopsift.store.journal import Journal
@@ -22,6 +23,8 @@ from tests import forks
 
 SHOPSIFT = [sys.executable, "-m", "shopsift"]
 SCRAPY = [sys.executable, "-m", "scrapy"]
+# A count of requests depends on the order of the answers, so a test of one asks for them in turn.
+IN_TURN = ("-s", "CONCURRENT_REQUESTS_PER_DOMAIN=1")
 
 
 class Reply(NamedTuple):

@@ -3,7 +3,7 @@
 import zlib
 
 from tests import shops
-from tests.support import Reply, crawl, rows, verdict
+from tests.support import IN_TURN, Reply, crawl, rows, verdict
 
 
 class Validating(shops.Shop):
@@ -41,10 +41,9 @@ def test_new_gone_and_repriced(serve):
     assert changes(site) == [None] * 3
     shop.prices |= {3: "0.99", 4: "0.99", 5: "0.99", 40: "7.00"}
     del shop.prices[7], shop.prices[8]
-    said = crawl(site.url).stderr
+    said = crawl(site.url, *IN_TURN).stderr
     assert "since the last crawl: 1 new, 2 gone, 3 repriced" in said
     assert "warning" not in said
-    # Those that are asked for while the first are being checked come whole.
     assert verdict(site)["not_modified"] > 15
     observed = rows("prices")
     assert len(observed) == 40 + 39
@@ -65,7 +64,7 @@ def test_a_listings_date_is_not_believed(serve):
     site = shop.site = serve(shop)
     crawl(site.url)
     shop.prices[40] = "7.00"
-    crawl(site.url)
+    crawl(site.url, *IN_TURN)
     assert changes(site) == [1, 0, 0]
     assert verdict(site)["not_modified"] > 15
 

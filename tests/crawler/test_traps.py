@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests import shops
-from tests.support import crawl, names, shopsift, verdict
+from tests.support import IN_TURN, crawl, names, shopsift, verdict
 
 ENDLESS = ("--max-pages", 1000)
 
@@ -27,7 +27,7 @@ ENDLESS = ("--max-pages", 1000)
 )
 def test_a_trap_is_given_up(serve, kind, most, pattern):
     site = serve(shop := kind())
-    crawl(site.url, *ENDLESS)
+    crawl(site.url, *ENDLESS, *IN_TURN)
     assert names() == shop.names
     assert verdict(site)["complete"]
     assert len(site.visits) <= most
@@ -56,15 +56,15 @@ def test_what_only_looks_barren_is_not(serve, kind):
 
 def test_a_small_budget_goes_to_products(serve):
     site = serve(shops.Filtered())
-    crawl(site.url, "--max-pages", 55)
+    crawl(site.url, "--max-pages", 55, *IN_TURN)
     assert verdict(site)["offers"] == 40
 
 
 def test_a_barren_pattern_gets_a_short_trial_the_next_night(serve):
     site = serve(shops.Filtered())
-    crawl(site.url)
+    crawl(site.url, *IN_TURN)
     first = len(site.visits)
-    crawl(site.url)
+    crawl(site.url, *IN_TURN)
     assert 0 < sum("colour" in path for path in site.paths[first:]) <= 5
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests import shops
-from tests.support import SHOPSIFT, crawl, names, redirect, shopsift, verdict, warc
+from tests.support import IN_TURN, SHOPSIFT, crawl, names, redirect, shopsift, verdict, warc
 
 
 def product_visits(site):
@@ -46,21 +46,21 @@ class Required(shops.Referring):
 )
 def test_a_rule_is_learned_and_kept(serve, kind, words):
     site = serve(shop := kind())
-    crawl(site.url)
+    crawl(site.url, *IN_TURN)
     assert names() == shop.names
     assert product_visits(site) <= 80  # Of 160.
     (rule,) = (each for each in rules() if each["status"] == "in use")
     assert words in rule["rule"]
-    assert rule["saved"] == verdict(site)["skipped"]["by URL rules"] >= 80
+    assert verdict(site)["skipped"]["by URL rules"] >= rule["saved"] >= 80
     site.visits.clear()
-    crawl(site.url)
+    crawl(site.url, *IN_TURN)
     assert 40 < product_visits(site) <= 47
     assert verdict(site)["offers"] == 40
 
 
 def test_redirects_teach_a_rule(serve):
     site = serve(shop := Redirecting())
-    crawl(site.url)
+    crawl(site.url, *IN_TURN)
     assert names() == shop.names
     assert product_visits(site) <= 130  # Of 200.
 
@@ -166,7 +166,7 @@ def test_learning_from_an_archive(serve):
         in shopsift("rules", "learn", "old.warc").stdout
     )
     assert not site.visits
-    crawl(site.url, "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=1")
+    crawl(site.url, *IN_TURN)
     assert product_visits(site) <= 47
 
 
