@@ -11,10 +11,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from shopsift.dedup.products import sparse
+from shopsift.dedup import sparse
 from shopsift.dedup.products.candidates.passes import DEFAULT_PASSES, PASSES, candidates
 from shopsift.dedup.products.scoring.rounds import score
-from shopsift.dedup.products.sparse import Ints, Pairs
+from shopsift.dedup.sparse import Ints, Pairs
 from shopsift.store.models import read_model
 from training.labelled import CLUSTERED, Labelled, from_clusters
 

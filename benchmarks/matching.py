@@ -12,8 +12,8 @@ from pathlib import Path
 from candidates import pairs_across_shops
 from growth import measure_command
 
-from shopsift.dedup.products.sparse import Vocabulary
 from shopsift.dedup.products.truth import Scores, Truth
+from shopsift.dedup.sparse import Vocabulary
 from training.labelled import table
 
 

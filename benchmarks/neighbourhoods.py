@@ -10,8 +10,8 @@ import numpy as np
 from candidates import pairs_across_shops
 
 from shopsift.cli.rows import rows_of_files
-from shopsift.dedup.products.sparse import Vocabulary
 from shopsift.dedup.products.truth import Scores
+from shopsift.dedup.sparse import Vocabulary
 from shopsift.spark_batch.flow import Sizes
 from shopsift.spark_batch.job import run_job
 from shopsift.spark_batch.options import Options

@@ -17,11 +17,12 @@ from itertools import combinations, islice
 from pathlib import Path
 
 from shopsift.catalogue.search.product_index import product_index
-from shopsift.catalogue.search.questions import questions_in
+from shopsift.catalogue.search.review_pairs import questions_in
 from shopsift.dedup.products.decisions import pair_of
 from shopsift.dedup.products.truth import Scores
 from shopsift.records import now
-from shopsift.spark_batch.job import open_engine, run_job
+from shopsift.spark_batch.engines import open_engine
+from shopsift.spark_batch.job import run_job
 from shopsift.spark_batch.options import Options
 from shopsift.store.decisions import DecisionLog
 from shopsift.store.folder import Store, new_id

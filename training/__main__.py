@@ -16,7 +16,7 @@ from shopsift.dedup.products.scoring.features import Features, compare, rows_of
 from shopsift.dedup.products.scoring.model import Model
 from shopsift.dedup.products.scoring.rounds import score_alone, with_context
 from shopsift.dedup.products.scoring.trees import Tree, grow
-from shopsift.dedup.products.sparse import Bools, Floats, Pairs
+from shopsift.dedup.sparse import Bools, Floats, Pairs
 from shopsift.store.models import SHIPPED, write_model
 from training.labelled import CLUSTERED, Labelled, training_sets
 

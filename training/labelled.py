@@ -12,9 +12,9 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from shopsift.dedup.products.corpus import Corpus
-from shopsift.dedup.products.record import MAX_DESCRIPTION, Listing
-from shopsift.dedup.products.sparse import Bools, Ints, Pairs, Vocabulary
+from shopsift.dedup.products.record import MATCHED_DESCRIPTION, Listing
 from shopsift.dedup.products.wording.meaning import understand
+from shopsift.dedup.sparse import Bools, Ints, Pairs, Vocabulary
 from training.catalogue import FAMILIES
 from training.markets import market
 
@@ -58,7 +58,7 @@ def listings_in(folder: Path) -> list[Listing]:
             name=row["name"],
             brand=row["brand"] or None,
             mpn=row["mpn"] or None,
-            description=row["description"][:MAX_DESCRIPTION] or None,
+            description=row["description"][:MATCHED_DESCRIPTION] or None,
             price=float(row["price"]) if row["price"].replace(".", "", 1).isdigit() else None,
             currency=row["currency"] or None,
             sku=row["sku"] or None,

@@ -79,7 +79,8 @@ def take_options(given: dict[str, Any]) -> "Options":
 def dedup_store(
     store: Store, chosen: "Options", master: str | None, *, full: bool = False
 ) -> dict[str, int]:
-    from shopsift.spark_batch.job import open_engine, run_job
+    from shopsift.spark_batch.engines import open_engine
+    from shopsift.spark_batch.job import run_job
     from shopsift.store.compaction import compact
 
     with open_engine(master) as engine:

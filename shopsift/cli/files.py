@@ -154,7 +154,7 @@ class FileReader:
 
     def spark(self) -> Any:
         """Started when it is first needed, and kept."""
-        from shopsift.spark_batch.job import spark_module
+        from shopsift.spark_batch.engines import spark_module
 
         if self._spark is None:
             engine = spark_module().spark_engine(self._master or "local[*]")

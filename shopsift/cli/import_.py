@@ -45,7 +45,7 @@ def import_(
     signature = signature_from(given.pop("signature"), given.pop("distance"))
     hints = hints_from(time=time, signature=signature, **given)
     if master:
-        from shopsift.spark_batch.job import check_master
+        from shopsift.spark_batch.engines import check_master
 
         check_master(master)
     paths, opened = files_to_read(files), Store(store, create=True)

@@ -68,7 +68,7 @@ def labelled_offers(
     master: str | None,
 ) -> Iterator[tuple["Trials", "Truth"]]:
     """The files' rows or, if there are none, the store's offers; and their labels."""
-    from shopsift.spark_batch.job import open_engine
+    from shopsift.spark_batch.engines import open_engine
     from shopsift.spark_batch.trials import Trials
 
     if files and is_typed("store"):

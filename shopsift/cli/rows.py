@@ -33,7 +33,7 @@ def rows_of_files(
 ) -> Iterator[tuple["LooseRows", "Engine"]]:
     """`given` are the options for reading. The scratch store is made in `folder`."""
     from shopsift.cli.progress import showing_status
-    from shopsift.spark_batch.job import open_engine
+    from shopsift.spark_batch.engines import open_engine
     from shopsift.spark_batch.loose_rows import loose_rows
 
     hints, paths = hints_from(**given), files_to_read(files)

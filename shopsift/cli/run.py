@@ -28,7 +28,7 @@ def run(**arguments: Any) -> None:
 
 def run_all(*, store: str, output: Path, separator: str, **arguments: Any) -> None:
     from shopsift.catalogue.export import check_target
-    from shopsift.spark_batch.job import check_master
+    from shopsift.spark_batch.engines import check_master
 
     check_target(output)
     chosen, master = take_options(arguments), arguments.pop("master", None)

@@ -132,12 +132,11 @@ def tf_idf(matrix: Matrix) -> Matrix:
     return with_values(matrix, weights / np.sqrt(np.bincount(rows, weights**2))[rows])
 
 
-def dots(matrix: Matrix, pairs: Pairs, other: Matrix = None) -> Floats:
-    """The dot product of each pair's rows; the right one is `other`'s, if that is given."""
-    other = matrix if other is None else other
+def dots(matrix: Matrix, pairs: Pairs) -> Floats:
+    """The dot product of each pair's rows."""
 
     def part(at: slice) -> Floats:
-        return np.asarray(matrix[pairs.left[at]].multiply(other[pairs.right[at]]).sum(axis=1))
+        return np.asarray(matrix[pairs.left[at]].multiply(matrix[pairs.right[at]]).sum(axis=1))
 
     return np.concatenate(in_threads(part, pairs.chunks()))
 

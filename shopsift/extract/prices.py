@@ -17,7 +17,21 @@ _SYMBOLS = {
     "₩": "KRW", "원": "KRW", "円": "JPY", "₪": "ILS", "฿": "THB", "₫": "VND", "rs": "INR",
     "nt$": "TWD", "hk$": "HKD", "s$": "SGD", "us $": "USD",
 }  # fmt: skip
-_DECIMAL_COMMA = {"et", "ru", "uk", "lv", "lt", "fi", "sv", "da", "no", "de", "fr", "pl", "cs"}
+POINT_FOR_THOUSANDS = {"de", "es", "it", "nl", "pt", "da", "tr", "el", "ro"}
+_DECIMAL_COMMA = {
+    *POINT_FOR_THOUSANDS,
+    "et",
+    "ru",
+    "uk",
+    "lv",
+    "lt",
+    "fi",
+    "sv",
+    "no",
+    "fr",
+    "pl",
+    "cs",
+}
 _MACHINE = re.compile(r"\d{1,15}(?:\.\d{1,30})?(?:[eE][-+]?\d)?", re.ASCII)
 _NUMBER = r"(?<![\d.,])(?:\d{1,3}(?:[ '.,]\d{3}){1,4}|\d{1,12})(?:[.,]\d{1,30})?(?!\d)"
 _ANY_NUMBER = re.compile(_NUMBER, re.ASCII)
@@ -116,7 +130,7 @@ def read_currency(text: str, host: str = "") -> str | None:
     if known := _LOCAL.get(plain, {}).get(host.rpartition(".")[2]) or _SYMBOLS.get(plain):
         return known
     if len(text) == 3 and text.isascii() and text.isalpha():
-        return _SYMBOLS.get(text.lower(), text.upper())
+        return text.upper()
     symbol = (Price.fromstring(text).currency or text).rstrip(".")
     return _SYMBOLS.get(symbol.lower()) if symbol == text else read_currency(symbol, host)
 

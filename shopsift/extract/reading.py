@@ -60,7 +60,11 @@ class Reading:
             given |= {claim.field: claim.value for claim in claims + ([] if offers else ruled)}
             if "price" in given:
                 given["price_source"] = "rule"
-            offers.append(replace(offer, **given))
+            if "sku" in given:
+                given["sku_source"] = "rule"
+            offer = replace(offer, **given)
+            is_higher = offer.price and (offer.regular_price or 0) > offer.price
+            offers.append(offer if is_higher else replace(offer, regular_price=None))
         return offers
 
     def winner(self, field: str) -> Claim | None:

@@ -79,11 +79,10 @@ def _objects_named(document: Document, title: str) -> Iterator[tuple[dict[str, A
         return
     word = max(first_words, key=lambda each: (each.isascii() and len(each) > 3, len(each)))
     wanted, hits = normal_name(title), 0
+    needles = dict.fromkeys((word, json.dumps(word)[1:-1]))
     for element in document.scripts:
         script = element.text or ""
-        for needle in (
-            {word, json.dumps(word)[1:-1]} if "ld+json" not in element.get("type", "") else ()
-        ):
+        for needle in needles if "ld+json" not in element.get("type", "") else ():
             at = script.find(needle)
             if at >= 0 and script.count('\\"', max(at - 200, 0), at + 200) > 5:
                 # State is often JSON inside a string.

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopsift.dedup.products.sparse import Bools
+from shopsift.dedup.sparse import Bools
 from shopsift.spark_batch.columns import flags, values, with_columns
 from shopsift.spark_batch.engine import Dataset
 from shopsift.spark_batch.flow import Flow

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
-from shopsift.dedup.products.sparse import Bools, Ints
+from shopsift.dedup.sparse import Bools, Ints
 from shopsift.store.schemas import TEXT
 
 Column: TypeAlias = Any

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from shopsift.dedup.products.sparse import Ints
+from shopsift.dedup.sparse import Ints
 from shopsift.spark_batch.columns import hashes, table_of
 from shopsift.spark_batch.engine import TABLE_ROWS, Dataset, Engine, Router, Step
 

@@ -1,18 +1,15 @@
 """The nightly job: observations -> offers -> matches -> ids -> products."""
 
-from contextlib import AbstractContextManager
 from functools import partial
-from types import ModuleType
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopsift.errors import EngineError, StoreError
+from shopsift.errors import StoreError
 from shopsift.records import as_row, as_text, now
 from shopsift.spark_batch import ids, products
 from shopsift.spark_batch.absences import with_absences
 from shopsift.spark_batch.columns import flags
-from shopsift.spark_batch.embedded import embedded_engine
 from shopsift.spark_batch.engine import Dataset, Engine
 from shopsift.spark_batch.flow import SIZES, Flow, Sizes
 from shopsift.spark_batch.matching.reuse import match_offers, recipe_of
@@ -28,26 +25,6 @@ from shopsift.store.runs import Run, latest_run, new_run
 from shopsift.store.schemas import ID_CHANGES, PRODUCTS, RUN_OFFERS
 from shopsift.store.segments import committed
 from shopsift.store.verdicts import last_complete_crawls
-
-
-def check_master(master: str | None) -> None:
-    """Refuse, without starting it, a Spark that could not run."""
-    if master is not None:
-        spark_module().check_master(master)
-
-
-def open_engine(master: str | None) -> AbstractContextManager[Engine]:
-    engine: AbstractContextManager[Engine]
-    engine = embedded_engine() if master is None else spark_module().spark_engine(master)
-    return engine
-
-
-def spark_module() -> ModuleType:
-    try:
-        from shopsift.spark_batch import spark
-    except ModuleNotFoundError as error:
-        raise EngineError("this needs PySpark: install shopsift's extra `spark`") from error
-    return spark
 
 
 def run_job(

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopsift.dedup.products.sparse import Ints
+from shopsift.dedup.sparse import Ints
 from shopsift.spark_batch.columns import codes, flags, looked_up, same, values, with_columns
 from shopsift.spark_batch.engine import Dataset
 from shopsift.spark_batch.flow import Flow

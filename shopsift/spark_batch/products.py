@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shopsift.dedup.products.names import normal_name
-from shopsift.dedup.products.sparse import Bools, Ints
 from shopsift.dedup.sorted_keys import starts
+from shopsift.dedup.sparse import Bools, Ints
 from shopsift.records import UNAVAILABLE
 from shopsift.spark_batch.columns import Column, codes, converted, flags, same, values, whole
 from shopsift.store.schemas import PRODUCT_OFFER, PRODUCTS, TIME

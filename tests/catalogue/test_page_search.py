@@ -16,8 +16,8 @@ from shopsift.catalogue.search.query import Query
 from shopsift.catalogue.search.terms import stems_of
 from shopsift.dedup.pages.folding import document_of, fold
 from shopsift.dedup.pages.pagerank import pagerank
-from shopsift.dedup.products.sparse import pairs_from
 from shopsift.dedup.queries import Asked, favoured, place
+from shopsift.dedup.sparse import pairs_from
 from shopsift.records import Page, now
 from shopsift.store.journal import Journal
 from shopsift.store.recorder import record

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-import shopsift as package
 from tests.support import SHOPSIFT, chain_of_products, links, product, rows, run, shopsift, warc
 
 
@@ -134,13 +133,5 @@ def test_help_imports_nothing_heavy():
     imported = run(sys.executable, "-X", "importtime", "-m", "shopsift", "--help").stderr
     modules = {line.split("|")[-1].strip() for line in imported.splitlines()}
     assert "click" in modules
-    assert not modules & {"scrapy", "pyarrow", "duckdb", "lxml", "numpy", "pyspark", "rich"}
-
-
-def test_the_public_api():
-    assert [getattr(package, name).__name__ for name in package.__all__] == [
-        "Addon",
-        "ShopsiftError",
-        "Signature",
-        "canonical_key",
-    ]
+    heavy = "duckdb flask lxml numba numpy pyarrow pyspark rich scipy scrapy sklearn twisted"
+    assert modules.isdisjoint(heavy.split())

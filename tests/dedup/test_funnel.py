@@ -134,6 +134,7 @@ def reasons(*pages, extract=True):
             page("Pood", "<p>Страница /lehtb не найдена</p>"),
             "soft 404",
         ),
+        (page("Nothing", ""), page("Error 404", ""), None),
         (page("Peugeot 404", ""), page("Error 404", ""), None),
         (
             page("Kannud", "<p>Tooteid ei leitud</p>"),

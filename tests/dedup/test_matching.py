@@ -3,9 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shopsift.dedup.products.clusters import Clusters
+from shopsift.dedup.products.joins import link_gtins
 from shopsift.dedup.products.names import normal_name, same_but_for_spelling
-from shopsift.dedup.products.neighbourhood import link_pairs, neighbours, thesis_rule
+from shopsift.dedup.products.neighbourhood import careful_rule, link_pairs, neighbours, thesis_rule
 from shopsift.dedup.products.record import Link, Reason, Record
+from shopsift.dedup.products.traits import FORMS
 
 
 def cluster(links, *, careful):
@@ -77,3 +79,30 @@ def test_no_chain_of_links_joins_what_conflicts(data):
         assert len({each.gtin for each in members} - {None}) <= 1
         for shop in "abc":
             assert len({each.sku for each in members if each.shop == shop} - {None}) <= 1
+
+
+def sold(number, name, price, **traits):
+    return Record(f"P{number}", f"{number}.ee", name, f"{price:019.6f} EUR", **traits)
+
+
+def test_a_shops_own_short_barcode_joins_nothing():
+    records = [sold(n, name, 2, gtin="00000020123451") for n, name in enumerate(["piim", "seep"])]
+    assert not list(link_gtins(records))
+
+
+def test_one_wrong_barcode_parts_no_others():
+    offers = [("teler", 900), ("piim", 1), ("молоко", 1.1)]
+    records = [sold(n, *each, gtin="04740000000018") for n, each in enumerate(offers)]
+    assert cluster(link_gtins(records), careful=True) == {"P1": "P1", "P2": "P1"}
+
+
+def test_two_prices_in_one_shop_are_two_articles():
+    one = sold(1, "kohvi masin", 90, image="a")
+    other = sold(2, "kohvimasin", 120, image="a")
+    assert careful_rule(one, other)
+    assert not careful_rule(one, other._replace(shop=one.shop))
+
+
+@pytest.mark.parametrize("url", ["/kann.jpg", "a", "/a?b=1", "https://cdn.ee?id=1"])
+def test_any_address_of_a_picture_has_a_key(url):
+    assert FORMS["image"][1](url) == url.removeprefix("https://")

@@ -197,6 +197,15 @@ def test_the_price_that_is_paid(offers, expected):
         ('<del><i itemprop="price">9 €</i></del><i itemprop="price">7 €</i>', ("7.00", "9.00")),
         ('<i itemprop="price" content="34.777206">34,78 €</i>', ("34.78", None)),
         ('<i itemprop="price" content="1.299">1 299 €</i>', ("1299.00", None)),
+        ('<i itemprop="price" content="1.290">1 290 €</i>', ("1290.00", None)),
+        ('<i itemprop="price" content="2.000">2 000 €</i>', ("2000.00", None)),
+        ('<i itemprop="price" content="1.290">1,29 €</i> 1290 g', ("1.29", None)),
+        ('<i itemprop="price" content="12.500">13 €</i>', ("12.50", None)),
+        ('<i itemprop="price" class="bold-price">7 €</i>', ("7.00", None)),
+        (
+            '<i itemprop="price" class="aOldPrice">9 €</i><i itemprop="price">7 €</i>',
+            ("7.00", "9.00"),
+        ),
         ('<i itemprop="price" content="1.299">1,299 €</i>', ("1.299", None)),
         ('<i itemprop="price" content="30.00">34,78 €</i>', ("30.00", None)),
     ],
@@ -235,6 +244,12 @@ def test_variants_of_a_group():
         ("Kann S", "K-S", "12.50", "Ahi", URL + "?size=s"),
     ]
     assert "/toode/kann-xl" in Markup(Document(URL, html.encode())).links()
+
+
+def test_a_variants_traits_are_never_all_its_name():
+    variants = [{"@id": "#v", "color": "Black", "size": size, "offers": OFFER} for size in "SM"]
+    group = {"@type": "ProductGroup", "name": "Black Diamond jope", "hasVariant": variants}
+    assert read(json_ld(group), "name") == [(f"Black Diamond jope Black {s}",) for s in "SM"]
 
 
 def test_variants_that_point_to_their_group():

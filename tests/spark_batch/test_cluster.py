@@ -19,8 +19,9 @@ from shopsift import cli, submit
 from shopsift.dedup.private.links import links_of
 from shopsift.errors import EngineError, InputError
 from shopsift.importers import batches, nquads, pages
+from shopsift.spark_batch.engines import open_engine
 from shopsift.spark_batch.flow import Sizes
-from shopsift.spark_batch.job import open_engine, run_job
+from shopsift.spark_batch.job import run_job
 from shopsift.spark_batch.options import Options
 from shopsift.store.folder import Store
 from tests.dedup.vectors import THRESHOLDS, brute_force, families, lists

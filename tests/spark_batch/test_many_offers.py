@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from shopsift.dedup.products.candidates.block_split import assigned, match_tasks
 from shopsift.spark_batch import embedded
 from shopsift.spark_batch.columns import hashes, table_of
+from shopsift.spark_batch.engines import open_engine
 from shopsift.spark_batch.flow import Flow, Sizes
-from shopsift.spark_batch.job import open_engine
 from shopsift.spark_batch.matching import changes
 from shopsift.spark_batch.matching.blocks import in_blocks
 from shopsift.spark_batch.matching.components import EDGES, components

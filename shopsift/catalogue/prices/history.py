@@ -122,7 +122,7 @@ class History:
         seen["rank"] = seen["source"].astype(np.int64) << 31 | seen["revision"]
         seen = _only(seen, _is_greatest(seen["cell"], seen["rank"], state.size))
         # An offer's prices are those in its latest currency.
-        rank = np.where(seen["price"] > 0, seen["rank"], 0)
+        rank = np.where(seen["price"] > 0, seen["rank"] + 1, 0)
         latest = _is_greatest(seen["offer"], rank, len(offers))
         currency = np.zeros(len(offers), np.int64)
         currency[seen["offer"][latest]] = seen["currency"][latest]

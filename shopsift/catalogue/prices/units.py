@@ -5,9 +5,8 @@ from math import isclose, prod
 
 import pyarrow as pa
 
-from shopsift.dedup.products.wording.meaning import MAX_NAME
-from shopsift.dedup.products.wording.quantities import PACK, take_quantities
-from shopsift.dedup.products.wording.spelling import plain, spelt_out
+from shopsift.dedup.products.wording.meaning import without_quantities
+from shopsift.dedup.products.wording.quantities import PACK
 from shopsift.records import PRICE_LIMIT
 from shopsift.store.schemas import PRICE
 
@@ -16,7 +15,7 @@ _THOUSAND = {"g": "kg", "ml": "l"}
 
 def content_of(name: str) -> tuple[float, str] | None:
     """How many `kg`, `l` or `piece` a name offers. None if it does not say, or says two things."""
-    _, quantities = take_quantities(spelt_out(plain(name[:MAX_NAME])).strip())
+    _, quantities = without_quantities(name)
     counts = [each.amount for each in quantities if each.unit == PACK]
     amounts = sorted(each for each in quantities if each.unit in _THOUSAND)
     if amounts and amounts[0].unit == amounts[-1].unit:

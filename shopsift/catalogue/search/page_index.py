@@ -17,7 +17,7 @@ from shopsift.catalogue.search.terms import TOKENIZER, stems_of, terms_of, terms
 from shopsift.catalogue.tables import read_table
 from shopsift.dedup.pages.folding import Document, document_of
 from shopsift.dedup.pages.pagerank import pagerank
-from shopsift.dedup.products.sparse import Pairs, Vocabulary
+from shopsift.dedup.sparse import Pairs, Vocabulary
 from shopsift.records import Row
 from shopsift.store.folder import Store
 from shopsift.store.runs import Run

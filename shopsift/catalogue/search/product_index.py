@@ -8,7 +8,7 @@ from operator import itemgetter
 from shopsift.catalogue.database import BATCH_ROWS, Database, scratch_database
 from shopsift.catalogue.search.indexes import Index
 from shopsift.catalogue.search.query import index_endings
-from shopsift.catalogue.search.questions import index_questions
+from shopsift.catalogue.search.review_pairs import index_questions
 from shopsift.catalogue.search.terms import TOKENIZER, code_of, terms_of, terms_of_name
 from shopsift.catalogue.tables import offers_query
 from shopsift.records import UNAVAILABLE, Row

@@ -99,7 +99,7 @@ def _joined(
     with showing_activity("Comparing the encodings"):
         if master is None:
             return gathered(join(left, right, threshold, threads=threads or cpu_count()), max_pairs)
-        from shopsift.spark_batch.job import spark_module
+        from shopsift.spark_batch.engines import spark_module
 
         with spark_module().spark_engine(master) as engine:
             from shopsift.spark_batch.spark_link import join_on_spark

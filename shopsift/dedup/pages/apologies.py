@@ -35,6 +35,6 @@ def _is_apology(text: str) -> bool:
     text = _ADDRESS.sub(" ", text[:300])
     sentence = max(_SENTENCE_END.split(text.lower()), key=lambda each: bool(_DENIAL.search(each)))
     words = _WORD.findall(sentence)
-    if words == ["404"] and text.strip() != "404":
-        return False  # As in the title "Peugeot - 404".
+    if len(words) == 1:
+        return text.strip() == "404"  # Not the title "Peugeot - 404", nor the brand Nothing.
     return bool(_DENIAL.search(sentence)) and all(map(_VOCABULARY.fullmatch, words))

@@ -15,7 +15,7 @@ from xxhash import xxh3_64_hexdigest, xxh32_intdigest
 
 from shopsift.dedup.pages.fingerprints import shingles
 from shopsift.dedup.products.names import colours_in
-from shopsift.dedup.products.sparse import Bools, Floats, Ints, Matrix, column_counts
+from shopsift.dedup.sparse import Bools, Floats, Ints, Matrix, column_counts
 
 RESEMBLANCE, COSINE = 0.75, 0.9
 # A line or two are contained in every page of a shop.

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from shopsift.dedup.products.sparse import Floats, Pairs
+from shopsift.dedup.sparse import Floats, Pairs
 
 _DAMPING, _TOLERANCE, _MOST_ROUNDS = 0.85, 1e-9, 200
 

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from shopsift.dedup.products import sparse
+from shopsift.dedup import sparse
 from shopsift.dedup.products.record import Listing
-from shopsift.dedup.products.sparse import Bools, Floats, Ints, Matrix, Pairs, Vocabulary
 from shopsift.dedup.products.wording.codes import squashed
 from shopsift.dedup.products.wording.markers import ACCESSORIES, marker_of
 from shopsift.dedup.products.wording.meaning import (
@@ -18,6 +17,7 @@ from shopsift.dedup.products.wording.meaning import (
     trigrams,
 )
 from shopsift.dedup.products.wording.quantities import UNITS
+from shopsift.dedup.sparse import Bools, Floats, Ints, Matrix, Pairs, Vocabulary
 
 
 class Corpus:

@@ -8,7 +8,7 @@ from shopsift.dedup.products.record import Link, Reason, Record
 from shopsift.dedup.products.traits import far_in_price
 
 # GS1 leaves these to each shop, so two shops may give one of them to different things.
-_IN_STORE_PREFIXES = ("02", "002", "004")
+_IN_STORE_PREFIXES = ("02", "002", "004", "0000000", "0000002")
 
 
 def without_shared_images(records: Iterable[Record]) -> Iterator[Record]:
@@ -25,7 +25,7 @@ def link_gtins(records: Iterable[Record]) -> Iterator[Link]:
             trusted = _unique_in_shop(group, lambda r: (r.sku or r.name, r.price))
             shops = _groups(trusted, lambda record: record.shop).values()
             yield from (link for own in shops for link in _star(Reason.GTIN, own))
-            for link in _star(Reason.GTIN, [own[0] for own in shops]):
+            for link in _star_from_the_middle(Reason.GTIN, [own[0] for own in shops]):
                 if _is_barcode_borne_out(str(gtin), link.left, link.right):
                     yield link
 
@@ -49,10 +49,7 @@ def link_names(records: Iterable[Record]) -> Iterator[Link]:
 
 
 def _link_namesakes(records: list[Record]) -> Iterator[Link]:
-    """From the middle price, so that one odd offer does not part the rest."""
-    ordered = sorted(records, key=lambda record: (record.price or "", record))
-    middle = len(ordered) // 2
-    for link in _star(Reason.NAME, ordered[middle:] + ordered[:middle]):
+    for link in _star_from_the_middle(Reason.NAME, records):
         if link.left.shop != link.right.shop and not far_in_price(link.left, link.right):
             yield link
 
@@ -74,6 +71,13 @@ def _unique_in_shop(group: list[Record], article: Callable[[Record], Hashable]) 
 
 def _star(reason: Reason, records: list[Record]) -> Iterator[Link]:
     return (Link(reason, records[0], other) for other in records[1:])
+
+
+def _star_from_the_middle(reason: Reason, records: list[Record]) -> Iterator[Link]:
+    """From the middle price, so that one odd offer does not part the rest."""
+    ordered = sorted(records, key=lambda record: (record.price or "", record))
+    middle = len(ordered) // 2
+    return _star(reason, ordered[middle:] + ordered[:middle])
 
 
 def _is_barcode_borne_out(gtin: str, left: Record, right: Record) -> bool:

@@ -9,8 +9,8 @@ import numpy as np
 from shopsift.dedup.products.matcher import Matcher
 from shopsift.dedup.products.scoring.adaptation import FEWEST_LABELS, adapted, calibration, tune
 from shopsift.dedup.products.scoring.model import Adaptation, Model
-from shopsift.dedup.products.sparse import Floats
 from shopsift.dedup.products.truth import Scores, Truth
+from shopsift.dedup.sparse import Floats
 from shopsift.errors import InputError
 
 _FOLDS = 4

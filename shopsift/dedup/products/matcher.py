@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from shopsift.dedup.products import reasons, sparse, ties
+from shopsift.dedup import sparse
+from shopsift.dedup.products import reasons, ties
 from shopsift.dedup.products.candidates.passes import DEFAULT_PASSES, candidates
 from shopsift.dedup.products.clusters import REVIEWED_APART, UNLIKE, Clusters, Edge
 from shopsift.dedup.products.corpus import Corpus
@@ -18,11 +19,11 @@ from shopsift.dedup.products.repeats import link_repeats
 from shopsift.dedup.products.scoring.adaptation import adapted, calibration, tune
 from shopsift.dedup.products.scoring.model import Adaptation, Model
 from shopsift.dedup.products.scoring.rounds import Scored, score
-from shopsift.dedup.products.sparse import Bools, Floats, Pairs, Vocabulary
 from shopsift.dedup.products.traits import far_in_price
 from shopsift.dedup.products.wording.conflicts import Conflict, conflicts
 from shopsift.dedup.products.wording.meaning import understand
 from shopsift.dedup.products.wording.siblings import sibling_sign
+from shopsift.dedup.sparse import Bools, Floats, Pairs, Vocabulary
 
 _TIE = "another product fits just as well"
 # A pair that is not joined is worth showing from this chance up.

@@ -17,6 +17,7 @@ _COLOURS = {
     "green": "roheline|зел[её]н", "yellow": "kollane|ж[её]лт", "grey": "hall|gray|сер",
     "brown": "pruun|коричнев", "pink": "roosa|розов", "beige": "beež|бежев",
     "purple": "lilla|фиолетов", "orange": "oranž|оранжев",
+    "silver": "hõbedane|серебрист", "gold": "kuldne|золотой|золот",
 }  # fmt: skip
 # The Russian stem is last in each, so the ending is its.
 _COLOUR = re.compile(

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 # Its start says what the article is. The rest is mostly terms of sale.
-MAX_DESCRIPTION = 600
+MATCHED_DESCRIPTION = 600
 
 
 class Record(NamedTuple):

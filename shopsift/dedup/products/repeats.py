@@ -8,9 +8,7 @@ from shopsift.dedup.products.names import normal_name, numbers_in
 from shopsift.dedup.products.record import Link, Listing, Reason
 from shopsift.dedup.products.traits import told_apart
 from shopsift.dedup.products.wording.conflicts import conflicts
-from shopsift.dedup.products.wording.meaning import MAX_NAME, Meaning
-from shopsift.dedup.products.wording.quantities import take_quantities
-from shopsift.dedup.products.wording.spelling import plain, spelt_out
+from shopsift.dedup.products.wording.meaning import MAX_NAME, Meaning, without_quantities
 
 # A shop that words one article in more ways than this is listing different ones.
 _MOST_WORDINGS = 20
@@ -53,5 +51,5 @@ def _could_be_one(one: Listing, ours: Meaning, other: Listing, theirs: Meaning) 
 
 def _phrases(name: str) -> list[str]:
     """What stands between its spaces, without the quantities."""
-    text, _ = take_quantities(spelt_out(plain(name)).strip())
+    text, _ = without_quantities(name)
     return list(filter(None, map(normal_name, text.split())))

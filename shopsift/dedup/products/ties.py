@@ -4,7 +4,7 @@ import numpy as np
 
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.scoring.rounds import Scored
-from shopsift.dedup.products.sparse import Bools, Ints, Pairs, Vocabulary
+from shopsift.dedup.sparse import Bools, Ints, Pairs, Vocabulary
 
 
 def in_one_shop(scored: Scored) -> Bools:

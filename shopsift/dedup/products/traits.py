@@ -58,9 +58,9 @@ def _image_key(url: str) -> str:
         parts = urlsplit(url)
     except ValueError:
         return url
-    return (
-        parts.netloc + parts.path + ("" if is_file(url) or not parts.query else f"?{parts.query}")
-    )
+    # The address may be relative, which `is_file` does not take.
+    is_whole = not parts.query or is_file(f"http://x/{parts.path}")
+    return parts.netloc + parts.path + ("" if is_whole else f"?{parts.query}")
 
 
 # Each trait -> the offer's field that it comes from, and how.

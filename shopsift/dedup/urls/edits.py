@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from enum import StrEnum
-from itertools import takewhile
 from typing import NamedTuple
 from urllib.parse import unquote
+
+from rapidfuzz.distance import Postfix, Prefix
 
 from shopsift.dedup.urls.shapes import Address, language_folder, name_of, selects_pages
 
@@ -135,14 +136,10 @@ def _replacement(one: str, other: str) -> Edit:
     short, long = (
         _PATH_PIECE.findall(path) for path in sorted((one, other), key=lambda p: (len(p), p))
     )
-    start = _shared(short, long)
-    end = _shared(short[start:][::-1], long[start:][::-1])
+    start = Prefix.similarity(short, long)
+    end = Postfix.similarity(short[start:], long[start:])
     # A last slash is part of the path's end.
     end -= end == 1 and long[-1] == "/"
     old, new = ("".join(pieces[start : len(pieces) - end]) for pieces in (long, short))
     before, after = ("", "$") if not end else ("" if start else "^", "")
     return Edit(Action.REPLACE, f"{before}{old}{after}", f"{before}{new}{after}")
-
-
-def _shared(one: list[str], other: list[str]) -> int:
-    return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(one, other, strict=False)))

@@ -108,5 +108,5 @@ def _contradicts(node: Node, data: dict[str, Any]) -> bool:
         return True
     return any(
         name in data and (known := node.literals(name)) and known[0].text != str(data[name])
-        for name in ("name", "sku", "price")
+        for name in ("name", "sku", "price", "gtin", "gtin13", "color", "size")
     )

@@ -11,7 +11,9 @@ from shopsift.extract.text import text_of
 # No shop nests items this deep, and it keeps recursion far from Python's limit.
 MAX_DEPTH = 50
 _STRUCK_TAGS = ("del", "s", "strike")
-_STRUCK_CLASS = re.compile(r"(?:old|was|compare)[-_]*(?:at[-_]*)?price|price[-_]*(?:old|was)", re.I)
+_STRUCK_CLASS = re.compile(
+    r"(?:(?<!\b[bgs])(?<!_[bgs])old|was|compare)[-_]*(?:at[-_]*)?price|price[-_]*(?:old|was)", re.I
+)
 
 
 class Literal(NamedTuple):

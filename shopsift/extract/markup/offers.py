@@ -10,8 +10,8 @@ from shopsift.dedup.urls.canonical import canonical_key, shop_of, without_noise
 from shopsift.errors import PageError
 from shopsift.extract.document import Document
 from shopsift.extract.markup import jsonld, microdata, opengraph, rdfa
-from shopsift.extract.markup.forms import Visible
 from shopsift.extract.markup.ownership import own_products
+from shopsift.extract.markup.visible import Visible
 from shopsift.extract.markup.vocabulary import addresses, name_of, products_among, read_offers, text
 from shopsift.records import Offer, as_row
 

@@ -11,9 +11,9 @@ from shopsift.dedup.products.names import normal_name
 from shopsift.dedup.urls.unwanted import is_action, is_file
 from shopsift.extract.document import Document
 from shopsift.extract.links import links_of
-from shopsift.extract.markup.forms import Visible
 from shopsift.extract.markup.nodes import Node
-from shopsift.extract.markup.vocabulary import addresses, name_of, offers_of, variants_of
+from shopsift.extract.markup.visible import Visible
+from shopsift.extract.markup.vocabulary import GTINS, addresses, name_of, offers_of, variants_of
 from shopsift.extract.text import text_of
 from shopsift.extract.tiles import holds_others
 
@@ -22,7 +22,7 @@ _POINTS_TO_OTHERS = (
     "isrelatedto", "issimilarto", "isaccessoryorsparepartfor", "isconsumablefor", "itemlistelement",
     "item", "typeofgood", "predecessorof", "successorof", "makesoffer",
 )  # fmt: skip
-_CODES = ("sku", "mpn", "productid", "productgroupid", "gtin", "gtin8", "gtin12", "gtin13")
+_CODES = ("sku", "mpn", "productid", "productgroupid", *GTINS)
 
 
 class _Tie(IntEnum):

@@ -8,12 +8,11 @@ from urllib.parse import urlsplit
 
 from shopsift.dedup.products.names import colours_in, normal_name
 from shopsift.extract.document import Document
-from shopsift.extract.prices import shown_numbers
+from shopsift.extract.prices import POINT_FOR_THOUSANDS, shown_numbers
 from shopsift.extract.text import clean, text_of
 
 _SEPARATOR = re.compile(r" (?:[-–—|•·»~/@]|::) | ?\| ?")
 _SIZE = re.compile(r"(?i)\d|\bx*[sml]\b")
-_POINT_FOR_THOUSANDS = {"de", "es", "it", "nl", "pt", "da", "tr", "el", "ro"}
 _CENT = Decimal("0.01")
 
 
@@ -66,14 +65,16 @@ class Visible:
     def price(self, marked_up: Decimal) -> Decimal:
         """The price as shown, where markup has it unrounded or with thousands for decimals."""
         cents = marked_up.quantize(_CENT, ROUND_HALF_UP)
-        if marked_up == cents:
+        pointed = f"{marked_up:.3f}"
+        # 1.290 has whole cents too, and only how it was written tells that it may be thousands.
+        if marked_up == cents and not self.document.mentions(f'"{pointed}"'.encode()):
             return marked_up
         if self.shows(marked_up):
             # "1.299" on the page is as ambiguous as in markup, but the page has a language.
-            thousands = self.document.language in _POINT_FOR_THOUSANDS and marked_up > 1
-            pointed = f"{marked_up.normalize():f}" in self.document.text
-            return marked_up * 1000 if thousands and pointed else marked_up
-        forms = (cents, marked_up * 1000, marked_up.quantize(Decimal(1), ROUND_HALF_UP))
+            thousands = self.document.language in POINT_FOR_THOUSANDS and marked_up >= 1
+            return marked_up * 1000 if thousands and pointed in self.document.text else marked_up
+        whole = marked_up if marked_up == cents else marked_up.quantize(Decimal(1), ROUND_HALF_UP)
+        forms = (cents, marked_up * 1000, whole)
         return next((form for form in forms if form and self.shows(form)), marked_up)
 
     def shows(self, amount: Decimal) -> bool:

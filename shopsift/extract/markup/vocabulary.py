@@ -20,7 +20,7 @@ _SALEABLE_TYPES = {"book", "vehicle", "car", "motorcycle", "drug", "dietarysuppl
 _OFFER_TYPES = {"offer", "aggregateoffer", "offer-aggregate", "offering"}
 _OFFERS = ("offers", "offer", "offerdetails")
 _OFFERED = ("itemoffered", "includes")
-_GTINS = ("gtin", "gtin13", "gtin14", "gtin12", "gtin8", "ean", "upc", "isbn", "hasean_ucc-13")
+GTINS = ("gtin", "gtin13", "gtin14", "gtin12", "gtin8", "ean", "upc", "isbn", "hasean_ucc-13")
 _TRAITS = ("color", "size", "material", "pattern")
 
 
@@ -173,8 +173,8 @@ def _article(node: Node) -> Offer:
         or _first(read_code, (each for each in identifiers if not re.search(r"[\s:]", each))),
         mpn=_first(read_code, _texts(node, "mpn", "hasmpn"))
         or _first(read_code, (code for label, _, code in labelled if label.lower() == "mpn")),
-        gtin=_first(read_gtin, _texts(node, *_GTINS))
-        or _first(read_gtin, (code for label, _, code in labelled if label.lower() in _GTINS)),
+        gtin=_first(read_gtin, _texts(node, *GTINS))
+        or _first(read_gtin, (code for label, _, code in labelled if label.lower() in GTINS)),
         image_url=next(iter(addresses(node, "image", "photo", "depiction")), None),
     )
 
@@ -186,7 +186,7 @@ def _variant(parent: Offer, *nodes: Node) -> Offer:
         own = _article(node)
         traits = " ".join(filter(None, (text(node, trait) for trait in _TRAITS)))
         name = own.name if own.name not in ("", parent.name) else traits
-        if name and not _shares_a_word(name, parent.name):
+        if name and (name == traits or not _shares_a_word(name, parent.name)):
             name = f"{parent.name} {name}".strip()
         given: dict[str, Any] = as_row(own) | {"name": name}
         variant = replace(variant, **{field: value for field, value in given.items() if value})

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shopsift.dedup.products.candidates.block_split import assigned, match_tasks
-from shopsift.dedup.products.sparse import Ints
+from shopsift.dedup.sparse import Ints
 from shopsift.spark_batch.columns import HASH, mixed, table_of, values, with_columns
 from shopsift.spark_batch.engine import Dataset, Router, Step
 from shopsift.spark_batch.flow import Flow

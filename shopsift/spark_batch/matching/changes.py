@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopsift.dedup.products.sparse import Bools
 from shopsift.dedup.sorted_keys import places
+from shopsift.dedup.sparse import Bools
 from shopsift.spark_batch.absences import not_retired
 from shopsift.spark_batch.columns import (
     HASH,

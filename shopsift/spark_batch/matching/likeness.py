@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
 from sparse_dot_topn import sp_matmul_topn
 
-from shopsift.dedup.products.sparse import row_numbers
 from shopsift.dedup.sorted_keys import places, starts
+from shopsift.dedup.sparse import row_numbers
 from shopsift.spark_batch.columns import codes, flags, mixed, values
 from shopsift.spark_batch.engine import Dataset
 from shopsift.spark_batch.flow import Flow

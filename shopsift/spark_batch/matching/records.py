@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from shopsift.dedup.products.names import normal_name
 from shopsift.dedup.products.pictures import picture_of
-from shopsift.dedup.products.record import MAX_DESCRIPTION, Link, Listing, Reason, Record
+from shopsift.dedup.products.record import MATCHED_DESCRIPTION, Link, Listing, Reason, Record
 from shopsift.dedup.products.traits import FORMS, Traits
 from shopsift.spark_batch.columns import HASH, converted, flags, table_of, values, with_columns
 from shopsift.store.schemas import TEXT
@@ -105,7 +105,7 @@ def _listings(offers: pa.Table, *, is_translation: bool) -> tuple[pa.Table, pa.A
     table = with_columns(
         offers,
         LISTINGS,
-        description=pc.utf8_slice_codeunits(offers["description"], 0, MAX_DESCRIPTION),
+        description=pc.utf8_slice_codeunits(offers["description"], 0, MATCHED_DESCRIPTION),
         # By way of text, which rounds as Python does.
         price=offers["price"].cast(TEXT).cast(pa.float64()),
         **{trait: records[trait] for trait in ("sku", "gtin", "image")},

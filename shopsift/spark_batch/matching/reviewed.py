@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shopsift.dedup.products.decisions import Decisions, decided_links, offers_in
-from shopsift.dedup.products.sparse import Bools
+from shopsift.dedup.sparse import Bools
 from shopsift.spark_batch.columns import HASH, flags, values, with_columns
 from shopsift.spark_batch.engine import Dataset
 from shopsift.spark_batch.flow import Flow

@@ -10,7 +10,7 @@ from shopsift.dedup.products import joins
 from shopsift.dedup.products.decisions import Decisions
 from shopsift.dedup.products.neighbourhood import CAREFUL_PASSES, THESIS_PASS
 from shopsift.dedup.products.record import Link, Record
-from shopsift.dedup.products.sparse import Bools
+from shopsift.dedup.sparse import Bools
 from shopsift.spark_batch.columns import codes, table_of
 from shopsift.spark_batch.engine import Dataset
 from shopsift.spark_batch.flow import Flow

@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopsift.dedup.products.sparse import Ints
 from shopsift.dedup.sorted_keys import places
+from shopsift.dedup.sparse import Ints
 from shopsift.spark_batch.columns import HASH, flags, hashes, lists, looked_up, values, whole
 from shopsift.spark_batch.engine import Dataset, Router
 from shopsift.spark_batch.flow import Flow

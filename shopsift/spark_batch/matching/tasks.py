@@ -18,7 +18,7 @@ from shopsift.dedup.products.decisions import Decisions
 from shopsift.dedup.products.matcher import Matcher
 from shopsift.dedup.products.reasons import RULES
 from shopsift.dedup.products.scoring.model import Adaptation, Model
-from shopsift.dedup.products.sparse import Ints
+from shopsift.dedup.sparse import Ints
 from shopsift.spark_batch.columns import hashes, looked_up, mixed, table_of, values, with_columns
 from shopsift.spark_batch.engine import Dataset, Router
 from shopsift.spark_batch.flow import Flow

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shopsift.dedup.products.neighbourhood import Pass, link_pairs
-from shopsift.dedup.products.sparse import Ints
+from shopsift.dedup.sparse import Ints
 from shopsift.spark_batch.columns import Column, flags, values, whole
 from shopsift.spark_batch.engine import Dataset, Router
 from shopsift.spark_batch.flow import Flow

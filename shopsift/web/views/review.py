@@ -7,7 +7,7 @@ from flask import Blueprint, abort, redirect, url_for
 from flask.typing import ResponseReturnValue
 
 from shopsift.catalogue.search.lookups import offer_named
-from shopsift.catalogue.search.questions import OpenPair, questions_in
+from shopsift.catalogue.search.review_pairs import OpenPair, questions_in
 from shopsift.catalogue.search.terms import chunks_of
 from shopsift.dedup.products.decisions import pair_of
 from shopsift.errors import InputError

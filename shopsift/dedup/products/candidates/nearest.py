@@ -9,10 +9,10 @@ import numpy as np
 from scipy.sparse import csr_array, csr_matrix
 from sparse_dot_topn import sp_matmul_topn
 
-from shopsift.dedup.products import sparse
+from shopsift.dedup import sparse
 from shopsift.dedup.products.corpus import Corpus
-from shopsift.dedup.products.sparse import Floats, Ints, Matrix, Pairs, Vocabulary
 from shopsift.dedup.products.wording.meaning import Meaning
+from shopsift.dedup.sparse import Floats, Ints, Matrix, Pairs, Vocabulary
 
 # A search reads this many entries of the index at most, which keeps the whole pass linear.
 _READS = 4000

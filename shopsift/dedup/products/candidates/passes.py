@@ -5,12 +5,12 @@ from fractions import Fraction
 
 import numpy as np
 
-from shopsift.dedup.products import sparse
+from shopsift.dedup import sparse
 from shopsift.dedup.products.candidates.nearest import nearest
 from shopsift.dedup.products.candidates.ppjoin import similar_sets
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.neighbourhood import neighbours
-from shopsift.dedup.products.sparse import Ints, Pairs
+from shopsift.dedup.sparse import Ints, Pairs
 
 # A code that more offers have names a series or a standard.
 _MOST_WITH_A_CODE = 40

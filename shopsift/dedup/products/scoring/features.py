@@ -11,11 +11,11 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 from scipy.sparse import vstack
 
-from shopsift.dedup.products import sparse
+from shopsift.dedup import sparse
 from shopsift.dedup.products.corpus import Corpus
-from shopsift.dedup.products.sparse import Bools, Floats, Ints, Matrix, Pairs, Rows
 from shopsift.dedup.products.wording.meaning import WORD_IS_SAID, Kind
 from shopsift.dedup.products.wording.quantities import PACK, SIZE, UNITS
+from shopsift.dedup.sparse import Bools, Floats, Ints, Matrix, Pairs, Rows
 
 Features = dict[str, Floats]
 _AMOUNTS = sum(1 << UNITS.index(unit) for unit in ("g", "ml", "gb", SIZE))

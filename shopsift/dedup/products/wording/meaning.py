@@ -85,10 +85,15 @@ class Meaning:
         return "\n".join(("", *_atoms_given(self), ""))
 
 
+def without_quantities(name: str) -> tuple[str, frozenset[Quantity]]:
+    """A shop's name for an article in plain spelling, and the quantities that were in it."""
+    return take_quantities(spelt_out(plain(name[:MAX_NAME])).strip())
+
+
 def understand(
     name: str, brand: str | None = None, mpn: str | None = None, description: str | None = None
 ) -> Meaning:
-    text, quantities = take_quantities(spelt_out(plain(name[:MAX_NAME])).strip())
+    text, quantities = without_quantities(name)
     words = _words(text)
     codes = codes_in(text)
     maker = tuple(word for word in _words(plain(brand or "")) if word not in _LEGAL_FORMS)

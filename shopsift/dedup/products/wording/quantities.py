@@ -45,7 +45,7 @@ UNITS = (*_UNITS, SIZE)
 _THOUSANDS = {"g": "kg", "ml": "l", "mm": "m", "gb": "tb", "mhz": "ghz", "w": "kw"}
 _SPELLINGS = [(unit, *each) for unit, spellings in _UNITS.items() for each in spellings.items()]
 _UNIT = [(re.compile(pattern), unit, factor) for unit, pattern, factor in _SPELLINGS]
-_NUMBER = r"(?:[1-9]\d{0,2}(?:,000)+|[1-9] 000|\d{1,6}(?:[.,]\d{1,4})?)"
+_NUMBER = r"(?:[1-9]\d{0,2}(?:,000)+|[1-9]\d? 000|\d{1,6}(?:[.,]\d{1,4})?)"
 _NUMBERS = re.compile(_NUMBER)
 _TIMES = r" ?[x*h] ?"
 _QUANTITY = re.compile(
@@ -73,7 +73,9 @@ def take_quantities(text: str) -> tuple[str, frozenset[Quantity]]:
         if _NO_AMOUNT.fullmatch(match[0]):
             return match[0]
         unit, factor = _unit_of(match["unit"])
-        *counts, amount = map(_number, _NUMBERS.findall(match["numbers"]))
+        # Shops sell 1,000 ml and 1,000 kg, and each is one litre or kilogram.
+        numbers = match["numbers"].replace(",", ".") if factor == 1000 else match["numbers"]
+        *counts, amount = map(_number, _NUMBERS.findall(numbers))
         counts += [float(match["times"])] if match["times"] else []
         # 40x60 cm is two lengths, but 6x0,33 l is six bottles.
         lengths = counts if unit in ("mm", "in", "ft") else []
