@@ -1,0 +1,45 @@
+"""A store of every format that has been released opens whole, and goes on."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from shopsift.store.folder import FORMAT
+from tests.store.formats.make import FEED, SHOP, TABLES, Proxied, through
+from tests.support import crawl, rows, shopsift
+
+
+@pytest.fixture(params=range(1, FORMAT + 1), autouse=True)
+def _unpacked(request, tmp_path):
+    with tarfile.open(Path(__file__).parent / "formats" / f"{request.param}.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+
+
+def assert_as_saved(name, text):
+    """Fields may have been added since."""
+    saved = Path(f"{name}.jsonl").read_bytes().splitlines()
+    assert saved
+    for then, now in zip(saved, text.splitlines(), strict=True):
+        assert json.loads(now).items() >= json.loads(then).items()
+
+
+def test_it_gives_what_it_gave():
+    assert "is whole" in shopsift("check").stderr
+    for table in TABLES:
+        assert_as_saved(table, shopsift("export", table).stdout)
+    assert_as_saved("rules", shopsift("rules", "--json").stdout)
+
+
+def test_another_night_keeps_its_ids_and_history(serve):
+    ids = {row["offer_id"]: row["product_id"] for row in rows("offers")}
+    history = {(row["offer_id"], row["observed_at"], row["price"]) for row in rows("prices")}
+    site = serve(Proxied())
+    assert "going on after" in crawl(SHOP, env=through(site)).stderr
+    Path("feed.csv").write_text(FEED.format(price=19), encoding="utf-8")
+    shopsift("import", "feed.csv")
+    shopsift("dedup")
+    assert {row["offer_id"]: row["product_id"] for row in rows("offers")} == ids
+    now = {(row["offer_id"], row["observed_at"], row["price"]) for row in rows("prices")}
+    assert (len(now - history), history - now) == (len(ids), set())

@@ -1,0 +1,53 @@
+"""What programs may rely on. A line of the list may be added, and never taken away."""
+
+import inspect
+from pathlib import Path
+
+import click
+
+import shopsift
+from shopsift.catalogue import tables
+from shopsift.cli import shopsift as command_line
+from shopsift.crawler.settings import OWN_SETTINGS
+from shopsift.records import Prints
+from shopsift.spark_batch.loose_rows import MATCHED
+from shopsift.store.schemas import DECISIONS, LINKED
+from shopsift.web.app import make_app
+from shopsift.web.site import Site
+
+
+def python_names():
+    for name in shopsift.__all__:
+        value = getattr(shopsift, name)
+        if inspect.isclass(value):
+            yield from (f"python {name}.{each}" for each in vars(value) if each[0] != "_")
+            yield f"python {name}"
+        else:
+            yield f"python {name}({', '.join(inspect.signature(value).parameters)})"
+
+
+def command_names(command, path):
+    for parameter in command.params:
+        names = parameter.opts if isinstance(parameter, click.Option) else ["ARGUMENT"]
+        choices = [f"={each}" for each in getattr(parameter.type, "choices", ())] or [""]
+        yield from (f"{path} {name}{choice}" for name in names for choice in choices)
+    for name, each in getattr(command, "commands", {}).items():
+        yield from command_names(each, f"{path} {name}")
+
+
+def public_names(store):
+    yield from python_names()
+    yield from command_names(command_line, "shopsift")
+    yield from (f"setting {name}" for name in OWN_SETTINGS)
+    yield from (f"meta shopsift_page.{name}" for name in Prints._fields)
+    schemas = tables.SCHEMAS | {"decisions": DECISIONS, "match": MATCHED, "link": LINKED}
+    yield from (f"field {table}.{name}" for table in schemas for name in schemas[table].names)
+    with Site(store) as site:
+        for rule in make_app(site).url_map.iter_rules():
+            if rule.rule.startswith("/api"):
+                yield from (f"route {verb} {rule}" for verb in rule.methods & {"GET", "POST"})
+
+
+def test_the_public_names_are_those_listed(store):
+    listed = Path(__file__).with_name("public_names.txt").read_text(encoding="utf-8").splitlines()
+    assert sorted(set(public_names(store))) == listed
