@@ -32,7 +32,8 @@ def decode(body: bytes, content_type: str = "") -> str:
         return body.decode()
     except UnicodeDecodeError:
         pass
-    declared = [http_content_type_encoding(content_type), html_body_declared_encoding(body)]
+    # w3lib's Rust panics, past any `except Exception`, where a page is cut off at `<meta`.
+    declared = [http_content_type_encoding(content_type), html_body_declared_encoding(body + b" >")]
     legacy = [name for name in declared if name and not name.startswith("utf")]
     legacy.sort(key=lambda name: name == _SERVER_DEFAULT)
     for name in legacy:

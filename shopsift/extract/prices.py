@@ -80,7 +80,7 @@ MONEY = re.compile(
     re.IGNORECASE,
 )
 _THREE_DECIMALS = re.compile(r"(\d+)([.,])\d{3}")
-_BOTH_MARKS = re.compile(r"\d{1,3}(?:([.,])\d{3})+(?!\1)([.,])\d+")
+_BOTH_MARKS = re.compile(r"\d{1,3}([.,])\d{3}(?:\1\d{3})*(?!\1)([.,])\d+")
 _NOW = re.compile(r"(?i)(?<=\d).{0,5}?\b(?:now|nüüd|сейчас)\b(?=\D{0,6}\d)")
 _RANGE = re.compile(rf"({_NUMBER}) (?:to|kuni|до|bis|[-–]) {_NUMBER}", re.IGNORECASE)
 _WIDE = str.maketrans("０１２３４５６７８９．，", "0123456789.,")

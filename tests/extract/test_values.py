@@ -111,3 +111,8 @@ def test_barcodes(text, gtin):
 def test_availability():
     words = ["in stock", "schema:SoldOut", "Laost otsas", "homme"]
     assert list(map(read_availability, words)) == ["InStock", "SoldOut", "OutOfStock", None]
+
+
+def test_what_fuzzing_found():
+    assert decode(b"\xf5un <meta") == "õun <meta"
+    assert read_amount("422.501,422.50") is None
