@@ -16,6 +16,9 @@ def read_secret(path: Path | None, variable: str) -> bytes | None:
     try:
         with path.open("rb") as file:
             content = file.read(_MOST_BYTES + 1)
+    except FileNotFoundError as error:
+        # Not named: it may be the secret itself.
+        raise InputError("the secret's or token's file is not there: give its name") from error
     except OSError as error:
         raise InputError(f"cannot read {path}: {first_line(error)}") from error
     if len(content) > _MOST_BYTES:

@@ -8,9 +8,8 @@ import numpy as np
 import numpy.typing as npt
 from pyspark import SparkContext, StorageLevel
 
-from shopsift.dedup.private.links import gathered, too_many
+from shopsift.dedup.private.links import TooManyPairsError, gathered
 from shopsift.dedup.private.p4join import Found, Vectors, can_meet, join, lengths_of
-from shopsift.errors import InputError
 
 # A task of two such parts takes some seconds. Smaller lists are still parted, to keep cores busy.
 _MOST_ROWS, _FEWEST_PARTS = 50_000, 2
@@ -34,7 +33,7 @@ def join_on_spark(
     try:
         # Counted first, so that too many never reach the driver.
         if pieces.map(lambda found: most + 1 if found is None else len(found)).sum() > most:
-            raise too_many(most)
+            raise TooManyPairsError(most)
         return gathered((found for found in pieces.collect() if found is not None), most)
     finally:
         pieces.unpersist()
@@ -57,7 +56,7 @@ def _join_parts(
     others = None if is_within and ours.number == theirs.number else theirs.vectors
     try:
         found = gathered(join(ours.vectors, others, threshold), most)
-    except InputError:
+    except TooManyPairsError:
         return None
     found[:, 0], found[:, 1] = ours.rows[found[:, 0]], theirs.rows[found[:, 1]]
     return found

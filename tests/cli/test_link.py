@@ -17,7 +17,8 @@ from hypothesis import strategies as st
 
 from shopsift.dedup.private.encoding import HARDENINGS, Encoder, Settings
 from shopsift.errors import InputError
-from shopsift.importers.encodings import read_encodings
+from shopsift.importers.cell_text import cell_text
+from shopsift.importers.link_files import read_encodings
 from tests.support import shopsift
 
 pytestmark = pytest.mark.xdist_group("kernel")
@@ -108,6 +109,44 @@ def test_a_number_is_the_same_however_it_is_written():
     assert "4,74E+12" in encode("id;ean\n1;4,74E+12\n", fields="ean", expect=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("text", "forms"),
+    [
+        (
+            "19850304",
+            ["1985-03-04", "1985-3-4", "04.03.1985 г.", "4 марта 1985 г.", "4. märts 1985"],
+        ),
+        ("36000291452", ["036000291452", 36000291452, "0 36000 29145 2", "3.6000291452E+10"]),
+        ("37255512345", ["+372 5551 2345", "(372) 5551-2345"]),
+        ("1500000", ["1,500,000", "1 500 000", "1500000,00"]),
+        ("", ["N/A", "puudub", "0", "null", None]),
+        ("Nan", ["Nan"]),
+    ],
+)
+def test_the_texts_of_version_1_never_change(text, forms):
+    assert {cell_text(each, None) for each in forms} == {text}
+
+
+def test_every_row_keeps_its_number_and_columns_can_be_joined():
+    ours = "Eesnimi,Perenimi,Linn\nTotal,Oil,Tartu\n,,Narva\n\nMari,Tamm,Tapa\n"
+    said = encode(ours, fields="name=Eesnimi,name=Perenimi").stderr
+    assert "line 3: those columns are empty" in said
+    said = encode("Title\nTamm Mari\nTotal Oil\n", "b", fields="name").stderr
+    assert "name is taken from the column Title" in said
+    assert pairs("a", "b", "--threshold", "1") == [("1", "2"), ("3", "1")]
+
+
+def test_a_threshold_that_chance_reaches_is_warned_of():
+    chance = random.Random(0)
+    names = ["".join(chance.choices(string.ascii_lowercase, k=12)) for _ in range(200)]
+    table = "name,town\n" + "".join(
+        f"{name},Tallinn Harju maakond Eesti Vabariik\n" for name in names
+    )
+    for fields, is_warned in (("name,town", True), ("name", False)):
+        encode(table, fields=fields)
+        assert ("expect false pairs" in shopsift("link", "match", "a").stderr) == is_warned
+
+
 def test_the_bits_of_version_1_never_change():
     made = [Encoder(Settings(fields=("a", "b"), harden=each), b"secret") for each in HARDENINGS]
     rows = [
@@ -117,7 +156,7 @@ def test_the_bits_of_version_1_never_change():
     bits = b"".join(encoder.encode(row) for encoder in made for row in rows)
     assert (made[0].secret_check, hashlib.sha256(bits).hexdigest()[:16]) == (
         "bee5ea87b456ac76",
-        "86e513d870749544",
+        "307ba36d7deb3f55",
     )
 
 
@@ -202,13 +241,25 @@ def test_bad_rows_are_counted_and_bad_tables_named():
     assert "3 rows skipped\n1 row with an earlier row's id" in done.stderr
     assert read_encodings(Path("a")).ids == ["1", "1"]
     for table, fields, cause in [
-        (CLEAN, "name,age", "no column age; its headings are id, name, street, born"),
+        (CLEAN, "name,age", 'no column age; its headings are "id", "name", "street", "born"'),
         (CLEAN, "id,name", "its ids would show one of the fields"),
-        ("name,born\nMari,07/06/1975\n", "born", "may start with the day or the month"),
+        ("id,mail\nmari@x.ee,Mari@X.ee\n", "mail", "its ids would show one of the fields"),
+        ("name,name\nMari,Tamm\n", "name", "several columns name"),
+        (
+            '{"name": "Mari", "home": {"town": "Tartu"}}\n',
+            "name,home",
+            "home is empty in every row",
+        ),
+        (
+            "name,born\nMari,07/06/1975\n",
+            "born",
+            "line 2: the date 07/06/1975 may start with the day or the month",
+        ),
         ("<html>\n<h1>Pood</h1>", "name", "not a table"),
     ]:
         assert cause in encode(table, "b", fields=fields, expect=1).stderr
     assert not Path("b").exists()
+    encode(CLEAN, "b", "--id", "Born", expect=2)
     encode(CLEAN, "table.csv", expect=2)
     encode(CLEAN, "b", "--bits", "999", "--harden", "fold", expect=2)
 

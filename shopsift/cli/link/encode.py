@@ -1,8 +1,8 @@
 """`shopsift link encode`."""
 
-from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,10 +12,6 @@ from shopsift.cli.rows import check_apart
 from shopsift.cli.secrets import read_secret
 from shopsift.errors import InputError
 from shopsift.records import plural, printable
-
-if TYPE_CHECKING:
-    from shopsift.dedup.private.encoding import Encoder
-    from shopsift.importers.cells import Cells
 
 _SECRET_VARIABLE = "SHOPSIFT_LINK_SECRET"
 _SHORT_SECRET, _SHOWN_PROBLEMS = 20, 5
@@ -27,7 +23,8 @@ _SHORT_SECRET, _SHOWN_PROBLEMS = 20, 5
     "--fields",
     metavar="A,B",
     required=True,
-    help="The columns to encode. LABEL=HEADING gives one the label that the other list has.",
+    help="The columns to encode. LABEL=HEADING gives one the label that the other list has;"
+    " columns with one label are joined.",
 )
 @click.option("--secret-file", type=FILE, help=f"The shared secret. Or set {_SECRET_VARIABLE}.")
 @click.option(
@@ -57,42 +54,59 @@ def encode(
     """Turn columns of a table into Bloom-filter encodings. Its ids stay readable."""
     from shopsift.cli.progress import showing_status
     from shopsift.dedup.private.encoding import Encoder, Settings
-    from shopsift.importers.cells import read_cells
-    from shopsift.importers.encodings import write_encodings
+    from shopsift.dedup.private.table import EncodedTable
+    from shopsift.importers.cells import Wanted, read_cells
+    from shopsift.importers.columns import plain
+    from shopsift.importers.link_files import write_encodings
     from shopsift.importers.opening import Source
 
     if id_heading and row_numbers:
         raise click.UsageError("give --id or --row-numbers, not both")
+    if id_heading and any(plain(id_heading) == plain(each) for _, each in _headings(fields)):
+        raise click.UsageError("ids can be read, so --id cannot be one of the fields")
     check_apart(output, (file, secret_file) if secret_file else (file,))
     headings = _headings(fields)
+    labels = [label for label, _ in headings]
     try:
-        settings = Settings(fields=tuple(headings), **chosen)
+        settings = Settings(fields=tuple(dict.fromkeys(labels)), **chosen)
     except InputError as error:
         raise click.UsageError(str(error)) from error
     encoder, source = Encoder(settings, _secret(secret_file)), Source(file)
     try:
-        rows = read_cells(source, list(headings.values()), id_heading, encoding)
+        wanted = Wanted(tuple(each for _, each in headings), id_heading, partial(_tell, file))
+        rows, table = (
+            read_cells(source, wanted, encoding),
+            EncodedTable(encoder, labels, row_numbers),
+        )
         with showing_status(lambda: ("Encoding", source.position / (file.stat().st_size or 1))):
-            records = list(_encoded(rows, encoder, row_numbers, file))
-        if not records:
-            raise InputError("no row has anything in those columns")
+            for place, row in rows:
+                if (problem := table.add(row)) and table.skipped <= _SHOWN_PROBLEMS:
+                    say(printable(f"{file}, {place}: {problem}; skipped"))
+        records = table.records()
     except InputError as error:
         raise InputError(f"cannot encode {file}: {error}") from error
+    if table.skipped:
+        say(f"{plural(table.skipped, 'row')} skipped")
     if repeated := len(records) - len({name for name, _ in records}):
         say(f"{plural(repeated, 'row')} with an earlier row's id; --row-numbers tells them apart")
     write_encodings(output, settings, encoder.secret_check, records)
-    say(f"Wrote {plural(len(records), 'encoding')} to {output}")
+    ids = "their own ids, which can be read" if table.has_ids else "the rows' numbers"
+    say(f"Wrote {plural(len(records), 'encoding')} to {output}, under {ids}")
 
 
-def _headings(fields: str) -> dict[str, str]:
-    """By their labels, in the order of those."""
+def _tell(file: Path, note: str) -> None:
+    say(printable(f"{file}: {note}"))
+
+
+def _headings(fields: str) -> list[tuple[str, str]]:
+    """Each after its label, in the order of those."""
     from shopsift.importers.columns import plain
 
     given = [each.strip() for each in fields.split(",") if each.strip()]
-    headings = {plain(each.partition("=")[0]): each.split("=", 1)[-1].strip() for each in given}
-    if len(headings) < len(given) or not all(map(all, headings.items())):
-        raise click.BadParameter("each needs a name of its own", param_hint="--fields")
-    return dict(sorted(headings.items()))
+    headings = {(plain(each.partition("=")[0]), each.split("=", 1)[-1].strip()) for each in given}
+    if not all(map(all, headings)):
+        raise click.BadParameter("each is HEADING or LABEL=HEADING", param_hint="--fields")
+    return sorted(headings)
 
 
 def _secret(path: Path | None) -> bytes:
@@ -104,26 +118,3 @@ def _secret(path: Path | None) -> bytes:
     if len(found) < _SHORT_SECRET:
         say("A secret this short can be guessed: `shopsift link secret` makes a good one")
     return found
-
-
-def _encoded(
-    rows: Iterator["Cells"], encoder: "Encoder", is_numbered: bool, file: Path
-) -> Iterator[tuple[str, bytes]]:
-    skipped = shown = count = 0
-    for count, (place, row) in enumerate(rows, start=1):
-        problem = row if isinstance(row, str) else None
-        if not problem:
-            name = str(count) if is_numbered or row[0] is None else row[0]
-            if name and (bits := encoder.encode(row[1:])):
-                shown += not is_numbered and row[0] in row[1:]
-                yield name, bits
-                continue
-            problem = "those columns have no letter or digit" if name else "it has no id"
-        if (skipped := skipped + 1) <= _SHOWN_PROBLEMS:
-            say(printable(f"{file}, {place}: {problem}; skipped"))
-    if shown > (count - skipped) / 2:
-        raise InputError(
-            "its ids would show one of the fields: give --row-numbers, or another --id"
-        )
-    if skipped:
-        say(f"{plural(skipped, 'row')} skipped")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from shopsift.cli.common import FILE, Command, output_options, say
+from shopsift.cli.common import FILE, Command, is_typed, output_options, say
 from shopsift.cli.export import write_out
 from shopsift.cli.rows import check_apart
 from shopsift.errors import InputError
@@ -64,7 +64,7 @@ def match(
     """Give the pairs of two files of encodings that are alike, or the duplicates within one."""
     from shopsift.catalogue.export import check_target
     from shopsift.dedup.private import links
-    from shopsift.importers.encodings import difference, read_encodings
+    from shopsift.importers.link_files import difference, read_encodings
 
     if output:
         check_target(output)
@@ -73,6 +73,13 @@ def match(
     if theirs and (cause := difference(ours, theirs)):
         raise InputError(f"{left} and {right} were not encoded alike: {cause}")
     sides = ours.vectors, theirs.vectors if theirs else None
+    if (level := links.chance_level(*sides)) > how["threshold"]:
+        say(
+            f"Unrelated records may be up to {min(level, 1):.2f} alike, so expect false pairs:"
+            " raise --threshold, or encode less of what most rows share"
+        )
+    elif ours.settings.harden == "fold" and not is_typed("threshold"):
+        say("Folded encodings are less alike: --threshold 0.45 finds more of the pairs")
     found = links.links_of(_joined(*sides, **how), *sides)
     if one_to_one:
         found = links.one_to_one(found, ours.ids, theirs.ids if theirs else None)
@@ -95,7 +102,7 @@ def _joined(
     from shopsift.dedup.private.p4join import has_kernel, join
 
     if not has_kernel():
-        say("This is about a hundred times quicker with shopsift's extra `link`")
+        say("This is far quicker with shopsift's extra `link`")
     with showing_activity("Comparing the encodings"):
         if master is None:
             return gathered(join(left, right, threshold, threads=threads or cpu_count()), max_pairs)

@@ -11,6 +11,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from math import isqrt
 
 import numpy as np
 
@@ -18,7 +19,8 @@ from shopsift.errors import InputError
 
 FEWEST_BITS, MOST_BITS, LONGEST_GRAM, MOST_FIELDS = 64, 8192, 5, 32
 HARDENINGS = ("none", "balance", "fold")
-_WORD = re.compile(r"[^\W\d_]+|\d+")
+_WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)*")
+_DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _LONG_NUMBER = re.compile(r"\d{5,}")
 _MARKS = re.compile("[\u0300-\u036f]")
 # Hashes, for each thousand bits.
@@ -60,6 +62,7 @@ class Settings:
 def grams_of(text: str, q: int) -> set[str]:
     """Of each word and number, so their order, case, diacritics and punctuation do not count."""
     text = _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    text = _DECIMAL_COMMA.sub(".", text)
     ends = " " * (q > 1)
     words = [f"{ends}{word}{ends}" for word in _WORD.findall(text)]
     grams = {word[at : at + q] for word in words for at in range(max(len(word) - q, 0) + 1)}
@@ -84,17 +87,19 @@ class Encoder:
     def encode(self, cells: Sequence[str]) -> bytes | None:
         """A cell for each field. None if they have no letter or digit."""
         fields = zip(self.settings.fields, cells, strict=True)
-        grams = [
-            f"{label} {it}" for label, cell in fields for it in grams_of(cell, self.settings.q)
+        each_fields = [
+            [f"{label} {it}" for it in grams_of(cell, self.settings.q)] for label, cell in fields
         ]
-        if not grams:
+        if not (filled := list(filter(None, each_fields))):
             return None
-        # The hashes that do not divide evenly go to the same grams in every record.
-        each, spare = divmod(self._hashes(len(grams)), len(grams))
-        grams.sort(key=self._rank)
-        bits = 0
-        for at, gram in enumerate(grams):
-            bits |= self._mask(gram, each + (at < spare))
+        # By the root of its length, so that an address does not drown a name.
+        weights = [isqrt(100 * len(grams)) for grams in filled]
+        hashes, bits = self._hashes(sum(map(len, filled))), 0
+        for grams, weight in zip(filled, weights, strict=True):
+            # The hashes that do not divide evenly go to the same grams in every record.
+            each, spare = divmod(hashes * weight // sum(weights), len(grams))
+            for at, gram in enumerate(sorted(grams, key=self._rank)):
+                bits |= self._mask(gram, each + (at < spare))
         return self._hardened(bits)
 
     def _hashes(self, grams: int) -> int:

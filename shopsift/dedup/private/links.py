@@ -1,6 +1,7 @@
 """From the pairs that a join found to links, in one order whichever engine found them."""
 
 from collections.abc import Iterable, Sequence
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy.typing as npt
 
 from shopsift.dedup.private.p4join import Found, Vectors, lengths_of
 from shopsift.errors import InputError
+
+_FEW, _SAMPLE = 100, 5000
 
 
 class Links(NamedTuple):
@@ -18,8 +21,22 @@ class Links(NamedTuple):
     similarity: npt.NDArray[np.float64]
 
 
-def too_many(most: int) -> InputError:
-    return InputError(f"over {most:,} pairs are that similar: raise --threshold, or --max-pairs")
+class TooManyPairsError(InputError):
+    def __init__(self, most: int) -> None:
+        super().__init__(f"over {most:,} pairs are that similar: raise --threshold, or --max-pairs")
+
+
+def chance_level(left: Vectors, right: Vectors | None) -> float:
+    """How alike the closest two unrelated records may be, going by random pairs. 0 for a few."""
+    right = left if right is None else right
+    if min(len(left), len(right)) < _FEW:
+        return 0
+    chance = np.random.default_rng(0)
+    one, other = (side[chance.integers(len(side), size=_SAMPLE)] for side in (left, right))
+    similarity = lengths_of(one & other) / np.maximum(lengths_of(one | other), 1)
+    # Quantiles, which the few true pairs in the sample do not move.
+    middle, high = np.quantile(similarity, [0.5, NormalDist().cdf(2)])
+    return float(middle - (high - middle) / 2 * NormalDist().inv_cdf(1 / len(left) / len(right)))
 
 
 def gathered(pieces: Iterable[Found], most: int) -> Found:
@@ -27,7 +44,7 @@ def gathered(pieces: Iterable[Found], most: int) -> Found:
     for piece in pieces:
         kept.append(piece)
         if (count := count + len(piece)) > most:
-            raise too_many(most)
+            raise TooManyPairsError(most)
     return np.concatenate(kept)
 
 

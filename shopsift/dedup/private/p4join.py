@@ -103,7 +103,9 @@ def join(
     head = _best_head(ordered[0], ordered[-1]) if filters.early_exit else 0
     prepared = [_with_head(side, head, filters.early_exit) for side in ordered]
     ours, theirs = prepared[0], prepared[-1]
-    plan = Plan(*threshold.as_integer_ratio(), *filters[:3], head)
+    plan = Plan(
+        *threshold.as_integer_ratio(), filters.length, filters.prefix, filters.position, head
+    )
     join_tile = _tile_joiner()
 
     def pairs_in(tile: Tile) -> Found:
