@@ -139,6 +139,8 @@ def feed_entries(kind: str, source: Source, hints: Hints) -> Iterator[Entry]:
         if held is not None:
             if not held:
                 raise InputError("it has no list of offers")
+            if not seen:
+                yield from held  # No row could be read, and each says why.
             columns.check(list(seen), columns_of(tuple(seen)), hints.columns)
 
     return row_entries(rows(), hints, "." if kind == "xml" else None)
