@@ -64,7 +64,7 @@ def _parquet(source: Source, encoding: str | None) -> Iterator[Placed]:
             for number, row in enumerate(rows, start=1):
                 source.position = source.path.stat().st_size * number // file.metadata.num_rows
                 yield f"row {number}", row
-    except (OSError, pa.ArrowException) as error:
+    except (OSError, ValueError, OverflowError, pa.ArrowException) as error:
         raise InputError(f"it is no whole Parquet file: {first_line(error)}") from error
 
 

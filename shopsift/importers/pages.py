@@ -72,6 +72,8 @@ def warc_records(source: Source) -> Iterator[tuple[ArcWarcRecord, str]]:
                     pass
                 if record.length is None or record.raw_stream.limit:
                     raise InputError("it is cut off")
+        except AttributeError as error:  # How warcio meets a record without its address.
+            raise InputError("it is damaged: a record has no WARC-Target-URI") from error
         except (ArchiveLoadFailed, EOFError) as error:
             raise InputError(f"it is cut off or damaged: {first_line(error)}") from error
 

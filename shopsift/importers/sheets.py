@@ -103,7 +103,9 @@ def _workbook_errors() -> Iterator[None]:
     try:
         warnings.filterwarnings("ignore", module="openpyxl")
         yield
-    except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError, OSError, EOFError) as error:
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl and zipfile meet damage with errors of a dozen kinds.
         raise InputError(f"it is no whole xlsx workbook: {first_line(error)}") from error
 
 
