@@ -89,7 +89,8 @@ def explain(key: str, outcome: Outcome | None, lessons: Lessons | None) -> Itera
 
 def _evidence(rule: Rule) -> Iterator[str]:
     if rule.support or not rule.listed_pairs:
-        yield f"held {plural(rule.support, 'time')}; {plural(rule.saved, 'request')} saved"
+        saved = plural(rule.saved, "request")
+        yield f"held {plural(rule.support, 'time')}; helped to save {saved} in all"
     else:
         yield f"{plural(rule.listed_pairs, 'pair')} of listed addresses; no page has proved it yet"
     for pair in rule.examples[:1]:

@@ -12,13 +12,15 @@ from warcio.warcwriter import WARCWriter
 
 from shopsift.extract.document import is_html
 from shopsift.pipelines.item import header
+from shopsift.store.files import writing_to
 
 
 class Archive:
     def __init__(self, crawler: Crawler) -> None:
         path = Path(crawler.settings["SHOPSIFT_WARC"]).expanduser()
         # It is added to, because a stopped crawl goes on.
-        self._file = path.open("ab")
+        with writing_to(path):
+            self._file = path.open("ab")
         self._writer = WARCWriter(self._file, gzip=path.suffix.lower() == ".gz")
         crawler.signals.connect(self._write, signals.response_received)
         crawler.signals.connect(self._close, signals.spider_closed)

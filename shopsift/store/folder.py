@@ -8,10 +8,11 @@ from pathlib import Path
 from urllib.parse import quote
 
 from shopsift.errors import StoreError
-from shopsift.store.files import StorePath, read_json, write_json, writing_to
+from shopsift.store.files import StorePath, listing, read_json, write_json, writing_to
 from shopsift.store.s3 import SCHEME, S3Path
 
 FORMAT = 1
+_MENDING = f'restore it, or write {{"format": {FORMAT}}} in it if this shopsift made the store'
 DEFAULT_STORE = "shopsift-data"
 
 
@@ -29,11 +30,18 @@ class Store:
         if not description.exists():
             if isinstance(self.root, S3Path) and not self.root.bucket.exists():
                 raise StoreError(f"there is no bucket {self.root.bucket}")
+            if listing(self.segments, "*/*.commit.json"):
+                raise StoreError(f"{description} is gone: {_MENDING}")
             if not create:
                 advice = "crawl first, or name one with --store"
                 raise StoreError(f"there is no store at {root}: {advice}")
             self._create(description)
-        described = read_json(description, "format")
+        try:
+            described = read_json(description, "format")
+        except StoreError as error:
+            if isinstance(error.__cause__, ValueError):
+                raise StoreError(f"{description} is damaged: {_MENDING}") from error
+            raise
         self._id = described.get("id", "")
         if (version := described["format"]) != FORMAT:
             raise StoreError(

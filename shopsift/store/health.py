@@ -1,7 +1,8 @@
 """Reading every file of a store, to say which are damaged, and what is still whole."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -10,12 +11,13 @@ from shopsift.store import decisions, lessons, verdicts
 from shopsift.store.files import StorePath, listing, read_json
 from shopsift.store.folder import Store
 from shopsift.store.merging import checked_batches
-from shopsift.store.runs import Run, whole_runs
+from shopsift.store.runs import Run, latest_run, whole_runs
 from shopsift.store.schemas import SEGMENT_TABLES
 from shopsift.store.segments import Segment, Shelf, read_batches
 
 _RESTORE = "restore it from a backup, or"
-_THEN = "and run `shopsift dedup --full`"
+# In this order, since a product whose offers are all lost would lose its id.
+_THEN = "crawl or import that shop again, and run `shopsift dedup --full`"
 
 
 class Finding(NamedTuple):
@@ -31,8 +33,9 @@ class Finding(NamedTuple):
 
 def examine(store: Store) -> Iterator[Finding]:
     """It changes nothing."""
-    for folder in listing(store.segments, "*/"):
-        yield from _segments(store, folder.name)
+    known = _last_read(store)
+    for shop in sorted({*known, *(folder.name for folder in listing(store.segments, "*/"))}):
+        yield from _segments(store, shop, known.get(shop, set()))
     runs = whole_runs(store)
     for folder in runs:
         loss = "and lose the product ids that it minted" if folder == runs[-1] else "which is old"
@@ -50,22 +53,36 @@ def examine(store: Store) -> Iterator[Finding]:
                 yield _tried(kind, None, partial(read, path), f"delete it, and lose {loss}")
 
 
-def _segments(store: Store, shop: str) -> Iterator[Finding]:
+def _last_read(store: Store) -> dict[str, set[str]]:
+    """Each shop's segments in the last run, which show that one is gone."""
+    stems = defaultdict[str, set[str]](set)
+    with suppress(StoreError):  # That run is examined too.
+        for name in run.manifest()["segments"] if (run := latest_run(store)) else ():
+            shop, _, stem = name.rpartition("/")
+            stems[shop].add(stem)
+    return stems
+
+
+def _segments(store: Store, shop: str, read: set[str]) -> Iterator[Finding]:
     try:
-        segments = Shelf(store, shop).current
+        shelf = Shelf(store, shop)
     except StoreError as error:  # Without a merge's marker, nobody can tell which segments count.
         yield Finding("markers", shop, None, str(error), "restore it from a backup")
         return
-    for segment in segments:
+    for stem in sorted(read - shelf.superseded - {each.stem for each in shelf.whole}):
+        gone = f"{Segment(store, f'{shop}/{stem}').marker} is gone, or a file that it names"
+        yield Finding("markers", shop, None, gone, f"{_RESTORE} lose that segment's rows, {_THEN}")
+    for segment in shelf.current:
         remedy = f"delete it, lose that segment's rows, {_THEN}"
         yield (marker := _tried("markers", shop, partial(_read_marker, segment), remedy))
         for table in () if marker.damage else segment.tables:
             if segment.is_merged and not segment.is_settled:
                 remedy = f"delete {segment.marker}, so that the merge's sources count again"
             else:
-                remedy = f'delete it, set "{table}" to 0 in {segment.marker.name}, {_THEN}'
-            read = partial(_read_rows, segment, table)
-            yield _tried(table, shop, read, remedy)._replace(rows=segment.rows(table))
+                edit = f'set "{table}" to 0 in {segment.marker.name}'
+                remedy = f"lose its rows: delete it, {edit}, {_THEN}"
+            rows = partial(_read_rows, segment, table)
+            yield _tried(table, shop, rows, remedy)._replace(rows=segment.rows(table))
 
 
 def _tried(kind: str, shop: str | None, read: Callable[[], object], remedy: str) -> Finding:

@@ -211,4 +211,5 @@ def read_batches(
         if left:
             raise StoreError(f"{path} is damaged: some of its rows cannot be read")
     except (OSError, ValueError, pa.ArrowException) as error:
-        raise StoreError(f"cannot read {path}: {first_line(error)}") from error
+        cause = first_line(error).partition(". ")[0].rstrip(".")
+        raise StoreError(f"cannot read {path}: {cause} (see `shopsift check`)") from error

@@ -109,6 +109,7 @@ def test_extract_warc():
         ("crawl 127.0.0.1:1 -s DOWNLOAD_DELAY", 2, "SETTING=VALUE"),
         ("crawl 127.0.0.1:1 -s DOWNLOAD_DELAY=x", 1, "DOWNLOAD_DELAY"),
         ("crawl 127.0.0.1:1 -s SHOPSIFT_MAX_PAGES=x", 1, "SHOPSIFT_MAX_PAGES"),
+        ("crawl 127.0.0.1:1 -s SHOPSIFT_WARC=no/a.warc", 1, "cannot write to no/a.warc"),
         ("crawl --file nothing.txt", 1, "cannot read nothing.txt"),
         ("run 127.0.0.1:1 -o a.doc", 1, "format of a.doc"),
         ("run 127.0.0.1:1 --master nonsense", 1, "no Spark master"),

@@ -60,6 +60,19 @@ def test_the_remedy_keeps_all_else(whole):
     assert (len(rows("prices")), {row["product_id"] for row in rows("products")}) == (3, ids)
 
 
+def test_a_file_that_is_gone_is_named(whole):
+    store = Store(shutil.copytree(whole.root, "shopsift-data"))
+    (marker := min(store.segments.glob("b.ee/*.commit.json"))).unlink()
+    assert f"{marker} is gone" in shopsift("check", expect=1).stdout
+    description = store.root / "store.json"
+    for damage in (lambda: description.write_text("{"), description.unlink):
+        damage()
+        with pytest.raises(StoreError, match="restore it, or write"):
+            Store(store.root, create=True)
+    description.write_text('{"format": 1}')
+    assert len(rows("prices")) == 3
+
+
 @given(st.data())
 def test_a_flipped_bit_is_never_another_price(whole, tmp_path_factory, data):
     source = min(whole.segments.glob("b.ee/*.observations.parquet"))
