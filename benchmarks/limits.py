@@ -1,6 +1,6 @@
 """Gives each limit an input far past it, and fails unless that is refused by name, and cheaply.
 
-python benchmarks/limits.py
+python -m benchmarks.limits
 
 Needs Linux. The caps are on a command's CPU time, and on its memory at the peak.
 """
