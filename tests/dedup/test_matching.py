@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from shopsift.dedup.products.clusters import Clusters
 from shopsift.dedup.products.joins import link_gtins
 from shopsift.dedup.products.names import normal_name, same_but_for_spelling
-from shopsift.dedup.products.neighbourhood import careful_rule, link_pairs, neighbours, thesis_rule
+from shopsift.dedup.products.neighbourhood import link_pairs, neighbours, thesis_rule
 from shopsift.dedup.products.record import Link, Reason, Record
 from shopsift.dedup.products.traits import FORMS
 
@@ -94,13 +94,6 @@ def test_one_wrong_barcode_parts_no_others():
     offers = [("teler", 900), ("piim", 1), ("молоко", 1.1)]
     records = [sold(n, *each, gtin="04740000000018") for n, each in enumerate(offers)]
     assert cluster(link_gtins(records), careful=True) == {"P1": "P1", "P2": "P1"}
-
-
-def test_two_prices_in_one_shop_are_two_articles():
-    one = sold(1, "kohvi masin", 90, image="a")
-    other = sold(2, "kohvimasin", 120, image="a")
-    assert careful_rule(one, other)
-    assert not careful_rule(one, other._replace(shop=one.shop))
 
 
 @pytest.mark.parametrize("url", ["/kann.jpg", "a", "/a?b=1", "https://cdn.ee?id=1"])

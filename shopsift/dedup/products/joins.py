@@ -76,7 +76,7 @@ def _star(reason: Reason, records: list[Record]) -> Iterator[Link]:
 def _star_from_the_middle(reason: Reason, records: list[Record]) -> Iterator[Link]:
     """From the middle price, so that one odd offer does not part the rest."""
     ordered = sorted(records, key=lambda record: (record.price or "", record))
-    middle = len(ordered) // 2
+    middle = (len(ordered) - 1) // 2
     return _star(reason, ordered[middle:] + ordered[:middle])
 
 
