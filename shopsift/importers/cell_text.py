@@ -17,7 +17,7 @@ _NAMES = ("Na", "Nan")
 _HAS_YEAR = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d.{0,16}|.{4,16}\b(?:1[89]|20)\d\d(?: [\d:]{4,8})?")
 _SHORT_ISO = re.compile(r"(\d{4})-(\d\d?)-(\d\d?)")
 _AFTER_A_YEAR = re.compile(r"(?<=\d{4})\.? ?[гa]?\.?$")
-_DECIMAL = re.compile(r"-?\d+[.,]\d+(?:[eE][+-]0?\d)?")
+_DECIMAL = re.compile(r"-?\d+(?:[.,]\d+|(?:[.,]\d+)?[eE][+-]0?\d)")
 _GROUPED = re.compile(
     r"-?\d{1,3}(?:( )\d{3}(?: \d{3})*|([.,])\d{3}(?:\2\d{3})*(?!\2)(?=[.,]))(?:[.,]\d+)?"
     r"|\d{1,3}(,)\d{3}(?:,\d{3})+"
