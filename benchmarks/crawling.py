@@ -18,6 +18,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median
 
+from benchmarks.replay import replayed
+
 PAGES, FEW_PAGES, ROUNDS = 700, 200, 3
 STOCK = [sys.executable, str(Path(__file__).with_name("stock_spider.py"))]
 _chance = random.Random(1)
@@ -126,14 +128,9 @@ def pages_a_second() -> None:
 
 
 def whole_shop(data: Path) -> None:
-    replay = [sys.executable, "-B", "score/replay.py", "shops/woocommerce/shop.warc.xz"]
-    with subprocess.Popen(replay, cwd=data, stdout=subprocess.PIPE, text=True) as server:
-        assert server.stdout
-        url = server.stdout.readline().strip() + "/"
-        try:
-            theirs, ours = medians(lambda: stock(url, 10**6), lambda: shopsift(url, 10**6))
-        finally:
-            server.terminate()
+    with replayed(data, "woocommerce") as origin:
+        url = origin + "/"
+        theirs, ours = medians(lambda: stock(url, 10**6), lambda: shopsift(url, 10**6))
     print(
         f"CPU seconds for the WooCommerce shop: stock {theirs:.1f}, shopsift {ours:.1f}; ", end=""
     )

@@ -27,9 +27,9 @@ print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)"""
 Case = tuple[str, list[str], str]
 
 
-def bomb(start: bytes, piece: bytes, megabytes: int = 2000) -> bytes:
+def bomb(start: bytes, piece: bytes) -> bytes:
     """Gzip files may follow one another, so this is quick to make."""
-    return gzip.compress(start) + gzip.compress(piece * (MB // len(piece))) * megabytes
+    return gzip.compress(start) + gzip.compress(piece * (MB // len(piece))) * 2000
 
 
 def files(folder: Path) -> Iterator[Case]:

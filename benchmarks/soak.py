@@ -21,6 +21,9 @@ from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from stdnum import ean
+
+from benchmarks.replay import replayed
 from tests.support import Reply, Site, links, product, redirect
 
 ON_A_LATER_DAY = """import sys, time, time_machine, shopsift.cli
@@ -46,7 +49,7 @@ MOST_GROWTH = 1.3
 
 def barcode(number: int) -> str:
     digits = f"474{number:09}"
-    return digits + str(-sum(int(d) * (1, 3)[at % 2] for at, d in enumerate(digits)) % 10)
+    return digits + ean.calc_check_digit(digits)
 
 
 class ChangingShop:
@@ -102,7 +105,7 @@ class Night:
 
     def run(
         self, *words: str, kill_when: Callable[[], bool] | None = None, room: int | None = None
-    ) -> str:
+    ) -> None:
         """`room` is the size past which no file can grow, as on a full disk."""
 
         def limit() -> None:
@@ -125,7 +128,6 @@ class Night:
         assert bool(status) == bool(kill_when or room), f"{words}: {status}\n{said[-2000:]}"
         self.seconds += usage.ru_utime + usage.ru_stime
         self.megabytes = max(self.megabytes, usage.ru_maxrss / 1024)
-        return said
 
     def is_writing_a_run(self) -> bool:
         return any(self.store.glob(f"runs/{self.day.replace('-', '')}*/offers"))
@@ -171,18 +173,12 @@ class Ledger:
         assert len(pairs) == len(dict(pairs)) == len({p for _, p in pairs}), "wrongly matched"
 
 
-def replayed(data: Path, name: str, stack: ExitStack) -> str:
-    command = [sys.executable, "-B", data / "score/replay.py", data / f"shops/{name}/shop.warc.xz"]
-    server = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
-    stack.callback(server.terminate)
-    return server.stdout.readline().strip()
-
-
 def main(data: Path, nights: int = 30) -> None:
     with ExitStack() as stack:
         store = Path(stack.enter_context(tempfile.TemporaryDirectory()), "store")
         shops, ledger, quiet = [ChangingShop(seed) for seed in range(3)], Ledger(), []
-        urls = [replayed(data, name, stack) for name in RECORDED] + [s.site.url for s in shops]
+        urls = [stack.enter_context(replayed(data, name)) for name in RECORDED]
+        urls += [shop.site.url for shop in shops]
         crawl = ("crawl", "--delay", "0", *urls)
         for number in range(nights):
             night, event = Night(store, number), EVENTS.get(number)

@@ -19,6 +19,7 @@ from shopsift.web.site import Site
 def python_names():
     for name in shopsift.__all__:
         value = getattr(shopsift, name)
+        assert value.__name__ == name
         if inspect.isclass(value):
             yield from (f"python {name}.{each}" for each in vars(value) if each[0] != "_")
             yield f"python {name}"

@@ -12,6 +12,8 @@ import numpy.typing as npt
 from pyarrow import cpu_count
 from scipy.sparse import csr_array
 
+from shopsift.dedup.sorted_keys import starts
+
 Ints: TypeAlias = npt.NDArray[np.integer[Any]]
 Floats: TypeAlias = npt.NDArray[np.floating[Any]]
 Bools: TypeAlias = npt.NDArray[np.bool_]
@@ -54,7 +56,7 @@ def in_threads(work: Callable[[slice], Result], chunks: list[slice]) -> list[Res
 def union(parts: Iterable[Pairs]) -> Pairs:
     """Each pair once, the lower row first, in order."""
     keys = np.sort(np.concatenate([np.empty(0, np.int64), *(part.keys() for part in parts)]))
-    keys = keys[np.diff(keys, prepend=-1) > 0]
+    keys = keys[starts(keys)]
     return Pairs((keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32))
 
 

@@ -18,20 +18,8 @@ _SYMBOLS = {
     "nt$": "TWD", "hk$": "HKD", "s$": "SGD", "us $": "USD",
 }  # fmt: skip
 POINT_FOR_THOUSANDS = {"de", "es", "it", "nl", "pt", "da", "tr", "el", "ro"}
-_DECIMAL_COMMA = {
-    *POINT_FOR_THOUSANDS,
-    "et",
-    "ru",
-    "uk",
-    "lv",
-    "lt",
-    "fi",
-    "sv",
-    "no",
-    "fr",
-    "pl",
-    "cs",
-}
+_DECIMAL_COMMA = {"et", "ru", "uk", "lv", "lt", "fi", "sv", "no", "fr", "pl", "cs"}
+_DECIMAL_COMMA |= POINT_FOR_THOUSANDS
 _MACHINE = re.compile(r"\d{1,15}(?:\.\d{1,30})?(?:[eE][-+]?\d)?", re.ASCII)
 _NUMBER = r"(?<![\d.,])(?:\d{1,3}(?:[ '.,]\d{3}){1,4}|\d{1,12})(?:[.,]\d{1,30})?(?!\d)"
 _ANY_NUMBER = re.compile(_NUMBER, re.ASCII)

@@ -82,11 +82,8 @@ def _rows(source: Source, wanted: Wanted, encoding: str | None) -> Iterator[Cell
     if kind in feeds.OBJECT_READERS:
         yield from _object_rows(feeds.OBJECT_READERS[kind](source, encoding), wanted)
     elif kind == "csv":
-        with sheets.csv_table(source, encoding, partial(_find_headings, wanted)) as (
-            found,
-            rows,
-            _,
-        ):
+        finder = partial(_find_headings, wanted)
+        with sheets.csv_table(source, encoding, finder) as (found, rows, _):
             wanted.check(found)
             yield from _sheet_rows(tuple(found), rows, "line", wanted)
     elif kind == "xlsx":
@@ -126,19 +123,21 @@ def _sheet_rows(
 ) -> Iterator[Cells]:
     headings = wanted.cells(found, found)
     for number, row in rows:
+        place = f"{unit} {number}"
         problem = row if isinstance(row, str) else unit == "line" and sheets.overflow(row, found)
+        # Cleaned only as far as it is looked at: a table may have many more columns than we want.
+        filled = filter(None, map(values.read_text, row))
         if problem:
-            yield Cells(f"{unit} {number}", problem)
-        elif _is_sum(filled := list(filter(None, map(values.read_text, row)))):
-            yield Cells(f"{unit} {number}", "it looks like a sum")
-        elif filled and (cells := wanted.cells(found, row)) != headings:
-            yield Cells(f"{unit} {number}", cells)
+            yield Cells(place, problem)
+        elif (first := next(filled, None)) and _is_sum(first, filled):
+            yield Cells(place, "it looks like a sum")
+        elif first and (cells := wanted.cells(found, row)) != headings:
+            yield Cells(place, cells)
 
 
-def _is_sum(filled: list[str]) -> bool:
+def _is_sum(first: str, others: Iterator[str]) -> bool:
     """Total is a brand too, but then the row has other words."""
-    is_named_so = bool(filled and sheets.NO_ENTRY.fullmatch(filled[0]))
-    return is_named_so and not any(map(str.isalpha, "".join(filled[1:])))
+    return bool(sheets.NO_ENTRY.fullmatch(first)) and not any(map(str.isalpha, "".join(others)))
 
 
 def _object_rows(objects: Iterator[feeds.Placed], wanted: Wanted) -> Iterator[Cells]:

@@ -1,6 +1,6 @@
 """Reading every file of a store, to say which are damaged, and what is still whole."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -13,7 +13,7 @@ from shopsift.store.folder import Store
 from shopsift.store.merging import checked_batches
 from shopsift.store.runs import Run, latest_run, whole_runs
 from shopsift.store.schemas import SEGMENT_TABLES
-from shopsift.store.segments import Segment, Shelf, read_batches
+from shopsift.store.segments import Segment, Shelf, read_batches, stems_by_folder
 
 _RESTORE = "restore it from a backup, or"
 # In this order, since a product whose offers are all lost would lose its id.
@@ -33,9 +33,9 @@ class Finding(NamedTuple):
 
 def examine(store: Store) -> Iterator[Finding]:
     """It changes nothing."""
-    known = _last_read(store)
+    known = stems_by_folder(_last_read(store))
     for shop in sorted({*known, *(folder.name for folder in listing(store.segments, "*/"))}):
-        yield from _segments(store, shop, known.get(shop, set()))
+        yield from _segments(store, shop, known[shop])
     runs = whole_runs(store)
     for folder in runs:
         loss = "and lose the product ids that it minted" if folder == runs[-1] else "which is old"
@@ -53,14 +53,12 @@ def examine(store: Store) -> Iterator[Finding]:
                 yield _tried(kind, None, partial(read, path), f"delete it, and lose {loss}")
 
 
-def _last_read(store: Store) -> dict[str, set[str]]:
-    """Each shop's segments in the last run, which show that one is gone."""
-    stems = defaultdict[str, set[str]](set)
+def _last_read(store: Store) -> list[str]:
+    """The last run's segments, which show that one is gone."""
     with suppress(StoreError):  # That run is examined too.
-        for name in run.manifest()["segments"] if (run := latest_run(store)) else ():
-            shop, _, stem = name.rpartition("/")
-            stems[shop].add(stem)
-    return stems
+        if run := latest_run(store):
+            return list(run.manifest()["segments"])
+    return []
 
 
 def _segments(store: Store, shop: str, read: set[str]) -> Iterator[Finding]:

@@ -163,11 +163,16 @@ def committed(store: Store, shop: str | None = None) -> list[Segment]:
     return [segment for shelf in shelves for segment in shelf.current]
 
 
+def stems_by_folder(names: Iterable[str]) -> defaultdict[str, set[str]]:
+    stems = defaultdict(set)
+    for folder, _, stem in (name.rpartition("/") for name in names):
+        stems[folder].add(stem)
+    return stems
+
+
 def not_among(segments: list[Segment], names: Iterable[str]) -> list[Segment]:
     """Those with rows that the named ones did not have."""
-    known = defaultdict(set)
-    for folder, _, stem in (name.rpartition("/") for name in names):
-        known[folder].add(stem)
+    known = stems_by_folder(names)
     return [
         each
         for each in segments

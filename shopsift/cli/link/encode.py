@@ -62,22 +62,18 @@ def encode(
 
     if id_heading and row_numbers:
         raise click.UsageError("give --id or --row-numbers, not both")
-    if id_heading and any(plain(id_heading) == plain(each) for _, each in _headings(fields)):
+    labels, headings = _labels_and_headings(fields)
+    if id_heading and plain(id_heading) in map(plain, headings):
         raise click.UsageError("ids can be read, so --id cannot be one of the fields")
     check_apart(output, (file, secret_file) if secret_file else (file,))
-    headings = _headings(fields)
-    labels = [label for label, _ in headings]
     try:
         settings = Settings(fields=tuple(dict.fromkeys(labels)), **chosen)
     except InputError as error:
         raise click.UsageError(str(error)) from error
     encoder, source = Encoder(settings, _secret(secret_file)), Source(file)
+    table = EncodedTable(encoder, labels, row_numbers)
     try:
-        wanted = Wanted(tuple(each for _, each in headings), id_heading, partial(_tell, file))
-        rows, table = (
-            read_cells(source, wanted, encoding),
-            EncodedTable(encoder, labels, row_numbers),
-        )
+        rows = read_cells(source, Wanted(headings, id_heading, partial(_tell, file)), encoding)
         with showing_status(lambda: ("Encoding", source.position / (file.stat().st_size or 1))):
             for place, row in rows:
                 if (problem := table.add(row)) and table.skipped <= _SHOWN_PROBLEMS:
@@ -98,15 +94,15 @@ def _tell(file: Path, note: str) -> None:
     say(printable(f"{file}: {note}"))
 
 
-def _headings(fields: str) -> list[tuple[str, str]]:
-    """Each after its label, in the order of those."""
+def _labels_and_headings(fields: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """One of each for a column, in the order of the labels."""
     from shopsift.importers.columns import plain
 
     given = [each.strip() for each in fields.split(",") if each.strip()]
-    headings = {(plain(each.partition("=")[0]), each.split("=", 1)[-1].strip()) for each in given}
-    if not all(map(all, headings)):
+    pairs = sorted({(plain(it.partition("=")[0]), it.split("=", 1)[-1].strip()) for it in given})
+    if not all(map(all, pairs)):
         raise click.BadParameter("each is HEADING or LABEL=HEADING", param_hint="--fields")
-    return sorted(headings)
+    return tuple(label for label, _ in pairs), tuple(heading for _, heading in pairs)
 
 
 def _secret(path: Path | None) -> bytes:
