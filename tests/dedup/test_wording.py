@@ -104,6 +104,8 @@ def test_a_name_is_said_by_another(name, other):
         ("Jogurt 4x100 g", "Jogurt 400 g", None),
         ("Õlu 6x0,33 l", "Õlu 330 ml 6 tk", None),
         ("Termos must", "Termos", None),
+        ("Bosch Serie 6 ahi", "Bosch ahi, must", None),
+        ("Termos must", "Термос серый", "colour"),
         ("PlayStation 5 Digital Edition", "PlayStation 5", "edition"),
         ("Canon DC320 Digital Camcorder", "Canon DC320", None),
         ("Pixel 6 XL phone", "Pixel 6 XL", None),

@@ -12,6 +12,8 @@ _TOKEN = re.compile(r"(?:(?<!\S)-)?\d+(?:[.,]\d+)*|[^\W\d_]+|[+#]")
 _TYPOGRAPHY = (("×", "x"), ("−", "-"), ("ё", "е"), ("™", " "))
 _SIBLING_WORDS = {"plus", "mini", "maxi", "lite", "ultra", "large", "small", "suur", "väike"}
 _ENDING = "(?:ый|ий|ая|яя|ое|ее|ые|ие)"
+# Stores keep what this finds, to know offers again. So it stays as it is, and apart from the
+# matcher's longer list in `wording.colours`, which may grow.
 _COLOURS = {
     "black": "must|ч[её]рн", "white": "valge|бел", "red": "punane|красн", "blue": "sinine|navy|син",
     "green": "roheline|зел[её]н", "yellow": "kollane|ж[её]лт", "grey": "hall|gray|сер",

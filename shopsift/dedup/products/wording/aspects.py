@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from shopsift.dedup.products.wording.colours import colour_of
 from shopsift.dedup.products.wording.forms import finder
+from shopsift.dedup.products.wording.markers import WEARERS
 
 
 class Aspect(NamedTuple):
@@ -19,10 +20,7 @@ class Aspect(NamedTuple):
 
 # Each kind -> each value -> its forms, as `plain` spells them. `-` stands for any letters.
 _KINDS = {
-    "wearer": {
-        "men": "men mens meeste- muzsk- herren",
-        "women": "women womens ladies naiste- zensk- damen",
-    },
+    "wearer": WEARERS,
     "child": {"boys": "boys poiste- malchik-", "girls": "girls tudrukute- devoch-"},
     "side": {"left": "left vasak- levii levaja", "right": "right parem parempoolne pravii pravaja"},
     "time": {"day": "paevakreem- dnevn-", "night": "ookreem- nochn-"},

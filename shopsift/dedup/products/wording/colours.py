@@ -11,7 +11,7 @@ _COLOURS = {
     "blue": "navy|(?:tume|hele)?sinine|sinised|blau|golub(?:oi|aja)|sin",
     "green": "(?:tume|hele)?roheline|rohel|rohelised|grun|zelen",
     "yellow": "kollane|kollased|gelb|zelt",
-    "grey": "gray|(?:tume|hele)?hall|hallid|grau|ser",
+    "grey": "gray|(?:tume|hele)?hall|hallid|grau|ser(?!ie)",  # "Serie 6" is a range, not "серые".
     "brown": "(?:tume|hele)?pruun|pruunid|korichnev",
     "pink": "roosa|roosad|rozov",
     "beige": "beez|bezev",

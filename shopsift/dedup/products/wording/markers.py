@@ -12,6 +12,10 @@ _EDITIONS = {
     "light": "light lite lait",
     "junior": "junior kids",
 }
+WEARERS = {
+    "men": "men mens meeste- muzsk- herren",
+    "women": "women womens ladies naiste- zensk- damen",
+}
 _VARIANTS = {
     "sugar-free": "zero suhkruvaba- suhkruta sugarfree sokeriton diet",
     "lactose-free": "laktoosivaba- bezlaktozn- laktoositon",
@@ -23,8 +27,7 @@ _VARIANTS = {
     "cellular": "cellular",
     "sharp": "#",
     "refill": "refill taitepak- taide",
-    "men": "men mens meeste meestele muzsk- herren",
-    "women": "women womens ladies naiste naistele zensk- damen",
+    **WEARERS,
 }
 _ACCESSORIES = {
     "case": "case cover sleeve -umbris kaaned -kott chehol nakladka hulle",
