@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from lxml import etree
 from lxml.etree import _Element as Element
@@ -58,6 +58,10 @@ class Document:
         if word not in self._mentions:
             self._mentions[word] = word in self._lower_source
         return self._mentions[word]
+
+    @cached_property
+    def host(self) -> str:
+        return urlsplit(self.url).hostname or ""
 
     @cached_property
     def _lower_source(self) -> bytes:

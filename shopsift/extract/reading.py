@@ -137,7 +137,8 @@ class Reading:
 
     def _last_resorts(self, field: str) -> Iterator[Claim]:
         sources = self.sources
-        if field == "currency" and (code := home_currency(sources.host)) and self.winner("price"):
+        code = home_currency(self.document.host)
+        if field == "currency" and code and self.winner("price"):
             yield Claim(field, code, "domain")
         elif field == "description" and (text := self.document.announced("og:description")):
             yield Claim(field, text, "opengraph")

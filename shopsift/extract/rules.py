@@ -50,7 +50,7 @@ class ShopRules:
         return _matches(url, self.product_urls) if self.product_urls else None
 
     def claims(self, document: Document) -> Iterator[Claim]:
-        host = urlsplit(document.url).hostname or ""
+        host = document.host
         if self.currency:
             yield Claim("currency", self.currency, "rule")
         for name, (selector, attribute) in self.selectors.items():
@@ -149,7 +149,7 @@ def _read(name: str, literal: Literal, document: Document) -> str | Decimal | No
     if name == "availability":
         return read_availability(literal.link or text) or stock_in(text)
     if name == "currency":
-        return read_currency(text)
+        return read_currency(text, document.host)
     if name in ("sku", "mpn", "gtin", "brand"):
         text = re.sub(r"^[^\d:]{2,30}:\s+", "", text)  # The element may hold its label too.
     return {"sku": read_code, "mpn": read_code, "gtin": read_gtin}.get(name, str)(text)

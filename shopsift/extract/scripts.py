@@ -53,7 +53,7 @@ def script_claims(document: Document, title: str) -> list[Claim]:
     """What scripts say of the product whose name is the `title`, or most of it."""
     claims = []
     for found, script in islice(_objects_named(document, title), _MOST_OBJECTS):
-        read = dict(_fields(found))
+        read = dict(_fields(found, document.host))
         if "price" in read and "currency" not in read and (match := _CURRENCY.search(script)):
             read["currency"] = match[1]
         if read.keys() & {"price", "sku", "gtin"}:
@@ -132,7 +132,7 @@ def _balanced(script: str, start: int) -> str | None:
     return None
 
 
-def _fields(found: dict[str, Any]) -> Iterator[tuple[str, str | Decimal]]:
+def _fields(found: dict[str, Any], host: str) -> Iterator[tuple[str, str | Decimal]]:
     yield "name", clean(str(found["name"]))
     variants = found.get("variants")
     only = _plain_keys(variants[0]) if isinstance(variants, list) and len(variants) == 1 else {}
@@ -146,11 +146,11 @@ def _fields(found: dict[str, Any]) -> Iterator[tuple[str, str | Decimal]]:
         values = [each[key] for each in holders for key in keys.split() if key in each]
         if field == "price" and "contentname" in found:
             values.append(found.get("value"))
-        if value := next(filter(None, (_read(field, each, places) for each in values)), None):
+        if value := next(filter(None, (_read(field, each, places, host) for each in values)), None):
             yield field, value
 
 
-def _read(field: str, value: Any, places: int) -> str | Decimal | None:
+def _read(field: str, value: Any, places: int, host: str) -> str | Decimal | None:
     if field in ("price", "regular_price"):
         return _amount(value, places, depth=0)
     if isinstance(value, bool):
@@ -159,8 +159,10 @@ def _read(field: str, value: Any, places: int) -> str | Decimal | None:
         value = value.get("name") or value.get("code")
     if not isinstance(value, str | int):
         return None
-    readers = {"currency": read_currency, "gtin": read_gtin, "availability": read_availability}
-    return readers.get(field, read_code)(clean(str(value)))
+    text = clean(str(value))
+    if field == "currency":
+        return read_currency(text, host)
+    return {"gtin": read_gtin, "availability": read_availability}.get(field, read_code)(text)
 
 
 def _amount(value: Any, places: int, depth: int) -> Decimal | None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from urllib.parse import urlsplit
 
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.extract.claims import Claim
@@ -23,7 +22,6 @@ _SHORT_REACH = 60
 class Sources:
     def __init__(self, document: Document, rules: Mapping[str, ShopRules]) -> None:
         self.document = document
-        self.host = urlsplit(document.url).hostname or ""
         self.rules = rules.get(shop_of(canonical_key(document.url))) or ShopRules()
         self.markup = Markup(document)
         self.marked_up = self.markup.offers()
@@ -68,4 +66,4 @@ class Sources:
 
     @cached_property
     def shown_prices(self) -> list[Claim]:
-        return price_claims(self.amounts, self.host)
+        return price_claims(self.amounts, self.document.host)

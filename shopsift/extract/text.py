@@ -63,3 +63,7 @@ def text_of(element: Element) -> str:
 
 def _unescape(escapes: re.Match[str]) -> str:
     return bytes.fromhex(escapes[0].replace("\\u", "")).decode("utf-16-be", "replace")
+
+
+def is_struck_through(element: Element) -> bool:
+    return element.tag in ("del", "s", "strike") or "line-through" in element.get("style", "")

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import groupby, starmap
 from operator import attrgetter
 from typing import NamedTuple
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import EngineError
@@ -139,7 +139,8 @@ def _offers_of(product: Node, page: str) -> Iterator[Offer]:
     language = names[0].language if names else None
     others = {clean(each.text) for each in names if each.language != language}
     own_id = (product.id or "").partition("#")[0]
-    offers = [offer for offer in read_offers(product, language) if offer.name]
+    host = urlsplit(_absolute(page, page) or "").hostname or ""
+    offers = [offer for offer in read_offers(product, language, host) if offer.name]
     for offer in offers:
         yield replace(
             offer,

@@ -195,6 +195,11 @@ def test_the_price_that_is_paid(offers, expected):
         ('<i itemprop="price">4<small>,79</small>€</i>', ("4.79", None)),
         ('<i itemprop="price"><del>9,00 €</del> <ins>7,00 €</ins></i>', ("7.00", None)),
         ('<del><i itemprop="price">9 €</i></del><i itemprop="price">7 €</i>', ("7.00", "9.00")),
+        (
+            '<i itemprop="price" style="text-decoration: line-through">9 €</i>'
+            '<i itemprop="price">7 €</i>',
+            ("7.00", "9.00"),
+        ),
         ('<i itemprop="price" content="34.777206">34,78 €</i>', ("34.78", None)),
         ('<i itemprop="price" content="1.299">1 299 €</i>', ("1299.00", None)),
         ('<i itemprop="price" content="1.290">1 290 €</i>', ("1290.00", None)),

@@ -184,6 +184,20 @@ def test_a_scripts_number_that_may_be_cents_is_no_price():
     assert read(page("", script), "name", "price") == [("Savist kann", None)]
 
 
+@pytest.mark.parametrize(
+    "html",
+    [
+        page("<b>$12.50</b>" + BUY),
+        page("", json_ld({"@type": "Product", "name": "Savist kann", "offers": {"price": "$12"}})),
+        page("", '<script>x({"name": "Savist kann", "price": 12.5, "currency": "$"})</script>'),
+    ],
+    ids=["shown", "markup", "script"],
+)
+def test_a_dollar_is_that_of_the_shops_country(html):
+    assert read(html, "currency", url="https://shop.ca/kann") == [("CAD",)]
+    assert read(html, "currency", url="https://shop.com/kann") == [("USD",)]
+
+
 @pytest.mark.parametrize("words", ["Laos: 0 tk", "Toodet ei ole hetkel laos"])
 def test_out_of_stock_in_other_words(words):
     assert read(page(f"<b>5 €</b><p>{words}</p>{BUY}"), "availability") == [("OutOfStock",)]

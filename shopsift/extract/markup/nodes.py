@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from lxml.etree import _Element as Element
 
-from shopsift.extract.text import text_of
+from shopsift.extract.text import is_struck_through, text_of
 
 # No shop nests items this deep, and it keeps recursion far from Python's limit.
 MAX_DEPTH = 50
-_STRUCK_TAGS = ("del", "s", "strike")
 _STRUCK_CLASS = re.compile(
     r"(?:(?<!\b[bgs])(?<!_[bgs])old|was|compare)[-_]*(?:at[-_]*)?price|price[-_]*(?:old|was)", re.I
 )
@@ -97,4 +96,4 @@ def literal_of(element: Element) -> Literal:
 
 
 def _is_struck(element: Element) -> bool:
-    return element.tag in _STRUCK_TAGS or bool(_STRUCK_CLASS.search(element.get("class", "")))
+    return is_struck_through(element) or bool(_STRUCK_CLASS.search(element.get("class", "")))

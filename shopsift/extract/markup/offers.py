@@ -102,9 +102,8 @@ class Markup:
         if not products:
             return [], False
         own, tied = own_products(products, nodes, self._visible)
-        found = [
-            offer for product in own for offer in read_offers(product, self._document.language)
-        ]
+        language, host = self._document.language, self._document.host
+        found = [offer for product in own for offer in read_offers(product, language, host)]
         # Plug-ins each mark the product up again, so equal articles become one.
         articles: dict[tuple[str | None, ...], Offer] = {}
         for offer in found:

@@ -21,8 +21,10 @@ class Pricing(NamedTuple):
     currency: str | None
 
 
-def read_pricing(offer: Node, language: str | None = None, product: Node | None = None) -> Pricing:
-    """The `product` may hold the currency that its offer lacks."""
+def read_pricing(
+    offer: Node, language: str | None = None, product: Node | None = None, host: str = ""
+) -> Pricing:
+    """The `product` may hold the currency that its offer lacks. The `host` says whose `$`."""
 
     def amounts(literals: list[Literal]) -> list[Decimal]:
         read = (
@@ -61,7 +63,7 @@ def read_pricing(offer: Node, language: str | None = None, product: Node | None 
     return Pricing(
         price=price,
         regular_price=next((amount for amount in regular if price and amount > price), None),
-        currency=next(filter(None, map(read_currency, written)), None),
+        currency=next(filter(None, (read_currency(each, host) for each in written)), None),
     )
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
-from urllib.parse import urlsplit
 
 from shopsift.dedup.products.names import colours_in, normal_name
 from shopsift.extract.document import Document
@@ -19,7 +18,7 @@ _CENT = Decimal("0.01")
 class Visible:
     def __init__(self, document: Document, shop_names: Iterable[str]) -> None:
         self.document = document
-        host = (urlsplit(document.url).hostname or "").removeprefix("www.")
+        host = document.host.removeprefix("www.")
         names = [*shop_names, clean(document.meta.get("og:site_name", "")), host]
         self._shop_names = set(map(normal_name, [*names, host.rpartition(".")[0]])) - {""}
         self._headings = {normal_name(heading): heading for heading in document.headings}

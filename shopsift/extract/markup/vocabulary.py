@@ -96,7 +96,7 @@ def addresses(node: Node, *names: str) -> list[str]:
     return [cleaned for each in found if each and (cleaned := clean(each, MAX_URL_LENGTH))]
 
 
-def read_offers(product: Node, language: str | None) -> list[Offer]:
+def read_offers(product: Node, language: str | None, host: str) -> list[Offer]:
     """One offer for each variant. Addresses are as written."""
     shared = _article(product)
     offers = []
@@ -104,14 +104,14 @@ def read_offers(product: Node, language: str | None) -> list[Offer]:
         article = _variant(shared, variant)
         # A bare address only points to the variant's own page.
         if offers_of(variant) or article.sku or article.gtin:
-            offers += _priced(article, variant, language)
+            offers += _priced(article, variant, language, host)
     if any(offer.price for offer in offers):
         return offers
-    whole = _priced(shared, product, language)
+    whole = _priced(shared, product, language, host)
     return whole if whole[0].price or not offers else offers
 
 
-def _priced(article: Offer, product: Node, language: str | None) -> list[Offer]:
+def _priced(article: Offer, product: Node, language: str | None, host: str) -> list[Offer]:
     """Offers that their codes, names or addresses tell apart are variants; others are rivals."""
     nodes = offers_of(product) or [product]
     # A used copy is another article, and not a low price for the new one.
@@ -120,7 +120,7 @@ def _priced(article: Offer, product: Node, language: str | None) -> list[Offer]:
         replace(
             _variant(article, node, *node.nodes(*_OFFERED)) if node is not product else article,
             availability=_availability(node) or _availability(product),
-            **read_pricing(node, language, product)._asdict(),
+            **read_pricing(node, language, product, host)._asdict(),
         )
         for node in nodes
     ]

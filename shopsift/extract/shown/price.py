@@ -12,6 +12,7 @@ from shopsift.extract.prices import read_currency
 from shopsift.extract.shown import words
 from shopsift.extract.shown.amounts import BESIDE, PRICE_NAME, Amount, find_amounts
 from shopsift.extract.shown.layout import Layout
+from shopsift.extract.text import is_struck_through
 from shopsift.extract.tiles import names_of
 
 ABOVE_THE_PRICE = {"crossed out", "regular price"}
@@ -110,10 +111,7 @@ def _other_kind(amount: Amount, layout: Layout) -> str | None:
     chain = layout.own_ancestors(amount.element)[:4]
     names = [names_of(each) for each in chain[:3]]
     before, after = amount.before, amount.after + amount.beside
-    struck = any(
-        e.tag in ("del", "s", "strike") or "line-through" in e.get("style", "") for e in chain
-    )
-    if struck or _STRUCK_NAME.search(" ".join(names[:2])):
+    if any(map(is_struck_through, chain)) or _STRUCK_NAME.search(" ".join(names[:2])):
         return "crossed out"
     of_a_pack = _PER_PIECE.match(after) and _PACK.search(layout.name or "")
     if words.PER_UNIT.match(after) or _ONE_UNIT.search(before) or of_a_pack:
