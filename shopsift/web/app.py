@@ -14,11 +14,16 @@ from shopsift.errors import AddressError, BusyError, InputError, ShopsiftError, 
 from shopsift.records import MEGABYTE, as_text
 from shopsift.web.display import FILTERS
 from shopsift.web.guard import guard
+from shopsift.web.jobs import MAX_UPLOAD_BYTES
 from shopsift.web.replies import API, is_api
 from shopsift.web.site import Site
 from shopsift.web.views import jobs, product, review, search, shops
 
 _STATUSES = {InputError: 400, AddressError: 400, BusyError: 409}
+_TOO_LARGE = (
+    f"A request's limit is 1 MB. An import's is {MAX_UPLOAD_BYTES // MEGABYTE} MB,"
+    " in fewer than 1,000 files."
+)
 
 
 class _Json(DefaultJSONProvider):
@@ -35,7 +40,7 @@ def make_app(site: Site, token: str | None = None) -> Flask:
     app = Flask("shopsift.web")
     app.extensions["shopsift"], app.json = site, _Json(app)
     # Only the view that takes uploads raises it.
-    app.config["MAX_CONTENT_LENGTH"] = MEGABYTE
+    app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = MEGABYTE
     app.jinja_options = {
         "loader": ChoiceLoader([PackageLoader(f"shopsift.{it}") for it in ("web", "catalogue")]),
         "undefined": StrictUndefined,
@@ -61,6 +66,8 @@ def _failure(error: Exception) -> ResponseReturnValue:
         headers = {name: value for name, value in error.get_headers() if name != "Content-Type"}
         if status == 404 and request.url_rule is None:
             message = "There is nothing at this address."
+        elif status == 413:
+            message = _TOO_LARGE
     elif isinstance(error, ShopsiftError | OSError):
         status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
         message = str(error)

@@ -47,7 +47,10 @@ def span() -> dict[str, int]:
 
 def posted(name: str) -> str | None:
     """A field of a form or of a JSON object. A list of texts is given as lines."""
-    body = request.get_json(silent=True) if request.is_json else request.form
+    try:
+        body = request.get_json(silent=True) if request.is_json else request.form
+    except RecursionError:
+        body = None
     if not isinstance(body, dict):
         raise InputError("the request's body is not a JSON object")
     value = body.get(name)

@@ -51,7 +51,7 @@ def test_a_rule_is_learned_and_kept(serve, kind, words):
     assert product_visits(site) <= 80  # Of 160.
     (rule,) = (each for each in rules() if each["status"] == "in use")
     assert words in rule["rule"]
-    # In the nested shop, one request is saved by a rule that is not kept.
+    # In the nested shop, one request is saved by a narrower rule, which this one replaces.
     assert rule["saved"] == verdict(site)["skipped"]["by URL rules"] - (kind is shops.Nested) >= 80
     site.visits.clear()
     crawl(site.url, *IN_TURN)

@@ -98,7 +98,7 @@ def test_an_overruled_answer_is_shown(store, client):
         ("POST /decisions", {"answer": {}}, 400, "must be text"),
         ("POST /decisions", [], 400, "not a JSON object"),
         ("POST /jobs/crawl", {"urls": ["--debug"]}, 400, "not a shop's address"),
-        ("POST /jobs/crawl", {"urls": "x" * 2_000_000}, 413, "limit"),
+        ("POST /jobs/crawl", {"urls": "x" * 2_000_000}, 413, "limit is 1 MB"),
         ("POST /jobs/import", {}, 400, "choose a file"),
     ],
     ids=lambda value: str(value)[:30],
@@ -213,3 +213,11 @@ def test_only_a_shop_on_the_own_network_has_pictures_there(host):
     assert display.image(f"http://{host}/a.png", "pood.ee") is None
     assert display.image("http://10.0.0.1/a.png", "10.0.0.1")
     assert display.image("https://cdn.example.com/a.png", "pood.ee")
+
+
+def test_a_deeply_nested_body_is_a_bad_request(client):
+    answer = client.post("/api/jobs/crawl", data="[" * 500_000, content_type="application/json")
+    assert (answer.status_code, answer.json["error"]) == (
+        400,
+        "the request's body is not a JSON object",
+    )
