@@ -4,21 +4,16 @@ python benchmarks/growth.py
 """
 
 import json
-import subprocess
-import sys
 import tempfile
 import threading
-import time
 from collections.abc import Iterator
 from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from benchmarks.measuring import measure
+
 PAGES, ROWS, OFFERS = 2_000, 50_000, 100_000
-# A small one, since a command's peak would count the memory of whoever started it.
-PARENT = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 MENU = "".join(f'<a href="/p/{number}">Kategooria {number}</a>' for number in range(50))
 
 
@@ -77,20 +72,6 @@ def write_table(path: Path, count: int) -> None:
         file.write("shop;name;price;sku;url\n")
         for n in range(count):
             file.write(f"pood{n % 5}.ee;Toode {n} must;{n % 5000},99;K{n};https://pood.ee/{n}\n")
-
-
-def measure(*words: object) -> tuple[float, float]:
-    return measure_command([sys.executable, "-m", "shopsift", *words])
-
-
-def measure_command(words: list[object]) -> tuple[float, float]:
-    """Seconds, and megabytes at the peak of its largest process."""
-    started, command = time.monotonic(), list(map(str, words))
-    done = subprocess.run([sys.executable, "-c", PARENT, *command], capture_output=True)
-    if done.returncode:
-        sys.exit(f"failed: {command}")
-    unit = 1024**2 if sys.platform == "darwin" else 1024
-    return time.monotonic() - started, int(done.stdout) / unit
 
 
 def main() -> None:

@@ -7,24 +7,36 @@ Needs Linux. The caps are on a command's CPU time, and on its memory at the peak
 
 import gzip
 import json
+import os
+import re
+import resource
 import subprocess
 import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator
+from contextlib import closing, suppress
+from http.client import HTTPConnection
+from itertools import repeat
 from pathlib import Path
+from typing import NamedTuple
 
+from benchmarks.measuring import Usage, usage_of
 from tests.support import SHOPSIFT, Reply, Site, json_ld, links, redirect, warc
 
 MOST_SECONDS, MOST_MEGABYTES = 30, 1024
 MB = 1024**2
-PARENT = f"""import resource, subprocess, sys
-resource.setrlimit(resource.RLIMIT_CPU, ({MOST_SECONDS}, {MOST_SECONDS}))
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)"""
 # A name, the command's words, and what it must say.
 Case = tuple[str, list[str], str]
+
+
+class Request(NamedTuple):
+    """A POST where it has a body, which is a piece several times over."""
+
+    path: str
+    kind: str = ""
+    piece: bytes = b""
+    times: int = 0
 
 
 def bomb(start: bytes, piece: bytes) -> bytes:
@@ -92,24 +104,69 @@ def shops() -> Iterator[tuple[str, dict[str, object], str]]:
     yield "Retry-After", behind(Reply(429, "", {"Retry-After": "99999"})), "asks crawlers to wait"
 
 
-def is_refused(folder: Path, name: str, words: list[str], said: str) -> bool:
-    command = [sys.executable, "-c", PARENT, *SHOPSIFT, *words]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    seconds, megabytes = map(float, done.stdout.split())
-    is_named = said in done.stderr and "a fault in shopsift" not in done.stderr
-    print(f"{name}: {seconds:.1f} s, {megabytes:.0f} MB", flush=True)
+def requests() -> Iterator[tuple[str, list[Request], str]]:
+    crawl, as_json = "/api/jobs/crawl", "application/json"
+    yield "a request's body", [Request(crawl, as_json, b" " * MB, 400)], "1 MB"
+    yield "a deep body", [Request(crawl, as_json, b"[" * MB, 1)], "not a JSON object"
+    form = "multipart/form-data; boundary=a"
+    yield "an upload", [Request("/api/jobs/import", form, b" " * MB, 50_000)], "max_body"
+    yield "results", [Request("/api/products?limit=999999999")], "1,000"
+    yield "a query on the web", [Request(f"/api/products?q={'a' * 100_000}")], "300 characters"
+    yield "jobs", [Request("/api/jobs/dedup", as_json, b"{}", 1)] * 2, "still running"
+
+
+def command(folder: Path, *words: str) -> Usage:
+    return usage_of([*SHOPSIFT, *words], folder, MOST_SECONDS)
+
+
+def served(folder: Path, sent: list[Request]) -> Usage:
+    """The last answer, and what the server has used by then."""
+    words = [*SHOPSIFT, "serve", "--port", "0", "--store", "served"]
+    with subprocess.Popen(words, cwd=folder, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            resource.prlimit(server.pid, resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
+            address = re.search("http://([^/]+)", server.stderr.readline())[1]
+            *_, (status, said) = (answer(address, request) for request in sent)
+            peak = Path(f"/proc/{server.pid}/status").read_text().split("VmHWM:")[1].split()[0]
+            ticks = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        finally:
+            server.terminate()
+    return Usage(status, said, sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), int(peak) / 1024)
+
+
+def answer(address: str, request: Request) -> tuple[int, str]:
+    size = len(request.piece) * request.times
+    headers = {"Content-Type": request.kind, "Content-Length": str(size)} if size else {}
+    with closing(HTTPConnection(address, timeout=MOST_SECONDS)) as connection:
+        # The server may answer and hang up before all is sent.
+        with suppress(ConnectionError):
+            body = repeat(request.piece, request.times) if size else None
+            connection.request("POST" if size else "GET", request.path, body, headers)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+
+
+def is_refused(name: str, used: Usage, said: str) -> bool:
+    is_named = said in used.said and "a fault" not in used.said
+    print(f"{name}: {used.cpu_seconds:.1f} s, {used.megabytes:.0f} MB", flush=True)
     if not is_named:
-        print(f"  MISSED: it said {done.stderr[-300:]!r}")
-    return is_named and seconds < MOST_SECONDS and megabytes < MOST_MEGABYTES
+        print(f"  MISSED: it said {used.said[-300:]!r}")
+    return is_named and used.cpu_seconds < MOST_SECONDS and used.megabytes < MOST_MEGABYTES
+
+
+def refusals(folder: Path) -> Iterator[bool]:
+    for name, words, said in files(folder):
+        yield is_refused(name, command(folder, *words), said)
+    for name, pages, said in shops():
+        with Site(pages) as site:
+            yield is_refused(name, command(folder, "crawl", site.url, "--delay=0"), said)
+    for name, sent, said in requests():
+        yield is_refused(name, served(folder, sent), said)
 
 
 def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        results = [is_refused(folder, *case) for case in files(folder)]
-        for name, pages, said in shops():
-            with Site(pages) as site:
-                results.append(is_refused(folder, name, ["crawl", site.url, "--delay=0"], said))
+        results = list(refusals(Path(scratch)))
     print(f"{sum(results)} of {len(results)} are refused within the caps")
     return not all(results)
 

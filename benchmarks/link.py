@@ -20,8 +20,8 @@ import anonlink
 import numpy as np
 from bitarray import bitarray
 from clkhash import clk, schema
-from growth import measure_command
 
+from benchmarks.measuring import measure_command
 from shopsift.dedup.private.encoding import HARDENINGS, Encoder, Settings
 from shopsift.dedup.private.links import gathered, links_of
 from shopsift.dedup.private.p4join import Filters, Vectors, join, lengths_of

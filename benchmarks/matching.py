@@ -10,8 +10,8 @@ from itertools import accumulate
 from pathlib import Path
 
 from candidates import pairs_across_shops
-from growth import measure_command
 
+from benchmarks.measuring import measure_command
 from shopsift.dedup.products.truth import Scores, Truth
 from shopsift.dedup.sparse import Vocabulary
 from training.labelled import table

@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 from multiprocessing import get_context
 from pathlib import Path
 
-from growth import measure
+from benchmarks.measuring import measure
 
 SHOPS, CHANGING, FAILING = 20, 0.03, 0.1
 SIZES = [(10_000, 30), (100_000, 30), (10_000, 300)]

@@ -16,8 +16,8 @@ from operator import itemgetter
 from pathlib import Path
 
 import country
-from growth import measure_command
 
+from benchmarks.measuring import measure_command
 from shopsift.catalogue.search.log import QueryLog
 from shopsift.catalogue.search.page_index import page_index
 from shopsift.catalogue.search.pages import PageSearch

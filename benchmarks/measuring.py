@@ -1,0 +1,44 @@
+"""What a command uses. Needs POSIX."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+# A small one, since a command's peak would count the memory of whoever started it.
+_PARENT = """import resource, subprocess, sys
+if most := int(sys.argv[1]):
+    resource.setrlimit(resource.RLIMIT_CPU, (most, most))
+status = subprocess.run(sys.argv[2:], stdout=subprocess.DEVNULL).returncode
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(status, used.ru_utime + used.ru_stime, used.ru_maxrss)"""
+
+
+class Usage(NamedTuple):
+    status: int
+    said: str
+    cpu_seconds: float
+    # At the peak of its largest process.
+    megabytes: float
+
+
+def usage_of(words: Sequence[object], folder: Path | None = None, most_cpu: int = 0) -> Usage:
+    command = [sys.executable, "-c", _PARENT, *map(str, (most_cpu, *words))]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    status, seconds, peak = done.stdout.split()
+    unit = 1024**2 if sys.platform == "darwin" else 1024
+    return Usage(int(status), done.stderr, float(seconds), int(peak) / unit)
+
+
+def measure_command(words: Sequence[object]) -> tuple[float, float]:
+    """Seconds on the clock, and megabytes. The command must succeed."""
+    started, used = time.monotonic(), usage_of(words)
+    if used.status:
+        sys.exit(f"failed: {words}\n{used.said[-2000:]}")
+    return time.monotonic() - started, used.megabytes
+
+
+def measure(*words: object) -> tuple[float, float]:
+    return measure_command([sys.executable, "-m", "shopsift", *words])
