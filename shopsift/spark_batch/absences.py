@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import partial
-from itertools import groupby
-from operator import itemgetter
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shopsift.dedup.sorted_keys import starts
 from shopsift.dedup.sparse import Bools
-from shopsift.spark_batch.columns import flags, values, with_columns
+from shopsift.spark_batch.columns import codes, flags, table_of, values, with_columns
 from shopsift.spark_batch.engine import Dataset
 from shopsift.spark_batch.flow import Flow
 from shopsift.spark_batch.offers import TRACKED, Change
@@ -20,14 +20,17 @@ from shopsift.store.verdicts import has_fallen
 
 # Each shop -> when it was last seen whole.
 _Times = Mapping[str, datetime]
-_DAYS = pa.schema([("shop", TEXT), ("day", TIME), ("offers", pa.int64())])
+_SPANS = pa.schema([("shop", TEXT), ("first", TIME), ("last", TIME), ("offers", pa.int64())])
+_DAYS = pa.schema([("shop", TEXT), ("day", TIME)])
 # A feed may have offers that the site has not, so a crawl overrules only an old import.
 _IMPORT_HOLDS = timedelta(days=7)
 
 
 def with_absences(flow: Flow, offers: Dataset, crawled: _Times) -> Dataset:
     """From kept offers that have the last run's `is_listed` and `is_retired`."""
-    imported = _whole_imports(flow.engine.collect(flow.map(offers, _import_days, _DAYS)))
+    spans = flow.map(offers, _import_spans, _SPANS)
+    days = flow.engine.collect(flow.by("shop", [spans], _whole_imports, _DAYS))
+    imported = {row["shop"]: row["day"] for row in days.to_pylist()}
     for shop, began in crawled.items():
         imported[shop] = max(imported.get(shop, began - _IMPORT_HOLDS), began - _IMPORT_HOLDS)
     return flow.map(offers, partial(_marked, crawled, imported))
@@ -37,25 +40,38 @@ def not_retired(table: pa.Table) -> pa.Table:
     return table.filter(~flags(table["is_retired"]))
 
 
-def _import_days(offers: pa.Table) -> pa.Table:
-    imported = offers.select(["shop", "last_seen"]).filter(offers["is_imported"])
-    day = pc.floor_temporal(imported["last_seen"], unit="day")
-    counted = imported.append_column("day", day).group_by(["shop", "day"], use_threads=False)
-    return counted.aggregate([([], "count_all")]).rename_columns(_DAYS.names).cast(_DAYS)
+def _import_spans(offers: pa.Table) -> pa.Table:
+    """How many of a shop's imported offers were first and last seen on each two days."""
+    names = ("first_seen", "last_seen")
+    imported = offers.select(["shop", *names]).filter(offers["is_imported"])
+    days = [pc.floor_temporal(imported[name], unit="day") for name in names]
+    spans = pa.table([imported["shop"], *days], _SPANS.names[:3])
+    counted = spans.group_by(spans.column_names, use_threads=False).aggregate([([], "count_all")])
+    return counted.rename_columns(_SPANS.names).cast(_SPANS)
 
 
-def _whole_imports(days: pa.Table) -> dict[str, datetime]:
-    """A day's imports are taken for the whole shop, unless too many offers would leave at once."""
-    days = days.group_by(["shop", "day"]).aggregate([("offers", "sum")])
-    rows = days.sort_by([("shop", "ascending"), ("day", "ascending")]).to_pylist()
-    found = {}
-    for shop, group in groupby(rows, itemgetter("shop")):
-        its_days = list(group)
-        standing = since = sum(each["offers_sum"] for each in its_days)
-        for each in its_days:
-            if not has_fallen(standing, since):
-                found[shop], standing = each["day"], since
-            since -= each["offers_sum"]
+def _whole_imports(spans: pa.Table) -> pa.Table:
+    spans = spans.sort_by("shop")
+    edges = [*np.flatnonzero(starts(codes(spans["shop"]))), len(spans)]
+    rows = [
+        (spans["shop"][start].as_py(), _last_whole_day(spans[start:end]))
+        for start, end in pairwise(edges)
+    ]
+    return table_of(rows, _DAYS)
+
+
+def _last_whole_day(spans: pa.Table) -> datetime:
+    """A day's imports are taken for the whole shop, unless too many offers would leave at once.
+
+    New offers make up for those once they have been seen twice: a feed has changed its addresses.
+    """
+    first, last = (values(spans[name].cast(pa.int64())) for name in ("first", "last"))
+    offers, whole = values(spans["offers"]), last.min()
+    for day in np.unique(last):
+        is_successor = (last >= day) & (whole < first) & (first < last)
+        if not has_fallen(offers[(last >= whole) & ~is_successor].sum(), offers[last >= day].sum()):
+            whole = day
+    found: datetime = pa.scalar(int(whole), TIME).as_py()
     return found
 
 
