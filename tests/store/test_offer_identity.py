@@ -62,7 +62,7 @@ def test_an_article_that_changes_keeps_its_id(store, before, after):
     ("before", "after"),
     [
         ({}, {"name": "Tass"}),
-        ({}, {"name": "Kann Pro"}),
+        *(({}, {"name": f"Kann {word}"}) for word in ("Pro", "Mini", "Zero", "kasutatud", "чехол")),
         ({"sku": "1"}, {"sku": "2"}),
         ({"sku": "1"}, {"sku": "1", "url": "/b", "name": "Tass"}),
     ],

@@ -6,11 +6,14 @@ from functools import lru_cache
 
 from rapidfuzz.distance import OSA, Indel
 
+from shopsift.dedup.products.wording.markers import marker_of
+from shopsift.dedup.products.wording.spelling import plain
+
 # A number keeps its decimals and its minus, and `+` is a word: "1,5 l" is not "15 l", a -2.0 lens
 # is not a 2.0 one, and "S12+" is not "S12".
 _TOKEN = re.compile(r"(?:(?<!\S)-)?\d+(?:[.,]\d+)*|[^\W\d_]+|[+#]")
 _TYPOGRAPHY = (("×", "x"), ("−", "-"), ("ё", "е"), ("™", " "))
-_SIBLING_WORDS = {"plus", "mini", "maxi", "lite", "ultra", "large", "small", "suur", "väike"}
+_SIBLING_WORDS = {"large", "small", "suur", "väike"}
 _ENDING = "(?:ый|ий|ая|яя|ое|ее|ые|ие)"
 # Stores keep what this finds, to know offers again. So it stays as it is, and apart from the
 # matcher's longer list in `wording.colours`, which may grow.
@@ -81,12 +84,17 @@ def same_but_for_spelling(left: str, right: str) -> bool:
 def could_be_renamed(old: str, new: str) -> bool:
     """Whether one normal name may be an edit of the other: respelt, lengthened or shortened.
 
-    Not by a number or by a word such as `Pro` or `XL`, which is how siblings are named.
+    Not by a number or by a word such as `Zero` or `XL`, which is how siblings are named.
     """
     shorter, longer = sorted((set(old.split()), set(new.split())), key=len)
     added = longer - shorter - {"uus", "new"}
-    plain = all(word.isalpha() and len(word) > 3 and word not in _SIBLING_WORDS for word in added)
-    return (shorter <= longer and plain) or same_but_for_spelling(old, new)
+    is_edit = shorter <= longer and not any(map(_may_name_a_sibling, added))
+    return is_edit or same_but_for_spelling(old, new)
+
+
+def _may_name_a_sibling(word: str) -> bool:
+    is_long = word.isalpha() and len(word) > 3
+    return not is_long or word in _SIBLING_WORDS or bool(marker_of(plain(word)))
 
 
 def colours_in(text: str) -> list[str]:
