@@ -80,11 +80,11 @@ def dedup_store(
     store: Store, chosen: "Options", master: str | None, *, full: bool = False
 ) -> dict[str, int]:
     from shopsift.spark_batch.engines import open_engine
-    from shopsift.spark_batch.job import run_job
+    from shopsift.spark_batch.job import run_night
     from shopsift.store.compaction import compact
 
     with open_engine(master) as engine:
-        counts = run_job(store, engine, chosen, full=full)
+        counts = run_night(store, engine, chosen, full=full)
     say_counts(counts)
     try:
         compact(store)

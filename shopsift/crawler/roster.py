@@ -42,6 +42,7 @@ class Roster:
         self._moves = dict.fromkeys(shops, 0)
         self._turns = Counter[str]()
         self._finished: list[str] = []
+        self._errors: list[StoreError] = []
         self._command = xxh64_hexdigest(repr(sorted(shops.items())).encode())
 
     @property
@@ -60,6 +61,9 @@ class Roster:
                 self._begin(shop)
             except BusyError as error:
                 self._report(Verdict(shop=shop, problem=str(error)))
+            except StoreError as error:
+                # The other shops' prices of tonight cannot be had later.
+                self._errors.append(StoreError(f"{shop} was left out of the crawl: {error}"))
 
     def _take_turns(self) -> None:
         """A large or slow shop makes way for those that have waited. Its next turn is longer."""
@@ -89,14 +93,13 @@ class Roster:
                     journal = Journal(self._store, shop, self._folder)
                     journal.discard() if journal.state.verdict else journal.close()
         self._waiting.clear()
-        errors = []
         for crawl in list(self.active.values()):
             try:
                 self._end(crawl, verdicts.INTERRUPTED)
             except StoreError as error:
-                errors.append(error)
-        if errors:
-            raise errors[0]
+                self._errors.append(error)
+        if self._errors:
+            raise self._errors[0]
 
     def _begin(self, shop: str) -> None:
         journal = Journal(self._store, shop, self._folder)
@@ -111,7 +114,12 @@ class Roster:
             journal.restart()
         elif (pages := state.pages) and not self._turns[shop]:
             logger.info("%s: going on after %s", shop, plural(pages, "page"))
-        self.active[shop] = ShopCrawl(self._crawler, journal, self._starts[shop], self._pipelines)
+        try:
+            crawl = ShopCrawl(self._crawler, journal, self._starts[shop], self._pipelines)
+        except StoreError:
+            journal.close()
+            raise
+        self.active[shop] = crawl
 
     def _end(self, crawl: ShopCrawl, stopped: str | None) -> None:
         journal = crawl.journal

@@ -23,15 +23,30 @@ from shopsift.store.folder import Store
 from shopsift.store.models import read_model
 from shopsift.store.runs import Run, latest_run, new_run
 from shopsift.store.schemas import ID_CHANGES, PRODUCTS, RUN_OFFERS
-from shopsift.store.segments import committed
+from shopsift.store.segments import committed, lost
 from shopsift.store.verdicts import last_complete_crawls
+
+
+def run_night(
+    store: Store, engine: Engine, options: Options, *, full: bool = False
+) -> dict[str, int]:
+    """As `run_job`, and again if it matched offers that left before any run saw them.
+
+    Those stood in the way of the listings that took their places, and only now can be retired.
+    """
+    counts = run_job(store, engine, options, full=full)
+    if counts["unlisted"] > counts["retired"]:
+        again = run_job(store, engine, options)
+        counts |= {name: again[name] for name in ("products", "in_several_shops")}
+        counts |= {name: counts[name] + again[name] for name in ("merged", "split")}
+    return counts
 
 
 def run_job(
     store: Store, engine: Engine, options: Options, *, full: bool = False, sizes: Sizes = SIZES
 ) -> dict[str, int]:
     """Write a new run, and return its counts. With `full`, only ids are taken from the last."""
-    started, last = now(), _last_run(store)
+    started, last = now(), _last_run(store, full)
     # Pinned here: what crawlers commit from now on is for the next run.
     # Verdicts first, so that a complete crawl's segments are all among these.
     crawled = last_complete_crawls(store)
@@ -84,11 +99,15 @@ def run_job(
     return counts
 
 
-def _last_run(store: Store) -> Run | None:
+def _last_run(store: Store, full: bool) -> Run | None:
     """Its ids cannot be worked out again, so damage to them is refused before hours of work."""
     last = latest_run(store)
     if last and (damage := last.damage(["offers", "id_changes"])):
         raise StoreError(f"{damage}; restore it, or delete {last.folder} and lose its new ids")
+    if last and not full and (gone := lost(store, last.manifest()["segments"])):
+        raise StoreError(
+            f"{gone[0].marker} is gone: see `shopsift check`, or go on without it with --full"
+        )
     return last
 
 
@@ -96,6 +115,7 @@ def _count_offers(flow: Flow, offers: Dataset) -> dict[str, int]:
     return flow.totals(
         offers,
         offers=len,
+        unlisted=partial(_equal, "is_listed", False),
         retired=partial(_equal, "is_retired", True),
         changed=partial(_equal, "change", Change.CHANGED.value),
         repriced=partial(_equal, "change", Change.REPRICED.value),

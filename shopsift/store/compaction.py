@@ -87,8 +87,12 @@ def _sweep(shelf: Shelf) -> None:
     """Delete what settled merges have replaced, and what killed writers left."""
     whole = set(shelf.whole)
     for segment in shelf.found:
-        # The marker first: without it, what a kill leaves of the rest counts for nothing.
-        paths = sorted(segment.listed.values(), key=lambda path: path != segment.marker)
+        # Without its marker, what a kill leaves of the rest counts for nothing. A settlement
+        # without one would be taken for damage.
+        paths = sorted(
+            segment.listed.values(),
+            key=lambda path: (path != segment.settlement, path != segment.marker),
+        )
         if not segment.stem:
             paths = [path for path in paths if path.name.endswith(".tmp") and _is_old(path)]
         elif segment.stem not in shelf.superseded:

@@ -38,7 +38,7 @@ class DecisionLog:
 
     def events(self) -> list[Event]:
         """The oldest first."""
-        paths = [path for path in listing(self._folder, "*.json") if path.name[0] != "."]
+        paths = listing(self._folder, "*.json")
         with self._lock:
             self._read |= {p.name: read_event(p) for p in paths if p.name not in self._read}
             return [self._read[path.name] for path in paths]

@@ -68,9 +68,10 @@ def scratch_errors() -> AbstractContextManager[None]:
     return writing_to(Path(tempfile.gettempdir()))
 
 
-def listing(folder: StorePath, pattern: str = "*") -> list[StorePath]:
-    """What `glob` finds, in order of name."""
-    return sorted(list[StorePath](folder.glob(pattern)), key=str)
+def listing(folder: StorePath, pattern: str = "*", *, hidden: bool = False) -> list[StorePath]:
+    """What `glob` finds, in order of name. Hidden files are drafts, or macOS's own notes."""
+    found = list[StorePath](folder.glob(pattern))
+    return sorted((path for path in found if hidden or not path.name.startswith(".")), key=str)
 
 
 def remove_tree(folder: StorePath) -> None:

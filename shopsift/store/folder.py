@@ -43,9 +43,11 @@ class Store:
                 raise StoreError(f"{description} is damaged: {_MENDING}") from error
             raise
         self._id = described.get("id", "")
-        if (version := described["format"]) != FORMAT:
+        if not isinstance(version := described["format"], int) or version < 1:
+            raise StoreError(f"{description} is damaged: {_MENDING}")
+        if version > FORMAT:
             raise StoreError(
-                f"the store at {root} has format {version!r}, and this shopsift reads format "
+                f"the store at {root} has format {version}, and this shopsift reads format "
                 f"{FORMAT}: upgrade shopsift"
             )
 

@@ -1,10 +1,12 @@
 """Reading every file of a store, to say which are damaged, and what is still whole."""
 
-from collections import deque
+import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
+
+import pyarrow as pa
 
 from shopsift.errors import StoreError
 from shopsift.store import decisions, lessons, verdicts
@@ -12,12 +14,11 @@ from shopsift.store.files import StorePath, listing, read_json
 from shopsift.store.folder import Store
 from shopsift.store.merging import checked_batches
 from shopsift.store.runs import Run, latest_run, whole_runs
-from shopsift.store.schemas import SEGMENT_TABLES
-from shopsift.store.segments import Segment, Shelf, read_batches, stems_by_folder
+from shopsift.store.schemas import RUN_TABLES, SEGMENT_TABLES
+from shopsift.store.segments import Segment, Shelf, found_in, read_batches, stems_by_folder
 
 _RESTORE = "restore it from a backup, or"
-# In this order, since a product whose offers are all lost would lose its id.
-_THEN = "crawl or import that shop again, and run `shopsift dedup --full`"
+_FULL = "run `shopsift dedup --full`"
 
 
 class Finding(NamedTuple):
@@ -38,19 +39,18 @@ def examine(store: Store) -> Iterator[Finding]:
         yield from _segments(store, shop, known[shop])
     runs = whole_runs(store)
     for folder in runs:
-        loss = "and lose the product ids that it minted" if folder == runs[-1] else "which is old"
-        yield _tried("runs", None, partial(_read_run, Run(folder)), f"delete {folder}, {loss}")
+        remedy = partial(_for_run, Run(folder), is_last=folder == runs[-1])
+        yield _tried("runs", None, partial(_read_run, Run(folder)), remedy)
     small: list[tuple[str, StorePath, str, Callable[[StorePath], object], str]] = [
         ("verdicts", store.verdicts, "*/*.json", verdicts.read_verdict, "how that crawl went"),
         ("rules", store.rules, "*/*.json", lessons.read_file, "those rules"),
-        ("addresses", store.addresses, "*.parquet", _read_table, "what `url --explain` tells"),
+        ("addresses", store.addresses, "*.parquet", _count_rows, "what `url --explain` tells"),
         ("decisions", store.decisions, "*.json", decisions.read_event, "that answer"),
         ("imports", store.imports, "*.json", _read_import, "the note that a file was imported"),
     ]
     for kind, folder, pattern, read, loss in small:
         for path in listing(folder, pattern):
-            if not path.name.startswith("."):
-                yield _tried(kind, None, partial(read, path), f"delete it, and lose {loss}")
+            yield _tried(kind, None, partial(read, path), f"delete it, and lose {loss}")
 
 
 def _last_read(store: Store) -> list[str]:
@@ -62,33 +62,82 @@ def _last_read(store: Store) -> list[str]:
 
 
 def _segments(store: Store, shop: str, read: set[str]) -> Iterator[Finding]:
+    found = {each.stem: each for each in found_in(store, shop)}
     try:
         shelf = Shelf(store, shop)
-    except StoreError as error:  # Without a merge's marker, nobody can tell which segments count.
-        yield Finding("markers", shop, None, str(error), "restore it from a backup")
-        return
-    for stem in sorted(read - shelf.superseded - {each.stem for each in shelf.whole}):
-        gone = f"{Segment(store, f'{shop}/{stem}').marker} is gone, or a file that it names"
-        yield Finding("markers", shop, None, gone, f"{_RESTORE} lose that segment's rows, {_THEN}")
-    for segment in shelf.current:
-        remedy = f"delete it, lose that segment's rows, {_THEN}"
-        yield (marker := _tried("markers", shop, partial(_read_marker, segment), remedy))
-        for table in () if marker.damage else segment.tables:
-            if segment.is_merged and not segment.is_settled:
-                remedy = f"delete {segment.marker}, so that the merge's sources count again"
-            else:
-                edit = f'set "{table}" to 0 in {segment.marker.name}'
-                remedy = f"lose its rows: delete it, {edit}, {_THEN}"
-            rows = partial(_read_rows, segment, table)
+        gone = [found.get(stem) or Segment(store, f"{shop}/{stem}") for stem in shelf.lacks(read)]
+        segments = shelf.current
+    except StoreError:  # A merge's marker. Without it, nobody can tell which segments count.
+        gone = [each for each in found.values() if each.is_stranded]
+        segments = [each for each in found.values() if each.stem and each.has_marker]
+    for segment in gone:
+        damage = f"{segment.marker} is gone, or a file that it names"
+        yield Finding("markers", shop, None, damage, f"{_RESTORE} {_for_marker(segment)}")
+    for segment in segments:
+        marker = partial(_read_marker, segment)
+        yield (marked := _tried("markers", shop, marker, partial(_for_marker, segment)))
+        for table in () if marked.damage else segment.tables:
+            rows, remedy = (partial(each, segment, table) for each in (_read_rows, _for_table))
             yield _tried(table, shop, rows, remedy)._replace(rows=segment.rows(table))
 
 
-def _tried(kind: str, shop: str | None, read: Callable[[], object], remedy: str) -> Finding:
+def _tried(
+    kind: str, shop: str | None, read: Callable[[], object], remedy: str | Callable[[], object]
+) -> Finding:
     try:
         read()
     except StoreError as error:
-        return Finding(kind, shop, None, str(error), f"{_RESTORE} {remedy}")
+        damage = str(error).removesuffix(" (see `shopsift check`)")
+        advice = remedy if isinstance(remedy, str) else remedy()
+        return Finding(kind, shop, None, damage, f"{_RESTORE} {advice}")
     return Finding(kind, shop)
+
+
+def _for_marker(segment: Segment) -> str:
+    if segment.is_merged and not segment.is_settled and segment.listed:
+        return _for_unsettled(segment)
+    rows = {}
+    for table in SEGMENT_TABLES:
+        with suppress(StoreError):
+            rows[table] = _count_rows(segment.file(table))
+    if not rows:
+        return f"lose that segment's rows: delete what is left of it, {_then(segment)}"
+    marker = {"rows": rows, "sources": {}} if segment.is_merged else {"rows": rows, "last_row": 0}
+    return f"keep the rows that are there by writing this in it: {json.dumps(marker)}"
+
+
+def _for_table(segment: Segment, table: str) -> str:
+    if segment.is_merged and not segment.is_settled:
+        return _for_unsettled(segment)
+    edit = f'set "{table}" to 0 in {segment.marker.name}'
+    return f"lose its rows: delete it, {edit}, {_then(segment)}"
+
+
+def _for_unsettled(segment: Segment) -> str:
+    return f"delete {segment.marker}, so that the merge's sources count again, and {_FULL}"
+
+
+def _then(segment: Segment) -> str:
+    """In this order, since a product whose offers are all lost would lose its id."""
+    stems, steps = [segment.stem], []
+    with suppress(StoreError):
+        stems = segment.stems
+    for path in listing(segment.store.imports, "*.json"):
+        with suppress(StoreError):
+            note = read_json(path, "import_id", "file")
+            if any(stem.startswith(note["import_id"]) for stem in stems):
+                steps.append(f"delete {path} and import {note['file']} again, with its date")
+    return f"{', '.join(steps) or 'crawl that shop again'}, and {_FULL}"
+
+
+def _for_run(run: Run, *, is_last: bool) -> str:
+    if not is_last:
+        return f"delete {run.folder}, which is old"
+    try:
+        _read_run(run, ("offers", "id_changes"))
+    except StoreError:
+        return f"delete {run.folder}, and lose the product ids that it minted"
+    return f"{_FULL}, and then delete {run.folder}"
 
 
 def _read_marker(segment: Segment) -> None:
@@ -97,18 +146,25 @@ def _read_marker(segment: Segment) -> None:
 
 
 def _read_rows(segment: Segment, table: str) -> None:
-    deque(checked_batches(segment, table), 0)
+    for batch in checked_batches(segment, table):
+        _check_columns(segment.file(table), batch, SEGMENT_TABLES[table])
 
 
-def _read_run(run: Run) -> None:
-    for table in run.manifest()["files"]:
+def _read_run(run: Run, tables: tuple[str, ...] = tuple(RUN_TABLES)) -> None:
+    for table in tables:
         for path in run.files(table):
-            _read_table(path)
+            for batch in read_batches(path):
+                _check_columns(path, batch, RUN_TABLES[table])
     decisions.obeyed(run)
 
 
-def _read_table(path: StorePath) -> None:
-    deque(read_batches(path), 0)
+def _check_columns(path: StorePath, batch: pa.RecordBatch, schema: pa.Schema) -> None:
+    if not set(schema.names) <= set(batch.schema.names):
+        raise StoreError(f"{path} is damaged: it has another table's columns")
+
+
+def _count_rows(path: StorePath) -> int:
+    return sum(map(len, read_batches(path)))
 
 
 def _read_import(path: StorePath) -> None:

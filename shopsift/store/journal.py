@@ -1,6 +1,7 @@
 """One crawl of one shop, in SQLite, until its rows are safe in the store's segments."""
 
 import json
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from copy import copy
@@ -12,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from shopsift.dedup.pages.sifter import Sifter
 from shopsift.dedup.pages.signatures import Signature
-from shopsift.errors import BusyError
+from shopsift.errors import BusyError, StoreError
 from shopsift.records import MEGABYTE, as_row
 from shopsift.store.files import writing_to
 from shopsift.store.folder import Store, file_name, new_id
@@ -43,8 +44,13 @@ class Journal:
                 raise BusyError(problem) from None
         try:
             self._open()
-        except BaseException:
+        except BaseException as error:
             self.close()
+            # Its subclasses are a full disk and the like.
+            if type(error.__cause__) is sqlite3.DatabaseError:
+                raise StoreError(
+                    f"{self.path} is damaged: delete it, and that crawl starts anew"
+                ) from error
             raise
 
     def _open(self) -> None:

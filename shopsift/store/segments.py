@@ -52,8 +52,17 @@ class Segment:
         return self.name.endswith(MERGED)
 
     @property
+    def has_marker(self) -> bool:
+        return _MARKER in self.listed
+
+    @property
     def is_settled(self) -> bool:
         return _SETTLED in self.listed
+
+    @property
+    def is_stranded(self) -> bool:
+        """A settled merge, whose files are the only copy of its rows, has lost its marker."""
+        return self.is_settled and not self.has_marker and len(self.listed) > 1
 
     @property
     def origin(self) -> int | Lineage:
@@ -113,20 +122,22 @@ class Shelf:
     """One listing of one shop's folder, and what its merges make of it."""
 
     def __init__(self, store: Store, folder: str, paths: list[StorePath] | None = None) -> None:
-        files: dict[str, dict[str, StorePath]] = defaultdict(dict)
-        for path in listing(store.segments / folder) if paths is None else paths:
-            stem, _, ending = path.name.partition(".")
-            files[stem][ending] = path
-        # Whole or not. Files with hidden names are those of the empty stem.
-        self.found = [Segment(store, f"{folder}/{stem}", each) for stem, each in files.items()]
+        self.found = found_in(store, folder, paths)
         self.whole = list(filter(_is_whole, self.found))
         self.merges = [each for each in self.whole if each.is_merged]
         self.superseded = superseded(
             {each.stem: each.sources for each in self.merges},
             {each.stem for each in self.merges if each.is_settled},
         )
+        for each in self.found:
+            if each.is_stranded and each.stem not in self.superseded:
+                raise StoreError(f"{each.marker} is gone (see `shopsift check`)")
         current = (each for each in self.whole if each.stem not in self.superseded)
         self.current = sorted(current, key=lambda each: each.stems[0])
+
+    def lacks(self, stems: set[str]) -> list[str]:
+        """Of segments that once counted, those that are neither here nor in a merge."""
+        return sorted(stems - self.superseded - {each.stem for each in self.whole})
 
     def last_row(self, stem: str) -> int | None:
         """That of a crawl's segment, even if it has been merged away. None if there was none."""
@@ -137,8 +148,17 @@ class Shelf:
         return originals(own).get(stem)
 
 
+def found_in(store: Store, folder: str, paths: list[StorePath] | None = None) -> list[Segment]:
+    """Whole or not. Files with hidden names are those of the empty stem."""
+    files: dict[str, dict[str, StorePath]] = defaultdict(dict)
+    for path in listing(store.segments / folder, hidden=True) if paths is None else paths:
+        stem, _, ending = path.name.partition(".")
+        files[stem][ending] = path
+    return [Segment(store, f"{folder}/{stem}", each) for stem, each in files.items()]
+
+
 def _is_whole(segment: Segment) -> bool:
-    if not segment.stem or _MARKER not in segment.listed:
+    if not segment.stem or not segment.has_marker:
         return False
     if not segment.is_merged:
         return True
@@ -156,11 +176,25 @@ def committed(store: Store, shop: str | None = None) -> list[Segment]:
     """The segments of one shop or of all, each shop's oldest first. No row is in two of them."""
     if shop:
         return Shelf(store, file_name(shop)).current
+    return [segment for shelf in _shelves(store).values() for segment in shelf.current]
+
+
+def lost(store: Store, names: Iterable[str]) -> list[Segment]:
+    """Those of the named segments whose rows no longer count."""
+    shelves = _shelves(store)
+    return [
+        Segment(store, f"{folder}/{stem}")
+        for folder, stems in stems_by_folder(names).items()
+        for stem in (shelves[folder].lacks(stems) if folder in shelves else sorted(stems))
+    ]
+
+
+def _shelves(store: Store) -> dict[str, Shelf]:
     folders = defaultdict(list)
     for path in listing(store.segments, "*/*"):
         folders[path.parent.name].append(path)
     shelves = _each(store, lambda folder: Shelf(store, folder, folders[folder]), list(folders))
-    return [segment for shelf in shelves for segment in shelf.current]
+    return dict(zip(folders, shelves, strict=True))
 
 
 def stems_by_folder(names: Iterable[str]) -> defaultdict[str, set[str]]:

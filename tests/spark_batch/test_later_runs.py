@@ -137,6 +137,31 @@ def test_an_import_that_is_a_part_of_a_shop_misses_nothing(store):
     assert len(listed(store)) == 80
 
 
+def test_a_feed_that_changes_all_its_addresses_is_believed_the_second_time(store):
+    old, new = ({f"a/{age}{n}": f"Toode {n}" for n in range(10)} for age in ("old", "new"))
+    crawl(store, 0, old, imported=True)
+    crawl(store, 1, new | {"a/once": "Padi"}, imported=True)
+    assert len(listed(store)) == 21
+    crawl(store, 2, new, imported=True)
+    assert listed(store) == set(new)
+
+
+def test_two_lists_on_alternate_days_both_stand(store):
+    for day in range(6):
+        crawl(store, day, {f"a/{day % 2}-{n}": f"Toode {n}" for n in range(10)}, imported=True)
+    assert len(listed(store)) == 20
+
+
+def test_a_listing_that_no_run_saw_does_not_bar_its_successor(store):
+    crawl(store, 0, {"a/old": "Kann", "b/1": "Kann"})
+    crawl(store, 1, {"a/new": "Kann", "b/1": "Kann"})
+    shopsift("dedup")
+    products = members(store)
+    assert any(urls >= {"a/new", "b/1"} for urls in products.values())
+    dedup(store, full=True)
+    assert members(store) == products
+
+
 def test_a_crawl_overrules_only_an_old_import(store):
     crawl(store, 0, {"a/feed": "Kann"}, imported=True)
     crawl(store, 1, {"a/site": "Padi"})

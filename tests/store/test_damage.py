@@ -2,19 +2,24 @@
 
 import json
 import shutil
+from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from shopsift.errors import StoreError
 from shopsift.records import Verdict
+from shopsift.store import compaction
 from shopsift.store.decisions import DecisionLog
-from shopsift.store.folder import Store, new_id
+from shopsift.store.folder import Store, file_name, new_id
 from shopsift.store.health import examine
+from shopsift.store.runs import latest_run
 from shopsift.store.segments import read_batches
 from shopsift.store.verdicts import write_verdict
-from tests.support import dedup, offer, record_night, rows, shopsift
+from tests.support import crawl, dedup, names, offer, product, record_night, rows, shopsift
 
 
 @pytest.fixture(scope="module")
@@ -85,3 +90,94 @@ def test_a_flipped_bit_is_never_another_price(whole, tmp_path_factory, data):
     except StoreError:
         return
     assert prices == [batch["price"].to_pylist() for batch in read_batches(source)]
+
+
+def write_as_advised(marker):
+    (damaged,) = json.loads(shopsift("check", "--json", expect=1).stdout)["damaged"]
+    assert str(marker) in damaged["damage"]
+    marker.write_text(damaged["remedy"].partition("in it: ")[2])
+    shopsift("check")
+
+
+def test_a_lost_marker_stops_the_night_and_can_be_written_again(whole):
+    store = Store(shutil.copytree(whole.root, "shopsift-data"))
+    history = rows("prices")
+    (marker := min(store.segments.glob("b.ee/*.commit.json"))).unlink()
+    assert f"{marker} is gone" in shopsift("dedup", expect=1).stderr
+    write_as_advised(marker)
+    dedup(store, full=True)
+    assert rows("prices") == history
+
+
+def test_a_full_run_goes_on_without_a_deleted_shop(whole):
+    store = Store(shutil.copytree(whole.root, "shopsift-data"))
+    shutil.rmtree(store.segments / "b.ee")
+    assert "--full" in shopsift("dedup", expect=1).stderr
+    assert dedup(store, full=True)["offers"] == dedup(store)["offers"] == 1
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_text("")])
+def test_a_settled_merge_outlives_its_marker(store, monkeypatch, damage):
+    monkeypatch.setattr(compaction, "GRACE_SECONDS", -1)
+    for price in range(1, 11):
+        record_night(store, offer("Kann", str(price)))
+    for _ in range(2):
+        dedup(store)
+        compaction.compact(store)
+    history = rows("prices")
+    (marker,) = store.segments.glob("*/*-merged.commit.json")
+    damage(marker)
+    with pytest.raises(StoreError, match=marker.name):
+        compaction.compact(store)
+    assert "observations: 1 of 1 whole" in shopsift("check", expect=1).stdout
+    write_as_advised(marker)
+    dedup(store)
+    compaction.compact(store)
+    dedup(store, full=True)
+    assert (rows("prices"), len(history)) == (history, 10)
+
+
+def test_a_lost_import_can_be_made_again(store):
+    Path("a.csv").write_text("shop,name,price\na.ee,Kann,1.10\nb.ee,Kruus,2.20\n")
+    shopsift("import", "a.csv", "--date", "2025-01-01")
+    dedup(store)
+    offers = rows("offers")
+    for path in store.segments.glob("a.ee/*"):
+        path.unlink()
+    (note,) = store.imports.iterdir()
+    assert f"delete {note} and import a.csv again" in shopsift("check", expect=1).stdout
+    note.unlink()
+    shopsift("import", "a.csv", "--date", "2025-01-01")
+    dedup(store, full=True)
+    assert rows("offers") == offers
+
+
+def test_only_a_runs_offers_cost_its_ids(whole):
+    run = latest_run(Store(shutil.copytree(whole.root, "shopsift-data")))
+    for table, remedy in (("products", "dedup --full"), ("offers", "lose the product ids")):
+        (path,) = run.files(table)[:1]
+        pq.write_table(pa.table({"other": [1]}), path)
+        assert remedy in shopsift("check", expect=1).stdout
+
+
+def test_hidden_files_are_passed_over(whole):
+    store = Store(shutil.copytree(whole.root, "shopsift-data"))
+    history = rows("prices")
+    for path in list(store.root.glob("*/**/*.*")):
+        path.with_name(f"._{path.name}").write_bytes(b"\0\5\26\7")
+    for command in ("check", "dedup", "rules"):
+        shopsift(command)
+    assert rows("prices") == history
+
+
+@pytest.mark.parametrize("name", ["rules/{}/learned.json", "journals/shops/{}.sqlite"])
+def test_one_shops_damage_costs_no_other_its_night(store, serve, name):
+    sites = [serve({"/": product(each)}) for each in ("Kann", "Kruus", "Padi")]
+    path = store.root / name.format(file_name(sites[1].url.split("/")[2]))
+    path.parent.mkdir(parents=True)
+    path.write_text("x" * 1000)
+    assert str(path) in crawl(*(site.url for site in sites), expect=1).stderr
+    assert names() == ["Kann", "Padi"]
+    path.unlink()
+    crawl(sites[1].url)
+    assert names() == ["Kann", "Kruus", "Padi"]
