@@ -1,6 +1,8 @@
 """What programs may rely on. A line of the list may be added, and never taken away."""
 
 import inspect
+import json
+import tarfile
 from pathlib import Path
 
 import click
@@ -9,11 +11,13 @@ import shopsift
 from shopsift.catalogue import tables
 from shopsift.cli import shopsift as command_line
 from shopsift.crawler.settings import OWN_SETTINGS
-from shopsift.records import Prints
+from shopsift.records import Prints, Verdict, as_row
 from shopsift.spark_batch.loose_rows import MATCHED
 from shopsift.store.schemas import DECISIONS, LINKED
 from shopsift.web.app import make_app
 from shopsift.web.site import Site
+from tests.support import rows
+from tests.support import shopsift as command
 
 
 def python_names():
@@ -36,7 +40,33 @@ def command_names(command, path):
         yield from command_names(each, f"{path} {name}")
 
 
+def json_names(path, value):
+    if isinstance(value, list):
+        for each in value:
+            yield from json_names(path, each)
+    elif isinstance(value, dict):
+        for name, each in value.items():
+            yield f"json {path}.{name}"
+            yield from json_names(f"{path}.{name}", each)
+
+
+def printed_names():
+    """Of the commands whose JSON has no schema, on the saved store of format 1."""
+    with tarfile.open(Path(__file__).parent / "store" / "formats" / "1.tar.xz") as archive:
+        archive.extractall(filter="data")
+    product = max(rows("products"), key=lambda each: (each["shop_count"], each["name"]))
+    views = ("cheapest", "changes", "spells", "frequency", "sizes", "sync", "index")
+    for words in (*(f"prices {view}" for view in views), "prices cheapest --by shop", "check"):
+        lines = command(*words.split(), "--json").stdout.splitlines()
+        yield from json_names(words, list(map(json.loads, lines)))
+    for words in (("explain", product["product_id"]), ("search", product["name"]), ("rules",)):
+        lines = command(*words, "--json").stdout.splitlines()
+        yield from json_names(words[0], list(map(json.loads, lines)))
+
+
 def public_names(store):
+    yield from printed_names()
+    yield from (f"verdict {name}" for name in as_row(Verdict(shop="")) if name != "guessed_in_vain")
     yield from python_names()
     yield from command_names(command_line, "shopsift")
     yield from (f"setting {name}" for name in OWN_SETTINGS)

@@ -20,6 +20,9 @@ class Addon:
 
     def update_settings(self, settings: BaseSettings) -> None:
         settings.setdict(OWN_SETTINGS, priority="addon")
+        for name in map(str, settings):
+            if name.startswith("SHOPSIFT_") and name not in OWN_SETTINGS:
+                logger.warning("shopsift has no setting %s", name)
         if settings.getbool("SHOPSIFT_CANONICAL_KEYS") or settings.getbool("SHOPSIFT_BLOOM_FILTER"):
             theirs = settings["DUPEFILTER_CLASS"]
             if load_object(theirs) is RFPDupeFilter:

@@ -94,6 +94,11 @@ def crawl(template, tmp_path):
     return crawl
 
 
+def test_a_misspelt_setting_is_named(serve, crawl):
+    crawl(serve(SHOP).url, SHOPSIFT_STORES="data", LOG_FILE="log.txt")
+    assert "shopsift has no setting SHOPSIFT_STORES" in Path("log.txt").read_text()
+
+
 def test_one_line(serve, crawl):
     site = serve(SHOP)
     items, stats = crawl(site.url)

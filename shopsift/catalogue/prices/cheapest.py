@@ -54,7 +54,7 @@ def _products(panel: Panel) -> pa.Table:
     low, high = market.price[market.first], market.price[market.last]
     columns = {
         **panel.about(best, "product_id", "name", "category"),
-        "shops": market.shops,
+        "shop_count": market.shops,
         "min_price": as_prices(low),
         "max_price": as_prices(high),
         **panel.about(best, "currency"),

@@ -16,6 +16,7 @@ from shopsift.web.site import site
 views = Blueprint("shops", __name__, url_prefix="/shops")
 _MOST_CRAWLS = 60
 _ADDRESSES = ("failed_urls", "robots_blocked_urls", "action_urls")
+_INTERNAL = ("guessed_in_vain",)
 
 
 @views.get("")
@@ -34,7 +35,7 @@ def shops() -> ResponseReturnValue:
 @views.get("/<path:name>")
 def shop(name: str) -> ResponseReturnValue:
     store = site().store
-    crawls = list(islice(verdicts_of(store, name), _MOST_CRAWLS))
+    crawls = [_without(each, _INTERNAL) for each in islice(verdicts_of(store, name), _MOST_CRAWLS)]
     rules = list(rows_of_lessons(name, read_lessons(store, name)))
     with site().products.reading() as index:
         selling = shops_in(index)
@@ -50,4 +51,8 @@ def _counts(name: str, selling: dict[str, dict[str, Any]]) -> dict[str, Any]:
 
 
 def _brief(verdict: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in verdict.items() if name not in _ADDRESSES}
+    return _without(verdict, (*_ADDRESSES, *_INTERNAL))
+
+
+def _without(verdict: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: value for name, value in verdict.items() if name not in names}
