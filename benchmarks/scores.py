@@ -65,7 +65,7 @@ LIMITS = {
     "match.py matching/ee-grocery matching/ru-prosept matching/pricerunner": {
         **matches("ee-grocery", f1=71, precision=75),
         **matches("ru-prosept", f1=82, precision=94),
-        **matches("pricerunner", f1=73, precision=84),
+        **matches("pricerunner", f1=74, precision=84),
     },
     "match.py matching/ee-grocery matching/ru-prosept --gtins 0.5": {
         **matches("ee-grocery", f1=76.5, precision=79),

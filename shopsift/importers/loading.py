@@ -123,6 +123,9 @@ def _load_shop(
     journal: Journal, rows: Iterator[tuple[str, str, bytes]], import_id: str, hints: Hints
 ) -> Iterator[int]:
     """Yields how many rows each step has taken."""
+    if not journal.state.imported:
+        # So that a segment's name tells which file would bring its rows back.
+        journal.state.crawl_id = f"{import_id}-{new_id()[-6:]}"
     yield sum(1 for _ in islice(rows, journal.state.imported))
     while batch := list(islice(rows, _ROWS_IN_A_TRANSACTION)):
         with journal.transaction():

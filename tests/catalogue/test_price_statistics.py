@@ -20,7 +20,8 @@ def market(store):
 
 def test_cheapest(market):
     # Gone and sold-out offers are out, and a failed crawl leaves yesterday's price.
-    columns = "name currency shops min_price max_price spread_percent shop unit_price unit seen_on"
+    columns = "name currency shop_count min_price max_price spread_percent shop"
+    columns += " unit_price unit seen_on"
     assert prices("cheapest", columns) == [
         ("Kohv 500 g", "EUR", 2, "8.00", "10.00", 25, "a.ee", "16.00", "kg", "2026-01-06"),
         ("Kohv 500 g", "SEK", 1, "1.00", "1.00", None, "d.se", "2.00", "kg", "2026-01-06"),
@@ -28,7 +29,7 @@ def test_cheapest(market):
         ("Tee", "EUR", 3, "2.00", "3.00", 50, "a.ee", None, None, "2026-01-06"),
     ]
     assert prices("--until 2026-01-05 --name KOHV", "min_price") == [("7.00",), ("1.00",)]
-    assert prices("--max-age 0 --product a.ee/Tee", "shops max_price") == [(2, "2.00")]
+    assert prices("--max-age 0 --product a.ee/Tee", "shop_count max_price") == [(2, "2.00")]
     assert "No prices since 2026-01-06 from b.ee" in call("prices", "--max-age", "0").stderr
 
 
@@ -44,7 +45,7 @@ def test_cheapest_by_shop_and_category(market):
     # Five prices have premiums of 75% in all, but there are only two spreads.
     assert prices("--by all", columns) == [(7, 5, 3, 15, 37.5)]
     assert prices("--by category", "category prices") == [("Joogid", 3), (None, 4)]
-    assert prices("--category joo", "name shops") == [("Tee", 3)]
+    assert prices("--category joo", "name shop_count") == [("Tee", 3)]
 
 
 @pytest.mark.parametrize(
