@@ -19,6 +19,10 @@ from shopsift.web.site import Site
 from tests.support import rows
 from tests.support import shopsift as command
 
+ANSWERS = (
+    "/ /products /pages /products/ID /products/ID/prices /shops /shops/NAME /review /decisions"
+)
+
 
 def python_names():
     for name in shopsift.__all__:
@@ -46,15 +50,13 @@ def json_names(path, value):
             yield from json_names(path, each)
     elif isinstance(value, dict):
         for name, each in value.items():
-            yield f"json {path}.{name}"
-            yield from json_names(f"{path}.{name}", each)
+            if name.isidentifier():  # Other keys are data, such as days.
+                yield f"json {path}.{name}"
+                yield from json_names(f"{path}.{name}", each)
 
 
-def printed_names():
-    """Of the commands whose JSON has no schema, on the saved store of format 1."""
-    with tarfile.open(Path(__file__).parent / "store" / "formats" / "1.tar.xz") as archive:
-        archive.extractall(filter="data")
-    product = max(rows("products"), key=lambda each: (each["shop_count"], each["name"]))
+def printed_names(product):
+    """Of the commands whose JSON has no schema."""
     views = ("cheapest", "changes", "spells", "frequency", "sizes", "sync", "index")
     for words in (*(f"prices {view}" for view in views), "prices cheapest --by shop", "check"):
         lines = command(*words.split(), "--json").stdout.splitlines()
@@ -64,8 +66,30 @@ def printed_names():
         yield from json_names(words[0], list(map(json.loads, lines)))
 
 
+def served_names(store, product):
+    with Site(store) as site:
+        app = make_app(site)
+        for rule in app.url_map.iter_rules():
+            if rule.rule.startswith("/api"):
+                yield from (f"route {verb} {rule}" for verb in rule.methods & {"GET", "POST"})
+        client = app.test_client()
+        shop = rows("pages")[0]["shop"]
+        left, right = [each for each in rows("offers") if each["shop"] == shop][:2]
+        values = {"ID": product["product_id"], "NAME": shop}
+        arguments = {"q": left["name"], "left_id": left["offer_id"], "right_id": right["offer_id"]}
+        for path in ANSWERS.split():
+            address = "/".join(values.get(part, part) for part in path.split("/"))
+            answer = client.get(f"/api{address}", query_string=arguments)
+            assert answer.status_code == 200, answer.json
+            yield from json_names(f"/api{path}", answer.json)
+
+
 def public_names(store):
-    yield from printed_names()
+    with tarfile.open(Path(__file__).parent / "store" / "formats" / "1.tar.xz") as archive:
+        archive.extractall(filter="data")
+    product = max(rows("products"), key=lambda each: (each["shop_count"], each["name"]))
+    yield from printed_names(product)
+    yield from served_names(store, product)
     yield from (f"verdict {name}" for name in as_row(Verdict(shop="")) if name != "guessed_in_vain")
     yield from python_names()
     yield from command_names(command_line, "shopsift")
@@ -73,10 +97,6 @@ def public_names(store):
     yield from (f"meta shopsift_page.{name}" for name in Prints._fields)
     schemas = tables.SCHEMAS | {"decisions": DECISIONS, "match": MATCHED, "link": LINKED}
     yield from (f"field {table}.{name}" for table in schemas for name in schemas[table].names)
-    with Site(store) as site:
-        for rule in make_app(site).url_map.iter_rules():
-            if rule.rule.startswith("/api"):
-                yield from (f"route {verb} {rule}" for verb in rule.methods & {"GET", "POST"})
 
 
 def test_the_public_names_are_those_listed(store):
