@@ -2,7 +2,6 @@
 
 import inspect
 import json
-import tarfile
 from pathlib import Path
 
 import click
@@ -16,6 +15,7 @@ from shopsift.spark_batch.loose_rows import MATCHED
 from shopsift.store.schemas import DECISIONS, LINKED
 from shopsift.web.app import make_app
 from shopsift.web.site import Site
+from tests.store.formats.make import unpack
 from tests.support import rows
 from tests.support import shopsift as command
 
@@ -85,8 +85,7 @@ def served_names(store, product):
 
 
 def public_names(store):
-    with tarfile.open(Path(__file__).parent / "store" / "formats" / "1.tar.xz") as archive:
-        archive.extractall(filter="data")
+    unpack(1)
     product = max(rows("products"), key=lambda each: (each["shop_count"], each["name"]))
     yield from printed_names(product)
     yield from served_names(store, product)

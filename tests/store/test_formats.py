@@ -1,20 +1,18 @@
 """A store of every format that has been released opens whole, and goes on."""
 
 import json
-import tarfile
 from pathlib import Path
 
 import pytest
 
 from shopsift.store.folder import FORMAT
-from tests.store.formats.make import FEED, SHOP, TABLES, Proxied, through
+from tests.store.formats.make import FEED, SHOP, TABLES, Proxied, through, unpack
 from tests.support import crawl, rows, shopsift
 
 
 @pytest.fixture(params=range(1, FORMAT + 1), autouse=True)
-def _unpacked(request, tmp_path):
-    with tarfile.open(Path(__file__).parent / "formats" / f"{request.param}.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+def _unpacked(request, _in_a_scratch_folder):
+    unpack(request.param)
 
 
 def assert_as_saved(name, text):

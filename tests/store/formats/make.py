@@ -35,6 +35,16 @@ class Proxied(shops.Referring):
         return super().get(target.removeprefix(SHOP), missing)
 
 
+def archive_of(version):
+    return Path(__file__).with_name(f"{version}.tar.xz").absolute()
+
+
+def unpack(version):
+    """Into the working folder."""
+    with tarfile.open(archive_of(version)) as archive:
+        archive.extractall(filter="data")
+
+
 def through(site):
     return os.environ | {"http_proxy": site.url, "no_proxy": ""}
 
@@ -70,7 +80,7 @@ def fill():
 
 
 if __name__ == "__main__":
-    target = Path(__file__).with_name(f"{FORMAT}.tar.xz").absolute()
+    target = archive_of(FORMAT)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         fill()
