@@ -11,11 +11,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from shopsift.dedup import sparse
-from shopsift.dedup.products.candidates.passes import DEFAULT_PASSES, PASSES, candidates
+from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays.sparse import Ints, Pairs
+from shopsift.dedup.products.blocking.passes import DEFAULT_PASSES, PASSES, candidates
 from shopsift.dedup.products.scoring.rounds import score
-from shopsift.dedup.sparse import Ints, Pairs
-from shopsift.store.models import read_model
+from shopsift.store.model_files import read_model
 from training.labelled import CLUSTERED, Labelled, from_clusters
 
 SETS = ("ee-grocery", "ru-prosept", "pricerunner", *CLUSTERED)

@@ -16,7 +16,7 @@ from typing import Any
 from xxhash import xxh3_128_hexdigest
 
 from shopsift.store.folder import Store
-from shopsift.store.segments import Segment
+from shopsift.store.segments.segment_files import Segment
 from training.catalogue import FAMILIES, Maker, Product
 from training.markets import Shop
 

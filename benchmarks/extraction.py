@@ -13,11 +13,11 @@ from pathlib import Path
 
 import lxml.html
 
-from shopsift.extract.document import Document
-from shopsift.extract.reading import Reading
-from shopsift.importers.entries import Hints
+from shopsift.extract.extractor import OfferExtractor
+from shopsift.extract.html.document import Document
+from shopsift.importers.entries import ReadOptions
 from shopsift.importers.opening import Source
-from shopsift.importers.pages import warc_pages
+from shopsift.importers.pages.stored_pages import warc_pages
 
 ROUNDS = 5
 Page = tuple[str, bytes]
@@ -37,7 +37,7 @@ def parse(url: str, body: bytes) -> object:
 
 
 def extract(url: str, body: bytes) -> object:
-    return Reading(Document(url, body)).offers()
+    return OfferExtractor(Document(url, body)).offers()
 
 
 def seconds(work: Callable[[str, bytes], object], page: Page) -> float:
@@ -59,7 +59,9 @@ def best_totals(pages: Pages) -> tuple[float, float]:
 def main(data: Path) -> None:
     sets = {name: labelled_pages(data / "pages" / name) for name in ("benchmark", "estonian")}
     for shop in ("opencart", "prestashop", "woocommerce"):
-        pages = islice(warc_pages(Source(data / "shops" / shop / "shop.warc.xz"), Hints()), 180)
+        pages = islice(
+            warc_pages(Source(data / "shops" / shop / "shop.warc.xz"), ReadOptions()), 180
+        )
         sets[shop] = [(page.url or "", page.body) for page in pages]
     for name, pages in sets.items():
         parsing, extracting = best_totals(pages)

@@ -16,19 +16,19 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["shopsift"]):
-    from shopsift.catalogue.search.query import Query
-    from shopsift.crawler.addresses import parse_start, read_addresses
+    from shopsift.crawler.seeds import parse_seed, read_seed_urls
     from shopsift.dedup.urls.canonical import canonical_key
     from shopsift.errors import ShopsiftError
-    from shopsift.extract import prices
-    from shopsift.extract.decoding import as_utf8, decode
-    from shopsift.extract.rules import read_rules
-    from shopsift.importers import pages
-    from shopsift.importers.cells import Wanted, read_cells
-    from shopsift.importers.entries import Hints
+    from shopsift.extract.html.decoding import as_utf8, decode
+    from shopsift.extract.selectors import read_rules
+    from shopsift.extract.values import prices
+    from shopsift.importers.entries import ReadOptions
     from shopsift.importers.formats import read_entries
-    from shopsift.importers.link_files import read_encodings
     from shopsift.importers.opening import Source
+    from shopsift.importers.pages import stored_pages
+    from shopsift.importers.pprl_encodings import read_encodings
+    from shopsift.importers.tables.selected_columns import Wanted, read_cells
+    from shopsift.search.query import Query
 
 SCRATCH = tempfile.TemporaryDirectory()
 
@@ -41,7 +41,7 @@ def saved(data: bytes, name: str) -> Path:
 def urls(data: bytes) -> None:
     text = data.decode(errors="replace")
     with suppress(ShopsiftError):
-        parse_start(text)
+        parse_seed(text)
     key = canonical_key(text)
     assert canonical_key(key) == key
 
@@ -56,13 +56,13 @@ def amounts(data: bytes) -> None:
 
 
 def entries(name: str, data: bytes) -> None:
-    hints = Hints(url="https://pood.ee/toode")
+    hints = ReadOptions(url="https://pood.ee/toode")
     deque(read_entries(Source(saved(data, name)), hints, whole_pages=True), 0)
 
 
 def only_meant(error: Exception) -> str:
     """A reader reports any failure on a page and goes on, which would hide our faults."""
-    if sys._getframe(1).f_code is pages.page_entries.__code__ and not isinstance(
+    if sys._getframe(1).f_code is stored_pages.page_entries.__code__ and not isinstance(
         error, ShopsiftError
     ):
         raise error
@@ -71,7 +71,7 @@ def only_meant(error: Exception) -> str:
 
 def tables(data: bytes) -> None:
     with suppress(ShopsiftError):
-        read_addresses(saved(data, "table"))
+        read_seed_urls(saved(data, "table"))
     with suppress(ShopsiftError):
         deque(
             read_cells(Source(saved(data, "table")), Wanted(("name", "price"), None, id), None), 0
@@ -105,7 +105,7 @@ def one(parser: Callable[[bytes], object], data: bytes) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 3 or sys.argv[1] not in PARSERS:
         sys.exit(f"{__doc__}\nThe parsers are {', '.join(PARSERS)}.")
-    pages.first_line = only_meant
+    stored_pages.first_line = only_meant
     limits = ["-timeout=10", "-rss_limit_mb=2048", "-max_len=6000"]
     atheris.Setup([sys.argv[0], *limits, *sys.argv[2:]], partial(one, PARSERS[sys.argv[1]]))
     atheris.Fuzz()

@@ -43,7 +43,7 @@ def fill(folder: Path, count: int) -> None:
     """Twenty shops. Half of the products are sold by three of them."""
     from shopsift.records import now
     from shopsift.store.folder import Store
-    from shopsift.store.segments import Segment
+    from shopsift.store.segments.segment_files import Segment
 
     def observations(shop: int) -> Iterator[dict[str, object]]:
         for n in range(shop, count, 20):

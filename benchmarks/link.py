@@ -22,10 +22,10 @@ from bitarray import bitarray
 from clkhash import clk, schema
 
 from benchmarks.measuring import measure_command
-from shopsift.dedup.private.encoding import HARDENINGS, Encoder, Settings
-from shopsift.dedup.private.links import gathered, links_of
-from shopsift.dedup.private.p4join import Filters, Vectors, join, lengths_of
-from shopsift.dedup.products.truth import Scores
+from shopsift.dedup.pprl.encoding import HARDENINGS, Encoder, Settings
+from shopsift.dedup.pprl.links import gathered, links_of
+from shopsift.dedup.pprl.p4join import BloomFilters, Vectors, join, lengths_of
+from shopsift.dedup.products.evaluation.ground_truth import Scores
 from training.labelled import table
 
 FIELDS, THRESHOLD = ("description", "name", "sku"), Fraction(4, 5)
@@ -147,9 +147,9 @@ def race(left: Vectors, right: Vectors) -> None:
     print(f"  The length filter removes {(ratios < float(THRESHOLD)).mean():.1%} of the pairs")
 
 
-def each_filter() -> Iterator[Filters]:
+def each_filter() -> Iterator[BloomFilters]:
     steps = [(False, False, False), (True, False, False), (True, True, False), (True, True, True)]
-    return (Filters(*step, early) for early, step in product((False, True), steps))
+    return (BloomFilters(*step, early) for early, step in product((False, True), steps))
 
 
 def largest(people: list[list[str]]) -> None:

@@ -12,8 +12,8 @@ from pathlib import Path
 from candidates import pairs_across_shops
 
 from benchmarks.measuring import measure_command
-from shopsift.dedup.products.truth import Scores, Truth
-from shopsift.dedup.sparse import Vocabulary
+from shopsift.dedup.arrays.sparse import Vocabulary
+from shopsift.dedup.products.evaluation.ground_truth import Scores, Truth
 from training.labelled import table
 
 

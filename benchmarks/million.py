@@ -20,10 +20,10 @@ from scrapy import Request
 from scrapy.dupefilters import RFPDupeFilter
 from scrapy.utils.test import get_crawler
 
-from shopsift.crawler.dupefilter import DupeFilter
+from shopsift.crawler.addon.dupefilter import DupeFilter
+from shopsift.crawler.shops.frontier import Frontier, FrontierItem, ItemKind
 from shopsift.dedup.urls.canonical import canonical_key
-from shopsift.store.frontier import Entry, Frontier, Kind
-from shopsift.store.keys import connect
+from shopsift.store.journal.kv import connect
 
 URLS, SITEMAP_URLS, TIMED_PAGES = 1_000_000, 50_000, 1000
 
@@ -41,7 +41,7 @@ def add_ons(folder: Path) -> Callable[[str], object]:
 def frontier(folder: Path) -> Callable[[str], object]:
     queue = Frontier(connect(folder / "frontier.sqlite"))
     return lambda url: (
-        queue.is_new(key := canonical_key(url)) and queue.add(Entry(key, url, Kind.PAGE))
+        queue.is_new(key := canonical_key(url)) and queue.add(FrontierItem(key, url, ItemKind.PAGE))
     )
 
 

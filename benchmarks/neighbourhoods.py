@@ -10,9 +10,9 @@ import numpy as np
 from candidates import pairs_across_shops
 
 from shopsift.cli.rows import rows_of_files
-from shopsift.dedup.products.truth import Scores
-from shopsift.dedup.sparse import Vocabulary
-from shopsift.spark_batch.flow import Sizes
+from shopsift.dedup.arrays.sparse import Vocabulary
+from shopsift.dedup.products.evaluation.ground_truth import Scores
+from shopsift.spark_batch.engines.operations import Sizes
 from shopsift.spark_batch.job import run_job
 from shopsift.spark_batch.options import Options
 from training.labelled import table

@@ -24,13 +24,13 @@ def fill(folder: Path, offers: int, nights: int) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    from shopsift.catalogue.prices.panel import as_prices
+    from shopsift.prices.panel import as_prices
     from shopsift.records import Verdict
-    from shopsift.store.files import write_json
     from shopsift.store.folder import Store
+    from shopsift.store.fs.atomic import write_json
     from shopsift.store.runs import new_run, write_table
     from shopsift.store.schemas import OBSERVATIONS
-    from shopsift.store.segments import Segment, committed
+    from shopsift.store.segments.segment_files import Segment, committed
     from shopsift.store.verdicts import write_verdict
 
     store, chance = Store(folder, create=True), np.random.default_rng(1)

@@ -16,18 +16,18 @@ from decimal import Decimal
 from itertools import combinations, islice
 from pathlib import Path
 
-from shopsift.catalogue.search.product_index import product_index
-from shopsift.catalogue.search.review_pairs import questions_in
-from shopsift.dedup.products.decisions import pair_of
-from shopsift.dedup.products.truth import Scores
+from shopsift.dedup.products.clustering.review_decisions import pair_of
+from shopsift.dedup.products.evaluation.ground_truth import Scores
 from shopsift.records import now
-from shopsift.spark_batch.engines import open_engine
+from shopsift.search.product_index import product_index
+from shopsift.search.review_pairs import questions_in
+from shopsift.spark_batch.engines.factory import open_engine
 from shopsift.spark_batch.job import run_job
 from shopsift.spark_batch.options import Options
-from shopsift.store.decisions import DecisionLog
 from shopsift.store.folder import Store, new_id
+from shopsift.store.review_decisions import DecisionLog
 from shopsift.store.runs import latest_run
-from shopsift.store.segments import Segment
+from shopsift.store.segments.segment_files import Segment
 from training.labelled import table
 
 ANSWERS, SEEDS = 200, 5

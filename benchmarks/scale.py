@@ -17,16 +17,16 @@ import numpy as np
 import pyarrow as pa
 from country import crawl
 
-from shopsift.dedup.products.truth import Scores
-from shopsift.spark_batch.columns import table_of
-from shopsift.spark_batch.embedded import embedded_engine
-from shopsift.spark_batch.flow import Flow, Sizes
-from shopsift.spark_batch.matching import blocks, keys, likeness, sketches
-from shopsift.spark_batch.offers import read_offers
+from shopsift.dedup.products.evaluation.ground_truth import Scores
+from shopsift.spark_batch.engines.arrow_columns import table_of
+from shopsift.spark_batch.engines.embedded import embedded_engine
+from shopsift.spark_batch.engines.operations import Flow, Sizes
+from shopsift.spark_batch.matching import blocking_keys, blocks, knn, tfidf
+from shopsift.spark_batch.steps.latest_offers import read_offers
 from shopsift.store.folder import Store
 from shopsift.store.runs import Run, latest_run
 from shopsift.store.schemas import KEYS
-from shopsift.store.segments import committed
+from shopsift.store.segments.segment_files import committed
 
 OFFERS = 1_800_000
 # It sorts, compares each row with the two before it, and writes. It does not clean or cluster.
@@ -152,7 +152,7 @@ def skew(scratch: Path, count: int) -> None:
 
     def timed(placed: pa.Table) -> pa.Table:
         started = time.process_time()
-        likeness.searched(placed)
+        knn.searched(placed)
         seconds = time.process_time() - started
         homes, aways = (placed[name].to_pylist() for name in ("home", "away"))
         sizes = Counter(homes)
@@ -164,8 +164,8 @@ def skew(scratch: Path, count: int) -> None:
             # As many tasks as ten times the offers have.
             flow = Flow(engine, Sizes(sub_block=sub_block)).sized(count)
             offers = read_offers(flow, committed(Store(store)), None, full=True)
-            keyed = flow.keep(flow.map(offers, keys.keys_of, KEYS))
-            sketched = sketches.sketches(flow, keyed, flow.count(keyed))
+            keyed = flow.keep(flow.map(offers, blocking_keys.keys_of, KEYS))
+            sketched = tfidf.sketches(flow, keyed, flow.count(keyed))
             tasks = engine.collect(blocks.in_blocks(flow, sketched, timed, work))
         ratios = (f"{np.max(t) / np.mean(t):.2f} in {n}" for n, t in tasks.to_pydict().items())
         print(f"{name}, the busiest of {len(tasks)} tasks against the mean: {', '.join(ratios)}")

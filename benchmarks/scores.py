@@ -14,11 +14,11 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from pathlib import Path
 
-from shopsift.catalogue.search.page_index import page_index
-from shopsift.catalogue.search.pages import PageSearch
-from shopsift.catalogue.search.query import Query
-from shopsift.dedup.pages.textprofile import text_profile
-from shopsift.extract.prices import parse_amount
+from shopsift.dedup.pages.signatures.textprofile import text_profile
+from shopsift.extract.values.prices import parse_amount
+from shopsift.search.page_index import page_index
+from shopsift.search.page_search import PageSearch
+from shopsift.search.query import Query
 from shopsift.store.folder import Store
 
 SHOPS = {"prestashop": 130, "woocommerce": 141, "privatsushi": 46}

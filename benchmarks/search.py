@@ -18,16 +18,16 @@ from pathlib import Path
 import country
 
 from benchmarks.measuring import measure_command
-from shopsift.catalogue.search.log import QueryLog
-from shopsift.catalogue.search.page_index import page_index
-from shopsift.catalogue.search.pages import PageSearch
-from shopsift.catalogue.search.product_index import product_index
-from shopsift.catalogue.search.products import Filters, ProductSearch
-from shopsift.catalogue.search.query import Query
 from shopsift.catalogue.tables import read_table
+from shopsift.search.page_index import page_index
+from shopsift.search.page_search import PageSearch
+from shopsift.search.product_index import product_index
+from shopsift.search.product_search import Filters, ProductSearch
+from shopsift.search.query import Query
+from shopsift.search.query_log import QueryLog
 from shopsift.store.folder import Store
 from shopsift.store.runs import latest_run
-from shopsift.store.segments import Segment, committed, files_of
+from shopsift.store.segments.segment_files import Segment, committed, files_of
 from shopsift.web.app import make_app
 from shopsift.web.site import Site
 

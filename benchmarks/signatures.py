@@ -13,9 +13,9 @@ from crawling import medians, page
 from million import resident_megabytes
 from simhash import Simhash, SimhashIndex
 
-from shopsift.dedup.pages.fingerprints import simhash
-from shopsift.dedup.pages.index import NearIndex
-from shopsift.extract.document import Document
+from shopsift.dedup.pages.near_index import NearIndex
+from shopsift.dedup.pages.signatures.fingerprints import simhash
+from shopsift.extract.html.document import Document
 
 FINGERPRINTS, LOOK_UPS = 1_000_000, 5000
 

@@ -12,11 +12,11 @@ from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 
-from shopsift.extract.document import Document
-from shopsift.extract.reading import Reading
-from shopsift.importers.entries import Hints
+from shopsift.extract.extractor import OfferExtractor
+from shopsift.extract.html.document import Document
+from shopsift.importers.entries import ReadOptions
 from shopsift.importers.opening import Source
-from shopsift.importers.pages import warc_pages
+from shopsift.importers.pages.stored_pages import warc_pages
 
 MARKUP = re.compile(rb"itemscope|itemprop|typeof=|ld\+json|price:amount", re.IGNORECASE)
 # A page's address and bytes, and its right prices. A page that is no product's has None.
@@ -26,20 +26,20 @@ Case = tuple[str, bytes, set[Decimal] | None]
 def labelled(folder: Path) -> Iterator[Case]:
     for key, page in json.loads((folder / "truth.json").read_bytes()).items():
         body = gzip.decompress((folder / f"{key}.html.gz").read_bytes())
-        if Reading(Document(page["url"], body)).markup.offers():
+        if OfferExtractor(Document(page["url"], body)).markup.offers():
             yield page["url"], body, set(map(Decimal, page.get("price", ())))
 
 
 def recorded(folder: Path) -> Iterator[Case]:
     truth = json.loads((folder / "truth.json").read_bytes())
     prices = {product["id"]: {Decimal(product["price"])} for product in truth["products"]}
-    for page in warc_pages(Source(folder / "shop.warc.xz"), Hints()):
+    for page in warc_pages(Source(folder / "shop.warc.xz"), ReadOptions()):
         if page.url in truth["urls"] and "filter_" not in page.url:
             yield page.url, page.body, prices.get(truth["urls"][page.url]["product_id"])
 
 
 def outcome(url: str, body: bytes, prices: set[Decimal] | None) -> tuple[str, object]:
-    offers = Reading(Document(url, MARKUP.sub(b"data-x", body))).offers()
+    offers = OfferExtractor(Document(url, MARKUP.sub(b"data-x", body))).offers()
     price = offers[0].price if offers else None
     if prices is None:
         return "other page taken for a product" if offers else "other page", price

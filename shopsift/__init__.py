@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from shopsift.crawler.addon import Addon
-    from shopsift.dedup.pages.signatures import Signature
+    from shopsift.crawler.addon.addon import Addon
+    from shopsift.dedup.pages.signatures.methods import Signature
     from shopsift.dedup.urls.canonical import canonical_key
     from shopsift.errors import ShopsiftError
 
@@ -16,9 +16,9 @@ __all__ = ["Addon", "ShopsiftError", "Signature", "canonical_key"]
 
 # Loaded on first use, so that the command line and Spark's workers do not pay for Scrapy.
 _MODULES = {
-    "Addon": "shopsift.crawler.addon",
+    "Addon": "shopsift.crawler.addon.addon",
     "ShopsiftError": "shopsift.errors",
-    "Signature": "shopsift.dedup.pages.signatures",
+    "Signature": "shopsift.dedup.pages.signatures.methods",
     "canonical_key": "shopsift.dedup.urls.canonical",
 }
 

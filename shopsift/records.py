@@ -45,7 +45,7 @@ class Offer:
     other_names: tuple[str, ...] = ()
 
 
-class Prints(NamedTuple):
+class Fingerprints(NamedTuple):
     """A page's fingerprints, and what the chosen signature makes of them."""
 
     md5: str | None = None
@@ -65,7 +65,7 @@ class Page:
     title: str | None
     text: str
     links: list[str]
-    prints: Prints = field(default_factory=Prints)
+    prints: Fingerprints = field(default_factory=Fingerprints)
     # The keys that it calls its canonical address, and its address in each other language.
     canonical: str | None = None
     translations: dict[str, str] = field(default_factory=dict)

@@ -9,12 +9,12 @@ def main() -> None:
     # would hide other people's modules.
     sys.path[:] = [each for each in sys.path if each != str(Path(__file__).resolve().parent)]
     from shopsift.cli.dedup import dedup
-    from shopsift.spark_batch.spark_settings import is_submitted
+    from shopsift.spark_batch.engines.spark.settings import is_submitted
 
     def master() -> str:
         if not is_submitted():
             sys.exit("Error: this file is for spark-submit; without it, run `shopsift dedup`")
-        from shopsift.spark_batch.spark import submitted_master
+        from shopsift.spark_batch.engines.spark.session import submitted_master
 
         return submitted_master()
 

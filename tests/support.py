@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from shopsift.catalogue.tables import read_table
 from shopsift.dedup.urls.canonical import canonical_key
+from shopsift.ingest.recorder import record
 from shopsift.records import Offer, Page
-from shopsift.spark_batch.engines import open_engine
-from shopsift.spark_batch.flow import SIZES
+from shopsift.spark_batch.engines.factory import open_engine
+from shopsift.spark_batch.engines.operations import SIZES
 from shopsift.spark_batch.job import run_job
 from shopsift.spark_batch.options import Options
 from shopsift.store.folder import Store
-from shopsift.store.journal import Journal
-from shopsift.store.recorder import record
+from shopsift.store.journal.journal import Journal
 from tests import forks
 
 SHOPSIFT = [sys.executable, "-m", "shopsift"]

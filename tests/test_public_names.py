@@ -10,8 +10,8 @@ import shopsift
 from shopsift.catalogue import tables
 from shopsift.cli import shopsift as command_line
 from shopsift.crawler.settings import OWN_SETTINGS
-from shopsift.records import Prints, Verdict, as_row
-from shopsift.spark_batch.loose_rows import MATCHED
+from shopsift.records import Fingerprints, Verdict, as_row
+from shopsift.spark_batch.table_job import MATCHED
 from shopsift.store.schemas import DECISIONS, LINKED
 from shopsift.web.app import make_app
 from shopsift.web.site import Site
@@ -93,7 +93,7 @@ def public_names(store):
     yield from python_names()
     yield from command_names(command_line, "shopsift")
     yield from (f"setting {name}" for name in OWN_SETTINGS)
-    yield from (f"meta shopsift_page.{name}" for name in Prints._fields)
+    yield from (f"meta shopsift_page.{name}" for name in Fingerprints._fields)
     schemas = tables.SCHEMAS | {"decisions": DECISIONS, "match": MATCHED, "link": LINKED}
     yield from (f"field {table}.{name}" for table in schemas for name in schemas[table].names)
 

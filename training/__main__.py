@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 from scipy.special import expit
 
-from shopsift.dedup.products.candidates.passes import candidates
+from shopsift.dedup.arrays.sparse import Bools, Floats, Pairs
+from shopsift.dedup.products.blocking.passes import candidates
 from shopsift.dedup.products.scoring.features import Features, compare, rows_of
 from shopsift.dedup.products.scoring.model import Model
 from shopsift.dedup.products.scoring.rounds import score_alone, with_context
 from shopsift.dedup.products.scoring.trees import Tree, grow
-from shopsift.dedup.sparse import Bools, Floats, Pairs
-from shopsift.store.models import SHIPPED, write_model
+from shopsift.store.model_files import SHIPPED, write_model
 from training.labelled import CLUSTERED, Labelled, training_sets
 
 MARKETS = 175

@@ -11,10 +11,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from shopsift.dedup.arrays.sparse import Bools, Ints, Pairs, Vocabulary
 from shopsift.dedup.products.corpus import Corpus
+from shopsift.dedup.products.parsing.title import parse_title
 from shopsift.dedup.products.record import MATCHED_DESCRIPTION, Listing
-from shopsift.dedup.products.wording.meaning import understand
-from shopsift.dedup.sparse import Bools, Ints, Pairs, Vocabulary
 from training.catalogue import FAMILIES
 from training.markets import market
 
@@ -68,7 +68,7 @@ def listings_in(folder: Path) -> list[Listing]:
 
 
 def corpus_of(listings: list[Listing]) -> Corpus:
-    return Corpus(listings, [understand(e.name, e.brand, e.mpn, e.description) for e in listings])
+    return Corpus(listings, [parse_title(e.name, e.brand, e.mpn, e.description) for e in listings])
 
 
 def from_clusters(folder: Path) -> Labelled:

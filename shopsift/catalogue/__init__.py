@@ -1,1 +1,1 @@
-"""Reading results out of a store."""
+"""A store read as tables of offers, products, prices and pages."""

@@ -7,14 +7,14 @@ from typing import Any
 
 import pyarrow as pa
 
-from shopsift.catalogue.database import Database, scratch_database
-from shopsift.catalogue.prices.timeline import PRICES, timeline
+from shopsift.catalogue.price_table import PRICES, timeline
+from shopsift.catalogue.scratch_database import Database, scratch_database
 from shopsift.errors import StoreError
 from shopsift.store import schemas
-from shopsift.store.decisions import DecisionLog
 from shopsift.store.folder import Store
+from shopsift.store.review_decisions import DecisionLog
 from shopsift.store.runs import Run, latest_run
-from shopsift.store.segments import committed, files_of, not_among
+from shopsift.store.segments.segment_files import committed, files_of, not_among
 
 # The last run's offers, brought up to date with what has been crawled since.
 _OFFERS = """

@@ -11,7 +11,7 @@ from shopsift.records import plural, printable
 from shopsift.store.folder import Store
 
 if TYPE_CHECKING:
-    from shopsift.store.health import Finding
+    from shopsift.store.integrity import Finding
 
 
 @click.command(cls=Command)
@@ -25,7 +25,7 @@ def check(as_json: bool, store: str) -> None:
     opened = Store(store)
 
     from shopsift.cli.progress import showing_activity
-    from shopsift.store.health import examine
+    from shopsift.store.integrity import examine
 
     kinds = defaultdict[str, list["Finding"]](list)
     with showing_activity("Reading the store"):

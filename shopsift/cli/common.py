@@ -13,7 +13,7 @@ from shopsift.records import printable
 from shopsift.store.folder import DEFAULT_STORE
 
 if TYPE_CHECKING:
-    from shopsift.dedup.pages.signatures import Signature
+    from shopsift.dedup.pages.signatures.methods import Signature
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -106,13 +106,13 @@ signature_options = options(
 
 
 def signature_from(name: str | None, distance: int | None) -> "Signature":
-    from shopsift.dedup.pages import signatures
+    from shopsift.dedup.pages.signatures import methods
 
     if name and "." in name:
         sys.path.append(str(Path.cwd()))  # As Scrapy finds a project's classes.
     try:
-        bits = signatures.DEFAULT_DISTANCE if distance is None else distance
-        return signatures.signature_named(name or signatures.DEFAULT_SIGNATURE, bits)
+        bits = methods.DEFAULT_DISTANCE if distance is None else distance
+        return methods.signature_named(name or methods.DEFAULT_SIGNATURE, bits)
     except InputError as error:
         raise click.UsageError(str(error)) from error
 

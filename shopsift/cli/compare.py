@@ -17,8 +17,8 @@ from shopsift.errors import InputError, ShopsiftError
 from shopsift.records import plural, printable
 
 if TYPE_CHECKING:
-    from shopsift.catalogue.compare.comparison import Comparison
-    from shopsift.importers.entries import Hints
+    from shopsift.importers.entries import ReadOptions
+    from shopsift.reports.compare.signatures import Comparison
 
 
 @click.command(cls=Command)
@@ -55,10 +55,10 @@ def compare(
     **crawling: Any,
 ) -> None:
     """Run every signature over the same pages, and show what each finds and what it loses."""
-    from shopsift.catalogue.compare import report
-    from shopsift.catalogue.compare.comparison import Comparison
-    from shopsift.catalogue.html import write_page
-    from shopsift.dedup.pages.signatures import NAMES
+    from shopsift.dedup.pages.signatures.methods import NAMES
+    from shopsift.reports.compare import report
+    from shopsift.reports.compare.signatures import Comparison
+    from shopsift.reports.html import write_page
 
     is_archive = _is_archive(source)
     if live and is_archive:
@@ -105,11 +105,11 @@ def _fetch(url: str, scratch: Path, crawling: dict[str, Any]) -> Path:
     return archive
 
 
-def _read(archive: Path, comparison: "Comparison", hints: "Hints") -> str | None:
+def _read(archive: Path, comparison: "Comparison", hints: "ReadOptions") -> str | None:
     """Return what cut the reading short, if anything."""
     from shopsift.cli.progress import showing_status
     from shopsift.importers.opening import Source
-    from shopsift.importers.pages import warc_pages
+    from shopsift.importers.pages.stored_pages import warc_pages
 
     source = Source(archive)
 
@@ -133,8 +133,8 @@ def _read(archive: Path, comparison: "Comparison", hints: "Hints") -> str | None
 
 def _crawl_with(url: str, store: Path, options: dict[str, Any]) -> dict[str, float]:
     """In a process of its own, since Twisted allows a process one crawl."""
-    from shopsift.store.files import read_json
     from shopsift.store.folder import Store
+    from shopsift.store.fs.atomic import read_json
 
     say(f"Crawling with {options['signature']}")
     words = [f"--{n.replace('_', '-')}={v}" for n, v in options.items() if v is not None]

@@ -33,7 +33,7 @@ def _settings(context: click.Context, _: click.Parameter, pairs: tuple[str, ...]
 
 def _shard(context: click.Context, _: click.Parameter, text: str | None) -> str | None:
     if text is not None:
-        from shopsift.crawler.addresses import parse_shard
+        from shopsift.crawler.seeds import parse_shard
 
         try:
             parse_shard(text)
@@ -121,8 +121,8 @@ def crawl_shops(
     gc.disable()  # Until all is loaded, there is nothing to collect.
     signature_from(signature, distance)
     from shopsift.cli.progress import showing_progress
-    from shopsift.crawler.process import CrawlProcess
-    from shopsift.crawler.verdicts import describe
+    from shopsift.crawler.shops.process import CrawlProcess
+    from shopsift.crawler.shops.verdicts import describe
 
     chosen: dict[str, Any] = {
         "SHOPSIFT_MAX_PAGES": max_pages,
@@ -160,17 +160,17 @@ def crawl_shops(
 
 
 def _addresses(urls: tuple[str, ...], file: Path | None) -> list[str]:
-    from shopsift.crawler.addresses import parse_start, read_addresses, split_addresses
+    from shopsift.crawler.seeds import parse_seed, read_seed_urls, split_seed_urls
 
     if not urls and not file:
         raise click.UsageError("name a shop, such as pood.ee, or a file of them with --file")
-    addresses = [address for url in urls for address in split_addresses(url) or [url]]
+    addresses = [address for url in urls for address in split_seed_urls(url) or [url]]
     for address in addresses:
         try:
-            parse_start(address)
+            parse_seed(address)
         except AddressError as error:
             raise click.UsageError(str(error)) from error
-    listed, complaints = read_addresses(file) if file else ([], [])
+    listed, complaints = read_seed_urls(file) if file else ([], [])
     for complaint in complaints:
         say(complaint)
     return addresses + listed

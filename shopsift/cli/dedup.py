@@ -66,7 +66,7 @@ def dedup(store: str, master: str | None, full: bool, **given: Any) -> None:
 def take_options(given: dict[str, Any]) -> "Options":
     """Take the job's own out of a command's arguments, and refuse a bad model before any work."""
     from shopsift.spark_batch.options import Options
-    from shopsift.store.models import read_model
+    from shopsift.store.model_files import read_model
 
     chosen = Options(**{name: given.pop(name) for name in as_row(Options()) if name in given})
     if chosen.method == "snm" and (chosen.model or chosen.extra_passes):
@@ -79,9 +79,9 @@ def take_options(given: dict[str, Any]) -> "Options":
 def dedup_store(
     store: Store, chosen: "Options", master: str | None, *, full: bool = False
 ) -> dict[str, int]:
-    from shopsift.spark_batch.engines import open_engine
+    from shopsift.spark_batch.engines.factory import open_engine
     from shopsift.spark_batch.job import run_night
-    from shopsift.store.compaction import compact
+    from shopsift.store.segments.compaction import compact
 
     with open_engine(master) as engine:
         counts = run_night(store, engine, chosen, full=full)

@@ -24,7 +24,7 @@ def explain(wanted: tuple[str, ...], as_json: bool, store: str) -> None:
     """
     opened = Store(store)
 
-    from shopsift.catalogue.explanations import explanations
+    from shopsift.reports.match_explanations import explanations
 
     rows = explanations(opened, wanted)
     if as_json:

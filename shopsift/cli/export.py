@@ -45,7 +45,7 @@ def write_out(
     batches: "pa.RecordBatchReader", output: Path | None, separator: str, noun: str
 ) -> None:
     """To the file or, without one, as JSON Lines to stdout."""
-    from shopsift.catalogue.export import write_file, write_json_lines
+    from shopsift.exports.writers import write_file, write_json_lines
 
     if output is None:
         rows = (row for batch in batches for row in batch.to_pylist())

@@ -52,8 +52,8 @@ def extract(
 
 
 def _write(entry: "Entry", path: Path, quad_numbers: Iterator[int] | None) -> None:
-    from shopsift.catalogue.export import write_json_lines
-    from shopsift.catalogue.nquads import quads_of
+    from shopsift.exports.nquads import quads_of
+    from shopsift.exports.writers import write_json_lines
 
     for offer in entry.offers:
         page_url = entry.url or offer.url
@@ -69,7 +69,7 @@ def _explain(path: Path, reader: FileReader) -> None:
     from shopsift.extract.explain import explain
     from shopsift.importers.formats import page_reader
     from shopsift.importers.opening import Source
-    from shopsift.importers.pages import reading_of
+    from shopsift.importers.pages.stored_pages import reading_of
 
     source = Source(path)
     try:

@@ -14,8 +14,8 @@ from shopsift.errors import EngineError, InputError
 from shopsift.records import LANGUAGES, plural, printable
 
 if TYPE_CHECKING:
-    from shopsift.importers.entries import Entry, Hints
-    from shopsift.spark_batch.spark_import import Extractor
+    from shopsift.importers.entries import Entry, ReadOptions
+    from shopsift.spark_batch.engines.spark.page_extraction import Extractor
 
 MOST_COMPLAINTS = 100
 
@@ -75,15 +75,15 @@ def hints_from(
     rules: Path | None = None,
     languages: tuple[str, ...] | None = None,
     **plain: Any,
-) -> "Hints":
-    from shopsift.extract.prices import read_currency
-    from shopsift.extract.rules import read_rules
-    from shopsift.importers.entries import Hints
-    from shopsift.importers.values import read_shop
+) -> "ReadOptions":
+    from shopsift.extract.selectors import read_rules
+    from shopsift.extract.values.prices import read_currency
+    from shopsift.importers.entries import ReadOptions
+    from shopsift.importers.tables.values import read_shop
 
     if currency and not read_currency(currency):
         raise click.BadParameter(f"{currency} is no code such as EUR", param_hint="--currency")
-    return Hints(
+    return ReadOptions(
         shop=read_shop(shop.strip()) if shop else None,
         columns=dict(map(_column, columns)),
         currency=read_currency(currency) if currency else None,
@@ -95,7 +95,7 @@ def hints_from(
 
 
 def _column(pair: str) -> tuple[str, str]:
-    from shopsift.importers.columns import USER_FIELDS
+    from shopsift.importers.tables.columns import USER_FIELDS
 
     left, _, right = map(str.strip, pair.partition("="))
     # Either way round, since only one side can be a field.
@@ -109,7 +109,7 @@ def _column(pair: str) -> tuple[str, str]:
 class FileReader:
     """Reads files one after another, reporting bad rows as it goes. A bad file stops no other."""
 
-    def __init__(self, hints: "Hints", stack: ExitStack, master: str | None = None) -> None:
+    def __init__(self, hints: "ReadOptions", stack: ExitStack, master: str | None = None) -> None:
         from dataclasses import replace
 
         spread = self._spread if master else hints.spread
@@ -154,7 +154,7 @@ class FileReader:
 
     def spark(self) -> Any:
         """Started when it is first needed, and kept."""
-        from shopsift.spark_batch.engines import spark_module
+        from shopsift.spark_batch.engines.factory import spark_module
 
         if self._spark is None:
             engine = spark_module().spark_engine(self._master or "local[*]")
@@ -163,7 +163,7 @@ class FileReader:
 
     def _extractor(self) -> "Extractor":
         context = self.spark().context
-        from shopsift.spark_batch.spark_import import Extractor
+        from shopsift.spark_batch.engines.spark.page_extraction import Extractor
 
         return Extractor(context, self.hints.signature)
 

@@ -36,7 +36,7 @@ def import_(
     """
     from shopsift.cli.progress import showing_status
     from shopsift.importers.formats import is_html_name
-    from shopsift.importers.values import read_sighting
+    from shopsift.importers.tables.values import read_sighting
 
     try:
         time = read_sighting(date) if date else None
@@ -45,7 +45,7 @@ def import_(
     signature = signature_from(given.pop("signature"), given.pop("distance"))
     hints = hints_from(time=time, signature=signature, **given)
     if master:
-        from shopsift.spark_batch.engines import check_master
+        from shopsift.spark_batch.engines.factory import check_master
 
         check_master(master)
     paths, opened = files_to_read(files), Store(store, create=True)

@@ -7,7 +7,7 @@ from shopsift.errors import StoreError
 from shopsift.store.folder import Store
 
 if TYPE_CHECKING:
-    from shopsift.catalogue.search.indexes import Index
+    from shopsift.search.index_file import Index
 
 
 def bring_up_to_date(index: "Index") -> None:
@@ -22,8 +22,8 @@ def refresh_search(store: Store) -> None:
     """Only the indexes that somebody has searched in. That of pages has the favoured answers."""
     if not store.indexes.exists():
         return
-    from shopsift.catalogue.search.page_index import page_index
-    from shopsift.catalogue.search.product_index import product_index
+    from shopsift.search.page_index import page_index
+    from shopsift.search.product_index import product_index
 
     try:
         for index in (product_index(store), page_index(store)):

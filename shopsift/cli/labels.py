@@ -20,8 +20,8 @@ from shopsift.records import plural, printable
 from shopsift.store.folder import Store
 
 if TYPE_CHECKING:
-    from shopsift.dedup.products.truth import Truth
-    from shopsift.spark_batch.trials import Trials
+    from shopsift.dedup.products.evaluation.ground_truth import Truth
+    from shopsift.spark_batch.evaluation import Evaluation
 
 files_or_store = options(
     click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(path_type=Path)),
@@ -43,7 +43,7 @@ def labels_option(name: str) -> Decorator:
 
 
 def _read_labels(paths: Iterable[Path]) -> "Truth":
-    from shopsift.importers.labels import read_truth
+    from shopsift.importers.match_labels import read_truth
 
     complaints = count(1)
 
@@ -66,21 +66,21 @@ def labelled_offers(
     labels: Iterable[Path],
     given: dict[str, Any],
     master: str | None,
-) -> Iterator[tuple["Trials", "Truth"]]:
+) -> Iterator[tuple["Evaluation", "Truth"]]:
     """The files' rows or, if there are none, the store's offers; and their labels."""
-    from shopsift.spark_batch.engines import open_engine
-    from shopsift.spark_batch.trials import Trials
+    from shopsift.spark_batch.engines.factory import open_engine
+    from shopsift.spark_batch.evaluation import Evaluation
 
     if files and is_typed("store"):
         raise click.UsageError("give files or --store, not both")
     truth = _read_labels(labels)
     if files:
         with rows_of_files(files, given, master, Path.cwd() if master else None) as (rows, engine):
-            yield Trials(rows.store, engine), _in_offer_ids(truth, rows.ids())
+            yield Evaluation(rows.store, engine), _in_offer_ids(truth, rows.ids())
     else:
         opened = Store(store)
         with open_engine(master) as engine:
-            trials = Trials(opened, engine)
+            trials = Evaluation(opened, engine)
             yield trials, _in_offer_ids(truth, ((each, each) for each in trials.shops))
 
 

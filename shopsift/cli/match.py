@@ -23,7 +23,7 @@ def match(
 
     It reads what `import` does, and writes one row for each: its id, its product's, and why.
     """
-    from shopsift.catalogue.export import check_target, write_file
+    from shopsift.exports.writers import check_target, write_file
     from shopsift.spark_batch.job import run_job
 
     check_target(output)

@@ -15,8 +15,8 @@ from shopsift.records import printable
 from shopsift.store.folder import Store
 
 if TYPE_CHECKING:
-    from shopsift.catalogue.prices.history import History
-    from shopsift.catalogue.prices.views import View
+    from shopsift.prices.history import History
+    from shopsift.prices.views import View
 
 _VIEWS = ("cheapest", "changes", "spells", "frequency", "sizes", "sync", "index")
 _NARROWEST_NAME = 24
@@ -25,7 +25,7 @@ _NARROWEST_NAME = 24
 def _day(context: click.Context, _: click.Parameter, text: str | None) -> date | None:
     if text is None:
         return None
-    from shopsift.importers.values import read_time
+    from shopsift.importers.tables.values import read_time
 
     try:
         return read_time(text).date()
@@ -114,14 +114,14 @@ def prices(
         raise click.UsageError("--limit is for the screen and the report; data has every row")
     opened = Store(store)
 
-    from shopsift.catalogue.export import check_target
-    from shopsift.catalogue.prices.history import open_history
-    from shopsift.catalogue.prices.selection import Question
-    from shopsift.catalogue.prices.views import View
+    from shopsift.exports.writers import check_target
+    from shopsift.prices.history import open_history
+    from shopsift.prices.query import PriceQuery
+    from shopsift.prices.views import View
 
     if output:
         check_target(output, also=(".html", ".htm"))
-    question = Question(**{name: value for name, value in asked.items() if value is not None})
+    question = PriceQuery(**{name: value for name, value in asked.items() if value is not None})
     with open_history(opened, question) as history:
         if output and is_report:
             _write_report(history, by, limit, output)
@@ -137,8 +137,8 @@ def prices(
 
 
 def _write_report(history: "History", by: str | None, limit: int, output: Path) -> None:
-    from shopsift.catalogue.html import write_page
-    from shopsift.catalogue.prices.report import as_page
+    from shopsift.reports.html import write_page
+    from shopsift.reports.prices.report import as_page
 
     write_page(as_page(history, by, limit or None), output)
     say(f"Wrote {output}")
@@ -160,7 +160,7 @@ def _show(view: "View", limit: int) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from shopsift.catalogue.prices.cells import cells_of
+    from shopsift.reports.prices.formatting import cells_of
 
     rows, count = view.top(limit or None)
     say(view.title if count else f"{view.title}: none")

@@ -16,7 +16,7 @@ from shopsift.cli.common import say
 from shopsift.records import STATUS_MARK, printable
 
 if TYPE_CHECKING:
-    from shopsift.crawler.process import Progress
+    from shopsift.crawler.shops.process import Progress
 
 _SECONDS_BETWEEN_LINES = 10
 _MOST_ROWS = 12

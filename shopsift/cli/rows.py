@@ -17,8 +17,8 @@ from shopsift.errors import ShopsiftError
 
 if TYPE_CHECKING:
     from shopsift.importers.entries import Entry
-    from shopsift.spark_batch.engine import Engine
-    from shopsift.spark_batch.loose_rows import LooseRows
+    from shopsift.spark_batch.engines.protocol import Engine
+    from shopsift.spark_batch.table_job import TableJob
 
 
 def check_apart(output: Path, inputs: tuple[Path, ...]) -> None:
@@ -30,11 +30,11 @@ def check_apart(output: Path, inputs: tuple[Path, ...]) -> None:
 @contextmanager
 def rows_of_files(
     files: tuple[Path, ...], given: dict[str, Any], master: str | None, folder: Path | None
-) -> Iterator[tuple["LooseRows", "Engine"]]:
+) -> Iterator[tuple["TableJob", "Engine"]]:
     """`given` are the options for reading. The scratch store is made in `folder`."""
     from shopsift.cli.progress import showing_status
-    from shopsift.spark_batch.engines import open_engine
-    from shopsift.spark_batch.loose_rows import loose_rows
+    from shopsift.spark_batch.engines.factory import open_engine
+    from shopsift.spark_batch.table_job import loose_rows
 
     hints, paths = hints_from(**given), files_to_read(files)
     with ExitStack() as stack:

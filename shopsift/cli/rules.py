@@ -13,7 +13,7 @@ from shopsift.records import plural, printable
 from shopsift.store.folder import Store, file_name
 
 if TYPE_CHECKING:
-    from shopsift.dedup.urls.rule import Choice, Rule
+    from shopsift.dedup.urls.dust.rule import Choice, UrlRule
 
 
 class _ShowingByDefault(click.Group):
@@ -39,7 +39,7 @@ def rules() -> None:
 @store_option()
 def show(shops: tuple[str, ...], as_json: bool, store: str) -> None:
     """Show the rules in plain words, with their evidence and the requests that they saved."""
-    from shopsift.store.lessons import shops_with_lessons
+    from shopsift.store.url_rules import shops_with_lessons
 
     folder = Store(store)
     named, known = list(map(_shop_named, shops)), list(shops_with_lessons(folder))
@@ -60,8 +60,8 @@ def _choosing(name: str, choice: "Choice | None", help_text: str) -> None:
 
 
 def _choose(store: Store, wanted: str, choice: "Choice | None") -> None:
-    from shopsift.dedup.urls.traps import Trap
-    from shopsift.store.lessons import ban_trap, choose, read_lessons, shops_with_lessons
+    from shopsift.dedup.urls.traps.detector import Trap
+    from shopsift.store.url_rules import ban_trap, choose, read_lessons, shops_with_lessons
 
     word = choice or "left to the evidence"
     for shop in shops_with_lessons(store):
@@ -92,12 +92,12 @@ _choosing("reset", None, "Undo a pin or a ban.")
 @store_option()
 def learn(files: tuple[Path, ...], rules: Path | None, store: str) -> None:
     """Mine rules from WARC files, or suspect them from lists of URLs. Nothing is fetched."""
-    from shopsift.importers.mining import Miner
     from shopsift.importers.opening import Source
-    from shopsift.store.lessons import read_lessons, write_lessons
+    from shopsift.importers.rule_mining import RuleMiner
+    from shopsift.store.url_rules import read_lessons, write_lessons
 
     hints, folder = hints_from(rules=rules), Store(store, create=True)
-    miner, listed, failed = Miner(folder, hints), list[Path](), False
+    miner, listed, failed = RuleMiner(folder, hints), list[Path](), False
     for path in files:
         try:
             if Source(path).start(100).lstrip().startswith(b"WARC/"):
@@ -124,23 +124,23 @@ def learn(files: tuple[Path, ...], rules: Path | None, store: str) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _suspects(paths: list[Path]) -> list["Rule"]:
-    from shopsift.crawler.addresses import parse_start, read_addresses
+def _suspects(paths: list[Path]) -> list["UrlRule"]:
+    from shopsift.crawler.seeds import parse_seed, read_seed_urls
     from shopsift.dedup.urls.canonical import canonical_key
-    from shopsift.dedup.urls.suspects import suspected_rules
+    from shopsift.dedup.urls.dust.candidate_rules import candidate_rules
 
     keys = []
     for path in paths:
-        addresses, complaints = read_addresses(path)
-        keys += [canonical_key(parse_start(address)[0]) for address in addresses]
+        addresses, complaints = read_seed_urls(path)
+        keys += [canonical_key(parse_seed(address)[0]) for address in addresses]
         skipped = f", and {plural(len(complaints), 'line')} without one" if complaints else ""
         say(printable(f"{path}: {plural(len(addresses), 'URL')}{skipped}."))
-    return suspected_rules(keys)
+    return candidate_rules(keys)
 
 
 def _show(store: Store, shops: list[str], as_json: bool) -> None:
-    from shopsift.catalogue.lessons import describe_lessons, rows_of_lessons
-    from shopsift.store.lessons import read_lessons
+    from shopsift.reports.url_rules import describe_lessons, rows_of_lessons
+    from shopsift.store.url_rules import read_lessons
 
     has_shown = False
     for shop in shops:
@@ -156,7 +156,7 @@ def _show(store: Store, shops: list[str], as_json: bool) -> None:
 
 
 def _shop_named(text: str) -> str:
-    from shopsift.crawler.addresses import by_shop
+    from shopsift.crawler.seeds import by_shop
 
     try:
         return next(iter(by_shop([text])))

@@ -27,8 +27,8 @@ def run(**arguments: Any) -> None:
 
 
 def run_all(*, store: str, output: Path, separator: str, **arguments: Any) -> None:
-    from shopsift.catalogue.export import check_target
-    from shopsift.spark_batch.engines import check_master
+    from shopsift.exports.writers import check_target
+    from shopsift.spark_batch.engines.factory import check_master
 
     check_target(output)
     chosen, master = take_options(arguments), arguments.pop("master", None)

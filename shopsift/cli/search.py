@@ -16,7 +16,7 @@ from shopsift.records import Row, as_text, plural, printable
 from shopsift.store.folder import Store
 
 if TYPE_CHECKING:
-    from shopsift.catalogue.search.query import Query
+    from shopsift.search.query import Query
 
 _ON_SCREEN, _FOLDED_ON_SCREEN = 20, 5
 
@@ -26,7 +26,7 @@ log_option = click.option("--no-log", is_flag=True, help="Do not note queries an
 def _price(context: click.Context, _: click.Parameter, text: str | None) -> Decimal | None:
     if text is None:
         return None
-    from shopsift.catalogue.search.products import typed_price
+    from shopsift.search.product_search import typed_price
 
     try:
         return typed_price(text)
@@ -71,9 +71,9 @@ def search(
         raise click.UsageError("-o is for a query's results")
     opened = Store(store)
 
-    from shopsift.catalogue.search.log import QueryLog
-    from shopsift.catalogue.search.page_index import page_index
-    from shopsift.catalogue.search.query import Query
+    from shopsift.search.page_index import page_index
+    from shopsift.search.query import Query
+    from shopsift.search.query_log import QueryLog
 
     log, kind = QueryLog(opened, is_on=not no_log), "pages" if given["pages"] else "products"
     if forget:
@@ -103,11 +103,11 @@ def _answer(
     separator: str,
     **filters: Any,
 ) -> None:
-    from shopsift.catalogue.search.page_index import page_index
-    from shopsift.catalogue.search.pages import PageSearch
-    from shopsift.catalogue.search.product_index import product_index
-    from shopsift.catalogue.search.products import Filters, ProductSearch
     from shopsift.catalogue.tables import reader_of
+    from shopsift.search.page_index import page_index
+    from shopsift.search.page_search import PageSearch
+    from shopsift.search.product_index import product_index
+    from shopsift.search.product_search import Filters, ProductSearch
 
     if pages and (sort or Filters(**filters) != Filters(shop=filters["shop"])):
         raise click.UsageError("of the filters, pages have only --shop; and they have no --sort")
@@ -150,7 +150,7 @@ def _page(result: Row) -> Iterator[str]:
 
 
 def _list_popular(rows: list[Row], kind: str, as_json: bool) -> None:
-    from shopsift.catalogue.export import write_json_lines
+    from shopsift.exports.writers import write_json_lines
 
     if as_json:
         write_json_lines(iter(rows), sys.stdout.buffer)

@@ -35,7 +35,7 @@ def train(
 
     The labels' ids are those of the files' rows or, without files, of the store's offers.
     """
-    from shopsift.store.models import read_model, write_model
+    from shopsift.store.model_files import read_model, write_model
 
     check_apart(output, (*files, *labels))
     if not output.parent.is_dir():

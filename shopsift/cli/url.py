@@ -44,10 +44,10 @@ def url(urls: tuple[str, ...], explain: bool, store: str) -> None:
 
 
 def _explain(keys: list[str], store: Store | None) -> None:
-    from shopsift.catalogue.lessons import explain
     from shopsift.dedup.urls.canonical import shop_of
-    from shopsift.store.lessons import read_lessons
-    from shopsift.store.outcomes import read_outcomes
+    from shopsift.reports.url_rules import explain
+    from shopsift.store.crawl_log import read_outcomes
+    from shopsift.store.url_rules import read_lessons
 
     by_shop, reasons = defaultdict(list), dict[str, list[str]]()
     for key in keys:

@@ -8,7 +8,7 @@ from xxhash import xxh64_hexdigest
 
 from shopsift.errors import BusyError, StoreError
 from shopsift.store.folder import Store, file_name
-from shopsift.store.journal import Journal
+from shopsift.store.journal.journal import Journal
 
 logger = logging.getLogger(__name__)
 

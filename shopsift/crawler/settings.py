@@ -9,11 +9,11 @@ from typing import Any
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
-from shopsift.dedup.pages.signatures import DEFAULT_DISTANCE, DEFAULT_SIGNATURE
+from shopsift.dedup.pages.signatures.methods import DEFAULT_DISTANCE, DEFAULT_SIGNATURE
 from shopsift.records import LANGUAGES, MAX_PAGE_BYTES
 
 BOT_NAME = "shopsift"
-SPIDER_MODULES = ["shopsift.crawler.spider"]
+SPIDER_MODULES = ["shopsift.crawler.shops.spider"]
 COMMANDS_MODULE = "shopsift.crawler.commands"
 LOG_LEVEL = "INFO"
 
@@ -92,9 +92,11 @@ def choose_components(settings: BaseSettings) -> None:
             if not any(module in f"{name} {value}" for module in left_out)
         }
         if kind == "DOWNLOAD_HANDLERS":
-            components |= dict.fromkeys(("http", "https"), "shopsift.crawler.connections.Handler")
+            components |= dict.fromkeys(
+                ("http", "https"), "shopsift.crawler.http.connections.Handler"
+            )
         if kind == "EXTENSIONS" and settings["SHOPSIFT_WARC"]:
-            components["shopsift.crawler.archive.Archive"] = 0
+            components["shopsift.crawler.http.warc.Archive"] = 0
         # At their own priority, Scrapy would put the defaults back as the crawl starts.
         settings.set(f"{kind}_BASE", components, priority="addon")
 

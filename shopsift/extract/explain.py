@@ -7,8 +7,8 @@ from decimal import Decimal
 from lxml.cssselect import CSSSelector
 from lxml.etree import _Element as Element
 
-from shopsift.extract.claims import FIELDS, Claim
-from shopsift.extract.reading import Reading
+from shopsift.extract.candidates import FIELDS, Candidate
+from shopsift.extract.extractor import OfferExtractor
 from shopsift.records import as_text
 
 # A name with a long number in it belongs to one product or one build.
@@ -18,7 +18,7 @@ _MOST_RIVALS = 6
 _VALUE_WIDTH = 38
 
 
-def explain(reading: Reading) -> Iterator[str]:
+def explain(reading: OfferExtractor) -> Iterator[str]:
     """For each field, the value taken (`*`) and its rivals: source, selector and objection."""
     offers = reading.offers()
     if not offers:
@@ -63,7 +63,7 @@ def _step(element: Element) -> str:
     return ".".join([tag, *classes[:2]])
 
 
-def _line(claim: Claim, taken: bool) -> str:
+def _line(claim: Candidate, taken: bool) -> str:
     value = as_text(claim.value) if isinstance(claim.value, Decimal) else claim.value
     if len(value) > _VALUE_WIDTH:
         value = value[: _VALUE_WIDTH - 1] + "…"

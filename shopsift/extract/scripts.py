@@ -13,12 +13,12 @@ from typing import Any
 
 from json_repair import repair_json
 
-from shopsift.dedup.products.names import normal_name
-from shopsift.extract.claims import Claim
-from shopsift.extract.codes import read_availability, read_code, read_gtin
-from shopsift.extract.document import Document
-from shopsift.extract.prices import read_amount, read_currency
-from shopsift.extract.text import clean
+from shopsift.dedup.products.parsing.name_similarity import normal_name
+from shopsift.extract.candidates import Candidate
+from shopsift.extract.html.document import Document
+from shopsift.extract.values.codes import read_availability, read_code, read_gtin
+from shopsift.extract.values.prices import read_amount, read_currency
+from shopsift.extract.values.text import clean
 
 _NAMES = ("name", "title", "productname", "producttitle", "itemname", "contentname", "displayname")
 _KEYS = {
@@ -49,7 +49,7 @@ _DECODER = json.JSONDecoder(strict=False)
 _MOST_HITS, _MOST_OBJECTS, _LOOK_BACK, _MAX_LOOSE_OBJECT = 30, 4, 20_000, 4_000
 
 
-def script_claims(document: Document, title: str) -> list[Claim]:
+def script_claims(document: Document, title: str) -> list[Candidate]:
     """What scripts say of the product whose name is the `title`, or most of it."""
     claims = []
     for found, script in islice(_objects_named(document, title), _MOST_OBJECTS):
@@ -59,7 +59,7 @@ def script_claims(document: Document, title: str) -> list[Claim]:
         if read.keys() & {"price", "sku", "gtin"}:
             doubt = "it may be in cents" if _may_be_cents(found, read) else None
             claims += [
-                Claim(f, v, "script", None, doubt if "price" in f else None)
+                Candidate(f, v, "script", None, doubt if "price" in f else None)
                 for f, v in read.items()
             ]
     return claims

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
-from shopsift.extract.claims import Claim
-from shopsift.extract.codes import code_in_url
-from shopsift.extract.document import Document
+from shopsift.extract.candidates import Candidate
+from shopsift.extract.heuristics.amounts import Amount
+from shopsift.extract.heuristics.labelled_values import labelled_claims
+from shopsift.extract.heuristics.layout import REACH, Layout
+from shopsift.extract.heuristics.price import judged_amounts, price_claims
+from shopsift.extract.html.document import Document
 from shopsift.extract.markup.offers import Markup
-from shopsift.extract.rules import ShopRules
 from shopsift.extract.scripts import script_claims
-from shopsift.extract.shown.amounts import Amount
-from shopsift.extract.shown.labels import labelled_claims
-from shopsift.extract.shown.layout import REACH, Layout
-from shopsift.extract.shown.price import judged_amounts, price_claims
+from shopsift.extract.selectors import ShopRules
+from shopsift.extract.values.codes import code_in_url
 
 # With a price from markup, only its neighbours on the page matter.
 _SHORT_REACH = 60
@@ -27,7 +27,7 @@ class Sources:
         self.marked_up = self.markup.offers()
 
     @cached_property
-    def ruled(self) -> list[Claim]:
+    def ruled(self) -> list[Candidate]:
         return list(self.rules.claims(self.document))
 
     @cached_property
@@ -43,7 +43,7 @@ class Sources:
         return self.layout.name or document.announced("og:title") or document.title or ""
 
     @cached_property
-    def scripted(self) -> list[Claim]:
+    def scripted(self) -> list[Candidate]:
         return script_claims(self.document, self.title)
 
     @cached_property
@@ -51,7 +51,7 @@ class Sources:
         return code_in_url(self.document.url, self.title)
 
     @cached_property
-    def labelled(self) -> list[Claim]:
+    def labelled(self) -> list[Candidate]:
         # Of several codes, the one in the address is the one that the shop goes by.
         return sorted(labelled_claims(self.layout), key=lambda claim: claim.value != self.in_url)
 
@@ -65,5 +65,5 @@ class Sources:
         return judged_amounts(self.layout, likely, REACH)
 
     @cached_property
-    def shown_prices(self) -> list[Claim]:
+    def shown_prices(self) -> list[Candidate]:
         return price_claims(self.amounts, self.document.host)

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from shopsift.dedup.pages.sample import Sample
-from shopsift.dedup.pages.signatures import Auto, Signature
-from shopsift.extract.rules import ShopRules
+from shopsift.dedup.pages.features import PageFeatures
+from shopsift.dedup.pages.signatures.methods import Auto, Signature
+from shopsift.extract.selectors import ShopRules
 from shopsift.importers.batches import ReadPairs, Spread
 from shopsift.records import LANGUAGES, Offer, Page
 
@@ -20,7 +20,7 @@ class Entry:
     place: str
     offers: list[Offer] = field(default_factory=list)
     page: Page | None = None
-    sample: Sample | None = None
+    sample: PageFeatures | None = None
     shop: str | None = None
     # The row's own id, if the table has them.
     id: str | None = None
@@ -38,7 +38,7 @@ class Entry:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hints:
+class ReadOptions:
     shop: str | None = None
     # Field -> the heading of its column.
     columns: Mapping[str, str] = field(default_factory=dict)

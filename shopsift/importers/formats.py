@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from shopsift.errors import InputError
-from shopsift.extract.decoding import decode
-from shopsift.importers import columns, feeds, pages, sheets
-from shopsift.importers.entries import Entry, Hints
-from shopsift.importers.nquads import QUAD, nquads_entries
+from shopsift.extract.html.decoding import decode
+from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.opening import Source
+from shopsift.importers.pages import stored_pages
+from shopsift.importers.pages.nquads import QUAD, nquads_entries
+from shopsift.importers.tables import columns, feeds, sheets
 from shopsift.records import printable
 
-PageReader = Callable[[Source, Hints], Iterator[pages.StoredPage]]
+PageReader = Callable[[Source, ReadOptions], Iterator[stored_pages.StoredPage]]
 _START_BYTES = 256 * 1024
 # In a folder, these are read. Saved pages have their pictures and scripts beside them.
 _IN_FOLDERS = re.compile(
@@ -59,9 +60,9 @@ def page_reader(source: Source) -> PageReader | None:
     if not start.strip():
         raise InputError("it is empty")
     if start.lstrip().startswith(b"WARC/"):
-        return pages.warc_pages
+        return stored_pages.warc_pages
     if re.match(rb"SEQ[\x04-\x06]", start):
-        return pages.sequence_pages
+        return stored_pages.sequence_pages
     text = decode(start)
     tag = re.match(
         r"<(!doctype\s+)?([\w:]+)[\s>/]", _PROLOGUE.sub("", text, count=1), re.IGNORECASE
@@ -72,19 +73,19 @@ def page_reader(source: Source) -> PageReader | None:
         and not QUAD.match(_first_line(text))
     ):
         is_xml = text.lstrip().startswith("<?xml") or source.path.name.lower().endswith(".xml")
-        return None if is_xml and tag[2].lower() != "html" else pages.html_pages
-    return pages.html_pages if is_html_name(source.path) and "<" in text else None
+        return None if is_xml and tag[2].lower() != "html" else stored_pages.html_pages
+    return stored_pages.html_pages if is_html_name(source.path) and "<" in text else None
 
 
-def read_entries(source: Source, hints: Hints, *, whole_pages: bool) -> Iterator[Entry]:
+def read_entries(source: Source, hints: ReadOptions, *, whole_pages: bool) -> Iterator[Entry]:
     """Raises `InputError` where the file can be read no further."""
     reader = page_reader(source)
-    if reader is pages.warc_pages:
-        return pages.warc_entries(source, hints, whole=whole_pages)
-    if reader is pages.sequence_pages:
-        return pages.sequence_entries(source, hints, whole=whole_pages)
+    if reader is stored_pages.warc_pages:
+        return stored_pages.warc_entries(source, hints, whole=whole_pages)
+    if reader is stored_pages.sequence_pages:
+        return stored_pages.sequence_entries(source, hints, whole=whole_pages)
     if reader:
-        return pages.page_entries(reader(source, hints), hints, whole=whole_pages)
+        return stored_pages.page_entries(reader(source, hints), hints, whole=whole_pages)
     if (kind := table_format(source)) in feeds.OBJECT_READERS:
         return feeds.feed_entries(kind, source, hints)
     readers = {"xlsx": sheets.xlsx_entries, "csv": sheets.csv_entries, "nquads": nquads_entries}

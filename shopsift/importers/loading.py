@@ -15,13 +15,13 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from shopsift.importers.entries import Entry, Hints
+from shopsift.importers.entries import Entry, ReadOptions
+from shopsift.ingest.recorder import record
 from shopsift.records import as_text
-from shopsift.store.files import read_json, scratch_errors, write_json, writing_to
 from shopsift.store.folder import Store, new_id, time_of
-from shopsift.store.journal import Journal
-from shopsift.store.keys import connect
-from shopsift.store.recorder import record
+from shopsift.store.fs.atomic import read_json, scratch_errors, write_json, writing_to
+from shopsift.store.journal.journal import Journal
+from shopsift.store.journal.kv import connect
 
 _ROWS_IN_A_TRANSACTION = 500
 
@@ -34,7 +34,7 @@ class Loaded:
     shops: int = 0
 
 
-def digest_of(paths: Sequence[Path], hints: Hints, name: str | None) -> str:
+def digest_of(paths: Sequence[Path], hints: ReadOptions, name: str | None) -> str:
     """Equal for the same content, read in the same way. `name` counts where it names the shop."""
     digest = hashlib.sha256((name or "").encode(errors="replace"))
     for path in paths:
@@ -61,7 +61,7 @@ def load(
     digest_as_read: Callable[[], str],
     name: str,
     entries: Iterable[Entry],
-    hints: Hints,
+    hints: ReadOptions,
     stored: Callable[[float], None],
     was_whole: Callable[[], bool],
 ) -> Loaded:
@@ -120,7 +120,7 @@ def _staged(entries: Iterable[Entry]) -> Iterator[tuple[sqlite3.Connection, int]
 
 
 def _load_shop(
-    journal: Journal, rows: Iterator[tuple[str, str, bytes]], import_id: str, hints: Hints
+    journal: Journal, rows: Iterator[tuple[str, str, bytes]], import_id: str, hints: ReadOptions
 ) -> Iterator[int]:
     """Yields how many rows each step has taken."""
     if not journal.state.imported:
@@ -142,7 +142,9 @@ def _load_shop(
     journal.publish()
 
 
-def _record(journal: Journal, entry: Entry, crawl_id: str, time: datetime, hints: Hints) -> None:
+def _record(
+    journal: Journal, entry: Entry, crawl_id: str, time: datetime, hints: ReadOptions
+) -> None:
     page = entry.page
     if page and entry.sample:
         sifted = journal.sifter(hints.signature).sift(entry.sample)

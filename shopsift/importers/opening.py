@@ -13,7 +13,7 @@ from typing import IO, Any
 from w3lib.encoding import read_bom
 
 from shopsift.errors import InputError, first_line
-from shopsift.extract.decoding import guess_encoding
+from shopsift.extract.html.decoding import guess_encoding
 from shopsift.records import MEGABYTE
 
 MAX_LINE = 10 * MEGABYTE

@@ -5,7 +5,7 @@ from typing import Any
 
 from scrapy.crawler import Crawler
 
-from shopsift.extract.rules import read_rules
+from shopsift.extract.selectors import read_rules
 from shopsift.pipelines.extract import ExtractPipeline
 from shopsift.pipelines.fingerprint import FingerprintPipeline, signature_of
 from shopsift.pipelines.item import PageItem

@@ -5,8 +5,8 @@ import logging
 from scrapy.statscollectors import StatsCollector
 
 from shopsift.errors import first_line
-from shopsift.extract.reading import Reading
-from shopsift.extract.rules import ShopRules
+from shopsift.extract.extractor import OfferExtractor
+from shopsift.extract.selectors import ShopRules
 from shopsift.pipelines.item import PageItem
 
 logger = logging.getLogger(__name__)
@@ -18,7 +18,7 @@ class ExtractPipeline:
 
     def process_item(self, item: PageItem) -> PageItem:
         try:
-            reading = Reading(item.document, self._rules)
+            reading = OfferExtractor(item.document, self._rules)
             item.marked_up_links = reading.markup.links()
             item.offers = reading.offers()
         except Exception as error:

@@ -6,11 +6,11 @@ from functools import lru_cache, partial
 from scrapy.settings import BaseSettings
 from scrapy.statscollectors import StatsCollector
 
-from shopsift.dedup.pages.sifter import FIGURES, Sifter
-from shopsift.dedup.pages.signatures import Signature, signature_named
+from shopsift.dedup.pages.detector import FIGURES, DuplicateDetector
+from shopsift.dedup.pages.signatures.methods import Signature, signature_named
 from shopsift.errors import PageError
 from shopsift.pipelines.item import PageItem
-from shopsift.store.keys import JsonTable, connect
+from shopsift.store.journal.kv import JsonTable, connect
 
 logger = logging.getLogger(__name__)
 
@@ -49,5 +49,5 @@ class FingerprintPipeline:
             self._stats.inc_value(f"shopsift/pages/duplicates/{sifted.original.reason}")
         return item
 
-    def _new_sifter(self, shop: str) -> Sifter:
-        return Sifter(self._signature, partial(JsonTable, self._database, owner=shop))
+    def _new_sifter(self, shop: str) -> DuplicateDetector:
+        return DuplicateDetector(self._signature, partial(JsonTable, self._database, owner=shop))

@@ -6,15 +6,15 @@ from typing import Self
 
 from scrapy.http import Response
 
-from shopsift.dedup.pages.signatures import DEFAULT_SIGNATURE
+from shopsift.dedup.pages.signatures.methods import DEFAULT_SIGNATURE
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
-from shopsift.dedup.urls.views import Look
-from shopsift.extract.content import PageContent
-from shopsift.extract.document import Document
-from shopsift.extract.links import links_of
-from shopsift.extract.look import digest, has_codes, look_of
-from shopsift.records import Offer, Prints
-from shopsift.store.journal import Journal
+from shopsift.dedup.urls.summaries import PageSummary
+from shopsift.extract.html.document import Document
+from shopsift.extract.html.links import links_of
+from shopsift.ingest.page_content import PageContent
+from shopsift.ingest.page_summary import digest, has_codes, summarise_page
+from shopsift.records import Fingerprints, Offer
+from shopsift.store.journal.journal import Journal
 
 
 @dataclass
@@ -29,7 +29,7 @@ class PageItem:
     new_offers: dict[str, Offer] | None = None
     marked_up_links: list[str] = field(default_factory=list)
     error: str | None = None
-    prints: Prints = field(default_factory=Prints)
+    prints: Fingerprints = field(default_factory=Fingerprints)
 
     @classmethod
     def of(cls, response: Response) -> Self:
@@ -54,8 +54,8 @@ class PageItem:
         return PageContent(self.document, self.body, self.offers)
 
     @cached_property
-    def look(self) -> Look:
-        look, prints = look_of(self.document, self.offers, self.links), self.prints
+    def look(self) -> PageSummary:
+        look, prints = summarise_page(self.document, self.offers, self.links), self.prints
         is_codeless = look.is_product and not has_codes(self.offers)
         if prints.signature is None or (prints.signature == DEFAULT_SIGNATURE and not is_codeless):
             return look

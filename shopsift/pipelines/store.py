@@ -2,9 +2,9 @@
 
 from scrapy.statscollectors import StatsCollector
 
-from shopsift.extract.links import page_of
+from shopsift.extract.html.links import page_of
+from shopsift.ingest.recorder import record
 from shopsift.pipelines.item import PageItem
-from shopsift.store.recorder import record
 
 
 class StorePipeline:

@@ -7,23 +7,23 @@ import pyarrow.compute as pc
 
 from shopsift.errors import StoreError
 from shopsift.records import as_row, as_text, now
-from shopsift.spark_batch import ids, products
-from shopsift.spark_batch.absences import with_absences
-from shopsift.spark_batch.columns import flags
-from shopsift.spark_batch.engine import Dataset, Engine
-from shopsift.spark_batch.flow import SIZES, Flow, Sizes
-from shopsift.spark_batch.matching.reuse import match_offers, recipe_of
-from shopsift.spark_batch.matching.reviewed import with_news
+from shopsift.spark_batch.engines.arrow_columns import flags
+from shopsift.spark_batch.engines.operations import SIZES, Flow, Sizes
+from shopsift.spark_batch.engines.protocol import Dataset, Engine
+from shopsift.spark_batch.matching.previous_run import match_offers, recipe_of
+from shopsift.spark_batch.matching.review_decisions import with_news
 from shopsift.spark_batch.matching.tasks import Matching
-from shopsift.spark_batch.offers import Change, read_offers
 from shopsift.spark_batch.options import Options
-from shopsift.store.decisions import DecisionLog, decisions_of, note_obeyed, obeyed
-from shopsift.store.files import StorePath
+from shopsift.spark_batch.steps import product_ids, products
+from shopsift.spark_batch.steps.absences import with_absences
+from shopsift.spark_batch.steps.latest_offers import Change, read_offers
 from shopsift.store.folder import Store
-from shopsift.store.models import read_model
+from shopsift.store.fs.atomic import StorePath
+from shopsift.store.model_files import read_model
+from shopsift.store.review_decisions import DecisionLog, decisions_of, note_obeyed, obeyed
 from shopsift.store.runs import Run, latest_run, new_run
 from shopsift.store.schemas import ID_CHANGES, PRODUCTS, RUN_OFFERS
-from shopsift.store.segments import committed, lost
+from shopsift.store.segments.segment_files import committed, lost
 from shopsift.store.verdicts import last_complete_crawls
 
 
@@ -70,8 +70,12 @@ def run_job(
         counts |= {"matched": effort, "decisions": len(decisions)}
         counts["invalid"] = counts["offers"] - counts["retired"] - matched.valid
 
-        identified = ids.with_ids(flow, offers, matched.matches, number, counts["retired"] > 0)
-        changes = flow.keep(flow.map(identified, partial(ids.id_changes, started), ID_CHANGES))
+        identified = product_ids.with_ids(
+            flow, offers, matched.matches, number, counts["retired"] > 0
+        )
+        changes = flow.keep(
+            flow.map(identified, partial(product_ids.id_changes, started), ID_CHANGES)
+        )
         logged = engine.read(last.files("id_changes") if last else [], ID_CHANGES)
         tables = {
             "offers": flow.select(identified, *RUN_OFFERS.names),

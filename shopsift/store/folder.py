@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from shopsift.errors import StoreError
-from shopsift.store.files import StorePath, listing, read_json, write_json, writing_to
-from shopsift.store.s3 import SCHEME, S3Path
+from shopsift.store.fs.atomic import StorePath, listing, read_json, write_json, writing_to
+from shopsift.store.fs.s3 import SCHEME, S3Path
 
 FORMAT = 1
 _MENDING = f'restore it, or write {{"format": {FORMAT}}} in it if this shopsift made the store'

@@ -11,7 +11,8 @@ import pyarrow.parquet as pq
 
 from shopsift.errors import BusyError, StoreError
 from shopsift.records import now
-from shopsift.store.files import (
+from shopsift.store.folder import Store, new_id, time_of
+from shopsift.store.fs.atomic import (
     PARQUET,
     StorePath,
     listing,
@@ -21,8 +22,7 @@ from shopsift.store.files import (
     write_json,
     writing_to,
 )
-from shopsift.store.folder import Store, new_id, time_of
-from shopsift.store.segments import read_batches
+from shopsift.store.segments.segment_files import read_batches
 
 _MANIFEST = "manifest.json"
 # More than one, so that an export that is reading the last run outlives the next.

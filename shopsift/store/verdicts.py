@@ -6,8 +6,8 @@ from itertools import takewhile
 from typing import Any
 
 from shopsift.records import Verdict, as_row, as_text, now
-from shopsift.store.files import StorePath, listing, read_json, write_json, writing_to
 from shopsift.store.folder import Store, file_name, time_of
+from shopsift.store.fs.atomic import StorePath, listing, read_json, write_json, writing_to
 
 _SUDDEN_FALL, _FEW = 0.8, 3
 

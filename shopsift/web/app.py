@@ -42,7 +42,7 @@ def make_app(site: Site, token: str | None = None) -> Flask:
     # Only the view that takes uploads raises it.
     app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = MEGABYTE
     app.jinja_options = {
-        "loader": ChoiceLoader([PackageLoader(f"shopsift.{it}") for it in ("web", "catalogue")]),
+        "loader": ChoiceLoader([PackageLoader(f"shopsift.{it}") for it in ("web", "reports")]),
         "undefined": StrictUndefined,
         "trim_blocks": True,
         "lstrip_blocks": True,

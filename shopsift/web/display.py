@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlencode
 
 from flask import request
 
-from shopsift.crawler.addresses import is_private
+from shopsift.crawler.seeds import is_private
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import AddressError
 from shopsift.records import as_text, plural, printable

@@ -33,7 +33,7 @@ def guard(app: Flask, token: str | None) -> None:
     app.before_request(_refuse_other_sites)
     app.after_request(_with_headers)
     if token:
-        door = _Door(token)
+        door = _TokenAuth(token)
         app.before_request(door.refuse_strangers)
         app.add_url_rule("/sign-in", "sign_in", door.sign_in, methods=["POST"])
     else:
@@ -66,7 +66,7 @@ def _with_headers(response: Response) -> Response:
     return response
 
 
-class _Door:
+class _TokenAuth:
     def __init__(self, token: str) -> None:
         self._token = token
         # The cookie does not show the token.

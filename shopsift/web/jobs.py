@@ -20,10 +20,10 @@ from typing import IO, Any
 
 from shopsift.errors import BusyError, InputError, ShopsiftError, first_line
 from shopsift.records import MEGABYTE, STATUS_MARK, now, plural, printable
-from shopsift.store.files import scratch_errors
 from shopsift.store.folder import Store, new_id
+from shopsift.store.fs.atomic import scratch_errors
 from shopsift.store.runs import latest_run
-from shopsift.store.segments import committed
+from shopsift.store.segments.segment_files import committed
 
 MAX_UPLOAD_BYTES = 512 * MEGABYTE
 _KEPT_JOBS, _KEPT_LINES, _SECONDS_TO_STOP = 20, 200, 15

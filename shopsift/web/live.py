@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from flask import g
 from werkzeug.exceptions import ServiceUnavailable
 
-from shopsift.catalogue.search.indexes import Index
+from shopsift.search.index_file import Index
 
 _PATIENCE, _PAUSE_AFTER_FAILURE = 3, 10
 # Looking for changes in a large or remote store takes at most this share of the time.

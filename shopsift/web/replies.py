@@ -9,10 +9,10 @@ import pyarrow as pa
 from flask import Response, abort, g, jsonify, render_template, request
 from flask.typing import ResponseReturnValue
 
-from shopsift.catalogue.export import EXTENSIONS, write_file
 from shopsift.errors import InputError
+from shopsift.exports.writers import EXTENSIONS, write_file
 from shopsift.records import MEGABYTE
-from shopsift.store.files import scratch_errors
+from shopsift.store.fs.atomic import scratch_errors
 
 API = "/api"
 _PAGE_SIZE, _MOST_RESULTS, _FURTHEST = 20, 1000, 10**9

@@ -5,11 +5,11 @@ from typing import Self
 
 from flask import current_app
 
-from shopsift.catalogue.search.log import QueryLog
-from shopsift.catalogue.search.page_index import page_index
-from shopsift.catalogue.search.product_index import product_index
-from shopsift.store.decisions import DecisionLog
+from shopsift.search.page_index import page_index
+from shopsift.search.product_index import product_index
+from shopsift.search.query_log import QueryLog
 from shopsift.store.folder import Store
+from shopsift.store.review_decisions import DecisionLog
 from shopsift.web.jobs import Jobs
 from shopsift.web.live import LiveIndex
 

@@ -15,10 +15,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shopsift.dedup.private.encoding import HARDENINGS, Encoder, Settings
+from shopsift.dedup.pprl.encoding import HARDENINGS, Encoder, Settings
 from shopsift.errors import InputError
-from shopsift.importers.cell_text import cell_text
-from shopsift.importers.link_files import read_encodings
+from shopsift.importers.pprl_encodings import read_encodings
+from shopsift.importers.tables.cell_text import cell_text
 from tests.support import shopsift
 
 pytestmark = pytest.mark.xdist_group("kernel")

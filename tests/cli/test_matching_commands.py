@@ -6,8 +6,8 @@ import openpyxl
 import pytest
 
 from shopsift.errors import InputError
-from shopsift.importers.labels import read_truth
-from shopsift.store.models import SHIPPED, read_model
+from shopsift.importers.match_labels import read_truth
+from shopsift.store.model_files import SHIPPED, read_model
 from tests.support import offer, record_night, rows, shopsift
 from training.markets import market
 

@@ -2,18 +2,18 @@ from pathlib import Path
 
 import pytest
 
-from shopsift.crawler.addresses import is_private, parse_start, read_addresses, split_addresses
+from shopsift.crawler.seeds import is_private, parse_seed, read_seed_urls, split_seed_urls
 from shopsift.errors import ShopsiftError
 
 
 def test_a_bare_name_is_tried_in_its_usual_forms():
-    assert parse_start(" pood.ee/et ") == (
+    assert parse_seed(" pood.ee/et ") == (
         "https://pood.ee/et",
         "https://www.pood.ee/et",
         "http://pood.ee/et",
         "http://www.pood.ee/et",
     )
-    assert parse_start("127.0.0.1:8000") == ("https://127.0.0.1:8000", "http://127.0.0.1:8000")
+    assert parse_seed("127.0.0.1:8000") == ("https://127.0.0.1:8000", "http://127.0.0.1:8000")
 
 
 @pytest.mark.parametrize(
@@ -21,12 +21,12 @@ def test_a_bare_name_is_tried_in_its_usual_forms():
 )
 def test_no_address(text):
     with pytest.raises(ShopsiftError):
-        parse_start(text)
+        parse_seed(text)
 
 
 def test_several_in_one_argument():
     text = "a.ee,b.ee, http://c.ee/?size=1,2,https://d.ee/ e.ee"
-    assert split_addresses(text) == [
+    assert split_seed_urls(text) == [
         "a.ee",
         "b.ee",
         "http://c.ee/?size=1,2",
@@ -49,12 +49,12 @@ def test_several_in_one_argument():
 )
 def test_a_file_as_people_save_it(text, encoding):
     Path("shops").write_bytes(text.encode(encoding))
-    assert read_addresses(Path("shops")) == (["õun.ee", "https://b.ee/?a=1,2"], [])
+    assert read_seed_urls(Path("shops")) == (["õun.ee", "https://b.ee/?a=1,2"], [])
 
 
 def test_a_bad_line_is_reported():
     Path("shops").write_text("a.ee\npood\nb.ee")
-    assert read_addresses(Path("shops")) == (
+    assert read_seed_urls(Path("shops")) == (
         ["a.ee", "b.ee"],
         ["shops, line 2: no address; skipped"],
     )
@@ -64,7 +64,7 @@ def test_a_bad_line_is_reported():
 def test_no_list(content, cause):
     Path("shops").write_bytes(content)
     with pytest.raises(ShopsiftError, match=cause):
-        read_addresses(Path("shops"))
+        read_seed_urls(Path("shops"))
 
 
 def test_private_addresses():

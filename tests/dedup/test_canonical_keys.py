@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from shopsift import ShopsiftError, canonical_key
 from shopsift.dedup.urls.canonical import _ALREADY_A_KEY, _normalised, shop_of, without_noise
-from shopsift.dedup.urls.unwanted import is_action, is_file
+from shopsift.dedup.urls.deny import is_action, is_file
 
 TOKEN = "9f8e7d6c5b4a39281706f5e4d3c2b1a0"
 

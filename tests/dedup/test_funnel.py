@@ -5,12 +5,12 @@ from functools import partial
 
 import pytest
 
-from shopsift.dedup.pages.sifter import Sifter
-from shopsift.dedup.pages.signatures import Auto
-from shopsift.extract.content import PageContent
-from shopsift.extract.document import Document
-from shopsift.extract.reading import Reading
-from shopsift.store.keys import JsonTable, connect
+from shopsift.dedup.pages.detector import DuplicateDetector
+from shopsift.dedup.pages.signatures.methods import Auto
+from shopsift.extract.extractor import OfferExtractor
+from shopsift.extract.html.document import Document
+from shopsift.ingest.page_content import PageContent
+from shopsift.store.journal.kv import JsonTable, connect
 from tests.support import json_ld
 
 WORDS = ["".join(random.Random(n).choices("aeiouklmnprstv", k=7)) for n in range(2000)]
@@ -54,11 +54,11 @@ def listing(*numbers):
 
 
 def reasons(*pages, extract=True):
-    sifter, found = Sifter(Auto(), partial(JsonTable, connect(None))), []
+    sifter, found = DuplicateDetector(Auto(), partial(JsonTable, connect(None))), []
     for number, html in enumerate(pages):
         document = Document(f"https://pood.ee/leht{chr(97 + number)}", html.encode())
         content = PageContent(
-            document, html.encode(), Reading(document).offers() if extract else []
+            document, html.encode(), OfferExtractor(document).offers() if extract else []
         )
         original = sifter.sift(content.sample(Auto())).original
         found.append(original and original.reason)

@@ -8,19 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from shopsift.dedup.products import joins
-from shopsift.dedup.products.accounts import accounts
-from shopsift.dedup.products.candidates.passes import PASSES, candidates
-from shopsift.dedup.products.candidates.ppjoin import similar_sets
-from shopsift.dedup.products.clusters import Clusters
+from shopsift.dedup.products.blocking.passes import PASSES, candidates
+from shopsift.dedup.products.blocking.ppjoin import similar_sets
+from shopsift.dedup.products.clustering.clusters import Clusters
+from shopsift.dedup.products.evaluation.ground_truth import Truth
+from shopsift.dedup.products.explanations import accounts
 from shopsift.dedup.products.matcher import Matcher
+from shopsift.dedup.products.parsing.conflicts import Conflict
+from shopsift.dedup.products.parsing.siblings import sibling_sign
+from shopsift.dedup.products.parsing.title import parse_title
 from shopsift.dedup.products.record import Listing, Record
+from shopsift.dedup.products.rules import exact_match
 from shopsift.dedup.products.scoring.trees import grow, log_odds
-from shopsift.dedup.products.truth import Truth
-from shopsift.dedup.products.wording.conflicts import Conflict
-from shopsift.dedup.products.wording.meaning import understand
-from shopsift.dedup.products.wording.siblings import sibling_sign
-from shopsift.store.models import read_model
+from shopsift.store.model_files import read_model
 from training.labelled import corpus_of
 from training.markets import market
 
@@ -103,7 +103,7 @@ def test_siblings_that_no_shop_lists_together(one, other):
 
 
 def test_a_name_of_one_word_is_no_reason_to_join():
-    bare, full = understand("T-Shirt"), understand("Faded Short Sleeves T-shirt")
+    bare, full = parse_title("T-Shirt"), parse_title("Faded Short Sleeves T-shirt")
     assert sibling_sign(bare, full) == sibling_sign(full, bare) == "one says no more than shirt"
 
 
@@ -136,7 +136,7 @@ def test_barcodes_teach_what_the_model_cannot_know():
         each if each.offer_id in hidden else each._replace(gtin=f"474{product:09}")
         for each, product in zip(listings, truth, strict=True)
     ]
-    links = list(joins.link_gtins(each.record for each in coded))
+    links = list(exact_match.link_gtins(each.record for each in coded))
     assert f1(coded, truth, links, hidden) > f1(listings, truth, (), hidden) + 0.05
 
 

@@ -2,12 +2,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shopsift.dedup.products.clusters import Clusters
-from shopsift.dedup.products.joins import link_gtins
-from shopsift.dedup.products.names import normal_name, same_but_for_spelling
-from shopsift.dedup.products.neighbourhood import link_pairs, neighbours, thesis_rule
+from shopsift.dedup.offers.identifiers import FORMS
+from shopsift.dedup.products.blocking.sorted_neighbourhood import (
+    link_pairs,
+    neighbours,
+    thesis_rule,
+)
+from shopsift.dedup.products.clustering.clusters import Clusters
+from shopsift.dedup.products.parsing.name_similarity import normal_name, same_but_for_spelling
 from shopsift.dedup.products.record import Link, Reason, Record
-from shopsift.dedup.products.traits import FORMS
+from shopsift.dedup.products.rules.exact_match import link_gtins
 
 
 def cluster(links, *, careful):

@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shopsift.dedup.private import p4join
-from shopsift.dedup.private.links import Links, gathered, links_of, one_to_one
-from shopsift.dedup.private.p4join import Filters, join
+from shopsift.dedup.pprl import p4join
+from shopsift.dedup.pprl.links import Links, gathered, links_of, one_to_one
+from shopsift.dedup.pprl.p4join import BloomFilters, join
 from tests.dedup.vectors import THRESHOLDS, brute_force, families, lists
 
 # One process compiles the kernel.
 pytestmark = pytest.mark.xdist_group("kernel")
-FILTERS = st.builds(Filters, *[st.booleans()] * 4)
+FILTERS = st.builds(BloomFilters, *[st.booleans()] * 4)
 
 
 def joined(left, right, threshold, **options):
@@ -31,7 +31,7 @@ def vectors(*rows):
 
 def test_the_papers_three_records():
     a, b, c = {0, 2, 3, 6, 9, 11, 13, 14}, {0, 1, 5, 9}, {0, 2, 6, 9, 11, 13, 14}
-    every_filter = Filters(True, True, True, True)
+    every_filter = BloomFilters(True, True, True, True)
     assert joined(vectors(a, b, c), None, Fraction(4, 5), filters=every_filter) == [(0, 2, 7 / 8)]
     # Its order of the bits, and the prefixes 101, 000111 and 01011 of B, C and A.
     order = np.array([1, 3, 5, 2, 6, 11, 13, 14, 0, 9, 4, 7, 8, 10, 12, 15])

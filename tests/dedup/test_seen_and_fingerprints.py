@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from xxhash import xxh3_64_digest
 
-from shopsift.dedup.pages.fingerprints import Simhash, md5, simhash
-from shopsift.dedup.urls.seen import SeenFilter
+from shopsift.dedup.pages.signatures.fingerprints import Simhash, md5, simhash
+from shopsift.dedup.urls.seen_filter import SeenFilter
 
 
 def test_a_false_hit_loses_no_key():

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shopsift.dedup.pages.index import MAX_DISTANCE, NearIndex
-from shopsift.dedup.pages.lookup3 import lookup3
-from shopsift.dedup.pages.signatures import signature_named
-from shopsift.dedup.pages.textprofile import text_profile
+from shopsift.dedup.pages.near_index import MAX_DISTANCE, NearIndex
+from shopsift.dedup.pages.signatures.lookup3 import lookup3
+from shopsift.dedup.pages.signatures.methods import signature_named
+from shopsift.dedup.pages.signatures.textprofile import text_profile
 from shopsift.errors import InputError
 
 FOUR_SCORE = b"Four score and seven years ago"

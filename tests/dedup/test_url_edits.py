@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shopsift.dedup.urls.canonical import canonical_key
-from shopsift.dedup.urls.dust import Dust
-from shopsift.dedup.urls.edits import edits_between
-from shopsift.dedup.urls.shapes import address_of, page_number, site_of
-from shopsift.dedup.urls.views import Link, Look
-from shopsift.extract.document import _PLAIN_LINK, Document
-from shopsift.store.keys import JsonTable, connect
+from shopsift.dedup.urls.dust.edits import edits_between
+from shopsift.dedup.urls.dust.learner import DustLearner
+from shopsift.dedup.urls.patterns import page_number, site_of, url_parts
+from shopsift.dedup.urls.summaries import LinkSummary, PageSummary
+from shopsift.extract.html.document import _PLAIN_LINK, Document
+from shopsift.store.journal.kv import JsonTable, connect
 
 paths = st.lists(
     st.sampled_from(["/a", "/b", "/", "/et", ".html", "/index.php", "/12", "/$", "/^"]), max_size=4
@@ -31,14 +31,14 @@ keys = st.builds(
 
 
 def dust():
-    return Dust(partial(JsonTable, connect(None)), date(2026, 1, 1), lambda: None)
+    return DustLearner(partial(JsonTable, connect(None)), date(2026, 1, 1), lambda: None)
 
 
 @given(keys, keys)
 def test_any_edit_between_two_addresses_fits_one_and_has_words(one, other):
-    for edits in edits_between(address_of(one), address_of(other), of_products=True):
+    for edits in edits_between(url_parts(one), url_parts(other), of_products=True):
         for edit in edits:
-            assert edit.apply(address_of(one)) or edit.apply(address_of(other))
+            assert edit.apply(url_parts(one)) or edit.apply(url_parts(other))
             assert edit.in_words()
 
 
@@ -47,7 +47,7 @@ def test_any_edit_between_two_addresses_fits_one_and_has_words(one, other):
 def test_any_rule_in_use_agrees_with_every_page_seen(pages):
     learner, digests = dust(), {}
     for key, number in pages:
-        learner.saw(Link(key), Look(True, str(number), ""))
+        learner.saw(LinkSummary(key), PageSummary(True, str(number), ""))
         digests[key] = number
     by_form = {}
     for key, number in digests.items():
@@ -65,8 +65,8 @@ def test_canonical_links_count_once_they_have_proved_right(wrong, is_learned):
     learner = dust()
 
     def see(path, digest, canonical):
-        look = Look(True, digest, "", canonical=f"https://pood.ee{canonical}")
-        learner.saw(Link(f"https://pood.ee{path}"), look)
+        look = PageSummary(True, digest, "", canonical=f"https://pood.ee{canonical}")
+        learner.saw(LinkSummary(f"https://pood.ee{path}"), look)
 
     for number in range(5):
         see(f"/{number}", f"{number}", f"/{number}")
@@ -75,7 +75,7 @@ def test_canonical_links_count_once_they_have_proved_right(wrong, is_learned):
         see(f"/{number}?ref=a", f"{number}", f"/{number}")
     assert [rule.edit.subject for rule in learner.rules.values()] == ["ref"] * is_learned
     # They are support but no proof, so the first link is still checked.
-    assert learner.reason_to_skip(Link("https://pood.ee/5?ref=b")) is None
+    assert learner.reason_to_skip(LinkSummary("https://pood.ee/5?ref=b")) is None
 
 
 @pytest.mark.parametrize(

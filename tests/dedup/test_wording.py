@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shopsift.dedup.products.pictures import picture_of
-from shopsift.dedup.products.wording.conflicts import conflicts
-from shopsift.dedup.products.wording.meaning import atoms_needed, understand
+from shopsift.dedup.offers.image_keys import picture_of
+from shopsift.dedup.products.parsing.conflicts import conflicts
+from shopsift.dedup.products.parsing.title import atoms_needed, parse_title
 
 
 @pytest.mark.parametrize(
@@ -32,14 +32,14 @@ from shopsift.dedup.products.wording.meaning import atoms_needed, understand
     ],
 )
 def test_quantities(name, expected):
-    assert {each.in_words() for each in understand(name).quantities} == set(expected.split())
+    assert {each.in_words() for each in parse_title(name).quantities} == set(expected.split())
 
 
 @pytest.mark.parametrize(
     "name", ["Canon HF S100", "Canon HF-S100", "CANON HFS100", "Canon НF S100"]
 )
 def test_a_code_however_it_is_spaced(name):
-    assert understand(name).codes == ("hfs100",)
+    assert parse_title(name).codes == ("hfs100",)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_a_code_however_it_is_spaced(name):
     ],
 )
 def test_the_code_of_what_it_fits_is_not_its_own(name):
-    meaning = understand(name)
+    meaning = parse_title(name)
     assert (meaning.codes, meaning.fitted_codes) == (("hlxf51",), ("npff51",))
 
 
@@ -69,8 +69,8 @@ def test_the_code_of_what_it_fits_is_not_its_own(name):
     ],
 )
 def test_a_name_is_said_by_another(name, other):
-    given = set(understand(other).atoms.split("\n"))
-    assert [term for term in understand(name).terms if not given >= set(atoms_needed(term))] == []
+    given = set(parse_title(other).atoms.split("\n"))
+    assert [term for term in parse_title(name).terms if not given >= set(atoms_needed(term))] == []
 
 
 @pytest.mark.parametrize(
@@ -116,13 +116,13 @@ def test_a_name_is_said_by_another(name, other):
 )
 def test_conflicts(one, other, kind):
     for pair in ((one, other), (other, one)):
-        kinds = [each.kind for each in conflicts(*map(understand, pair))]
+        kinds = [each.kind for each in conflicts(*map(parse_title, pair))]
         assert kinds[:1] == ([kind] if kind else [])
 
 
 def test_a_supplier_is_no_other_brand():
-    felix, alma = understand("Felix ketšup", "Felix"), understand("Ketšup", "Alma")
-    assert not any(conflicts(felix, understand("Ketšup, FELIX", "Orkla Eesti AS")))
+    felix, alma = parse_title("Felix ketšup", "Felix"), parse_title("Ketšup", "Alma")
+    assert not any(conflicts(felix, parse_title("Ketšup, FELIX", "Orkla Eesti AS")))
     assert list(map(str, conflicts(felix, alma))) == ["brand felix against alma"]
 
 
@@ -146,7 +146,7 @@ PIECES = st.lists(st.sampled_from([*'0123456789xX .,/-%"+²٣İßёСм', "kg", 
 
 @given(st.lists(st.text() | PIECES.map("".join), min_size=4, max_size=4))
 def test_any_text_is_understood_and_agrees_with_itself(texts):
-    meaning, other = understand(*texts), understand(texts[1], texts[0])
+    meaning, other = parse_title(*texts), parse_title(texts[1], texts[0])
     assert all(meaning.terms)
     assert not any(conflicts(meaning, meaning))
     assert any(conflicts(meaning, other)) == any(conflicts(other, meaning))

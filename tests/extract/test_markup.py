@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shopsift.errors import PageError
-from shopsift.extract.document import Document
-from shopsift.extract.links import links_of
+from shopsift.extract.html.document import Document
+from shopsift.extract.html.links import links_of
 from shopsift.extract.markup.offers import Markup
 from shopsift.records import as_json, as_row
 from tests.support import json_ld

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shopsift.extract.codes import read_availability, read_gtin
-from shopsift.extract.decoding import decode
-from shopsift.extract.prices import read_amount, read_currency, shown_numbers
+from shopsift.extract.html.decoding import decode
+from shopsift.extract.values.codes import read_availability, read_gtin
+from shopsift.extract.values.prices import read_amount, read_currency, shown_numbers
 
 ESTONIAN = "<p>Šokolaad ja žele, õunad ning müsli</p>"
 RUSSIAN = "<p>Чайник электрический, белый, доставка по всей Эстонии</p>"

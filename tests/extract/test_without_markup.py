@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shopsift.errors import InputError
-from shopsift.extract.codes import code_in_url
-from shopsift.extract.document import Document
 from shopsift.extract.explain import explain, selector_for
-from shopsift.extract.reading import Reading
-from shopsift.extract.rules import read_rules
+from shopsift.extract.extractor import OfferExtractor
+from shopsift.extract.html.document import Document
+from shopsift.extract.selectors import read_rules
+from shopsift.extract.values.codes import code_in_url
 from shopsift.records import as_json, as_row
 from tests.support import json_ld, shopsift
 
@@ -31,7 +31,7 @@ def tile(name, price):
 
 
 def read(html, *fields, url=URL, rules=None):
-    offers = Reading(Document(url, html.encode()), rules).offers()
+    offers = OfferExtractor(Document(url, html.encode()), rules).offers()
     return [tuple(as_json(as_row(offer))[field] for field in fields) for offer in offers]
 
 
@@ -278,7 +278,7 @@ price:|}</script>|<b id="a:b" class="1 x/y">|</html>|\xa0"""
 
 @given(st.lists(st.sampled_from(PARTS.split("|")), max_size=30))
 def test_any_page_is_read_and_explained(parts):
-    reading = Reading(Document(URL, page("".join(parts), heading="").encode()))
+    reading = OfferExtractor(Document(URL, page("".join(parts), heading="").encode()))
     assert all(offer.name and (offer.price or 1) > 0 for offer in reading.offers())
     assert len(list(explain(reading))) > 12
     root = reading.document.root

@@ -11,7 +11,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from shopsift.errors import InputError
-from shopsift.importers.entries import Hints
+from shopsift.importers.entries import ReadOptions
 from shopsift.importers.formats import read_entries
 from shopsift.importers.opening import Source
 from tests.support import product, warc
@@ -26,7 +26,7 @@ def workbook(file):
 
 def entries(path, content):
     path.write_bytes(content)
-    return list(read_entries(Source(path), Hints(), whole_pages=True))
+    return list(read_entries(Source(path), ReadOptions(), whole_pages=True))
 
 
 @pytest.mark.parametrize(
@@ -54,4 +54,4 @@ def test_any_wrong_byte(tmp_path, write):
 
 def test_lines_that_are_all_unreadable_say_why(tmp_path):
     (path := tmp_path / "a.jsonl").write_text('{"name":' + "[" * 5000)
-    assert "not JSON" in next(read_entries(Source(path), Hints(), whole_pages=True)).problem
+    assert "not JSON" in next(read_entries(Source(path), ReadOptions(), whole_pages=True)).problem

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from shopsift.importers import loading
-from shopsift.importers.entries import Entry, Hints
+from shopsift.importers.entries import Entry, ReadOptions
 from tests.support import names, offer, product, rows, shopsift, warc
 
 
@@ -118,7 +118,7 @@ def test_an_import_that_is_stopped_goes_on(store, monkeypatch):
             Entry(place="", shop="ab"[n % 2], offers=[offer(f"Toode {n}")]) for n in range(20)
         )
         return loading.load(
-            store, lambda: "digest", "a.csv", entries, Hints(), stored, lambda: True
+            store, lambda: "digest", "a.csv", entries, ReadOptions(), stored, lambda: True
         )
 
     for share in (0.2, 0.7):

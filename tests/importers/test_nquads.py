@@ -5,12 +5,13 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shopsift.catalogue.nquads import quads_of
-from shopsift.extract.text import clean
-from shopsift.importers import batches, nquads
-from shopsift.importers.entries import Hints
+from shopsift.exports.nquads import quads_of
+from shopsift.extract.values.text import clean
+from shopsift.importers import batches
+from shopsift.importers.entries import ReadOptions
 from shopsift.importers.formats import read_entries
 from shopsift.importers.opening import Source
+from shopsift.importers.pages import nquads
 from tests.support import offer, product, rows, shopsift
 
 TYPE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
@@ -18,7 +19,7 @@ TYPE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
 
 def read(lines):
     Path("a.nq").write_text("".join(lines), encoding="utf-8")
-    return list(read_entries(Source(Path("a.nq")), Hints(), whole_pages=False))
+    return list(read_entries(Source(Path("a.nq")), ReadOptions(), whole_pages=False))
 
 
 def page(url, *names, price="5"):
@@ -74,7 +75,7 @@ def test_the_edges_of_batches_change_nothing(monkeypatch):
 
     def read(batch_bytes):
         monkeypatch.setattr(batches, "BATCH_BYTES", batch_bytes)
-        return list(read_entries(Source(Path("a.nq")), Hints(), whole_pages=False))
+        return list(read_entries(Source(Path("a.nq")), ReadOptions(), whole_pages=False))
 
     whole = read(10**6)
     assert [(each.place, len(each.offers)) for each in whole] == [

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shopsift.errors import InputError
-from shopsift.importers.entries import Hints
+from shopsift.importers.entries import ReadOptions
 from shopsift.importers.formats import read_entries
 from shopsift.importers.opening import Source
 from shopsift.records import as_json, as_row
@@ -24,7 +24,7 @@ OBJECTS = [dict(zip(("name", "price", "gtin"), row, strict=True)) for row in CLE
 def entries(content, name="table.csv", **hints):
     if content is not None:
         Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_entries(Source(Path(name)), Hints(**hints), whole_pages=False)
+    return read_entries(Source(Path(name)), ReadOptions(**hints), whole_pages=False)
 
 
 def read(content, name="table.csv", fields=("name", "price", "gtin"), **hints):

@@ -120,9 +120,9 @@ def cluster(java, tmp_path_factory):
 @pytest.fixture
 def spark_settings(cluster):
     """The user's own settings, as a Java map, for drivers in this process. They share one JVM."""
-    from shopsift.spark_batch import spark
+    from shopsift.spark_batch.engines.spark import session
 
-    properties = spark._JVM.gateway("local").jvm.System.getProperties()
+    properties = session._JVM.gateway("local").jvm.System.getProperties()
     # The JVM read its settings when it started, and an earlier test may have changed them.
     properties.update(SETTINGS)
     return properties

@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import partial
 from itertools import combinations
 
-from shopsift.spark_batch.flow import Sizes
+from shopsift.spark_batch.engines.operations import Sizes
 from tests import support
 from tests.support import offer, rows
 from training.markets import market

@@ -16,11 +16,12 @@ from click.testing import CliRunner
 from hypothesis import example, given, settings
 
 from shopsift import cli, submit
-from shopsift.dedup.private.links import links_of
+from shopsift.dedup.pprl.links import links_of
 from shopsift.errors import EngineError, InputError
-from shopsift.importers import batches, nquads, pages
-from shopsift.spark_batch.engines import open_engine
-from shopsift.spark_batch.flow import Sizes
+from shopsift.importers import batches
+from shopsift.importers.pages import nquads, stored_pages
+from shopsift.spark_batch.engines.factory import open_engine
+from shopsift.spark_batch.engines.operations import Sizes
 from shopsift.spark_batch.job import run_job
 from shopsift.spark_batch.options import Options
 from shopsift.store.folder import Store
@@ -220,7 +221,7 @@ def test_import_on_the_cluster_is_a_plain_import(cluster, spark_settings, monkey
 
     plain = messages("--store", "plain")
     # Only the workers can extract now.
-    monkeypatch.delattr(pages, "reading_of")
+    monkeypatch.delattr(stored_pages, "reading_of")
     monkeypatch.delattr(nquads, "QUAD")
     monkeypatch.delattr(nquads, "_nodes")
     assert messages("--store", "spread", "--master", cluster.with_workers(2)) == plain
@@ -244,7 +245,7 @@ def test_import_on_the_cluster_is_a_plain_import(cluster, spark_settings, monkey
 def test_a_night_on_the_cluster_that_loses_a_worker(
     cluster, spark_settings, crawled, embedded, monkeypatch
 ):
-    from shopsift.spark_batch.spark_workers import check_workers
+    from shopsift.spark_batch.engines.spark.worker_checks import check_workers
 
     monkeypatch.setenv("AWS_REGION", "eu-north-1")
     monkeypatch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:1")
@@ -295,7 +296,7 @@ def test_a_cluster_without_workers_leaves_the_last_catalogue(cluster, spark_sett
 
 
 def test_any_lists_are_linked_on_spark_as_by_brute_force(spark_settings):
-    from shopsift.spark_batch.spark_link import join_on_spark
+    from shopsift.spark_batch.engines.spark.pprl import join_on_spark
 
     with open_engine("local[2]") as engine:
 

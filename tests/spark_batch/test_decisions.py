@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shopsift.dedup.products.clusters import Clusters
-from shopsift.dedup.products.decisions import decided_links
+from shopsift.dedup.products.clustering.clusters import Clusters
+from shopsift.dedup.products.clustering.review_decisions import decided_links
 from shopsift.dedup.products.record import Link, Reason, Record
 from shopsift.errors import StoreError
-from shopsift.spark_batch.flow import Sizes
-from shopsift.store.decisions import DecisionLog
+from shopsift.spark_batch.engines.operations import Sizes
+from shopsift.store.review_decisions import DecisionLog
 from shopsift.store.runs import latest_run
 from tests.spark_batch.markets import SMALL, dedup, market_offers
 from tests.support import offer, record_night, rows

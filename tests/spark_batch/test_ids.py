@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shopsift.errors import BusyError
-from shopsift.spark_batch import products
-from shopsift.spark_batch.flow import Sizes
+from shopsift.spark_batch.engines.operations import Sizes
+from shopsift.spark_batch.steps import products
 from shopsift.store.folder import Store
-from shopsift.store.models import SHIPPED
+from shopsift.store.model_files import SHIPPED
 from shopsift.store.runs import latest_run
 from tests.spark_batch.markets import dedup, members
 from tests.support import offer, record_night, rows, shopsift

@@ -5,8 +5,8 @@ from decimal import Decimal
 import pytest
 
 from shopsift.errors import StoreError
-from shopsift.spark_batch import products
-from shopsift.spark_batch.flow import Sizes
+from shopsift.spark_batch.engines.operations import Sizes
+from shopsift.spark_batch.steps import products
 from tests.spark_batch import markets
 from tests.support import offer, record_night, rows
 

@@ -7,10 +7,10 @@ import pytest
 
 from shopsift.errors import StoreError
 from shopsift.records import Verdict
-from shopsift.spark_batch.flow import Sizes
-from shopsift.spark_batch.matching import reuse
+from shopsift.spark_batch.engines.operations import Sizes
+from shopsift.spark_batch.matching import previous_run
 from shopsift.store.runs import latest_run
-from shopsift.store.segments import Segment
+from shopsift.store.segments.segment_files import Segment
 from shopsift.store.verdicts import write_verdict
 from tests.spark_batch.markets import dedup, members
 from tests.support import rows, shopsift
@@ -21,7 +21,7 @@ BY_NEIGHBOURHOODS = Sizes(whole=0)
 
 @pytest.fixture(autouse=True)
 def _any_drift(monkeypatch):
-    monkeypatch.setattr(reuse, "_MOST_DRIFT", 10)
+    monkeypatch.setattr(previous_run, "_MOST_DRIFT", 10)
 
 
 def crawl(store, day, names, *, imported=False, **fields):

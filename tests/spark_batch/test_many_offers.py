@@ -12,16 +12,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shopsift.dedup.products.candidates.block_split import assigned, match_tasks
-from shopsift.spark_batch import embedded
-from shopsift.spark_batch.columns import hashes, table_of
-from shopsift.spark_batch.engines import open_engine
-from shopsift.spark_batch.flow import Flow, Sizes
-from shopsift.spark_batch.matching import changes
+from shopsift.dedup.products.blocking.block_split import assigned, match_tasks
+from shopsift.spark_batch.engines import embedded
+from shopsift.spark_batch.engines.arrow_columns import hashes, table_of
+from shopsift.spark_batch.engines.factory import open_engine
+from shopsift.spark_batch.engines.operations import Flow, Sizes
+from shopsift.spark_batch.matching import incremental
 from shopsift.spark_batch.matching.blocks import in_blocks
-from shopsift.spark_batch.matching.components import EDGES, components
-from shopsift.spark_batch.matching.sketches import SKETCHES
-from shopsift.spark_batch.offers import Change
+from shopsift.spark_batch.matching.connected_components import EDGES, components
+from shopsift.spark_batch.matching.tfidf import SKETCHES
+from shopsift.spark_batch.steps.latest_offers import Change
 from shopsift.store.folder import Store
 from tests.spark_batch.markets import SMALL, dedup, market_offers, members, pairs
 from tests.support import offer, record_night, rows
@@ -188,5 +188,5 @@ def test_a_chain_of_moves_stops_before_an_untouched_product(tmp_path):
     (tmp_path / "other").mkdir()
     with open_engine(None) as engine:
         given = dataset(engine, offers, tmp_path), dataset(engine, tonight, tmp_path / "other")
-        touched = engine.collect(changes._touched(Flow(engine, groups=2), *given))
+        touched = engine.collect(incremental._touched(Flow(engine, groups=2), *given))
     assert set(touched["node"].to_pylist()) == set(hashes(pa.array(["a", "b", "c"])).tolist())

@@ -12,15 +12,22 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from shopsift.crawler.shops.previous_offers import PreviousOffers
 from shopsift.errors import StoreError
+from shopsift.ingest import recorder
 from shopsift.records import Verdict
-from shopsift.store import compaction, merging, recorder, segments
-from shopsift.store.compaction import compact
-from shopsift.store.earlier import EarlierOffers
 from shopsift.store.folder import Store, new_id
-from shopsift.store.journal import Journal
+from shopsift.store.journal.journal import Journal
 from shopsift.store.runs import new_run
-from shopsift.store.segments import Segment, committed, files_of, not_among, read_batches
+from shopsift.store.segments import compaction, merging, segment_files
+from shopsift.store.segments.compaction import compact
+from shopsift.store.segments.segment_files import (
+    Segment,
+    committed,
+    files_of,
+    not_among,
+    read_batches,
+)
 from shopsift.store.verdicts import write_verdict
 from tests.support import offer, page_of, record_night, rows
 
@@ -158,14 +165,14 @@ def test_a_journal_that_died_after_its_marker_finds_its_segment_in_a_merge(store
     def record(journal, name):
         recorder.record(journal, [offer(name)], page_of(offer(name)))
 
-    def dying(path, content, write=segments.write_json):
+    def dying(path, content, write=segment_files.write_json):
         write(path, content)
         raise Killed
 
     journal = Journal(store, "pood.ee", store.journals / "other")
     record(journal, "Kann")
     with monkeypatch.context() as patch, suppress(Killed):
-        patch.setattr(segments, "write_json", dying)
+        patch.setattr(segment_files, "write_json", dying)
         journal.publish()
     journal.close()
     (first,) = committed(store)
@@ -189,7 +196,7 @@ def test_a_crawl_compares_itself_with_the_last_one_inside_a_merge(store):
     assert compact(store) == 2
     journal = Journal(store, "pood.ee", store.journals)
     with journal.transaction():
-        assert list(EarlierOffers(journal).page_urls()) == ["https://pood.ee/Tass"]
+        assert list(PreviousOffers(journal).page_urls()) == ["https://pood.ee/Tass"]
     journal.close()
 
 

@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 
 from shopsift.errors import StoreError
 from shopsift.records import Verdict
-from shopsift.store import compaction
-from shopsift.store.decisions import DecisionLog
 from shopsift.store.folder import Store, file_name, new_id
-from shopsift.store.health import examine
+from shopsift.store.integrity import examine
+from shopsift.store.review_decisions import DecisionLog
 from shopsift.store.runs import latest_run
-from shopsift.store.segments import read_batches
+from shopsift.store.segments import compaction
+from shopsift.store.segments.segment_files import read_batches
 from shopsift.store.verdicts import write_verdict
 from tests.support import crawl, dedup, names, offer, product, record_night, rows, shopsift
 

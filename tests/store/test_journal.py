@@ -3,10 +3,11 @@ import json
 import pytest
 
 from shopsift.errors import BusyError, StoreError
-from shopsift.store import journal as journals
-from shopsift.store import recorder, segments
+from shopsift.ingest import recorder
 from shopsift.store.folder import Store
-from shopsift.store.journal import Journal
+from shopsift.store.journal import journal as journals
+from shopsift.store.journal.journal import Journal
+from shopsift.store.segments import segment_files
 from tests.support import names, offer, page_of, record_night, rows
 
 
@@ -36,7 +37,7 @@ def test_a_failed_transaction_leaves_nothing(store):
 
 @pytest.mark.parametrize("marker_is_written", [False, True])
 def test_a_crash_while_publishing_stores_each_row_once(store, monkeypatch, marker_is_written):
-    def crash(path, content, write=segments.write_json):
+    def crash(path, content, write=segment_files.write_json):
         if marker_is_written:
             write(path, content)
         raise OSError("power cut")
@@ -44,7 +45,7 @@ def test_a_crash_while_publishing_stores_each_row_once(store, monkeypatch, marke
     journal = opened(store)
     record(journal, "Kann")
     with monkeypatch.context() as patch:
-        patch.setattr(segments, "write_json", crash)
+        patch.setattr(segment_files, "write_json", crash)
         with pytest.raises(StoreError, match="power cut"):
             journal.publish()
     journal.close()

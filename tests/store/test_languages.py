@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from shopsift.store import journal
+from shopsift.store.journal import journal
 from tests.support import offer, product, record_night, rows, shopsift, warc
 
 

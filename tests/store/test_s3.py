@@ -8,13 +8,21 @@ import pyarrow as pa
 import pytest
 
 from shopsift.errors import StoreError
-from shopsift.store import recorder, runs, s3
-from shopsift.store.files import read_json, write_json
+from shopsift.ingest import recorder
+from shopsift.store import runs
 from shopsift.store.folder import Store
-from shopsift.store.journal import Journal
+from shopsift.store.fs import s3
+from shopsift.store.fs.atomic import read_json, write_json
+from shopsift.store.fs.s3 import S3Path
+from shopsift.store.journal.journal import Journal
 from shopsift.store.runs import latest_run, new_run, write_table
-from shopsift.store.s3 import S3Path
-from shopsift.store.segments import Segment, committed, files_of, read_batches, rows_of
+from shopsift.store.segments.segment_files import (
+    Segment,
+    committed,
+    files_of,
+    read_batches,
+    rows_of,
+)
 from tests.seaweed import BUCKET, free_ports
 from tests.support import (
     SCRAPY,

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from shopsift.catalogue.search.indexes import Index
+from shopsift.ingest.recorder import record
 from shopsift.records import Verdict
-from shopsift.store.decisions import DecisionLog
+from shopsift.search.index_file import Index
 from shopsift.store.folder import new_id
-from shopsift.store.journal import Journal
-from shopsift.store.recorder import record
+from shopsift.store.journal.journal import Journal
+from shopsift.store.review_decisions import DecisionLog
 from shopsift.store.runs import latest_run
 from shopsift.store.verdicts import write_verdict
 from shopsift.web import display

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from shopsift.catalogue.search.log import QueryLog
+from shopsift.search.query_log import QueryLog
 from tests.support import chain_of_products, rows, shopsift
 from tests.web.conftest import HOSTILE
 

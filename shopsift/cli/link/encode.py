@@ -53,12 +53,12 @@ def encode(
 ) -> None:
     """Turn columns of a table into Bloom-filter encodings. Its ids stay readable."""
     from shopsift.cli.progress import showing_status
-    from shopsift.dedup.private.encoding import Encoder, Settings
-    from shopsift.dedup.private.table import EncodedTable
-    from shopsift.importers.cells import Wanted, read_cells
-    from shopsift.importers.columns import plain
-    from shopsift.importers.link_files import write_encodings
+    from shopsift.dedup.pprl.encoded_table import EncodedTable
+    from shopsift.dedup.pprl.encoding import Encoder, Settings
     from shopsift.importers.opening import Source
+    from shopsift.importers.pprl_encodings import write_encodings
+    from shopsift.importers.tables.columns import plain
+    from shopsift.importers.tables.selected_columns import Wanted, read_cells
 
     if id_heading and row_numbers:
         raise click.UsageError("give --id or --row-numbers, not both")
@@ -96,7 +96,7 @@ def _tell(file: Path, note: str) -> None:
 
 def _labels_and_headings(fields: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """One of each for a column, in the order of the labels."""
-    from shopsift.importers.columns import plain
+    from shopsift.importers.tables.columns import plain
 
     given = [each.strip() for each in fields.split(",") if each.strip()]
     pairs = sorted({(plain(it.partition("=")[0]), it.split("=", 1)[-1].strip()) for it in given})

@@ -14,8 +14,8 @@ from shopsift.errors import InputError
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from shopsift.dedup.private.links import Links
-    from shopsift.dedup.private.p4join import Found, Vectors
+    from shopsift.dedup.pprl.links import Links
+    from shopsift.dedup.pprl.p4join import Found, Vectors
 
 
 def _threshold(context: click.Context, _: click.Parameter, text: str) -> Fraction:
@@ -62,9 +62,9 @@ def match(
     **how: Any,
 ) -> None:
     """Give the pairs of two files of encodings that are alike, or the duplicates within one."""
-    from shopsift.catalogue.export import check_target
-    from shopsift.dedup.private import links
-    from shopsift.importers.link_files import difference, read_encodings
+    from shopsift.dedup.pprl import links
+    from shopsift.exports.writers import check_target
+    from shopsift.importers.pprl_encodings import difference, read_encodings
 
     if output:
         check_target(output)
@@ -98,18 +98,18 @@ def _joined(
     from joblib import cpu_count
 
     from shopsift.cli.progress import showing_activity
-    from shopsift.dedup.private.links import gathered
-    from shopsift.dedup.private.p4join import has_kernel, join
+    from shopsift.dedup.pprl.links import gathered
+    from shopsift.dedup.pprl.p4join import has_kernel, join
 
     if not has_kernel():
         say("This is far quicker with shopsift's extra `link`")
     with showing_activity("Comparing the encodings"):
         if master is None:
             return gathered(join(left, right, threshold, threads=threads or cpu_count()), max_pairs)
-        from shopsift.spark_batch.engines import spark_module
+        from shopsift.spark_batch.engines.factory import spark_module
 
         with spark_module().spark_engine(master) as engine:
-            from shopsift.spark_batch.spark_link import join_on_spark
+            from shopsift.spark_batch.engines.spark.pprl import join_on_spark
 
             return join_on_spark(engine.context, left, right, threshold, max_pairs)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from shopsift.dedup.pages.sample import Block
+from shopsift.dedup.pages.features import Block
 
 _LEAST_PAGES = 4
 _CAPACITY = 10_000

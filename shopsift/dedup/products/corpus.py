@@ -5,25 +5,25 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from shopsift.dedup import sparse
-from shopsift.dedup.products.record import Listing
-from shopsift.dedup.products.wording.codes import squashed
-from shopsift.dedup.products.wording.markers import ACCESSORIES, marker_of
-from shopsift.dedup.products.wording.meaning import (
-    Kind,
-    Meaning,
+from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Pairs, Vocabulary
+from shopsift.dedup.products.parsing.model_codes import squashed
+from shopsift.dedup.products.parsing.quantities import UNITS
+from shopsift.dedup.products.parsing.title import (
+    ParsedTitle,
+    TermKind,
     atoms_needed,
     kind_of,
     trigrams,
 )
-from shopsift.dedup.products.wording.quantities import UNITS
-from shopsift.dedup.sparse import Bools, Floats, Ints, Matrix, Pairs, Vocabulary
+from shopsift.dedup.products.parsing.variant_words import ACCESSORIES, marker_of
+from shopsift.dedup.products.record import Listing
 
 
 class Corpus:
     """A term is a word, a quantity or a code. An atom is a part by which a term is found."""
 
-    def __init__(self, listings: Sequence[Listing], meanings: Sequence[Meaning]) -> None:
+    def __init__(self, listings: Sequence[Listing], meanings: Sequence[ParsedTitle]) -> None:
         self.listings, self.meanings, self.size = listings, meanings, len(listings)
         self.shop, self.currency, self.gtin, self.image = (
             Vocabulary().column(getattr(each, field) for each in listings)
@@ -81,7 +81,7 @@ class Corpus:
         # A brand is named as one, or comes first.
         leading = np.bincount(self.first_word[self.first_word >= 0], minlength=len(self.terms))
         as_brand = np.maximum(sparse.column_counts(self.brands), leading) / (offers + 1)
-        self.brandness: Floats = as_brand * (self.kind <= Kind.SHORT)
+        self.brandness: Floats = as_brand * (self.kind <= TermKind.SHORT)
         self.brand_in_names: Floats = sparse.column_counts(self.names) / offers
         self._verify_codes()
 

@@ -8,22 +8,23 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from shopsift.dedup import sparse
-from shopsift.dedup.products import reasons, ties
-from shopsift.dedup.products.candidates.passes import DEFAULT_PASSES, candidates
-from shopsift.dedup.products.clusters import REVIEWED_APART, UNLIKE, Clusters, Edge
+from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays.sparse import Bools, Floats, Pairs, Vocabulary
+from shopsift.dedup.offers.identifiers import far_in_price
+from shopsift.dedup.products import reasons
+from shopsift.dedup.products.blocking.passes import DEFAULT_PASSES, candidates
+from shopsift.dedup.products.clustering import ties
+from shopsift.dedup.products.clustering.clusters import REVIEWED_APART, UNLIKE, Clusters, Edge
+from shopsift.dedup.products.clustering.review_decisions import NONE, Decisions, pair_of
 from shopsift.dedup.products.corpus import Corpus
-from shopsift.dedup.products.decisions import NONE, Decisions, pair_of
+from shopsift.dedup.products.parsing.conflicts import Conflict, conflicts
+from shopsift.dedup.products.parsing.siblings import sibling_sign
+from shopsift.dedup.products.parsing.title import parse_title
 from shopsift.dedup.products.record import Link, Listing, Reason
-from shopsift.dedup.products.repeats import link_repeats
+from shopsift.dedup.products.rules.repeated_listings import link_repeats
 from shopsift.dedup.products.scoring.adaptation import adapted, calibration, tune
 from shopsift.dedup.products.scoring.model import Adaptation, Model
 from shopsift.dedup.products.scoring.rounds import Scored, score
-from shopsift.dedup.products.traits import far_in_price
-from shopsift.dedup.products.wording.conflicts import Conflict, conflicts
-from shopsift.dedup.products.wording.meaning import understand
-from shopsift.dedup.products.wording.siblings import sibling_sign
-from shopsift.dedup.sparse import Bools, Floats, Pairs, Vocabulary
 
 _TIE = "another product fits just as well"
 # A pair that is not joined is worth showing from this chance up.
@@ -48,7 +49,7 @@ class Matcher:
         # Those that will be compared lie together, and so stay in the processor's cache.
         order = attrgetter("neighbourhood", "offer_id", "is_translation", "name")
         ordered = sorted(listings, key=order)
-        meanings = [understand(e.name, e.brand, e.mpn, e.description) for e in ordered]
+        meanings = [parse_title(e.name, e.brand, e.mpn, e.description) for e in ordered]
         self._links = [*links, *link_repeats(ordered, meanings)]
         self._named = {
             each.offer_id: (each, meaning)
@@ -136,7 +137,7 @@ class Matcher:
             ids = records[left].offer_id, records[right].offer_id
             refusal = str(next(self._conflicts(*ids), doubt)) or UNLIKE
             refusal = REVIEWED_APART if clusters.are_reviewed_apart(*ids) else refusal
-            clusters.edges.append(Edge(*ids, Reason.LIKENESS, chance, refusal))
+            clusters.edges.append(Edge(*ids, Reason.MODEL, chance, refusal))
         return clusters
 
     def reasons(self, edge: Edge) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from shopsift.dedup.products.parsing.conflicts import shared_codes
+from shopsift.dedup.products.parsing.quantities import Quantity
+from shopsift.dedup.products.parsing.title import ParsedTitle, mistaken_words, unsaid_terms
 from shopsift.dedup.products.record import Listing, Reason
-from shopsift.dedup.products.wording.conflicts import shared_codes
-from shopsift.dedup.products.wording.meaning import Meaning, mistaken_words, unsaid_terms
-from shopsift.dedup.products.wording.quantities import Quantity
 
 _MOST_WORDS = 6
 RULES = {
@@ -17,7 +17,7 @@ RULES = {
 }
 
 
-def likeness(one: Listing, ours: Meaning, other: Listing, theirs: Meaning) -> Iterator[str]:
+def likeness(one: Listing, ours: ParsedTitle, other: Listing, theirs: ParsedTitle) -> Iterator[str]:
     """What the model saw in the two alone. It also weighs their rivals and the words' rarity."""
     shared = {
         "code": sorted(set(shared_codes(ours, theirs))),
@@ -39,7 +39,7 @@ def likeness(one: Listing, ours: Meaning, other: Listing, theirs: Meaning) -> It
         yield f"prices {high / low - 1:.0%} apart"
 
 
-def _unsaid(meaning: Meaning, other: Meaning) -> str:
+def _unsaid(meaning: ParsedTitle, other: ParsedTitle) -> str:
     in_words = {f"={each}": each.in_words() for each in meaning.quantities}
     unsaid = unsaid_terms(meaning, other)
     lone = [in_words.get(term, term) for term in mistaken_words(meaning, other, unsaid) + unsaid]

@@ -68,7 +68,7 @@ class Reason(IntEnum):
     IMAGE = 3
     NAME = 4
     # The model's judgement.
-    LIKENESS = 5
+    MODEL = 5
 
 
 class Link(NamedTuple):

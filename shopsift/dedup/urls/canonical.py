@@ -10,7 +10,7 @@ from urllib.parse import SplitResult, quote_plus, unquote_to_bytes, urlsplit, ur
 
 from w3lib.url import canonicalize_url
 
-from shopsift.dedup.urls.noise import PATH_SESSION, is_noise
+from shopsift.dedup.urls.tracking_params import PATH_SESSION, is_noise
 from shopsift.errors import AddressError
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}

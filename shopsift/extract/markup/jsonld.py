@@ -8,7 +8,7 @@ from typing import Any
 
 from lxml.etree import _Element as Element
 
-from shopsift.extract.document import Document
+from shopsift.extract.html.document import Document
 from shopsift.extract.markup.nodes import MAX_DEPTH, Literal, Node, term
 
 # Repair is slow on long text.

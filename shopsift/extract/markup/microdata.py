@@ -5,7 +5,7 @@ from typing import Any
 
 from lxml.etree import _Element as Element
 
-from shopsift.extract.document import Document
+from shopsift.extract.html.document import Document
 from shopsift.extract.markup.nodes import Literal, Node, literal_of, term
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lxml.etree import _Element as Element
 
-from shopsift.extract.text import is_struck_through, text_of
+from shopsift.extract.values.text import is_struck_through, text_of
 
 # No shop nests items this deep, and it keeps recursion far from Python's limit.
 MAX_DEPTH = 50

@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from functools import cached_property
 
-from shopsift.dedup.products.names import normal_name
-from shopsift.dedup.products.traits import differ
+from shopsift.dedup.offers.identifiers import differ
+from shopsift.dedup.products.parsing.name_similarity import normal_name
 from shopsift.dedup.urls.canonical import canonical_key, shop_of, without_noise
 from shopsift.errors import PageError
-from shopsift.extract.document import Document
+from shopsift.extract.html.document import Document
 from shopsift.extract.markup import jsonld, microdata, opengraph, rdfa
 from shopsift.extract.markup.ownership import own_products
 from shopsift.extract.markup.visible import Visible

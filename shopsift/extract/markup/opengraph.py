@@ -1,6 +1,6 @@
 """OpenGraph's product tags, anywhere in the page: extruct looks only in the head."""
 
-from shopsift.extract.document import Document
+from shopsift.extract.html.document import Document
 from shopsift.extract.markup.nodes import Literal, Node
 
 _PRICE = ("product:sale_price:amount", "product:price:amount", "og:price:amount")

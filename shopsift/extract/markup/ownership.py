@@ -7,15 +7,15 @@ from itertools import islice, takewhile
 
 from lxml.etree import _Element as Element
 
-from shopsift.dedup.products.names import normal_name
-from shopsift.dedup.urls.unwanted import is_action, is_file
-from shopsift.extract.document import Document
-from shopsift.extract.links import links_of
+from shopsift.dedup.products.parsing.name_similarity import normal_name
+from shopsift.dedup.urls.deny import is_action, is_file
+from shopsift.extract.html.document import Document
+from shopsift.extract.html.links import links_of
+from shopsift.extract.html.tiles import holds_others
 from shopsift.extract.markup.nodes import Node
 from shopsift.extract.markup.visible import Visible
 from shopsift.extract.markup.vocabulary import GTINS, addresses, name_of, offers_of, variants_of
-from shopsift.extract.text import text_of
-from shopsift.extract.tiles import holds_others
+from shopsift.extract.values.text import text_of
 
 _LISTING_TYPES = {"collectionpage", "searchresultspage"}
 _POINTS_TO_OTHERS = (

@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from shopsift.extract.markup.nodes import Literal, Node, term
-from shopsift.extract.prices import read_amount, read_currency
+from shopsift.extract.values.prices import read_amount, read_currency
 
 _PRICES = ("price", "lowprice", "minprice", "hascurrencyvalue")
 _CURRENCIES = ("pricecurrency", "currency", "hascurrency")

@@ -5,7 +5,7 @@ extruct's RDFa reader needs a second parse of the page and loses which element g
 
 from lxml.etree import _Element as Element
 
-from shopsift.extract.document import Document
+from shopsift.extract.html.document import Document
 from shopsift.extract.markup.nodes import Literal, Node, literal_of, term
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cached_property
 
-from shopsift.dedup.products.names import colours_in, normal_name
-from shopsift.extract.document import Document
-from shopsift.extract.prices import POINT_FOR_THOUSANDS, shown_numbers
-from shopsift.extract.text import clean, text_of
+from shopsift.dedup.products.parsing.name_similarity import colours_in, normal_name
+from shopsift.extract.html.document import Document
+from shopsift.extract.values.prices import POINT_FOR_THOUSANDS, shown_numbers
+from shopsift.extract.values.text import clean, text_of
 
 _SEPARATOR = re.compile(r" (?:[-–—|•·»~/@]|::) | ?\| ?")
 _SIZE = re.compile(r"(?i)\d|\bx*[sml]\b")

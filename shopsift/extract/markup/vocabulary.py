@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from shopsift.extract.codes import read_availability, read_code, read_gtin
 from shopsift.extract.markup.nodes import Literal, Node
 from shopsift.extract.markup.pricing import read_pricing
-from shopsift.extract.text import clean
+from shopsift.extract.values.codes import read_availability, read_code, read_gtin
+from shopsift.extract.values.text import clean
 from shopsift.records import MAX_DESCRIPTION, MAX_TEXT, MAX_URL_LENGTH, UNAVAILABLE, Offer, as_row
 
 T = TypeVar("T")

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopsift.dedup.products.candidates.block_split import assigned, match_tasks
-from shopsift.dedup.sparse import Ints
-from shopsift.spark_batch.columns import HASH, mixed, table_of, values, with_columns
-from shopsift.spark_batch.engine import Dataset, Router, Step
-from shopsift.spark_batch.flow import Flow
-from shopsift.spark_batch.matching.sketches import SKETCHES
+from shopsift.dedup.arrays.sparse import Ints
+from shopsift.dedup.products.blocking.block_split import assigned, match_tasks
+from shopsift.spark_batch.engines.arrow_columns import HASH, mixed, table_of, values, with_columns
+from shopsift.spark_batch.engines.operations import Flow
+from shopsift.spark_batch.engines.protocol import Dataset, Router, Step
+from shopsift.spark_batch.matching.tfidf import SKETCHES
 
 # An offer is found by those whose `away` is its `home`. Inside one sub-block the two are equal.
 _PLACE = [("home", HASH), ("away", HASH), ("group", pa.int32())]

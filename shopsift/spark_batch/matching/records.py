@@ -7,16 +7,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopsift.dedup.products.names import normal_name
-from shopsift.dedup.products.pictures import picture_of
+from shopsift.dedup.offers.identifiers import FORMS, Identifiers
+from shopsift.dedup.offers.image_keys import picture_of
+from shopsift.dedup.products.parsing.name_similarity import normal_name
 from shopsift.dedup.products.record import MATCHED_DESCRIPTION, Link, Listing, Reason, Record
-from shopsift.dedup.products.traits import FORMS, Traits
-from shopsift.spark_batch.columns import HASH, converted, flags, table_of, values, with_columns
+from shopsift.spark_batch.engines.arrow_columns import (
+    HASH,
+    converted,
+    flags,
+    table_of,
+    values,
+    with_columns,
+)
 from shopsift.store.schemas import TEXT
 
 RECORDS = pa.schema([(name, TEXT) for name in Record._fields])
 # Clustering needs no more of a record than these.
-_LINK_FIELDS = ("offer_id", "shop", *Traits._fields)
+_LINK_FIELDS = ("offer_id", "shop", *Identifiers._fields)
 LINKS = pa.schema(
     [("reason", pa.int8())]
     + [(f"{side}_{name}", TEXT) for side in ("left", "right") for name in _LINK_FIELDS]
@@ -28,7 +35,7 @@ _DETAILS = ("sku", "description", "url", "image_url", "currency")
 
 def valid_records(offers: pa.Table) -> pa.Table:
     """An offer whose name has no letter or digit is invalid."""
-    return _named(_records(offers, Traits._fields))
+    return _named(_records(offers, Identifiers._fields))
 
 
 def thesis_records(offers: pa.Table) -> pa.Table:
@@ -74,7 +81,7 @@ def links_in(table: pa.Table) -> list[Link]:
 
 def _records(offers: pa.Table, traits: Sequence[str]) -> pa.Table:
     """Other traits than those named are left empty."""
-    found = dict.fromkeys(Traits._fields, pa.nulls(len(offers), TEXT))
+    found = dict.fromkeys(Identifiers._fields, pa.nulls(len(offers), TEXT))
     for trait in traits:
         field, form = FORMS[trait]
         found[trait] = converted(offers[field], form)

@@ -11,25 +11,32 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopsift.dedup.products.accounts import accounts
-from shopsift.dedup.products.candidates.passes import DEFAULT_PASSES
-from shopsift.dedup.products.clusters import Clusters
-from shopsift.dedup.products.decisions import Decisions
+from shopsift.dedup.arrays.sparse import Ints
+from shopsift.dedup.products.blocking.passes import DEFAULT_PASSES
+from shopsift.dedup.products.clustering.clusters import Clusters
+from shopsift.dedup.products.clustering.review_decisions import Decisions
+from shopsift.dedup.products.explanations import accounts
 from shopsift.dedup.products.matcher import Matcher
 from shopsift.dedup.products.reasons import RULES
 from shopsift.dedup.products.scoring.model import Adaptation, Model
-from shopsift.dedup.sparse import Ints
-from shopsift.spark_batch.columns import hashes, looked_up, mixed, table_of, values, with_columns
-from shopsift.spark_batch.engine import Dataset, Router
-from shopsift.spark_batch.flow import Flow
-from shopsift.spark_batch.matching.components import labelled, linked_offers
-from shopsift.spark_batch.matching.keys import keys_of
-from shopsift.spark_batch.matching.neighbourhoods import neighbourhoods
+from shopsift.spark_batch.engines.arrow_columns import (
+    hashes,
+    looked_up,
+    mixed,
+    table_of,
+    values,
+    with_columns,
+)
+from shopsift.spark_batch.engines.operations import Flow
+from shopsift.spark_batch.engines.protocol import Dataset, Router
+from shopsift.spark_batch.matching.blocking_keys import keys_of
+from shopsift.spark_batch.matching.connected_components import labelled, linked_offers
+from shopsift.spark_batch.matching.partitions import neighbourhoods
 from shopsift.spark_batch.matching.records import LISTINGS, links_in, listings, listings_in
-from shopsift.spark_batch.matching.reviewed import reviewed_neighbourhoods
-from shopsift.spark_batch.matching.rules import rule_links
+from shopsift.spark_batch.matching.review_decisions import reviewed_neighbourhoods
+from shopsift.spark_batch.matching.rule_links import rule_links
 from shopsift.spark_batch.options import Options
-from shopsift.store.models import adaptation_from, adaptation_text
+from shopsift.store.model_files import adaptation_from, adaptation_text
 from shopsift.store.schemas import ADAPTATION, KEYS, MATCHES
 
 

@@ -3,7 +3,7 @@
 from flask import Blueprint, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from shopsift.crawler.addresses import parse_start, split_addresses
+from shopsift.crawler.seeds import parse_seed, split_seed_urls
 from shopsift.errors import InputError
 from shopsift.records import MEGABYTE
 from shopsift.web.jobs import MAX_UPLOAD_BYTES, Job
@@ -26,11 +26,11 @@ def job(job_id: str) -> ResponseReturnValue:
 
 @views.post("/crawl")
 def crawl() -> ResponseReturnValue:
-    addresses = split_addresses(posted("urls") or "")
+    addresses = split_seed_urls(posted("urls") or "")
     if not addresses:
         raise InputError("name a shop, such as pood.ee")
     for address in addresses:
-        parse_start(address)
+        parse_seed(address)
     return _begun(site().jobs.crawl(addresses))
 
 

@@ -7,11 +7,11 @@ from typing import Any
 from flask import Blueprint, abort, redirect, url_for
 from flask.typing import ResponseReturnValue
 
-from shopsift.catalogue.prices.charts import chart, lines_of
-from shopsift.catalogue.prices.history import open_history
-from shopsift.catalogue.prices.selection import Question
-from shopsift.catalogue.search.lookups import offer_named, product_named
+from shopsift.prices.history import open_history
+from shopsift.prices.query import PriceQuery
 from shopsift.records import as_text
+from shopsift.reports.prices.charts import chart, lines_of
+from shopsift.search.lookups import offer_named, product_named
 from shopsift.web.replies import is_api, number, reply
 from shopsift.web.site import site
 
@@ -38,7 +38,7 @@ def prices(name: str) -> ResponseReturnValue:
     """Apart from the product's page, since it reads the store and not the index."""
     with site().products.reading() as index:
         product_id, days = _named(index, name)["product_id"], number("days", 365, 36_500)
-    with open_history(site().store, Question(products=(product_id,))) as history:
+    with open_history(site().store, PriceQuery(products=(product_id,))) as history:
         history.load(since := history.days_before(history.last_day, days))
         lines = lines_of(next(history.panels(since)), 0)
     series = [

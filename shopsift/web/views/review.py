@@ -6,13 +6,13 @@ from collections.abc import Callable
 from flask import Blueprint, abort, redirect, url_for
 from flask.typing import ResponseReturnValue
 
-from shopsift.catalogue.search.lookups import offer_named
-from shopsift.catalogue.search.review_pairs import OpenPair, questions_in
-from shopsift.catalogue.search.terms import chunks_of
-from shopsift.dedup.products.decisions import pair_of
+from shopsift.dedup.products.clustering.review_decisions import pair_of
 from shopsift.errors import InputError
 from shopsift.records import Row
-from shopsift.store.decisions import decisions_of, obeyed, standing
+from shopsift.search.lookups import offer_named
+from shopsift.search.review_pairs import OpenPair, questions_in
+from shopsift.search.terms import chunks_of
+from shopsift.store.review_decisions import decisions_of, obeyed, standing
 from shopsift.store.runs import latest_run
 from shopsift.web.replies import argument, is_api, number, posted, reply, span
 from shopsift.web.site import site

@@ -6,18 +6,18 @@ from urllib.parse import parse_qs
 from flask import Blueprint, abort, g, request
 from flask.typing import ResponseReturnValue
 
-from shopsift.catalogue.search.lookups import shops_in, totals_in
-from shopsift.catalogue.search.pages import PageSearch, shops_with_pages
-from shopsift.catalogue.search.products import (
+from shopsift.catalogue.tables import read_table, reader_of
+from shopsift.errors import InputError
+from shopsift.records import MAX_URL_LENGTH
+from shopsift.search.lookups import shops_in, totals_in
+from shopsift.search.page_search import PageSearch, shops_with_pages
+from shopsift.search.product_search import (
     SORTS,
     Filters,
     ProductSearch,
     typed_price,
 )
-from shopsift.catalogue.search.query import Query
-from shopsift.catalogue.tables import read_table, reader_of
-from shopsift.errors import InputError
-from shopsift.records import MAX_URL_LENGTH
+from shopsift.search.query import Query
 from shopsift.store.runs import latest_run
 from shopsift.web.replies import argument, download, is_api, posted, reply, span
 from shopsift.web.site import site

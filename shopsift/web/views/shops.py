@@ -6,9 +6,9 @@ from typing import Any
 from flask import Blueprint, abort
 from flask.typing import ResponseReturnValue
 
-from shopsift.catalogue.lessons import rows_of_lessons
-from shopsift.catalogue.search.lookups import shops_in
-from shopsift.store.lessons import read_lessons
+from shopsift.reports.url_rules import rows_of_lessons
+from shopsift.search.lookups import shops_in
+from shopsift.store.url_rules import read_lessons
 from shopsift.store.verdicts import last_verdicts, verdicts_of
 from shopsift.web.replies import reply
 from shopsift.web.site import site

@@ -23,7 +23,7 @@ b.ee,Керамический кувшин,11.00,
 """
 SHOP = "http://pood.test"
 _DECIDE = """import sys
-from shopsift.store.decisions import DecisionLog
+from shopsift.store.review_decisions import DecisionLog
 from shopsift.store.folder import Store
 DecisionLog(Store("shopsift-data")).add(*sys.argv[1:], True)"""
 

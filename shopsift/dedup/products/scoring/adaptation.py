@@ -4,12 +4,12 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 from scipy.special import expit, logit
 
-from shopsift.dedup import sparse
+from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays.sparse import Bools, Floats, Ints
 from shopsift.dedup.products.scoring.features import Features, rows_of
 from shopsift.dedup.products.scoring.model import Adaptation, Tuning
 from shopsift.dedup.products.scoring.rounds import Scored
 from shopsift.dedup.products.scoring.trees import grow, log_odds
-from shopsift.dedup.sparse import Bools, Floats, Ints
 
 # Of matches, and of pairs that look like matches and are not.
 FEWEST_LABELS = 15

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from shopsift.dedup import sparse
+from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays.sparse import Floats, Ints, Matrix, Pairs, Rows
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.scoring.features import Compared, Features, both_ways, rows_of
-from shopsift.dedup.sparse import Floats, Ints, Matrix, Pairs, Rows
 
 # The log-odds of a rival where there is none.
 _NO_RIVAL = -8.0

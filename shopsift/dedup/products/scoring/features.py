@@ -11,11 +11,11 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 from scipy.sparse import vstack
 
-from shopsift.dedup import sparse
+from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Pairs, Rows
 from shopsift.dedup.products.corpus import Corpus
-from shopsift.dedup.products.wording.meaning import WORD_IS_SAID, Kind
-from shopsift.dedup.products.wording.quantities import PACK, SIZE, UNITS
-from shopsift.dedup.sparse import Bools, Floats, Ints, Matrix, Pairs, Rows
+from shopsift.dedup.products.parsing.quantities import PACK, SIZE, UNITS
+from shopsift.dedup.products.parsing.title import WORD_IS_SAID, TermKind
 
 Features = dict[str, Floats]
 _AMOUNTS = sum(1 << UNITS.index(unit) for unit in ("g", "ml", "gb", SIZE))
@@ -88,8 +88,8 @@ def _leftovers(corpus: Corpus, own: Ints, other: Ints) -> tuple[Features, Matrix
     kind, rarity, others = corpus.kind[terms], corpus.rarity[terms], other[rows.numbers]
     said = corpus.said(others, terms)
     unsaid = 1 - said
-    missing = np.where(kind == Kind.WORD, said < WORD_IS_SAID, said < 1)
-    is_word = kind <= Kind.SHORT
+    missing = np.where(kind == TermKind.WORD, said < WORD_IS_SAID, said < 1)
+    is_word = kind <= TermKind.SHORT
     described = sparse.values_at(corpus.descriptions, others, terms) > 0
     # A word that the other shop never uses may be its way of saying something else.
     known = sparse.values_at(corpus.in_shops, corpus.shop[others], terms) > 0
@@ -104,17 +104,17 @@ def _leftovers(corpus: Corpus, own: Ints, other: Ints) -> tuple[Features, Matrix
         "unsaid_rarest": rows.max(rarity * missing * is_word),
         "unsaid_known": rows.sum(rarity * (missing & known & is_word)),
         "unsaid_known_rarest": rows.max(rarity * (missing & known & is_word)),
-        "unsaid_short": rows.sum(missing & (kind == Kind.SHORT)),
-        "unsaid_numbers": rows.sum(missing & (kind == Kind.NUMBER) & ~described),
-        "unsaid_code_words": rows.sum(missing & (kind == Kind.CODE) & ~described),
-        "unsaid_colours": rows.sum(missing & (kind == Kind.COLOUR)),
+        "unsaid_short": rows.sum(missing & (kind == TermKind.SHORT)),
+        "unsaid_numbers": rows.sum(missing & (kind == TermKind.NUMBER) & ~described),
+        "unsaid_code_words": rows.sum(missing & (kind == TermKind.CODE) & ~described),
+        "unsaid_colours": rows.sum(missing & (kind == TermKind.COLOUR)),
         "unsaid_editions": rows.sum(missing & corpus.is_variant[terms]),
         "unsaid_accessory": rows.max(missing & corpus.is_accessory[terms] & ~has_accessory),
         "unsaid_brandness": rows.max(corpus.brandness[terms] * missing),
         "said_weight": rows.sum(rarity * ~missing),
         "said_brandness": rows.max(corpus.brandness[terms] * ~missing),
         "said_telling": rows.max(~missing / corpus.spread[terms]),
-        "said_numbers": rows.sum(~missing & (kind == Kind.NUMBER)),
+        "said_numbers": rows.sum(~missing & (kind == TermKind.NUMBER)),
     }, sparse.with_values(names, unsaid)
 
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
-from shopsift.dedup import sparse
+from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays.sparse import Floats, Pairs
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.scoring.context import graph_of, in_context
 from shopsift.dedup.products.scoring.features import Compared, Features, compare, joined
 from shopsift.dedup.products.scoring.model import Model
 from shopsift.dedup.products.scoring.trees import Tree, log_odds
-from shopsift.dedup.sparse import Floats, Pairs
 
 # Log-odds from which no context has brought a pair back. Most candidates are below.
 _HOPELESS = -7.0

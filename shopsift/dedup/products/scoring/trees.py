@@ -5,8 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from shopsift.dedup.arrays.sparse import Bools, Floats
 from shopsift.dedup.products.scoring.features import Features, rows_of
-from shopsift.dedup.sparse import Bools, Floats
 
 # A leaf's log-odds, or [feature, threshold, whether an unknown value goes low, low, high].
 Tree: TypeAlias = float | list[Any]

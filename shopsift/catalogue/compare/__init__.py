@@ -1,1 +1,0 @@
-"""Signatures side by side on the same pages, and the report of it."""

@@ -1,1 +1,0 @@
-"""Price histories, and what can be learned from them."""

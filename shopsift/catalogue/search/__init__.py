@@ -1,1 +1,0 @@
-"""Full-text search over products and pages, with duplicates folded."""

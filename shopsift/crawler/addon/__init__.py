@@ -1,0 +1,1 @@
+"""The Scrapy add-on, which works inside other people's spiders."""

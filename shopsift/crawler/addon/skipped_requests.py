@@ -1,0 +1,34 @@
+"""The requests of a project's spider that were skipped, kept in case their reason fails."""
+
+import sqlite3
+from collections.abc import Iterator
+
+from shopsift.dedup.urls.canonical import shop_of
+from shopsift.dedup.urls.patterns import site_of
+from shopsift.dedup.urls.policy import Skip
+from shopsift.store.crawl_log import UrlOutcome
+
+
+class SkippedRequests:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        database.execute(
+            "CREATE TABLE IF NOT EXISTS held (site, shop, key, url, reason, cause, request)"
+        )
+        database.execute("CREATE INDEX IF NOT EXISTS held_by_site ON held (site, reason)")
+        database.execute("CREATE INDEX IF NOT EXISTS held_by_shop ON held (shop)")
+
+    def hold(self, key: str, url: str, skip: Skip, request: bytes | int) -> None:
+        """`request` is whatever lets the caller make the request again."""
+        row = (site_of(key), shop_of(key), key, url, *skip, request)
+        self._database.execute("INSERT INTO held VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+    def release(self, site: str, reason: str) -> Iterator[bytes | int]:
+        which = "FROM held WHERE site = ? AND reason = ?"
+        rows = self._database.execute(f"SELECT request {which}", (site, reason))
+        yield from (request for (request,) in rows)
+        self._database.execute(f"DELETE {which}", (site, reason))
+
+    def outcomes(self, shop: str) -> Iterator[UrlOutcome]:
+        query = "SELECT key, url, 'skipped', reason, cause FROM held WHERE shop = ?"
+        return map(UrlOutcome._make, self._database.execute(query, (shop,)))

@@ -1,0 +1,127 @@
+"""What went wrong with a fetch, whether it is worth another try, and what to tell the user."""
+
+import re
+import time
+from email.utils import mktime_tz, parsedate_tz
+from enum import Enum, auto
+from typing import NamedTuple
+
+from scrapy import exceptions
+from scrapy.http import Response
+
+from shopsift.errors import first_line
+from shopsift.pipelines.item import header
+from shopsift.records import MEGABYTE
+
+ASK_THE_SHOP = "ask the shop for a product feed, or to let the user agent shopsift in"
+_OVERLOADED = (429, 502, 503, 504, 522, 524)
+_CHALLENGE = re.compile(
+    rb"""<title>\s*(?:just\ a\ moment|attention\ required|ddos-guard|one\ moment,\ please
+                      |checking\ your\ browser|are\ you\ a\ (?:human|robot)|bot\ verification)
+    | _cf_chl_opt | captcha-delivery\.com | px-captcha | incapsula\ incident | sgcaptcha
+    | awswafintegration | verify\ (?:that\ )?you\ are\ (?:a\ )?human""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_MOST_LINKS_ON_A_CHALLENGE = 5
+
+
+class Cause(Enum):
+    # It came, and cannot be used.
+    PAGE = auto()
+    REFUSED = auto()
+    SERVER = auto()
+    OVERLOAD = auto()
+    BOT_CHECK = auto()
+    NO_ANSWER = auto()
+    NO_HOST = auto()
+    CERTIFICATE = auto()
+
+
+class FetchError(NamedTuple):
+    cause: Cause
+    reason: str
+    retry_after: float | None = None
+
+    @property
+    def is_silence(self) -> bool:
+        return self.cause in (Cause.NO_ANSWER, Cause.NO_HOST, Cause.CERTIFICATE)
+
+    @property
+    def is_shop_wide(self) -> bool:
+        """Whether it speaks of the whole shop, which then needs a rest, and not of one page."""
+        return self.is_silence or self.cause in (Cause.OVERLOAD, Cause.BOT_CHECK)
+
+    @property
+    def may_pass(self) -> bool:
+        return self.cause in (Cause.SERVER, Cause.OVERLOAD, Cause.NO_ANSWER, Cause.NO_HOST)
+
+    @property
+    def advice(self) -> str:
+        """What to say of a shop whose front page has this fault."""
+        if self.cause is Cause.BOT_CHECK:
+            return f"shows a bot check; {ASK_THE_SHOP}"
+        if self.cause is Cause.REFUSED:
+            return f"refuses the crawler ({self.reason}); {ASK_THE_SHOP}"
+        advice = "check the address in a browser, or try again later"
+        if self.cause is Cause.CERTIFICATE:
+            advice = "to crawl it anyway, -s DOWNLOAD_VERIFY_CERTIFICATES=False"
+        return f"unreachable ({self.reason}); {advice}"
+
+
+def fault_of_response(response: Response) -> FetchError | None:
+    """None for a success, a redirect, or a page that is gone."""
+    status = response.status
+    if _is_bot_check(response):
+        return FetchError(Cause.BOT_CHECK, "bot check")
+    if status < 400 or status in (404, 410):
+        return None
+    if status in _OVERLOADED:
+        wait = _retry_after(response) if status in (429, 503) else None
+        return FetchError(Cause.OVERLOAD, f"HTTP {status}", wait)
+    return FetchError(
+        Cause.SERVER if status >= 500 or status == 408 else Cause.REFUSED, f"HTTP {status}"
+    )
+
+
+def fault_of_error(error: BaseException | None, max_bytes: int) -> FetchError:
+    """For a download that gave no response."""
+    text = str(error)
+    # Scrapy cancels a download that grows too large, and ignores one that unpacks too large.
+    if isinstance(error, exceptions.DownloadCancelledError) or "DOWNLOAD_MAXSIZE" in text:
+        return FetchError(Cause.PAGE, f"larger than {max_bytes / MEGABYTE:.3g} MB")
+    if isinstance(error, exceptions.IgnoreRequest):
+        return FetchError(Cause.PAGE, f"refused by a middleware: {first_line(error)}")
+    if re.search(r"certificate|VerificationError", text, re.IGNORECASE):
+        return FetchError(Cause.CERTIFICATE, "its certificate is not trusted")
+    for kind, cause, reason in (
+        (exceptions.CannotResolveHostError, Cause.NO_HOST, "no such host"),
+        (exceptions.DownloadConnectionRefusedError, Cause.NO_ANSWER, "connection refused"),
+        (exceptions.DownloadTimeoutError, Cause.NO_ANSWER, "timed out"),
+        (exceptions.DownloadFailedError, Cause.NO_ANSWER, "connection failed"),
+        (exceptions.ResponseDataLossError, Cause.SERVER, "cut off"),
+    ):
+        if isinstance(error, kind):
+            return FetchError(cause, reason)
+    return FetchError(Cause.NO_ANSWER, first_line(error or Exception()))
+
+
+def _retry_after(response: Response) -> float | None:
+    """Seconds to wait. The header holds a number of them, or a date."""
+    value = header(response, "Retry-After").strip()
+    if re.fullmatch(r"[0-9]{1,9}(?:\.[0-9]+)?", value):
+        return float(value)
+    try:
+        date = parsedate_tz(value)
+        return max(mktime_tz(date) - time.time(), 0) if date else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def _is_bot_check(response: Response) -> bool:
+    if header(response, "cf-mitigated") == "challenge":
+        return True
+    # Real pages load these services' scripts too, but they have a menu.
+    body = response.body
+    if body.count(b"<a ") > _MOST_LINKS_ON_A_CHALLENGE or b"schema.org" in body:
+        return False
+    return _CHALLENGE.search(body, 0, 200_000) is not None

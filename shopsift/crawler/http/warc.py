@@ -1,0 +1,45 @@
+"""A Scrapy extension that writes each page to the WARC file that `SHOPSIFT_WARC` names."""
+
+import io
+from pathlib import Path
+from typing import Self
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from shopsift.extract.html.document import is_html
+from shopsift.pipelines.item import header
+from shopsift.store.fs.atomic import writing_to
+
+
+class WarcArchive:
+    def __init__(self, crawler: Crawler) -> None:
+        path = Path(crawler.settings["SHOPSIFT_WARC"]).expanduser()
+        # It is added to, because a stopped crawl goes on.
+        with writing_to(path):
+            self._file = path.open("ab")
+        self._writer = WARCWriter(self._file, gzip=path.suffix.lower() == ".gz")
+        crawler.signals.connect(self._write, signals.response_received)
+        crawler.signals.connect(self._close, signals.spider_closed)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def _write(self, response: Response) -> None:
+        content_type = header(response, "Content-Type")
+        if response.status == 200 and is_html(content_type, response.body):
+            # The body is unpacked by now, so the other headers would be wrong about it.
+            http = StatusAndHeaders("200 OK", [("Content-Type", content_type)], "HTTP/1.1")
+            body, size = io.BytesIO(response.body), len(response.body)
+            self._writer.write_record(
+                self._writer.create_warc_record(
+                    response.url, "response", body, size, http_headers=http
+                )
+            )
+
+    def _close(self) -> None:
+        self._file.close()

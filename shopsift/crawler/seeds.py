@@ -1,0 +1,149 @@
+"""The shops' addresses as people give them: bare or whole, several at once, or in a file."""
+
+import csv
+import ipaddress
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from xxhash import xxh3_64_intdigest
+
+from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
+from shopsift.errors import AddressError, InputError, first_line
+from shopsift.extract.html.decoding import decode
+from shopsift.records import MEGABYTE
+
+_MAX_FILE_BYTES = 10 * MEGABYTE
+_BARE = re.compile(
+    r"(?:(?:[\w-]+\.)+(?:[^\W\d_]{2,}|xn--[\w-]+)\.?|localhost|\d+(?:\.\d+){3}|\[[\da-f:]+\])"
+    r"(?::\d+)?(?:[/?#]\S*)?",
+    re.IGNORECASE,
+)
+_FILE_NAME = re.compile(r"[^/]*\.(?:txt|csv|tsv|xlsx?|html?|json)", re.IGNORECASE)
+
+# The addresses to try for one start, in turn, until one of them answers.
+Seed = tuple[str, ...]
+
+
+def parse_seed(text: str) -> Seed:
+    """A bare `pood.ee` may be https or http, with `www.` or without."""
+    text = text.strip()
+    if "://" in text:
+        if "@" in origin_of(canonical_key(text)):
+            raise AddressError("a shop's address cannot hold a user name or a password")
+        return (text.partition("#")[0],)
+    if _FILE_NAME.fullmatch(text):
+        raise AddressError(f"{text!r} looks like a file: name a file of addresses with --file")
+    if not _BARE.fullmatch(text):
+        raise AddressError(f"{text[:200]!r} is not a shop's address, such as pood.ee")
+    text = text.partition("#")[0]
+    host = urlsplit(canonical_key(f"https://{text}")).hostname or ""
+    is_name = "." in host and not host.replace(".", "").isdigit()
+    forms = [text, f"www.{text}"] if is_name and not host.startswith("www.") else [text]
+    return tuple(f"{scheme}://{form}" for scheme in ("https", "http") for form in forms)
+
+
+def split_seed_urls(text: str) -> list[str]:
+    """The addresses in one argument. A comma inside a path or a query is part of its address."""
+    found = []
+    for word in re.split(r",?\s+|,(?=https?://)", text.strip()):
+        while (first := re.match(r"((?:https?://)?[^/?,]+/?),(.*)", word)) is not None:
+            found.append(first[1])
+            word = first[2]
+        found.append(word)
+    return list(filter(None, found))
+
+
+def read_seed_urls(path: Path) -> tuple[list[str], list[str]]:
+    """The addresses in a list or a table, and a complaint about each line that has none.
+
+    In a table, they are the column with the most of them. Lines above the first are headings.
+    """
+    try:
+        with path.open("rb") as file:
+            content = file.read(_MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {first_line(error)}") from error
+    if len(content) > _MAX_FILE_BYTES:
+        raise InputError(f"{path} is larger than {_MAX_FILE_BYTES // MEGABYTE} MB")
+    text = decode(content)
+    if "\0" in text:
+        raise InputError(f"{path} is not text: save it as CSV, or with one address a line")
+    lines = [re.sub(r"(?:^|\s)#.*", "", line).strip(" \xa0") for line in text.splitlines()]
+    # A query may hold these too, so only what stands before one shows that the file is a table.
+    outside_queries = "".join(line.partition("?")[0] for line in lines)
+    separator = next((each for each in "\t;|," if each in outside_queries), "\t")
+    rows = {
+        number: cells
+        for number, line in enumerate(lines, start=1)
+        if any(cells := _cells(line, separator))
+    }
+    width = max(map(len, rows.values()), default=0)
+    columns = [
+        {n: cells[i] for n, cells in rows.items() if i < len(cells) and _is_address(cells[i])}
+        for i in range(min(width, 100))
+    ]
+    # A shop's name may be its host, so whole addresses break a tie.
+    found = max(columns, key=lambda c: (len(c), sum("://" in a for a in c.values())), default={})
+    addresses, complaints = [], []
+    for number, cells in rows.items():
+        words = " ".join(cells).split()
+        if all(map(_is_address, words)):
+            addresses += words
+        elif number in found:
+            addresses.append(found[number])
+        elif addresses:
+            complaints.append(f"{path}, line {number}: no address; skipped")
+    if not addresses:
+        raise InputError(f"{path} has no shop's address in it")
+    return addresses, complaints
+
+
+def by_shop(addresses: Iterable[str]) -> dict[str, list[Seed]]:
+    shops: dict[str, list[Seed]] = {}
+    for start in map(parse_seed, addresses):
+        shops.setdefault(shop_of(canonical_key(start[0])), []).append(start)
+    return shops
+
+
+def in_shard(shops: dict[str, list[Seed]], shard: str | None) -> dict[str, list[Seed]]:
+    """Shard `I/N` of the shops. A shop's shard follows from its host alone, so lists may differ."""
+    if shard is None:
+        return shops
+    number, count = parse_shard(shard)
+    return {
+        shop: starts
+        for shop, starts in shops.items()
+        if xxh3_64_intdigest(shop.encode()) % count == number - 1
+    }
+
+
+def parse_shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise InputError(f"a shard is I/N with I from 1 to N, such as 2/3, not {text[:50]!r}")
+    return int(match[1]), int(match[2])
+
+
+def is_private(url: str) -> bool:
+    """Whether an address is, on its face, this machine or its local network."""
+    host = urlsplit(canonical_key(url)).hostname or ""
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        numeric = re.search(r"\.(?:\d+|0x[\da-f]+)$", host) is not None
+        return numeric or "." not in host or host.endswith((".localhost", ".local", ".internal"))
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    cells = next(csv.reader([line[:20_000]], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def _is_address(text: str) -> bool:
+    try:
+        parse_seed(text)
+    except AddressError:
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""The `shops` spider, which crawls whole shops from their addresses alone."""

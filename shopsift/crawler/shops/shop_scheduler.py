@@ -1,0 +1,152 @@
+"""The shops of one command: which wait, which are being crawled, and how each one ended."""
+
+import logging
+import time
+from collections import Counter, deque
+from contextlib import suppress
+
+from scrapy.crawler import Crawler
+from xxhash import xxh64_hexdigest
+
+from shopsift.crawler.http.connections import shop_closed
+from shopsift.crawler.journals import journal_folder
+from shopsift.crawler.seeds import Seed, by_shop
+from shopsift.crawler.shops import verdicts
+from shopsift.crawler.shops.shop_crawl import ShopCrawl
+from shopsift.dedup.urls.policy import BARREN, REPEATS
+from shopsift.errors import AddressError, BusyError, StoreError
+from shopsift.pipelines.chain import Pipelines
+from shopsift.records import Verdict, as_row, plural
+from shopsift.store.folder import DEFAULT_STORE, Store
+from shopsift.store.journal.journal import Journal
+from shopsift.store.verdicts import write_verdict
+
+logger = logging.getLogger(__name__)
+
+# A stopped command does not crawl again the shops that it finished, unless that is a night ago.
+_FRESH_SECONDS = 12 * 3600
+_MAX_MOVES = 5
+
+
+class ShopScheduler:
+    def __init__(self, crawler: Crawler, shops: dict[str, list[Seed]]) -> None:
+        settings = crawler.settings
+        self.active: dict[str, ShopCrawl] = {}
+        self.verdicts: list[Verdict] = []
+        self._crawler = crawler
+        self._store = Store(settings["SHOPSIFT_STORE"] or DEFAULT_STORE, create=True)
+        self._folder = journal_folder(crawler, self._store)
+        self._pipelines = Pipelines(crawler, extract=True)
+        self._starts = dict(shops)
+        self._waiting = deque(shops)
+        self._moves = dict.fromkeys(shops, 0)
+        self._turns = Counter[str]()
+        self._finished: list[str] = []
+        self._errors: list[StoreError] = []
+        self._command = xxh64_hexdigest(repr(sorted(shops.items())).encode())
+
+    @property
+    def shop_count(self) -> int:
+        return len(self._starts)
+
+    def rotate(self) -> None:
+        """Close the crawls that have ended, and open waiting ones in their place."""
+        for crawl in [each for each in self.active.values() if each.has_ended]:
+            self._end(crawl, crawl.suspended)
+        self._take_turns()
+        most = max(self._crawler.settings.getint("SHOPSIFT_ACTIVE_SHOPS"), 1)
+        while self._waiting and len(self.active) < most:
+            shop = self._waiting.popleft()
+            try:
+                self._begin(shop)
+            except BusyError as error:
+                self._report(Verdict(shop=shop, problem=str(error)))
+            except StoreError as error:
+                # The other shops' prices of tonight cannot be had later.
+                self._errors.append(StoreError(f"{shop} was left out of the crawl: {error}"))
+
+    def _take_turns(self) -> None:
+        """A large or slow shop makes way for those that have waited. Its next turn is longer."""
+        seconds = self._crawler.settings.getfloat("SHOPSIFT_TURN_SECONDS")
+        if not self._waiting:
+            for crawl in self.active.values():
+                crawl.is_parking = False
+            return
+        for shop, crawl in list(self.active.items()):
+            is_over = time.time() - crawl.began > seconds * 2 ** self._turns[shop]
+            crawl.is_parking = is_over and self._turns[self._waiting[0]] <= self._turns[shop]
+            if crawl.has_parked:
+                self._make_way(shop)
+                crawl.park()
+                self._turns[shop] += 1
+                self._waiting.append(shop)
+
+    def _make_way(self, shop: str) -> None:
+        del self.active[shop]
+        self._crawler.signals.send_catch_log(shop_closed)
+
+    def close(self) -> None:
+        """Store what unfinished crawls found. With none, the next command will start anew."""
+        if not self.active and not self._waiting:
+            for shop in self._finished:
+                with suppress(BusyError):
+                    journal = Journal(self._store, shop, self._folder)
+                    journal.discard() if journal.state.verdict else journal.close()
+        self._waiting.clear()
+        for crawl in list(self.active.values()):
+            try:
+                self._end(crawl, verdicts.INTERRUPTED)
+            except StoreError as error:
+                self._errors.append(error)
+        if self._errors:
+            raise self._errors[0]
+
+    def _begin(self, shop: str) -> None:
+        journal = Journal(self._store, shop, self._folder)
+        state = journal.state
+        if state.verdict:
+            if state.command == self._command and time.time() - state.ended < _FRESH_SECONDS:
+                journal.close()
+                logger.info("%s: was finished before the command stopped", shop)
+                self._finished.append(shop)
+                self._report(Verdict(**state.verdict))
+                return
+            journal.restart()
+        elif (pages := state.pages) and not self._turns[shop]:
+            logger.info("%s: going on after %s", shop, plural(pages, "page"))
+        try:
+            crawl = ShopCrawl(self._crawler, journal, self._starts[shop], self._pipelines)
+        except StoreError:
+            journal.close()
+            raise
+        self.active[shop] = crawl
+
+    def _end(self, crawl: ShopCrawl, stopped: str | None) -> None:
+        journal = crawl.journal
+        self._make_way(journal.shop)
+        try:
+            journal.publish()
+            verdict = verdicts.judge(journal, crawl.frontier, crawl.earlier.changes(), stopped)
+            crawl.steering.finish(has_ended=not stopped)
+            write_verdict(self._store, journal.state.crawl_id, verdict)
+            if not stopped:
+                with journal.transaction():
+                    journal.state.verdict, journal.state.ended = as_row(verdict), time.time()
+                    journal.state.command = self._command
+                self._finished.append(journal.shop)
+        finally:
+            crawl.close()
+        for reason in (REPEATS, BARREN):
+            if count := verdict.skipped.get(reason):
+                self._crawler.stats.inc_value(f"shopsift/urls/skipped/{reason}", count)
+        self._report(verdict)
+
+    def _report(self, verdict: Verdict) -> None:
+        self.verdicts.append(verdict)
+        moves = self._moves[verdict.shop] + 1
+        for url in verdict.moved_to if moves <= _MAX_MOVES else ():
+            with suppress(AddressError):
+                ((shop, starts),) = by_shop([url]).items()
+                if shop not in self._starts:
+                    self._starts[shop], self._moves[shop] = starts, moves
+                    self._waiting.append(shop)

@@ -1,0 +1,75 @@
+"""Sitemaps: lists of pages and indexes of sitemaps, as XML or text, packed or not."""
+
+import re
+import zlib
+from collections.abc import Iterator
+
+from lxml.etree import XMLSyntaxError
+from scrapy.utils.sitemap import Sitemap
+
+from shopsift.crawler.shops.frontier import ItemKind
+from shopsift.errors import PageError, TooLargeError
+from shopsift.records import MEGABYTE
+
+MAX_SITEMAP_BYTES = 50 * MEGABYTE
+USUAL_PLACE = "/sitemap.xml"
+# Tried only where neither robots.txt nor the usual place gave a sitemap.
+OTHER_PLACES = (
+    "/sitemap_index.xml",
+    "/sitemap.xml.gz",
+    "/wp-sitemap.xml",
+    "/1_index_sitemap.xml",  # PrestaShop
+    "/index.php?route=extension/feed/google_sitemap",  # OpenCart
+)
+_END = re.compile(rb"</(?:\w+:)?(?:urlset|sitemapindex)\s*>|<(?:urlset|sitemapindex)[^<>]*/>")
+_ROOT = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>]")
+
+
+class NotASitemapError(PageError):
+    pass
+
+
+def is_xml_sitemap(body: bytes) -> bool:
+    return _ROOT.search(body, 0, 500) is not None
+
+
+def read_sitemap(body: bytes) -> Iterator[tuple[str, ItemKind]]:
+    """Each address, and whether it is a page or another sitemap."""
+    if body.startswith(b"\x1f\x8b"):
+        body = _unpack(body)
+    body = body.lstrip(b"\xef\xbb\xbf \t\r\n")
+    if body.startswith((b"http://", b"https://")):
+        return ((url, ItemKind.PAGE) for url in body.decode("utf-8", "replace").split())
+    root = _ROOT.search(body, 0, 10_000)
+    if root is None:
+        raise NotASitemapError
+    # PHP prints its warnings before the XML; and an unescaped `&` would cost an address its query.
+    declaration = body.find(b"<?xml ", 0, root.start())
+    start = declaration if declaration >= 0 else root.start()
+    return _entries(re.sub(rb"<!\[CDATA\[[^<]*?\]\]>|&(?!#?\w+;)", _escaped, body[start:]))
+
+
+def _escaped(match: re.Match[bytes]) -> bytes:
+    return b"&amp;" if match[0] == b"&" else match[0]
+
+
+def _entries(xml: bytes) -> Iterator[tuple[str, ItemKind]]:
+    try:
+        sitemap = Sitemap(xml)
+        kind = ItemKind.SITEMAP if sitemap.type == "sitemapindex" else ItemKind.PAGE
+        for entry in sitemap:
+            yield from ((url, kind) for url in (entry["loc"], *entry.get("alternate", ())) if url)
+    except (XMLSyntaxError, StopIteration) as error:
+        raise NotASitemapError from error
+    if not _END.search(xml):
+        raise PageError("cut off")
+
+
+def _unpack(packed: bytes) -> bytes:
+    try:
+        body = zlib.decompressobj(wbits=31).decompress(packed, MAX_SITEMAP_BYTES + 1)
+    except zlib.error as error:
+        raise NotASitemapError from error
+    if len(body) > MAX_SITEMAP_BYTES:
+        raise TooLargeError(f"larger than {MAX_SITEMAP_BYTES // MEGABYTE} MB unpacked")
+    return body

@@ -1,0 +1,146 @@
+"""The `shops` spider: `scrapy crawl shops -a url=pood.ee`, or `-a file=shops.txt`."""
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncIterator, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+from scrapy import Request, Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider, StopDownload
+from scrapy.http import Headers, Response
+from scrapy.settings import BaseSettings
+from twisted.python.failure import Failure
+
+from shopsift.crawler.http.errors import FetchError, fault_of_error
+from shopsift.crawler.seeds import by_shop, in_shard, read_seed_urls, split_seed_urls
+from shopsift.crawler.settings import OWN_SETTINGS, SHOPS_SETTINGS, choose_components, user_agent
+from shopsift.crawler.shops.frontier import FrontierItem, ItemKind
+from shopsift.crawler.shops.shop_scheduler import ShopScheduler
+from shopsift.crawler.shops.sitemaps import MAX_SITEMAP_BYTES
+from shopsift.crawler.shops.verdicts import describe
+from shopsift.errors import InputError, ShopsiftError
+
+# For a project's own middlewares of these kinds. Scrapy's are left out.
+_OWN_HANDLING = {
+    "dont_obey_robotstxt": True,
+    "dont_redirect": True,
+    "dont_retry": True,
+    "handle_httpstatus_all": True,
+    "shopsift_skip": True,
+}
+_NOT_PAGES = (b"image/", b"video/", b"audio/", b"font/", b"application/pdf", b"application/zip")
+
+
+class ShopsSpider(Spider):
+    """Feeds Scrapy from each shop's journal, a few requests at a time, and brings back answers."""
+
+    name = "shops"
+
+    def __init__(self, url: str | Iterable[str] = (), file: str | None = None, **kw: Any) -> None:
+        super().__init__(**kw)
+        self.roster: ShopScheduler | None = None
+        # What ended the whole crawl, such as a full disk.
+        self.error: Exception | None = None
+        self._addresses = split_seed_urls(url) if isinstance(url, str) else list(url)
+        self._file = file
+        self._answered = asyncio.Event()
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        settings.setdict(OWN_SETTINGS | SHOPS_SETTINGS, priority="addon")
+        settings.set("USER_AGENT", user_agent(settings["SHOPSIFT_CONTACT"]), priority="addon")
+        choose_components(settings)
+        # The queue is in the journal. A second copy under JOBDIR would be fetched twice.
+        settings.set("JOBDIR", None, priority="cmdline")
+        # With cookies on, Scrapy would download the public suffix list.
+        os.environ.setdefault("TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS", "")
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        crawler.signals.connect(spider._stop_at_files, signals.headers_received)
+        return spider
+
+    async def start(self) -> AsyncIterator[Request]:
+        try:
+            shops = in_shard(by_shop(self._all_addresses()), self.settings["SHOPSIFT_SHARD"])
+            self.roster = roster = ShopScheduler(self.crawler, shops)
+            while not self.error:
+                self._answered.clear()
+                roster.rotate()
+                if not roster.active:
+                    return
+                ask_again = [time.time() + 60]
+                for shop, crawl in list(roster.active.items()):
+                    while isinstance(step := crawl.next_fetch(), FrontierItem):
+                        yield self._request(shop, step, crawl.revisits.conditions(step))
+                    if step or crawl.has_ended:
+                        ask_again.append(step or 0)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._answered.wait(), min(ask_again) - time.time())
+        except ShopsiftError as error:
+            self.error = error
+        except Exception as error:
+            self.error = error
+            raise
+        raise CloseSpider("failed")
+
+    def closed(self, reason: str) -> None:
+        if self.roster:
+            try:
+                self.roster.close()
+            except ShopsiftError as error:
+                self.error = self.error or error
+            for verdict in self.roster.verdicts:
+                self.logger.info("%s", "\n".join(describe(verdict)))
+        if self.error:
+            self.logger.error("%s", self.error)
+
+    def _all_addresses(self) -> list[str]:
+        listed, complaints = read_seed_urls(Path(self._file)) if self._file else ([], [])
+        for complaint in complaints:
+            self.logger.warning("%s", complaint)
+        if not self._addresses and not listed:
+            raise InputError("name a shop with -a url=pood.ee, or a file of them with -a file=FILE")
+        return self._addresses + listed
+
+    def _request(self, shop: str, entry: FrontierItem, headers: dict[str, str]) -> Request:
+        max_bytes = self.settings.getint("DOWNLOAD_MAXSIZE")
+        if entry.is_sitemap:
+            max_bytes = MAX_SITEMAP_BYTES
+        return Request(
+            entry.url,
+            headers=headers,
+            callback=self._on_answer,
+            errback=self._on_failure,
+            dont_filter=True,
+            meta=_OWN_HANDLING | {"download_slot": shop, "download_maxsize": max_bytes},
+            cb_kwargs={"shop": shop, "entry": entry},
+        )
+
+    def _on_failure(self, failure: Failure) -> list[dict[str, Any]]:
+        request: Request = failure.request  # type: ignore[attr-defined]
+        fault = fault_of_error(failure.value, request.meta["download_maxsize"])
+        return self._on_answer(fault, **request.cb_kwargs)
+
+    def _on_answer(
+        self, result: Response | FetchError, shop: str, entry: FrontierItem
+    ) -> list[dict[str, Any]]:
+        self._answered.set()
+        if self.roster and not self.error:
+            try:
+                return self.roster.active[shop].answer(entry, result)
+            except ShopsiftError as error:
+                self.error = error
+        return []
+
+    def _stop_at_files(self, headers: Headers, request: Request) -> None:
+        entry = request.cb_kwargs.get("entry")
+        content_type = (headers.get("Content-Type") or b"").lower()
+        if entry and entry.kind == ItemKind.PAGE and content_type.startswith(_NOT_PAGES):
+            raise StopDownload(fail=False)

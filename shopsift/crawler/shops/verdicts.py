@@ -1,0 +1,125 @@
+"""What is said of a crawl when it ends."""
+
+from datetime import UTC, datetime
+
+from shopsift.crawler.http.errors import ASK_THE_SHOP, Cause, FetchError
+from shopsift.crawler.shops.frontier import Frontier, State
+from shopsift.crawler.shops.previous_offers import Changes
+from shopsift.crawler.shops.scope import ACTIONS
+from shopsift.records import Verdict, as_text, plural, printable
+from shopsift.store.journal.journal import Journal
+from shopsift.store.verdicts import has_fallen
+
+INTERRUPTED = "interrupted; run the same command to go on"
+_KEPT_URLS = 1000
+_SHOWN_URLS = 5
+
+
+def asked_to_wait(until: float) -> str:
+    time = as_text(datetime.fromtimestamp(min(until, 2**32), UTC))
+    return f"asks crawlers to wait until {time}; run the same command then to go on"
+
+
+def too_slow(delay: float) -> str:
+    return f"its robots.txt asks for {delay:.0f} s between requests; {ASK_THE_SHOP}"
+
+
+def outage(fault: FetchError) -> str:
+    if fault.cause is Cause.BOT_CHECK:
+        return "began to show a bot check; run the same command later, with a longer --delay"
+    return f"stopped answering ({fault.reason}); run the same command later to go on"
+
+
+def judge(
+    journal: Journal, frontier: Frontier, changes: Changes | None, stopped: str | None
+) -> Verdict:
+    """`stopped` says why a crawl ended that the next command will take up again."""
+    tally, state = frontier.tally(), journal.state
+    counted = ("requests", "pages", "duplicate_pages", "offers", "known_links", "not_modified")
+    verdict = Verdict(
+        shop=journal.shop,
+        **{name: getattr(state, name) for name in counted},
+        pending=frontier.pending,
+        gone=tally[State.GONE].total(),
+        robots_blocked=tally[State.BLOCKED].total(),
+        failed=tally[State.FAILED].total(),
+        skipped=dict(tally[State.SKIPPED].most_common()),
+        failed_urls=frontier.examples(State.FAILED, _KEPT_URLS),
+        robots_blocked_urls=list(frontier.examples(State.BLOCKED, _KEPT_URLS)),
+        action_urls=list(frontier.examples(State.SKIPPED, _KEPT_URLS, ACTIONS)),
+        guessed_in_vain=state.guessed_sitemaps and not (state.sitemaps or frontier.pending),
+        moved_to=state.moved_to,
+    )
+    verdict.complete = bool(verdict.pages) and not (stopped or verdict.pending or verdict.failed)
+    verdict.problem = stopped or _problem(verdict, state.start_fault)
+    if changes:
+        _compare(verdict, changes)
+    return verdict
+
+
+def _compare(verdict: Verdict, changes: Changes) -> None:
+    verdict.earlier_offers, verdict.new_offers = changes.earlier, changes.new
+    verdict.repriced_offers = changes.repriced
+    if verdict.complete and verdict.offers:
+        verdict.gone_offers = changes.unseen
+    if has_fallen(changes.earlier, verdict.offers) and verdict.pages and not verdict.pending:
+        verdict.warning = (
+            f"offers fell from {changes.earlier:,} to {verdict.offers:,}; "
+            "if the shop has a new design, try `shopsift extract --explain` on a page"
+        )
+
+
+def _problem(verdict: Verdict, start_fault: str | None) -> str | None:
+    if verdict.pending:
+        return "stopped at the page budget; raise --max-pages to crawl it all"
+    if verdict.offers:
+        return None
+    if verdict.pages:
+        return (
+            "no offers: no page was taken for a product's, perhaps as JavaScript builds them; "
+            "save one and try `shopsift extract --explain` on it"
+        )
+    if verdict.moved_to:
+        return f"redirects to {verdict.moved_to[0]}, which is crawled in its place"
+    if start_fault:
+        return start_fault
+    if verdict.robots_blocked:
+        return "its robots.txt forbids crawling; ask the shop for a product feed, or for leave"
+    if verdict.failed:
+        return f"unreachable ({next(iter(verdict.failed_urls.values()))}); check it in a browser"
+    return "has no page at that address, or sends visitors to log in; check it in a browser"
+
+
+def describe(verdict: Verdict) -> list[str]:
+    """The verdict in lines. A shop that gave no page gets one."""
+    if not verdict.pages:
+        return [f"{verdict.shop}: {verdict.problem}"]
+    found = [plural(verdict.offers, "offer"), plural(verdict.pages, "page")]
+    status = "complete" if verdict.complete else "incomplete"
+    lines = [f"{verdict.shop}: {status}, {found[0]} on {found[1]}"]
+    if verdict.problem:
+        lines[0] += f": {verdict.problem}"
+    skipped = {"links already known": verdict.known_links, **verdict.skipped}
+    changes = {
+        "new": verdict.new_offers,
+        "gone": verdict.gone_offers,
+        "repriced": verdict.repriced_offers,
+    }
+    details = {
+        "warning": verdict.warning,
+        "since the last crawl": ", ".join(
+            f"{count:,} {what}" for what, count in changes.items() if count is not None
+        ),
+        "not modified (304)": verdict.not_modified,
+        "skipped": ", ".join(f"{why} {count:,}" for why, count in skipped.items() if count),
+        "pages that repeat another": verdict.duplicate_pages,
+        "not found (404 or 410)": verdict.gone,
+        "blocked by robots.txt": verdict.robots_blocked,
+        "left to fetch": verdict.pending,
+        "failed": verdict.failed,
+    }
+    lines += [f"  {label}: {value}" for label, value in details.items() if value]
+    lines += [f"    {url} ({why})" for url, why in list(verdict.failed_urls.items())[:_SHOWN_URLS]]
+    if verdict.failed > _SHOWN_URLS:
+        lines.append("    (the store's verdicts/ folder lists more)")
+    return list(map(printable, lines))

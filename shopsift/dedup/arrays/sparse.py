@@ -1,0 +1,155 @@
+"""Sets and pairs as sparse matrices and arrays."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+import numpy.typing as npt
+from pyarrow import cpu_count
+from scipy.sparse import csr_array
+
+from shopsift.dedup.arrays.sorted_keys import starts
+
+Ints: TypeAlias = npt.NDArray[np.integer[Any]]
+Floats: TypeAlias = npt.NDArray[np.floating[Any]]
+Bools: TypeAlias = npt.NDArray[np.bool_]
+Matrix: TypeAlias = Any
+Result = TypeVar("Result")
+
+_CHUNK = 25_000
+# Each holds a chunk in memory, and more would wait for the interpreter's lock. Arrow's count
+# follows OMP_NUM_THREADS, which is set where tasks run side by side.
+_THREADS = min(cpu_count(), 4)
+
+
+class Pairs(NamedTuple):
+    """Row numbers, pair by pair."""
+
+    left: Ints
+    right: Ints
+
+    def take(self, which: Ints | Bools | slice) -> "Pairs":
+        return Pairs(self.left[which], self.right[which])
+
+    def keys(self) -> Ints:
+        """One number for each pair, whichever way round it is."""
+        low = np.minimum(self.left, self.right).astype(np.int64)
+        return np.asarray(low << 32 | np.maximum(self.left, self.right))
+
+    def chunks(self) -> list[slice]:
+        """At least one, so that there is something to concatenate."""
+        return [slice(at, at + _CHUNK) for at in range(0, len(self.left) or 1, _CHUNK)]
+
+
+def in_threads(work: Callable[[slice], Result], chunks: list[slice]) -> list[Result]:
+    """NumPy and SciPy let other threads run while they compute."""
+    if len(chunks) < 2:
+        return list(map(work, chunks))
+    with ThreadPoolExecutor(_THREADS) as pool:
+        return list(pool.map(work, chunks))
+
+
+def union(parts: Iterable[Pairs]) -> Pairs:
+    """Each pair once, the lower row first, in order."""
+    keys = np.sort(np.concatenate([np.empty(0, np.int64), *(part.keys() for part in parts)]))
+    keys = keys[starts(keys)]
+    return Pairs((keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32))
+
+
+def pairs_from(pairs: Iterable[tuple[int, int]]) -> Pairs:
+    both: Any = np.fromiter(pairs, np.dtype((np.int32, 2)))
+    return Pairs(both[:, 0], both[:, 1])
+
+
+class Vocabulary:
+    """Numbers things in the order in which it meets them."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[Any, int] = defaultdict(count().__next__)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def column(self, values: Iterable[Hashable | None]) -> Ints:
+        """-1 for an empty value."""
+        return np.fromiter((self.numbers[each] if each else -1 for each in values), np.int32)
+
+    def matrix(self, rows: Iterable[Iterable[Hashable]]) -> Matrix:
+        """A one for each thing in a row. `widened` makes room for things that are met later."""
+        columns, ends = array("i"), array("q", [0])
+        for row in rows:
+            columns.extend(sorted(set(map(self.numbers.__getitem__, row))))
+            ends.append(len(columns))
+        index = np.int32 if len(columns) < 2**31 else np.int64
+        parts = np.ones(len(columns), np.float32), np.array(columns, index), np.array(ends, index)
+        return csr_array(parts, shape=(len(ends) - 1, len(self) or 1))
+
+    def widened(self, matrix: Matrix) -> Matrix:
+        matrix.resize(matrix.shape[0], len(self) or 1)
+        return matrix
+
+
+def column_counts(matrix: Matrix) -> Ints:
+    return np.bincount(matrix.indices, minlength=matrix.shape[1])
+
+
+def row_numbers(matrix: Matrix) -> Ints:
+    """Of each stored value."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+
+
+class Rows:
+    """Sums up figures that follow a matrix's stored values. An empty row gives 0."""
+
+    def __init__(self, matrix: Matrix) -> None:
+        self.numbers, self._count = row_numbers(matrix), matrix.shape[0]
+
+    def sum(self, values: Floats | Bools) -> Floats:
+        return np.bincount(self.numbers, values, self._count).astype(np.float32)
+
+    def max(self, values: Floats | Bools) -> Floats:
+        most = np.zeros(self._count, np.float32)
+        np.maximum.at(most, self.numbers, values.astype(np.float32))
+        return most
+
+
+def with_values(matrix: Matrix, values: Floats | Bools) -> Matrix:
+    return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)
+
+
+def rarity(matrix: Matrix) -> Floats:
+    """Each column's inverse document frequency, from near 0 to 1."""
+    # As if among a hundred more rows, so that a word that both of two offers have still counts.
+    rows = matrix.shape[0] + 100
+    return np.asarray(np.log(rows / np.maximum(column_counts(matrix), 1)) / np.log(rows / 1.0))
+
+
+def tf_idf(matrix: Matrix) -> Matrix:
+    """With rows of length one."""
+    weights, rows = rarity(matrix)[matrix.indices], row_numbers(matrix)
+    return with_values(matrix, weights / np.sqrt(np.bincount(rows, weights**2))[rows])
+
+
+def dots(matrix: Matrix, pairs: Pairs) -> Floats:
+    """The dot product of each pair's rows."""
+
+    def part(at: slice) -> Floats:
+        return np.asarray(matrix[pairs.left[at]].multiply(matrix[pairs.right[at]]).sum(axis=1))
+
+    return np.concatenate(in_threads(part, pairs.chunks()))
+
+
+def values_at(matrix: Matrix, rows: Ints, columns: Ints) -> Floats:
+    return np.asarray(matrix[rows, columns]) if len(rows) else np.empty(0, np.float32)
+
+
+def ranks(groups: Ints, scores: Floats) -> Ints:
+    """Each score's place in its group, from 0 for the highest."""
+    order = np.lexsort((-scores, groups))
+    places = np.empty(len(order), np.int64)
+    places[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return places

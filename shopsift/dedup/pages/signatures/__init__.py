@@ -1,0 +1,1 @@
+"""Page signatures, and the hash functions from which they are made."""

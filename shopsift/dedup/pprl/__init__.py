@@ -1,0 +1,1 @@
+"""Privacy-preserving record linkage: Bloom-filter encodings, and their join."""

@@ -1,0 +1,70 @@
+"""From the pairs that a join found to links, in one order whichever engine found them."""
+
+from collections.abc import Iterable, Sequence
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+from shopsift.dedup.pprl.p4join import Found, Vectors, lengths_of
+from shopsift.errors import InputError
+
+_FEW, _SAMPLE = 100, 5000
+
+
+class Links(NamedTuple):
+    """Row numbers, the most similar first, and then in the order of the rows."""
+
+    left: npt.NDArray[np.int32]
+    right: npt.NDArray[np.int32]
+    similarity: npt.NDArray[np.float64]
+
+
+class TooManyPairsError(InputError):
+    def __init__(self, most: int) -> None:
+        super().__init__(f"over {most:,} pairs are that similar: raise --threshold, or --max-pairs")
+
+
+def chance_level(left: Vectors, right: Vectors | None) -> float:
+    """How alike the closest two unrelated records may be, going by random pairs. 0 for a few."""
+    right = left if right is None else right
+    if min(len(left), len(right)) < _FEW:
+        return 0
+    chance = np.random.default_rng(0)
+    one, other = (side[chance.integers(len(side), size=_SAMPLE)] for side in (left, right))
+    similarity = lengths_of(one & other) / np.maximum(lengths_of(one | other), 1)
+    # Quantiles, which the few true pairs in the sample do not move.
+    middle, high = np.quantile(similarity, [0.5, NormalDist().cdf(2)])
+    return float(middle - (high - middle) / 2 * NormalDist().inv_cdf(1 / len(left) / len(right)))
+
+
+def gathered(pieces: Iterable[Found], most: int) -> Found:
+    kept, count = [np.empty((0, 3), np.int32)], 0
+    for piece in pieces:
+        kept.append(piece)
+        if (count := count + len(piece)) > most:
+            raise TooManyPairsError(most)
+    return np.concatenate(kept)
+
+
+def links_of(found: Found, left: Vectors, right: Vectors | None) -> Links:
+    a, b, overlaps = found.T
+    if right is None:
+        a, b, right = np.minimum(a, b), np.maximum(a, b), left
+    similarity = overlaps / (lengths_of(left)[a] + lengths_of(right)[b] - overlaps)
+    order = np.lexsort((b, a, -similarity))
+    return Links(a[order], b[order], similarity[order])
+
+
+def one_to_one(links: Links, left_ids: Sequence[str], right_ids: Sequence[str] | None) -> Links:
+    """Each link whose two ids no better link has taken. Within one list, an id is in one link."""
+    lefts = set[str]()
+    rights, right_ids = (lefts, left_ids) if right_ids is None else (set(), right_ids)
+    kept = []
+    for place, (a, b) in enumerate(zip(links.left, links.right, strict=True)):
+        if left_ids[a] not in lefts and right_ids[b] not in rights:
+            lefts.add(left_ids[a])
+            rights.add(right_ids[b])
+            kept.append(place)
+    return Links(links.left[kept], links.right[kept], links.similarity[kept])

@@ -1,1 +1,0 @@
-"""Linking two lists without showing them: Bloom-filter encodings, and their join."""

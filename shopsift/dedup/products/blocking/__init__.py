@@ -1,0 +1,1 @@
+"""Blocking, which proposes the pairs of offers that are worth scoring."""

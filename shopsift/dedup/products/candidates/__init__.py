@@ -1,1 +1,0 @@
-"""The pairs of offers that are worth scoring."""

@@ -1,0 +1,1 @@
+"""Clustering, which turns links and scored pairs into products."""

@@ -1,0 +1,65 @@
+"""What the user has said of pairs of offers. It overrules the rules and the model."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import combinations
+from operator import attrgetter
+
+from rapidfuzz import fuzz
+
+from shopsift.dedup.products.parsing.transliteration import plain
+from shopsift.dedup.products.record import Link, Reason, Record
+
+# Two offers' ids, the lower first -> whether they are one product.
+Decisions = Mapping[tuple[str, str], bool]
+NONE: Decisions = {}
+_MOST_RELINKED = 200
+
+
+def pair_of(one: str, other: str) -> tuple[str, str]:
+    return min(one, other), max(one, other)
+
+
+def decided_links(decisions: Decisions, records: Iterable[Record]) -> Iterator[Link]:
+    """For the pairs that are one product, and whose offers are both among the records."""
+    found = {each.offer_id: each for each in records}
+    for (left, right), same in decisions.items():
+        if same and left in found and right in found:
+            yield Link(Reason.REVIEW, found[left], found[right])
+
+
+def kept_apart(decisions: Decisions) -> dict[str, frozenset[str]]:
+    """For an offer's id, those that must not be in its product."""
+    apart = defaultdict[str, frozenset[str]](frozenset)
+    for (left, right), same in decisions.items():
+        if not same:
+            apart[left] |= {right}
+            apart[right] |= {left}
+    return dict(apart)
+
+
+def with_choices(
+    links: Iterable[Link], apart: Mapping[str, frozenset[str]], name_of: Callable[[str], str]
+) -> dict[Link, float]:
+    """Each link, with how much it is preferred among those of its kind.
+
+    A rule links a group from one offer to the rest. Where two of the group must part, any two may
+    be linked, the most alike first: so the others stay with the one that they resemble.
+    """
+    found = dict.fromkeys(links, 0.0)
+    stars = defaultdict[tuple[Reason, Record], list[Record]](list)
+    for link in found if apart else ():
+        stars[link.reason, link.left].append(link.right)
+    for (reason, hub), others in stars.items():
+        members = sorted({hub, *others}, key=attrgetter("offer_id"))
+        ids = {each.offer_id for each in members}
+        is_parted = any(not ids.isdisjoint(apart.get(each, ())) for each in ids)
+        if is_parted and reason is not Reason.REVIEW and len(members) <= _MOST_RELINKED:
+            for one, other in combinations(members, 2):
+                names = (plain(name_of(each.offer_id)) for each in (one, other))
+                found[Link(reason, one, other)] = 1 + fuzz.token_set_ratio(*names)
+    return found
+
+
+def offers_in(pairs: Iterable[tuple[str, str]]) -> list[str]:
+    return sorted({each for pair in pairs for each in pair})

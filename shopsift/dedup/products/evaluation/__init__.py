@@ -1,0 +1,1 @@
+"""Evaluation of a matching against known products."""

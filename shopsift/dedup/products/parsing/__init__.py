@@ -1,0 +1,1 @@
+"""Parsing of product titles into words, quantities, colours and codes."""

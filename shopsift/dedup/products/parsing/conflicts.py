@@ -1,0 +1,154 @@
+"""What keeps two offers apart, however alike they otherwise are."""
+
+import re
+from collections.abc import Iterator, Set
+from itertools import product
+from math import isclose
+from typing import NamedTuple
+
+from shopsift.dedup.products.parsing.attributes import ALWAYS_SAID, opposites
+from shopsift.dedup.products.parsing.quantities import PACK, SIZE, Quantity
+from shopsift.dedup.products.parsing.title import ParsedTitle, TermKind, kind_of
+
+# How far two shops' figures for one thing may differ: they round ounces and inches.
+_TOLERANCES = {
+    "g": 0.012,
+    "ml": 0.012,
+    "gb": 0.025,
+    "mm": 0.02,
+    "in": 0.02,
+    "%": 0,
+    PACK: 0,
+    SIZE: 0,
+}
+_DIGITS = re.compile(r"\d+")
+# A code so long is not shared by chance, and outweighs the lesser numbers in two names.
+TELLING_CODE = 7
+
+
+class Conflict(NamedTuple):
+    # Colour, size, code, model, edition, brand or variant.
+    kind: str
+    one: str
+    other: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.one} against {self.other}"
+
+
+def conflicts(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
+    if one.colours != other.colours:
+        yield from _rivals("colour", one.colours, other.colours)
+    if one.quantities and other.quantities and one.quantities != other.quantities:
+        yield from _sizes(one, other)
+    longest = longest_shared_code(one, other)
+    if one.codes and other.codes and one.codes != other.codes:
+        yield from _sibling_codes(one, other, longest)
+    if one.aspects != other.aspects or one.negations or other.negations:
+        yield from _variants(one, other)
+    if longest < TELLING_CODE:
+        yield from _models(one, other)
+        differ = one.brand and other.brand and one.brand != other.brand
+        if differ and not (_names_brand(one, other) or _names_brand(other, one)):
+            yield Conflict("brand", " ".join(one.brand), " ".join(other.brand))
+
+
+def _rivals(kind: str, ours: Set[str], theirs: Set[str]) -> Iterator[Conflict]:
+    """A name may leave some out."""
+    if not (ours <= theirs or theirs <= ours):
+        yield Conflict(kind, min(ours - theirs), min(theirs - ours))
+
+
+def _variants(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
+    for kind in sorted({each.kind for each in one.aspects ^ other.aspects}):
+        unsaid = {"none"} if kind in ALWAYS_SAID else set()
+        ours, theirs = ({a.value for a in each.aspects if a.kind == kind} for each in (one, other))
+        yield from _rivals("variant", ours or unsaid, theirs or unsaid)
+    yield from (Conflict("variant", *each) for each in opposites(one.words, other.words))
+    yield from (Conflict("variant", b, a) for a, b in opposites(other.words, one.words))
+
+
+def shared_codes(one: ParsedTitle, other: ParsedTitle) -> list[str]:
+    ours, theirs = one.unspaced, other.unspaced
+    return [c for c in one.codes if c in theirs] + [c for c in other.codes if c in ours]
+
+
+def longest_shared_code(one: ParsedTitle, other: ParsedTitle) -> int:
+    return max(map(len, shared_codes(one, other)), default=0) if one.codes or other.codes else 0
+
+
+def _names_brand(one: ParsedTitle, other: ParsedTitle) -> bool:
+    """One way is enough, since some shops give their supplier as the brand."""
+    said = "".join((*one.brand, *one.words))
+    initials = "".join(word[0] for word in one.brand)
+    return any(word[:4] in said or word == initials for word in other.brand)
+
+
+def _sibling_codes(one: ParsedTitle, other: ParsedTitle, longest_shared: int) -> Iterator[Conflict]:
+    for code, rival in product(_lone_codes(one, other), _lone_codes(other, one)):
+        is_sibling = _DIGITS.sub("0", code) == _DIGITS.sub("0", rival) and not code.isdigit()
+        if is_sibling and max(len(code), len(rival)) > longest_shared:
+            yield Conflict("code", code, rival)
+
+
+def _lone_codes(one: ParsedTitle, other: ParsedTitle) -> list[str]:
+    """Those that the other name has in no spacing, as "BHWD 129/1" has BHWD129."""
+    codes, words = [code for code in one.codes if code not in other.codes], other.words
+    if not codes:
+        return []
+    runs = {"".join(words[at : at + count]) for at in range(len(words)) for count in (1, 2, 3)}
+    return [code for code in codes if code not in runs]
+
+
+def _sizes(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
+    ours, theirs = one.quantities, other.quantities
+    is_one_a_pack = any(q.unit == PACK for q in ours) != any(q.unit == PACK for q in theirs)
+    for unit in sorted({q.unit for q in ours} & {q.unit for q in theirs} & _TOLERANCES.keys()):
+        left, right = (sorted(q for q in each if q.unit == unit) for each in (ours, theirs))
+        lone, rivals = _unsaid(left, right, other), _unsaid(right, left, one)
+        if lone and rivals:
+            yield _against(lone[-1], rivals[-1])
+        # Six bottles have the size of one in their name too.
+        elif is_one_a_pack and unit in ("g", "ml") and not _near(left[-1], right[-1].amount):
+            yield _against(left[-1], right[-1])
+
+
+def _against(one: Quantity, other: Quantity) -> Conflict:
+    return Conflict("size", one.in_words(), other.in_words())
+
+
+def _unsaid(ours: list[Quantity], theirs: list[Quantity], other: ParsedTitle) -> list[Quantity]:
+    # In "7/4 kg" only the last number has its unit.
+    bare = [float(word) for word in other.words if word.isdecimal() and len(word) < 5]
+    amounts = [each.amount for each in theirs] + bare
+    amounts += [number * 1000 for number in bare if ours[0].unit == "g"]
+    return [each for each in ours if not any(_near(each, amount) for amount in amounts)]
+
+
+def _near(quantity: Quantity, amount: float) -> bool:
+    return isclose(quantity.amount, amount, rel_tol=_TOLERANCES[quantity.unit])
+
+
+def _models(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
+    """ "iPhone 7" against "iPhone 8" or "iPhone 7 Plus"."""
+    for word, number in one.numbered:
+        if word in other.words[:-1]:
+            rival = other.words[other.words.index(word) + 1]
+            is_swapped = number not in other.words and rival not in one.words
+            # Numbers of very different lengths are a model and, say, a year.
+            if (
+                kind_of(rival) is TermKind.NUMBER
+                and is_swapped
+                and abs(len(rival) - len(number)) < 2
+            ):
+                yield Conflict("model", f"{word} {number}", f"{word} {rival}")
+    for longer, shorter in ((one, other), (other, one)):
+        for model, edition in longer.editions:
+            if model in shorter.words and not _says(shorter, edition):
+                yield Conflict("edition", f"{model} {edition}", model)
+
+
+def _says(meaning: ParsedTitle, edition: str) -> bool:
+    # A last XL has been read as a size.
+    sizes = [each.in_words().lower() for each in meaning.quantities]
+    return edition in sizes or edition in "".join(meaning.words)

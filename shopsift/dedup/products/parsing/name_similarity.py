@@ -1,0 +1,110 @@
+"""Comparing product names."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from rapidfuzz.distance import OSA, Indel
+
+from shopsift.dedup.products.parsing.transliteration import plain
+from shopsift.dedup.products.parsing.variant_words import marker_of
+
+# A number keeps its decimals and its minus, and `+` is a word: "1,5 l" is not "15 l", a -2.0 lens
+# is not a 2.0 one, and "S12+" is not "S12".
+_TOKEN = re.compile(r"(?:(?<!\S)-)?\d+(?:[.,]\d+)*|[^\W\d_]+|[+#]")
+_TYPOGRAPHY = (("×", "x"), ("−", "-"), ("ё", "е"), ("™", " "))
+_SIBLING_WORDS = {"large", "small", "suur", "väike"}
+_ENDING = "(?:ый|ий|ая|яя|ое|ее|ые|ие)"
+# Stores keep what this finds, to know offers again. So it stays as it is, and apart from the
+# matcher's longer list in `wording.colours`, which may grow.
+_COLOURS = {
+    "black": "must|ч[её]рн", "white": "valge|бел", "red": "punane|красн", "blue": "sinine|navy|син",
+    "green": "roheline|зел[её]н", "yellow": "kollane|ж[её]лт", "grey": "hall|gray|сер",
+    "brown": "pruun|коричнев", "pink": "roosa|розов", "beige": "beež|бежев",
+    "purple": "lilla|фиолетов", "orange": "oranž|оранжев",
+    "silver": "hõbedane|серебрист", "gold": "kuldne|золотой|золот",
+}  # fmt: skip
+# The Russian stem is last in each, so the ending is its.
+_COLOUR = re.compile(
+    r"\b(?=[{}])(?:{})\b".format(
+        "".join(
+            {word[0] for name, others in _COLOURS.items() for word in (name, *others.split("|"))}
+        ),
+        "|".join(f"(?P<{name}>{name}|{others}{_ENDING})" for name, others in _COLOURS.items()),
+    ),
+    re.IGNORECASE,
+)
+_SIMILAR = 0.9
+_SHORTEST_MISSPELT_WORD = 6
+
+
+def normal_name(name: str) -> str:
+    """The name's words and numbers in lower case, however they were spaced and punctuated."""
+    text = name.casefold().replace(",", ".")
+    if not text.isascii():
+        for written, usual in _TYPOGRAPHY:
+            text = text.replace(written, usual)
+        text = unicodedata.normalize("NFKC", text).casefold()
+    words = [word if word.isalpha() else _tokens(word) for word in text.split()]
+    return " ".join(filter(None, words))
+
+
+@lru_cache(maxsize=100_000)
+def _tokens(word: str) -> str:
+    return " ".join(_TOKEN.findall(word))
+
+
+def similar(left: str, right: str) -> bool:
+    """Whether two normal names share nine tenths of their characters."""
+    return Indel.normalized_similarity(left, right) >= _SIMILAR
+
+
+def same_but_for_spelling(left: str, right: str) -> bool:
+    """Whether two normal names differ only in spaces, diacritics or one slip.
+
+    Siblings differ in a number or a short word (`128`, `XL`, `Pro`), so those must be equal.
+    """
+    if left == right:
+        return True
+    if numbers_in(left) != numbers_in(right):
+        return False
+    left, right = _without_diacritics(left), _without_diacritics(right)
+    if left.replace(" ", "") == right.replace(" ", ""):
+        return True
+    ours, theirs = left.split(), right.split()
+    slips = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
+    if len(ours) != len(theirs) or len(slips) != 1:
+        return False
+    # In Estonian, -ga is "with" and -ta "without".
+    if {word[-2:] for word in slips[0]} == {"ga", "ta"}:
+        return False
+    return min(map(len, slips[0])) >= _SHORTEST_MISSPELT_WORD and OSA.distance(*slips[0]) == 1
+
+
+def could_be_renamed(old: str, new: str) -> bool:
+    """Whether one normal name may be an edit of the other: respelt, lengthened or shortened.
+
+    Not by a number or by a word such as `Zero` or `XL`, which is how siblings are named.
+    """
+    shorter, longer = sorted((set(old.split()), set(new.split())), key=len)
+    added = longer - shorter - {"uus", "new"}
+    is_edit = shorter <= longer and not any(map(_may_name_a_sibling, added))
+    return is_edit or same_but_for_spelling(old, new)
+
+
+def _may_name_a_sibling(word: str) -> bool:
+    is_long = word.isalpha() and len(word) > 3
+    return not is_long or word in _SIBLING_WORDS or bool(marker_of(plain(word)))
+
+
+def colours_in(text: str) -> list[str]:
+    """The colours that a text names, in English."""
+    return sorted({str(match.lastgroup) for match in _COLOUR.finditer(text)})
+
+
+def numbers_in(name: str) -> list[str]:
+    return [word for word in name.split() if word[-1].isdigit()]
+
+
+def _without_diacritics(name: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFD", name) if not unicodedata.combining(c))

@@ -1,0 +1,42 @@
+"""Words that make another product of a name, as `plain` spells them."""
+
+from functools import lru_cache
+
+from shopsift.dedup.products.parsing.word_forms import finder
+
+# Each marker -> its forms in Estonian, Russian and English. `-` stands for any letters.
+_EDITIONS = {
+    **{word: word for word in ("plus", "pro", "max", "mini", "maxi", "ultra", "air", "slim")},
+    **{word: word for word in ("compact", "deluxe", "premium", "xl", "xxl")},
+    "digital": "digitaledition",
+    "light": "light lite lait",
+    "junior": "junior kids",
+}
+WEARERS = {
+    "men": "men mens meeste- muzsk- herren",
+    "women": "women womens ladies naiste- zensk- damen",
+}
+_VARIANTS = {
+    "sugar-free": "zero suhkruvaba- suhkruta sugarfree sokeriton diet",
+    "lactose-free": "laktoosivaba- bezlaktozn- laktoositon",
+    "gluten-free": "gluteenivaba- bezgljuten- gluteeniton",
+    "alcohol-free": "alkoholivaba- bezalkogoln- alkoholfrei",
+    "decaf": "decaf- kofeiinivaba-",
+    "used": "used kasutatud refurbished renewed taastatud vosstanovlenn- utsenka",
+    "upgrade": "upgrade",
+    "cellular": "cellular",
+    "sharp": "#",
+    "refill": "refill taitepak- taide",
+    **WEARERS,
+}
+_ACCESSORIES = {
+    "case": "case cover sleeve -umbris kaaned -kott chehol nakladka hulle",
+    "protector": "protector kaitseklaas kaitsekile plenka",
+    "charger": "charger -laadija zarjadnoe",
+    "holder": "holder mount bracket strap -hoidik -kinnitus -rihm derzatel kronstein remesok",
+    "cleaning": "cleaning puhastuskomplekt",
+    "spare": "spare varuosa zapchast",
+}
+EDITIONS, ACCESSORIES = frozenset(_EDITIONS), frozenset(_ACCESSORIES)
+_MARKERS = _EDITIONS | _VARIANTS | _ACCESSORIES
+marker_of = lru_cache(maxsize=200_000)(finder(_MARKERS))

@@ -1,0 +1,1 @@
+"""Deterministic rules that link offers without the model."""

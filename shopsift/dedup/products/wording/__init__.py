@@ -1,1 +1,0 @@
-"""What an offer's name says: its words, quantities, colours and codes."""

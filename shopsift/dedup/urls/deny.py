@@ -1,0 +1,71 @@
+"""Addresses that a crawler should not ask for: a customer's actions, and files that are no pages.
+
+A shop may sell a cart or a basket, so such a word counts only where shops put the real thing.
+"""
+
+import re
+from functools import lru_cache
+from urllib.parse import unquote
+
+from shopsift.dedup.urls.patterns import url_parts
+
+_VERB = r"add|remove|delete|update|change|clear|lisa|eemalda|dobavit|добавить"
+_LISTS = r"""
+    cart | shopping[-_]?cart | basket | ostukorv | korzina | корзина | wish[-_]?list | soovikorv
+    | soovinimekiri | lemmikud | favou?rites | izbrannoe | избранное | compare | product_compare
+    | products-comparison | vordlus | võrdlus | sravnenie | сравнение
+"""
+_ACCOUNT = r"""
+    log[-_]?in | log[-_]?out | sign[-_]?(?:in|out|up) | register | registreeru | logi[-_]?sisse
+    | logi[-_]?v[aä]lja | sisselogimine | vhod | вход | vyhod | выход | registratsiya | регистрация
+    | auth | account | kassa | order | quick-order | password-recovery | lost-password
+"""
+_END = r"(?:\.(?:php|html?|aspx?|js))?/?$"
+_ROOT = r"^(?:/index\.php)?(?:/[a-z]{2}(?:[-_][a-z]{2})?|/est|/rus|/eng)?"
+_ROOT += r"(?:/shop|/store|/e?-?pood|/personal)?/"
+_ACTION_PATH = re.compile(
+    rf"""
+    {_ROOT} (?: {_LISTS} | {_ACCOUNT} ) {_END}
+    | {_ROOT} (?: checkouts? | my-account | minu-konto | customer/account | wp-admin
+                | wishlist | account/(?:register|addresses|orders) | cdn-cgi ) (?:/|$)
+    | {_ROOT} cart/\d+:\d
+    | /(?: {_LISTS} ) (?:/index)? [/_-] (?: {_VERB} ) (?: /|{_END} )
+    | /(?: add[-_]?to[-_]?(?:{_LISTS}) | lisa[-_](?:ostu|soovi)?korvi ) (?: /|{_END} )
+    | /(?: wp-login | login | logout | checkout ) {_END}
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_ACTION_PARAMETER = re.compile(
+    rf"""
+    (?: (?:{_VERB}) [-_]? (?:to|from|2)? [-_]? (?:{_LISTS}) [\w-]* | remove_item | wc-ajax
+        | _wpnonce | lisa[-_]?(?:ostu)?korvi | log[-_]?out ) (?:=|$)
+    | route= (?: checkout/ | account/ | affiliate/ | product/compare )
+    | (?: controller | main_page | dispatch | view | module ) =
+      (?: {_LISTS} | {_ACCOUNT} | authentication | my-?account | checkout | blockwishlist )
+      (?: $ | \. )
+    | (?: action | act | do | task | fnc ) = (?: [\w-]*[-_.] )?
+      (?: {_VERB} | add_product | add2\w+ | addto\w+ | add[-_]to[-_]\w+ | buy | buy_now | tobasket
+          | log[-_]?in | log[-_]?out | register ) (?: $ | [-_]product$ )
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_FILE = re.compile(
+    r"""\.(?: jpe?g | png | gif | webp | avif | svg | ico | bmp | tiff? | pdf | docx? | xlsx?
+        | pptx? | odt | ods | zip | rar | 7z | gz | tar | exe | msi | dmg | apk | mp[34] | m4[av]
+        | avi | mov | webm | wav | ogg | css | woff2? | ttf | eot | dwg )$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+@lru_cache(maxsize=4096)
+def is_action(key: str) -> bool:
+    """Whether the address is a cart, a login, a wish list, or something done to one."""
+    _, path, parameters = url_parts(key)
+    return any(_ACTION_PARAMETER.match(unquote(each)) for each in parameters) or bool(
+        _ACTION_PATH.search(unquote(path))
+    )
+
+
+def is_file(key: str) -> bool:
+    """Whether the address names a picture, a document or the like."""
+    return bool(_FILE.search(url_parts(key).path))

@@ -1,0 +1,1 @@
+"""Rules for DUST, different URLs with similar text, learned while a site is crawled."""

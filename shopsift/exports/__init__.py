@@ -1,0 +1,1 @@
+"""Writers that turn the catalogue's tables into files."""

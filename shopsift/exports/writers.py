@@ -1,0 +1,72 @@
+"""Writing a table as JSON Lines, JSON, CSV, xlsx or Parquet."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from shopsift.errors import ExportError, first_line
+from shopsift.exports.spreadsheets import write_csv, write_xlsx
+from shopsift.records import as_text
+from shopsift.store.fs.atomic import replacing
+
+EXTENSIONS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".json")
+
+
+def check_target(path: Path, *, also: tuple[str, ...] = ()) -> None:
+    """Refuse at once a file that could not be written after hours of crawling."""
+    endings = (*EXTENSIONS, *also)
+    if path.suffix.lower() not in endings:
+        raise ExportError(f"cannot tell the format of {path}: end it in {', '.join(endings)}")
+    if not path.parent.is_dir():
+        raise ExportError(f"cannot write {path}: there is no folder {path.parent}")
+
+
+def write_file(table: pa.RecordBatchReader, path: Path, *, separator: str = ",") -> int:
+    """Write the format that the extension names, whole or not at all. Return the rows written."""
+    check_target(path)
+    extension, count = path.suffix.lower(), 0
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        nonlocal count
+        for batch in table:
+            count += len(batch)
+            yield batch
+
+    rows = (row for batch in batches() for row in batch.to_pylist())
+    try:
+        with replacing(path) as draft, draft.open("wb") as file:
+            if extension == ".parquet":
+                with pq.ParquetWriter(file, table.schema, compression="zstd") as writer:
+                    for batch in batches():
+                        writer.write_batch(batch)
+            elif extension == ".xlsx":
+                write_xlsx(table.schema.names, rows, file)
+            elif extension in (".csv", ".tsv"):
+                write_csv(
+                    table.schema.names, rows, file, "\t" if extension == ".tsv" else separator
+                )
+            else:
+                (write_json_lines if extension == ".jsonl" else _write_json)(rows, file)
+    except OSError as error:
+        raise ExportError(f"cannot write {path}: {first_line(error)}") from error
+    return count
+
+
+def write_json_lines(rows: Iterator[dict[str, Any]], file: BinaryIO) -> None:
+    for row in rows:
+        file.write(_json(row) + b"\n")
+
+
+def _write_json(rows: Iterator[dict[str, Any]], file: BinaryIO) -> None:
+    file.write(b"[")
+    for number, row in enumerate(rows):
+        file.write((b",\n" if number else b"\n") + _json(row))
+    file.write(b"\n]\n")
+
+
+def _json(row: dict[str, Any]) -> bytes:
+    return json.dumps(row, ensure_ascii=False, default=as_text).encode()

@@ -1,0 +1,26 @@
+"""What one source says of one field."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import NamedTuple
+
+from lxml.etree import _Element as Element
+
+FIELDS = (
+    "name", "price", "regular_price", "currency", "sku", "mpn", "gtin", "brand", "availability",
+    "image_url", "category", "description",
+)  # fmt: skip
+
+
+class Candidate(NamedTuple):
+    field: str
+    value: str | Decimal
+    source: str
+    # Where the page shows it, if it does.
+    element: Element | None = None
+    # Why it is not to be taken, such as "unit price". It is kept for `--explain`.
+    objection: str | None = None
+
+
+def first_taken(claims: Iterable[Candidate], field: str) -> Candidate | None:
+    return next((each for each in claims if each.field == field and not each.objection), None)

@@ -1,0 +1,1 @@
+"""Extraction from the page as a visitor sees it, for pages that lack markup."""

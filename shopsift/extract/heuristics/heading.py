@@ -1,0 +1,60 @@
+"""The element that names what a page is about."""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+
+from lxml.etree import _Element as Element
+
+from shopsift.extract.html.document import Document
+from shopsift.extract.html.tiles import leads_away, names_of
+from shopsift.extract.values.text import text_of
+
+_WORD = re.compile(r"\w+")
+_TITLE_NAME = re.compile(r"(?:product|item|goods|toote)\S*(?:title|name|heading|nimi)|page-title")
+
+
+def find_heading(
+    document: Document, name: str | None, pieces: Iterable[tuple[str, Element]]
+) -> Element | None:
+    """The heading that says most of what the title, or the marked-up `name`, says.
+
+    Failing any heading, one of the `pieces` of text that repeats the title.
+    """
+    titles = [
+        each.lower() for each in (name, document.meta.get("og:title"), document.title) if each
+    ]
+    wanted = [words for title in titles if (words := set(_WORD.findall(title)))]
+    shop = document.meta.get("og:site_name", "").lower()
+
+    def fit(element: Element) -> float:
+        text = text_of(element).lower()
+        own = set(_WORD.findall(text)) if len(text) < 500 else set()
+        if not own or text == shop:
+            return -1
+        # Titles add the shop's name and slogans, so it matters more that the heading is in one.
+        shared = [(len(own & title), len(title)) for title in wanted]
+        return max((n / len(own) * 0.6 + n / size * 0.4 for n, size in shared), default=0)
+
+    def best(elements: Iterable[Element], least: float) -> Element | None:
+        ranked = sorted(((fit(each), each) for each in elements), key=lambda pair: -pair[0])
+        fitting = islice((each for score, each in ranked if score >= least), 10)
+        return next((each for each in fitting if not _is_a_link(each, document)), None)
+
+    for tags, least in ((("h1",), 0.55), (("h2", "h3"), 0.65), (("h1",), 0)):
+        if (found := best(islice(document.root.iter(*tags), 60), least)) is not None:
+            return found
+    title = " ".join(titles)
+    repeats = (
+        owner
+        for text, owner in pieces
+        if len(text) > 3 and text.lower() in title and owner.tag not in ("title", "a", "li")
+    )
+    return best(sorted(islice(repeats, 50), key=lambda e: not _TITLE_NAME.search(names_of(e))), 0.7)
+
+
+def _is_a_link(element: Element, document: Document) -> bool:
+    anchors = [*element.iterancestors("a")]
+    # A brand may be a link inside the heading. A tile's or a logo's link is all of it.
+    anchors += [a for a in element.iter("a") if text_of(a) == text_of(element)]
+    return any(leads_away(anchor, document) for anchor in anchors)

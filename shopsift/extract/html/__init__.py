@@ -1,0 +1,1 @@
+"""An HTML page and its parts: its text blocks, product tiles and links."""

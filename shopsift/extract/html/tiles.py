@@ -1,0 +1,82 @@
+"""Telling the blocks that show other products from the page's own."""
+
+import re
+from functools import lru_cache
+from itertools import islice
+
+from lxml.etree import _Element as Element
+
+from shopsift.dedup.urls.deny import is_action, is_file
+from shopsift.extract.html.document import Document
+
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|_+|-{2,}")
+OTHERS = re.compile(
+    r"related|similar|recommend(?!\S*price)|up-?sell|cross-?sell|accessories|recently|sponsor"
+    r"|also-(?:bought|viewed|like)"
+)
+_TITLE = re.compile(r"title|name|nimi")
+_NOT_A_PRODUCT = re.compile(r"brand|seller|vendor|manuf|logo")
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5")
+_MOST_LINKS, _MOST_ELEMENTS = 12, 150
+
+
+def names_of(element: Element) -> str:
+    """An element's classes and id, in lower case with hyphens between words."""
+    return _plain_names(element.get("class", ""), element.get("id", ""))
+
+
+@lru_cache(maxsize=4096)
+def _plain_names(classes: str, identifier: str) -> str:
+    # A class with a colon, as in Tailwind's `before:block`, is a condition and no name.
+    names = (name for name in f"{classes} {identifier}".split() if ":" not in name)
+    return _CAMEL.sub("-", " ".join(names)).lower()
+
+
+def holds_others(element: Element) -> bool:
+    """Whether a block is named as one of related products."""
+    return OTHERS.search(names_of(element)) is not None
+
+
+def leads_away(anchor: Element, document: Document) -> bool:
+    """Whether a link goes to another page, rather than to a picture, the cart or this page."""
+    href = anchor.get("href", "")
+    key = document.key_of(href) if href and not href.startswith("#") else None
+    return bool(key and key not in document.own_keys and not is_file(key) and not is_action(key))
+
+
+def tile_link(block: Element, document: Document) -> Element | None:
+    """The link that makes a block another product's tile.
+
+    That is a link around all of it; or one from both a picture and some text; or one from a title,
+    where the block has a picture or a twin.
+    """
+    anchors = list(islice(block.iter("a"), _MOST_LINKS + 1))
+    if not 0 < len(anchors) <= _MOST_LINKS or any(
+        True for _ in islice(block.iter(), _MOST_ELEMENTS, _MOST_ELEMENTS + 1)
+    ):
+        return None
+    pictured = {a.get("href") for a in anchors if _has_picture(a)}
+    for anchor in anchors:
+        pieces = sum(bool(text.strip()) for text in anchor.itertext())
+        if anchor is block:
+            is_tile = pieces > 1 or _has_picture(block)
+        else:
+            titled = _is_title(anchor) and (_has_picture(block) or _has_twin(block))
+            is_tile = pieces > 0 and (anchor.get("href") in pictured or titled)
+        if is_tile and leads_away(anchor, document) and not _NOT_A_PRODUCT.search(names_of(anchor)):
+            return anchor
+    return None
+
+
+def _has_picture(element: Element) -> bool:
+    return next(element.iter("img"), None) is not None
+
+
+def _has_twin(block: Element) -> bool:
+    beside = (each for each in (block.getprevious(), block.getnext()) if each is not None)
+    return any((e.tag, e.get("class")) == (block.tag, block.get("class")) for e in beside)
+
+
+def _is_title(anchor: Element) -> bool:
+    near = (anchor, *anchor[:3], *islice(anchor.iterancestors(), 1))
+    return any(each.tag in _HEADINGS or _TITLE.search(names_of(each)) for each in near)

@@ -1,0 +1,1 @@
+"""Parsers of the values that shops publish: prices, codes and text."""

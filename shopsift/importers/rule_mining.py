@@ -1,0 +1,74 @@
+"""Learning URL rules from the pages of an archive, as a crawl would have."""
+
+from collections import Counter
+from functools import partial
+from urllib.parse import urljoin
+
+from shopsift.dedup.urls.canonical import canonical_key, shop_of
+from shopsift.dedup.urls.dust.learner import DustLearner
+from shopsift.dedup.urls.dust.rule import UrlRule
+from shopsift.dedup.urls.patterns import site_of
+from shopsift.dedup.urls.summaries import LinkSummary
+from shopsift.errors import ShopsiftError
+from shopsift.extract.html.links import links_of
+from shopsift.importers.entries import ReadOptions
+from shopsift.importers.opening import Source
+from shopsift.importers.pages.stored_pages import StoredPage, pages_in, reading_of, warc_records
+from shopsift.ingest.page_summary import summarise_page
+from shopsift.records import now
+from shopsift.store.folder import Store
+from shopsift.store.journal.kv import JsonTable, connect
+from shopsift.store.url_rules import read_lessons
+
+
+class RuleMiner:
+    """Starts from the store's rules, so the archive can also refute those."""
+
+    def __init__(self, store: Store, hints: ReadOptions) -> None:
+        self.counts = Counter[str]()
+        self._store, self._hints = store, hints
+        self._database = connect(None)
+        self._sites: dict[str, DustLearner] = {}
+        self._shops: dict[str, DustLearner] = {}
+
+    def read(self, source: Source) -> None:
+        """Damage raises an error, after the pages before it."""
+        for record, url in warc_records(source):
+            http = record.http_headers
+            location = (
+                http and http.get_statuscode().startswith("3") and http.get_header("Location")
+            )
+            try:
+                if location:
+                    self._redirect(canonical_key(url), canonical_key(urljoin(url, location)))
+                for page in pages_in(record, url, None):
+                    self._page(page)
+            except (ShopsiftError, ValueError):
+                self.counts["unreadable"] += 1
+
+    def rules(self) -> dict[str, list[UrlRule]]:
+        return {
+            shop: [rule for rule in dust.rules.values() if rule.shop == shop]
+            for shop, dust in self._shops.items()
+        }
+
+    def _page(self, page: StoredPage) -> None:
+        reading = reading_of(page, self._hints)
+        key = canonical_key(reading.document.url)
+        look = summarise_page(reading.document, reading.offers(), links_of(reading.document))
+        self._dust(key).saw(LinkSummary(key), look)
+        self.counts["pages"] += 1
+
+    def _redirect(self, key: str, target: str) -> None:
+        if site_of(key) == site_of(target):
+            self._dust(key).saw_redirect(LinkSummary(key), target)
+
+    def _dust(self, key: str) -> DustLearner:
+        shop, site = shop_of(key), site_of(key)
+        if site not in self._sites:
+            tables = partial(JsonTable, self._database, owner=site)
+            self._sites[site] = DustLearner(tables, now().date(), lambda: None)
+        if shop not in self._shops:
+            self._shops[shop] = self._sites[site]
+            self._shops[shop].remember(read_lessons(self._store, shop).rules)
+        return self._shops[shop]

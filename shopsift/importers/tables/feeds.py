@@ -1,0 +1,230 @@
+"""Tables whose rows name their own fields: JSON, JSON Lines, Parquet and Google Merchant XML."""
+
+import io
+import json
+import re
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+import ijson
+import pyarrow as pa
+import pyarrow.parquet as pq
+from lxml import etree
+
+from shopsift.errors import InputError, first_line
+from shopsift.importers.entries import Entry, ReadOptions
+from shopsift.importers.opening import Source, lines_of
+from shopsift.importers.tables import columns
+from shopsift.importers.tables.rows import Row, cells_of, row_entries
+
+MAX_NESTING = 50
+_MOST_VALUES_IN_A_ROW = 100_000
+_SAMPLE_ROWS = 100
+_OTHER_LISTS = (
+    "categories",
+    "brands",
+    "tags",
+    "currencies",
+    "filters",
+    "facets",
+    "links",
+    "errors",
+)
+_INNER_VALUES = ("name", "amount", "value", "url", "src", "@value")
+
+# A row's place, and its fields or what is wrong with it.
+Placed = tuple[str, Any]
+
+
+def _json_lines(source: Source, encoding: str | None) -> Iterator[Placed]:
+    with source.text(encoding) as file:
+        for number, line in enumerate(lines_of(file), start=1):
+            if line.strip():
+                try:
+                    yield f"line {number}", json.loads(line, parse_float=Decimal, strict=False)
+                except (ValueError, RecursionError) as error:
+                    yield f"line {number}", InputError(f"it is not JSON: {first_line(error)[:60]}")
+
+
+def _json(source: Source, encoding: str | None) -> Iterator[Placed]:
+    """The first list of objects in the file: all of it, or under a key such as `products`."""
+    with source.text(encoding) as file:
+        try:
+            yield from _json_objects(_AsUtf8(file))
+        except ijson.JSONError as error:
+            raise InputError(f"it is cut off or is not JSON: {first_line(error)}") from error
+
+
+def _parquet(source: Source, encoding: str | None) -> Iterator[Placed]:
+    try:
+        with source.path.open("rb") as raw, pq.ParquetFile(raw) as file:
+            rows = (row for batch in file.iter_batches(1000) for row in batch.to_pylist())
+            for number, row in enumerate(rows, start=1):
+                source.position = source.path.stat().st_size * number // file.metadata.num_rows
+                yield f"row {number}", row
+    except (OSError, ValueError, OverflowError, pa.ArrowException) as error:
+        raise InputError(f"it is no whole Parquet file: {first_line(error)}") from error
+
+
+def _merchant(source: Source, encoding: str | None) -> Iterator[Placed]:
+    """RSS or Atom."""
+    # libxml2 stops by itself at 256 levels, and at 10 MB of text in one element.
+    options: dict[str, Any] = {"resolve_entities": False, "no_network": True, "load_dtd": False}
+    with source.binary() as file:
+        while file.peek(1)[:1] in (b" ", b"\t", b"\r", b"\n"):
+            file.read(1)
+        try:
+            for _, item in etree.iterparse(file, tag=("{*}item", "{*}entry"), **options):
+                dtd = item.getroottree().docinfo.internalDTD
+                if dtd is not None and next(dtd.iterentities(), None) is not None:
+                    raise InputError("it declares XML entities, which are not read")
+                yield f"line {item.sourceline}", _merchant_fields(item)
+                item.clear()
+                while (earlier := item.getprevious()) is not None:
+                    item.getparent().remove(earlier)
+        except etree.XMLSyntaxError as error:
+            raise InputError(f"it is cut off or is not XML: {first_line(error)}") from error
+
+
+OBJECT_READERS = {"jsonl": _json_lines, "json": _json, "parquet": _parquet, "xml": _merchant}
+
+
+def flat_rows(objects: Iterator[Placed]) -> Iterator[tuple[str, dict[str, Any] | str]]:
+    """Each row's place, and its cells by their headings or what is wrong with it."""
+    for place, each in _with_variants(objects):
+        if isinstance(each, Mapping):
+            yield place, _flat(each)
+        else:
+            yield place, str(each) if isinstance(each, InputError) else "it is not an object"
+
+
+def _merchant_fields(item: Any) -> dict[str, str]:
+    fields: dict[str, str] = {}
+    for child in item.iterchildren("{*}*"):
+        # Atom has a link in an attribute. Delivery and instalments have prices in elements of
+        # theirs.
+        text = (child.text or "").strip() or child.get("href", "")
+        if text:
+            fields.setdefault(etree.QName(child).localname.lower(), text)
+    if "id" in fields:
+        fields.setdefault("sku", fields["id"])
+    return fields
+
+
+def feed_entries(kind: str, source: Source, hints: ReadOptions) -> Iterator[Entry]:
+    @lru_cache(maxsize=256)
+    def columns_of(keys: tuple[str, ...]) -> dict[str, list[int]]:
+        return columns.recognise(keys, hints.columns)
+
+    def rows() -> Iterator[Row]:
+        """Rows may each have other keys, so the table is refused only once many had no name."""
+        seen: dict[str, None] = {}
+        held: list[Row] | None = []
+        for place, flat in flat_rows(OBJECT_READERS[kind](source, hints.encoding)):
+            row = Row(place, flat)
+            if isinstance(flat, dict):
+                row = Row(place, cells_of(list(flat.values()), list(flat), columns_of(tuple(flat))))
+                seen |= dict.fromkeys(flat) if held is not None else {}
+            if held is None:
+                yield row
+                continue
+            held.append(row)
+            found = columns_of(tuple(seen))
+            if found.keys() >= {"name", *hints.columns} or len(held) >= _SAMPLE_ROWS:
+                columns.check(list(seen), found, hints.columns)
+                yield from held
+                held = None
+        if held is not None:
+            if not held:
+                raise InputError("it has no list of offers")
+            if not seen:
+                yield from held  # No row could be read, and each says why.
+            columns.check(list(seen), columns_of(tuple(seen)), hints.columns)
+
+    return row_entries(rows(), hints, "." if kind == "xml" else None)
+
+
+def _with_variants(objects: Iterator[Placed]) -> Iterator[Placed]:
+    """A product with a list of priced `variants`, as Shopify's JSON has them, is a row for each."""
+    for place, each in objects:
+        variants = each.get("variants") if isinstance(each, Mapping) else None
+        if not (
+            isinstance(variants, list)
+            and variants
+            and all(isinstance(v, Mapping) and "price" in v for v in variants)
+        ):
+            yield place, each
+            continue
+        for variant in variants:
+            own = {key: value for key, value in variant.items() if key not in ("title", "name")}
+            yield (
+                place,
+                {**each, **own, "option3 value": variant.get("title") or variant.get("name")},
+            )
+
+
+def _flat(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Nested values as `brand.name`, and under their parent's name where that is what they are."""
+    flat: dict[str, Any] = {}
+    for key, value in fields.items():
+        if isinstance(value, list):
+            # Scrapy's item loaders wrap every value in a list.
+            is_path = columns.recognise([key], {}).keys() == {"category"}
+            texts = [each.get("name") if isinstance(each, Mapping) else each for each in value]
+            value = (
+                " > ".join(map(str, filter(None, texts))) if is_path else next(iter(value), None)
+            )
+        if not isinstance(value, Mapping):
+            flat[key] = None if isinstance(value, list) else value
+            continue
+        inner = {k: v for k, v in value.items() if not isinstance(v, list | Mapping)}
+        flat |= {f"{key}.{name}": each for name, each in inner.items()}
+        if key == "offers":
+            flat = inner | flat  # As schema.org has them.
+        else:
+            flat[key] = next((inner[name] for name in _INNER_VALUES if name in inner), None)
+    return flat
+
+
+def _json_objects(file: "_AsUtf8") -> Iterator[Placed]:
+    """Built from the parser's events, so that one row at a time is in memory."""
+    depth = number = size = 0
+    builder, row_depth, previous, passed_over = None, 0, "", False
+    for event, value in ijson.basic_parse(file):
+        if event == "map_key" and depth == 1:
+            passed_over = value.lower() in _OTHER_LISTS
+        if event == "start_map" and not (row_depth or passed_over) and previous == "start_array":
+            row_depth = depth
+        if builder is None and row_depth and event != "end_array":
+            builder, size = ijson.ObjectBuilder(), 0
+        depth += event.startswith("start") - event.startswith("end")
+        size, previous = size + 1, event
+        if depth > MAX_NESTING:
+            raise InputError(f"it is nested more than {MAX_NESTING} deep")
+        if depth < row_depth:
+            return
+        if builder is not None:
+            if size > _MOST_VALUES_IN_A_ROW:
+                raise InputError(f"item {number + 1} has more than {_MOST_VALUES_IN_A_ROW} values")
+            builder.event(event, value)
+            if depth == row_depth:
+                number += 1
+                yield f"item {number}", builder.value
+                builder = None
+
+
+class _AsUtf8:
+    """Text for the JSON parser, with `null` for the `NaN` that Python writes for an empty cell."""
+
+    def __init__(self, file: io.TextIOBase) -> None:
+        self._file = file
+
+    def read(self, size: int) -> bytes:
+        text = self._file.read(size)
+        while text.endswith(('"', ":", " ", "N", "a")) and len(text) < 2 * size:
+            text += (more := self._file.read(1))
+            if not more:
+                break
+        return re.sub(r'(?<!\\)": ?NaN\b', '":null', text).encode("utf-8", "replace")

@@ -1,0 +1,157 @@
+"""From a table's rows to offers, whatever format the table came in."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from decimal import Decimal
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from xxhash import xxh3_64_hexdigest
+
+from shopsift.dedup.urls.canonical import canonical_key, shop_of
+from shopsift.errors import InputError
+from shopsift.extract.values.codes import gtin_of
+from shopsift.extract.values.prices import home_currency, read_currency
+from shopsift.importers.entries import Entry, ReadOptions
+from shopsift.importers.tables import values
+from shopsift.importers.tables.columns import currency_in
+from shopsift.importers.tables.variants import Variants
+from shopsift.records import MAX_DESCRIPTION, MAX_TEXT, Offer, now
+
+_SAMPLE_ROWS = 1000
+_PRICES = ("sale_price", "price", "regular_price")
+
+
+class Row(NamedTuple):
+    place: str
+    # Field -> its cell, or why the row could not be read at all.
+    cells: dict[str, Any] | str
+
+
+def cells_of(
+    row: Sequence[Any], headings: Sequence[Any], columns: Mapping[str, list[int]]
+) -> dict[str, Any]:
+    """Each field's first cell that has something in it. A field with a column is always there."""
+    cells: dict[str, Any] = {"digest": xxh3_64_hexdigest(repr(list(row)).encode())}
+    for field, places in columns.items():
+        at = next((at for at in places if at < len(row) and row[at] not in (None, "")), None)
+        cells[field] = None if at is None else row[at]
+        if at is not None and field in _PRICES and (sign := currency_in(headings[at])):
+            cells["heading_currency"] = sign
+    return cells
+
+
+def row_entries(
+    rows: Iterator[Row], hints: ReadOptions, mark: str | None = None
+) -> Iterator[Entry]:
+    """`mark` is the decimal mark that the file's form suggests. Its prices outweigh that."""
+    sample: list[Row] = []
+    failure = None
+    try:
+        sample.extend(islice(rows, _SAMPLE_ROWS))
+    except InputError as error:
+        failure = error  # The rows before it are whole.
+    cells = [row.cells for row in sample if isinstance(row.cells, dict)]
+    prices = (each.get(field) for each in cells for field in _PRICES)
+    reader = _RowReader(
+        currency=hints.currency,
+        time=hints.time or now(),
+        mark=hints.decimal or values.decimal_mark(prices) or mark,
+        day_first=values.days_come_first(each.get("date") for each in cells),
+    )
+    if cells and not any(field in each for each in cells for field in _PRICES):
+        yield Entry(
+            place="headings", note="no column holds prices: choose one with --column price=HEADING"
+        )
+    variants = Variants()
+    for place, row in chain(sample, rows):
+        entry = Entry(place=place, is_row=True)
+        if isinstance(row, str):
+            entry.problem = row
+        elif (whole := variants.complete(row)) is None:
+            continue
+        else:
+            reader.fill(entry, whole)
+        yield entry
+    if failure:
+        raise failure
+
+
+class _RowReader(NamedTuple):
+    currency: str | None
+    time: datetime
+    mark: str | None
+    day_first: bool | None
+
+    def fill(self, entry: Entry, cells: dict[str, Any]) -> None:
+        entry.digest = cells["digest"]
+        entry.id = values.read_text(cells.get("id"))
+        shop = values.read_text(cells.get("shop"), 200)
+        entry.shop = shop and values.read_shop(shop)
+        try:
+            if values.read_text(cells.get("date")):
+                entry.time = values.read_sighting(cells["date"], day_first=self.day_first)
+            offer = self._offer(entry, cells)
+            entry.offers = [replace(offer, gtin=gtin_of(offer))]
+        except InputError as error:
+            entry.problem = str(error)
+
+    def _prices(self, entry: Entry, cells: dict[str, Any]) -> list[Decimal | None]:
+        """The sale price if it holds, the price, and the regular price."""
+        others = [values.read_price(cells.get(field), self.mark) for field in _PRICES[1:]]
+        try:
+            sale = values.read_price(cells.get("sale_price"), self.mark)
+        except InputError as error:
+            if not any(others):
+                raise
+            entry.problem, sale = f"{error}; left out", None
+        usual = next(filter(None, others), None)
+        holds = values.is_within(entry.time or self.time, cells.get("sale_period"))
+        return [sale if sale and (not usual or (holds and sale < usual)) else None, *others]
+
+    def _offer(self, entry: Entry, cells: dict[str, Any]) -> Offer:
+        def text(field: str, limit: int = MAX_TEXT) -> str | None:
+            return values.read_text(cells.get(field), limit)
+
+        def or_none(field: str, read: Callable[..., str | None], *more: str) -> str | None:
+            """A bad code or address costs the offer that field, and not its price."""
+            try:
+                return read(cells.get(field), *more)
+            except InputError as error:
+                entry.problem = f"{error}; left out"
+                return None
+
+        name = text("name")
+        if name is None:
+            raise InputError("it has no name")
+        prices = self._prices(entry, cells)
+        price = next(filter(None, prices), None)
+        url = or_none("url", values.read_address)
+        host = shop_of(canonical_key(url)) if url else None
+        entry.shop = entry.shop or host
+        written = (text(field) or "" for field in ("currency", *_PRICES, "heading_currency"))
+        currencies = (read_currency(each, entry.shop or "") for each in written if _has_sign(each))
+        currency = next(filter(None, currencies), None) or self.currency
+        return Offer(
+            url=url,
+            name=name,
+            brand=text("brand", 200),
+            description=text("description", MAX_DESCRIPTION),
+            category=text("category"),
+            **{f: or_none(f, values.read_number_code, f) for f in ("sku", "mpn", "gtin")},  # type: ignore[arg-type]
+            price=price,
+            regular_price=max(
+                (each for each in prices if each and price and each > price), default=None
+            ),
+            currency=currency or (price and home_currency(entry.shop or "")) or None,
+            availability=values.read_stock(cells.get("availability")),
+            image_url=or_none("image_url", values.read_address),
+            language=(text("language") or "")[:2].lower() or None,
+            price_source="table" if price else None,
+            sku_source="table" if text("sku") else None,
+        )
+
+
+def _has_sign(text: str) -> bool:
+    return bool(text.strip("0123456789., "))

@@ -1,0 +1,220 @@
+"""A table's cells as values. What cannot be read with certainty raises, naming the cause."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+from shopsift.dedup.urls.canonical import canonical_key, shop_of
+from shopsift.errors import AddressError, InputError
+from shopsift.extract.heuristics.labelled_values import stock_in
+from shopsift.extract.values.codes import read_availability, read_code, read_gtin
+from shopsift.extract.values.prices import MONEY, read_amount
+from shopsift.extract.values.text import clean
+from shopsift.records import MAX_TEXT, MAX_URL_LENGTH, now
+
+_EMPTY = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"}
+_SCIENTIFIC = re.compile(r"(\d)(?:[.,](\d+))?[eE]\+?(\d{1,2})")
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")
+_PLAIN_PRICE = re.compile(r"[0-9]{1,9}(?:[.,][0-9]{1,2})?")
+_PRICE_AS_DATE = re.compile(
+    r"(?i)(?!.*(?:eur|rub|руб|usd))"
+    r"(?:\d+\.\s?[^\W\d]{3,5}\.?|[^\W\d]{3,5}[.-]\d\d|\d\d?\.\d\d?\.\d{4})"
+)
+_ONE_AMOUNT = re.compile(
+    r"(?i)(?:alates|al\.|from|от|[a-z]{3})? ?(?:\d{1,3}(?:[ .,'’]\d{3})+|\d*)(?:[.,]\d+|[.,]-)?"
+    r" ?[^\d%]{0,12}"
+)
+_NUMBER = re.compile(r"\d[\d\s.,'’]*")
+_THREE_DIGITS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_YES = {"1", "true", "yes", "y", "jah", "да", "есть", "+", "x"}
+_NO = {"0", "false", "no", "n", "ei", "нет"}
+_DAY_FIRST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)\b,?\s*(.*)")
+_NAMED_MONTH = re.compile(
+    r"(?P<before>\d\d?)?[. -]*(?P<month>[^\W\d]{3,})[. -]*"
+    r"(?:(?P<after>\d\d?),? )?(?P<year>\d{4}|\d\d)"
+)
+_MONTHS = """jan|jaan|янв feb|veeb|фев mar|mär|мар apr|апр may|mai|ма jun|juun|июн jul|juul|июл
+    aug|авг sep|сен oct|okt|окт nov|ноя dec|dets|дек"""
+_EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+
+
+def read_text(cell: Any, limit: int = MAX_TEXT) -> str | None:
+    if cell is None:
+        return None
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+        cell = int(cell)
+    text = clean(_COLOURS.sub("", str(cell)), limit)
+    if text.startswith(("'", "=")):
+        # Exports guard a cell against Excel with an apostrophe, or with `="..."`.
+        text = re.sub(r"""^'(?=[\d=+@-])|^="(.*)"$""", lambda guard: guard[1] or "", text)
+    return None if text.lower() in _EMPTY else text
+
+
+def decimal_mark(cells: Iterable[Any]) -> str | None:
+    """The mark that some prices plainly use for decimals, if they agree."""
+    ends = (
+        re.search(r"\d([.,])(?:\d\d?|\d{4,})(?!\d|[.,]\d)", c) for c in cells if isinstance(c, str)
+    )
+    marks = {end[1] for end in ends if end}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def read_price(cell: Any, mark: str | None) -> Decimal | None:
+    """`mark` is the file's decimal mark, where that is known."""
+    if isinstance(cell, str) and _PLAIN_PRICE.fullmatch(cell):
+        return read_amount(cell.replace(",", "."), machine=True)
+    text = read_text(cell)
+    if text is None:
+        return None
+    if isinstance(cell, date) or _PRICE_AS_DATE.fullmatch(text):
+        raise InputError(f"a spreadsheet has turned the price into the date {text[:10]}")
+    if re.fullmatch(r"#\D.*[!?]|#+", text):
+        raise InputError(f"the price is the spreadsheet error {text[:20]}")
+    text = unicodedata.normalize("NFKC", text)
+    numbers = _NUMBER.findall(text)
+    if re.fullmatch(r"\d+(?:[.,]\d+)?[eE][-+]?\d\d?", text):
+        text = f"{Decimal(text.replace(',', '.')):f}"
+    elif (
+        isinstance(cell, str)
+        and len(numbers) == 1
+        and (three := _THREE_DIGITS.fullmatch(numbers[0].strip()))
+    ):
+        if mark is None:
+            raise InputError(
+                f"the price {text} may have thousands or decimals: name the mark with --decimal"
+            )
+        text = three[0].replace(three[1], "." if three[1] == mark else "")
+    elif numbers and not (_ONE_AMOUNT.fullmatch(text) or MONEY.search(text)):
+        raise InputError(f"{text[:40]} is not a price")
+    amount = read_amount(text.replace("’", "'"), machine=True)
+    # Words alone, such as "ask us", are no price and no fault.
+    if amount is None and re.search("[1-9]", text):
+        raise InputError(f"{text[:40]} is not a price")
+    return amount
+
+
+def read_number_code(cell: Any, field: str) -> str | None:
+    """An SKU or a barcode, which a spreadsheet may have taken for a number."""
+    text = read_text(cell)
+    if text and (match := _SCIENTIFIC.fullmatch(text)) and ("+" in text or field == "gtin"):
+        digits, length = match[1] + (match[2] or ""), int(match[3]) + 1
+        # A last zero is not written, but it would be a fair guess only if the check digit agreed.
+        if len(digits) < length - (field == "gtin"):
+            raise InputError(
+                f"a spreadsheet has rounded the {field} to {text}: save that column as text"
+            )
+        text = digits.ljust(length, "0")
+    if text is None:
+        return None
+    text = re.sub(r"^(\d{6,})[.,]0+$", r"\1", text)
+    if field != "gtin":
+        return read_code(text)
+    if re.fullmatch(r"\d{1,3}(?:[,.]\d{3}){2,4}", text):
+        text = re.sub(r"\D", "", text)
+    first = re.split(r"[;,|]", text)[0]
+    # As a number, a barcode has lost its leading zeros.
+    gtin = read_gtin(first) or (read_gtin(first.zfill(12)) if 9 < len(first) < 12 else None)
+    if gtin is None and read_code(text):
+        raise InputError(f"{text[:40]} is not a valid barcode")
+    return gtin
+
+
+def read_stock(cell: Any) -> str | None:
+    text = (read_text(cell) or "").lower()
+    if text in _YES or text in _NO:
+        return "InStock" if text in _YES else "OutOfStock"
+    if count := re.fullmatch(r">?\s?(-?\d+)(?:[.,]\d+)?\+?(?: tk| шт\.?)?", text):
+        return "InStock" if int(count[1][:18]) > 0 else "OutOfStock"
+    return read_availability(text) or stock_in(text)
+
+
+def read_address(cell: Any) -> str | None:
+    text = read_text(cell, MAX_URL_LENGTH)
+    if text is None:
+        return None
+    # Of a list of pictures, the first.
+    text = re.split(r"[\s,;|]+(?=https?://)", text)[0]
+    if re.match(r"(?://)?(?:[\w-]+\.)+[^\W\d]{2,}/", text):
+        text = "https://" + text.lstrip("/")
+    try:
+        canonical_key(text)
+    except AddressError:
+        raise InputError(f"{text[:60]} is not a web address") from None
+    return text
+
+
+def read_shop(text: str) -> str:
+    """A shop's name as given or, where it is an address, as a crawl would name the shop."""
+    if re.fullmatch(r"(?:https?://)?(?:[\w-]+\.)+\w+(?::\d+)?(?:/\S*)?", text, re.IGNORECASE):
+        try:
+            return shop_of(canonical_key(text if "://" in text else f"http://{text}"))
+        except AddressError:
+            pass
+    return text
+
+
+def read_time(cell: Any, *, day_first: bool | None = None) -> datetime:
+    """A time without a zone is UTC."""
+    text = _with_numbered_month(str(cell).strip())
+    if re.fullmatch(r"[2-7]\d{4}(?:[.,]\d+)?", text):
+        return (_EXCEL_EPOCH + timedelta(days=float(text.replace(",", ".")))).replace(microsecond=0)
+    if re.fullmatch(r"\d{14}", text):
+        text = f"{text[:8]}T{text[8:]}"
+    elif match := _DAY_FIRST.fullmatch(text):
+        day, mark, month, year = int(match[1]), match[2], int(match[3]), match[4]
+        if mark == "/" and day <= 12 and month <= 12 and day != month and day_first is None:
+            raise InputError(
+                f"the date {text} may start with the day or the month: write it as {year}-MM-DD"
+            )
+        if mark == "/" and (month > 12 or day_first is False):
+            day, month = month, day
+        text = f"{year if len(year) == 4 else '20' + year}-{month:02}-{day:02} {match[5]}".strip()
+    text = re.sub(r"^(\d{4})[/.](\d\d)[/.](\d\d)", r"\1-\2-\3", re.sub(r" (\d:)", r" 0\1", text))
+    try:
+        time = datetime.fromisoformat(text)
+        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"{str(cell)[:40]} is not a date such as 2026-01-31 or 31.01.2026"
+        ) from None
+    return time.replace(microsecond=0)
+
+
+def read_sighting(cell: Any, *, day_first: bool | None = None) -> datetime:
+    """When a price held. A mistyped year would be its offer's latest word for ever."""
+    time = read_time(cell, day_first=day_first)
+    if time > now() + timedelta(days=90):
+        raise InputError(f"the date {str(cell)[:40]} is over 90 days in the future")
+    return time
+
+
+def is_within(time: datetime, period: Any) -> bool:
+    """`period` is an end, or `start/end`. One that cannot be read is taken to hold."""
+    text = read_text(period) or ""
+    start, _, end = text.rpartition("/") if re.match(r"\d{4}-", text) else ("", "", text)
+    try:
+        started = not start or read_time(start) <= time
+        return started and (not end or time.date() <= read_time(end).date())
+    except InputError:
+        return True
+
+
+def _with_numbered_month(text: str) -> str:
+    """Writes "5 Jan 2026", "5. jaanuar 2026" and "Jan 5, 2026" as "5.1.2026"."""
+    match = _NAMED_MONTH.match(text)
+    name = match["month"].lower() if match else ""
+    for number, starts in enumerate(_MONTHS.split(), start=1):
+        if match and name.startswith(tuple(starts.split("|"))):
+            day = match["before"] or match["after"]
+            return f"{day}.{number}.{match['year']}{text[match.end() :]}"
+    return text
+
+
+def days_come_first(cells: Iterable[Any]) -> bool | None:
+    """What some dates with slashes plainly show, if they agree."""
+    dates = filter(None, (_DAY_FIRST.fullmatch(str(cell).strip()) for cell in cells))
+    orders = {int(date[1]) > 12 for date in dates if max(int(date[1]), int(date[3])) > 12}
+    return orders.pop() if len(orders) == 1 else None

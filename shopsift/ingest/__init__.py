@@ -1,0 +1,1 @@
+"""The one way from a page to stored offers, which crawls, imports and comparisons share."""

@@ -1,0 +1,94 @@
+"""What a page is, in the terms that tell whether another address gives the same page."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from xxhash import xxh3_64_hexdigest
+
+from shopsift.dedup.urls.canonical import canonical_key, shop_of
+from shopsift.dedup.urls.deny import is_action, is_file
+from shopsift.dedup.urls.patterns import name_of, page_number, selects_pages, words_of
+from shopsift.dedup.urls.summaries import PageSummary
+from shopsift.extract.html.document import Document
+from shopsift.extract.html.links import within_shop
+from shopsift.records import Offer
+
+# A word that this share of a page's links carry, such as a session's token, says nothing of them.
+_COMMON = 0.8
+
+
+def summarise_page(
+    document: Document, offers: Sequence[Offer], links: Collection[str]
+) -> PageSummary:
+    """Two pages are the same if their offers are; or, without any, their main text and links."""
+    canonical = document.claimed_url and canonical_key(document.claimed_url)
+    key, finds = canonical_key(document.url), offer_digests(offers)
+    # Some shops mark a category up as a product. What has pages is a listing all the same.
+    if offers and not _has_pages(key, links):
+        prices = {f"{each.price * 100:.0f}" for each in offers if each.price is not None}
+        name = offers[0].name
+        return PageSummary(True, digest(finds), name, name, finds, (), canonical, sorted(prices))
+    shop = shop_of(key)
+    main: dict[str, None] = {}
+    pictures = []
+    for anchor in document.main_anchors():
+        link = document.key_of(anchor.get("href", ""))
+        if link and shop_of(link) == shop and not (is_action(link) or is_file(link)):
+            main[link] = None
+            pictures += [each.get("src", "").rpartition("/")[2] for each in anchor.iter("img")]
+    own, common = words_of(page_number(key)[0]), _common_words(list(within_shop(links, key)))
+    targets = {_relative(link, own, common) for link in main} - {()}
+    name = " | ".join([document.title or "", *document.headings])[:300]
+    return PageSummary(
+        is_product=False,
+        digest=digest([finds, name, document.main_text, sorted(targets), pictures]),
+        name=name,
+        heading=" | ".join(document.headings)[:300] or name,
+        finds=finds,
+        links=list(main),
+        canonical=canonical,
+        carried=sorted(
+            {name_of(w) for w in common - own if w[0] != "/" and not selects_pages(name_of(w))}
+        ),
+    )
+
+
+def _has_pages(key: str, links: Collection[str]) -> bool:
+    listing, own = page_number(key)
+    start = listing.partition("?")[0].rstrip("/")
+    others = (page_number(link) for link in links if link.startswith(start))
+    return any(
+        n not in (None, own) and each.rstrip("/") == listing.rstrip("/") for each, n in others
+    )
+
+
+def digest(value: object) -> str:
+    return xxh3_64_hexdigest(ascii(value).encode())
+
+
+def offer_digests(offers: Sequence[Offer]) -> list[str]:
+    return sorted(map(_offer_digest, offers))
+
+
+def has_codes(offers: Sequence[Offer]) -> bool:
+    return all(each.gtin or (each.sku and each.sku_source != "url") for each in offers)
+
+
+def _offer_digest(offer: Offer) -> str:
+    """Its address and category are left out: they follow the way by which a visitor came."""
+    codes = (offer.sku if offer.sku_source != "url" else None, offer.gtin, offer.mpn)
+    picture = offer.image_url and offer.image_url.split("/", 3)[-1]
+    terms = (offer.price, offer.regular_price, offer.currency, offer.availability, offer.language)
+    return digest((offer.name, codes, terms, picture, offer.description))
+
+
+def _relative(link: str, own: set[str], common: set[str]) -> tuple[str, ...]:
+    """A link without what it repeats: `path=20&product_id=5` and `path=20_27` are on `path=20`."""
+    words = words_of(page_number(link)[0]) - own - common
+    return tuple(sorted(w.rpartition("_")[2] if w.rpartition("_")[0] in own else w for w in words))
+
+
+def _common_words(inside: list[str]) -> set[str]:
+    sample = inside[:: len(inside) // 30 + 1]
+    counts = Counter(word for link in sample for word in words_of(link))
+    return {word for word, count in counts.items() if count >= max(_COMMON * len(sample), 2)}

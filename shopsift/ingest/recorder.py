@@ -1,0 +1,82 @@
+"""Turning what a crawl or an import finds into the journal's pages, aliases and observations."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from xxhash import xxh3_128_hexdigest
+
+from shopsift.dedup.offers.identity import identify, sighting_of
+from shopsift.dedup.products.parsing.name_similarity import colours_in
+from shopsift.records import LANGUAGES, Offer, Page, as_row, as_text, now
+from shopsift.store.journal.journal import Journal
+
+
+def record(
+    journal: Journal,
+    offers: Sequence[Offer],
+    page: Page | None = None,
+    *,
+    key: str | None = None,
+    detail: str | None = None,
+    time: datetime | None = None,
+    crawl_id: str | None = None,
+    languages: Sequence[str] = LANGUAGES,
+) -> list[tuple[str, Offer]]:
+    """Save one page's or one row's offers. Return, with their ids, those new to this crawl.
+
+    `key` stands for the address of offers that have none. `languages` are in order of preference.
+    """
+    time, new = time or now(), []
+    whose = {"shop": journal.shop, "crawl_id": crawl_id or journal.state.crawl_id}
+    marks, translations = [], {}
+    if page:
+        marks = [page.canonical or page.key, xxh3_128_hexdigest(page.text.encode())]
+        detail = " ".join(colours_in(page.text[:2000]))
+        # Which of several variants a translation's offer is, only its codes can tell.
+        translations = page.translations if len(offers) == 1 else {}
+    sightings = [
+        sighting_of(o, key=key, marks=marks, detail=detail, translations=translations)
+        for o in offers
+    ]
+    with journal.transaction():
+        ids = identify(journal.shop, sightings, journal.known)
+        if page:
+            row = as_row(page) | page.prints._asdict() | whose | {"fetched_at": time}
+            del row["prints"]
+            journal.send("pages", row | {"offer_ids": ids})
+            journal.state.pages += 1
+            journal.state.duplicate_pages += page.prints.duplicate_of is not None
+        for offer_id, offer, sighting in zip(ids, offers, sightings, strict=True):
+            if journal.known.add_alias(offer_id, sighting.alias):
+                journal.send("aliases", {"offer_id": offer_id, **sighting.alias._asdict()})
+            if not journal.known.add_sighting(offer_id, sighting):
+                continue
+            row = as_row(offer) | whose | {"offer_id": offer_id, "observed_at": time, "revision": 0}
+            row |= {"is_variant": len(offers) > 1, "page_url": page and page.url}
+            if earlier := journal.observed.get(offer_id):
+                row = _with_translation(json.loads(earlier), row, languages)
+            else:
+                new.append((offer_id, offer))
+            journal.observed.replace(offer_id, json.dumps(row, default=as_text))
+            journal.send("observations", row)
+        journal.state.offers += len(new)
+    return new
+
+
+def _with_translation(
+    earlier: dict[str, Any], later: dict[str, Any], languages: Sequence[str]
+) -> dict[str, Any]:
+    """One observation in the preferred language, with the other's name and what else it adds."""
+
+    def rank(row: dict[str, Any]) -> int:
+        return languages.index(row["language"]) if row["language"] in languages else len(languages)
+
+    preferred, other = sorted((earlier, later), key=rank)
+    names = {*preferred["other_names"], other["name"], *other["other_names"]} - {preferred["name"]}
+    return {name: other[name] if value is None else value for name, value in preferred.items()} | {
+        "other_names": sorted(names),
+        "observed_at": earlier["observed_at"],
+        "revision": earlier["revision"] + 1,
+    }

@@ -1,0 +1,1 @@
+"""Price histories, and the statistics that are computed from them."""

@@ -1,0 +1,104 @@
+"""What has changed since a day: prices, stock, and which offers there are."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from shopsift.dedup.arrays.sorted_keys import starts
+from shopsift.prices.grouping import OFFER_LABELS, Groups, Sums, summarise
+from shopsift.prices.history import History, day_number
+from shopsift.prices.panel import (
+    GONE,
+    MISSED,
+    SOLD_OUT,
+    Array,
+    Panel,
+    as_days,
+    as_figures,
+    as_prices,
+    ratio,
+)
+from shopsift.prices.price_changes import Steps
+from shopsift.prices.query import PriceQuery
+
+EVENTS = ("new", "gone", "sold_out", "back", "sale_start", "sale_end", "fall", "rise")
+_DAY_MS = 86_400_000
+
+
+class Events(NamedTuple):
+    offer: Array
+    kind: Array
+    day: Array
+    # When the offer was last known to be as it was before.
+    earlier_day: Array
+    old_price: Array
+    price: Array
+
+
+def events(history: History, since: date, by: str) -> Iterator[pa.Table]:
+    def count(panel: Panel, groups: Groups) -> Sums:
+        found = _events(panel, history.question, since)
+        return {name: groups.total(found.offer[found.kind == n]) for n, name in enumerate(EVENTS)}
+
+    panels = history.panels(context_start(history, since), every_crawl=True)
+    if by == "offer":
+        return (_listed(panel, _events(panel, history.question, since)) for panel in panels)
+    return summarise(history, panels, by, count)
+
+
+def context_start(history: History, since: date) -> date:
+    """From when prices are needed to know what changed: a sale's start, and the price before it."""
+    start = history.days_before(since, history.question.max_gap + history.question.sale_days)
+    # A shop that is seldom seen is compared with its last crawl, however old.
+    for crawls in history.crawls(history.first_day).values():
+        earlier = [crawl.day for crawl in crawls if crawl.files and crawl.day < since]
+        if earlier and crawls[-1].day >= since:
+            start = min(start, earlier[-1])
+    return start
+
+
+def _events(panel: Panel, question: PriceQuery, since: date) -> Events:
+    steps, is_sale = Steps(panel, question), np.zeros(panel.state.shape, bool)
+    is_sale[steps.offer, steps.column] = steps.is_sale
+    # A crawl that missed an offer says nothing of it, so it makes no event.
+    known = panel.state > MISSED
+    offer, column = np.nonzero(known)
+    state, price, day = panel.state[known], panel.price[known], panel.days[column]
+    # What comes back is compared with its last price, from before it went.
+    priced = np.maximum.accumulate(np.where(starts(offer) | (price > 0), np.arange(len(offer)), 0))
+    differs = (state != np.roll(state, 1)) | (price != np.roll(price, 1))
+    at = np.flatnonzero(~starts(offer) & differs & (day >= day_number(since)))
+    was, now, old, new = state[at - 1], state[at], price[priced[at - 1]], price[at]
+    is_first = panel.offers["first_seen"].to_numpy()[offer[at]] // _DAY_MS >= day[at]
+    moved, on_sale = (old > 0) & (new > 0) & (old != new), is_sale[offer[at], column[at]]
+    conditions = [
+        (was == GONE) & is_first & (old == 0),
+        now == GONE,
+        (now == SOLD_OUT) & (was != SOLD_OUT),
+        (now > SOLD_OUT) & (was <= SOLD_OUT),
+        on_sale & (new < old),
+        on_sale,
+        moved & (new < old),
+        moved,
+    ]
+    kind = np.select(conditions, list(range(len(EVENTS))), -1)
+    return Events(*(each[kind >= 0] for each in (offer[at], kind, day[at], day[at - 1], old, new)))
+
+
+def _listed(panel: Panel, found: Events) -> pa.Table:
+    factor = np.where(found.price > 0, ratio(found.price, found.old_price), np.nan)
+    columns = {
+        "day": as_days(found.day),
+        **panel.about(found.offer, *OFFER_LABELS),
+        "event": pa.array(EVENTS).take(found.kind),
+        "old_price": as_prices(found.old_price),
+        "price": as_prices(found.price),
+        **panel.about(found.offer, "currency"),
+        "change_percent": as_figures(100 * (factor - 1)),
+        "earlier_day": as_days(found.earlier_day),
+        **panel.about(found.offer, "url"),
+    }
+    return pa.table(columns)

@@ -1,0 +1,102 @@
+"""Price indices over offers matched between periods: Jevons, chained Jevons and GEKS-Jevons."""
+
+from collections.abc import Iterator
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+
+from shopsift.dedup.arrays.sorted_keys import starts
+from shopsift.errors import InputError
+from shopsift.prices.grouping import grouped
+from shopsift.prices.history import History
+from shopsift.prices.panel import PRICED, Array, Panel, as_days, as_figures, ratio
+
+# Every pair of periods is compared, so a long history gets longer periods.
+_USUAL_PERIODS = 62
+_MOST_PAIRS = 60_000_000
+
+
+def period_of(history: History, since: date) -> str:
+    days = (history.last_day - since).days + 1
+    usual = "day" if days <= _USUAL_PERIODS else "week" if days <= 7 * _USUAL_PERIODS else "month"
+    return history.question.period or usual
+
+
+def index(history: History, since: date, by: str) -> Iterator[pa.Table]:
+    period = period_of(history, since)
+    for lot in grouped(history, history.panels(since), by):
+        sums: dict[int, Array] = {}
+        found: dict[int, tuple[Array, Array]] = {}
+        for panel, groups in lot:
+            periods, logs, priced = _by_period(panel, period)
+            order = np.argsort(groups.of, kind="stable")
+            for rows in np.split(order, np.flatnonzero(starts(groups.of[order]))[1:]):
+                group = int(groups.of[rows[0]])
+                pairs = np.stack([priced[rows].T @ priced[rows], priced[rows].T @ logs[rows]])
+                if by in ("product", "offer"):
+                    found[group] = _indices(*pairs)
+                else:
+                    sums[group] = sums.get(group, 0) + pairs
+                if len(sums) * len(periods) ** 2 > _MOST_PAIRS:
+                    raise InputError("too many groups and periods: give a longer --period")
+        found |= {group: _indices(*pairs) for group, pairs in sums.items()}
+        yield _table(groups.labels, periods, found)
+
+
+def _by_period(panel: Panel, period: str) -> tuple[Array, Array, Array]:
+    """Each period's first day; each offer's mean log price in it, or 0; and 1 where it has one."""
+    days = panel.days
+    if period == "week":
+        days = days - (days + 3) % 7  # 1970 began on a Thursday.
+    elif period == "month":
+        days = days.astype("datetime64[D]").astype("datetime64[M]").astype("datetime64[D]")
+    firsts, priced = np.flatnonzero(starts(days)), panel.state == PRICED
+    logs = np.add.reduceat(np.log(np.where(priced, panel.price, 1)), firsts, axis=1)
+    counts = np.add.reduceat(priced, firsts, axis=1, dtype=np.int64)
+    return days[firsts].astype(np.int64), logs / np.maximum(counts, 1), (counts > 0).astype(float)
+
+
+def _indices(matched: Array, logs: Array) -> tuple[Array, Array]:
+    """The periods with prices; and for them the offers, those matched, and the three log indices.
+
+    `matched[s, t]` counts the offers priced in both periods, and `logs[s, t]` sums theirs in t.
+    """
+    periods = np.flatnonzero(matched.diagonal())
+    if not len(periods):
+        return periods, np.zeros((5, 0))
+    matched, logs = (each[np.ix_(periods, periods)] for each in (matched, logs))
+    jevons = ratio(logs - logs.T, matched)
+    chained = np.append(0, np.cumsum(jevons.diagonal(1)))
+    return periods, np.array([matched.diagonal(), matched[0], jevons[0], chained, _geks(jevons)])
+
+
+def _geks(jevons: Array) -> Array:
+    """The levels that fit all bilateral log indices best, by least squares.
+
+    Where every pair of periods shares an offer, this is GEKS's mean over all link periods. Where
+    some do not, it still joins whatever is linked to the first period.
+    """
+    links = np.isfinite(jevons)
+    reached = links[0]
+    while (further := links[reached].any(axis=0)).sum() > reached.sum():
+        reached = further
+    links, jevons = (each[np.ix_(reached, reached)] for each in (links, jevons))
+    laplacian = np.diag(links.sum(axis=0)) - links
+    levels = np.full(len(reached), np.nan)
+    solved = np.linalg.solve(laplacian[1:, 1:], np.nansum(jevons, axis=0)[1:])
+    levels[reached] = np.append(0, solved)
+    return levels
+
+
+def _table(labels: pa.Table, days: Array, found: dict[int, tuple[Array, Array]]) -> pa.Table:
+    groups = sorted(found)
+    periods, figures = zip(*(found[group] for group in groups), strict=True)
+    offers, matched, *levels = np.concatenate(figures, axis=1)
+    table = labels.take(np.repeat(groups, list(map(len, periods))))
+    table = table.append_column("period", as_days(days[np.concatenate(periods)]))
+    for name, counts in (("offers", offers), ("matched", matched)):
+        table = table.append_column(name, pa.array(counts.astype(np.int64)))
+    for name, logs in zip(("jevons", "chained_jevons", "geks_jevons"), levels, strict=True):
+        table = table.append_column(name, as_figures(100 * np.exp(logs)))
+    return table

@@ -1,0 +1,101 @@
+"""A comparison as a table, as JSON, and as a web page."""
+
+from collections.abc import Iterator, Mapping
+from difflib import SequenceMatcher
+from typing import Any
+
+from shopsift.records import MEGABYTE, now, plural
+from shopsift.reports.compare.signatures import Comparison, Excerpt
+from shopsift.reports.compare.url_stages import IN_WORDS
+from shopsift.reports.html import render
+
+# For each signature, its real crawl's `requests`, `seconds` and `offers`.
+Live = Mapping[str, Mapping[str, float]]
+
+_CONTEXT_WORDS, _MOST_CHANGES, _MOST_CHANGED_WORDS = 5, 8, 25
+
+
+def as_rows(comparison: Comparison, live: Live) -> dict[str, dict[str, Any]]:
+    """The URL stages come before any signature, so they are the same for each."""
+    stages = comparison.stages.rows()
+    return {
+        name: {**each.row(), "url_stages": stages} | ({"live": live[name]} if live else {})
+        for name, each in comparison.contestants.items()
+    }
+
+
+def tables(comparison: Comparison, live: Live) -> list[list[list[str]]]:
+    """Each is its headings and its rows."""
+    headings = [
+        "signature",
+        "pages",
+        "duplicates",
+        "products lost",
+        "CPU a page",
+        "index",
+        "bytes saved",
+    ]
+    signatures = [headings + ["requests", "crawl time"] * bool(live)]
+    for name, contestant in comparison.contestants.items():
+        row = contestant.row()
+        cells = [name, *(f"{row[each]:,}" for each in ("pages", "duplicates", "products_lost"))]
+        cells += [
+            f"{row['cpu_ms_per_page']:.2f} ms",
+            *map(_size, (row["index_bytes"], row["bytes_saved"])),
+        ]
+        cells += [f"{live[name]['requests']:,}", f"{live[name]['seconds']:.1f} s"] if live else []
+        signatures.append(cells)
+    stages = [["URL stage", "requests saved", "products lost"]]
+    for stage, figures in comparison.stages.rows().items():
+        stages.append([IN_WORDS[stage], *(f"{count:,}" for count in figures.values())])
+    return [signatures, stages]
+
+
+def summary(comparison: Comparison) -> str:
+    return f"{plural(comparison.pages, 'page')} with {plural(comparison.offers, 'different offer')}"
+
+
+def as_lines(comparison: Comparison, live: Live) -> Iterator[str]:
+    yield summary(comparison)
+    for table in tables(comparison, live):
+        first, *others = (max(map(len, column)) for column in zip(*table, strict=True))
+        yield ""
+        for name, *cells in table:
+            yield "  ".join([name.ljust(first), *map(str.rjust, cells, others)])
+
+
+def as_page(comparison: Comparison, live: Live, source: str) -> str:
+    return render(
+        "comparison.html",
+        source=source,
+        day=now().date(),
+        summary=summary(comparison),
+        tables=tables(comparison, live),
+        contestants=comparison.contestants,
+        rows={name: each.row() for name, each in comparison.contestants.items()},
+        sweep=[each.row() for each in comparison.sweep],
+        differences=differences,
+    )
+
+
+def differences(one: Excerpt, other: Excerpt) -> list[tuple[str, str, str, str]]:
+    """Where two texts first differ: the words before, in one, in the other, and after."""
+    ours, theirs = one.text.split(), other.text.split()
+    changes = [op for op in SequenceMatcher(None, ours, theirs).get_opcodes() if op[0] != "equal"]
+    return [
+        (
+            " ".join(ours[max(start - _CONTEXT_WORDS, 0) : start]),
+            _some(ours[start:end]),
+            _some(theirs[its_start:its_end]),
+            " ".join(ours[end : end + _CONTEXT_WORDS]),
+        )
+        for _, start, end, its_start, its_end in changes[:_MOST_CHANGES]
+    ]
+
+
+def _some(words: list[str]) -> str:
+    return " ".join(words[:_MOST_CHANGED_WORDS]) + " …" * (len(words) > _MOST_CHANGED_WORDS)
+
+
+def _size(count: float) -> str:
+    return f"{count / MEGABYTE:.1f} MB" if count >= MEGABYTE else f"{count / 1024:.0f} KB"

@@ -1,0 +1,114 @@
+"""Running every signature over the pages of an archive."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from shopsift.dedup.pages.detector import FIGURES, DuplicateDetector
+from shopsift.dedup.pages.features import PageFeatures
+from shopsift.dedup.pages.near_index import MAX_DISTANCE
+from shopsift.dedup.pages.signatures.methods import Signature, SimHash
+from shopsift.dedup.urls.canonical import canonical_key, shop_of
+from shopsift.errors import PageError, first_line
+from shopsift.importers.entries import ReadOptions
+from shopsift.importers.pages.stored_pages import StoredPage, reading_of
+from shopsift.ingest.page_content import PageContent
+from shopsift.ingest.page_summary import offer_digests
+from shopsift.records import as_text
+from shopsift.reports.compare.url_stages import UrlStages
+from shopsift.store.journal.kv import JsonTable, connect
+
+_EXAMPLES = 2
+_MOST_SHOWN_TEXT = 20_000
+
+
+class Excerpt(NamedTuple):
+    url: str
+    # Each offer in a few words, and as a digest.
+    offers: list[str]
+    digests: list[str]
+    text: str
+
+
+@dataclass
+class SignatureResult:
+    signature: Signature
+    figures: Counter[str] = field(default_factory=Counter)
+    # The first merges of each kind: the original, and the page that was taken for its duplicate.
+    right: list[tuple[Excerpt, Excerpt]] = field(default_factory=list)
+    wrong: list[tuple[Excerpt, Excerpt]] = field(default_factory=list)
+    sifters: dict[str, DuplicateDetector] = field(default_factory=dict)
+
+    def row(self) -> dict[str, float]:
+        row: dict[str, float] = {name: self.figures[name] for name in FIGURES}
+        row["cpu_ms_per_page"] = round(row.pop("cpu_microseconds") / 1000 / max(row["pages"], 1), 3)
+        return row
+
+
+class Comparison:
+    """If it is `detailed`, it also keeps examples, and tries SimHash at every distance."""
+
+    def __init__(
+        self, signatures: Iterable[Signature], hints: ReadOptions, *, detailed: bool
+    ) -> None:
+        self._hints, self._database = hints, connect(None)
+        self._shown = JsonTable(self._database, "shown") if detailed else None
+        self._known = JsonTable(self._database, "compared")
+        self.contestants = {each.name: SignatureResult(each) for each in signatures}
+        self.sweep = [
+            SignatureResult(SimHash(bits)) for bits in range(MAX_DISTANCE + 1) if detailed
+        ]
+        self.stages = UrlStages(self._database)
+        self.pages = self.offers = 0
+        # A cause -> how many pages it spoiled.
+        self.problems = Counter[str]()
+
+    def add(self, stored: StoredPage) -> None:
+        try:
+            self._add(stored)
+        except Exception as error:  # noqa: BLE001 - one bad page never ends a run
+            self.problems[first_line(error)] += 1
+
+    def _add(self, stored: StoredPage) -> None:
+        if stored.url is None:
+            return
+        reading = reading_of(stored, self._hints)
+        key, offers = canonical_key(stored.url), reading.offers()
+        shop, digests = shop_of(key), offer_digests(offers)
+        if self.stages.is_new(stored.url):
+            self.stages.add(reading, offers)
+        # A page that was recorded twice counts again only if its offers have changed.
+        if not self._known.add(f"page {key} {digests}"):
+            return
+        content = PageContent(reading.document, stored.body, offers)
+        named = [
+            " ".join(filter(None, (o.name, as_text(o.price) if o.price else "", o.currency)))
+            for o in offers
+        ]
+        page = Excerpt(stored.url, named, digests, content.text[:_MOST_SHOWN_TEXT])
+        if self._shown:
+            self._shown.add(page.url, page)
+        for number, contestant in enumerate([*self.contestants.values(), *self.sweep]):
+            if shop not in contestant.sifters:
+                tables = partial(JsonTable, self._database, owner=f"{number}:{shop}")
+                contestant.sifters[shop] = DuplicateDetector(contestant.signature, tables)
+            try:
+                self._sift(contestant, shop, content.sample(contestant.signature), page)
+            except PageError as error:
+                contestant.figures["pages"] += 1
+                self.problems[str(error)] += 1
+        self.pages += 1
+        self.offers += sum(self._known.add(f"offer {shop} {digest}") for digest in digests)
+
+    def _sift(
+        self, contestant: SignatureResult, shop: str, sample: PageFeatures, page: Excerpt
+    ) -> None:
+        original, figures = contestant.sifters[shop].sift(sample)
+        contestant.figures.update(figures)
+        if original and self._shown and page.digests:
+            earlier = Excerpt(*self._shown.get(original.url))
+            kind = contestant.right if {*page.digests} <= {*earlier.digests} else contestant.wrong
+            if len(kind) < _EXAMPLES and all(page.digests != each.digests for _, each in kind):
+                kind.append((earlier, page))

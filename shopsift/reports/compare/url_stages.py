@@ -1,0 +1,97 @@
+"""What each URL stage would save a crawl that met an archive's pages in their order."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from shopsift.dedup.urls.canonical import canonical_key, shop_of
+from shopsift.dedup.urls.deny import is_action, is_file
+from shopsift.dedup.urls.policy import BARREN, REPEATS, CrawlPolicy
+from shopsift.dedup.urls.summaries import LinkSummary, PageSummary
+from shopsift.extract.extractor import OfferExtractor
+from shopsift.extract.html.anchor_text import AnchorTexts
+from shopsift.extract.html.links import links_of, within_shop
+from shopsift.ingest.page_summary import summarise_page
+from shopsift.records import Offer, now
+from shopsift.store.journal.kv import JsonTable
+
+_KEYS, _UNWANTED = "canonical_keys", "actions_and_files"
+_STAGE_OF = {REPEATS: "url_rules", BARREN: "barren_patterns"}
+IN_WORDS = {
+    _KEYS: "canonical keys",
+    _UNWANTED: "cart, account and file links",
+    "url_rules": "learned URL rules",
+    "barren_patterns": "barren patterns",
+}
+
+
+class UrlStages:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._tables = partial(JsonTable, database)
+        self._urls, self._links = self._tables("stage_urls"), self._tables("stage_links")
+        self._pages, self._found = self._tables("stage_pages"), self._tables("stage_found")
+        self._guides: dict[str, CrawlPolicy] = {}
+        self._saved = Counter[str]()
+
+    def is_new(self, url: str) -> bool:
+        """Whether the archive has had no page with this key, which a crawl would fetch once."""
+        self._meet(url, LinkSummary(key := canonical_key(url)))
+        return self._pages.add(key)
+
+    def add(self, reading: OfferExtractor, offers: Sequence[Offer]) -> None:
+        document = reading.document
+        key, links = canonical_key(document.url), links_of(document, reading.markup.links())
+        self._fetch(LinkSummary(*self._links.get(key)), summarise_page(document, offers, links))
+        labels = AnchorTexts(document, key)
+        for each in within_shop(links, key):
+            _, anchors = document.anchors.get(each, ("", []))
+            for url in {links[each], *(document.resolve(a.get("href", "")) for a in anchors)}:
+                if url and self._urls.get(url) is None:
+                    self._meet(url, labels.link(each))
+
+    def rows(self) -> dict[str, dict[str, int]]:
+        rows = {
+            stage: {"requests_saved": self._saved[stage], "products_lost": 0} for stage in IN_WORDS
+        }
+        for shop in self._guides:
+            for reason, stage in _STAGE_OF.items():
+                finds = set()
+                for _, (_, look) in self._held(shop, reason).items():
+                    rows[stage]["requests_saved"] += 1
+                    finds |= {
+                        f for f in PageSummary(*look).finds if not self._found.get(f"{shop} {f}")
+                    }
+                rows[stage]["products_lost"] += len(finds)
+        return rows
+
+    def _meet(self, url: str, link: LinkSummary) -> None:
+        if not self._urls.add(url):
+            return
+        if not self._links.add(link.key, link):
+            self._saved[_KEYS] += 1
+        elif is_action(link.key) or is_file(link.key):
+            self._saved[_UNWANTED] += 1
+
+    def _fetch(self, link: LinkSummary, look: PageSummary) -> None:
+        shop = shop_of(link.key)
+        if shop not in self._guides:
+            tables = partial(self._tables, owner=f"stages:{shop}")
+            self._guides[shop] = CrawlPolicy(tables, now().date(), learns=True, gives_up=True)
+        guide, waiting = self._guides[shop], [(link, look)]
+        while waiting:
+            link, look = waiting.pop()
+            if is_action(link.key):
+                continue
+            if skip := guide.reason_to_skip(link):
+                self._held(shop, skip.reason).set(link.key, (link, look))
+            else:
+                guide.saw(link, look)
+                for find in look.finds:
+                    self._found.add(f"{shop} {find}")
+            for held in (self._held(shop, reason) for reason in guide.doubts()):
+                waiting += [(LinkSummary(*row[0]), PageSummary(*row[1])) for _, row in held.items()]
+                held.clear()
+
+    def _held(self, shop: str, reason: str) -> JsonTable:
+        return self._tables(f"held_{_STAGE_OF[reason]}", shop)

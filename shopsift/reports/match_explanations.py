@@ -1,0 +1,57 @@
+"""Why the last run put a product's offers together, and kept others out."""
+
+from collections.abc import Collection
+
+from shopsift.catalogue.product_redirects import current_ids
+from shopsift.dedup.urls.canonical import canonical_key
+from shopsift.errors import AddressError, InputError, StoreError
+from shopsift.records import Row, as_json
+from shopsift.store.folder import Store
+from shopsift.store.runs import Run, latest_run
+
+_SHOWN = ["offer_id", "product_id", "shop", "name", "price", "currency", "url", "is_retired"]
+
+
+def explanations(store: Store, wanted: Collection[str]) -> list[Row]:
+    """A row for each offer of the products that ids or addresses name."""
+    run = latest_run(store)
+    if run is None:
+        raise StoreError("the store has no products yet: run `shopsift dedup` first")
+    offers = _offers(run, "product_id", _products_named(run, current_ids(run, wanted)))
+    accounts = {row["offer_id"]: row for row in run.rows("matches") if row["offer_id"] in offers}
+    rivals = _offers(run, "offer_id", {row["rival"] for row in accounts.values()})
+
+    def explained(offer: Row) -> Row:
+        account = accounts.get(offer["offer_id"], {})
+        rival = rivals.get(account.get("rival") or "")
+        refused = {"confidence": account.get("rival_confidence"), "refusal": account.get("refusal")}
+        match = {field: account.get(field) for field in ("matched_to", "confidence", "reasons")}
+        return offer | match | {"rival": rival and rival | refused}
+
+    return sorted(map(explained, offers.values()), key=lambda row: (row["product_id"], row["shop"]))
+
+
+def _products_named(run: Run, wanted: Collection[str]) -> set[str]:
+    keys = {_key(each) if "/" in each else each: each for each in wanted}
+    has_urls = any("/" in each for each in wanted)
+    products, found = set(), set()
+    for row in run.rows("offers", ["offer_id", "product_id", "url"]):
+        names = {row["offer_id"], row["product_id"], has_urls and row["url"] and _key(row["url"])}
+        if hits := keys.keys() & names:
+            products.add(row["product_id"])
+            found |= hits
+    for missing in sorted(keys.keys() - found):
+        raise InputError(f"the last dedup has no product, offer or address {keys[missing][:200]}")
+    return products
+
+
+def _key(url: str) -> str:
+    try:
+        return canonical_key(url)
+    except AddressError:
+        return url
+
+
+def _offers(run: Run, field: str, values: Collection[str]) -> dict[str, Row]:
+    rows = run.rows("offers", _SHOWN)
+    return {row["offer_id"]: as_json(row) for row in rows if row[field] in values}

@@ -1,0 +1,1 @@
+"""The price statistics as formatted tables, charts and a web page."""

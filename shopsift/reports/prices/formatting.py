@@ -1,0 +1,44 @@
+"""A table's rows as text for people, in a terminal or on a page."""
+
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from shopsift.prices.change_statistics import BINS
+from shopsift.records import as_text, printable
+
+# These are for programs: files have them, and a screen has no room.
+_HIDDEN = {"product_id", "offer_id", "offer_name", "url", "unit", "earlier_day", "seen_on", *BINS}
+_WORDS = ("event", "censored")
+
+
+class CellFormatter(NamedTuple):
+    headings: list[str]
+    is_number: list[bool]
+    rows: list[list[str]]
+
+
+def cells_of(table: pa.Table) -> CellFormatter:
+    hidden = _HIDDEN | ({"category"} if "name" in table.schema.names else set())
+    fields = [field for field in table.schema if field.name not in hidden]
+    return CellFormatter(
+        [field.name.replace("_percent", " %").replace("_", " ") for field in fields],
+        [not pa.types.is_string(field.type) for field in fields],
+        [[_cell(row, field.name) for field in fields] for row in table.to_pylist()],
+    )
+
+
+def _cell(row: dict[str, Any], name: str) -> str:
+    value = row[name]
+    if value is None:
+        return "(none)" if name == "category" else ""
+    if isinstance(value, bool):
+        return "yes" * value
+    if isinstance(value, Decimal):
+        return as_text(value) + (f"/{row['unit']}" if name == "unit_price" else "")
+    if isinstance(value, float):
+        return f"{value:+.1f}" * bool(value) if name == "change_percent" else f"{value:,.2f}"
+    if isinstance(value, int):
+        return f"{value:,}"
+    return printable(value.replace("_", " ") if name in _WORDS else value)

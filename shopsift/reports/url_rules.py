@@ -1,0 +1,105 @@
+"""A shop's URL rules, and what became of an address, in words."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote
+
+from shopsift.dedup.urls.canonical import origin_of, shop_of
+from shopsift.dedup.urls.deny import is_action, is_file
+from shopsift.dedup.urls.dust.rule import UrlRule, reduced
+from shopsift.dedup.urls.policy import BARREN, LearnedRules, Skip
+from shopsift.dedup.urls.traps.detector import Trap
+from shopsift.records import plural
+from shopsift.store.crawl_log import UrlOutcome
+
+_STATES = {
+    "done": "fetched in the last crawl",
+    "pending": "still in the queue when the last crawl stopped",
+    "gone": "asked for in the last crawl, and not found (404 or 410)",
+    "absent": "tried as a sitemap in the last crawl, and there is none",
+    "blocked": "skipped: the shop's robots.txt forbids it",
+    "redirected": "redirects to {}",
+    "failed": "failed in the last crawl: {}",
+    "skipped": "skipped: {}",
+}
+
+
+def describe_lessons(shop: str, lessons: LearnedRules) -> Iterator[str]:
+    yield shop
+    for rule in sorted(lessons.rules, key=lambda rule: (not rule.is_in_use, -rule.saved)):
+        yield f"  {rule.id}  {rule.status:<9}  {rule.in_words()}"
+        yield from (f"{'':<23}{line}" for line in _evidence(rule))
+    for row in _trap_rows(shop, lessons):
+        yield f"  {row['id']}  {row['status']:<9}  {row['rule']}"
+        yield f"{'':<23}{plural(row['saved'], 'request')} saved in the last crawl"
+
+
+def rows_of_lessons(shop: str, lessons: LearnedRules) -> Iterator[dict[str, Any]]:
+    for rule in lessons.rules:
+        yield {
+            "shop": shop,
+            "id": rule.id,
+            "status": rule.status,
+            "rule": rule.in_words(),
+            "support": rule.support,
+            "saved": rule.saved,
+            "examples": rule.examples,
+            "counter_example": rule.counter_example,
+        }
+    yield from _trap_rows(shop, lessons)
+
+
+def _trap_rows(shop: str, lessons: LearnedRules) -> Iterator[dict[str, Any]]:
+    for name, lesson in lessons.traps.items():
+        if lesson.saved is not None or lesson.is_banned:
+            trap = Trap.named(name)
+            yield {
+                "shop": shop,
+                "id": trap.id(shop),
+                "status": "banned" if lesson.is_banned else "given up",
+                "rule": f"Nothing new comes of {trap.in_words()}.",
+                "saved": lesson.saved or 0,
+            }
+
+
+def explain(key: str, outcome: UrlOutcome | None, lessons: LearnedRules | None) -> Iterator[str]:
+    """`lessons` is None for a shop that has not been crawled."""
+    rules = {rule.id: rule for rule in lessons.rules} if lessons else {}
+    if outcome and outcome.cause:
+        skip = Skip(outcome.reason, outcome.cause)
+        if skip.reason == BARREN:
+            trap = Trap.named(skip.cause)
+            yield f"skipped: nothing new came of {trap.in_words()} ({trap.id(shop_of(key))})"
+            return
+        yield f"skipped: it repeats {skip.stand_in}"
+        used = (rules.get(culprit.cause) for culprit in skip.culprits())
+        yield from (f"rule {rule.id}: {rule.in_words()}" for rule in used if rule)
+    elif outcome:
+        yield _STATES[outcome.state].format(outcome.reason)
+    else:
+        if is_action(key) or is_file(key):
+            yield f"never fetched: {'cart and account' if is_action(key) else 'files'}"
+        elif lessons is None:
+            yield f"the store has no crawl of {shop_of(key)}"
+        else:
+            yield "the last crawl never met it or, if that was your own spider's, did not skip it"
+        fitting = (r for r in rules.values() if r.is_in_use and reduced(key, [r])[1])
+        yield from (f"rule {rule.id} may apply: {rule.in_words()}" for rule in fitting)
+
+
+def _evidence(rule: UrlRule) -> Iterator[str]:
+    if rule.support or not rule.listed_pairs:
+        saved = plural(rule.saved, "request")
+        yield f"held {plural(rule.support, 'time')}; helped to save {saved} in all"
+    else:
+        yield f"{plural(rule.listed_pairs, 'pair')} of listed addresses; no page has proved it yet"
+    for pair in rule.examples[:1]:
+        yield ("same: {} and {}" if rule.support else "as in: {} and {}").format(*_short(pair))
+    if rule.counter_example:
+        yield "different: {} and {} ({})".format(*_short(rule.counter_example), rule.withdrawn_on)
+
+
+def _short(pair: list[str]) -> list[str]:
+    origins = {origin_of(key) for key in pair}
+    shared = origins.pop() if len(origins) == 1 else ""
+    return [unquote(key.removeprefix(shared)) for key in pair]

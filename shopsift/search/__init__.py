@@ -1,0 +1,1 @@
+"""Full-text search over products and pages, with duplicate results collapsed."""

@@ -1,0 +1,77 @@
+"""Products, offers and shops as their index has them."""
+
+import sqlite3
+from datetime import UTC, datetime
+from typing import Any
+
+from shopsift.records import PRICE_STEP, Row
+from shopsift.search.product_index import PRODUCT_COLUMNS
+
+
+def product_named(index: sqlite3.Connection, name: str) -> Row | None:
+    """By its id, by one that was merged into it, or by an offer's. With all that is known."""
+    redirect = "SELECT new_product_id FROM redirects WHERE product_id = ?"
+    while merged := index.execute(redirect, (name,)).fetchone():
+        (name,) = merged
+    found = index.execute(
+        "SELECT number FROM products WHERE product_id = ?1"
+        " UNION ALL SELECT product FROM offers WHERE offer_id = ?1",
+        (name,),
+    ).fetchone()
+    return product_at(index, found[0], "true", {}) if found else None
+
+
+def offer_named(index: sqlite3.Connection, offer_id: str | None) -> Row | None:
+    found = index.execute(
+        "SELECT offers.*, product_id FROM offers JOIN products ON number = product"
+        " WHERE offer_id = ?",
+        (offer_id,),
+    ).fetchone()
+    return _offer(found) if found else None
+
+
+def shops_in(index: sqlite3.Connection) -> dict[str, Row]:
+    rows = index.execute("SELECT * FROM shops")
+    return {row["shop"]: {**row, "last_seen": _time(row["last_seen"])} for row in rows}
+
+
+def totals_in(index: sqlite3.Connection) -> Row:
+    currencies = [currency for (currency,) in index.execute("SELECT * FROM currencies")]
+    return {**index.execute("SELECT * FROM totals").fetchone(), "currencies": currencies}
+
+
+def product_at(index: sqlite3.Connection, number: int, fits: str, values: Row) -> Row:
+    """With those of its offers that fit an SQL condition."""
+    _, *described = index.execute("SELECT * FROM products WHERE number = ?", (number,)).fetchone()
+    statement = f"SELECT * FROM offers WHERE product = {number} AND {fits} ORDER BY cheapness"
+    offers = list(map(_offer, index.execute(statement, values)))
+    best = offers[0] if offers[0]["listed"] and offers[0]["price"] is not None else {}
+    currencies = list(dict.fromkeys(offer["currency"] for offer in offers))
+
+    def place(offer: Row) -> tuple[Any, ...]:
+        price = offer["price"]
+        return not offer["listed"], price is None, currencies.index(offer["currency"]), price or 0
+
+    return {
+        **dict(zip(PRODUCT_COLUMNS, described, strict=True)),
+        "min_price": best.get("price"),
+        "currency": best.get("currency"),
+        "cheapest_shop": best.get("shop"),
+        "cheapest_url": best.get("url"),
+        "shop_count": len({offer["shop"] for offer in offers}),
+        "offer_count": len(offers),
+        "offers": sorted(offers, key=place),
+    }
+
+
+def _offer(row: sqlite3.Row) -> Row:
+    offer = dict(zip(row.keys(), row, strict=True))
+    del offer["product"], offer["cheapness"]
+    for name in ("price", "regular_price"):
+        offer[name] = None if offer[name] is None else offer[name] * PRICE_STEP
+    flags = {name: bool(offer[name]) for name in ("listed", "in_stock")}
+    return offer | flags | {"last_seen": _time(offer["last_seen"])}
+
+
+def _time(milliseconds: int) -> datetime:
+    return datetime.fromtimestamp(milliseconds // 1000, UTC)

@@ -1,0 +1,134 @@
+"""The index of products: their words, their offers, and the pairs to review."""
+
+import sqlite3
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+
+from shopsift.catalogue.scratch_database import BATCH_ROWS, Database, scratch_database
+from shopsift.catalogue.tables import offers_query
+from shopsift.records import UNAVAILABLE, Row
+from shopsift.search.index_file import Index
+from shopsift.search.query import index_endings
+from shopsift.search.review_pairs import index_questions
+from shopsift.search.terms import TOKENIZER, code_of, terms_of, terms_of_name
+from shopsift.store import schemas
+from shopsift.store.folder import Store
+from shopsift.store.runs import Run
+
+# A product's number is `(MOST_SHOPS - its shops) << PLACE_BITS | its place by name`, so that
+# ranking can favour what many shops sell without a look into another table.
+MOST_SHOPS, PLACE_BITS = 255, 32
+_MOST_REPEATS = 5
+PRODUCT_COLUMNS = ["product_id", "name", "brand", "gtin", "category", "image_url"]
+_OFFER_TEXTS = "offer_id shop url name brand category sku mpn gtin currency availability image_url"
+_OFFER_COLUMNS = [
+    *_OFFER_TEXTS.split(),
+    *("description", "price", "regular_price", "last_seen", "listed", "in_stock", "cheapness"),
+    *("matched_to", "confidence", "reasons", "rival", "rival_confidence", "refusal"),
+]
+_TABLES = f"""
+    CREATE VIRTUAL TABLE words USING fts5(name, more, content='', tokenize="{TOKENIZER}");
+    CREATE TABLE products (number INTEGER PRIMARY KEY, {", ".join(PRODUCT_COLUMNS)});
+    CREATE TABLE offers (product INT, {", ".join(_OFFER_COLUMNS)});
+    CREATE TABLE redirects (product_id TEXT PRIMARY KEY, new_product_id) WITHOUT ROWID"""
+_LOOKUPS = """
+    INSERT INTO words (words) VALUES ('optimize');
+    CREATE INDEX products_by_id ON products (product_id);
+    CREATE INDEX offers_by_id ON offers (offer_id);
+    CREATE INDEX offers_to_filter ON offers (product, cheapness, shop, price, currency, in_stock);
+    CREATE TABLE shops AS SELECT shop, count(*) AS offers, sum(listed) AS listed,
+        max(last_seen) AS last_seen FROM offers GROUP BY shop ORDER BY shop;
+    CREATE TABLE currencies AS SELECT currency FROM offers WHERE price AND currency NOT NULL
+        GROUP BY currency ORDER BY count(*) DESC, currency;
+    CREATE TABLE totals AS SELECT (SELECT count(*) FROM products) AS products,
+        count(*) AS offers, count(*) FILTER (WHERE is_new) AS unmatched
+        FROM (SELECT offer_id = product_id AS is_new FROM offers JOIN products ON number = product)
+"""
+# Prices in millionths and times in milliseconds. An offer that no run has seen is a product alone.
+_LATEST = f"""
+    CREATE TABLE latest AS
+    SELECT {_OFFER_TEXTS.replace(" ", ", ")}, other_names, left(description, 500) AS description,
+        coalesce(product_id, offer_id) AS product_id, epoch_ms(seen.last_seen) AS last_seen,
+        (price::DECIMAL(38, 6) * 1000000)::BIGINT AS price,
+        (regular_price::DECIMAL(38, 6) * 1000000)::BIGINT AS regular_price,
+        coalesce(is_listed OR seen.last_seen > flags.last_seen, true) AS listed,
+        listed AND coalesce(availability, '') NOT IN {UNAVAILABLE} AS in_stock
+    FROM ({{offers}}) AS seen LEFT JOIN flags USING (offer_id)"""
+# `cheapness` puts what can be bought first, and never compares prices across currencies.
+_RANKS = """
+    CREATE TABLE ranks AS
+    SELECT offer_id, row_number() OVER (
+        ORDER BY price IS NULL, NOT listed, NOT in_stock, uses DESC, currency, price, shop, offer_id
+    ) AS cheapness
+    FROM (
+        SELECT offer_id, shop, price, currency, listed, in_stock,
+            count(*) OVER (PARTITION BY currency) AS uses
+        FROM latest
+    )"""
+_NUMBERED = f"""
+    CREATE TABLE numbered AS
+    SELECT product_id, {", ".join(f"products.{c} AS its_{c}" for c in PRODUCT_COLUMNS[1:])},
+        ({MOST_SHOPS} - least(shops, {MOST_SHOPS})) * {2**PLACE_BITS} + row_number() OVER (
+            ORDER BY lower(coalesce(products.name, first_name)), product_id
+        ) AS number
+    FROM (
+        SELECT product_id, count(DISTINCT shop) AS shops, min(name) AS first_name
+        FROM latest GROUP BY product_id
+    ) LEFT JOIN products USING (product_id)"""
+_ROWS = """
+    SELECT * FROM latest JOIN ranks USING (offer_id) JOIN numbered USING (product_id)
+    LEFT JOIN matches USING (offer_id) ORDER BY number, cheapness"""
+
+
+def product_index(store: Store) -> Index:
+    return Index(store, "products", _fill)
+
+
+def _fill(index: sqlite3.Connection, store: Store, run: Run | None) -> None:
+    index.executescript(_TABLES)
+    stored = itemgetter("number", *_OFFER_COLUMNS)
+    add_offer = f"INSERT INTO offers VALUES (?{', ?' * len(_OFFER_COLUMNS)})"
+    add_product = f"INSERT INTO products VALUES (?{', ?' * len(PRODUCT_COLUMNS)})"
+    with scratch_database("offers") as database:
+        for number, rows in groupby(_offers(database, store, run), itemgetter("number")):
+            offers = list(rows)
+            product = {c: offers[0].get(f"its_{c}") or offers[0][c] for c in PRODUCT_COLUMNS}
+            index.execute(add_product, (number, *product.values()))
+            index.executemany(add_offer, map(stored, offers))
+            words = (number, *_words(product, offers))
+            index.execute("INSERT INTO words (rowid, name, more) VALUES (?, ?, ?)", words)
+    changes = run.rows("id_changes") if run else ()
+    merges = (row for row in changes if row["change"] == "merged")
+    index.executemany("INSERT INTO redirects VALUES (:product_id, :new_product_id)", merges)
+    index.executescript(_LOOKUPS)
+    index_endings(index)
+    index_questions(index)
+
+
+def _offers(database: Database, store: Store, run: Run | None) -> Iterator[Row]:
+    tables = {
+        "flags": ("offers", ["offer_id", "last_seen", "is_listed"]),
+        "products": ("products", PRODUCT_COLUMNS),
+        "matches": ("matches", []),
+    }
+    for name, (table, columns) in tables.items():
+        database.stream(name, schemas.RUN_TABLES[table], run.files(table) if run else [], columns)
+    for statement in (_LATEST.format(offers=offers_query(database, store, run)), _RANKS, _NUMBERED):
+        database.connection.execute(statement)
+    for batch in database.connection.sql(_ROWS).to_arrow_reader(BATCH_ROWS):
+        yield from batch.to_pylist()
+
+
+def _words(product: Row, offers: list[Row]) -> tuple[str, str]:
+    """The terms of its own name, and the other ones that its offers have."""
+    own = dict.fromkeys(terms_of_name(product["name"] or ""))
+    names = {name for offer in offers for name in (offer["name"], *(offer["other_names"] or ()))}
+    codes = {offer[field] for offer in offers for field in ("sku", "mpn", "gtin")} - {None}
+    details = {offer[field] for offer in offers for field in ("brand", "category")} - {None}
+    more = {term for name in names - {None, product["name"]} for term in terms_of_name(name)}
+    more |= {*terms_of(" ".join(codes | details)), *map(code_of, codes)}
+    more -= own.keys()
+    # BM25 frowns on long rows. The name is repeated, so that more offers do not drown it.
+    repeats = min(1 + len(more) // (len(own) or 1), _MOST_REPEATS)
+    return " ".join([*own] * repeats), " ".join(sorted(more))

@@ -1,0 +1,120 @@
+"""Finding products in their index."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import chain, islice
+
+import pyarrow as pa
+
+from shopsift.errors import InputError
+from shopsift.records import PRICE_STEP, Row, as_row
+from shopsift.search.lookups import product_at, shops_in, totals_in
+from shopsift.search.product_index import MOST_SHOPS, PLACE_BITS, PRODUCT_COLUMNS
+from shopsift.search.query import Query
+from shopsift.store.schemas import PRICE, PRODUCT_OFFER, texts
+
+SORTS = ("relevance", "price")
+_OFFER = pa.struct(
+    [*PRODUCT_OFFER, ("in_stock", pa.bool_()), *texts("name"), ("regular_price", PRICE)]
+)
+_RESULTS = pa.schema(
+    [
+        *texts(" ".join(PRODUCT_COLUMNS)),
+        pa.field("min_price", PRICE),
+        *texts("currency cheapest_shop cheapest_url"),
+        pa.field("shop_count", pa.int64()),
+        pa.field("offer_count", pa.int64()),
+        pa.field("offers", pa.list_(_OFFER)),
+    ]
+)
+_CONDITIONS = {
+    "shop": "shop = :shop",
+    "min_price": "price >= :min_price",
+    "max_price": "price <= :max_price",
+    "currency": "currency = :currency",
+    "in_stock": "in_stock",
+}
+# Lowest for the best. What many shops sell counts up to double.
+_RANK = f"bm25(words, 3, 1) * (2 - 2.0 / (1 + {MOST_SHOPS} - (words.rowid >> {PLACE_BITS})))"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filters:
+    """One offer must fit them all."""
+
+    shop: str | None = None
+    min_price: Decimal | None = None
+    max_price: Decimal | None = None
+    currency: str | None = None
+    in_stock: bool = False
+
+
+class ProductSearch:
+    """A query without text finds every product."""
+
+    schema = _RESULTS
+
+    def __init__(
+        self, index: sqlite3.Connection, query: Query, filters: Filters, sort: str | None = None
+    ) -> None:
+        self._index, self.filters, self._by_price = index, filters, sort == "price"
+        self._values = {
+            name: int(value / PRICE_STEP) if isinstance(value, Decimal) else value
+            for name, value in as_row(filters).items()
+            if value is not None and value is not False
+        }
+        self._values |= {"currency": filters.currency.upper()} if filters.currency else {}
+        self._fits = " AND ".join(["true", *(_CONDITIONS[name] for name in self._values)])
+        self._expressions = query.expressions(index) if query.text else None
+        if filters.shop and filters.shop not in shops_in(index):
+            raise InputError(f"the store has no offers of the shop {filters.shop[:200]}")
+        if filters.currency and filters.currency.upper() not in totals_in(index)["currencies"]:
+            raise InputError(f"the store has no prices in {filters.currency[:20]}")
+
+    def total(self) -> int:
+        match = self._expressions and self._expressions.within_words
+        return int(self._select("count(*)", match, "").fetchone()[0])
+
+    def is_whole(self) -> bool:
+        """Unlike pages, products have no limit."""
+        return True
+
+    def results(self, start: int = 0, count: int | None = None) -> Iterator[Row]:
+        end = None if count is None else start + count
+        if self._by_price:
+            tiers = [self._expressions.within_words if self._expressions else None]
+            order = f"(SELECT min(cheapness) {self._its_offers})"
+        elif self._expressions:
+            tiers, order = [*self._expressions.tiers], f"{_RANK}, 1"
+        else:
+            tiers, order = [None], "1"
+        ending = f"ORDER BY {order} LIMIT {-1 if end is None else end}"
+        found = chain.from_iterable(self._select("words.rowid", each, ending) for each in tiers)
+        for (number,) in islice(found, start, end):
+            product = product_at(self._index, number, self._fits, self._values)
+            offers = [{name: offer[name] for name in _OFFER.names} for offer in product["offers"]]
+            yield product | {"offers": offers}
+
+    @property
+    def _its_offers(self) -> str:
+        return f"FROM offers WHERE product = words.rowid AND {self._fits}"
+
+    def _select(self, what: str, match: str | None, ending: str) -> sqlite3.Cursor:
+        source = "words WHERE words MATCH :match" if match else "products AS words WHERE true"
+        fitting = f"AND EXISTS (SELECT 1 {self._its_offers})" if self._values else ""
+        statement = f"SELECT {what} FROM {source} {fitting} {ending}"
+        return self._index.execute(statement, self._values | {"match": match})
+
+
+def typed_price(text: str) -> Decimal:
+    """A price as it is typed into a filter: `1 299,90 €`."""
+    number = "".join(text.split()).strip("€$£").replace(",", ".")
+    if not re.fullmatch(r"\d{1,12}(\.\d{0,6})?", number):
+        raise InputError(f"{text[:50]!r} is not a price, such as 12.50")
+    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", number):
+        readings = f"{number.replace('.', '')} or {number}0"
+        raise InputError(f"{text!r} can be read in two ways: write {readings}")
+    return Decimal(number)

@@ -1,0 +1,28 @@
+"""Choosing an engine. PySpark is imported only for a master."""
+
+from contextlib import AbstractContextManager
+from types import ModuleType
+
+from shopsift.errors import EngineError
+from shopsift.spark_batch.engines.embedded import embedded_engine
+from shopsift.spark_batch.engines.protocol import Engine
+
+
+def check_master(master: str | None) -> None:
+    """Refuse, without starting it, a Spark that could not run."""
+    if master is not None:
+        spark_module().check_master(master)
+
+
+def open_engine(master: str | None) -> AbstractContextManager[Engine]:
+    engine: AbstractContextManager[Engine]
+    engine = embedded_engine() if master is None else spark_module().spark_engine(master)
+    return engine
+
+
+def spark_module() -> ModuleType:
+    try:
+        from shopsift.spark_batch.engines.spark import session
+    except ModuleNotFoundError as error:
+        raise EngineError("this needs PySpark: install shopsift's extra `spark`") from error
+    return session

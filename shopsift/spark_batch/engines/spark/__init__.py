@@ -1,0 +1,1 @@
+"""The Spark engine. This is the only package that imports PySpark."""

@@ -1,0 +1,112 @@
+"""Extracting stored pages on Spark's workers, with the results in the file's own order.
+
+Each piece of work is a Spark job of its own, and only a few are under way at a time. So the
+driver holds a few pieces however large the file is, and damage loses nothing that came before it.
+"""
+
+import copyreg
+import re
+import sys
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from lxml.cssselect import CSSSelector
+from pyspark import SparkContext, cloudpickle
+
+from shopsift.dedup.pages.signatures.methods import Signature
+from shopsift.errors import InputError
+from shopsift.importers import batches
+from shopsift.spark_batch.engines.spark.failures import SPARK_ERRORS, cause_of
+from shopsift.spark_batch.engines.spark.settings import is_local
+
+# More than the driver could feed.
+_MOST_JOBS = 64
+# Hadoop takes these characters in a path for a pattern or a list, and skips hidden files.
+_MISREAD = re.compile(r"[][{}*?,:]|/[._][^/]*$")
+
+# A user's rules hold compiled selectors, which are compiled anew on the worker.
+copyreg.pickle(CSSSelector, lambda selector: (CSSSelector, (selector.css, None, "html")))
+
+
+class Extractor:
+    def __init__(self, context: SparkContext, signature: Signature) -> None:
+        self._context = context
+        module = sys.modules[type(signature).__module__]
+        if not module.__name__.startswith("shopsift."):
+            # A user's own class is in a file that only the driver has.
+            cloudpickle.register_pickle_by_value(module)  # type: ignore[no-untyped-call]
+
+    def spread(self, step: Callable[[Any], Any], pieces: Iterable[Any]) -> Iterator[Any]:
+        def job(piece: Any) -> Any:
+            return self._context.parallelize([piece], 1).map(step).collect()[0]
+
+        return self._in_order(job, pieces)
+
+    def read_pairs(self, path: Path, step: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
+        """What `step` gives for each split of a sequence file. The workers read it themselves."""
+
+        def task(pairs: Iterable[Any]) -> Iterator[tuple[list[Any], InputError | None]]:
+            results: list[Any] = []
+            try:
+                results.extend(step(pairs))
+            except InputError as error:
+                yield results, error
+            else:
+                yield results, None
+
+        # By size alone, so that a damaged file gives the same pages on any cluster.
+        count = path.stat().st_size // batches.BATCH_BYTES + 1
+        try:
+            with self._as_hadoop_reads(path) as address:
+                pairs: Any = self._context.sequenceFile(address, minSplits=count)
+                for results, damage in self._in_order(
+                    lambda split: self._context.runJob(pairs, task, [split])[0],
+                    range(pairs.getNumPartitions()),
+                ):
+                    yield from results
+                    if damage:
+                        raise damage
+        except SPARK_ERRORS as error:
+            # What fails outside Hadoop's reader is the cluster's fault, and not the file's.
+            if "org.apache.hadoop." not in str(error):
+                raise
+            is_cut_off = "java.io.EOFException" in str(error)
+            raise InputError("it is cut off" if is_cut_off else cause_of(error)) from error
+
+    @contextmanager
+    def _as_hadoop_reads(self, path: Path) -> Iterator[str]:
+        path = path.absolute()
+        with tempfile.TemporaryDirectory(prefix="shopsift-") as scratch:
+            if _MISREAD.search(path.as_posix().removeprefix(path.drive)) or "\\" in path.as_posix():
+                if not is_local(str(self._context.master)):
+                    raise InputError("Hadoop takes its path for a pattern or hidden: rename it")
+                Path(scratch, "pages").symlink_to(path)
+                path = Path(scratch, "pages")
+            yield f"file://{path.as_posix()}"
+
+    def _in_order(self, job: Callable[[Any], Any], pieces: Iterable[Any]) -> Iterator[Any]:
+        under_way: deque[Future[Any]] = deque()
+        damage = None
+
+        def until_damage() -> Iterator[Any]:
+            nonlocal damage
+            try:
+                yield from pieces
+            except Exception as error:  # noqa: BLE001 - raised below, after what came before it
+                damage = error
+
+        with ThreadPoolExecutor(_MOST_JOBS) as threads:
+            for piece in until_damage():
+                under_way.append(threads.submit(job, piece))
+                # Two for each core, so that none idles while its next piece travels.
+                while len(under_way) > min(2 * self._context.defaultParallelism, _MOST_JOBS - 1):
+                    yield under_way.popleft().result()
+            while under_way:
+                yield under_way.popleft().result()
+        if damage:
+            raise damage

@@ -1,0 +1,127 @@
+"""Starting Spark, by itself or under spark-submit."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, Any
+from urllib.parse import urlsplit
+
+from pyspark import SparkConf, SparkContext
+from pyspark.java_gateway import launch_gateway
+
+from shopsift.errors import EngineError, first_line
+from shopsift.spark_batch.engines.spark.engine import SparkEngine
+from shopsift.spark_batch.engines.spark.failures import SPARK_ERRORS, cause_of
+from shopsift.spark_batch.engines.spark.settings import (
+    default_settings,
+    driver_memory,
+    is_local,
+    is_submitted,
+)
+from shopsift.spark_batch.engines.spark.worker_checks import check_workers, needing_executors
+
+_MASTER = re.compile(r"local(?:\[(?:\*|[1-9]\d*)(?:,\d+)?\])?|yarn|(?:spark|k8s)://\S+")
+_CONNECT_SECONDS = 5
+_LOG_BYTES = 20_000
+
+
+def check_master(master: str) -> None:
+    if is_submitted():
+        if master != submitted_master():
+            raise EngineError(f"spark-submit's master is {submitted_master()}, not {master}")
+    elif not _MASTER.fullmatch(master):
+        raise EngineError(f"{master!r} is no Spark master, such as local[*] or spark://host:7077")
+    elif not os.environ.get("JAVA_HOME") and not shutil.which("java"):
+        raise EngineError("Spark needs Java 17 or later: install it")
+    if master.startswith("spark://"):
+        _reach(master)
+
+
+def submitted_master() -> str:
+    return str(SparkConf(_jvm=_JVM.gateway(None).jvm).get("spark.master"))
+
+
+@contextmanager
+def spark_engine(master: str) -> Iterator[SparkEngine]:
+    check_master(master)
+    try:
+        with _context(master) as context, ExitStack() as stack:
+            if not is_local(master):
+                stack.enter_context(needing_executors(context))
+                # Before the engine counts the cores.
+                check_workers(context)
+            yield SparkEngine(context)
+    except SPARK_ERRORS as error:
+        error.add_note(f"Spark's log ends:\n{_JVM.log()}")
+        raise EngineError(f"Spark failed: {cause_of(error)}") from error
+
+
+def _reach(master: str) -> None:
+    """Spark itself would try for a minute. Of a master and its standbys, one is enough."""
+    for address in master.removeprefix("spark://").split(","):
+        try:
+            parts = urlsplit(f"//{address}")
+            if not parts.hostname or not parts.port:
+                raise ValueError("it must be written as spark://host:7077")
+            socket.create_connection((parts.hostname, parts.port), _CONNECT_SECONDS).close()
+            return
+        except (OSError, ValueError) as error:
+            cause = first_line(error)
+    raise EngineError(f"cannot reach the Spark master {master}: {cause}")
+
+
+def _context(master: str) -> SparkContext:
+    gateway = _JVM.gateway(master)
+    # Made in the JVM, it has the user's own settings.
+    conf = SparkConf(_jvm=gateway.jvm).setMaster(master)
+    for name, value in default_settings(master).items():
+        conf.setIfMissing(name, value)
+    if conf.get("spark.app.name") in ("pyspark-shell", "submit.py"):
+        conf.setAppName("shopsift")
+    # PySpark reads only the variable, and would take whatever `python3` a worker has.
+    python = conf.get("spark.pyspark.python") or os.environ.get("PYSPARK_PYTHON") or sys.executable
+    context = SparkContext(conf=conf, gateway=gateway)
+    context.pythonExec = python
+    return context
+
+
+class _Jvm:
+    """The driver's JVM. PySpark has one for a process, however many contexts follow each other."""
+
+    def __init__(self) -> None:
+        self._gateway: Any = None
+        self._log: IO[bytes] | None = None
+
+    def gateway(self, master: str | None) -> Any:
+        self._gateway = self._gateway or (
+            launch_gateway() if master is None or is_submitted() else self._launch(master)  # type: ignore[no-untyped-call]
+        )
+        return self._gateway
+
+    def log(self) -> str:
+        if self._log is None:
+            return ""
+        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_BYTES))
+        return self._log.read().decode(errors="replace")
+
+    def _launch(self, master: str) -> Any:
+        if is_local(master):
+            os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        # Spark ranks this variable below the setting, as a default should be.
+        os.environ.setdefault("SPARK_DRIVER_MEMORY", driver_memory(master))
+        # Its warnings and stacks would bury our one line.
+        self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 - it lasts as long as the JVM
+        output = {"stdout": self._log, "stderr": subprocess.STDOUT}
+        try:
+            return launch_gateway(SparkConf().setMaster(master), output)  # type: ignore[no-untyped-call]
+        except (*SPARK_ERRORS, OSError) as error:
+            raise EngineError(f"Spark did not start: {cause_of(self.log() or error)}") from error
+
+
+_JVM = _Jvm()

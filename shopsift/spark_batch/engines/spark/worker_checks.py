@@ -1,0 +1,107 @@
+"""Making sure that a cluster has workers, and that they run the driver's own code."""
+
+import re
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import metadata
+from importlib.util import find_spec
+from typing import Any
+
+from pyspark import SparkContext, cloudpickle
+
+from shopsift.errors import EngineError
+from shopsift.spark_batch import code_digest
+from shopsift.spark_batch.engines.spark.failures import SHIP_IT, SPARK_ERRORS
+from shopsift.spark_batch.engines.spark.settings import WAIT
+
+# Their objects travel pickled, which holds only within a major version.
+_PICKLED = ("numpy", "pyarrow")
+
+
+def check_workers(context: SparkContext) -> None:
+    """Ask each executor that is there by now. Other code would quietly give another catalogue."""
+    # The question must reach a worker that has no shopsift.
+    for module in (sys.modules[__name__], code_digest):
+        cloudpickle.register_pickle_by_value(module)  # type: ignore[no-untyped-call]
+    libraries = _libraries()
+    ours, asked = _installed(libraries), 0
+    # One task for each core reaches them all. More may have come meanwhile.
+    while (cores := context.defaultParallelism) > asked:
+        tasks = context.parallelize(range(cores), cores)
+        for host, theirs in tasks.map(lambda _: (_host(), _installed(libraries))).collect():
+            if difference := _difference(ours, theirs):
+                raise EngineError(f"the worker on {host} has {difference}: {SHIP_IT}")
+        asked = cores
+
+
+def _libraries() -> list[str]:
+    try:
+        needed = metadata.requires("shopsift") or []
+    except metadata.PackageNotFoundError:
+        return list(_PICKLED)
+    return [re.split(r"[^\w.-]", each)[0] for each in needed if ";" not in each]
+
+
+def _installed(libraries: list[str]) -> dict[str, str]:
+    """Versions by name. That of shopsift is a digest."""
+    found = {}
+    if find_spec("shopsift"):
+        found["shopsift"] = code_digest.source_digest()[:8]
+    for name in libraries:
+        with suppress(metadata.PackageNotFoundError):
+            found[name] = metadata.version(name)
+    return found
+
+
+def _host() -> str:
+    import socket
+
+    return socket.gethostname()
+
+
+def _difference(ours: dict[str, str], theirs: dict[str, str]) -> str | None:
+    for name, version in ours.items():
+        if name not in theirs:
+            return f"no {name}"
+        if name in ("shopsift", *_PICKLED) and theirs[name].split(".")[0] != version.split(".")[0]:
+            return f"another version of {name} ({theirs[name]}) than the driver ({version})"
+    return None
+
+
+@contextmanager
+def needing_executors(context: SparkContext) -> Iterator[None]:
+    """Fail a job that has no executor, at its start or later. Spark would wait for ever."""
+    written: Any = context.getConf().get(WAIT)
+    if not written.isdecimal():
+        raise EngineError(f"{WAIT} must be a number of seconds, not {written}")
+    ended, starved = threading.Event(), threading.Event()
+
+    def watch() -> None:
+        tracker, last_fed = context.statusTracker(), time.monotonic()
+        with suppress(*SPARK_ERRORS, OSError):  # The job itself reports a Spark that has died.
+            while not ended.wait(1):
+                # The driver counts as an executor.
+                if not tracker.getActiveJobsIds() or len(tracker.getExecutorInfos()) > 1:
+                    last_fed = time.monotonic()
+                if starved.is_set() or time.monotonic() - last_fed > int(written):
+                    starved.set()
+                    context.cancelAllJobs()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    except SPARK_ERRORS as error:
+        if not starved.is_set():
+            raise
+        memory = context.getConf().get("spark.executor.memory")
+        raise EngineError(
+            f"{context.master} gave no executor in {written} s: it needs a worker with a free core "
+            f"and {memory} of memory that can reach this machine"
+        ) from error
+    finally:
+        ended.set()
+        watcher.join()

@@ -1,0 +1,41 @@
+"""Matching and training on a store's offers, prepared as the job does, without writing a run."""
+
+from shopsift.dedup.products.clustering.review_decisions import NONE
+from shopsift.dedup.products.evaluation.ground_truth import Truth
+from shopsift.dedup.products.scoring.fine_tuning import Learned, learn
+from shopsift.dedup.products.scoring.model import Model
+from shopsift.spark_batch.engines.operations import Flow
+from shopsift.spark_batch.engines.protocol import Dataset, Engine
+from shopsift.spark_batch.matching.records import LISTINGS, listings
+from shopsift.spark_batch.matching.rule_links import rule_links
+from shopsift.spark_batch.matching.tasks import Matching
+from shopsift.spark_batch.options import Options
+from shopsift.spark_batch.steps.latest_offers import read_offers
+from shopsift.store.folder import Store
+from shopsift.store.model_files import read_model
+from shopsift.store.segments.segment_files import committed
+
+
+class Evaluation:
+    """Review decisions take no part: they may be the very labels that are tried."""
+
+    def __init__(self, store: Store, engine: Engine) -> None:
+        self._flow = Flow(engine)
+        self._offers = engine.keep(read_offers(self._flow, committed(store), None, full=True))
+        # Each offer's id -> its shop.
+        self.shops = self._mapping(self._offers, "shop")
+
+    def leaders(self, options: Options) -> dict[str, str]:
+        matching = Matching(options, read_model(options.model), NONE)
+        matched = matching.of_all(self._flow, self._offers, len(self.shops))
+        return self._mapping(matched.matches, "leader")
+
+    def train(self, base: Model, truth: Truth) -> Learned:
+        flow, options = self._flow, Options()
+        links, _ = rule_links(flow, self._offers, options, NONE)
+        tables = map(flow.engine.collect, (flow.map(self._offers, listings, LISTINGS), links))
+        return learn(Matching(options, base, NONE).matcher(*tables), base, truth, self.shops)
+
+    def _mapping(self, dataset: Dataset, column: str) -> dict[str, str]:
+        table = self._flow.engine.collect(self._flow.select(dataset, "offer_id", column))
+        return dict(zip(*table.to_pydict().values(), strict=True))

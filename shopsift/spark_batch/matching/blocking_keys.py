@@ -1,0 +1,54 @@
+"""The keys by which an offer's likely matches are found. A run keeps them for the next."""
+
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shopsift.dedup.products.parsing.title import TermKind, kind_of, parse_title
+from shopsift.spark_batch.engines.arrow_columns import flags, hashes, lists, values, with_columns
+from shopsift.spark_batch.matching.records import translated_records, valid_records
+from shopsift.store.schemas import KEYS
+
+# A word's first and last letters find its other forms, and the compounds that it is in.
+_END = 5
+# Shops leave out the last letters of a code, which tell the country or the colour.
+_CODE_START = 6
+
+
+def keys_of(offers: pa.Table) -> pa.Table:
+    """For each valid offer. `exact` has what rules link it on, and all its keys as one value."""
+    records = valid_records(offers)
+    offers = offers.filter(flags(pc.is_in(offers["offer_id"], records["offer_id"])))
+    fields = (offers[name].to_pylist() for name in ("name", "other_names", "brand", "mpn"))
+    keys = pa.array(map(_keys, *fields), KEYS.field("keys").type, size=len(offers))
+    worded = records.append_column("wording", pc.binary_join(keys, " "))
+    return with_columns(offers, KEYS, keys=keys, exact=_exact(worded, translated_records(offers)))
+
+
+def _keys(name: str, others: list[str] | None, brand: str | None, mpn: str | None) -> list[str]:
+    meanings = [parse_title(each, brand, mpn) for each in (name, *(others or ()))]
+    terms = chain.from_iterable((*each.terms, *each.brand, *each.codes) for each in meanings)
+    return sorted(set(chain.from_iterable(map(_keys_of_term, terms))))
+
+
+@lru_cache(maxsize=100_000)
+def _keys_of_term(term: str) -> tuple[str, ...]:
+    if len(term) >= _END and term.isalpha():
+        return f"{term[:_END]}~", f"{term[-_END:]}~"
+    is_long_code = len(term) >= _CODE_START and kind_of(term) is TermKind.CODE
+    return (term, f"{term[:_CODE_START]}~") if is_long_code else (term,)
+
+
+def _exact(records: pa.Table, translated: pa.Table) -> pa.Array:
+    own = np.arange(len(records))
+    columns = [(own, records[name]) for name in ("name", "gtin", "image", "wording")]
+    columns += [
+        (values(pc.index_in(translated["offer_id"], records["offer_id"])), translated["name"])
+    ]
+    rows = np.concatenate([rows[flags(column.is_valid())] for rows, column in columns])
+    found = np.concatenate([hashes(column.drop_null()) for _, column in columns])
+    order = np.argsort(rows, kind="stable")
+    return lists(rows[order], found[order], len(records))

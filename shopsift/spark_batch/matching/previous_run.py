@@ -1,0 +1,57 @@
+"""How much of the last run's matching a run can keep: all of it, what has not changed, or none."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from xxhash import xxh3_64_hexdigest
+
+from shopsift.records import as_row
+from shopsift.spark_batch.code_digest import source_digest
+from shopsift.spark_batch.engines.operations import Flow
+from shopsift.spark_batch.engines.protocol import Dataset, Engine
+from shopsift.spark_batch.matching.incremental import match_changes
+from shopsift.spark_batch.matching.tasks import Matched, Matching
+from shopsift.spark_batch.steps.absences import not_retired
+from shopsift.store.runs import Run
+from shopsift.store.schemas import RUN_TABLES
+
+# Once this share of the offers has changed since all were matched, all are matched again.
+_MOST_DRIFT = 0.1
+_TABLES = ("matches", "keys", "adaptation")
+
+
+class MatchingResult(NamedTuple):
+    matched: Matched
+    # The offers that were matched for it, and those that have changed since all were.
+    effort: int
+    drift: int
+
+
+def recipe_of(matching: Matching) -> str:
+    """A digest of all that decides matches, other than the offers."""
+    options = as_row(matching.options) | {"model": matching.model}
+    return xxh3_64_hexdigest(repr((source_digest(), options)).encode())
+
+
+def match_offers(
+    flow: Flow, matching: Matching, offers: Dataset, counts: Mapping[str, int], last: Run | None
+) -> MatchingResult:
+    """`last` is a run with the same recipe."""
+    count = counts["offers"] - counts["retired"]
+    if last and not last.damage(_TABLES):
+        kept, drift = _stored(flow.engine, last), last.manifest()["drift"] + counts["changed"]
+        if not counts["changed"] and (kept.keys or not counts["repriced"]):
+            return MatchingResult(kept, 0, drift)
+        if kept.keys and drift <= _MOST_DRIFT * count:
+            return MatchingResult(*match_changes(flow, matching, offers, kept), drift)
+    if counts["retired"]:
+        offers = flow.keep(flow.map(offers, not_retired))
+    return MatchingResult(matching.of_all(flow, offers, count), count, 0)
+
+
+def _stored(engine: Engine, run: Run) -> Matched:
+    manifest = run.manifest()
+    names = (name for name in _TABLES if name in manifest["files"])
+    tables = {name: engine.read(run.files(name), RUN_TABLES[name]) for name in names}
+    counts = manifest["counts"]
+    return Matched(valid=counts["offers"] - counts["retired"] - counts["invalid"], **tables)

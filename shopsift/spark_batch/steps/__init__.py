@@ -1,0 +1,1 @@
+"""The steps of the nightly job that come before and after matching."""

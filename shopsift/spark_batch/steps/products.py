@@ -1,0 +1,139 @@
+"""The job's last step: one row for each product."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shopsift.dedup.arrays.sorted_keys import starts
+from shopsift.dedup.arrays.sparse import Bools, Ints
+from shopsift.dedup.products.parsing.name_similarity import normal_name
+from shopsift.records import UNAVAILABLE
+from shopsift.spark_batch.engines.arrow_columns import (
+    Column,
+    codes,
+    converted,
+    flags,
+    same,
+    values,
+    whole,
+)
+from shopsift.store.schemas import PRODUCT_OFFER, PRODUCTS, TIME
+
+_OWN = ["product_id", "name", "brand", "gtin", "category", "image_url", "confidence"]
+_NEEDED = [*_OWN, *(name for name in PRODUCT_OFFER.names if name != "listed")]
+
+
+def products_of(offers: pa.Table) -> pa.Table:
+    """From all the offers of some products."""
+    offers = offers.select(_NEEDED).append_column("listed", offers["is_listed"]).combine_chunks()
+    product = codes(offers["product_id"])
+    keys = [offers[name] for name in ("price", "shop", "offer_id")]
+    order = _order(product, keys[0].is_null(), offers["currency"].fill_null(""), *keys)
+    offers, groups = offers.take(order), _Groups(product[order])
+    listing = pa.StructArray.from_arrays(
+        [whole(offers[name]) for name in PRODUCT_OFFER.names], fields=list(PRODUCT_OFFER)
+    )
+    confidence = np.fmin.reduceat(values(offers["confidence"]), groups.starts)
+    last_seen = np.maximum.reduceat(values(offers["last_seen"].cast(pa.int64())), groups.starts)
+    columns = {
+        "product_id": offers["product_id"].take(groups.starts),
+        **_description(offers, groups),
+        **_prices(offers, groups),
+        "shop_count": groups.distinct(offers["shop"]),
+        "offer_count": groups.sizes,
+        "confidence": pa.array(confidence, from_pandas=True),
+        "last_seen": pa.array(last_seen, TIME),
+        "offers": pa.ListArray.from_arrays(np.append(groups.starts, len(offers)), listing),
+    }
+    return pa.table(columns, PRODUCTS)
+
+
+class _Groups:
+    """Rows in the order of their products, which are numbered from 0."""
+
+    def __init__(self, product: Ints) -> None:
+        self.product = product.astype(np.int64)
+        self.starts, self.sizes = np.flatnonzero(starts(product)), np.bincount(product)
+
+    def first(self, rows: Ints) -> pa.Array:
+        """Each product's first among those rows, or null."""
+        rows = rows[starts(self.product[rows])]
+        found = np.full(len(self.sizes), -1)
+        found[self.product[rows]] = rows
+        return pa.array(found, mask=found < 0)
+
+    def preferring(self, better: Bools, others: Bools) -> Bools:
+        """The better rows of a product that has some, or else the others."""
+        has_better = np.bincount(self.product, better) > 0
+        return np.where(has_better[self.product], better, others)
+
+    def distinct(self, column: Column) -> Ints:
+        rows = self._counted(column, np.arange(len(column)))[0]
+        return np.bincount(self.product[rows], minlength=len(self.sizes))
+
+    def commonest(self, column: Column, rows: Ints) -> Column:
+        """Among those rows. Of equally common values, the first."""
+        rows, place, counts = self._counted(column, rows)
+        return column.take(self.first(rows[np.lexsort((place, -counts, self.product[rows]))]))
+
+    def _counted(self, column: Column, rows: Ints) -> tuple[Ints, Ints, Ints]:
+        """For each value of each product: its first row, the place of that, and its count."""
+        value = codes(column)
+        rows = rows[value[rows] >= 0]
+        keys = self.product[rows] << 32 | value[rows]
+        _, place, counts = np.unique(keys, return_index=True, return_counts=True)
+        return rows[place], place, counts
+
+
+def _prices(offers: pa.Table, groups: _Groups) -> dict[str, Column]:
+    priced = flags(offers["price"].is_valid()) & flags(offers["listed"])
+    # Prices in different currencies are never compared.
+    currency = groups.commonest(offers["currency"], np.flatnonzero(priced))
+    comparable = priced & same(offers["currency"], currency.take(groups.product))
+    sold_out = flags(pc.is_in(offers["availability"], pa.array(sorted(UNAVAILABLE))))
+    rows = np.flatnonzero(groups.preferring(comparable & ~sold_out, comparable))
+    cheapest = offers.select(["price", "shop", "url"]).take(groups.first(rows))
+    return {
+        "min_price": cheapest["price"],
+        "max_price": offers["price"].take(groups.first(rows[::-1])),
+        "currency": currency,
+        "cheapest_shop": cheapest["shop"],
+        "cheapest_url": cheapest["url"],
+    }
+
+
+def _description(offers: pa.Table, groups: _Groups) -> dict[str, Column]:
+    names, brands = offers["name"], offers["brand"]
+    has_rivals = (groups.distinct(names) > 1)[groups.product]
+    oddness = _oddness(names, groups, np.flatnonzero(has_rivals))
+    typical = _order(groups.product, pc.utf8_is_upper(names), oddness, names)
+    name = names.take(groups.first(typical))
+    # A brand that the name has is no supplier's.
+    disputed = (groups.distinct(brands) > 1)[groups.product] & flags(brands.is_valid())
+    rows, named = np.flatnonzero(disputed), np.zeros(len(offers), bool)
+    both = (brands.take(rows), name.take(groups.product[rows]).fill_null(""))
+    normal = (values(converted(each, normal_name)) for each in both)
+    named[rows] = [brand in text for brand, text in zip(*normal, strict=True)]
+    branded = groups.preferring(named, ~named)
+    return {
+        "name": name,
+        "brand": groups.commonest(brands, typical[branded[typical]]),
+        **{n: groups.commonest(offers[n], typical) for n in ("gtin", "category", "image_url")},
+    }
+
+
+def _oddness(names: Column, groups: _Groups, rows: Ints) -> Ints:
+    """A name gains by each word that over 45% of its product's names have, and loses by others."""
+    words = pc.split_pattern(converted(names.take(rows), normal_name), " ")
+    row = rows[values(pc.list_parent_indices(words))]
+    said = np.sort(row << 32 | codes(pc.list_flatten(words)))
+    row, word = np.divmod(said[starts(said)], 1 << 32)
+    uses = codes(pa.array(groups.product[row] << 32 | word))
+    gains = 20 * np.bincount(uses)[uses] - 9 * groups.sizes[groups.product[row]]
+    return -np.bincount(row, gains, len(names)).astype(np.int64)
+
+
+def _order(*keys: Column) -> Ints:
+    table = pa.table({str(number): key for number, key in enumerate(keys)})
+    order = pc.sort_indices(table, [(name, "ascending") for name in table.column_names])
+    return np.asarray(values(order), np.int64)

@@ -1,0 +1,78 @@
+"""Where retired offers go. They are not matched, so they follow other offers."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from shopsift.dedup.products.rules.exact_match import is_in_store_code
+from shopsift.spark_batch.engines.arrow_columns import (
+    flags,
+    looked_up,
+    same,
+    values,
+    whole,
+    with_columns,
+)
+from shopsift.spark_batch.engines.operations import Flow
+from shopsift.spark_batch.engines.protocol import Dataset
+from shopsift.store.schemas import texts
+
+HEIRS = pa.schema(texts("product_id leader"))
+_NEEDED = ("offer_id", "product_id", "leader", "gtin", "first_seen", "last_seen", "is_retired")
+
+
+def successors(flow: Flow, offers: Dataset) -> Dataset:
+    """For a retired offer's product, the one that has its barcode now."""
+    barcoded = flow.map(flow.select(offers, *_NEEDED), _with_barcodes)
+    return flow.by("gtin", [barcoded], _successors, HEIRS)
+
+
+def following(offers: pa.Table, heirs: pa.Table) -> pa.Table:
+    """A retired offer goes where its product's id does."""
+    heir = looked_up(offers["product_id"], heirs, "product_id")["leader"]
+    leaders = pc.if_else(offers["is_retired"], heir, offers["leader"])
+    return with_columns(offers, offers.schema, leader=leaders)
+
+
+def without_strays(offers: pa.Table) -> pa.Table:
+    """Those that would follow an offer to another barcode stay behind, as a product apart."""
+    is_retired, gtins = flags(offers["is_retired"]), _padded(offers["gtin"])
+    if not is_retired.any():
+        return offers
+    barcoded = pa.table({"leader": offers["leader"], "gtin": gtins, "is_retired": is_retired})
+    # A listed offer's barcode comes first.
+    barcoded = barcoded.drop_null().sort_by([("is_retired", "ascending"), ("gtin", "ascending")])
+    theirs = looked_up(offers["leader"], barcoded, "leader")["gtin"]
+    differs = is_retired & flags(pc.not_equal(gtins, theirs))
+    strayed = whole(offers["product_id"].filter(differs))
+    is_stray = is_retired & flags(pc.is_in(offers["product_id"], strayed))
+    apart = pc.binary_join_element_wise(offers["product_id"], "strays", " ")
+    return with_columns(offers, offers.schema, leader=pc.if_else(is_stray, apart, offers["leader"]))
+
+
+def _padded(gtins: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.utf8_lpad(gtins, 14, "0")
+
+
+def _with_barcodes(offers: pa.Table) -> pa.Table:
+    offers = offers.filter(offers["gtin"].is_valid())
+    return with_columns(offers, offers.schema, gtin=_padded(offers["gtin"]))
+
+
+def _successors(offers: pa.Table) -> pa.Table:
+    is_retired = flags(offers["is_retired"])
+    retired, listed = offers.filter(is_retired), offers.filter(~is_retired)
+    oldest = looked_up(retired["gtin"], listed.sort_by("first_seen"), "gtin")
+    # Two that were on sale together have been compared, and found to differ.
+    is_later = flags(pc.greater(oldest["first_seen"], retired["last_seen"]))
+    reused = pa.concat_arrays([_in_several(listed, "leader"), _in_several(retired, "product_id")])
+    is_reused = flags(pc.is_in(retired["gtin"], reused))
+    is_in_store = np.fromiter(map(is_in_store_code, values(retired["gtin"])), bool, len(retired))
+    heirs = pa.table([retired["product_id"], oldest["leader"]], HEIRS)
+    return heirs.filter(is_later & ~is_reused & ~is_in_store)
+
+
+def _in_several(offers: pa.Table, product: str) -> pa.Array:
+    """The barcodes that more than one product has."""
+    first = looked_up(offers["gtin"], offers, "gtin")[product]
+    return whole(offers["gtin"].filter(~same(offers[product], first)))

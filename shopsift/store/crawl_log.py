@@ -1,0 +1,59 @@
+"""What became of each address that a shop's last crawl met."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from shopsift.dedup.urls.policy import Skip
+from shopsift.store.folder import Store, file_name
+from shopsift.store.fs.atomic import PARQUET, StorePath, replacing, writing_to
+from shopsift.store.schemas import ADDRESSES
+from shopsift.store.segments.segment_files import read_batches
+
+_BATCH_ROWS = 10_000
+
+
+class UrlOutcome(NamedTuple):
+    key: str
+    url: str
+    state: str
+    reason: str
+    # For an address that the guide spared: `Skip.cause`.
+    cause: str
+
+
+def write_outcomes(store: Store, shop: str, outcomes: Iterable[UrlOutcome]) -> Counter[Skip]:
+    """Replace the last crawl's. Return how many addresses each rule and each pattern spared."""
+    skips, rows = Counter[Skip](), iter(outcomes)
+    with writing_to(store.addresses):
+        store.addresses.mkdir(exist_ok=True)
+        with (
+            replacing(_path(store, shop)) as draft,
+            pq.ParquetWriter(draft, ADDRESSES, **PARQUET) as writer,
+        ):
+            while batch := list(islice(rows, _BATCH_ROWS)):
+                writer.write_batch(pa.record_batch(list(zip(*batch, strict=True)), ADDRESSES))
+                spared = (Skip(each.reason, each.cause) for each in batch if each.cause)
+                skips.update(culprit for skip in spared for culprit in skip.culprits())
+    return skips
+
+
+def read_outcomes(store: Store, shop: str, keys: list[str]) -> dict[str, UrlOutcome] | None:
+    """Those of the keys that the last crawl met; None if the shop has not been crawled."""
+    import pyarrow.compute as pc  # It is slow to load, and a crawl needs none of it.
+
+    if not _path(store, shop).exists():
+        return None
+    found: dict[str, UrlOutcome] = {}
+    for batch in read_batches(_path(store, shop)):
+        rows = batch.filter(pc.is_in(batch["key"], pa.array(keys))).to_pylist()
+        found |= {row["key"]: UrlOutcome(**row) for row in rows}
+    return found
+
+
+def _path(store: Store, shop: str) -> StorePath:
+    return store.addresses / f"{file_name(shop)}.parquet"

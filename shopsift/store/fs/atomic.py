@@ -1,0 +1,91 @@
+"""Files that are whole or absent, whenever the process dies."""
+
+import json
+import os
+import shutil
+import sqlite3
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+from shopsift.errors import StoreError, first_line
+from shopsift.store.fs.s3 import S3Path
+
+StorePath = Path | S3Path
+# How the store's tables are written. Without checksums, a flipped bit could be read as a price.
+PARQUET: dict[str, Any] = {"compression": "zstd", "write_page_checksum": True}
+
+
+@contextmanager
+def replacing(path: StorePath) -> Iterator[Path]:
+    """A hidden file to write, which takes the place of `path` once it is on the disk."""
+    if isinstance(path, S3Path):
+        with tempfile.TemporaryDirectory(prefix="shopsift-") as scratch:
+            yield Path(scratch, "draft")
+            path.upload(Path(scratch, "draft"))
+        return
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+        _sync_folder(path.parent)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: StorePath, content: dict[str, Any]) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(content, ensure_ascii=False, indent=1) + "\n", encoding="utf-8")
+
+
+def read_json(path: StorePath, *required: str) -> dict[str, Any]:
+    """An object with at least the `required` members."""
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise StoreError(f"cannot read {path}: {first_line(error)}") from error
+    if not isinstance(content, dict) or not all(name in content for name in required):
+        raise StoreError(f"{path} is damaged: it must have {', '.join(required)}")
+    return content
+
+
+@contextmanager
+def writing_to(path: StorePath) -> Iterator[None]:
+    """Turns a full disk or a broken database into one line that names the place."""
+    try:
+        yield
+    except (OSError, sqlite3.DatabaseError) as error:
+        raise StoreError(f"cannot write to {path}: {first_line(error)}") from error
+
+
+def scratch_errors() -> AbstractContextManager[None]:
+    """The same for temporary files and databases."""
+    return writing_to(Path(tempfile.gettempdir()))
+
+
+def listing(folder: StorePath, pattern: str = "*", *, hidden: bool = False) -> list[StorePath]:
+    """What `glob` finds, in order of name. Hidden files are drafts, or macOS's own notes."""
+    found = list[StorePath](folder.glob(pattern))
+    return sorted((path for path in found if hidden or not path.name.startswith(".")), key=str)
+
+
+def remove_tree(folder: StorePath) -> None:
+    if isinstance(folder, S3Path):
+        folder.remove_tree()
+    else:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _sync_folder(folder: Path) -> None:
+    # Without this, a power cut can keep a later rename and lose this one.
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,162 @@
+"""One crawl of one shop, in SQLite, until its rows are safe in the store's segments."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from copy import copy
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from shopsift.dedup.pages.detector import DuplicateDetector
+from shopsift.dedup.pages.signatures.methods import Signature
+from shopsift.errors import BusyError, StoreError
+from shopsift.records import MEGABYTE, as_row
+from shopsift.store.folder import Store, file_name, new_id
+from shopsift.store.fs.atomic import writing_to
+from shopsift.store.journal.crawl_state import CrawlState
+from shopsift.store.journal.kv import JsonTable, KeyTable, connect
+from shopsift.store.journal.offer_index import KnownOffers
+from shopsift.store.journal.outbox import Outbox
+from shopsift.store.segments.segment_files import (
+    Segment,
+    SegmentListing,
+    committed,
+    files_of,
+    read_batches,
+)
+
+# A segment is built in memory, so this bounds what publishing takes.
+_SEGMENT_BYTES = 16 * MEGABYTE
+
+
+class Journal:
+    """Opens the shop's unfinished crawl in `folder`, or starts one. Only one process can."""
+
+    def __init__(self, store: Store, shop: str, folder: Path) -> None:
+        self.store, self.shop = store, shop
+        self.path = folder / f"{file_name(shop)}.sqlite"
+        # The system lets go of this lock when its process dies, so it is never stale.
+        self._lock = FileLock(folder / f"{file_name(shop)}.lock", blocking=False)
+        with writing_to(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            try:
+                self._lock.acquire()
+            except Timeout:
+                problem = "another command is crawling it into this store; wait for that to end"
+                raise BusyError(problem) from None
+        try:
+            self._open()
+        except BaseException as error:
+            self.close()
+            # Its subclasses are a full disk and the like.
+            if type(error.__cause__) is sqlite3.DatabaseError:
+                raise StoreError(
+                    f"{self.path} is damaged: delete it, and that crawl starts anew"
+                ) from error
+            raise
+
+    def _open(self) -> None:
+        self.state = CrawlState(new_id())
+        with writing_to(self.path):
+            self.database = connect(self.path)
+        with self.transaction():
+            self.database.execute("CREATE TABLE IF NOT EXISTS state (id PRIMARY KEY, json)")
+            self._outbox = Outbox(self.database)
+            self.known = KnownOffers(self.database)
+            self._sifter: DuplicateDetector | None = None
+            # An offer's id -> this crawl's observation.
+            self.observed = KeyTable(self.database, "observed")
+            if saved := self.database.execute("SELECT json FROM state").fetchone():
+                self.state = CrawlState(**json.loads(saved[0]))
+            else:
+                for path in files_of(committed(self.store, self.shop), "aliases"):
+                    for batch in read_batches(path):
+                        self.known.load(batch.to_pylist())
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All of the block is saved or none of it. A block inside another is part of that one."""
+        if self.database.in_transaction:
+            yield
+            return
+        before, changes = copy(self.state), self.database.total_changes
+        with writing_to(self.path):
+            self.database.execute("BEGIN")
+            try:
+                yield
+                if self.database.total_changes != changes or self.state != before or not changes:
+                    state = json.dumps(as_row(self.state))
+                    self.database.execute("REPLACE INTO state VALUES (1, ?)", (state,))
+                self.database.commit()
+            except BaseException:
+                self.state, self._sifter = before, None
+                self.database.rollback()
+                raise
+        if self.state.unpublished_bytes > _SEGMENT_BYTES:
+            self.publish()
+
+    def send(self, table: str, row: dict[str, Any]) -> None:
+        """Add a row for one of the store's tables. Only inside a transaction."""
+        self.state.unpublished_bytes += self._outbox.add(table, row)
+
+    def sifter(self, signature: Signature) -> DuplicateDetector:
+        """It knows this crawl's pages. Only inside a transaction."""
+        if self._sifter is None:
+            # A crawl may go on under another signature.
+            owner = f"{signature.name}-{signature.distance}"
+            self._sifter = DuplicateDetector(
+                signature, partial(JsonTable, self.database, owner=owner)
+            )
+        return self._sifter
+
+    def next_night(self) -> None:
+        """Let every offer be observed anew. Only inside a transaction."""
+        self.known.forget_sightings()
+        self.observed.clear()
+
+    def publish(self) -> None:
+        """Move what has been recorded into a segment, exactly once, wherever a crash falls."""
+        with writing_to(self.store.root):
+            while last_row := self._outbox.last_row():
+                folder = file_name(self.shop)
+                stem = f"{self.state.crawl_id}-{self.state.segments + 1:05}"
+                if published := SegmentListing(self.store, folder).last_row(stem):
+                    # A crash fell between the marker and the deletion below.
+                    last_row = published
+                else:
+                    # After a power cut, the journal must not be behind the store.
+                    self.database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                    Segment(self.store, f"{folder}/{stem}").commit(self._outbox.rows(), last_row)
+                with self.transaction():
+                    self._outbox.delete_through(last_row)
+                    self.state.segments += 1
+                    self.state.unpublished_bytes = 0
+
+    def restart(self) -> None:
+        """Put this crawl's rows in the store, and begin a new crawl."""
+        self._delete()
+        self._open()
+
+    def discard(self) -> None:
+        """Put this crawl's rows in the store, and end it."""
+        try:
+            self._delete()
+        finally:
+            self.close()
+
+    def _delete(self) -> None:
+        self.publish()
+        with writing_to(self.path):
+            self.database.close()
+            # The log first: SQLite would replay it into the next database of this name.
+            self.path.with_name(self.path.name + "-wal").unlink(missing_ok=True)
+            self.path.unlink()
+
+    def close(self) -> None:
+        with suppress(AttributeError):  # It may have failed to open.
+            self.database.close()
+        self._lock.release()

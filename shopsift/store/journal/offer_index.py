@@ -1,0 +1,80 @@
+"""A shop's known offers, in the form that `identify` asks for them."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from typing import Any
+
+from shopsift.dedup.offers.identity import Alias, Sighting, marks_of
+from shopsift.store.journal.kv import KeyTable
+
+_COLUMNS = ", ".join(Alias._fields)
+# A code that a shop gives to everything must not make each look-up read everything.
+_MOST_CANDIDATES = 50
+# The narrowest first: SQLite cannot know which that is.
+_INDEXES = {
+    "key": "key",
+    "gtin": "gtin, name",
+    "sku": "sku, name, image",
+    "image": "image, name",
+    "name": "name",
+    "offer_id": "offer_id",
+}
+
+
+class KnownOffers:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        self._marks = KeyTable(database, "marks")
+        database.execute(f"CREATE TABLE IF NOT EXISTS aliases (offer_id, {_COLUMNS})")
+        for name, columns in _INDEXES.items():
+            database.execute(f"CREATE INDEX IF NOT EXISTS by_{name} ON aliases ({columns})")
+        database.execute(
+            """CREATE TABLE IF NOT EXISTS sightings (
+                offer_id, language, json, PRIMARY KEY (offer_id, language)) WITHOUT ROWID"""
+        )
+
+    def load(self, rows: Iterable[dict[str, Any]]) -> None:
+        """Take in aliases as the store has them."""
+        values = ", ".join(f":{name}" for name in ("offer_id", *Alias._fields))
+        self._database.executemany(f"INSERT INTO aliases VALUES ({values})", rows)
+
+    def add_alias(self, offer_id: str, alias: Alias) -> bool:
+        """Return whether the offer had not been shown in this way before."""
+        query = f"SELECT {_COLUMNS} FROM aliases WHERE offer_id = ?"
+        if alias in self._database.execute(query, (offer_id,)).fetchall():
+            return False
+        self.load([{"offer_id": offer_id, **alias._asdict()}])
+        return True
+
+    def add_sighting(self, offer_id: str, sighting: Sighting) -> bool:
+        """Return whether this crawl had not seen the offer in this language yet."""
+        for mark in marks_of(sighting):
+            self._marks.put(mark, offer_id)
+        row = (offer_id, sighting.alias.language or "", json.dumps(sighting))
+        query = "INSERT OR IGNORE INTO sightings VALUES (?, ?, ?)"
+        return self._database.execute(query, row).rowcount == 1
+
+    def forget_sightings(self) -> None:
+        self._marks.clear()
+        self._database.execute("DELETE FROM sightings")
+
+    def find(self, **equal: str) -> list[tuple[str, Alias]]:
+        condition = " AND ".join(f"{name} = :{name}" for name in equal)
+        index = next(name for name in _INDEXES if name in equal)
+        # Past the limit these are some of the rows, not the newest; a sort would read them all.
+        query = f"""SELECT rowid, * FROM aliases INDEXED BY by_{index} WHERE {condition}
+            LIMIT {_MOST_CANDIDATES}"""
+        rows = sorted(self._database.execute(query, equal), reverse=True)
+        return [(row[1], Alias(*row[2:])) for row in rows]
+
+    def marked(self, mark: str) -> str | None:
+        return self._marks.get(mark)
+
+    def in_this_crawl(self, offer_id: str) -> list[Sighting]:
+        rows = self._database.execute("SELECT json FROM sightings WHERE offer_id = ?", (offer_id,))
+        return [Sighting(Alias(*alias), *rest) for alias, *rest in (json.loads(t) for (t,) in rows)]
+
+    def has(self, offer_id: str) -> bool:
+        query = "SELECT 1 FROM aliases WHERE offer_id = ? LIMIT 1"
+        return self._database.execute(query, (offer_id,)).fetchone() is not None

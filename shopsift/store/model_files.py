@@ -1,0 +1,86 @@
+"""Matching models as JSON files. Reading one runs no code of its."""
+
+import json
+from dataclasses import asdict
+from math import inf, isfinite
+from pathlib import Path
+from typing import Any
+
+from shopsift.dedup.products.scoring.adaptation import TUNING_FEATURES
+from shopsift.dedup.products.scoring.model import Adaptation, Model, Tuning
+from shopsift.dedup.products.scoring.rounds import feature_names
+from shopsift.dedup.products.scoring.trees import MOST_LEAVES
+from shopsift.errors import InputError, first_line
+from shopsift.records import MEGABYTE
+from shopsift.store.fs.atomic import replacing, writing_to
+
+SHIPPED = Path(__file__).with_name("model.json")
+FORMAT = 1
+_MAX_BYTES, _MAX_DEPTH = 10 * MEGABYTE, 50
+
+
+def read_model(path: Path | None) -> Model:
+    """None is the shipped one."""
+    path = path or SHIPPED
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise ValueError(f"it is over {_MAX_BYTES // MEGABYTE} MB")
+        return _model(json.loads(path.read_bytes()))
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"cannot read the model {path}: it is no whole JSON file") from error
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read the model {path}: {first_line(error)}") from error
+
+
+def write_model(model: Model, path: Path) -> None:
+    text = json.dumps({"shopsift_model": FORMAT, **asdict(model)}, separators=(",", ":"))
+    with writing_to(path), replacing(path) as draft:
+        draft.write_text(text + "\n", encoding="utf-8")
+
+
+def adaptation_text(adaptation: Adaptation) -> str:
+    return json.dumps(asdict(adaptation), separators=(",", ":"))
+
+
+def adaptation_from(text: str) -> Adaptation:
+    content = json.loads(text)
+    return Adaptation(content["shift"], content["tuning"] and Tuning(**content["tuning"]))
+
+
+def _model(content: Any) -> Model:
+    if not isinstance(content, dict) or "shopsift_model" not in content:
+        raise ValueError("it is not one that `shopsift train` wrote")
+    if content.pop("shopsift_model") != FORMAT:
+        raise ValueError(f"its format is not {FORMAT}: it may be from a newer shopsift")
+    try:
+        tuning = content.pop("tuning", None)
+        model = Model(**content, tuning=None if tuning is None else Tuning(**tuning))
+        is_whole = _is_whole(model)
+    except (TypeError, AttributeError, OverflowError):
+        is_whole = False
+    if not is_whole:
+        raise ValueError("it is damaged")
+    return model
+
+
+def _is_whole(model: Model) -> bool:
+    alone, in_context = feature_names()
+    tuning = model.tuning or Tuning(words={}, trees=[], share=0)
+    forests = [(model.alone, alone), (tuning.trees, {*in_context, *TUNING_FEATURES})]
+    forests += [(trees, in_context) for trees in model.rounds]
+    shares = model.threshold, tuning.share, model.repeat_threshold or 0
+    return (
+        0 < len(model.rounds) < 10
+        and all((model.alone, *model.rounds))
+        and all(_leaves(tree, names) <= MOST_LEAVES for trees, names in forests for tree in trees)
+        and all(0 <= share <= 1 for share in shares)
+        and all(map(isfinite, tuning.words.values()))
+    )
+
+
+def _leaves(tree: Any, names: set[str], depth: int = 0) -> float:
+    """How many it has. Infinity if it is no tree."""
+    if not isinstance(tree, list):
+        return 1 if isfinite(tree) else inf
+    is_split = len(tree) == 5 and tree[0] in names and isfinite(tree[1]) and depth < _MAX_DEPTH
+    return sum(_leaves(side, names, depth + 1) for side in tree[3:]) if is_split else inf

@@ -1,0 +1,1 @@
+"""The immutable Parquet files in which a store keeps what crawls and imports found."""

@@ -1,0 +1,87 @@
+"""Each shop's URL rules and barren patterns, and the user's word on the rules.
+
+The user's word has a file of its own, so that a crawl which ends later cannot undo it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from shopsift.dedup.urls.dust.rule import Choice, UrlRule, in_order
+from shopsift.dedup.urls.policy import LearnedRules
+from shopsift.dedup.urls.traps.detector import LearnedTrap, Trap
+from shopsift.errors import StoreError
+from shopsift.records import as_row, now
+from shopsift.store.folder import Store, file_name
+from shopsift.store.fs.atomic import StorePath, listing, read_json, write_json, writing_to
+
+# A price that changed between two fetches looks like a counter-example too, so none is for ever.
+_WITHDRAWN_FOR = timedelta(days=90)
+
+
+def read_lessons(store: Store, shop: str) -> LearnedRules:
+    learned, chosen = read_file(_learned(store, shop)), read_file(_chosen(store, shop))
+    oldest = (now() - _WITHDRAWN_FOR).date().isoformat()
+    rules = {r.id: r for r in learned.rules if r.withdrawn_on is None or r.withdrawn_on >= oldest}
+    for rule in chosen.rules:
+        rules[rule.id] = replace(rules.get(rule.id, rule), choice=rule.choice)
+    for name in chosen.traps:
+        learned.traps.setdefault(name, LearnedTrap()).is_banned = True
+    return LearnedRules(in_order(rules.values()), learned.traps)
+
+
+def write_lessons(store: Store, shop: str, lessons: LearnedRules) -> None:
+    # Of those that never held, only a rule that would merge products is worth remembering.
+    kept = (r for r in lessons.rules if r.is_proved or r.merged_products or r.listed_pairs)
+    rules = [replace(rule, choice=None) for rule in kept]
+    traps = {name: replace(each, is_banned=False) for name, each in lessons.traps.items()}
+    if rules or traps or _learned(store, shop).exists():
+        _write(_learned(store, shop), shop, LearnedRules(rules, traps))
+
+
+def choose(store: Store, rule: UrlRule, choice: Choice | None) -> None:
+    chosen = read_file(path := _chosen(store, rule.shop))
+    chosen.rules = [each for each in chosen.rules if each.id != rule.id]
+    chosen.rules += [replace(rule, choice=choice)] * bool(choice)
+    _write(path, rule.shop, chosen)
+
+
+def ban_trap(store: Store, shop: str, name: str, *, is_banned: bool) -> None:
+    chosen = read_file(path := _chosen(store, shop))
+    chosen.traps.pop(name, None)
+    chosen.traps |= {name: LearnedTrap(is_banned=True)} if is_banned else {}
+    _write(path, shop, chosen)
+
+
+def shops_with_lessons(store: Store) -> Iterator[str]:
+    paths = listing(store.rules, "*/*.json")
+    return iter(dict.fromkeys(read_json(path, "shop")["shop"] for path in paths))
+
+
+def _learned(store: Store, shop: str) -> StorePath:
+    return store.rules / file_name(shop) / "learned.json"
+
+
+def _chosen(store: Store, shop: str) -> StorePath:
+    return store.rules / file_name(shop) / "chosen.json"
+
+
+def read_file(path: StorePath) -> LearnedRules:
+    if not path.exists():
+        return LearnedRules()
+    content = read_json(path, "rules", "traps")
+    try:
+        traps = {Trap.named(n).name: LearnedTrap(**row) for n, row in content["traps"].items()}
+        return LearnedRules(list(map(UrlRule.from_row, content["rules"])), traps)
+    except (AttributeError, TypeError, ValueError, KeyError) as error:
+        raise StoreError(f"{path} is damaged: delete it, and the rules are learned anew") from error
+
+
+def _write(path: StorePath, shop: str, lessons: LearnedRules) -> None:
+    content: dict[str, Any] = {"shop": shop, "rules": list(map(as_row, lessons.rules))}
+    with writing_to(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_json(
+            path, content | {"traps": {n: as_row(each) for n, each in lessons.traps.items()}}
+        )

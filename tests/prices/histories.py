@@ -1,0 +1,90 @@
+"""Stores with a written-down history, and `shopsift` called on them in this process."""
+
+import json
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+
+import pyarrow as pa
+from click.testing import CliRunner
+
+from shopsift.cli import shopsift
+from shopsift.records import Verdict
+from shopsift.store import schemas
+from shopsift.store.folder import file_name
+from shopsift.store.runs import new_run, write_table
+from shopsift.store.segments.segment_files import Segment, committed
+from shopsift.store.verdicts import write_verdict
+
+# A Monday.
+START = datetime(2026, 1, 5, 2, tzinfo=UTC)
+
+
+def write_shop(store, shop, offers, crawls=None, *, hours=24, currency="EUR", category=None):
+    """`offers` is {name: "10 8/10 10! - ?"}: a price, one with a regular price, one sold out, not
+    found, and without a price. `crawls` has a letter a night: complete, partial, failed, none,
+    or a crawl that is still running. All nights share a segment, as after compaction.
+    """
+    nights = list(zip(*map(str.split, offers.values()), strict=True))
+    rows = []
+    for number, (cells, kind) in enumerate(zip(nights, crawls or "c" * len(nights), strict=True)):
+        time = START + timedelta(hours=hours * number)
+        crawl_id = f"{time:%Y%m%dT%H%M%S%f}Z-000000"
+        common = {"shop": shop, "crawl_id": crawl_id, "observed_at": time, "currency": currency}
+        common |= {"category": category, "revision": 0, "page_url": f"https://{shop}/"}
+        found = [
+            common | {"offer_id": f"{shop}/{name}", "name": name.partition("#")[0], **_read(cell)}
+            for name, cell in zip(offers, cells, strict=True)
+            if cell != "-"
+        ]
+        rows += found
+        if kind in "cpf":
+            verdict = Verdict(shop=shop, complete=kind == "c", offers=len(found))
+            write_verdict(store, crawl_id, verdict)
+    Segment(store, f"{file_name(shop)}/all-00001").commit({"observations": rows[::-1]}, 0)
+
+
+def _read(cell):
+    cell, _, currency = cell.partition(":")
+    price, _, regular = cell.rstrip("!?").partition("/")
+    return {
+        "price": Decimal(price) if price else None,
+        "regular_price": Decimal(regular) if regular else None,
+        "availability": "OutOfStock" if cell.endswith("!") else None,
+    } | ({"currency": currency} if currency else {})
+
+
+def match_by_name(store):
+    """A run in which offers of one name are one product, whose id is that name."""
+    offers = [
+        row | {"product_id": row["name"]} | dict.fromkeys(["first_seen", "last_seen"], START)
+        for row in _text_rows("export", "offers")
+    ]
+    products = {row["name"]: row for row in offers}.values()
+    tables = {"offers": (offers, schemas.OFFERS), "products": (list(products), schemas.PRODUCTS)}
+    with new_run(store) as run:
+        files = {
+            name: [write_table(pa.Table.from_pylist(*table), run.folder / name, "0")]
+            for name, table in tables.items()
+        }
+        run.commit({"segments": [s.name for s in committed(store)], "files": files, "counts": {}})
+
+
+def _text_rows(*words):
+    names = ("offer_id", "shop", "name", "category")
+    return [{name: row[name] for name in names} for row in json_rows(*words)]
+
+
+def call(*words, expect=0):
+    done = CliRunner().invoke(shopsift, list(words), catch_exceptions=False)
+    assert done.exit_code == expect, done.stderr
+    return done
+
+
+def json_rows(*words):
+    return [json.loads(line) for line in call(*words).stdout.splitlines()]
+
+
+def prices(words, columns):
+    """The named columns of `shopsift prices WORDS --json`, as a tuple for each row."""
+    rows = json_rows("prices", *words.split(), "--json")
+    return [tuple(row[name] for name in columns.split()) for row in rows]
