@@ -56,8 +56,8 @@ def amounts(data: bytes) -> None:
 
 
 def entries(name: str, data: bytes) -> None:
-    hints = ReadOptions(url="https://pood.ee/toode")
-    deque(read_entries(Source(saved(data, name)), hints, whole_pages=True), 0)
+    read_options = ReadOptions(url="https://pood.ee/toode")
+    deque(read_entries(Source(saved(data, name)), read_options, whole_pages=True), 0)
 
 
 def only_meant(error: Exception) -> str:

@@ -65,7 +65,7 @@ class Page:
     title: str | None
     text: str
     links: list[str]
-    prints: Fingerprints = field(default_factory=Fingerprints)
+    fingerprints: Fingerprints = field(default_factory=Fingerprints)
     # The keys that it calls its canonical address, and its address in each other language.
     canonical: str | None = None
     translations: dict[str, str] = field(default_factory=dict)

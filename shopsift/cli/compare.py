@@ -12,7 +12,7 @@ import click
 
 from shopsift.cli.common import Command, distance_option, rules_option, say, signature_from
 from shopsift.cli.crawl import crawl_shops, manner_options
-from shopsift.cli.files import hints_from
+from shopsift.cli.files import read_options_from
 from shopsift.errors import InputError, ShopsiftError
 from shopsift.records import plural, printable
 
@@ -68,11 +68,11 @@ def compare(
             f"the report must be an .html file in a folder that exists: {output}"
         )
     signatures = {name: signature_from(name, distance) for name in (*NAMES, *own)}
-    hints = hints_from(rules=crawling["rules"])
-    comparison = Comparison(signatures.values(), hints, detailed=bool(output))
+    read_options = read_options_from(rules=crawling["rules"])
+    comparison = Comparison(signatures.values(), read_options, detailed=bool(output))
     with tempfile.TemporaryDirectory(prefix="shopsift-") as scratch:
         archive = Path(source) if is_archive else _fetch(source, Path(scratch), crawling)
-        damage = _read(archive, comparison, hints)
+        damage = _read(archive, comparison, read_options)
         if not comparison.pages:
             raise InputError(f"{source}: {damage or 'it has no pages that can be compared'}")
         crawls: dict[str, dict[str, float]] = {}
@@ -105,7 +105,7 @@ def _fetch(url: str, scratch: Path, crawling: dict[str, Any]) -> Path:
     return archive
 
 
-def _read(archive: Path, comparison: "Comparison", hints: "ReadOptions") -> str | None:
+def _read(archive: Path, comparison: "Comparison", read_options: "ReadOptions") -> str | None:
     """Return what cut the reading short, if anything."""
     from shopsift.cli.progress import showing_status
     from shopsift.importers.opening import Source
@@ -121,7 +121,7 @@ def _read(archive: Path, comparison: "Comparison", hints: "ReadOptions") -> str 
             return "it is not a WARC file"
         size = archive.stat().st_size
         with showing_status(status):
-            for page in warc_pages(source, hints):
+            for page in warc_pages(source, read_options):
                 comparison.add(page)
     except InputError as error:
         return str(error)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from shopsift.cli.common import Command, rules_option, say
-from shopsift.cli.files import FileReader, files_argument, files_to_read, hints_from
+from shopsift.cli.files import FileReader, files_argument, files_to_read, read_options_from
 from shopsift.errors import AddressError, InputError, ShopsiftError
 from shopsift.records import as_row, plural, printable
 
@@ -36,7 +36,7 @@ def extract(
         raise click.BadParameter(str(error), param_hint="--url") from error
     numbers = count(1)
     with ExitStack() as stack:
-        reader = FileReader(hints_from(url=url, rules=rules), stack)
+        reader = FileReader(read_options_from(url=url, rules=rules), stack)
         for path in files_to_read(files):
             if explain:
                 _explain(path, reader)
@@ -75,9 +75,9 @@ def _explain(path: Path, reader: FileReader) -> None:
     try:
         if (read := page_reader(source)) is None:
             raise InputError("--explain needs pages")
-        for page in read(source, reader.hints):
+        for page in read(source, reader.read_options):
             try:
-                lines = list(explain(reading_of(page, reader.hints)))
+                lines = list(explain(reading_of(page, reader.read_options)))
             except ShopsiftError as error:
                 lines = [str(error)]
             print(*map(printable, [page.url or str(path), *lines]), "", sep="\n")

@@ -66,7 +66,7 @@ def files_to_read(paths: tuple[Path, ...], *, quietly: bool = False) -> list[Pat
     return files
 
 
-def hints_from(
+def read_options_from(
     *,
     shop: str | None = None,
     columns: tuple[str, ...] = (),
@@ -109,11 +109,13 @@ def _column(pair: str) -> tuple[str, str]:
 class FileReader:
     """Reads files one after another, reporting bad rows as it goes. A bad file stops no other."""
 
-    def __init__(self, hints: "ReadOptions", stack: ExitStack, master: str | None = None) -> None:
+    def __init__(
+        self, read_options: "ReadOptions", stack: ExitStack, master: str | None = None
+    ) -> None:
         from dataclasses import replace
 
-        spread = self._spread if master else hints.spread
-        self.hints = replace(hints, spread=spread, read_pairs=self._read_pairs)
+        spread = self._spread if master else read_options.spread
+        self.read_options = replace(read_options, spread=spread, read_pairs=self._read_pairs)
         self.counts: Counter[str] = Counter()
         self.failures = 0
         self.status = ("", 0.0)
@@ -128,10 +130,10 @@ class FileReader:
         try:
             size = max(path.stat().st_size, 1) if path.is_file() else 1
             for number, entry in enumerate(
-                read_entries(source, self.hints, whole_pages=whole_pages)
+                read_entries(source, self.read_options, whole_pages=whole_pages)
             ):
                 self.status = (f"{path.name}: read {number:,}", source.position / size)
-                entry.shop = self.hints.shop or entry.shop
+                entry.shop = self.read_options.shop or entry.shop
                 if entry.note:
                     say(f"{path}: {entry.note}")
                 if entry.problem:
@@ -165,7 +167,7 @@ class FileReader:
         context = self.spark().context
         from shopsift.spark_batch.engines.spark.page_extraction import Extractor
 
-        return Extractor(context, self.hints.signature)
+        return Extractor(context, self.read_options.signature)
 
     def _spread(self, step: Callable[[Any], Any], batches: Iterable[Any]) -> Iterator[Any]:
         return self._extractor().spread(step, batches)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shopsift.cli.common import Command, say, signature_from, signature_options, store_option
-from shopsift.cli.files import FileReader, file_options, files_to_read, hints_from
+from shopsift.cli.files import FileReader, file_options, files_to_read, read_options_from
 from shopsift.errors import InputError, first_line
 from shopsift.records import plural, printable
 from shopsift.store.folder import Store
@@ -43,14 +43,14 @@ def import_(
     except InputError as error:
         raise click.BadParameter(str(error), param_hint="--date") from error
     signature = signature_from(given.pop("signature"), given.pop("distance"))
-    hints = hints_from(time=time, signature=signature, **given)
+    read_options = read_options_from(time=time, signature=signature, **given)
     if master:
         from shopsift.spark_batch.engines.factory import check_master
 
         check_master(master)
     paths, opened = files_to_read(files), Store(store, create=True)
     with ExitStack() as stack:
-        reader = FileReader(hints, stack, master)
+        reader = FileReader(read_options, stack, master)
         stack.enter_context(showing_status(lambda: reader.status))
         # Saved pages are one visit to their shops. Any other file is a visit of its own.
         for _, visit in groupby(
@@ -67,7 +67,9 @@ def _import(store: Store, paths: list[Path], reader: FileReader) -> None:
     from shopsift.importers.loading import digest_of, is_imported, load
 
     name = printable(str(paths[0])) + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
-    plain, named = (digest_of(paths, reader.hints, n) for n in (None, stand_in_shop(paths[0])))
+    plain, named = (
+        digest_of(paths, reader.read_options, n) for n in (None, stand_in_shop(paths[0]))
+    )
     if is_imported(store, plain) or is_imported(store, named):
         say(f"{name}: already imported; to record the same prices for another day, give --date")
         return
@@ -82,7 +84,13 @@ def _import(store: Store, paths: list[Path], reader: FileReader) -> None:
 
     entries = _with_shops(paths, reader)
     loaded = load(
-        store, digest, name, entries, reader.hints, stored, lambda: reader.failures == failures
+        store,
+        digest,
+        name,
+        entries,
+        reader.read_options,
+        stored,
+        lambda: reader.failures == failures,
     )
     if loaded.shops or (reader.failures == failures and not reader.counts["skipped"]):
         parts = [f"{plural(loaded.offers, 'offer')} of {plural(loaded.shops, 'shop')}"]

@@ -11,7 +11,7 @@ from shopsift.cli.common import say
 from shopsift.cli.files import (
     FileReader,
     files_to_read,
-    hints_from,
+    read_options_from,
 )
 from shopsift.errors import ShopsiftError
 
@@ -34,14 +34,14 @@ def rows_of_files(
     """`given` are the options for reading. The scratch store is made in `folder`."""
     from shopsift.cli.progress import showing_status
     from shopsift.spark_batch.engines.factory import open_engine
-    from shopsift.spark_batch.table_job import loose_rows
+    from shopsift.spark_batch.table_job import open_table_job
 
-    hints, paths = hints_from(**given), files_to_read(files)
+    read_options, paths = read_options_from(**given), files_to_read(files)
     with ExitStack() as stack:
-        reader = FileReader(hints, stack, master)
+        reader = FileReader(read_options, stack, master)
         engine = reader.spark() if master else stack.enter_context(open_engine(None))
         stack.enter_context(showing_status(lambda: reader.status))
-        yield stack.enter_context(loose_rows(_entries(paths, reader), folder)), engine
+        yield stack.enter_context(open_table_job(_entries(paths, reader), folder)), engine
 
 
 def _entries(paths: list[Path], reader: FileReader) -> Iterator[tuple[Path, "Entry"]]:

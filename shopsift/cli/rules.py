@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from shopsift.cli.common import Command, rules_option, say, store_option
-from shopsift.cli.files import hints_from
+from shopsift.cli.files import read_options_from
 from shopsift.errors import AddressError, InputError
 from shopsift.records import plural, printable
 from shopsift.store.folder import Store, file_name
@@ -39,10 +39,10 @@ def rules() -> None:
 @store_option()
 def show(shops: tuple[str, ...], as_json: bool, store: str) -> None:
     """Show the rules in plain words, with their evidence and the requests that they saved."""
-    from shopsift.store.url_rules import shops_with_lessons
+    from shopsift.store.url_rules import shops_with_learned_rules
 
     folder = Store(store)
-    named, known = list(map(_shop_named, shops)), list(shops_with_lessons(folder))
+    named, known = list(map(_shop_named, shops)), list(shops_with_learned_rules(folder))
     for shop in named:
         if shop not in known and not (folder.segments / file_name(shop)).exists():
             raise InputError(f"the store has no crawl of {shop}")
@@ -61,18 +61,25 @@ def _choosing(name: str, choice: "Choice | None", help_text: str) -> None:
 
 def _choose(store: Store, wanted: str, choice: "Choice | None") -> None:
     from shopsift.dedup.urls.traps.detector import Trap
-    from shopsift.store.url_rules import ban_trap, choose, read_lessons, shops_with_lessons
+    from shopsift.store.url_rules import (
+        ban_trap,
+        choose,
+        read_learned_rules,
+        shops_with_learned_rules,
+    )
 
     word = choice or "left to the evidence"
-    for shop in shops_with_lessons(store):
-        lessons = read_lessons(store, shop)
-        for rule in (each for each in lessons.rules if each.id == wanted):
+    for shop in shops_with_learned_rules(store):
+        learned_rules = read_learned_rules(store, shop)
+        for rule in (each for each in learned_rules.rules if each.id == wanted):
             choose(store, rule, choice)
             say(printable(f"{shop}: {word}: {rule.in_words()}"))
             if choice == "pinned" and rule.counter_example:
                 say("Warning: it has a counter-example, so it may lose products.")
             return
-        for trap in (each for each in map(Trap.named, lessons.traps) if each.id(shop) == wanted):
+        for trap in (
+            each for each in map(Trap.named, learned_rules.traps) if each.id(shop) == wanted
+        ):
             if choice == "pinned":
                 raise InputError("a barren pattern cannot be pinned: use skip_urls in a rules file")
             ban_trap(store, shop, trap.name, is_banned=bool(choice))
@@ -94,10 +101,10 @@ def learn(files: tuple[Path, ...], rules: Path | None, store: str) -> None:
     """Mine rules from WARC files, or suspect them from lists of URLs. Nothing is fetched."""
     from shopsift.importers.opening import Source
     from shopsift.importers.rule_mining import RuleMiner
-    from shopsift.store.url_rules import read_lessons, write_lessons
+    from shopsift.store.url_rules import read_learned_rules, write_learned_rules
 
-    hints, folder = hints_from(rules=rules), Store(store, create=True)
-    miner, listed, failed = RuleMiner(folder, hints), list[Path](), False
+    read_options, folder = read_options_from(rules=rules), Store(store, create=True)
+    miner, listed, failed = RuleMiner(folder, read_options), list[Path](), False
     for path in files:
         try:
             if Source(path).start(100).lstrip().startswith(b"WARC/"):
@@ -112,12 +119,12 @@ def learn(files: tuple[Path, ...], rules: Path | None, store: str) -> None:
         unreadable = f", {n:,} unreadable" if (n := miner.counts["unreadable"]) else ""
         say(f"Read {plural(miner.counts['pages'], 'page')}{unreadable}.")
     for rule in _suspects(listed):
-        known = found.setdefault(rule.shop, read_lessons(folder, rule.shop).rules)
+        known = found.setdefault(rule.shop, read_learned_rules(folder, rule.shop).rules)
         known += [rule] * all(each.id != rule.id for each in known)
     for shop, its_rules in found.items():
-        lessons = read_lessons(folder, shop)
-        lessons.rules = its_rules
-        write_lessons(folder, shop, lessons)
+        learned_rules = read_learned_rules(folder, shop)
+        learned_rules.rules = its_rules
+        write_learned_rules(folder, shop, learned_rules)
     if found or not failed:
         _show(folder, list(found), as_json=False)
     if failed:
@@ -139,17 +146,22 @@ def _suspects(paths: list[Path]) -> list["UrlRule"]:
 
 
 def _show(store: Store, shops: list[str], as_json: bool) -> None:
-    from shopsift.reports.url_rules import describe_lessons, rows_of_lessons
-    from shopsift.store.url_rules import read_lessons
+    from shopsift.reports.url_rules import describe_learned_rules, rows_of_learned_rules
+    from shopsift.store.url_rules import read_learned_rules
 
     has_shown = False
     for shop in shops:
-        lessons = read_lessons(store, shop)
-        if rows := list(rows_of_lessons(shop, lessons)):
+        learned_rules = read_learned_rules(store, shop)
+        if rows := list(rows_of_learned_rules(shop, learned_rules)):
             has_shown = True
             lines = (json.dumps(row, ensure_ascii=False) for row in rows)
             print(
-                *(lines if as_json else map(printable, describe_lessons(shop, lessons))), sep="\n"
+                *(
+                    lines
+                    if as_json
+                    else map(printable, describe_learned_rules(shop, learned_rules))
+                ),
+                sep="\n",
             )
     if not has_shown:
         say("No rules: no pattern of duplicate addresses has been found.")

@@ -47,15 +47,19 @@ def _explain(keys: list[str], store: Store | None) -> None:
     from shopsift.dedup.urls.canonical import shop_of
     from shopsift.reports.url_rules import explain
     from shopsift.store.crawl_log import read_outcomes
-    from shopsift.store.url_rules import read_lessons
+    from shopsift.store.url_rules import read_learned_rules
 
     by_shop, reasons = defaultdict(list), dict[str, list[str]]()
     for key in keys:
         by_shop[shop_of(key)].append(key)
     for shop, its_keys in by_shop.items():
         outcomes = store and read_outcomes(store, shop, its_keys)
-        lessons = store and read_lessons(store, shop)
-        known = lessons if lessons and (outcomes is not None or lessons.rules) else None
+        learned_rules = store and read_learned_rules(store, shop)
+        known = (
+            learned_rules
+            if learned_rules and (outcomes is not None or learned_rules.rules)
+            else None
+        )
         reasons |= {key: list(explain(key, (outcomes or {}).get(key), known)) for key in its_keys}
     for key in keys:
         print(key, *(f"  {printable(line)}" for line in reasons[key]), sep="\n")

@@ -107,5 +107,5 @@ def user_agent(contact: str | None) -> str:
     return f"{PRODUCT_TOKEN}/{version('shopsift')} ({'; +'.join(filter(None, notes))})"
 
 
-def guide_options(crawler: Crawler) -> dict[str, bool]:
+def policy_options(crawler: Crawler) -> dict[str, bool]:
     return {option: crawler.settings.getbool(name) for option, name in GUIDE_SETTINGS.items()}

@@ -19,8 +19,8 @@ class Candidate(NamedTuple):
     # Where the page shows it, if it does.
     element: Element | None = None
     # Why it is not to be taken, such as "unit price". It is kept for `--explain`.
-    objection: str | None = None
+    rejected: str | None = None
 
 
 def first_taken(claims: Iterable[Candidate], field: str) -> Candidate | None:
-    return next((each for each in claims if each.field == field and not each.objection), None)
+    return next((each for each in claims if each.field == field and not each.rejected), None)

@@ -68,7 +68,7 @@ def _line(claim: Candidate, taken: bool) -> str:
     if len(value) > _VALUE_WIDTH:
         value = value[: _VALUE_WIDTH - 1] + "…"
     where = "" if claim.element is None else selector_for(claim.element)
-    why = f"({claim.objection})" if claim.objection else ""
+    why = f"({claim.rejected})" if claim.rejected else ""
     return (
         f"{'*' if taken else ' '} {value:{_VALUE_WIDTH}}  {claim.source:11} {where} {why}".rstrip()
     )

@@ -82,8 +82,8 @@ class OfferExtractor:
         for offer in self.sources.marked_up[:1]:
             if value := getattr(offer, field):
                 source = ("price" in field and offer.price_source) or self.markup.syntax
-                objection = self._shown_otherwise(value) if field == "price" else None
-                yield Candidate(field, value, source, objection=objection)
+                rejected = self._shown_otherwise(value) if field == "price" else None
+                yield Candidate(field, value, source, rejected=rejected)
         steps = self.markup.breadcrumbs() if field == "category" else []
         if steps and (path := details.category_path(steps, self.sources.layout)):
             yield Candidate(field, path, "breadcrumbs")
@@ -91,9 +91,9 @@ class OfferExtractor:
     def _shown_otherwise(self, price: Decimal) -> str | None:
         """Markup often has the price before a sale, or without tax. The page says which."""
         amounts = self.sources.amounts
-        paid = next((each for each in amounts if not each.objection and each.score > 0), None)
+        paid = next((each for each in amounts if not each.rejected and each.score > 0), None)
         shown = [each for each in amounts if each.value == price]
-        if not paid or not all(each.objection for each in shown):
+        if not paid or not all(each.rejected for each in shown):
             return None
         kinds = ABOVE_THE_PRICE if paid.value < price else BELOW_THE_PRICE
         plausible = price / 10 < paid.value < price * 2
@@ -109,9 +109,9 @@ class OfferExtractor:
             yield from sources.labelled
         for claim in (each for each in sources.scripted if each.field == field):
             if field == "name" and sources.layout.name:
-                yield claim._replace(objection="the heading comes first")
+                yield claim._replace(rejected="the heading comes first")
             elif "price" in field:
-                yield claim._replace(objection=self._against_script(claim))
+                yield claim._replace(rejected=self._against_script(claim))
             else:
                 yield claim
 
@@ -121,7 +121,7 @@ class OfferExtractor:
             return None if shown.value == claim.value else "the page shows another"
         same = (each for each in self.sources.amounts if each.value == claim.value)
         kinds = ABOVE_THE_PRICE | BELOW_THE_PRICE if claim.field == "price" else set()
-        return claim.objection or _shown_as(same, kinds)
+        return claim.rejected or _shown_as(same, kinds)
 
     def _from_page(self, field: str) -> Iterator[Candidate]:
         sources = self.sources
@@ -154,5 +154,5 @@ class OfferExtractor:
 
 def _shown_as(amounts: Iterable[Amount], kinds: set[str]) -> str | None:
     return next(
-        (f"the page shows it as {a.objection}" for a in amounts if a.objection in kinds), None
+        (f"the page shows it as {a.rejected}" for a in amounts if a.rejected in kinds), None
     )

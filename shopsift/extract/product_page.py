@@ -21,9 +21,9 @@ def evidence_of_one_product(sources: Sources) -> str | None:
     if sources.marked_up:
         return None if _is_a_summed_up_listing(sources) else "its markup"
     ruled = [claim for claim in sources.ruled if claim.field == "price"]
-    if len(ruled) == 1 and not ruled[0].objection:
+    if len(ruled) == 1 and not ruled[0].rejected:
         element = ruled[0].element
-        if element is not None and not sources.layout.objection(element):
+        if element is not None and not sources.layout.rejected(element):
             return "the one price that your rule finds"
     return _visible_evidence(sources) if sources.title else None
 
@@ -34,8 +34,8 @@ def _is_a_summed_up_listing(sources: Sources) -> bool:
     if others or first.sku or first.gtin or not sources.markup.has_only_a_range():
         return False
     amounts = judged_amounts(sources.layout, (), REACH) if sources.layout.name else []
-    listed = [each for each in amounts if each.in_list or each.objection == ANOTHER_PRODUCTS]
-    own = [each for each in amounts if not (each.in_list or each.objection)]
+    listed = [each for each in amounts if each.in_list or each.rejected == ANOTHER_PRODUCTS]
+    own = [each for each in amounts if not (each.in_list or each.rejected)]
     return len(listed) >= 3 and not own and not sources.layout.buy_buttons
 
 
@@ -48,7 +48,7 @@ def _visible_evidence(sources: Sources) -> str | None:
     in_script = any(claim.field == "price" for claim in sources.scripted)
     if layout.heading is None:
         return "a script that names and prices it" if in_script else None
-    codes = [c for c in sources.labelled if c.field in ("sku", "gtin") and not c.objection]
+    codes = [c for c in sources.labelled if c.field in ("sku", "gtin") and not c.rejected]
     if _lists_products(sources, codes):
         return None
     # An article names amounts too, in running text.
@@ -57,7 +57,7 @@ def _visible_evidence(sources: Sources) -> str | None:
         price and each.value == price.value and each.before.count(" ") <= 3
         for each in sources.amounts
     )
-    priced |= any(each.objection in _NO_PRICE_BUT_OWN for each in sources.amounts)
+    priced |= any(each.rejected in _NO_PRICE_BUT_OWN for each in sources.amounts)
     plain = any(each.score > PLAIN_PRICE and not each.in_list for each in sources.amounts[:1])
     signs = {
         "a price": priced,
@@ -77,8 +77,8 @@ def _visible_evidence(sources: Sources) -> str | None:
 def _lists_products(sources: Sources, codes: list[Candidate]) -> bool:
     """Tiles and nothing of its own to buy; or rows of prices with a button or a code each."""
     amounts, buttons = sources.amounts, sources.layout.buy_buttons
-    own = [each for each in amounts if not each.objection and each.score > 0]
-    tiles = sum(each.objection == ANOTHER_PRODUCTS for each in amounts)
+    own = [each for each in amounts if not each.rejected and each.score > 0]
+    tiles = sum(each.rejected == ANOTHER_PRODUCTS for each in amounts)
     # The two ends of a filter are not a price.
     is_range = any(
         abs(each.position - own[0].position) <= 2 for each in own[1:] if each.value != own[0].value
@@ -91,7 +91,7 @@ def _lists_products(sources: Sources, codes: list[Candidate]) -> bool:
         return False
     skus = len({claim.value for claim in codes if claim.field == "sku"})
     several = skus >= 3 or (not skus and len(buttons) >= 3)
-    rows = sum(each.in_list and not each.objection for each in amounts)
+    rows = sum(each.in_list and not each.rejected for each in amounts)
     return several and rows >= 3 and not sources.scripted
 
 

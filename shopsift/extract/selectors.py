@@ -65,8 +65,8 @@ class ShopRules:
                 ]
             for literal, element in zip(literals, elements, strict=False):
                 value = _read(name, literal, document)
-                objection = None if value else "not understood"
-                yield Candidate(name, value or clean(literal.text, 60), "rule", element, objection)
+                rejected = None if value else "not understood"
+                yield Candidate(name, value or clean(literal.text, 60), "rule", element, rejected)
                 if name == "price" and value and (code := read_currency(literal.price_text, host)):
                     yield Candidate("currency", code, "rule", element)
 

@@ -77,19 +77,23 @@ def page_reader(source: Source) -> PageReader | None:
     return stored_pages.html_pages if is_html_name(source.path) and "<" in text else None
 
 
-def read_entries(source: Source, hints: ReadOptions, *, whole_pages: bool) -> Iterator[Entry]:
+def read_entries(
+    source: Source, read_options: ReadOptions, *, whole_pages: bool
+) -> Iterator[Entry]:
     """Raises `InputError` where the file can be read no further."""
     reader = page_reader(source)
     if reader is stored_pages.warc_pages:
-        return stored_pages.warc_entries(source, hints, whole=whole_pages)
+        return stored_pages.warc_entries(source, read_options, whole=whole_pages)
     if reader is stored_pages.sequence_pages:
-        return stored_pages.sequence_entries(source, hints, whole=whole_pages)
+        return stored_pages.sequence_entries(source, read_options, whole=whole_pages)
     if reader:
-        return stored_pages.page_entries(reader(source, hints), hints, whole=whole_pages)
+        return stored_pages.page_entries(
+            reader(source, read_options), read_options, whole=whole_pages
+        )
     if (kind := table_format(source)) in feeds.OBJECT_READERS:
-        return feeds.feed_entries(kind, source, hints)
+        return feeds.feed_entries(kind, source, read_options)
     readers = {"xlsx": sheets.xlsx_entries, "csv": sheets.csv_entries, "nquads": nquads_entries}
-    return readers[kind](source, hints)
+    return readers[kind](source, read_options)
 
 
 def table_format(source: Source) -> str:

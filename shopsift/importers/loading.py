@@ -34,18 +34,25 @@ class Loaded:
     shops: int = 0
 
 
-def digest_of(paths: Sequence[Path], hints: ReadOptions, name: str | None) -> str:
+def digest_of(paths: Sequence[Path], read_options: ReadOptions, name: str | None) -> str:
     """Equal for the same content, read in the same way. `name` counts where it names the shop."""
     digest = hashlib.sha256((name or "").encode(errors="replace"))
     for path in paths:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
-    rules = {shop: each.written for shop, each in hints.rules.items()}
-    chosen = (hints.shop, hints.columns, hints.currency, hints.decimal, hints.encoding, hints.time)
-    signature = (hints.signature.name, hints.signature.distance)
+    rules = {shop: each.written for shop, each in read_options.rules.items()}
+    chosen = (
+        read_options.shop,
+        read_options.columns,
+        read_options.currency,
+        read_options.decimal,
+        read_options.encoding,
+        read_options.time,
+    )
+    signature = (read_options.signature.name, read_options.signature.distance)
     digest.update(
         json.dumps(
-            [*chosen, signature, hints.languages, rules], default=as_text, sort_keys=True
+            [*chosen, signature, read_options.languages, rules], default=as_text, sort_keys=True
         ).encode()
     )
     return digest.hexdigest()[:32]
@@ -61,7 +68,7 @@ def load(
     digest_as_read: Callable[[], str],
     name: str,
     entries: Iterable[Entry],
-    hints: ReadOptions,
+    read_options: ReadOptions,
     stored: Callable[[float], None],
     was_whole: Callable[[], bool],
 ) -> Loaded:
@@ -88,7 +95,7 @@ def load(
             )
             for shop, its_rows in groupby(rows, itemgetter(0)):
                 with closing(Journal(store, shop, folder)) as journal:
-                    for count in _load_shop(journal, its_rows, import_id, hints):
+                    for count in _load_shop(journal, its_rows, import_id, read_options):
                         done += count
                         stored(done / total)
                     loaded.offers += journal.state.offers
@@ -120,7 +127,10 @@ def _staged(entries: Iterable[Entry]) -> Iterator[tuple[sqlite3.Connection, int]
 
 
 def _load_shop(
-    journal: Journal, rows: Iterator[tuple[str, str, bytes]], import_id: str, hints: ReadOptions
+    journal: Journal,
+    rows: Iterator[tuple[str, str, bytes]],
+    import_id: str,
+    read_options: ReadOptions,
 ) -> Iterator[int]:
     """Yields how many rows each step has taken."""
     if not journal.state.imported:
@@ -135,7 +145,11 @@ def _load_shop(
                     journal.state.imported_day = day
                 crawl_id = f"{import_id}-{day}" if day else import_id
                 _record(
-                    journal, pickle.loads(packed), crawl_id, hints.time or time_of(import_id), hints
+                    journal,
+                    pickle.loads(packed),
+                    crawl_id,
+                    read_options.time or time_of(import_id),
+                    read_options,
                 )
             journal.state.imported += len(batch)
         yield len(batch)
@@ -143,12 +157,12 @@ def _load_shop(
 
 
 def _record(
-    journal: Journal, entry: Entry, crawl_id: str, time: datetime, hints: ReadOptions
+    journal: Journal, entry: Entry, crawl_id: str, time: datetime, read_options: ReadOptions
 ) -> None:
     page = entry.page
     if page and entry.sample:
-        sifted = journal.sifter(hints.signature).sift(entry.sample)
-        page = replace(page, prints=sifted.marking(page.prints))
+        detection = journal.detector(read_options.signature).detect(entry.sample)
+        page = replace(page, fingerprints=detection.marking(page.fingerprints))
     record(
         journal,
         entry.offers,
@@ -157,5 +171,5 @@ def _record(
         detail=entry.digest,
         time=entry.time or time,
         crawl_id=crawl_id,
-        languages=hints.languages,
+        languages=read_options.languages,
     )

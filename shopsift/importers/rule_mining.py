@@ -18,15 +18,15 @@ from shopsift.ingest.page_summary import summarise_page
 from shopsift.records import now
 from shopsift.store.folder import Store
 from shopsift.store.journal.kv import JsonTable, connect
-from shopsift.store.url_rules import read_lessons
+from shopsift.store.url_rules import read_learned_rules
 
 
 class RuleMiner:
     """Starts from the store's rules, so the archive can also refute those."""
 
-    def __init__(self, store: Store, hints: ReadOptions) -> None:
+    def __init__(self, store: Store, read_options: ReadOptions) -> None:
         self.counts = Counter[str]()
-        self._store, self._hints = store, hints
+        self._store, self._read_options = store, read_options
         self._database = connect(None)
         self._sites: dict[str, DustLearner] = {}
         self._shops: dict[str, DustLearner] = {}
@@ -53,10 +53,10 @@ class RuleMiner:
         }
 
     def _page(self, page: StoredPage) -> None:
-        reading = reading_of(page, self._hints)
+        reading = reading_of(page, self._read_options)
         key = canonical_key(reading.document.url)
-        look = summarise_page(reading.document, reading.offers(), links_of(reading.document))
-        self._dust(key).saw(LinkSummary(key), look)
+        summary = summarise_page(reading.document, reading.offers(), links_of(reading.document))
+        self._dust(key).saw(LinkSummary(key), summary)
         self.counts["pages"] += 1
 
     def _redirect(self, key: str, target: str) -> None:
@@ -70,5 +70,5 @@ class RuleMiner:
             self._sites[site] = DustLearner(tables, now().date(), lambda: None)
         if shop not in self._shops:
             self._shops[shop] = self._sites[site]
-            self._shops[shop].remember(read_lessons(self._store, shop).rules)
+            self._shops[shop].remember(read_learned_rules(self._store, shop).rules)
         return self._shops[shop]

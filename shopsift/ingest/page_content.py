@@ -59,7 +59,7 @@ class PageContent:
             blocks=blocks,
         )
 
-    def prints(self, signature: Signature, sample: PageFeatures | None) -> Fingerprints:
+    def fingerprints(self, signature: Signature, sample: PageFeatures | None) -> Fingerprints:
         return Fingerprints(
             self.md5, self.simhash, signature.name, sample.fingerprint if sample else None
         )

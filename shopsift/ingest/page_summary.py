@@ -22,12 +22,14 @@ def summarise_page(
 ) -> PageSummary:
     """Two pages are the same if their offers are; or, without any, their main text and links."""
     canonical = document.claimed_url and canonical_key(document.claimed_url)
-    key, finds = canonical_key(document.url), offer_digests(offers)
+    key, item_digests = canonical_key(document.url), offer_digests(offers)
     # Some shops mark a category up as a product. What has pages is a listing all the same.
     if offers and not _has_pages(key, links):
         prices = {f"{each.price * 100:.0f}" for each in offers if each.price is not None}
         name = offers[0].name
-        return PageSummary(True, digest(finds), name, name, finds, (), canonical, sorted(prices))
+        return PageSummary(
+            True, digest(item_digests), name, name, item_digests, (), canonical, sorted(prices)
+        )
     shop = shop_of(key)
     main: dict[str, None] = {}
     pictures = []
@@ -41,10 +43,10 @@ def summarise_page(
     name = " | ".join([document.title or "", *document.headings])[:300]
     return PageSummary(
         is_product=False,
-        digest=digest([finds, name, document.main_text, sorted(targets), pictures]),
+        digest=digest([item_digests, name, document.main_text, sorted(targets), pictures]),
         name=name,
         heading=" | ".join(document.headings)[:300] or name,
-        finds=finds,
+        item_digests=item_digests,
         links=list(main),
         canonical=canonical,
         carried=sorted(

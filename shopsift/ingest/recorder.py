@@ -43,11 +43,11 @@ def record(
     with journal.transaction():
         ids = identify(journal.shop, sightings, journal.known)
         if page:
-            row = as_row(page) | page.prints._asdict() | whose | {"fetched_at": time}
-            del row["prints"]
+            row = as_row(page) | page.fingerprints._asdict() | whose | {"fetched_at": time}
+            del row["fingerprints"]
             journal.send("pages", row | {"offer_ids": ids})
             journal.state.pages += 1
-            journal.state.duplicate_pages += page.prints.duplicate_of is not None
+            journal.state.duplicate_pages += page.fingerprints.duplicate_of is not None
         for offer_id, offer, sighting in zip(ids, offers, sightings, strict=True):
             if journal.known.add_alias(offer_id, sighting.alias):
                 journal.send("aliases", {"offer_id": offer_id, **sighting.alias._asdict()})

@@ -26,10 +26,10 @@ class FingerprintPipeline:
         self._stats, self._signature = stats, signature
         # For a spider without the store.
         self._database = connect(None)
-        self._sifter = lru_cache(_OPEN_SIFTERS)(self._new_sifter)
+        self._detector = lru_cache(_OPEN_SIFTERS)(self._new_sifter)
 
     def process_item(self, item: PageItem) -> PageItem:
-        item.prints = item.content.prints(self._signature, None)
+        item.fingerprints = item.content.fingerprints(self._signature, None)
         try:
             sample = item.content.sample(self._signature)
         except PageError as error:
@@ -40,13 +40,15 @@ class FingerprintPipeline:
             return item
         if item.error:
             return item  # Its offers are not known, so neither is whether they repeat any.
-        sifter = item.journal.sifter(self._signature) if item.journal else self._sifter(item.shop)
-        sifted = sifter.sift(sample)
-        item.prints = sifted.marking(item.content.prints(self._signature, sample))
+        detector = (
+            item.journal.detector(self._signature) if item.journal else self._detector(item.shop)
+        )
+        detection = detector.detect(sample)
+        item.fingerprints = detection.marking(item.content.fingerprints(self._signature, sample))
         for name in FIGURES[1:]:
-            self._stats.inc_value(f"shopsift/pages/{name}", sifted.figures[name])
-        if sifted.original:
-            self._stats.inc_value(f"shopsift/pages/duplicates/{sifted.original.reason}")
+            self._stats.inc_value(f"shopsift/pages/{name}", detection.figures[name])
+        if detection.original:
+            self._stats.inc_value(f"shopsift/pages/duplicates/{detection.original.reason}")
         return item
 
     def _new_sifter(self, shop: str) -> DuplicateDetector:

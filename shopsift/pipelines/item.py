@@ -29,7 +29,7 @@ class PageItem:
     new_offers: dict[str, Offer] | None = None
     marked_up_links: list[str] = field(default_factory=list)
     error: str | None = None
-    prints: Fingerprints = field(default_factory=Fingerprints)
+    fingerprints: Fingerprints = field(default_factory=Fingerprints)
 
     @classmethod
     def of(cls, response: Response) -> Self:
@@ -54,13 +54,20 @@ class PageItem:
         return PageContent(self.document, self.body, self.offers)
 
     @cached_property
-    def look(self) -> PageSummary:
-        look, prints = summarise_page(self.document, self.offers, self.links), self.prints
-        is_codeless = look.is_product and not has_codes(self.offers)
-        if prints.signature is None or (prints.signature == DEFAULT_SIGNATURE and not is_codeless):
-            return look
+    def summary(self) -> PageSummary:
+        summary, fingerprints = (
+            summarise_page(self.document, self.offers, self.links),
+            self.fingerprints,
+        )
+        is_codeless = summary.is_product and not has_codes(self.offers)
+        if fingerprints.signature is None or (
+            fingerprints.signature == DEFAULT_SIGNATURE and not is_codeless
+        ):
+            return summary
         # The signature must agree too: two flavours without codes may have equal offers.
-        return look._replace(digest=digest((look.digest, prints.duplicate_of or self.document.url)))
+        return summary._replace(
+            digest=digest((summary.digest, fingerprints.duplicate_of or self.document.url))
+        )
 
 
 def header(response: Response, name: str) -> str:

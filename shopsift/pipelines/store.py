@@ -14,7 +14,7 @@ class StorePipeline:
     def process_item(self, item: PageItem) -> PageItem:
         if item.journal is None:
             return item
-        page = page_of(item.document, item.links, item.prints)
+        page = page_of(item.document, item.links, item.fingerprints)
         new = record(item.journal, item.offers, page, languages=self._languages)
         self._stats.inc_value("shopsift/offers/stored", len(new))
         self._stats.inc_value("shopsift/offers/repeated", len(item.offers) - len(new))

@@ -24,18 +24,18 @@ _STATES = {
 }
 
 
-def describe_lessons(shop: str, lessons: LearnedRules) -> Iterator[str]:
+def describe_learned_rules(shop: str, learned_rules: LearnedRules) -> Iterator[str]:
     yield shop
-    for rule in sorted(lessons.rules, key=lambda rule: (not rule.is_in_use, -rule.saved)):
+    for rule in sorted(learned_rules.rules, key=lambda rule: (not rule.is_in_use, -rule.saved)):
         yield f"  {rule.id}  {rule.status:<9}  {rule.in_words()}"
         yield from (f"{'':<23}{line}" for line in _evidence(rule))
-    for row in _trap_rows(shop, lessons):
+    for row in _trap_rows(shop, learned_rules):
         yield f"  {row['id']}  {row['status']:<9}  {row['rule']}"
         yield f"{'':<23}{plural(row['saved'], 'request')} saved in the last crawl"
 
 
-def rows_of_lessons(shop: str, lessons: LearnedRules) -> Iterator[dict[str, Any]]:
-    for rule in lessons.rules:
+def rows_of_learned_rules(shop: str, learned_rules: LearnedRules) -> Iterator[dict[str, Any]]:
+    for rule in learned_rules.rules:
         yield {
             "shop": shop,
             "id": rule.id,
@@ -46,11 +46,11 @@ def rows_of_lessons(shop: str, lessons: LearnedRules) -> Iterator[dict[str, Any]
             "examples": rule.examples,
             "counter_example": rule.counter_example,
         }
-    yield from _trap_rows(shop, lessons)
+    yield from _trap_rows(shop, learned_rules)
 
 
-def _trap_rows(shop: str, lessons: LearnedRules) -> Iterator[dict[str, Any]]:
-    for name, lesson in lessons.traps.items():
+def _trap_rows(shop: str, learned_rules: LearnedRules) -> Iterator[dict[str, Any]]:
+    for name, lesson in learned_rules.traps.items():
         if lesson.saved is not None or lesson.is_banned:
             trap = Trap.named(name)
             yield {
@@ -62,9 +62,11 @@ def _trap_rows(shop: str, lessons: LearnedRules) -> Iterator[dict[str, Any]]:
             }
 
 
-def explain(key: str, outcome: UrlOutcome | None, lessons: LearnedRules | None) -> Iterator[str]:
-    """`lessons` is None for a shop that has not been crawled."""
-    rules = {rule.id: rule for rule in lessons.rules} if lessons else {}
+def explain(
+    key: str, outcome: UrlOutcome | None, learned_rules: LearnedRules | None
+) -> Iterator[str]:
+    """`learned_rules` is None for a shop that has not been crawled."""
+    rules = {rule.id: rule for rule in learned_rules.rules} if learned_rules else {}
     if outcome and outcome.cause:
         skip = Skip(outcome.reason, outcome.cause)
         if skip.reason == BARREN:
@@ -79,7 +81,7 @@ def explain(key: str, outcome: UrlOutcome | None, lessons: LearnedRules | None) 
     else:
         if is_action(key) or is_file(key):
             yield f"never fetched: {'cart and account' if is_action(key) else 'files'}"
-        elif lessons is None:
+        elif learned_rules is None:
             yield f"the store has no crawl of {shop_of(key)}"
         else:
             yield "the last crawl never met it or, if that was your own spider's, did not skip it"

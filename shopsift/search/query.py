@@ -71,7 +71,7 @@ class Query:
             self._expression(within, "*"),
         )
 
-    def finds(self, text: str) -> bool:
+    def item_digests(self, text: str) -> bool:
         """Whether a piece of a result is worth showing as the reason for it."""
         return any(
             not self._sought.isdisjoint(chunk.terms)

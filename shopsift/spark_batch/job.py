@@ -10,8 +10,8 @@ from shopsift.records import as_row, as_text, now
 from shopsift.spark_batch.engines.arrow_columns import flags
 from shopsift.spark_batch.engines.operations import SIZES, Flow, Sizes
 from shopsift.spark_batch.engines.protocol import Dataset, Engine
-from shopsift.spark_batch.matching.previous_run import match_offers, recipe_of
-from shopsift.spark_batch.matching.review_decisions import with_news
+from shopsift.spark_batch.matching.previous_run import config_digest, match_offers
+from shopsift.spark_batch.matching.review_decisions import mark_reviewed
 from shopsift.spark_batch.matching.tasks import Matching
 from shopsift.spark_batch.options import Options
 from shopsift.spark_batch.steps import product_ids, products
@@ -57,12 +57,12 @@ def run_job(
     # Answers that were given, changed or taken back since the last run.
     news = {pair for pair, _ in decisions.items() ^ obeyed(last).items()}
     matching = Matching(options, read_model(options.model), decisions)
-    recipe = recipe_of(matching)
+    recipe = config_digest(matching)
     is_alike = before.get("recipe") == recipe
     with new_run(store) as run:
         flow = Flow(engine, sizes)
         offers = flow.keep(read_offers(flow, segments, last, full=full))
-        offers = with_news(flow, with_absences(flow, offers, crawled), news)
+        offers = mark_reviewed(flow, with_absences(flow, offers, crawled), news)
         counts = _count_offers(flow, offers) | {"new_recipe": int(bool(last) and not is_alike)}
         flow = flow.sized(counts["offers"])
         reusable = last if is_alike and not full else None

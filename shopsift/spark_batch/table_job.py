@@ -100,7 +100,9 @@ class TableJob:
 
 
 @contextmanager
-def loose_rows(entries: Iterable[tuple[Path, Entry]], folder: Path | None) -> Iterator[TableJob]:
+def open_table_job(
+    entries: Iterable[tuple[Path, Entry]], folder: Path | None
+) -> Iterator[TableJob]:
     """The scratch store is made in `folder`."""
     with (
         tempfile.TemporaryDirectory(prefix=".shopsift-", dir=folder) as scratch,

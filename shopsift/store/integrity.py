@@ -70,9 +70,12 @@ def _last_read(store: Store) -> list[str]:
 def _segments(store: Store, shop: str, read: set[str]) -> Iterator[Finding]:
     found = {each.stem: each for each in found_in(store, shop)}
     try:
-        shelf = SegmentListing(store, shop)
-        gone = [found.get(stem) or Segment(store, f"{shop}/{stem}") for stem in shelf.lacks(read)]
-        segments = shelf.current
+        segment_listing = SegmentListing(store, shop)
+        gone = [
+            found.get(stem) or Segment(store, f"{shop}/{stem}")
+            for stem in segment_listing.lacks(read)
+        ]
+        segments = segment_listing.current
     except StoreError:  # A merge's marker. Without it, nobody can tell which segments count.
         gone = [each for each in found.values() if each.is_stranded]
         segments = [each for each in found.values() if each.stem and each.has_marker]

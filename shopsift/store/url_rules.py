@@ -20,7 +20,7 @@ from shopsift.store.fs.atomic import StorePath, listing, read_json, write_json, 
 _WITHDRAWN_FOR = timedelta(days=90)
 
 
-def read_lessons(store: Store, shop: str) -> LearnedRules:
+def read_learned_rules(store: Store, shop: str) -> LearnedRules:
     learned, chosen = read_file(_learned(store, shop)), read_file(_chosen(store, shop))
     oldest = (now() - _WITHDRAWN_FOR).date().isoformat()
     rules = {r.id: r for r in learned.rules if r.withdrawn_on is None or r.withdrawn_on >= oldest}
@@ -31,11 +31,11 @@ def read_lessons(store: Store, shop: str) -> LearnedRules:
     return LearnedRules(in_order(rules.values()), learned.traps)
 
 
-def write_lessons(store: Store, shop: str, lessons: LearnedRules) -> None:
+def write_learned_rules(store: Store, shop: str, learned_rules: LearnedRules) -> None:
     # Of those that never held, only a rule that would merge products is worth remembering.
-    kept = (r for r in lessons.rules if r.is_proved or r.merged_products or r.listed_pairs)
+    kept = (r for r in learned_rules.rules if r.is_proved or r.merged_products or r.listed_pairs)
     rules = [replace(rule, choice=None) for rule in kept]
-    traps = {name: replace(each, is_banned=False) for name, each in lessons.traps.items()}
+    traps = {name: replace(each, is_banned=False) for name, each in learned_rules.traps.items()}
     if rules or traps or _learned(store, shop).exists():
         _write(_learned(store, shop), shop, LearnedRules(rules, traps))
 
@@ -54,7 +54,7 @@ def ban_trap(store: Store, shop: str, name: str, *, is_banned: bool) -> None:
     _write(path, shop, chosen)
 
 
-def shops_with_lessons(store: Store) -> Iterator[str]:
+def shops_with_learned_rules(store: Store) -> Iterator[str]:
     paths = listing(store.rules, "*/*.json")
     return iter(dict.fromkeys(read_json(path, "shop")["shop"] for path in paths))
 
@@ -78,10 +78,10 @@ def read_file(path: StorePath) -> LearnedRules:
         raise StoreError(f"{path} is damaged: delete it, and the rules are learned anew") from error
 
 
-def _write(path: StorePath, shop: str, lessons: LearnedRules) -> None:
-    content: dict[str, Any] = {"shop": shop, "rules": list(map(as_row, lessons.rules))}
+def _write(path: StorePath, shop: str, learned_rules: LearnedRules) -> None:
+    content: dict[str, Any] = {"shop": shop, "rules": list(map(as_row, learned_rules.rules))}
     with writing_to(path.parent):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_json(
-            path, content | {"traps": {n: as_row(each) for n, each in lessons.traps.items()}}
+            path, content | {"traps": {n: as_row(each) for n, each in learned_rules.traps.items()}}
         )

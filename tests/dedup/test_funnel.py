@@ -54,13 +54,13 @@ def listing(*numbers):
 
 
 def reasons(*pages, extract=True):
-    sifter, found = DuplicateDetector(Auto(), partial(JsonTable, connect(None))), []
+    detector, found = DuplicateDetector(Auto(), partial(JsonTable, connect(None))), []
     for number, html in enumerate(pages):
         document = Document(f"https://pood.ee/leht{chr(97 + number)}", html.encode())
         content = PageContent(
             document, html.encode(), OfferExtractor(document).offers() if extract else []
         )
-        original = sifter.sift(content.sample(Auto())).original
+        original = detector.detect(content.sample(Auto())).original
         found.append(original and original.reason)
     return found
 

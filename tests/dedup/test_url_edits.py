@@ -65,8 +65,8 @@ def test_canonical_links_count_once_they_have_proved_right(wrong, is_learned):
     learner = dust()
 
     def see(path, digest, canonical):
-        look = PageSummary(True, digest, "", canonical=f"https://pood.ee{canonical}")
-        learner.saw(LinkSummary(f"https://pood.ee{path}"), look)
+        summary = PageSummary(True, digest, "", canonical=f"https://pood.ee{canonical}")
+        learner.saw(LinkSummary(f"https://pood.ee{path}"), summary)
 
     for number in range(5):
         see(f"/{number}", f"{number}", f"/{number}")

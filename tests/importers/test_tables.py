@@ -21,21 +21,23 @@ CLEAN = [("Šokolaad, tume", "1299.50", "4006381333931"), ("Žele õuntega", "0.
 OBJECTS = [dict(zip(("name", "price", "gtin"), row, strict=True)) for row in CLEAN]
 
 
-def entries(content, name="table.csv", **hints):
+def entries(content, name="table.csv", **read_options):
     if content is not None:
         Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return read_entries(Source(Path(name)), ReadOptions(**hints), whole_pages=False)
+    return read_entries(Source(Path(name)), ReadOptions(**read_options), whole_pages=False)
 
 
-def read(content, name="table.csv", fields=("name", "price", "gtin"), **hints):
-    found = list(entries(content, name, **hints))
+def read(content, name="table.csv", fields=("name", "price", "gtin"), **read_options):
+    found = list(entries(content, name, **read_options))
     assert [entry.problem for entry in found if entry.problem] == []
     return [tuple(as_json(as_row(o))[f] for f in fields) for entry in found for o in entry.offers]
 
 
-def problems(content, name="table.csv", **hints):
+def problems(content, name="table.csv", **read_options):
     return [
-        (e.place, e.problem, len(e.offers)) for e in entries(content, name, **hints) if e.problem
+        (e.place, e.problem, len(e.offers))
+        for e in entries(content, name, **read_options)
+        if e.problem
     ]
 
 

@@ -20,11 +20,11 @@ _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 _HOUR = 3600
 
 
-def find_of(item: Any, response: Response, page: PageItem | None) -> str:
+def item_digest(item: Any, response: Response, page: PageItem | None) -> str:
     """An item's digest, without what says where and when it was scraped."""
     if not ItemAdapter.is_item(item):
         return digest(item)
-    fields, carried = dict(ItemAdapter(item)), page.look.carried if page else ()
+    fields, carried = dict(ItemAdapter(item)), page.summary.carried if page else ()
     kept = {n: _without(carried, v) for n, v in fields.items() if not _is_stamp(v, response)}
     return digest(kept or fields)
 
@@ -35,9 +35,9 @@ def _without(parameters: Sequence[str], value: object) -> object:
     return url_query_cleaner(str(value), parameters, remove=True) if is_address else value
 
 
-def look_with_outputs(
+def summary_with_outputs(
     page: PageItem,
-    finds: Sequence[str],
+    item_digests: Sequence[str],
     built: Sequence[Request],
     *,
     scrapes_listings: bool,
@@ -47,20 +47,25 @@ def look_with_outputs(
 
     `built` are its requests for what the page does not link to: it may read scripts that we do not.
     """
-    look = page.look
+    summary = page.summary
     requests = sorted((each.method, each.url, each.body) for each in built)
-    is_about_the_page = len(finds) == 1 and not scrapes_listings
-    is_product, content = look.is_product or (item_is_product and is_about_the_page), look.digest
-    if is_product and not look.is_product:
+    is_about_the_page = len(item_digests) == 1 and not scrapes_listings
+    is_product, content = (
+        summary.is_product or (item_is_product and is_about_the_page),
+        summary.digest,
+    )
+    if is_product and not summary.is_product:
         # As for an offer, its links and related products do not count.
-        content = digest((look.name, [block.text for block in blocks_of(page.document)]))
+        content = digest((summary.name, [block.text for block in blocks_of(page.document)]))
     if is_about_the_page:
-        finds = [digest((finds[0], content))]  # Its fields may be too few to tell pages apart.
-    return look._replace(
+        item_digests = [
+            digest((item_digests[0], content))
+        ]  # Its fields may be too few to tell pages apart.
+    return summary._replace(
         is_product=is_product,
-        digest=digest((content, sorted(finds), requests)),
-        finds=[*look.finds, *finds],
-        links=() if is_product else look.links,
+        digest=digest((content, sorted(item_digests), requests)),
+        item_digests=[*summary.item_digests, *item_digests],
+        links=() if is_product else summary.links,
     )
 
 

@@ -10,10 +10,10 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, IgnoreRequest
 from scrapy.http import Response
 
-from shopsift.crawler.addon.callback_output import find_of
+from shopsift.crawler.addon.callback_output import item_digest
 from shopsift.crawler.addon.request_filter import RequestFilter
 from shopsift.crawler.journals import OpenJournals
-from shopsift.crawler.settings import guide_options
+from shopsift.crawler.settings import policy_options
 from shopsift.errors import StoreError, first_line
 from shopsift.extract.html.document import is_html
 from shopsift.pipelines.chain import Pipelines
@@ -32,8 +32,8 @@ class PageMiddleware:
         self._yields_offers = settings.getbool("SHOPSIFT_EXTRACT")
         extracts = self._yields_offers or bool(self._journals)
         self._pipelines = Pipelines(crawler, extract=extracts)
-        is_guided = any(guide_options(crawler).values())
-        self.escort = RequestFilter(crawler, extracts=extracts) if is_guided else None
+        is_guided = any(policy_options(crawler).values())
+        self.request_filter = RequestFilter(crawler, extracts=extracts) if is_guided else None
         self._pages: WeakKeyDictionary[Response, PageItem] = WeakKeyDictionary()
         self._offers: WeakKeyDictionary[Response, list[dict[str, Any]]] = WeakKeyDictionary()
         self._store_failed = False
@@ -65,7 +65,7 @@ class PageMiddleware:
         else:
             self._pages[response] = item
             self._offers[response] = offers if self._yields_offers else []
-            response.meta["shopsift_page"] = {"key": item.key, **item.prints._asdict()}
+            response.meta["shopsift_page"] = {"key": item.key, **item.fingerprints._asdict()}
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
@@ -73,7 +73,7 @@ class PageMiddleware:
         for offer in self._offers.pop(response, []):
             yield offer
         page = self._pages.pop(response, None)
-        is_guided = self.escort and not response.meta.get("shopsift_skip")
+        is_guided = self.request_filter and not response.meta.get("shopsift_skip")
         async for each in self._escorted(response, page, result) if is_guided else result:
             yield each
         if self._store_failed:
@@ -83,7 +83,7 @@ class PageMiddleware:
         self, response: Response, page: PageItem | None, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
         """Requests wait for the callback's end, since its items tell what they are worth."""
-        finds: list[str] = []
+        item_digests: list[str] = []
         requests: list[Request] = []
         try:
             async for each in result:
@@ -91,15 +91,15 @@ class PageMiddleware:
                     requests.append(each)
                     continue
                 if each is not None and not isinstance(each, Request):
-                    finds.append(find_of(each, response, page))
+                    item_digests.append(item_digest(each, response, page))
                 yield each
         except Exception:
             for request in requests:
                 yield request
             raise
-        if self.escort and not (page and page.error):
+        if self.request_filter and not (page and page.error):
             try:
-                self.escort.saw(response, page, finds, requests)
+                self.request_filter.saw(response, page, item_digests, requests)
             except Exception as error:  # noqa: BLE001 - the project's requests must still be made
                 logger.warning("Cannot learn from %s: %s", response.url, first_line(error))
         for request in requests:
@@ -124,8 +124,8 @@ class PageMiddleware:
             return self._pipelines.process(item)
 
     def _close(self, reason: str) -> None:
-        if self.escort:
-            self.escort.close(reason)
+        if self.request_filter:
+            self.request_filter.close(reason)
         if self._journals:
             self._journals.close()
 
@@ -142,12 +142,12 @@ class SkipMiddleware:
 
     def process_request(self, request: Request) -> Request | None:
         pages = self._crawler.get_spider_middleware(PageMiddleware)
-        if not (pages and pages.escort):
+        if not (pages and pages.request_filter):
             return None
-        if later := pages.escort.postponed(request):
+        if later := pages.request_filter.postponed(request):
             return later
-        if skip := pages.escort.reason_to_skip(request):
+        if skip := pages.request_filter.reason_to_skip(request):
             logger.debug("Skipped %s (%s: %s)", request, *skip)
             raise IgnoreRequest(f"skipped {skip.reason}")
-        pages.escort.let_through(request)
+        pages.request_filter.let_through(request)
         return None

@@ -12,9 +12,9 @@ from scrapy.http import Response
 from scrapy.utils.job import job_dir
 from scrapy.utils.request import request_from_dict
 
-from shopsift.crawler.addon.callback_output import look_with_outputs
+from shopsift.crawler.addon.callback_output import summary_with_outputs
 from shopsift.crawler.addon.skipped_requests import SkippedRequests
-from shopsift.crawler.settings import guide_options
+from shopsift.crawler.settings import policy_options
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.dedup.urls.patterns import site_of
 from shopsift.dedup.urls.policy import BARREN, CrawlPolicy, LearnedRules, Skip
@@ -27,7 +27,7 @@ from shopsift.records import now
 from shopsift.store.crawl_log import write_outcomes
 from shopsift.store.folder import Store
 from shopsift.store.journal.kv import JsonTable, KeyTable, connect
-from shopsift.store.url_rules import read_lessons, write_lessons
+from shopsift.store.url_rules import read_learned_rules, write_learned_rules
 
 logger = logging.getLogger(__name__)
 
@@ -59,34 +59,38 @@ class RequestFilter:
         self._has_finds = self._is_selective = self._scrapes_listings = False
 
     def saw(
-        self, response: Response, page: PageItem | None, finds: list[str], requests: list[Request]
+        self,
+        response: Response,
+        page: PageItem | None,
+        item_digests: list[str],
+        requests: list[Request],
     ) -> None:
         """Learn from a response and its callback's output, and mark the requests with their way."""
         key, request = _key_of(response.url), response.request
         if key is None or request is None:
             return
-        link, guide = LinkSummary(key, *request.meta.get(_LINK, ())), self._guide(key)
-        self._has_finds |= bool(finds or (page and page.offers))
+        link, policy = LinkSummary(key, *request.meta.get(_LINK, ())), self._policy(key)
+        self._has_finds |= bool(item_digests or (page and page.offers))
         if page is None or not _is_plain(request):
-            guide.saw_finds(link, finds)
-            self.mark(requests, link.source if finds else None, None)
+            policy.saw_finds(link, item_digests)
+            self.mark(requests, link.source if item_digests else None, None)
         else:
-            self._is_selective |= not finds
-            self._scrapes_listings |= len(finds) > 1
+            self._is_selective |= not item_digests
+            self._scrapes_listings |= len(item_digests) > 1
             built = [r for r in requests if not _is_plain(r) or _key_of(r.url) not in page.links]
             item_is_product = self._is_selective and not self._extracts
-            look = look_with_outputs(
+            summary = summary_with_outputs(
                 page,
-                finds,
+                item_digests,
                 built,
                 scrapes_listings=self._scrapes_listings,
                 item_is_product=item_is_product,
             )
-            guide.saw(link, look)
+            policy.saw(link, summary)
             self._fetched.put(self._fingerprint(request, key))
             first = _key_of(request.meta.get("redirect_urls", [""])[0])
             if first and site_of(first) == site_of(key):
-                guide.saw_redirect(link._replace(key=first), key)
+                policy.saw_redirect(link._replace(key=first), key)
             self.mark(requests, key, AnchorTexts(page.document, key))
         self._take_up(key)
 
@@ -103,13 +107,13 @@ class RequestFilter:
                 link = labels.link(key)
                 request.meta[_LINK] = link[1:]
                 if source and site_of(source) == site_of(key):
-                    rank = self._guide(key).rank(link) // RANK_WIDTH
+                    rank = self._policy(key).rank(link) // RANK_WIDTH
                     request.priority -= _PRIORITY_STEP * max(rank - PLAIN, 0)
 
     def postponed(self, request: Request) -> Request | None:
         """The request once more, for later, if one that may stand in for it is on its way."""
         key = _judged_key(request)
-        forms = self._guide(key).unseen_forms(key) if key else set()
+        forms = self._policy(key).unseen_forms(key) if key else set()
         times = request.meta.get(_AGAIN, 0)
         if times < _MOST_POSTPONEMENTS and any(self._on_the_way.get(f, key) != key for f in forms):
             return _again(request, times + 1).replace(priority=request.priority - 1)
@@ -122,7 +126,7 @@ class RequestFilter:
         """Asked just before a download. A request that is skipped is held."""
         if (key := _judged_key(request)) is None:
             return None
-        skip = self._guide(key).reason_to_skip(LinkSummary(key, *request.meta[_LINK]))
+        skip = self._policy(key).reason_to_skip(LinkSummary(key, *request.meta[_LINK]))
         self._take_up(key)
         if skip is None or (skip.reason == BARREN and not self._has_finds):
             return None
@@ -147,18 +151,18 @@ class RequestFilter:
     def _keep_lessons(self, store: Store, shop: str) -> None:
         try:
             skips = write_outcomes(store, shop, self._held.outcomes(shop))
-            write_lessons(store, shop, self._shops[shop].lessons(shop, skips))
+            write_learned_rules(store, shop, self._shops[shop].learned_rules(shop, skips))
         except StoreError as error:
             logger.error("%s", error)
 
-    def _guide(self, key: str) -> CrawlPolicy:
+    def _policy(self, key: str) -> CrawlPolicy:
         """A shop shares it with the hosts that may be its mirrors."""
         shop = shop_of(key)
         if shop not in self._shops:
             if (site := site_of(key)) not in self._sites:
                 tables = partial(JsonTable, self._database, owner=site)
                 self._sites[site] = CrawlPolicy(
-                    tables, now().date(), **guide_options(self._crawler)
+                    tables, now().date(), **policy_options(self._crawler)
                 )
             self._shops[shop] = self._sites[site]
             self._shops[shop].remember(shop, self._lessons(shop))
@@ -166,13 +170,13 @@ class RequestFilter:
 
     def _lessons(self, shop: str) -> LearnedRules:
         try:
-            return read_lessons(self._store, shop) if self._store else LearnedRules()
+            return read_learned_rules(self._store, shop) if self._store else LearnedRules()
         except StoreError as error:
             logger.error("%s", error)
             return LearnedRules()
 
     def _take_up(self, key: str) -> None:
-        for reason in self._guide(key).doubts():
+        for reason in self._policy(key).invalidated():
             for frozen in self._held.release(site_of(key), reason):
                 self._crawler.stats.inc_value(f"shopsift/urls/skipped/{reason}", -1)
                 if request := self._thawed(frozen):

@@ -43,16 +43,16 @@ class FetchError(NamedTuple):
     retry_after: float | None = None
 
     @property
-    def is_silence(self) -> bool:
+    def is_network_error(self) -> bool:
         return self.cause in (Cause.NO_ANSWER, Cause.NO_HOST, Cause.CERTIFICATE)
 
     @property
     def is_shop_wide(self) -> bool:
         """Whether it speaks of the whole shop, which then needs a rest, and not of one page."""
-        return self.is_silence or self.cause in (Cause.OVERLOAD, Cause.BOT_CHECK)
+        return self.is_network_error or self.cause in (Cause.OVERLOAD, Cause.BOT_CHECK)
 
     @property
-    def may_pass(self) -> bool:
+    def is_retryable(self) -> bool:
         return self.cause in (Cause.SERVER, Cause.OVERLOAD, Cause.NO_ANSWER, Cause.NO_HOST)
 
     @property

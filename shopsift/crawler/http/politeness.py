@@ -39,5 +39,5 @@ class Politeness:
             return
         # Retries come last and together, so a few broken pages would pass for an outage.
         self._faults_in_a_row += first_try
-        backoff = min(0.125 * 2**self._faults_in_a_row, _MAX_BACKOFF_SECONDS) * fault.may_pass
+        backoff = min(0.125 * 2**self._faults_in_a_row, _MAX_BACKOFF_SECONDS) * fault.is_retryable
         self.not_before = max(self.not_before, now + (fault.retry_after or backoff))

@@ -52,11 +52,11 @@ class Revalidator:
             return None
         return Response(response.url, headers={"Content-Type": copy.content_type}, body=copy.body)
 
-    def keep(self, entry: FrontierItem, response: Response, look: PageSummary) -> None:
+    def keep(self, entry: FrontierItem, response: Response, summary: PageSummary) -> None:
         etag, modified = header(response, "ETag"), header(response, "Last-Modified")
-        if not ((etag or modified) and look.is_product and self._copies.are_trusted):
+        if not ((etag or modified) and summary.is_product and self._copies.are_trusted):
             return
-        offers = " ".join(look.finds)
+        offers = " ".join(summary.item_digests)
         old = self._copies.get(entry.key)
         if old and old[:2] == (etag, modified) and old.digest != offers:
             logger.info("%s: its pages change without saying so; fetching them whole", self._shop)

@@ -23,8 +23,8 @@ class ItemKind(IntEnum):
     START = 0
     SITEMAP = 1
     # The usual place for a sitemap, and the less usual ones. That there is none is no failure.
-    USUAL = 2
-    GUESS = 3
+    DEFAULT_SITEMAP = 2
+    GUESSED_SITEMAP = 3
     PAGE = 4
 
 
@@ -61,7 +61,7 @@ class FrontierItem(NamedTuple):
 
     @property
     def is_sitemap(self) -> bool:
-        return self.kind in (ItemKind.SITEMAP, ItemKind.USUAL, ItemKind.GUESS)
+        return self.kind in (ItemKind.SITEMAP, ItemKind.DEFAULT_SITEMAP, ItemKind.GUESSED_SITEMAP)
 
 
 class Frontier:
@@ -110,7 +110,7 @@ class Frontier:
             (due,),
         ).rowcount
 
-    def take_up(self, reason: str) -> None:
+    def requeue(self, reason: str) -> None:
         """Queue again what was skipped for a reason."""
         self.pending += self._database.execute(
             """UPDATE frontier SET state = 'pending', reason = '', cause = ''

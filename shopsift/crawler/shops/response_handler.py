@@ -25,7 +25,7 @@ from shopsift.store.verdicts import has_guessed_lately
 
 logger = logging.getLogger(__name__)
 
-_GUESSES = (ItemKind.USUAL, ItemKind.GUESS)
+_GUESSES = (ItemKind.DEFAULT_SITEMAP, ItemKind.GUESSED_SITEMAP)
 
 
 class ResponseHandler:
@@ -79,10 +79,12 @@ class ResponseHandler:
             state.start_fault and fault.cause is Cause.NO_HOST
         ):
             state.start_fault = fault.advice
-        other = fault.is_silence and entry_for(self._next_form.pop(entry.url, ""), ItemKind.START)
+        other = fault.is_network_error and entry_for(
+            self._next_form.pop(entry.url, ""), ItemKind.START
+        )
         # Shops answer a made-up address with all kinds of error, but /sitemap.xml is not made up.
-        is_nothing = entry.kind == ItemKind.GUESS or (
-            entry.kind == ItemKind.USUAL and not fault.may_pass
+        is_nothing = entry.kind == ItemKind.GUESSED_SITEMAP or (
+            entry.kind == ItemKind.DEFAULT_SITEMAP and not fault.is_retryable
         )
         if other:
             self._robots.forget(origin_of(entry.key))
@@ -125,7 +127,7 @@ class ResponseHandler:
         item.journal = self._journal
         offers = self._pipelines.process(item)
         if not item.error:
-            self._on_page(entry, response, item.look)
+            self._on_page(entry, response, item.summary)
         self._scope.meet_links(item, entry)
         self._settle(entry, State.FAILED if item.error else State.DONE, item.error or "")
         return offers
@@ -160,7 +162,7 @@ class ResponseHandler:
             state.home = state.home or origin_of(entry.key)
             rules = self._robots.of(state.home)
             self._scope.seed(rules.sitemaps if rules else (), ItemKind.SITEMAP)
-            self._scope.seed([sitemaps.USUAL_PLACE], ItemKind.USUAL)
+            self._scope.seed([sitemaps.USUAL_PLACE], ItemKind.DEFAULT_SITEMAP)
             self._scope.seed(["/"], ItemKind.PAGE)
             self._scope.seed(self._known_pages(), ItemKind.PAGE, KNOWN)
 
@@ -168,4 +170,4 @@ class ResponseHandler:
         state = self._journal.state
         if self._scope.is_exhausted and state.home and not state.sitemaps and self._guesses:
             state.guessed_sitemaps = True
-            self._scope.seed(sitemaps.OTHER_PLACES, ItemKind.GUESS)
+            self._scope.seed(sitemaps.OTHER_PLACES, ItemKind.GUESSED_SITEMAP)

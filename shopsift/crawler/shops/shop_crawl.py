@@ -127,7 +127,7 @@ class ShopCrawl:
                 self.suspended = verdicts.asked_to_wait(due)
             elif due > now:
                 return due
-            elif not self.steering.puts_aside(entry):
+            elif not self.steering.defer_or_skip(entry):
                 self._in_flight.add(entry.key)
                 return entry
             elif not self.frontier.pending:
@@ -173,9 +173,9 @@ class ShopCrawl:
             self.suspended = verdicts.outage(fault)
         return offers
 
-    def _on_page(self, entry: FrontierItem, response: Response, look: PageSummary) -> None:
-        self.steering.saw(entry, look)
-        self.revisits.keep(entry, response, look)
+    def _on_page(self, entry: FrontierItem, response: Response, summary: PageSummary) -> None:
+        self.steering.saw(entry, summary)
+        self.revisits.keep(entry, response, summary)
 
     def _may_fetch(self, entry: FrontierItem) -> bool:
         """If not, the entry is settled, or the crawl waits for its robots.txt."""
@@ -183,8 +183,8 @@ class ShopCrawl:
         rules = self._robots.of(origin)
         if rules is None:
             return False
-        if (fault := rules.unreachable) and (fault.is_silence or self._obeys_robots):
-            if not fault.is_silence:
+        if (fault := rules.unreachable) and (fault.is_network_error or self._obeys_robots):
+            if not fault.is_network_error:
                 cause = fault.cause if fault.is_shop_wide else Cause.OVERLOAD
                 fault = FetchError(cause, f"robots.txt: {fault.reason}")
             if origin == self.journal.state.home:
@@ -204,10 +204,10 @@ class ShopCrawl:
         most = self._settings.getint("RETRY_TIMES") * self._settings.getbool("RETRY_ENABLED")
         if fault.retry_after is not None:
             most = max(most, _RETRIES_WHEN_ASKED)
-        elif entry.kind == ItemKind.GUESS or (
-            fault.is_silence and self._intake.has_other_form(entry)
+        elif entry.kind == ItemKind.GUESSED_SITEMAP or (
+            fault.is_network_error and self._intake.has_other_form(entry)
         ):
             return None
-        if not fault.may_pass or entry.attempts >= most:
+        if not fault.is_retryable or entry.attempts >= most:
             return None
         return entry._replace(attempts=entry.attempts + 1, due=time.time() + 2**entry.attempts / 2)

@@ -18,10 +18,10 @@ class Detection(NamedTuple):
     # What the page adds to each of `FIGURES`.
     figures: Counter[str]
 
-    def marking(self, prints: Fingerprints) -> Fingerprints:
+    def marking(self, fingerprints: Fingerprints) -> Fingerprints:
         if self.original is None:
-            return prints
-        return prints._replace(
+            return fingerprints
+        return fingerprints._replace(
             duplicate_of=self.original.url, duplicate_reason=self.original.reason
         )
 
@@ -36,7 +36,7 @@ class DuplicateDetector:
         # An offer's digest -> whether a page that is no duplicate has shown it.
         self._offers = tables("shown_offers")
 
-    def sift(self, page: PageFeatures) -> Detection:
+    def detect(self, page: PageFeatures) -> Detection:
         started, size = time.process_time(), self._finder.size
         original = self._finder.original_of(page)
         seconds = page.seconds + time.process_time() - started

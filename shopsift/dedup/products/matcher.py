@@ -117,15 +117,17 @@ class Matcher:
         clusters, pairs = self._by_rules(), self.scored.pairs
         # Rounded, so that a last bit that differs between machines breaks no tie.
         chances = np.round(expit(odds.astype(float)), 4)
-        doubts = np.full(len(chances), "", object)
-        doubts[ties.under_one_name(self.corpus, pairs)] = _TIE
-        doubts[ties.in_one_shop(self.scored) & (repeat_threshold is None)] = _TIE
+        invalidated = np.full(len(chances), "", object)
+        invalidated[ties.under_one_name(self.corpus, pairs)] = _TIE
+        invalidated[ties.in_one_shop(self.scored) & (repeat_threshold is None)] = _TIE
         apart = self._group[pairs.left] != self._group[pairs.right]
         for row in np.flatnonzero(apart & (chances >= _NEAR_MISS)):
-            doubts[row] = self._doubt(int(pairs.left[row]), int(pairs.right[row])) or doubts[row]
+            invalidated[row] = (
+                self._doubt(int(pairs.left[row]), int(pairs.right[row])) or invalidated[row]
+            )
 
         # A doubted pair is as if it had never been scored.
-        trusted = apart & (doubts == "")
+        trusted = apart & (invalidated == "")
         hopeful = np.zeros(self.corpus.size, bool)
         hopeful[self._group[np.concatenate(pairs.take(trusted & (chances >= threshold)))]] = True
         kept = trusted & hopeful[self._group[pairs.left]] & hopeful[self._group[pairs.right]]
@@ -133,7 +135,7 @@ class Matcher:
         likely = ((records[a], records[b], chance) for a, b, chance in self._rows(kept, chances))
         clusters.join_likely(likely, self._conflicts, threshold, repeat_threshold)
         best = self._is_best(chances * apart)
-        for left, right, chance, doubt in self._rows(best, chances, doubts):
+        for left, right, chance, doubt in self._rows(best, chances, invalidated):
             ids = records[left].offer_id, records[right].offer_id
             refusal = str(next(self._conflicts(*ids), doubt)) or UNLIKE
             refusal = REVIEWED_APART if clusters.are_reviewed_apart(*ids) else refusal

@@ -58,20 +58,20 @@ class CrawlPolicy:
         self._harvest = PatternYield(tables, self._page_at, self._streaks, today.toordinal())
         self.first_rank, self.rank = self._harvest.first_rank, self._harvest.rank
 
-    def remember(self, shop: str, lessons: LearnedRules) -> None:
+    def remember(self, shop: str, learned_rules: LearnedRules) -> None:
         """Start from an earlier night. Where a crawl goes on, only the user's choices are news."""
-        self._streaks.remember(shop, lessons.traps)
+        self._streaks.remember(shop, learned_rules.traps)
         if self._shops.add(shop):
-            self._dust.remember(lessons.rules)
+            self._dust.remember(learned_rules.rules)
             return
-        chosen = {rule.id: rule for rule in lessons.rules if rule.choice}
+        chosen = {rule.id: rule for rule in learned_rules.rules if rule.choice}
         rules = chosen | {name: r for name, r in self._dust.rules.items() if r.shop == shop}
         for rule in rules.values():
             rule.choice = chosen[rule.id].choice if rule.id in chosen else None
         self._dust.remember(rules.values())
         self._doubts |= {REPEATS, BARREN}
 
-    def lessons(self, shop: str, skips: Counter[Skip]) -> LearnedRules:
+    def learned_rules(self, shop: str, skips: Counter[Skip]) -> LearnedRules:
         """`skips` counts the links that were left unfetched, by `Skip.culprits`."""
         rules = [
             replace(
@@ -84,7 +84,7 @@ class CrawlPolicy:
         ]
         traps = {
             trap.name: LearnedTrap(skips[Skip(BARREN, trap.name)] if is_barren else None, fruitful)
-            for trap, is_barren, fruitful in self._streaks.lessons(shop)
+            for trap, is_barren, fruitful in self._streaks.learned_rules(shop)
         }
         return LearnedRules(rules, traps)
 
@@ -101,26 +101,26 @@ class CrawlPolicy:
         pages = self._dust.pages
         return set() if pages.find(key) else {pages.form_of(key, kind) for kind in (True, False)}
 
-    def saw(self, link: LinkSummary, look: PageSummary) -> None:
+    def saw(self, link: LinkSummary, summary: PageSummary) -> None:
         if self._learns:
-            self._dust.saw(link, look)
+            self._dust.saw(link, summary)
         else:
-            self._dust.pages.add(Fetched.of(link, look))
-        self._harvest.saw(link, look)
+            self._dust.pages.add(Fetched.of(link, summary))
+        self._harvest.saw(link, summary)
 
-    def saw_finds(self, link: LinkSummary, finds: Iterable[str]) -> None:
+    def saw_finds(self, link: LinkSummary, item_digests: Iterable[str]) -> None:
         """For a response that is no page, such as an API's: the page that led to it gains."""
-        self._harvest.saw_finds(link, finds)
+        self._harvest.saw_finds(link, item_digests)
 
     def saw_redirect(self, link: LinkSummary, target: str) -> None:
         if self._learns:
             self._dust.saw_redirect(link, target)
         self._harvest.redirected(link, target)
 
-    def doubts(self) -> set[str]:
+    def invalidated(self) -> set[str]:
         """The reasons that have failed since the last call. What they skipped is to be queued."""
-        doubts, self._doubts = self._doubts, set()
-        return doubts
+        invalidated, self._doubts = self._doubts, set()
+        return invalidated
 
     def _page_at(self, key: str) -> Fetched | None:
         pages = self._dust.pages

@@ -23,7 +23,7 @@ class PageSummary(NamedTuple):
     name: str
     heading: str = ""
     # A digest of each thing that the crawl is after: its offers, or a spider's own items.
-    finds: Sequence[str] = ()
+    item_digests: Sequence[str] = ()
     # The keys that its main part links to, unless it is a product's page.
     links: Sequence[str] = ()
     canonical: str | None = None

@@ -35,7 +35,7 @@ class Amount:
     # The next piece, where that may be about it.
     beside: str
     # What `price` makes of it. It is `in_list` if several others are laid out just like it.
-    objection: str | None = None
+    rejected: str | None = None
     score: float = 0
     in_list: bool = False
 
@@ -48,7 +48,7 @@ def find_amounts(layout: Layout, reach: int, expected: Decimal | None = None) ->
         amounts.append(amount)
         if len(amounts) == _MOST_AFTER:
             end = amount.position
-        elif amount.value == expected and not layout.objection(amount.element):
+        elif amount.value == expected and not layout.rejected(amount.element):
             end = min(end, amount.position + BESIDE + 1)
     start = max(2 * layout.at - end, 0)
     return amounts + list(_amounts_in(layout, range(start, layout.at)))[-_MOST_BEFORE:]

@@ -33,7 +33,7 @@ def stated_stock(layout: Layout) -> Candidate | None:
             is_choice = element.tag in ("option", "label", "a")
             # Themes have a "sold out" badge on every page, and hide it by a style sheet.
             is_choice |= "badge" in names_of(element) and _live_button(layout) is not None
-            if not (is_choice or layout.objection(element) or layout.is_hidden(element)):
+            if not (is_choice or layout.rejected(element) or layout.is_hidden(element)):
                 return Candidate("availability", word, "page", element)
     return None
 
@@ -80,7 +80,7 @@ def _image(layout: Layout) -> Iterator[Candidate]:
         source = image.get("data-src") or image.get("src") or ""
         names = " ".join(map(names_of, layout.own_ancestors(image)[:4]))
         likely = image.get("alt", "").strip().casefold() == name or _GALLERY.search(names)
-        if likely and not _NO_PRODUCT.search(source) and not layout.objection(image):
+        if likely and not _NO_PRODUCT.search(source) and not layout.rejected(image):
             # A placeholder here means that the product has no picture, not that the next is its.
             if url := document.picture(source):
                 yield Candidate("image_url", url, "page", image)

@@ -33,9 +33,9 @@ def labelled_claims(layout: Layout) -> list[Candidate]:
         values.sort(key=lambda each: abs(each[0] - layout.at))
         for position, value in values[:_MOST_FOR_A_FIELD]:
             element = layout.owner(position)
-            objection = layout.objection(element) if value else "not understood"
+            rejected = layout.rejected(element) if value else "not understood"
             claims.append(
-                Candidate(field, value or layout.texts[position], "page", element, objection)
+                Candidate(field, value or layout.texts[position], "page", element, rejected)
             )
     return claims
 

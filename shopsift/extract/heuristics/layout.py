@@ -83,7 +83,7 @@ class Layout:
             current = current.getparent()
         return found
 
-    def objection(self, element: Element) -> str | None:
+    def rejected(self, element: Element) -> str | None:
         """Why an element is not about the page's own product."""
         for level, each in enumerate(self.own_ancestors(element)):
             is_top = each.tag == "header" and self.position(each) < self.at
@@ -142,7 +142,7 @@ class Layout:
         own = (
             each
             for each in found[:20]
-            if not self.objection(each[1]) and not self._is_a_link(each[1])
+            if not self.rejected(each[1]) and not self._is_a_link(each[1])
         )
         return dict(islice(own, 4))
 

@@ -46,21 +46,21 @@ def judged_amounts(
     amounts = find_amounts(layout, reach, expected)
     shapes = Counter(map(_shape, amounts))
     for amount in amounts:
-        amount.objection = layout.objection(amount.element) or _other_kind(amount, layout)
-    for amount in (each for each in amounts if each.objection == "regular price"):
+        amount.rejected = layout.rejected(amount.element) or _other_kind(amount, layout)
+    for amount in (each for each in amounts if each.rejected == "regular price"):
         # With no lower price in its place, the regular price is the price.
-        lower = (each for each in amounts if not each.objection and each.value < amount.value)
+        lower = (each for each in amounts if not each.rejected and each.value < amount.value)
         if not any(replaces(each, amount) for each in lower):
-            amount.objection = None
-    agreeing = Counter(each.value for each in amounts if not each.objection)
-    for amount in (each for each in amounts if not each.objection):
+            amount.rejected = None
+    agreeing = Counter(each.value for each in amounts if not each.rejected)
+    for amount in (each for each in amounts if not each.rejected):
         amount.in_list = shapes[_shape(amount)] >= 3
         amount.score = _score(amount, layout) + 0.5 * min(agreeing[amount.value] - 1, 2)
         if amount.value in likely:
             amount.score += 1.5
         elif amount.in_list:
             amount.score -= 1.5 if abs(amount.position - layout.at) < 30 else 5
-    return sorted(amounts, key=lambda each: (bool(each.objection), -each.score))
+    return sorted(amounts, key=lambda each: (bool(each.rejected), -each.score))
 
 
 def price_claims(amounts: list[Amount], host: str) -> list[Candidate]:
@@ -68,7 +68,7 @@ def price_claims(amounts: list[Amount], host: str) -> list[Candidate]:
     paid = _paid(amounts)
     claims = [
         Candidate(
-            "price", each.value, "page", each.element, each.objection or "a less likely amount"
+            "price", each.value, "page", each.element, each.rejected or "a less likely amount"
         )
         for each in amounts
         if each is not paid
@@ -81,7 +81,7 @@ def price_claims(amounts: list[Amount], host: str) -> list[Candidate]:
     return [Candidate("price", paid.value, "page", paid.element), *claims] + [
         Candidate("regular_price", each.value, "page", each.element)
         for each in amounts
-        if each.objection in ABOVE_THE_PRICE
+        if each.rejected in ABOVE_THE_PRICE
         and each.value > paid.value
         and abs(each.position - paid.position) <= BESIDE
     ]
@@ -101,10 +101,10 @@ def _is_plain(amount: Amount) -> bool:
 
 
 def _paid(amounts: list[Amount]) -> Amount | None:
-    best = next((each for each in amounts if not each.objection and each.score > 0), None)
-    if best is None and not any(each.objection in BELOW_THE_PRICE for each in amounts):
+    best = next((each for each in amounts if not each.rejected and each.score > 0), None)
+    if best is None and not any(each.rejected in BELOW_THE_PRICE for each in amounts):
         # Cheese and cable are sold by the unit.
-        only = [each for each in amounts if each.objection == "unit price"]
+        only = [each for each in amounts if each.rejected == "unit price"]
         return only[0] if len({each.value for each in only}) == 1 else None
     return best
 

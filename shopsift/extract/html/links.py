@@ -45,7 +45,7 @@ def within_shop(keys: Iterable[str], own: str) -> Iterator[str]:
     return (key for key in keys if key.startswith(start) or shop_of(key) == shop)
 
 
-def page_of(document: Document, links: Iterable[str], prints: Fingerprints) -> Page:
+def page_of(document: Document, links: Iterable[str], fingerprints: Fingerprints) -> Page:
     key = canonical_key(document.url)
     return Page(
         url=document.url,
@@ -53,7 +53,7 @@ def page_of(document: Document, links: Iterable[str], prints: Fingerprints) -> P
         title=document.title,
         text=document.main_text,
         links=list(within_shop(links, key)),
-        prints=prints,
+        fingerprints=fingerprints,
         canonical=document.claimed_url and canonical_key(document.claimed_url),
         translations={
             language: other

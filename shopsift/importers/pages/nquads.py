@@ -52,15 +52,17 @@ class _Quads(NamedTuple):
     triples: bytes
 
 
-def nquads_entries(source: Source, hints: ReadOptions) -> Iterator[Entry]:
+def nquads_entries(source: Source, read_options: ReadOptions) -> Iterator[Entry]:
     # A page's quads need not stand together, so they are sorted on disk first.
     with closing(connect(None)) as database, scratch_errors():
         database.execute("CREATE TABLE quads (page, first_line, number, triples)")
         database.execute("BEGIN")
         damage, last_page = None, None
         try:
-            batches = in_batches(_numbered_lines(source, hints), lambda each: 50 + len(each[1]))
-            for quads, bad_lines, page in hints.spread(_parse, batches):
+            batches = in_batches(
+                _numbered_lines(source, read_options), lambda each: 50 + len(each[1])
+            )
+            for quads, bad_lines, page in read_options.spread(_parse, batches):
                 database.executemany("INSERT INTO quads VALUES (?, ?, ?, ?)", quads)
                 last_page = last_page if page is None else page
                 for number in bad_lines:
@@ -70,16 +72,16 @@ def nquads_entries(source: Source, hints: ReadOptions) -> Iterator[Entry]:
         except Exception as error:  # noqa: BLE001 - raised below, after the pages that were whole
             damage = error
         pages = _pages(database, leaving_out=last_page if damage else None)
-        for entries in hints.spread(
-            lambda some: [_entry(page, hints) for page in some], in_batches(pages, _cost)
+        for entries in read_options.spread(
+            lambda some: [_entry(page, read_options) for page in some], in_batches(pages, _cost)
         ):
             yield from entries
     if damage:
         raise damage
 
 
-def _numbered_lines(source: Source, hints: ReadOptions) -> Iterator[tuple[int, str]]:
-    with source.text(hints.encoding) as file:
+def _numbered_lines(source: Source, read_options: ReadOptions) -> Iterator[tuple[int, str]]:
+    with source.text(read_options.encoding) as file:
         yield from enumerate(lines_of(file), start=1)
 
 
@@ -113,14 +115,14 @@ def _cost(page: list[_Quads]) -> int:
     return _PAGE_COST + sum(len(part.triples) for part in page)
 
 
-def _entry(page: list[_Quads], hints: ReadOptions) -> Entry:
+def _entry(page: list[_Quads], read_options: ReadOptions) -> Entry:
     url, entry = _unescape(page[0].page), Entry(place=f"line {page[0].first_line}")
     if _absolute(url, url):
         entry.url, entry.shop = url, shop_of(canonical_key(url))
     if sum(part.number for part in page) > _MOST_QUADS:
         entry.problem = f"its page has more than {_MOST_QUADS} quads"
         return entry
-    nodes = _nodes((each for part in page for each in pickle.loads(part.triples)), hints)
+    nodes = _nodes((each for part in page for each in pickle.loads(part.triples)), read_options)
     products, listed = products_among(nodes), listed_among(nodes)
     offers = {product: list(_offers_of(product, url)) for product in products}
     if sum(map(len, offers.values())) == 1 and listed.isdisjoint(products):
@@ -162,7 +164,7 @@ def _is_at(offer: Offer, page: str) -> bool:
     return its.rstrip("/") == own.rstrip("/") or its.startswith((f"{own}?", f"{own}&"))
 
 
-def _nodes(triples: Iterable[tuple[str, str, str]], hints: ReadOptions) -> list[Node]:
+def _nodes(triples: Iterable[tuple[str, str, str]], read_options: ReadOptions) -> list[Node]:
     """One page's nodes. Blank nodes' names mean nothing outside it."""
     triples = list(triples)
     nodes = {subject: Node(id=_unescape(subject.strip("<>"))) for subject, _, _ in triples}
@@ -178,7 +180,7 @@ def _nodes(triples: Iterable[tuple[str, str, str]], hints: ReadOptions) -> list[
             node.add(predicate, nodes[value])
         elif is_iri:
             node.add(predicate, Literal(link=_unescape(value[1:-1])))
-    order = {language: rank for rank, language in enumerate(hints.languages)}
+    order = {language: rank for rank, language in enumerate(read_options.languages)}
     for node in nodes.values():
         for values in node.properties.values():
             values.sort(key=lambda each: order.get(getattr(each, "language", ""), len(order)))

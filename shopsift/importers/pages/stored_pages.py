@@ -42,21 +42,23 @@ class StoredPage(NamedTuple):
     time: datetime | None = None
 
 
-def html_pages(source: Source, hints: ReadOptions) -> Iterator[StoredPage]:
+def html_pages(source: Source, read_options: ReadOptions) -> Iterator[StoredPage]:
     with source.binary() as file:
         body = file.read(MAX_PAGE_BYTES + 1)
-    yield StoredPage(hints.url, body, f"text/html; charset={hints.encoding or ''}")
+    yield StoredPage(read_options.url, body, f"text/html; charset={read_options.encoding or ''}")
 
 
-def warc_pages(source: Source, hints: ReadOptions) -> Iterator[StoredPage]:
+def warc_pages(source: Source, read_options: ReadOptions) -> Iterator[StoredPage]:
     for record, url in warc_records(source):
         yield from pages_in(record, url, _time(record.rec_headers.get_header("WARC-Date")))
 
 
-def warc_entries(source: Source, hints: ReadOptions, *, whole: bool) -> Iterator[Entry]:
+def warc_entries(source: Source, read_options: ReadOptions, *, whole: bool) -> Iterator[Entry]:
     """A packed file cannot be read from its middle, so its pages are cut out here."""
-    batches = in_batches(warc_pages(source, hints), lambda page: _PAGE_COST + len(page.body))
-    for entries in hints.spread(lambda some: list(page_entries(some, hints, whole=whole)), batches):
+    batches = in_batches(warc_pages(source, read_options), lambda page: _PAGE_COST + len(page.body))
+    for entries in read_options.spread(
+        lambda some: list(page_entries(some, read_options, whole=whole)), batches
+    ):
         yield from entries
 
 
@@ -78,20 +80,20 @@ def warc_records(source: Source) -> Iterator[tuple[ArcWarcRecord, str]]:
             raise InputError(f"it is cut off or damaged: {first_line(error)}") from error
 
 
-def sequence_pages(source: Source, hints: ReadOptions) -> Iterator[StoredPage]:
-    return _pairs_reader(hints)(source.path, _paired_pages)
+def sequence_pages(source: Source, read_options: ReadOptions) -> Iterator[StoredPage]:
+    return _pairs_reader(read_options)(source.path, _paired_pages)
 
 
-def sequence_entries(source: Source, hints: ReadOptions, *, whole: bool) -> Iterator[Entry]:
-    return _pairs_reader(hints)(
-        source.path, lambda pairs: page_entries(_paired_pages(pairs), hints, whole=whole)
+def sequence_entries(source: Source, read_options: ReadOptions, *, whole: bool) -> Iterator[Entry]:
+    return _pairs_reader(read_options)(
+        source.path, lambda pairs: page_entries(_paired_pages(pairs), read_options, whole=whole)
     )
 
 
-def _pairs_reader(hints: ReadOptions) -> ReadPairs:
-    if hints.read_pairs is None:
+def _pairs_reader(read_options: ReadOptions) -> ReadPairs:
+    if read_options.read_pairs is None:
         raise InputError("this command does not read Hadoop sequence files: import it")
-    return hints.read_pairs
+    return read_options.read_pairs
 
 
 def _paired_pages(pairs: Iterable[tuple[Any, Any]]) -> Iterator[StoredPage]:
@@ -110,15 +112,15 @@ def _paired_pages(pairs: Iterable[tuple[Any, Any]]) -> Iterator[StoredPage]:
             yield StoredPage(url, body[: MAX_PAGE_BYTES + 1], "", time)
 
 
-def reading_of(page: StoredPage, hints: ReadOptions) -> OfferExtractor:
+def reading_of(page: StoredPage, read_options: ReadOptions) -> OfferExtractor:
     """A page without an address is read under the one that it calls canonical, if any."""
     document = Document(page.url or NOWHERE, page.body, page.content_type)
     if page.url is None and (url := document.claimed_url) and not url.startswith(NOWHERE):
         document = Document(url, page.body, page.content_type)
-    rules = hints.rules
+    rules = read_options.rules
     if document.url == NOWHERE:
         # Whose page it is, only the user can tell: by naming the shop, or by having rules for one.
-        own = rules.get(hints.shop or "") or (
+        own = rules.get(read_options.shop or "") or (
             next(iter(rules.values())) if len(rules) == 1 else None
         )
         rules = {shop_of(NOWHERE): replace(own, product_urls=[])} if own else {}
@@ -126,20 +128,20 @@ def reading_of(page: StoredPage, hints: ReadOptions) -> OfferExtractor:
 
 
 def page_entries(
-    pages: Iterable[StoredPage], hints: ReadOptions, *, whole: bool
+    pages: Iterable[StoredPage], read_options: ReadOptions, *, whole: bool
 ) -> Iterator[Entry]:
     """The offers of each page and, if `whole`, the record that a store keeps of it."""
     for stored in pages:
         entry = Entry(place=(stored.url or "the page")[:200], time=stored.time)
         try:
-            reading = reading_of(stored, hints)
+            reading = reading_of(stored, read_options)
             document, entry.offers = reading.document, reading.offers()
             if document.url == NOWHERE:
                 entry.offers = list(map(_unplaced, entry.offers))
             else:
                 entry.url, entry.shop = document.url, shop_of(canonical_key(document.url))
             if whole and entry.shop:
-                _add_page(entry, reading, stored.body, hints.signature)
+                _add_page(entry, reading, stored.body, read_options.signature)
         except Exception as error:  # noqa: BLE001 - one bad page never ends a run
             entry.offers, entry.problem = [], first_line(error)
         yield entry
@@ -152,7 +154,7 @@ def _add_page(entry: Entry, reading: OfferExtractor, body: bytes, signature: Sig
     except PageError as error:
         entry.problem = str(error)
     links = links_of(reading.document, reading.markup.links())
-    entry.page = page_of(reading.document, links, content.prints(signature, entry.sample))
+    entry.page = page_of(reading.document, links, content.fingerprints(signature, entry.sample))
 
 
 def _unplaced(offer: Offer) -> Offer:

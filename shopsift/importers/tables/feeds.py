@@ -113,16 +113,16 @@ def _merchant_fields(item: Any) -> dict[str, str]:
     return fields
 
 
-def feed_entries(kind: str, source: Source, hints: ReadOptions) -> Iterator[Entry]:
+def feed_entries(kind: str, source: Source, read_options: ReadOptions) -> Iterator[Entry]:
     @lru_cache(maxsize=256)
     def columns_of(keys: tuple[str, ...]) -> dict[str, list[int]]:
-        return columns.recognise(keys, hints.columns)
+        return columns.recognise(keys, read_options.columns)
 
     def rows() -> Iterator[Row]:
         """Rows may each have other keys, so the table is refused only once many had no name."""
         seen: dict[str, None] = {}
         held: list[Row] | None = []
-        for place, flat in flat_rows(OBJECT_READERS[kind](source, hints.encoding)):
+        for place, flat in flat_rows(OBJECT_READERS[kind](source, read_options.encoding)):
             row = Row(place, flat)
             if isinstance(flat, dict):
                 row = Row(place, cells_of(list(flat.values()), list(flat), columns_of(tuple(flat))))
@@ -132,8 +132,8 @@ def feed_entries(kind: str, source: Source, hints: ReadOptions) -> Iterator[Entr
                 continue
             held.append(row)
             found = columns_of(tuple(seen))
-            if found.keys() >= {"name", *hints.columns} or len(held) >= _SAMPLE_ROWS:
-                columns.check(list(seen), found, hints.columns)
+            if found.keys() >= {"name", *read_options.columns} or len(held) >= _SAMPLE_ROWS:
+                columns.check(list(seen), found, read_options.columns)
                 yield from held
                 held = None
         if held is not None:
@@ -141,9 +141,9 @@ def feed_entries(kind: str, source: Source, hints: ReadOptions) -> Iterator[Entr
                 raise InputError("it has no list of offers")
             if not seen:
                 yield from held  # No row could be read, and each says why.
-            columns.check(list(seen), columns_of(tuple(seen)), hints.columns)
+            columns.check(list(seen), columns_of(tuple(seen)), read_options.columns)
 
-    return row_entries(rows(), hints, "." if kind == "xml" else None)
+    return row_entries(rows(), read_options, "." if kind == "xml" else None)
 
 
 def _with_variants(objects: Iterator[Placed]) -> Iterator[Placed]:

@@ -43,7 +43,7 @@ def cells_of(
 
 
 def row_entries(
-    rows: Iterator[Row], hints: ReadOptions, mark: str | None = None
+    rows: Iterator[Row], read_options: ReadOptions, mark: str | None = None
 ) -> Iterator[Entry]:
     """`mark` is the decimal mark that the file's form suggests. Its prices outweigh that."""
     sample: list[Row] = []
@@ -55,9 +55,9 @@ def row_entries(
     cells = [row.cells for row in sample if isinstance(row.cells, dict)]
     prices = (each.get(field) for each in cells for field in _PRICES)
     reader = _RowReader(
-        currency=hints.currency,
-        time=hints.time or now(),
-        mark=hints.decimal or values.decimal_mark(prices) or mark,
+        currency=read_options.currency,
+        time=read_options.time or now(),
+        mark=read_options.decimal or values.decimal_mark(prices) or mark,
         day_first=values.days_come_first(each.get("date") for each in cells),
     )
     if cells and not any(field in each for each in cells for field in _PRICES):

@@ -31,15 +31,15 @@ Numbered = tuple[int, Sequence[Any] | str]
 HeadingFinder = Callable[[Sequence[Sequence[Any]]], tuple[tuple[int, int], int]]
 
 
-def csv_entries(source: Source, hints: ReadOptions) -> Iterator[Entry]:
-    with csv_table(source, hints.encoding, partial(_headings, hints)) as (
+def csv_entries(source: Source, read_options: ReadOptions) -> Iterator[Entry]:
+    with csv_table(source, read_options.encoding, partial(_headings, read_options)) as (
         headings,
         rows,
         separator,
     ):
         # Excel uses semicolons where the comma is the decimal mark.
         mark = "," if separator == ";" else None
-        yield from _entries(headings, rows, "line", hints, mark)
+        yield from _entries(headings, rows, "line", read_options, mark)
 
 
 @contextmanager
@@ -59,17 +59,21 @@ def csv_table(
         yield headings, _csv_rows(rest, separator, at + 2, len(headings), source), separator
 
 
-def xlsx_entries(source: Source, hints: ReadOptions) -> Iterator[Entry]:
+def xlsx_entries(source: Source, read_options: ReadOptions) -> Iterator[Entry]:
     """Every sheet that has headings."""
     refusals, found = [], False
-    for headings, rows, unit in xlsx_tables(source, partial(_headings, hints)):
+    for headings, rows, unit in xlsx_tables(source, partial(_headings, read_options)):
         try:
-            columns.check(list(headings), columns.recognise(headings, hints.columns), hints.columns)
+            columns.check(
+                list(headings),
+                columns.recognise(headings, read_options.columns),
+                read_options.columns,
+            )
         except InputError as error:
             refusals.append(error)
             continue
         found = True
-        yield from _entries(headings, rows, unit, hints, None)
+        yield from _entries(headings, rows, unit, read_options, None)
     if not found:
         raise refusals[0] if refusals else InputError("it has no sheet")
 
@@ -121,13 +125,18 @@ def _check_size(source: Source) -> None:
         raise InputError(f"it has over {ALWAYS_ALLOWED // MEGABYTE} MB of text: save it as CSV")
 
 
-def _headings(hints: ReadOptions, rows: Sequence[Sequence[Any]]) -> tuple[tuple[int, int], int]:
+def _headings(
+    read_options: ReadOptions, rows: Sequence[Sequence[Any]]
+) -> tuple[tuple[int, int], int]:
     """The row that is most like headings: how like, and its position."""
     likeness = [
-        (len(columns.recognise(row, hints.columns)), sum(each not in (None, "") for each in row))
+        (
+            len(columns.recognise(row, read_options.columns)),
+            sum(each not in (None, "") for each in row),
+        )
         for row in rows
     ]
-    named = (n for n, row in enumerate(rows) if _is_headings(row, hints))
+    named = (n for n, row in enumerate(rows) if _is_headings(row, read_options))
     # Width decides only where nothing is recognised.
     likest = max(
         range(len(rows)),
@@ -138,30 +147,32 @@ def _headings(hints: ReadOptions, rows: Sequence[Sequence[Any]]) -> tuple[tuple[
     return (likeness[best] if rows else (0, 0)), best
 
 
-def _is_headings(row: Sequence[Any], hints: ReadOptions) -> bool:
+def _is_headings(row: Sequence[Any], read_options: ReadOptions) -> bool:
     """A name's heading and another's, and no number."""
     texts = [each for each in row if each not in (None, "")]
     if not all(isinstance(each, str) and re.search(r"[^\W\d]|#|№", each) for each in texts):
         return False
-    found = columns.recognise(row, hints.columns)
-    return len(found) > 1 and found.keys() >= {"name", *hints.columns}
+    found = columns.recognise(row, read_options.columns)
+    return len(found) > 1 and found.keys() >= {"name", *read_options.columns}
 
 
 def _entries(
     headings: Sequence[Any],
     rows: Iterator[Numbered],
     unit: str,
-    hints: ReadOptions,
+    read_options: ReadOptions,
     mark: str | None,
 ) -> Iterator[Entry]:
-    columns.check(list(headings), columns.recognise(headings, hints.columns), hints.columns)
-    return row_entries(_rows(headings, rows, unit, hints), hints, mark)
+    columns.check(
+        list(headings), columns.recognise(headings, read_options.columns), read_options.columns
+    )
+    return row_entries(_rows(headings, rows, unit, read_options), read_options, mark)
 
 
 def _rows(
-    headings: Sequence[Any], rows: Iterator[Numbered], unit: str, hints: ReadOptions
+    headings: Sequence[Any], rows: Iterator[Numbered], unit: str, read_options: ReadOptions
 ) -> Iterator[Row]:
-    found = columns.recognise(headings, hints.columns)
+    found = columns.recognise(headings, read_options.columns)
     for number, row in rows:
         place = f"{unit} {number}"
         if isinstance(row, str):
@@ -171,13 +182,13 @@ def _rows(
         cells = cells_of(row, headings, found)
         name = str(cells["name"] or "").strip()
         problem = unit == "line" and overflow(row, headings)
-        if problem and not _is_headings(row, hints):
+        if problem and not _is_headings(row, read_options):
             yield Row(place, problem)
         elif any(
-            columns.is_name_heading(each, hints.columns) for each in filled[:4]
-        ) and _is_headings(row, hints):
+            columns.is_name_heading(each, read_options.columns) for each in filled[:4]
+        ) and _is_headings(row, read_options):
             # Tables that were pasted together each bring their own.
-            headings, found = row, columns.recognise(row, hints.columns)
+            headings, found = row, columns.recognise(row, read_options.columns)
         elif len(filled) == 1 < len(found) - 1 and (name.isupper() or name.endswith(":")):
             yield Row(place, "it looks like a section's title")
         elif filled and not NO_ENTRY.fullmatch(name or filled[0]):

@@ -20,7 +20,7 @@ def as_rows(comparison: Comparison, live: Live) -> dict[str, dict[str, Any]]:
     stages = comparison.stages.rows()
     return {
         name: {**each.row(), "url_stages": stages} | ({"live": live[name]} if live else {})
-        for name, each in comparison.contestants.items()
+        for name, each in comparison.results.items()
     }
 
 
@@ -36,8 +36,8 @@ def tables(comparison: Comparison, live: Live) -> list[list[list[str]]]:
         "bytes saved",
     ]
     signatures = [headings + ["requests", "crawl time"] * bool(live)]
-    for name, contestant in comparison.contestants.items():
-        row = contestant.row()
+    for name, result in comparison.results.items():
+        row = result.row()
         cells = [name, *(f"{row[each]:,}" for each in ("pages", "duplicates", "products_lost"))]
         cells += [
             f"{row['cpu_ms_per_page']:.2f} ms",
@@ -71,8 +71,8 @@ def as_page(comparison: Comparison, live: Live, source: str) -> str:
         day=now().date(),
         summary=summary(comparison),
         tables=tables(comparison, live),
-        contestants=comparison.contestants,
-        rows={name: each.row() for name, each in comparison.contestants.items()},
+        results=comparison.results,
+        rows={name: each.row() for name, each in comparison.results.items()},
         sweep=[each.row() for each in comparison.sweep],
         differences=differences,
     )

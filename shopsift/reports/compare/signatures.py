@@ -39,7 +39,7 @@ class SignatureResult:
     # The first merges of each kind: the original, and the page that was taken for its duplicate.
     right: list[tuple[Excerpt, Excerpt]] = field(default_factory=list)
     wrong: list[tuple[Excerpt, Excerpt]] = field(default_factory=list)
-    sifters: dict[str, DuplicateDetector] = field(default_factory=dict)
+    detectors: dict[str, DuplicateDetector] = field(default_factory=dict)
 
     def row(self) -> dict[str, float]:
         row: dict[str, float] = {name: self.figures[name] for name in FIGURES}
@@ -51,12 +51,12 @@ class Comparison:
     """If it is `detailed`, it also keeps examples, and tries SimHash at every distance."""
 
     def __init__(
-        self, signatures: Iterable[Signature], hints: ReadOptions, *, detailed: bool
+        self, signatures: Iterable[Signature], read_options: ReadOptions, *, detailed: bool
     ) -> None:
-        self._hints, self._database = hints, connect(None)
+        self._read_options, self._database = read_options, connect(None)
         self._shown = JsonTable(self._database, "shown") if detailed else None
         self._known = JsonTable(self._database, "compared")
-        self.contestants = {each.name: SignatureResult(each) for each in signatures}
+        self.results = {each.name: SignatureResult(each) for each in signatures}
         self.sweep = [
             SignatureResult(SimHash(bits)) for bits in range(MAX_DISTANCE + 1) if detailed
         ]
@@ -74,7 +74,7 @@ class Comparison:
     def _add(self, stored: StoredPage) -> None:
         if stored.url is None:
             return
-        reading = reading_of(stored, self._hints)
+        reading = reading_of(stored, self._read_options)
         key, offers = canonical_key(stored.url), reading.offers()
         shop, digests = shop_of(key), offer_digests(offers)
         if self.stages.is_new(stored.url):
@@ -90,25 +90,25 @@ class Comparison:
         page = Excerpt(stored.url, named, digests, content.text[:_MOST_SHOWN_TEXT])
         if self._shown:
             self._shown.add(page.url, page)
-        for number, contestant in enumerate([*self.contestants.values(), *self.sweep]):
-            if shop not in contestant.sifters:
+        for number, result in enumerate([*self.results.values(), *self.sweep]):
+            if shop not in result.detectors:
                 tables = partial(JsonTable, self._database, owner=f"{number}:{shop}")
-                contestant.sifters[shop] = DuplicateDetector(contestant.signature, tables)
+                result.detectors[shop] = DuplicateDetector(result.signature, tables)
             try:
-                self._sift(contestant, shop, content.sample(contestant.signature), page)
+                self._sift(result, shop, content.sample(result.signature), page)
             except PageError as error:
-                contestant.figures["pages"] += 1
+                result.figures["pages"] += 1
                 self.problems[str(error)] += 1
         self.pages += 1
         self.offers += sum(self._known.add(f"offer {shop} {digest}") for digest in digests)
 
     def _sift(
-        self, contestant: SignatureResult, shop: str, sample: PageFeatures, page: Excerpt
+        self, result: SignatureResult, shop: str, sample: PageFeatures, page: Excerpt
     ) -> None:
-        original, figures = contestant.sifters[shop].sift(sample)
-        contestant.figures.update(figures)
+        original, figures = result.detectors[shop].detect(sample)
+        result.figures.update(figures)
         if original and self._shown and page.digests:
             earlier = Excerpt(*self._shown.get(original.url))
-            kind = contestant.right if {*page.digests} <= {*earlier.digests} else contestant.wrong
+            kind = result.right if {*page.digests} <= {*earlier.digests} else result.wrong
             if len(kind) < _EXAMPLES and all(page.digests != each.digests for _, each in kind):
                 kind.append((earlier, page))

@@ -31,7 +31,7 @@ class UrlStages:
         self._tables = partial(JsonTable, database)
         self._urls, self._links = self._tables("stage_urls"), self._tables("stage_links")
         self._pages, self._found = self._tables("stage_pages"), self._tables("stage_found")
-        self._guides: dict[str, CrawlPolicy] = {}
+        self._policies: dict[str, CrawlPolicy] = {}
         self._saved = Counter[str]()
 
     def is_new(self, url: str) -> bool:
@@ -54,15 +54,17 @@ class UrlStages:
         rows = {
             stage: {"requests_saved": self._saved[stage], "products_lost": 0} for stage in IN_WORDS
         }
-        for shop in self._guides:
+        for shop in self._policies:
             for reason, stage in _STAGE_OF.items():
-                finds = set()
-                for _, (_, look) in self._held(shop, reason).items():
+                item_digests = set()
+                for _, (_, summary) in self._held(shop, reason).items():
                     rows[stage]["requests_saved"] += 1
-                    finds |= {
-                        f for f in PageSummary(*look).finds if not self._found.get(f"{shop} {f}")
+                    item_digests |= {
+                        f
+                        for f in PageSummary(*summary).item_digests
+                        if not self._found.get(f"{shop} {f}")
                     }
-                rows[stage]["products_lost"] += len(finds)
+                rows[stage]["products_lost"] += len(item_digests)
         return rows
 
     def _meet(self, url: str, link: LinkSummary) -> None:
@@ -73,23 +75,23 @@ class UrlStages:
         elif is_action(link.key) or is_file(link.key):
             self._saved[_UNWANTED] += 1
 
-    def _fetch(self, link: LinkSummary, look: PageSummary) -> None:
+    def _fetch(self, link: LinkSummary, summary: PageSummary) -> None:
         shop = shop_of(link.key)
-        if shop not in self._guides:
+        if shop not in self._policies:
             tables = partial(self._tables, owner=f"stages:{shop}")
-            self._guides[shop] = CrawlPolicy(tables, now().date(), learns=True, gives_up=True)
-        guide, waiting = self._guides[shop], [(link, look)]
+            self._policies[shop] = CrawlPolicy(tables, now().date(), learns=True, gives_up=True)
+        policy, waiting = self._policies[shop], [(link, summary)]
         while waiting:
-            link, look = waiting.pop()
+            link, summary = waiting.pop()
             if is_action(link.key):
                 continue
-            if skip := guide.reason_to_skip(link):
-                self._held(shop, skip.reason).set(link.key, (link, look))
+            if skip := policy.reason_to_skip(link):
+                self._held(shop, skip.reason).set(link.key, (link, summary))
             else:
-                guide.saw(link, look)
-                for find in look.finds:
+                policy.saw(link, summary)
+                for find in summary.item_digests:
                     self._found.add(f"{shop} {find}")
-            for held in (self._held(shop, reason) for reason in guide.doubts()):
+            for held in (self._held(shop, reason) for reason in policy.invalidated()):
                 waiting += [(LinkSummary(*row[0]), PageSummary(*row[1])) for _, row in held.items()]
                 held.clear()
 

@@ -16,7 +16,7 @@ from shopsift.spark_batch.matching.connected_components import EDGES
 from shopsift.spark_batch.matching.tfidf import sketches
 
 # The weight is a cosine in thousandths.
-BONDS = EDGES.append(pa.field("weight", pa.int64()))
+WEIGHTED_EDGES = EDGES.append(pa.field("weight", pa.int64()))
 _LOOKED_AT, _KEPT_IN_A_BLOCK = 16, 4
 _LEAST = 250
 
@@ -30,8 +30,8 @@ def nearest(flow: Flow, keys: Dataset, count: int, most: int) -> Dataset:
         rows = np.flatnonzero(starts(node, values(bonds["other"])))
         return bonds.take(rows[places(node[rows]) < most])
 
-    found = in_blocks(flow, sketches(flow, keys, count), searched, BONDS)
-    return flow.by("node", [found], best, BONDS)
+    found = in_blocks(flow, sketches(flow, keys, count), searched, WEIGHTED_EDGES)
+    return flow.by("node", [found], best, WEIGHTED_EDGES)
 
 
 def strongest_first(bonds: pa.Table) -> pa.Table:
@@ -56,7 +56,7 @@ def searched(placed: pa.Table) -> pa.Table:
     standing = np.sort(np.unique(mixed(home, wording), return_index=True)[1])
     asking = np.flatnonzero(flags(placed["is_asked"]))
     if not len(asking):
-        return BONDS.empty_table()
+        return WEIGHTED_EDGES.empty_table()
 
     index, queries = _vectors(placed, (standing, home), (asking, away))
     hits = sp_matmul_topn(queries, index.T.tocsr(), _LOOKED_AT, _LEAST * 1000, sort=True)
@@ -64,7 +64,7 @@ def searched(placed: pa.Table) -> pa.Table:
     is_repeat = (wording[own] == wording[other]) & (own != other)
     kept = np.flatnonzero((shop[own] != shop[other]) | is_repeat)
     kept = kept[places(own[kept]) < _KEPT_IN_A_BLOCK]
-    return pa.table([node[own[kept]], node[other[kept]], hits.data[kept] // 1000], BONDS)
+    return pa.table([node[own[kept]], node[other[kept]], hits.data[kept] // 1000], WEIGHTED_EDGES)
 
 
 def _vectors(placed: pa.Table, *sides: tuple[np.ndarray, np.ndarray]) -> list[csr_matrix]:

@@ -21,7 +21,7 @@ from shopsift.spark_batch.matching.connected_components import (
     labelled,
     linked_offers,
 )
-from shopsift.spark_batch.matching.knn import BONDS, nearest, strongest_first
+from shopsift.spark_batch.matching.knn import WEIGHTED_EDGES, nearest, strongest_first
 
 # A cluster goes on growing. An offer's neighbourhood is its last one that was not too large.
 _MEMBERS = pa.schema([("node", HASH), ("cluster", HASH), ("neighbourhood", HASH)])
@@ -55,7 +55,7 @@ def neighbourhoods(flow: Flow, keys: Dataset, count: int, links: Dataset) -> Dat
 
 def _emphasised(bonds: pa.Table) -> pa.Table:
     """So that one close likeness outweighs several faint ones."""
-    return with_columns(bonds, BONDS, weight=values(bonds["weight"]) ** 2 // 1000)
+    return with_columns(bonds, WEIGHTED_EDGES, weight=values(bonds["weight"]) ** 2 // 1000)
 
 
 def _alone(keys: pa.Table) -> pa.Table:
@@ -72,7 +72,7 @@ def _settled(most: float, members: pa.Table) -> pa.Table:
 def _summed(bonds: pa.Table) -> pa.Table:
     bonds = bonds.filter(pc.field("node") != pc.field("other"))
     summed = bonds.group_by(EDGES.names, use_threads=False).aggregate([("weight", "sum")])
-    return summed.rename_columns(BONDS.names)
+    return summed.rename_columns(WEIGHTED_EDGES.names)
 
 
 def _picks(bonds: pa.Table, members: pa.Table) -> pa.Table:

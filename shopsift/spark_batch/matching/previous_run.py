@@ -27,7 +27,7 @@ class MatchingResult(NamedTuple):
     drift: int
 
 
-def recipe_of(matching: Matching) -> str:
+def config_digest(matching: Matching) -> str:
     """A digest of all that decides matches, other than the offers."""
     options = as_row(matching.options) | {"model": matching.model}
     return xxh3_64_hexdigest(repr((source_digest(), options)).encode())

@@ -19,7 +19,7 @@ from shopsift.store.schemas import TEXT
 _SIZES = pa.schema([("neighbourhood", HASH), ("offers", pa.int64()), ("decided", pa.int64())])
 
 
-def with_news(flow: Flow, offers: Dataset, pairs: Collection[tuple[str, str]]) -> Dataset:
+def mark_reviewed(flow: Flow, offers: Dataset, pairs: Collection[tuple[str, str]]) -> Dataset:
     """The offers of pairs that were decided since the last run count as changed."""
     ids = offers_in(pairs)
 

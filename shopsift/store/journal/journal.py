@@ -67,7 +67,7 @@ class Journal:
             self.database.execute("CREATE TABLE IF NOT EXISTS state (id PRIMARY KEY, json)")
             self._outbox = Outbox(self.database)
             self.known = KnownOffers(self.database)
-            self._sifter: DuplicateDetector | None = None
+            self._detector: DuplicateDetector | None = None
             # An offer's id -> this crawl's observation.
             self.observed = KeyTable(self.database, "observed")
             if saved := self.database.execute("SELECT json FROM state").fetchone():
@@ -93,7 +93,7 @@ class Journal:
                     self.database.execute("REPLACE INTO state VALUES (1, ?)", (state,))
                 self.database.commit()
             except BaseException:
-                self.state, self._sifter = before, None
+                self.state, self._detector = before, None
                 self.database.rollback()
                 raise
         if self.state.unpublished_bytes > _SEGMENT_BYTES:
@@ -103,15 +103,15 @@ class Journal:
         """Add a row for one of the store's tables. Only inside a transaction."""
         self.state.unpublished_bytes += self._outbox.add(table, row)
 
-    def sifter(self, signature: Signature) -> DuplicateDetector:
+    def detector(self, signature: Signature) -> DuplicateDetector:
         """It knows this crawl's pages. Only inside a transaction."""
-        if self._sifter is None:
+        if self._detector is None:
             # A crawl may go on under another signature.
             owner = f"{signature.name}-{signature.distance}"
-            self._sifter = DuplicateDetector(
+            self._detector = DuplicateDetector(
                 signature, partial(JsonTable, self.database, owner=owner)
             )
-        return self._sifter
+        return self._detector
 
     def next_night(self) -> None:
         """Let every offer be observed anew. Only inside a transaction."""

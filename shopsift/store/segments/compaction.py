@@ -52,28 +52,30 @@ def compact(store: Store) -> int:
 
 
 def _compact_shop(store: Store, folder: str, read: list[str] | None) -> int:
-    shelf = SegmentListing(store, folder)
-    if _unsettled(shelf) and all(_is_old(each.marker) for each in shelf.merges):
-        for segment in _unsettled(shelf):
+    segment_listing = SegmentListing(store, folder)
+    if _unsettled(segment_listing) and all(_is_old(each.marker) for each in segment_listing.merges):
+        for segment in _unsettled(segment_listing):
             _settle(segment)
         # Looked at anew: what is deleted must not rest on a listing from before the settlement.
-        shelf = SegmentListing(store, folder)
-    if _unsettled(shelf):
+        segment_listing = SegmentListing(store, folder)
+    if _unsettled(segment_listing):
         return 0
-    _sweep(shelf)
+    _sweep(segment_listing)
     # The newest crawl is what the next one reads, and it tells which pages are out of date.
-    newest = {max((max(each.crawl_ids) for each in shelf.current), default="")}
-    newer = [each for each in shelf.current if each.crawl_ids & newest]
+    newest = {max((max(each.crawl_ids) for each in segment_listing.current), default="")}
+    newer = [each for each in segment_listing.current if each.crawl_ids & newest]
     # Merged with a segment that the job has not read, old rows would be new to it again.
-    kept = {*newer, *(not_among(shelf.current, read) if read is not None else ())}
-    groups = list(islice(_groups([s for s in shelf.current if s not in kept]), _MOST_MERGES))
+    kept = {*newer, *(not_among(segment_listing.current, read) if read is not None else ())}
+    groups = list(
+        islice(_groups([s for s in segment_listing.current if s not in kept]), _MOST_MERGES)
+    )
     for group in groups:
         merge(group, newer)
     return sum(map(len, groups))
 
 
-def _unsettled(shelf: SegmentListing) -> list[Segment]:
-    return [each for each in shelf.current if each.is_merged and not each.is_settled]
+def _unsettled(segment_listing: SegmentListing) -> list[Segment]:
+    return [each for each in segment_listing.current if each.is_merged and not each.is_settled]
 
 
 def _settle(segment: Segment) -> None:
@@ -83,10 +85,10 @@ def _settle(segment: Segment) -> None:
     write_json(segment.settlement, {})
 
 
-def _sweep(shelf: SegmentListing) -> None:
+def _sweep(segment_listing: SegmentListing) -> None:
     """Delete what settled merges have replaced, and what killed writers left."""
-    whole = set(shelf.whole)
-    for segment in shelf.found:
+    whole = set(segment_listing.whole)
+    for segment in segment_listing.found:
         # Without its marker, what a kill leaves of the rest counts for nothing. A settlement
         # without one would be taken for damage.
         paths = sorted(
@@ -95,7 +97,7 @@ def _sweep(shelf: SegmentListing) -> None:
         )
         if not segment.stem:
             paths = [path for path in paths if path.name.endswith(".tmp") and _is_old(path)]
-        elif segment.stem not in shelf.superseded:
+        elif segment.stem not in segment_listing.superseded:
             # A crawl's files without a marker are its journal's business.
             is_leftover = segment.is_merged and segment not in whole and all(map(_is_old, paths))
             paths = paths if is_leftover else []

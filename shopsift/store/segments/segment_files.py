@@ -176,7 +176,11 @@ def committed(store: Store, shop: str | None = None) -> list[Segment]:
     """The segments of one shop or of all, each shop's oldest first. No row is in two of them."""
     if shop:
         return SegmentListing(store, file_name(shop)).current
-    return [segment for shelf in _shelves(store).values() for segment in shelf.current]
+    return [
+        segment
+        for segment_listing in _shelves(store).values()
+        for segment in segment_listing.current
+    ]
 
 
 def lost(store: Store, names: Iterable[str]) -> list[Segment]:

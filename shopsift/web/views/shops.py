@@ -6,9 +6,9 @@ from typing import Any
 from flask import Blueprint, abort
 from flask.typing import ResponseReturnValue
 
-from shopsift.reports.url_rules import rows_of_lessons
+from shopsift.reports.url_rules import rows_of_learned_rules
 from shopsift.search.lookups import shops_in
-from shopsift.store.url_rules import read_lessons
+from shopsift.store.url_rules import read_learned_rules
 from shopsift.store.verdicts import last_verdicts, verdicts_of
 from shopsift.web.replies import reply
 from shopsift.web.site import site
@@ -36,7 +36,7 @@ def shops() -> ResponseReturnValue:
 def shop(name: str) -> ResponseReturnValue:
     store = site().store
     crawls = [_without(each, _INTERNAL) for each in islice(verdicts_of(store, name), _MOST_CRAWLS)]
-    rules = list(rows_of_lessons(name, read_lessons(store, name)))
+    rules = list(rows_of_learned_rules(name, read_learned_rules(store, name)))
     with site().products.reading() as index:
         selling = shops_in(index)
     if not (crawls or rules or name in selling):

@@ -57,16 +57,16 @@ class DustLearner:
         found = self.pages.find(link.key)
         return None if found is None or self._checks.wants(link, found) else found
 
-    def saw(self, link: LinkSummary, look: PageSummary) -> None:
-        page = Fetched.of(link, look)
+    def saw(self, link: LinkSummary, summary: PageSummary) -> None:
+        page = Fetched.of(link, summary)
         twins: list[str] = self._twins.get(page.digest) or []
         found = self.pages.find(page.key)
         self.pages.add(page)
         self._compare(link, page, found, twins)
         if len(twins) < _TWINS_KEPT and page.key not in twins:
             self._twins.set(page.digest, [*twins, page.key])
-        if look.canonical and look.canonical != page.key:
-            self._take_claim(link, page, look.canonical)
+        if summary.canonical and summary.canonical != page.key:
+            self._take_claim(link, page, summary.canonical)
         if claimant := self.pages.get(self._claims.get(page.key)):
             self._judge_claim(claimant, page)
         if redirected := self._redirects.get(page.key):

@@ -20,8 +20,10 @@ class Fetched(NamedTuple):
     is_old: bool = False
 
     @classmethod
-    def of(cls, link: LinkSummary, look: PageSummary) -> Self:
-        return cls(link.key, look.is_product, look.digest, look.name, look.prices, link.is_old)
+    def of(cls, link: LinkSummary, summary: PageSummary) -> Self:
+        return cls(
+            link.key, summary.is_product, summary.digest, summary.name, summary.prices, link.is_old
+        )
 
 
 class Representative(NamedTuple):

@@ -97,8 +97,8 @@ class TrapDetector:
         self._spared = tables("spared")
         self._on_revival = on_revival
 
-    def remember(self, shop: str, lessons: dict[str, LearnedTrap]) -> None:
-        for name, lesson in lessons.items():
+    def remember(self, shop: str, learned_rules: dict[str, LearnedTrap]) -> None:
+        for name, lesson in learned_rules.items():
             trap = Trap.named(name)
             self._spared.set(f"{shop} {name}", lesson.is_banned)
             for key in lesson.fruitful:
@@ -107,7 +107,7 @@ class TrapDetector:
                 streak = _Streak(_patience(trap, _Streak()) - _PATIENCE_ON_LATER_NIGHTS)
                 self._streaks.add(f"{shop} {name}", astuple(streak))
 
-    def lessons(self, shop: str) -> Iterator[tuple[Trap, bool, list[str]]]:
+    def learned_rules(self, shop: str) -> Iterator[tuple[Trap, bool, list[str]]]:
         """Each trap that was given up or fruitful: which of those, and its fruitful keys."""
         for row, streak in self._streaks.items():
             whose, _, name = row.partition(" ")

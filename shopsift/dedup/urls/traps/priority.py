@@ -66,47 +66,47 @@ class PatternYield:
         """The barren pattern that a link is part of."""
         return self._streaks.reason_to_skip(shop_of(link.key), link.key, self._trail(link).traps)
 
-    def saw(self, link: LinkSummary, look: PageSummary) -> None:
+    def saw(self, link: LinkSummary, summary: PageSummary) -> None:
         key, shop, trail = link.key, shop_of(link.key), self._trail(link)
-        is_new = self._any_new(f"found {shop}", look.finds)
+        is_new = self._any_new(f"found {shop}", summary.item_digests)
         pages, fruitful, of_products = self._yield(key)
         self._yields.set(
-            _pattern(key), (pages + 1, fruitful + is_new, of_products + look.is_product)
+            _pattern(key), (pages + 1, fruitful + is_new, of_products + summary.is_product)
         )
-        products = dict(self._products_among(key, look.links))
+        products = dict(self._products_among(key, summary.links))
         is_new |= self._any_new(f"listed {shop}", products.values())
         base = self._visit(trail.base)
-        has_own_heading = base is None or base.heading != look.heading
-        is_barren = bool(trail.traps) and not is_new and self._is_a_sign(trail, look, products)
-        if not look.is_product:
-            stale_pages = 0 if self._shows_more(trail, look, products) else trail.stale_pages + 1
+        has_own_heading = base is None or base.heading != summary.heading
+        is_barren = bool(trail.traps) and not is_new and self._is_a_sign(trail, summary, products)
+        if not summary.is_product:
+            stale_pages = 0 if self._shows_more(trail, summary, products) else trail.stale_pages + 1
             trail = trail._replace(stale_pages=stale_pages)
-            self._note_tokens(key, look)
+            self._note_tokens(key, summary)
         visit = Visit(
             link.source,
             trail,
-            look.heading,
-            is_product=look.is_product,
-            is_signpost=has_own_heading and not (products or look.finds),
-            shows_more=not (look.is_product or trail.stale_pages) and trail.series != key,
-            next_pages=next_pages(key, look.links),
+            summary.heading,
+            is_product=summary.is_product,
+            is_signpost=has_own_heading and not (products or summary.item_digests),
+            shows_more=not (summary.is_product or trail.stale_pages) and trail.series != key,
+            next_pages=next_pages(key, summary.links),
         )
         self._visits.set(key, visit)
         if is_new:
             self._credit(key)
         elif is_barren:
             self._streaks.count_barren(shop, trail.traps)
-        if look.is_product:
-            self.resolved(link, Fetched.of(link, look))
+        if summary.is_product:
+            self.resolved(link, Fetched.of(link, summary))
 
-    def _is_a_sign(self, trail: LinkPath, look: PageSummary, products: dict[str, str]) -> bool:
+    def _is_a_sign(self, trail: LinkPath, summary: PageSummary, products: dict[str, str]) -> bool:
         """Whether a page that gave nothing new speaks of a trap, and is not an idle category."""
         kind, base = trail.traps[0].kind, self._visit(trail.base)
-        has_its_heading = base is not None and base.heading == look.heading
+        has_its_heading = base is not None and base.heading == summary.heading
         if kind not in (TrapKind.PARAMETER, TrapKind.COMBINATION, TrapKind.PATH) or base is None:
             return kind != TrapKind.TOKEN or has_its_heading
         shown = [(page_number(key)[0], digest) for key, digest in products.items()]
-        shown += [(find,) * 2 for find in look.finds]
+        shown += [(find,) * 2 for find in summary.item_digests]
         if kind == TrapKind.PATH and trail.steps >= _GROWTH_STEPS:
             return bool(shown) or has_its_heading
         if kind == TrapKind.COMBINATION:
@@ -115,18 +115,20 @@ class PatternYield:
         series = _series(base.trail)
         narrows = sum(any(self._known.get(f"{series} {name}") for name in names) for names in shown)
         return (
-            has_its_heading and not look.is_product and narrows > _SHARE_FROM_THE_BASE * len(shown)
+            has_its_heading
+            and not summary.is_product
+            and narrows > _SHARE_FROM_THE_BASE * len(shown)
         )
 
-    def _note_tokens(self, key: str, look: PageSummary) -> None:
+    def _note_tokens(self, key: str, summary: PageSummary) -> None:
         carried = self._carried.get(shop_of(key)) or []
-        if not set(look.carried) <= set(carried):
-            self._carried.set(shop_of(key), carried := sorted({*carried, *look.carried})[:10])
+        if not set(summary.carried) <= set(carried):
+            self._carried.set(shop_of(key), carried := sorted({*carried, *summary.carried})[:10])
         if (mask := masked(key, carried)) != key:
             self._masks.add(mask, key)
 
-    def saw_finds(self, link: LinkSummary, finds: Iterable[str]) -> None:
-        if self._any_new(f"found {shop_of(link.key)}", finds):
+    def saw_finds(self, link: LinkSummary, item_digests: Iterable[str]) -> None:
+        if self._any_new(f"found {shop_of(link.key)}", item_digests):
             self._credit(link.source)
 
     def resolved(self, link: LinkSummary, page: Fetched) -> None:
@@ -154,11 +156,15 @@ class PatternYield:
     def _any_new(self, kind: str, things: Iterable[str]) -> bool:
         return sum(self._known.add(f"{kind} {thing}") for thing in things) > 0
 
-    def _shows_more(self, trail: LinkPath, look: PageSummary, products: dict[str, str]) -> bool:
+    def _shows_more(self, trail: LinkPath, summary: PageSummary, products: dict[str, str]) -> bool:
         """Whether a listing's page shows what may be a product, and its other pages did not."""
         series = _series(trail)
-        others = (key for key in look.links if key not in products and self._may_be_product(key))
-        shown = [*look.finds, *products.values(), *(page_number(key)[0] for key in others)]
+        others = (key for key in summary.links if key not in products and self._may_be_product(key))
+        shown = [
+            *summary.item_digests,
+            *products.values(),
+            *(page_number(key)[0] for key in others),
+        ]
         return self._any_new(series, shown)
 
     def _credit(self, key: str | None) -> None:
