@@ -170,7 +170,7 @@ def shops_with_pages(index: sqlite3.Connection) -> list[str]:
 
 def _snippet(text: str, query: Query) -> str:
     words = text.split()
-    found = next((at for at, word in enumerate(words) if query.item_digests(word)), 0)
+    found = next((at for at, word in enumerate(words) if query.matches(word)), 0)
     start = max(min(found - _WORDS_BEFORE, len(words) - _SNIPPET_WORDS), 0)
     end = start + _SNIPPET_WORDS
     return "… " * (start > 0) + " ".join(words[start:end])[:500] + " …" * (end < len(words))

@@ -71,8 +71,8 @@ class Query:
             self._expression(within, "*"),
         )
 
-    def item_digests(self, text: str) -> bool:
-        """Whether a piece of a result is worth showing as the reason for it."""
+    def matches(self, text: str) -> bool:
+        """Return whether the text has a word of the query, and so is highlighted in a result."""
         return any(
             not self._sought.isdisjoint(chunk.terms)
             or chunk.code.startswith(self._parts)

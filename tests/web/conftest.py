@@ -35,9 +35,14 @@ def stocked(store):
 
 
 @pytest.fixture
-def client(store):
+def site(store):
     with Site(store) as site:
-        yield make_app(site).test_client()
+        yield site
+
+
+@pytest.fixture
+def client(site):
+    return make_app(site).test_client()
 
 
 @pytest.fixture
