@@ -10,7 +10,7 @@ from shopsift.records import as_row, as_text, now
 from shopsift.spark_batch.engines.arrow_columns import flags
 from shopsift.spark_batch.engines.operations import SIZES, Flow, Sizes
 from shopsift.spark_batch.engines.protocol import Dataset, Engine
-from shopsift.spark_batch.matching.previous_run import config_digest, match_offers
+from shopsift.spark_batch.matching.previous_run import config_digest, match_or_reuse
 from shopsift.spark_batch.matching.review_decisions import mark_reviewed
 from shopsift.spark_batch.matching.tasks import Matching
 from shopsift.spark_batch.options import Options
@@ -66,7 +66,7 @@ def run_job(
         counts = _count_offers(flow, offers) | {"new_recipe": int(bool(last) and not is_alike)}
         flow = flow.sized(counts["offers"])
         reusable = last if is_alike and not full else None
-        matched, effort, drift = match_offers(flow, matching, offers, counts, reusable)
+        matched, effort, drift = match_or_reuse(flow, matching, offers, counts, reusable)
         counts |= {"matched": effort, "decisions": len(decisions)}
         counts["invalid"] = counts["offers"] - counts["retired"] - matched.valid
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xxhash import xxh3_64_hexdigest
 
 from shopsift.records import as_row
-from shopsift.spark_batch.code_digest import source_digest
+from shopsift.spark_batch.code_digest import matching_code_digest
 from shopsift.spark_batch.engines.operations import Flow
 from shopsift.spark_batch.engines.protocol import Dataset, Engine
 from shopsift.spark_batch.matching.incremental import match_changes
@@ -30,10 +30,10 @@ class MatchingResult(NamedTuple):
 def config_digest(matching: Matching) -> str:
     """A digest of all that decides matches, other than the offers."""
     options = as_row(matching.options) | {"model": matching.model}
-    return xxh3_64_hexdigest(repr((source_digest(), options)).encode())
+    return xxh3_64_hexdigest(repr((matching_code_digest(), options)).encode())
 
 
-def match_offers(
+def match_or_reuse(
     flow: Flow, matching: Matching, offers: Dataset, counts: Mapping[str, int], last: Run | None
 ) -> MatchingResult:
     """`last` is a run with the same recipe."""
