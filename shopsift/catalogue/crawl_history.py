@@ -1,4 +1,4 @@
-"""A shop's crawls in order, and whether an offer's absence from each means anything."""
+"""Lists a shop's crawls in order, with what an offer's absence from each of them means."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,16 +14,19 @@ from shopsift.store.fs.atomic import StorePath
 from shopsift.store.segments.segment_files import Segment, files_of, read_batches
 from shopsift.store.verdicts import has_fallen, is_whole, verdicts_of
 
-# What a crawl says of an offer that it did not find.
+# A crawl gives one of these statuses to an offer that it did not find. Only a complete crawl gives
+# NOT_SEEN, which is evidence that the offer is gone.
 NOT_SEEN, PARTIAL, FAILED = "not_seen", "crawl_partial", "crawl_failed"
 
 
 @dataclass
 class Crawl:
     began: datetime
-    # One, but for a day's imports, which count as one crawl.
+    # A crawl has one id, but all of a day's imports count as one crawl and so share this list.
     ids: list[str]
+    # The number of offers that it found.
     offers: int
+    # NOT_SEEN, PARTIAL or FAILED.
     absence: str
     is_import: bool = False
     files: list[StorePath] = field(default_factory=list)
@@ -34,7 +37,7 @@ class Crawl:
 
 
 def crawls_by_shop(store: Store, segments: Iterable[Segment]) -> dict[str, list[Crawl]]:
-    """For each shop with observations in these segments, its crawls, oldest first."""
+    """Return the crawls of each shop that has observations in these segments, oldest first."""
     crawls = {}
     for _, its_segments in groupby(segments, lambda each: each.name.partition("/")[0]):
         if files := files_of(list(its_segments), "observations"):
@@ -44,6 +47,7 @@ def crawls_by_shop(store: Store, segments: Iterable[Segment]) -> dict[str, list[
 
 
 def files_in(crawls: Iterable[Crawl]) -> list[StorePath]:
+    """Return the files that hold these crawls' observations, each file once."""
     return list(dict.fromkeys(path for crawl in crawls for path in crawl.files))
 
 
@@ -53,25 +57,27 @@ def _crawls(store: Store, shop: str, files: list[StorePath]) -> list[Crawl]:
         crawl_id, offers = verdict["crawl_id"], verdict["offers"]
         absence = NOT_SEEN if is_whole(verdict) else PARTIAL if offers else FAILED
         by_id[crawl_id] = Crawl(time_of(crawl_id), [crawl_id], offers, absence)
-    pieces = defaultdict(list)
+    parts = defaultdict(list)
     for path in files:
         batches = read_batches(path, columns=["crawl_id"])
         ids = {each for batch in batches for each in pc.unique(batch["crawl_id"]).to_pylist()}
         for crawl_id in ids & by_id.keys():
             by_id[crawl_id].files.append(path)
-        for piece in _pieces(path) if ids - by_id.keys() else ():
-            if piece.ids[0] not in by_id:
-                pieces[piece.day if piece.is_import else piece.ids[0]].append(piece)
-    crawls = [*by_id.values(), *map(_joined, pieces.values())]
+        for part in _parts(path) if ids - by_id.keys() else ():
+            if part.ids[0] not in by_id:
+                parts[part.day if part.is_import else part.ids[0]].append(part)
+    crawls = [*by_id.values(), *map(_joined, parts.values())]
     crawls.sort(key=lambda crawl: (crawl.began, crawl.ids))
     _judge_imports(crawls)
     return crawls
 
 
-def _pieces(path: StorePath) -> Iterator[Crawl]:
-    """Without a verdict, rows that come from no page are a table's or a feed's.
+def _parts(path: StorePath) -> Iterator[Crawl]:
+    """Yield a partial crawl for each crawl id in each batch of the file.
 
-    The others are saved pages, the add-on's, or a crawl's that has not ended: never a whole shop.
+    These stand for crawls that have no verdict. Rows without a page URL were imported from a table
+    or a feed. The others come from saved pages, from the add-on or from a crawl that has not ended,
+    and never count as a whole shop.
     """
     for batch in read_batches(path, columns=["crawl_id", "observed_at", "page_url"]):
         groups = pa.table(batch).group_by("crawl_id")
@@ -81,27 +87,28 @@ def _pieces(path: StorePath) -> Iterator[Crawl]:
             yield Crawl(began, [row["crawl_id"]], row["count_all"], PARTIAL, is_import, [path])
 
 
-def _joined(pieces: list[Crawl]) -> Crawl:
-    pieces.sort(key=lambda piece: (piece.began, piece.ids))
-    ids = list(dict.fromkeys(piece.ids[0] for piece in pieces))
+def _joined(parts: list[Crawl]) -> Crawl:
+    """Return one crawl made of the parts of a crawl, or of a day's imports."""
+    parts.sort(key=lambda part: (part.began, part.ids))
+    ids = list(dict.fromkeys(part.ids[0] for part in parts))
     if len(ids) == 1:
-        offers = sum(piece.offers for piece in pieces)
+        offers = sum(part.offers for part in parts)
     else:
-        # A feed that is imported twice in a day has no more offers for it.
+        # Distinct offers are counted, since one feed may be imported twice in a day.
         batches = (
             batch.filter(pc.field("crawl_id").isin(ids))
-            for path in files_in(pieces)
+            for path in files_in(parts)
             for batch in read_batches(path, columns=["offer_id", "crawl_id"])
         )
         offers = len(pc.unique(pa.Table.from_batches(batches)["offer_id"]))
-    return Crawl(pieces[0].began, ids, offers, PARTIAL, pieces[0].is_import, files_in(pieces))
+    return Crawl(parts[0].began, ids, offers, PARTIAL, parts[0].is_import, files_in(parts))
 
 
 def _judge_imports(crawls: list[Crawl]) -> None:
-    """An import is taken for the whole shop, unless it is much smaller than the shop last was."""
-    whole = 0
+    """Mark each import as complete, unless it is much smaller than the last complete crawl."""
+    last_complete_size = 0
     for crawl in crawls:
-        if crawl.is_import and not has_fallen(whole, crawl.offers):
+        if crawl.is_import and not has_fallen(last_complete_size, crawl.offers):
             crawl.absence = NOT_SEEN
         if crawl.absence == NOT_SEEN:
-            whole = crawl.offers
+            last_complete_size = crawl.offers

@@ -18,6 +18,7 @@ PRICES = pa.schema(
     + [schemas.OBSERVATIONS.field(name) for name in _OBSERVED.split()]
     + schemas.texts("status crawl_id")
 )
+# This selects the last revision of each offer in each crawl.
 _SEEN = f"""
     WITH seen AS (
         SELECT observations.*, number, ends_at,
@@ -25,6 +26,7 @@ _SEEN = f"""
         FROM observations JOIN crawls USING (crawl_id)
         QUALIFY row_number() OVER (PARTITION BY offer_id, crawl_id ORDER BY revision DESC) = 1
     )"""
+# This adds a row for each crawl that missed an offer, up to the first complete one that did.
 _GAPS = """
     UNION ALL BY NAME
     SELECT * FROM (
@@ -35,12 +37,17 @@ _GAPS = """
         )
         WHERE gap_end > number
     )
-    JOIN (SELECT number, crawl_id, began AS observed_at, absence AS status FROM crawls WHERE leads)
-    USING (number)"""
+    JOIN (
+        SELECT number, crawl_id, began AS observed_at, absence AS status
+        FROM crawls WHERE is_first_id
+    ) USING (number)"""
 
 
 def timeline(database: Database, store: Store, *, gaps: bool) -> Iterator[pa.RecordBatch]:
-    """A shop at a time, so that no sort is larger than one shop's history."""
+    """Return the table's batches. With `gaps`, a crawl that missed an offer has a row too.
+
+    Shops are read one at a time, so that no sort is larger than one shop's history.
+    """
     run, shops = latest_run(store), crawls_by_shop(store, committed(store))
     files = run.files("offers") if run else []
     database.stream("offers", schemas.OFFERS, files, ["offer_id", "product_id", "shop"])
@@ -62,11 +69,16 @@ def timeline(database: Database, store: Store, *, gaps: bool) -> Iterator[pa.Rec
 
 
 def _numbered(crawls: list[Crawl]) -> pa.Table:
-    """`ends_at` is the next complete crawl: what that misses has no rows until it is back."""
+    """Return a row for each crawl id, with its crawl's position in the shop's history.
+
+    `ends_at` is the position of the next complete crawl, or else of the last crawl. An offer that a
+    complete crawl misses has no more rows until it is back.
+    """
     rows, ends_at = [], len(crawls) - 1
     for number, crawl in reversed(list(enumerate(crawls))):
         row = {"number": number, "ends_at": ends_at, "began": crawl.began, "absence": crawl.absence}
-        rows += [row | {"crawl_id": each, "leads": each == crawl.ids[0]} for each in crawl.ids]
+        for crawl_id in crawl.ids:
+            rows.append(row | {"crawl_id": crawl_id, "is_first_id": crawl_id == crawl.ids[0]})
         if crawl.absence == NOT_SEEN:
             ends_at = number
     return pa.Table.from_pylist(rows)

@@ -1,4 +1,4 @@
-"""Where the ids of merged products lead."""
+"""Follows the ids of merged products to the products that they were merged into."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,7 @@ from shopsift.store.runs import Run
 
 
 def current_ids(run: Run | None, ids: Iterable[str]) -> list[str]:
-    """Each id itself or, if its product was merged into another, that one's id today."""
+    """Return the ids, with that of each merged product replaced by the id that it has today."""
     ids = list(ids)
     if run is None or not ids:
         return ids

@@ -1,4 +1,4 @@
-"""Serving the example shops."""
+"""Serves the demo's shops over HTTP on loopback."""
 
 import threading
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import Any
 
 from shopsift.demo.shops import SHOPS, pages_of
 
-# A shop is known by its port, so with the same ones a second demo is a second night.
+# A shop's identity includes its port. With fixed ports, a second demo crawls the same shops again.
 _FIRST_PORT = 8471
 _TYPES = {"/robots.txt": "text/plain", "/sitemap.xml": "application/xml"}
 
@@ -35,9 +35,9 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving_shops() -> Iterator[dict[str, str]]:
-    """Each shop's address -> its name."""
+    """Serve the shops while the context lasts, and give each one's name by its home page URL."""
     with ExitStack() as stack:
-        addresses = {}
+        names_by_url = {}
         for port, shop in enumerate(SHOPS, start=_FIRST_PORT):
             try:
                 server = _Server(("127.0.0.1", port), _Handler)
@@ -48,5 +48,5 @@ def serving_shops() -> Iterator[dict[str, str]]:
             server.pages = pages_of(shop, origin)
             threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
             stack.callback(server.shutdown)
-            addresses[origin + "/"] = shop.name
-        yield addresses
+            names_by_url[origin + "/"] = shop.name
+        yield names_by_url

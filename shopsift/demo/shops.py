@@ -1,4 +1,4 @@
-"""The example shops' pages. Each shop has its own markup, and its own way to repeat itself."""
+"""Generates the demo shops' pages. Each shop has its own markup and its own duplicate URLs."""
 
 import json
 import tomllib
@@ -23,8 +23,8 @@ class Shop(NamedTuple):
     name: str
     language: str
     markup: Callable[[Article], str]
-    # The ways in which the shop links to one product. `{}` is its number.
-    addresses: tuple[str, ...]
+    # The shop has each product at both of these paths, where `{}` is the product's number.
+    product_paths: tuple[str, ...]
 
 
 def _json_ld(article: Article) -> str:
@@ -38,7 +38,7 @@ def _json_ld(article: Article) -> str:
         "offers": {"@type": "Offer", "price": article.price, "priceCurrency": "EUR"},
     }
     return f"""<script type="application/ld+json">{json.dumps(product)}</script>
-        <h1>{escape(article.name)}</h1><p>{_shown(article)}</p>"""
+        <h1>{escape(article.name)}</h1><p>{_price_text(article)}</p>"""
 
 
 def _microdata(article: Article) -> str:
@@ -47,7 +47,7 @@ def _microdata(article: Article) -> str:
         <p>Tootekood: <span itemprop="sku">{1000 + article.number}</span></p>
         <p itemprop="offers" itemscope itemtype="https://schema.org/Offer">
         <link itemprop="availability" href="https://schema.org/InStock">
-        <span itemprop="price">{_shown(article)}</span></p></div>"""
+        <span itemprop="price">{_price_text(article)}</span></p></div>"""
 
 
 def _rdfa(article: Article) -> str:
@@ -56,7 +56,7 @@ def _rdfa(article: Article) -> str:
         <p>Артикул: <span property="sku">Д-{article.number}</span></p>
         <meta property="gtin13" content="{article.gtin}">
         <p property="offers" typeof="Offer">
-        <span property="price">{_shown(article)}</span></p></div>"""
+        <span property="price">{_price_text(article)}</span></p></div>"""
 
 
 SHOPS = (
@@ -67,7 +67,7 @@ SHOPS = (
 
 
 def pages_of(shop: Shop, origin: str) -> dict[str, str]:
-    """Each path and query -> its text."""
+    """Return the text of each of the shop's pages, by its path and query string."""
     products = tomllib.loads(files(__package__).joinpath("products.toml").read_text("utf-8"))
     articles = [
         Article(
@@ -80,8 +80,8 @@ def pages_of(shop: Shop, origin: str) -> dict[str, str]:
         for number, each in enumerate(products["product"], start=1)
         if shop.id in each["prices"]
     ]
-    # The last product is in the sitemap alone.
-    listed, (plain, other) = articles[:-1], shop.addresses
+    # No page links to the last product, so a crawl finds it only in the sitemap.
+    listed, (plain, other) = articles[:-1], shop.product_paths
     locations = (escape(origin + plain.format(each.number)) for each in articles)
     pages = {
         "/": _page(shop, shop.name, _tiles(listed[:_PER_PAGE], other)),
@@ -98,8 +98,8 @@ def pages_of(shop: Shop, origin: str) -> dict[str, str]:
     for article in articles:
         content = shop.markup(article) + f'<a href="/?add-to-cart={article.number}">+</a>'
         content += f"<aside>{_tiles(listed[:2], other)}</aside>"
-        for address in shop.addresses:
-            pages[address.format(article.number)] = _page(shop, article.name, content)
+        for path in shop.product_paths:
+            pages[path.format(article.number)] = _page(shop, article.name, content)
     return pages
 
 
@@ -111,14 +111,15 @@ def _page(shop: Shop, title: str, content: str) -> str:
         <main>{content}</main></body></html>"""
 
 
-def _tiles(articles: list[Article], address: str) -> str:
+def _tiles(articles: list[Article], path: str) -> str:
     return "".join(
         f"""<div itemscope itemtype="https://schema.org/Product">
-        <a itemprop="url" href="{escape(address.format(each.number))}">
-        <span itemprop="name">{escape(each.name)}</span></a> {_shown(each)}</div>"""
+        <a itemprop="url" href="{escape(path.format(each.number))}">
+        <span itemprop="name">{escape(each.name)}</span></a> {_price_text(each)}</div>"""
         for each in articles
     )
 
 
-def _shown(article: Article) -> str:
+def _price_text(article: Article) -> str:
+    """Return the price as an Estonian shop writes it, such as `1 049,00 €`."""
     return f"{float(article.price):,.2f} €".replace(",", "\xa0").replace(".", ",")

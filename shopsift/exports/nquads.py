@@ -1,4 +1,4 @@
-"""Writing offers as N-Quads, in schema.org's terms."""
+"""Writes offers as W3C N-Quads, in the schema.org vocabulary."""
 
 import json
 from collections.abc import Iterator
@@ -10,8 +10,11 @@ _TYPE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
 
 
 def quads_of(offer: Offer, page_url: str, number: int) -> Iterator[str]:
-    """One line each. Blank nodes are named by `number`, which must differ for every offer."""
-    product, offered, listed = (f"_:{kind}{number}" for kind in ("product", "offer", "list"))
+    """Yield a line for each statement about the offer, with `page_url` as the graph.
+
+    `number` names the blank nodes, so it must differ for every offer in a file.
+    """
+    product, offer_node, list_price = (f"_:{kind}{number}" for kind in ("product", "offer", "list"))
     language = f"@{offer.language}" if offer.language else ""
     currency = offer.currency and _literal(offer.currency)
     statements: list[tuple[str, str, str | None]] = [
@@ -25,19 +28,19 @@ def quads_of(offer: Offer, page_url: str, number: int) -> Iterator[str]:
         ),
         (product, "url", offer.url and _iri(offer.url)),
         (product, "image", offer.image_url and _iri(offer.image_url)),
-        (product, "offers", offered),
-        (offered, "type", _schema("Offer")),
-        (offered, "price", _literal(as_text(offer.price)) if offer.price else None),
-        (offered, "priceCurrency", currency),
-        (offered, "availability", offer.availability and _schema(offer.availability)),
+        (product, "offers", offer_node),
+        (offer_node, "type", _schema("Offer")),
+        (offer_node, "price", _literal(as_text(offer.price)) if offer.price else None),
+        (offer_node, "priceCurrency", currency),
+        (offer_node, "availability", offer.availability and _schema(offer.availability)),
     ]
     if offer.regular_price:
         statements += [
-            (offered, "priceSpecification", listed),
-            (listed, "type", _schema("UnitPriceSpecification")),
-            (listed, "priceType", _schema("ListPrice")),
-            (listed, "price", _literal(as_text(offer.regular_price))),
-            (listed, "priceCurrency", currency),
+            (offer_node, "priceSpecification", list_price),
+            (list_price, "type", _schema("UnitPriceSpecification")),
+            (list_price, "priceType", _schema("ListPrice")),
+            (list_price, "price", _literal(as_text(offer.regular_price))),
+            (list_price, "priceCurrency", currency),
         ]
     for subject, name, value in statements:
         if value:
@@ -55,5 +58,5 @@ def _iri(url: str) -> str:
 
 
 def _literal(text: str) -> str:
-    # JSON's escapes are all N-Quads' too.
+    # Every escape that JSON writes is valid in N-Quads too.
     return json.dumps(text, ensure_ascii=False)

@@ -1,4 +1,4 @@
-"""CSV and xlsx that open rightly in Excel, and in which no shop's text is a formula."""
+"""Writes CSV and xlsx files that open correctly in Excel and are safe from formula injection."""
 
 import csv
 import io
@@ -13,7 +13,7 @@ from xlsxwriter.exceptions import FileCreateError
 from shopsift.records import as_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
-# Excel's limits.
+# Excel allows no more rows in a sheet, or characters in a cell, than these.
 _SHEET_ROWS = 1_048_576
 _CELL_CHARACTERS = 32_767
 _WIDTHS = {"name": 50, "title": 50, "url": 40, "cheapest_url": 40, "offers": 60}
@@ -22,7 +22,7 @@ _WIDTHS = {"name": 50, "title": 50, "url": 40, "cheapest_url": 40, "offers": 60}
 def write_csv(
     columns: list[str], rows: Iterable[dict[str, Any]], file: BinaryIO, separator: str
 ) -> None:
-    """With `;` between cells, numbers get a decimal comma, as Excel in Estonia expects."""
+    """Write CSV. If `separator` is `;`, numbers get a decimal comma, as Estonian Excel expects."""
 
     def cell(value: Any) -> Any:
         if isinstance(value, Decimal | float):
@@ -32,8 +32,9 @@ def write_csv(
             return as_text(value)
         if not isinstance(value, str | list):
             return value
-        text = _flat(value)
-        # Excel in another country parts the line elsewhere, and a piece must not be a formula.
+        text = _cell_text(value)
+        # In another locale Excel splits the line at another separator, and none of the pieces that
+        # it makes may be a formula.
         for other in {",", ";", "\t"} - {separator}:
             text = text.replace(f"{other}=", f"{other}'=").replace(f'{other}"=', f"{other}\"'=")
         return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
@@ -47,7 +48,10 @@ def write_csv(
 
 
 def write_xlsx(columns: list[str], rows: Iterable[dict[str, Any]], file: BinaryIO) -> None:
-    """Text is written as text, so barcodes keep their digits. A full sheet goes on in the next."""
+    """Write a workbook, with a new sheet whenever one is full.
+
+    Strings are written as text cells, so that barcodes keep their leading zeros.
+    """
     options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
     book = xlsxwriter.Workbook(file, options)
     bold = book.add_format({"bold": True})
@@ -79,7 +83,7 @@ def write_xlsx(columns: list[str], rows: Iterable[dict[str, Any]], file: BinaryI
 
 def _write_cell(sheet: Any, at: tuple[int, int], value: Any, formats: dict[type, Any]) -> None:
     if isinstance(value, str | list):
-        text = _flat(value)
+        text = _cell_text(value)
         # XlsxWriter takes text of this form for its own markup, and does not escape it.
         is_rich = text.startswith("<r>") and text.endswith("</r>")
         sheet.write_string(*at, " " + text if is_rich else text)
@@ -87,18 +91,18 @@ def _write_cell(sheet: Any, at: tuple[int, int], value: Any, formats: dict[type,
         sheet.write(*at, value, formats.get(type(value)))
 
 
-def _flat(value: str | list[Any]) -> str:
-    """One cell's text. A product's offers, or a page's links, go on one line."""
+def _cell_text(value: str | list[Any]) -> str:
+    """Return text that fits in one cell. A list, such as a product's offers, goes on one line."""
     if isinstance(value, list):
-        value = " | ".join(map(_item, value))
+        value = " | ".join(map(_item_text, value))
     return value if len(value) < _CELL_CHARACTERS else value[: _CELL_CHARACTERS - 3] + "…"
 
 
-def _item(item: str | dict[str, Any]) -> str:
-    return item if isinstance(item, str) else _offer(item) if "price" in item else item["url"]
+def _item_text(item: str | dict[str, Any]) -> str:
+    return item if isinstance(item, str) else _offer_text(item) if "price" in item else item["url"]
 
 
-def _offer(offer: dict[str, Any]) -> str:
+def _offer_text(offer: dict[str, Any]) -> str:
     price = offer["price"] and as_text(offer["price"])
     parts = (
         offer["shop"],

@@ -1,4 +1,4 @@
-"""Writing a table as JSON Lines, JSON, CSV, xlsx or Parquet."""
+"""Writes a table as JSON Lines, JSON, CSV, TSV, xlsx or Parquet."""
 
 import json
 from collections.abc import Iterator
@@ -17,7 +17,11 @@ EXTENSIONS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".json")
 
 
 def check_target(path: Path, *, also: tuple[str, ...] = ()) -> None:
-    """Refuse at once a file that could not be written after hours of crawling."""
+    """Raise `ExportError` if the file's folder is missing, or its extension is unknown.
+
+    Commands call this first, so that they do not fail after hours of crawling. `also` has further
+    extensions to accept.
+    """
     endings = (*EXTENSIONS, *also)
     if path.suffix.lower() not in endings:
         raise ExportError(f"cannot tell the format of {path}: end it in {', '.join(endings)}")
@@ -26,7 +30,7 @@ def check_target(path: Path, *, also: tuple[str, ...] = ()) -> None:
 
 
 def write_file(table: pa.RecordBatchReader, path: Path, *, separator: str = ",") -> int:
-    """Write the format that the extension names, whole or not at all. Return the rows written."""
+    """Write the table atomically, in the format that the extension names. Return the row count."""
     check_target(path)
     extension, count = path.suffix.lower(), 0
 

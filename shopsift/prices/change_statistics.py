@@ -10,13 +10,14 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from shopsift.dedup.arrays.sorted_keys import starts
-from shopsift.prices.grouping import Groups, Sums, entries, medians, summarise
+from shopsift.prices.grouping import Groups, Sums, histogram_entries, medians, summarise
 from shopsift.prices.history import History
 from shopsift.prices.panel import Array, Panel, as_figures, ratio
-from shopsift.prices.price_changes import Steps
+from shopsift.prices.price_changes import PriceSeries
 
-# Sizes are counted in hundredths of a percent, up to a hundredfold rise.
-_LARGEST = 1_000_000
+# Sizes of changes are counted in basis points (0.01%), up to a hundredfold rise.
+_MAX_BASIS_POINTS = 1_000_000
+# The lower edge of each bin of sizes, in percent.
 _EDGES = (0, 2, 5, 10, 20, 50)
 _RANGES = ("0_2", "2_5", "5_10", "10_20", "20_50", "50_up")
 BINS = [f"fall_{each}" for each in reversed(_RANGES)] + [f"rise_{each}" for each in _RANGES]
@@ -24,17 +25,19 @@ _KINDS = ("regular", "sale")
 
 
 def frequency(history: History, since: date, by: str) -> Iterator[pa.Table]:
+    """Yield each group's daily probability of a price change, and the implied duration."""
+
     def count(panel: Panel, groups: Groups) -> Sums:
-        steps, limit = Steps(panel, history.question), history.question.max_gap
-        kinds = {"all": steps.follows, "changed": steps.changed, "sale": steps.is_sale}
-        return {"after_gap": groups.total(steps.offer[steps.after_gap])} | {
-            name: groups.tally(steps.offer[kept], steps.days_since[kept], limit)
+        series, limit = PriceSeries(panel, history.query), history.query.max_gap
+        kinds = {"all": series.is_compared, "changed": series.changed, "sale": series.is_sale}
+        return {"after_gap": groups.total(series.offer[series.after_gap])} | {
+            name: groups.histogram(series.offer[kept], series.days_since[kept], limit)
             for name, kept in kinds.items()
         }
 
     def finish(sums: Sums) -> dict[str, Any]:
-        overall = _daily_chance(sums["all"], sums["changed"])
-        regular = _daily_chance(sums["all"], sums["changed"] - sums["sale"])
+        overall = _daily_probability(sums["all"], sums["changed"])
+        regular = _daily_probability(sums["all"], sums["changed"] - sums["sale"])
         return {
             "comparisons": sums["all"].sum(axis=1),
             "after_gap": sums["after_gap"],
@@ -49,37 +52,41 @@ def frequency(history: History, since: date, by: str) -> Iterator[pa.Table]:
     return summarise(history, history.panels(since), by, count, finish)
 
 
-def _daily_chance(compared: sparse.csr_array, changed: sparse.csr_array) -> Array:
-    """The likeliest chance f of a change in a day, from tallies by the days between sightings.
+def _daily_probability(compared: sparse.csr_array, changed: sparse.csr_array) -> Array:
+    """Return each group's maximum likelihood estimate of the daily probability f of a change.
 
-    Over d days a price holds with (1 - f)^d, so a gap may hide several changes without lowering
-    the estimate. With no gaps it is changes / comparisons.
+    Both histograms count comparisons by the days between their two observations. A price holds for
+    d days with probability (1 - f)^d, so a gap may hide several changes without lowering the
+    estimate. With no gaps, the estimate is changes / comparisons.
     """
     size = compared.shape[0]
-    groups, days, counts = entries(changed)
-    quiet_days = (compared - changed) @ np.arange(compared.shape[1])
+    groups, days, counts = histogram_entries(changed)
+    unchanged_days = (compared - changed) @ np.arange(compared.shape[1])
     low, high = np.zeros(size), np.ones(size)
     for _ in range(40):
         middle = (low + high) / 2
         holds = (1 - middle[groups]) ** days
-        # The likelihood's slope is zero where the two sides are equal.
-        is_low = np.bincount(groups, counts * days * holds / (1 - holds), size) >= quiet_days
+        # Bisection finds the f at which the two sides are equal, where the likelihood peaks.
+        is_low = np.bincount(groups, counts * days * holds / (1 - holds), size) >= unchanged_days
         low, high = np.where(is_low, middle, low), np.where(is_low, high, middle)
     return np.where(compared.sum(axis=1) > 0, low, np.nan)
 
 
 def sizes(history: History, since: date, by: str) -> Iterator[pa.Table]:
+    """Yield the distribution of each group's price changes, for regular and sale changes apart."""
+
     def count(panel: Panel, groups: Groups) -> Sums:
-        steps = Steps(panel, history.question)
-        at = np.flatnonzero(steps.changed)
-        offer, factor = steps.offer[at], steps.price[at] / steps.price[at - 1]
-        size = np.round(np.minimum(np.abs(factor - 1) * 10_000, _LARGEST)).astype(int)
-        # Each group has a row for each kind.
+        series = PriceSeries(panel, history.query)
+        at = np.flatnonzero(series.changed)
+        offer, factor = series.offer[at], series.price[at] / series.price[at - 1]
+        size = np.round(np.minimum(np.abs(factor - 1) * 10_000, _MAX_BASIS_POINTS)).astype(int)
+        # Each group gets two rows, the first for regular changes and the second for sales.
         rows = np.arange(2 * len(groups.labels))
-        kinds, row = Groups(rows, pa.table({"row": rows})), 2 * groups.of[offer] + steps.is_sale[at]
+        kinds = Groups(rows, pa.table({"row": rows}))
+        row = 2 * groups.of[offer] + series.is_sale[at]
         return {
-            "rise": kinds.tally(row[factor > 1], size[factor > 1], _LARGEST),
-            "fall": kinds.tally(row[factor <= 1], size[factor <= 1], _LARGEST),
+            "rise": kinds.histogram(row[factor > 1], size[factor > 1], _MAX_BASIS_POINTS),
+            "fall": kinds.histogram(row[factor <= 1], size[factor <= 1], _MAX_BASIS_POINTS),
             "logs": kinds.total(row, np.abs(np.log(factor))),
         }
 
@@ -90,12 +97,12 @@ def sizes(history: History, since: date, by: str) -> Iterator[pa.Table]:
 def _size_figures(sums: Sums) -> dict[str, Any]:
     rises, falls = sums["rise"].sum(axis=1), sums["fall"].sum(axis=1)
     bins = {}
-    for way in ("fall", "rise"):
-        rows, values, counts = entries(sums[way])
+    for direction in ("fall", "rise"):
+        rows, values, counts = histogram_entries(sums[direction])
         places = np.digitize(values / 100, _EDGES) - 1
         for place, name in enumerate(_RANGES):
             inside = np.bincount(rows, counts * (places == place), len(rises))
-            bins[f"{way}_{name}"] = inside.astype(np.int64)
+            bins[f"{direction}_{name}"] = inside.astype(np.int64)
     return {
         "kind": _KINDS * (len(rises) // 2),
         "changes": rises + falls,
@@ -109,12 +116,12 @@ def _size_figures(sums: Sums) -> dict[str, Any]:
 
 
 def synchronisation(history: History, since: date, by: str) -> Iterator[pa.Table]:
-    """When a shop changes a product's price, how many of its other sellers do so that day."""
+    """Yield how often a product's other shops change its price on the same day as one shop."""
 
     def count(panel: Panel, groups: Groups) -> Sums:
-        steps = Steps(panel, history.question)
-        regular = _together(panel, groups, steps, steps.changed & ~steps.is_sale)
-        sums = _together(panel, groups, steps, steps.changed)
+        series = PriceSeries(panel, history.query)
+        regular = _simultaneous_changes(panel, groups, series, series.changed & ~series.is_sale)
+        sums = _simultaneous_changes(panel, groups, series, series.changed)
         return sums | {f"regular_{name}": value for name, value in regular.items()}
 
     def finish(sums: Sums) -> dict[str, Any]:
@@ -130,26 +137,34 @@ def synchronisation(history: History, since: date, by: str) -> Iterator[pa.Table
     return summarise(history, history.panels(since), by, count, finish)
 
 
-def _together(panel: Panel, groups: Groups, steps: Steps, changed: Array) -> Sums:
+def _simultaneous_changes(
+    panel: Panel, groups: Groups, series: PriceSeries, changed: Array
+) -> Sums:
+    """Return each group's sums over the changes that `changed` marks.
+
+    `rivals` counts the other shops with a comparison on the day of a change, `together` those that
+    changed too, and `chance` how many would if each changed at its own average rate.
+    """
     # A shop counts once however many offers of the product it has, and not at all on a day when
     # its change could have been an earlier day's.
     offers = np.flatnonzero(starts(panel.seller))
-    watched, moved = np.zeros((2, len(offers), len(panel.days)), bool)
-    for matrix, kept in ((watched, steps.follows), (moved, changed)):
-        kept = kept & ~steps.after_gap
-        matrix[panel.seller[steps.offer[kept]], steps.column[kept]] = True
-    habit = moved.sum(axis=1) / np.maximum(watched.sum(axis=1), 1)
+    compared, moved = np.zeros((2, len(offers), len(panel.days)), bool)
+    for matrix, kept in ((compared, series.is_compared), (moved, changed)):
+        kept = kept & ~series.after_gap
+        matrix[panel.seller[series.offer[kept]], series.column[kept]] = True
+    change_rate = moved.sum(axis=1) / np.maximum(compared.sum(axis=1), 1)
     product, (seller, column) = panel.product[offers], np.nonzero(moved)
     members = sparse.csr_array((np.ones(len(offers)), (product, np.arange(len(offers)))))
 
     def of_others(matrix: Array) -> Array:
+        """Return, for each change, the sum over the product's other shops on that day."""
         return np.asarray((members @ matrix)[product[seller], column] - matrix[seller, column])
 
-    rivals = of_others(watched)
+    rivals = of_others(compared)
     weights = {
         "changes": rivals > 0,
         "rivals": rivals,
         "together": of_others(moved),
-        "chance": of_others(watched * habit[:, None]),
+        "chance": of_others(compared * change_rate[:, None]),
     }
     return {name: groups.total(offers[seller], each) for name, each in weights.items()}

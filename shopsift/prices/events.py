@@ -1,4 +1,4 @@
-"""What has changed since a day: prices, stock, and which offers there are."""
+"""Lists what happened to offers: they came, went, sold out, returned or changed in price."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -21,7 +21,7 @@ from shopsift.prices.panel import (
     as_prices,
     ratio,
 )
-from shopsift.prices.price_changes import Steps
+from shopsift.prices.price_changes import PriceSeries
 from shopsift.prices.query import PriceQuery
 
 EVENTS = ("new", "gone", "sold_out", "back", "sale_start", "sale_end", "fall", "rise")
@@ -29,7 +29,10 @@ _DAY_MS = 86_400_000
 
 
 class Events(NamedTuple):
+    """Arrays with a value for each event."""
+
     offer: Array
+    # The event's position in `EVENTS`.
     kind: Array
     day: Array
     # When the offer was last known to be as it was before.
@@ -39,19 +42,24 @@ class Events(NamedTuple):
 
 
 def events(history: History, since: date, by: str) -> Iterator[pa.Table]:
+    """Yield a row for each event by offer, and each group's counts by another grouping."""
+
     def count(panel: Panel, groups: Groups) -> Sums:
-        found = _events(panel, history.question, since)
+        found = _events(panel, history.query, since)
         return {name: groups.total(found.offer[found.kind == n]) for n, name in enumerate(EVENTS)}
 
     panels = history.panels(context_start(history, since), every_crawl=True)
     if by == "offer":
-        return (_listed(panel, _events(panel, history.question, since)) for panel in panels)
+        return (_event_table(panel, _events(panel, history.query, since)) for panel in panels)
     return summarise(history, panels, by, count)
 
 
 def context_start(history: History, since: date) -> date:
-    """From when prices are needed to know what changed: a sale's start, and the price before it."""
-    start = history.days_before(since, history.question.max_gap + history.question.sale_days)
+    """Return the first day whose prices are needed to classify the events from `since` on.
+
+    It reaches back to the start of any sale that is still on, and to the price before that sale.
+    """
+    start = history.days_before(since, history.query.max_gap + history.query.sale_days)
     # A shop that is seldom seen is compared with its last crawl, however old.
     for crawls in history.crawls(history.first_day).values():
         earlier = [crawl.day for crawl in crawls if crawl.files and crawl.day < since]
@@ -60,20 +68,21 @@ def context_start(history: History, since: date) -> date:
     return start
 
 
-def _events(panel: Panel, question: PriceQuery, since: date) -> Events:
-    steps, is_sale = Steps(panel, question), np.zeros(panel.state.shape, bool)
-    is_sale[steps.offer, steps.column] = steps.is_sale
+def _events(panel: Panel, query: PriceQuery, since: date) -> Events:
+    series, is_sale = PriceSeries(panel, query), np.zeros(panel.state.shape, bool)
+    is_sale[series.offer, series.column] = series.is_sale
     # A crawl that missed an offer says nothing of it, so it makes no event.
     known = panel.state > MISSED
     offer, column = np.nonzero(known)
     state, price, day = panel.state[known], panel.price[known], panel.days[column]
-    # What comes back is compared with its last price, from before it went.
+    # An offer that comes back is compared with its last price before it went.
     priced = np.maximum.accumulate(np.where(starts(offer) | (price > 0), np.arange(len(offer)), 0))
     differs = (state != np.roll(state, 1)) | (price != np.roll(price, 1))
     at = np.flatnonzero(~starts(offer) & differs & (day >= day_number(since)))
     was, now, old, new = state[at - 1], state[at], price[priced[at - 1]], price[at]
     is_first = panel.offers["first_seen"].to_numpy()[offer[at]] // _DAY_MS >= day[at]
     moved, on_sale = (old > 0) & (new > 0) & (old != new), is_sale[offer[at], column[at]]
+    # These are in the order of `EVENTS`, and the first that holds names the event.
     conditions = [
         (was == GONE) & is_first & (old == 0),
         now == GONE,
@@ -88,17 +97,17 @@ def _events(panel: Panel, question: PriceQuery, since: date) -> Events:
     return Events(*(each[kind >= 0] for each in (offer[at], kind, day[at], day[at - 1], old, new)))
 
 
-def _listed(panel: Panel, found: Events) -> pa.Table:
+def _event_table(panel: Panel, found: Events) -> pa.Table:
     factor = np.where(found.price > 0, ratio(found.price, found.old_price), np.nan)
     columns = {
         "day": as_days(found.day),
-        **panel.about(found.offer, *OFFER_LABELS),
+        **panel.offer_columns(found.offer, *OFFER_LABELS),
         "event": pa.array(EVENTS).take(found.kind),
         "old_price": as_prices(found.old_price),
         "price": as_prices(found.price),
-        **panel.about(found.offer, "currency"),
+        **panel.offer_columns(found.offer, "currency"),
         "change_percent": as_figures(100 * (factor - 1)),
         "earlier_day": as_days(found.earlier_day),
-        **panel.about(found.offer, "url"),
+        **panel.offer_columns(found.offer, "url"),
     }
     return pa.table(columns)

@@ -1,4 +1,4 @@
-"""Price indices over offers matched between periods: Jevons, chained Jevons and GEKS-Jevons."""
+"""Matched-model price indices: Jevons, chained Jevons and GEKS-Jevons."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -13,22 +13,30 @@ from shopsift.prices.history import History
 from shopsift.prices.panel import PRICED, Array, Panel, as_days, as_figures, ratio
 
 # Every pair of periods is compared, so a long history gets longer periods.
-_USUAL_PERIODS = 62
-_MOST_PAIRS = 60_000_000
+_MAX_DEFAULT_PERIODS = 62
+_MAX_PAIRS = 60_000_000
 
 
 def period_of(history: History, since: date) -> str:
+    """Return the period that the query asks for, or else one that suits the history's length."""
     days = (history.last_day - since).days + 1
-    usual = "day" if days <= _USUAL_PERIODS else "week" if days <= 7 * _USUAL_PERIODS else "month"
-    return history.question.period or usual
+    default = (
+        "day"
+        if days <= _MAX_DEFAULT_PERIODS
+        else "week"
+        if days <= 7 * _MAX_DEFAULT_PERIODS
+        else "month"
+    )
+    return history.query.period or default
 
 
 def index(history: History, since: date, by: str) -> Iterator[pa.Table]:
+    """Yield the three indices for each group and period. A group's first period is 100."""
     period = period_of(history, since)
-    for lot in grouped(history, history.panels(since), by):
+    for batch in grouped(history, history.panels(since), by):
         sums: dict[int, Array] = {}
         found: dict[int, tuple[Array, Array]] = {}
-        for panel, groups in lot:
+        for panel, groups in batch:
             periods, logs, priced = _by_period(panel, period)
             order = np.argsort(groups.of, kind="stable")
             for rows in np.split(order, np.flatnonzero(starts(groups.of[order]))[1:]):
@@ -38,14 +46,18 @@ def index(history: History, since: date, by: str) -> Iterator[pa.Table]:
                     found[group] = _indices(*pairs)
                 else:
                     sums[group] = sums.get(group, 0) + pairs
-                if len(sums) * len(periods) ** 2 > _MOST_PAIRS:
+                if len(sums) * len(periods) ** 2 > _MAX_PAIRS:
                     raise InputError("too many groups and periods: give a longer --period")
         found |= {group: _indices(*pairs) for group, pairs in sums.items()}
         yield _table(groups.labels, periods, found)
 
 
 def _by_period(panel: Panel, period: str) -> tuple[Array, Array, Array]:
-    """Each period's first day; each offer's mean log price in it, or 0; and 1 where it has one."""
+    """Return each period's first day, and two matrices of offers by periods.
+
+    The first matrix has the mean log price, and the second has 1. Both have 0 where the offer has
+    no price in the period.
+    """
     days = panel.days
     if period == "week":
         days = days - (days + 3) % 7  # 1970 began on a Thursday.
@@ -58,9 +70,11 @@ def _by_period(panel: Panel, period: str) -> tuple[Array, Array, Array]:
 
 
 def _indices(matched: Array, logs: Array) -> tuple[Array, Array]:
-    """The periods with prices; and for them the offers, those matched, and the three log indices.
+    """Return the positions of the periods that have prices, and five figures for each of them.
 
-    `matched[s, t]` counts the offers priced in both periods, and `logs[s, t]` sums theirs in t.
+    The figures are the number of offers, the number matched with the first period, and the logs of
+    the three indices. `matched[s, t]` counts the offers that have a price in both periods, and
+    `logs[s, t]` sums those offers' log prices in t.
     """
     periods = np.flatnonzero(matched.diagonal())
     if not len(periods):
@@ -72,10 +86,11 @@ def _indices(matched: Array, logs: Array) -> tuple[Array, Array]:
 
 
 def _geks(jevons: Array) -> Array:
-    """The levels that fit all bilateral log indices best, by least squares.
+    """Return the log price levels that best fit all bilateral log indices, by least squares.
 
-    Where every pair of periods shares an offer, this is GEKS's mean over all link periods. Where
-    some do not, it still joins whatever is linked to the first period.
+    Where every pair of periods shares an offer, this equals GEKS's mean over all link periods.
+    Where some pairs do not, every period that is linked to the first still gets a level, and the
+    others get NaN.
     """
     links = np.isfinite(jevons)
     reached = links[0]

@@ -1,4 +1,4 @@
-"""Which offers and days a question is about."""
+"""The filters and options of a price statistic, and the offers that the filters select."""
 
 from dataclasses import dataclass, replace
 from datetime import date
@@ -17,19 +17,20 @@ from shopsift.store.runs import latest_run
 @dataclass(frozen=True, kw_only=True)
 class PriceQuery:
     shops: tuple[str, ...] = ()
-    # Products' ids, or those of any of their offers.
+    # A product is named by its own id, or by the id of any of its offers.
     products: tuple[str, ...] = ()
-    # Parts of a product's category and name, in any case.
+    # These match any part of a product's category or name, ignoring case.
     category: str = ""
     name: str = ""
     since: date | None = None
     until: date | None = None
-    # In days: how old today's price may be, how far apart two sightings that are compared, and
-    # how long a sale that the shop does not advertise.
+    # A price counts as today's for this many days after it was observed.
     max_age: int = 7
+    # Two observations are compared only if they are at most this many days apart.
     max_gap: int = 35
+    # A dip in a price counts as an unadvertised sale if it lasts at most this many days.
     sale_days: int = 28
-    # Of the index: day, week or month. Without it, the length of the history decides.
+    # The price index's period is day, week or month. By default, the history's length decides.
     period: str | None = None
 
 
@@ -54,27 +55,31 @@ _CONDITIONS = {
 }
 
 
-def select_offers(store: Store, question: PriceQuery) -> pa.Table:
-    """A product's offers lie together, by shop. One that no run has seen is a product alone."""
+def select_offers(store: Store, query: PriceQuery) -> pa.Table:
+    """Return the offers that fit the query, sorted by product and then by shop.
+
+    The `key` column identifies the product. An offer that no run has matched yet counts as a
+    product of its own. Raise `InputError` if no offer fits, or `StoreError` if the store has none.
+    """
     run = latest_run(store)
-    question = replace(question, products=tuple(current_ids(run, question.products)))
-    given = {name: value for name in _CONDITIONS if (value := getattr(question, name))}
+    query = replace(query, products=tuple(current_ids(run, query.products)))
+    filters = {name: value for name in _CONDITIONS if (value := getattr(query, name))}
     with scratch_database("offers") as database:
         offers = offers_query(database, store, run, ["shop", "url", "name", "category"])
         files = run.files("products") if run else []
         database.stream("products", schemas.PRODUCTS, files, ["product_id", "name", "category"])
-        conditions = " AND ".join(["true", *(_CONDITIONS[name] for name in given)])
-        query = _QUERY.format(offers=offers, conditions=conditions)
-        table = database.connection.sql(query, params=given).to_arrow_table().combine_chunks()
-    if not table and not given:
+        conditions = " AND ".join(["true", *(_CONDITIONS[name] for name in filters)])
+        statement = _QUERY.format(offers=offers, conditions=conditions)
+        table = database.connection.sql(statement, params=filters).to_arrow_table().combine_chunks()
+    if not table and not filters:
         raise StoreError("the store has no offers yet: crawl a shop or import a file first")
-    if missing := set(question.shops) - set(table["shop"].unique().to_pylist()):
-        others = " that fit the other filters" * (len(given) > 1)
+    if missing := set(query.shops) - set(table["shop"].unique().to_pylist()):
+        others = " that fit the other filters" * (len(filters) > 1)
         raise InputError(f"the store has no offers of the shop {min(missing)}{others}")
     if not table:
-        asked = (
+        descriptions = (
             f"{name} {value if isinstance(value, str) else ', '.join(value)!r}"
-            for name, value in given.items()
+            for name, value in filters.items()
         )
-        raise InputError(f"no offer in the store fits {' and '.join(asked)}")
+        raise InputError(f"no offer in the store fits {' and '.join(descriptions)}")
     return table

@@ -1,4 +1,4 @@
-"""Spells: how long a price lasts."""
+"""Measures price spells, the runs of days for which an offer keeps one price."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -8,23 +8,26 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from shopsift.prices import grouping as by_group
+from shopsift.prices import grouping
 from shopsift.prices.grouping import OFFER_LABELS, Groups, Sums, medians, summarise
 from shopsift.prices.history import History
 from shopsift.prices.panel import Array, Panel, as_days, as_figures, as_prices, ratio
-from shopsift.prices.price_changes import Steps
+from shopsift.prices.price_changes import PriceSeries
 
-# By whether the start, and the end, was seen as a change of price.
+# A spell's censoring is at the position `2 * has_start + has_end`.
 _CENSORED = pa.array(["both", "left", "right", None])
 
 
 class Spells(NamedTuple):
+    """Arrays with a value for each spell."""
+
     offer: Array
     price: Array
     first_day: Array
     last_day: Array
-    # Until the next price was seen; without one, through the last sighting.
+    # The days until the next price was seen or, without one, through the last observation.
     days: Array
+    # Whether the start, and the end, was seen as a change of price. If not, it is censored.
     has_start: Array
     has_end: Array
     # Whether a failed or partial crawl hides the day of either change.
@@ -32,42 +35,45 @@ class Spells(NamedTuple):
 
 
 def spells(history: History, since: date, by: str) -> Iterator[pa.Table]:
+    """Yield a row for each spell by offer, and each group's durations by another grouping."""
     longest = (history.last_day - history.first_day).days + 1
 
     def count(panel: Panel, groups: Groups) -> Sums:
-        found = _spells(Steps(panel, history.question))
+        found = _spells(PriceSeries(panel, history.query))
         complete, open_ended = found.has_start & found.has_end, found.has_start & ~found.has_end
         return {
             "spells": groups.total(found.offer),
-            "complete": groups.tally(found.offer[complete], found.days[complete], longest),
-            "right": groups.tally(found.offer[open_ended], found.days[open_ended], longest),
+            "complete": groups.histogram(found.offer[complete], found.days[complete], longest),
+            "right": groups.histogram(found.offer[open_ended], found.days[open_ended], longest),
             "left": groups.total(found.offer[~found.has_start & found.has_end]),
             "both": groups.total(found.offer[~found.has_start & ~found.has_end]),
             "uncertain": groups.total(found.offer[found.is_uncertain]),
         }
 
     if by == "offer":
-        return (_listed(p, _spells(Steps(p, history.question))) for p in history.panels(since))
+        return (
+            _spell_table(p, _spells(PriceSeries(p, history.query))) for p in history.panels(since)
+        )
     return summarise(history, history.panels(since), by, count, _figures)
 
 
-def _spells(steps: Steps) -> Spells:
-    first = steps.spells
-    last = np.append(first, len(steps.day))[1:] - 1
+def _spells(series: PriceSeries) -> Spells:
+    first = series.spell_starts
+    last = np.append(first, len(series.day))[1:] - 1
     following = np.roll(first, -1)
-    # The very first sighting is no change, so the last spell's wrapping round does no harm.
-    has_start, has_end = steps.changed[first], steps.changed[following]
-    days = np.where(has_end, steps.day[following], steps.day[last] + 1) - steps.day[first]
-    is_uncertain = steps.after_gap[first] | steps.after_gap[following]
-    where = steps.offer[first], steps.price[first], steps.day[first], steps.day[last]
+    # The last spell wraps round to the first observation, which is never a change.
+    has_start, has_end = series.changed[first], series.changed[following]
+    days = np.where(has_end, series.day[following], series.day[last] + 1) - series.day[first]
+    is_uncertain = series.after_gap[first] | series.after_gap[following]
+    where = series.offer[first], series.price[first], series.day[first], series.day[last]
     return Spells(*where, days, has_start, has_end, is_uncertain)
 
 
-def _listed(panel: Panel, found: Spells) -> pa.Table:
+def _spell_table(panel: Panel, found: Spells) -> pa.Table:
     columns = {
-        **panel.about(found.offer, *OFFER_LABELS),
+        **panel.offer_columns(found.offer, *OFFER_LABELS),
         "price": as_prices(found.price),
-        **panel.about(found.offer, "currency"),
+        **panel.offer_columns(found.offer, "currency"),
         "first_day": as_days(found.first_day),
         "last_day": as_days(found.last_day),
         "days": found.days,
@@ -94,16 +100,19 @@ def _figures(sums: Sums) -> dict[str, Any]:
 
 
 def _survival_medians(complete: sparse.csr_array, censored: sparse.csr_array) -> Array:
-    """Kaplan-Meier: the first length at which no more than half of the spells would go on."""
-    # A spell seen on n days has not ended before day n, but was never tried on that day. So it
-    # leaves the risk set just before the ends of length n: even places for it, odd for those.
+    """Return each group's Kaplan-Meier median, from histograms of spells by their length.
+
+    It is the first length at which at most half of the spells survive, or NaN if there is none.
+    """
+    # A censored spell of n days is not known to outlast day n, so it leaves the risk set just
+    # before the complete spells of n days end. It goes in column 2n, and they go in 2n + 1.
     size, width = complete.shape
     ended, lost = complete.tocoo(), censored.tocoo()
     at = np.append(ended.row, lost.row), np.append(2 * ended.col + 1, 2 * lost.col)
     both = sparse.csr_array((np.append(ended.data, lost.data), at), (size, 2 * width))
-    groups, places, counts = by_group.entries(both)
-    at_risk = both.sum(axis=1)[groups] - by_group.running_sums(groups, counts) + counts
+    groups, places, counts = grouping.histogram_entries(both)
+    at_risk = both.sum(axis=1)[groups] - grouping.running_sums(groups, counts) + counts
     # The floor keeps the logarithm finite, and is below a half all the same.
-    going_on = np.maximum(1 - counts * (places % 2) / at_risk, 0.25)
-    halved = by_group.running_sums(groups, np.log(going_on)) <= np.log(0.5) + 1e-9
-    return by_group.first_of_each(groups[halved], places[halved] // 2, size)
+    survival = np.maximum(1 - counts * (places % 2) / at_risk, 0.25)
+    halved = grouping.running_sums(groups, np.log(survival)) <= np.log(0.5) + 1e-9
+    return grouping.first_of_each(groups[halved], places[halved] // 2, size)

@@ -1,4 +1,4 @@
-"""Prices by the kilogram, litre or piece, from the quantities in a name."""
+"""Unit prices, by the kilogram, litre or piece, from the quantities in an offer's name."""
 
 from decimal import Decimal
 from math import isclose, prod
@@ -10,24 +10,25 @@ from shopsift.dedup.products.parsing.title import without_quantities
 from shopsift.records import PRICE_LIMIT
 from shopsift.store.schemas import PRICE
 
-_THOUSAND = {"g": "kg", "ml": "l"}
+_LARGER_UNITS = {"g": "kg", "ml": "l"}
 
 
 def content_of(name: str) -> tuple[float, str] | None:
-    """How many `kg`, `l` or `piece` a name offers. None if it does not say, or says two things."""
+    """Return the amount and unit (`kg`, `l` or `piece`) in a name, or None if that is unclear."""
     _, quantities = without_quantities(name)
     counts = [each.amount for each in quantities if each.unit == PACK]
-    amounts = sorted(each for each in quantities if each.unit in _THOUSAND)
+    amounts = sorted(each for each in quantities if each.unit in _LARGER_UNITS)
     if amounts and amounts[0].unit == amounts[-1].unit:
-        # 6 x 0,33 l comes with its total. In "10 tk 600 g" the weight may be each one's or all's.
+        # The parser gives "6 x 0,33 l" with its total, which must agree with `total`. In "10 tk 600
+        # g" the weight may be one piece's or the whole pack's, so it is not used.
         total = amounts[0].amount * prod(counts)
         if total and isclose(total, amounts[-1].amount, rel_tol=1e-4):
-            return total / 1000, _THOUSAND[amounts[0].unit]
+            return total / 1000, _LARGER_UNITS[amounts[0].unit]
     return (counts[0], "piece") if len(counts) == 1 and counts[0] else None
 
 
 def with_unit_prices(products: pa.Table) -> pa.Table:
-    """Adds the cheapest offer's, by its own name or else by its product's."""
+    """Add the cheapest offer's `unit_price` and `unit`, from its name or else its product's."""
     prices, units = [], []
     for row in products.select(["min_price", "offer_name", "name"]).to_pylist():
         names = dict.fromkeys((row["offer_name"], row["name"]))

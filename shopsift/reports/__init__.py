@@ -1,1 +1,1 @@
-"""Results as people read them: in sentences, tables and web pages that stand alone."""
+"""Results as people read them: in sentences, tables and self-contained web pages."""

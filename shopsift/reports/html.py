@@ -1,4 +1,4 @@
-"""Web pages that stand alone: their styles and charts are in them, and shops' text stays text."""
+"""Renders and writes self-contained HTML reports, with their styles and charts inline."""
 
 from functools import cache
 from pathlib import Path
@@ -13,6 +13,7 @@ def render(template: str, **values: object) -> str:
 
 
 def write_page(page: str, path: Path) -> None:
+    """Write the page atomically. A character that UTF-8 cannot encode becomes `?`."""
     with writing_to(path), replacing(path) as draft:
         draft.write_text(page, encoding="utf-8", errors="replace")
 

@@ -1,4 +1,4 @@
-"""Why the last run put a product's offers together, and kept others out."""
+"""Explains why the last run put a product's offers together, and kept others out."""
 
 from collections.abc import Collection
 
@@ -13,25 +13,30 @@ _SHOWN = ["offer_id", "product_id", "shop", "name", "price", "currency", "url", 
 
 
 def explanations(store: Store, wanted: Collection[str]) -> list[Row]:
-    """A row for each offer of the products that ids or addresses name."""
+    """Return a row for each offer of the products named by product id, offer id or URL.
+
+    A row says which offer it was matched to and why, and has its `rival`, the likeliest offer that
+    was refused.
+    """
     run = latest_run(store)
     if run is None:
         raise StoreError("the store has no products yet: run `shopsift dedup` first")
     offers = _offers(run, "product_id", _products_named(run, current_ids(run, wanted)))
-    accounts = {row["offer_id"]: row for row in run.rows("matches") if row["offer_id"] in offers}
-    rivals = _offers(run, "offer_id", {row["rival"] for row in accounts.values()})
+    matches = {row["offer_id"]: row for row in run.rows("matches") if row["offer_id"] in offers}
+    rivals = _offers(run, "offer_id", {row["rival"] for row in matches.values()})
 
     def explained(offer: Row) -> Row:
-        account = accounts.get(offer["offer_id"], {})
-        rival = rivals.get(account.get("rival") or "")
-        refused = {"confidence": account.get("rival_confidence"), "refusal": account.get("refusal")}
-        match = {field: account.get(field) for field in ("matched_to", "confidence", "reasons")}
+        stored = matches.get(offer["offer_id"], {})
+        rival = rivals.get(stored.get("rival") or "")
+        refused = {"confidence": stored.get("rival_confidence"), "refusal": stored.get("refusal")}
+        match = {field: stored.get(field) for field in ("matched_to", "confidence", "reasons")}
         return offer | match | {"rival": rival and rival | refused}
 
     return sorted(map(explained, offers.values()), key=lambda row: (row["product_id"], row["shop"]))
 
 
 def _products_named(run: Run, wanted: Collection[str]) -> set[str]:
+    """Return the ids of the wanted products. Raise `InputError` if a name fits none."""
     keys = {_key(each) if "/" in each else each: each for each in wanted}
     has_urls = any("/" in each for each in wanted)
     products, found = set(), set()
@@ -53,5 +58,6 @@ def _key(url: str) -> str:
 
 
 def _offers(run: Run, field: str, values: Collection[str]) -> dict[str, Row]:
+    """Return, by offer id, the run's offers whose `field` has one of the values."""
     rows = run.rows("offers", _SHOWN)
     return {row["offer_id"]: as_json(row) for row in rows if row[field] in values}

@@ -1,4 +1,4 @@
-"""A shop's URL rules, and what became of an address, in words."""
+"""Describes in sentences a shop's learned URL rules, and what the last crawl did with a URL."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -25,6 +25,7 @@ _STATES = {
 
 
 def describe_learned_rules(shop: str, learned_rules: LearnedRules) -> Iterator[str]:
+    """Yield lines that list the shop's rules with their evidence, and then its traps."""
     yield shop
     for rule in sorted(learned_rules.rules, key=lambda rule: (not rule.is_in_use, -rule.saved)):
         yield f"  {rule.id}  {rule.status:<9}  {rule.in_words()}"
@@ -35,6 +36,7 @@ def describe_learned_rules(shop: str, learned_rules: LearnedRules) -> Iterator[s
 
 
 def rows_of_learned_rules(shop: str, learned_rules: LearnedRules) -> Iterator[dict[str, Any]]:
+    """Yield the shop's rules and then its traps, as rows for JSON."""
     for rule in learned_rules.rules:
         yield {
             "shop": shop,
@@ -50,22 +52,27 @@ def rows_of_learned_rules(shop: str, learned_rules: LearnedRules) -> Iterator[di
 
 
 def _trap_rows(shop: str, learned_rules: LearnedRules) -> Iterator[dict[str, Any]]:
-    for name, lesson in learned_rules.traps.items():
-        if lesson.saved is not None or lesson.is_banned:
+    """Yield a row for each trap that the crawler has given up or that the user has banned."""
+    for name, learned in learned_rules.traps.items():
+        if learned.saved is not None or learned.is_banned:
             trap = Trap.named(name)
             yield {
                 "shop": shop,
                 "id": trap.id(shop),
-                "status": "banned" if lesson.is_banned else "given up",
+                "status": "banned" if learned.is_banned else "given up",
                 "rule": f"Nothing new comes of {trap.in_words()}.",
-                "saved": lesson.saved or 0,
+                "saved": learned.saved or 0,
             }
 
 
 def explain(
     key: str, outcome: UrlOutcome | None, learned_rules: LearnedRules | None
 ) -> Iterator[str]:
-    """`learned_rules` is None for a shop that has not been crawled."""
+    """Yield lines that say what the last crawl did with a canonical URL, and why.
+
+    `outcome` is None if the crawl log does not have the URL, and `learned_rules` is None if the
+    shop has not been crawled.
+    """
     rules = {rule.id: rule for rule in learned_rules.rules} if learned_rules else {}
     if outcome and outcome.cause:
         skip = Skip(outcome.reason, outcome.cause)
@@ -96,12 +103,15 @@ def _evidence(rule: UrlRule) -> Iterator[str]:
     else:
         yield f"{plural(rule.listed_pairs, 'pair')} of listed addresses; no page has proved it yet"
     for pair in rule.examples[:1]:
-        yield ("same: {} and {}" if rule.support else "as in: {} and {}").format(*_short(pair))
+        yield ("same: {} and {}" if rule.support else "as in: {} and {}").format(*_shortened(pair))
     if rule.counter_example:
-        yield "different: {} and {} ({})".format(*_short(rule.counter_example), rule.withdrawn_on)
+        yield "different: {} and {} ({})".format(
+            *_shortened(rule.counter_example), rule.withdrawn_on
+        )
 
 
-def _short(pair: list[str]) -> list[str]:
+def _shortened(pair: list[str]) -> list[str]:
+    """Return the two URLs unquoted, and without their origin if they share it."""
     origins = {origin_of(key) for key in pair}
     shared = origins.pop() if len(origins) == 1 else ""
     return [unquote(key.removeprefix(shared)) for key in pair]

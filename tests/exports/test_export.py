@@ -1,3 +1,5 @@
+"""Exports in each format: what a program, or Excel, reads back from them."""
+
 import csv
 import json
 from decimal import Decimal
@@ -11,7 +13,7 @@ from shopsift.catalogue.tables import read_table
 from shopsift.errors import ExportError
 from shopsift.exports import spreadsheets
 from shopsift.exports.writers import write_file
-from tests.support import offer, record_night, shopsift
+from tests.support import dedup, offer, record_night, rows, shopsift
 
 FORMULAS = ["=1+1", "+1+1", "-1+1", "@SUM(A1)", "<r><t>x</t></r>"]
 
@@ -49,7 +51,7 @@ def test_json_lines_on_stdout(filled):
     assert json.loads(export(filled, "a.JSONL").read_bytes()) == row
 
 
-def test_csv(filled):
+def test_csv_has_a_byte_order_mark_and_a_decimal_comma_with_semicolons(filled):
     path = export(filled, "a.csv")
     assert path.read_bytes().startswith(b"\xef\xbb\xbfoffer_id,")
     (row,) = read_csv(path)
@@ -67,7 +69,7 @@ def test_xlsx_keeps_codes_as_text_and_prices_as_numbers(filled):
     assert row["last_seen"].is_date
 
 
-def test_parquet(filled):
+def test_parquet_keeps_prices_as_decimals(filled):
     assert pq.read_table(export(filled, "a.parquet"))["price"].to_pylist() == [Decimal("1299.5")]
 
 
@@ -87,11 +89,23 @@ def test_a_full_sheet_goes_on_in_the_next(store, monkeypatch):
     assert len(read_xlsx(export(store, "a.xlsx"))) == 5
 
 
-@pytest.mark.parametrize("extension", ["csv", "tsv", "xlsx", "parquet", "jsonl"])
+READERS = {
+    "csv": read_csv,
+    "tsv": lambda path: read_csv(path, "\t"),
+    "xlsx": lambda path: [{name: cell.value for name, cell in r.items()} for r in read_xlsx(path)],
+    "parquet": lambda path: pq.read_table(path).to_pylist(),
+    "jsonl": lambda path: [json.loads(line) for line in path.read_bytes().splitlines()],
+}
+
+
+@pytest.mark.parametrize("extension", READERS)
 def test_every_table_in_every_format(filled, extension):
-    shopsift("dedup")
-    for table in ("products", "prices", "pages"):
-        assert export(filled, f"{table}.{extension}", table).stat().st_size > 100
+    dedup(filled)
+    for table, column in (("products", "name"), ("prices", "name"), ("pages", "url")):
+        (written,) = READERS[extension](export(filled, f"{table}.{extension}", table))
+        (stored,) = rows(table, filled)
+        assert list(written) == list(stored)
+        assert written[column] == stored[column]
 
 
 @pytest.mark.parametrize(("name", "cause"), [("a.xls", "format"), ("no/a.csv", "no folder")])

@@ -1,4 +1,4 @@
-"""Stores with a written-down history, and `shopsift` called on them in this process."""
+"""Helpers that write a price history into a store, and call `shopsift` in this process."""
 
 import json
 from datetime import UTC, datetime, timedelta
@@ -20,9 +20,14 @@ START = datetime(2026, 1, 5, 2, tzinfo=UTC)
 
 
 def write_shop(store, shop, offers, crawls=None, *, hours=24, currency="EUR", category=None):
-    """`offers` is {name: "10 8/10 10! - ?"}: a price, one with a regular price, one sold out, not
-    found, and without a price. `crawls` has a letter a night: complete, partial, failed, none,
-    or a crawl that is still running. All nights share a segment, as after compaction.
+    """Write one shop's history, all in one segment, as after compaction.
+
+    `offers` has a cell for each night, as in `{name: "10 8/10 10! - ?"}`. Those are a price, a
+    price with a regular price, a sold-out offer, one that was not found, and one without a price.
+    `10:SEK` sets the currency, and `name#2` is a second offer of that name.
+
+    `crawls` has a letter for each night: `c`omplete, `p`artial, `f`ailed, `n`one or still
+    `r`unning.
     """
     nights = list(zip(*map(str.split, offers.values()), strict=True))
     rows = []
@@ -54,7 +59,7 @@ def _read(cell):
 
 
 def match_by_name(store):
-    """A run in which offers of one name are one product, whose id is that name."""
+    """Commit a run in which offers of one name are one product, whose id is that name."""
     offers = [
         row | {"product_id": row["name"]} | dict.fromkeys(["first_seen", "last_seen"], START)
         for row in _text_rows("export", "offers")
@@ -85,6 +90,6 @@ def json_rows(*words):
 
 
 def prices(words, columns):
-    """The named columns of `shopsift prices WORDS --json`, as a tuple for each row."""
+    """Return the named columns of `shopsift prices WORDS --json`, as a tuple for each row."""
     rows = json_rows("prices", *words.split(), "--json")
     return [tuple(row[name] for name in columns.split()) for row in rows]

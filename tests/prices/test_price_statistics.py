@@ -8,7 +8,7 @@ from tests.prices.histories import call, match_by_name, prices, write_shop
 
 
 @pytest.fixture
-def market(store):
+def four_shops(store):
     write_shop(
         store, "a.ee", {"Kohv 500 g": "9 8", "Kohv 500 g#2": "9 9", "Tee": "2 2", "Mesi": "1 -"}
     )
@@ -18,7 +18,7 @@ def market(store):
     match_by_name(store)
 
 
-def test_cheapest(market):
+def test_cheapest(four_shops):
     # Gone and sold-out offers are out, and a failed crawl leaves yesterday's price.
     columns = "name currency shop_count min_price max_price spread_percent shop"
     columns += " unit_price unit seen_on"
@@ -33,7 +33,7 @@ def test_cheapest(market):
     assert "No prices since 2026-01-06 from b.ee" in call("prices", "--max-age", "0").stderr
 
 
-def test_cheapest_by_shop_and_category(market):
+def test_cheapest_by_shop_and_category(four_shops):
     columns = "prices compared cheapest mean_premium_percent mean_spread_percent"
     # b.ee asks 25% more for the coffee, and 50% for the tea.
     assert prices("--by shop", columns) == [
@@ -196,7 +196,7 @@ def test_synchronisation(store):
     write_shop(store, "c.ee", {"A": "1 1 - 2 2"}, "ccfcc")
     match_by_name(store)
     # a.ee's first change has two rivals, of which b.ee changes too. Its second has only b.ee, as
-    # c.ee's change has no sure day. Their habits are 2/4, 1/4 and 0/2.
+    # c.ee's change has no sure day. Their rates of change are 2/4, 1/4 and 0/2.
     assert prices("sync", "changes rivals together_percent chance_percent") == [
         (2, 3, 33.33, 16.67),
         (1, 2, 50, 25),
@@ -252,12 +252,12 @@ def test_a_period_has_the_geometric_mean_of_its_days(store):
 @pytest.mark.parametrize(
     "view", ["cheapest", "changes", "spells", "frequency", "sizes", "sync", "index"]
 )
-def test_the_size_of_a_panel_changes_nothing(market, monkeypatch, view):
+def test_the_size_of_a_panel_changes_nothing(four_shops, monkeypatch, view):
     def answers():
         return [call("prices", view, "--by", by, "--json").stdout for by in ("shop", "product")]
 
     whole = answers()
     monkeypatch.setattr(history, "_PANEL_CELLS", 1)
-    monkeypatch.setattr(observation_spill, "_HELD_ROWS", 3)
+    monkeypatch.setattr(observation_spill, "_BUFFER_ROWS", 3)
     assert answers() == whole
     assert all(whole)

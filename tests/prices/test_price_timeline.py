@@ -1,9 +1,12 @@
+"""`shopsift export prices`: the status that each crawl or import gives an offer."""
+
 from pathlib import Path
 
 from tests.prices.histories import call, json_rows, match_by_name, write_shop
 
 
 def timeline(name, *words):
+    """Return the day of the month, the status and the price of each of the offer's rows."""
     rows = json_rows("export", "prices", *words)
     return [
         (int(r["observed_at"][8:10]), r["status"], r["price"]) for r in rows if r["name"] == name

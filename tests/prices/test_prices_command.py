@@ -1,3 +1,5 @@
+"""`shopsift prices`: its table on the screen, its files, its HTML report and its errors."""
+
 from pathlib import Path
 
 import lxml.html
@@ -30,7 +32,7 @@ def test_the_table_shows_text_as_text(filled):
     assert "1 of 2 rows" in done.stderr
 
 
-def test_files(filled):
+def test_files_escape_formulas_and_keep_their_columns_when_empty(filled):
     call("prices", "-o", "a.csv", "--separator", ";", "--name", HOSTILE)
     row = Path("a.csv").read_text(encoding="utf-8").splitlines()[1].split(";")
     assert (row[1], row[4], row[7]) == ("'" + HOSTILE, "15,00", "33,33")
@@ -39,7 +41,7 @@ def test_files(filled):
 
 
 @pytest.mark.parametrize("by", ["shop", "category", "product"])
-def test_the_report(filled, by):
+def test_the_report_has_warnings_charts_and_no_script(filled, by):
     call("prices", "-o", "a.html", "--by", by)
     page = lxml.html.parse("a.html")
     assert not page.xpath("//script")
@@ -49,7 +51,7 @@ def test_the_report(filled, by):
 
 
 @pytest.mark.parametrize("history", ["5", "?", "5! -"])
-def test_a_report_of_next_to_nothing(store, history):
+def test_a_report_of_one_unmatched_offer(store, history):
     write_shop(store, "a.ee", {"A": history})
     call("prices", "-o", "a.html")
     assert "Run `shopsift dedup`" in Path("a.html").read_text(encoding="utf-8")

@@ -1,4 +1,4 @@
-"""Lines over time, laid out for the `lines` macro of `parts.html`; and a product's as such."""
+"""Lays out line charts of prices over time, for the `lines` macro of `parts.html` to draw."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
@@ -10,14 +10,15 @@ import numpy as np
 
 from shopsift.prices.panel import NO_CRAWL, PRICED, Panel
 
+# The edges of the plot, within the macro's SVG view box.
 _LEFT, _RIGHT, _TOP, _BOTTOM = 48, 392, 10, 150
-# As many as the page has colours.
-MOST_LINES = 6
+# The style sheets have this many line colours.
+_MAX_LINES = 6
 
 
 class Line(NamedTuple):
     label: str
-    # None breaks the line.
+    # A value of None breaks the line.
     points: list[tuple[date, float | None]]
 
 
@@ -25,19 +26,23 @@ class Chart(NamedTuple):
     caption: str
     # Each line's label and SVG path.
     paths: list[tuple[str, str]]
-    # Places on the axes, with their labels.
+    # The ticks of the x axis and of the y axis, each as its coordinate and its label.
     days: list[tuple[float, str]]
     levels: list[tuple[float, str]]
 
 
 def charts_of(panel: Panel, product: int) -> Iterator[Chart]:
+    """Yield a chart of the product's prices for each of its currencies."""
     name = panel.offers["name"][int(np.searchsorted(panel.product, product))].as_py()
     for currency, lines in lines_of(panel, product).items():
         yield chart(f"{name}, {currency}" if currency else name, lines, in_steps=True)
 
 
 def lines_of(panel: Panel, product: int) -> dict[str | None, list[Line]]:
-    """For each currency, each offer's price on the days when its shop was crawled."""
+    """Return a line for each of the product's offers that has a price, grouped by currency.
+
+    A line has a point for each day on which the offer's shop was crawled.
+    """
     lines: dict[str | None, list[Line]] = {}
     days = panel.days.astype("datetime64[D]").tolist()
     for row in np.flatnonzero((panel.product == product) & (panel.state == PRICED).any(axis=1)):
@@ -52,9 +57,12 @@ def lines_of(panel: Panel, product: int) -> dict[str | None, list[Line]]:
 
 
 def chart(caption: str, lines: Sequence[Line], *, in_steps: bool = False) -> Chart:
-    """Some line must have a value. `in_steps`, a value holds until the next."""
-    if len(lines) > MOST_LINES:
-        caption, lines = f"{caption} ({MOST_LINES} of {len(lines):,})", lines[:MOST_LINES]
+    """Lay out the lines, of which at least one must have a value.
+
+    With `in_steps`, a value is drawn as holding until the next one.
+    """
+    if len(lines) > _MAX_LINES:
+        caption, lines = f"{caption} ({_MAX_LINES} of {len(lines):,})", lines[:_MAX_LINES]
     days = [day for line in lines for day, _ in line.points]
     first, span = min(days), (max(days) - min(days)).days
     ticks = _ticks([value for line in lines for _, value in line.points if value is not None])
@@ -68,7 +76,7 @@ def chart(caption: str, lines: Sequence[Line], *, in_steps: bool = False) -> Cha
     def path(line: Line) -> Iterator[str]:
         for _, run in groupby(line.points, lambda point: point[1] is None):
             places = [(x(day), y(value)) for day, value in run if value is not None]
-            # A stroke of no length shows a lone sighting as a dot.
+            # A stroke of no length shows a lone observation as a dot.
             yield from (f"M{left} {top}h0" for left, top in places[:1])
             yield from (f"H{a}V{b}" if in_steps else f"L{a} {b}" for a, b in places[1:])
 
@@ -82,7 +90,7 @@ def chart(caption: str, lines: Sequence[Line], *, in_steps: bool = False) -> Cha
 
 
 def _ticks(values: list[float]) -> list[float]:
-    """A few round numbers that enclose the values."""
+    """Return a few evenly spaced round numbers that enclose the values."""
     low, high = min(values), max(values)
     if high - low <= high / 1000:
         low, high = low * 0.99, high * 1.01 or 1

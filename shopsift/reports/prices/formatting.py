@@ -1,4 +1,4 @@
-"""A table's rows as text for people, in a terminal or on a page."""
+"""Formats a table of price statistics as text, for a terminal or a web page."""
 
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -8,21 +8,23 @@ import pyarrow as pa
 from shopsift.prices.change_statistics import BINS
 from shopsift.records import as_text, printable
 
-# These are for programs: files have them, and a screen has no room.
+# These columns are written to files, but a screen has no room for them.
 _HIDDEN = {"product_id", "offer_id", "offer_name", "url", "unit", "earlier_day", "seen_on", *BINS}
-_WORDS = ("event", "censored")
+# These columns hold identifiers, such as `sale_start`, which are shown as words.
+_IDENTIFIER_COLUMNS = ("event", "censored")
 
 
-class CellFormatter(NamedTuple):
+class FormattedTable(NamedTuple):
     headings: list[str]
+    # Whether each column is numeric, and so is aligned to the right.
     is_number: list[bool]
     rows: list[list[str]]
 
 
-def cells_of(table: pa.Table) -> CellFormatter:
+def cells_of(table: pa.Table) -> FormattedTable:
     hidden = _HIDDEN | ({"category"} if "name" in table.schema.names else set())
     fields = [field for field in table.schema if field.name not in hidden]
-    return CellFormatter(
+    return FormattedTable(
         [field.name.replace("_percent", " %").replace("_", " ") for field in fields],
         [not pa.types.is_string(field.type) for field in fields],
         [[_cell(row, field.name) for field in fields] for row in table.to_pylist()],
@@ -41,4 +43,4 @@ def _cell(row: dict[str, Any], name: str) -> str:
         return f"{value:+.1f}" * bool(value) if name == "change_percent" else f"{value:,.2f}"
     if isinstance(value, int):
         return f"{value:,}"
-    return printable(value.replace("_", " ") if name in _WORDS else value)
+    return printable(value.replace("_", " ") if name in _IDENTIFIER_COLUMNS else value)

@@ -1,4 +1,4 @@
-"""All the views on one web page, with charts."""
+"""The HTML report of `shopsift prices`, which has all its views, with charts."""
 
 import heapq
 from collections import defaultdict
@@ -23,8 +23,8 @@ _INDICES = {"geks_jevons": "GEKS-Jevons", "jevons": "Jevons", "chained_jevons": 
 
 
 def as_page(history: History, by: str | None, limit: int | None) -> str:
-    """`by` groups the statistics, and `limit` is the most rows in a table."""
-    by, question = by or "shop", history.question
+    """Return the report's HTML. `by` groups the statistics, and `limit` caps each table's rows."""
+    by, query = by or "shop", history.query
     views = {name: View(history, name) for name in ("cheapest", "changes", "index")}
     views |= {name: View(history, name, by) for name in ("spells", "frequency", "sizes", "sync")}
     if by != "product":
@@ -33,13 +33,13 @@ def as_page(history: History, by: str | None, limit: int | None) -> str:
     tops = {name: view.top(None if name == "index" else limit) for name, view in views.items()}
     overall, _ = tops["index"]
     sizes, _ = View(history, "sizes", "all").top(None)
-    filters = [*question.shops, *question.products, question.category, question.name]
+    filters = [*query.shops, *query.products, query.category, query.name]
     return render(
         "prices.html",
         since=views["index"].since,
         history=history,
         filters=list(filter(None, filters)),
-        notes=list(dict.fromkeys([*views["index"].notes(), *_ages(views["cheapest"])])),
+        notes=list(dict.fromkeys([*views["index"].notes(), *_max_age_notes(views["cheapest"])])),
         by=by,
         titles={name: view.title for name, view in views.items()},
         tables={name: (cells_of(table), count) for name, (table, count) in tops.items()},
@@ -50,7 +50,7 @@ def as_page(history: History, by: str | None, limit: int | None) -> str:
     )
 
 
-def _ages(cheapest: View) -> Iterator[str]:
+def _max_age_notes(cheapest: View) -> Iterator[str]:
     return (note for note in cheapest.notes() if "--max-age" in note)
 
 
@@ -74,7 +74,7 @@ def _line(label: str, rows: list[dict[str, Any]], column: str) -> Line:
 
 
 def _product_charts(history: History, since: date) -> list[Chart]:
-    """Those of the products that the most shops have sold."""
+    """Return price charts of the products that the most shops have sold."""
     best: list[tuple[int, list[Chart]]] = []
     for panel in history.panels(since):
         sold = np.flatnonzero((panel.state == PRICED).any(axis=1))
@@ -87,5 +87,5 @@ def _product_charts(history: History, since: date) -> list[Chart]:
 
 
 def _bin_label(name: str) -> str:
-    way, low, _ = name.split("_")
-    return f"{'−' if way == 'fall' else '+'}{low}"
+    direction, low, _ = name.split("_")
+    return f"{'−' if direction == 'fall' else '+'}{low}"
