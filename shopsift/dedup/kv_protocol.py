@@ -1,11 +1,14 @@
-"""Where algorithms keep what need not fit in memory. The caller supplies it."""
+"""The key-value tables in which algorithms keep what may not fit in memory.
+
+The caller supplies them, so that this package needs no database of its own.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
 
 class Table(Protocol):
-    """Keys with values that JSON can hold."""
+    """A mapping from strings to values that JSON can hold. A missing key gives None."""
 
     def get(self, key: str) -> Any: ...
 
@@ -19,5 +22,5 @@ class Table(Protocol):
     def clear(self) -> None: ...
 
 
-# Gives the table of a name.
+# Such a function returns the table with a given name.
 Tables = Callable[[str], Table]

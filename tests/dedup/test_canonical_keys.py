@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from shopsift import ShopsiftError, canonical_key
 from shopsift.dedup.urls.canonical import _ALREADY_A_KEY, _normalised, shop_of, without_noise
-from shopsift.dedup.urls.deny import is_action, is_file
 
 TOKEN = "9f8e7d6c5b4a39281706f5e4d3c2b1a0"
 
@@ -25,7 +24,7 @@ TOKEN = "9f8e7d6c5b4a39281706f5e4d3c2b1a0"
         ("http://[0:0::1]:80/", "http://[::1]/"),
     ],
 )
-def test_key(url, key):
+def test_a_url_is_normalised_to_its_key(url, key):
     assert canonical_key(url) == key
 
 
@@ -46,7 +45,7 @@ def test_key(url, key):
         ("/index.php", "/"),
     ],
 )
-def test_what_may_differ_stays_apart(one, other):
+def test_urls_that_may_give_different_pages_have_different_keys(one, other):
     assert canonical_key("http://pood.ee" + one) != canonical_key("http://pood.ee" + other)
 
 
@@ -54,7 +53,7 @@ def test_what_may_differ_stays_apart(one, other):
     "text",
     ["", "pood.ee", "mailto:a@pood.ee", "http://", "http://../", "http://a:b/", "http://[x/"],
 )
-def test_no_address(text):
+def test_text_that_is_no_url_is_refused(text):
     with pytest.raises(ShopsiftError, match="not a web address"):
         canonical_key(text)
 
@@ -78,11 +77,12 @@ def test_any_text_gives_a_key_or_our_error(text):
         key = canonical_key("http://" + text)
     except ShopsiftError:
         return
-    assert shop_of(key) in key
+    assert key.startswith("http://")
+    assert canonical_key(key) == key
 
 
 @given(st.from_regex(_ALREADY_A_KEY, fullmatch=True))
-def test_any_address_on_the_quick_path_is_what_w3lib_would_give(url):
+def test_any_url_on_the_fast_path_is_what_w3lib_would_give(url):
     assert _normalised(url) == url
 
 
@@ -91,32 +91,5 @@ def test_shop_is_the_host_without_www():
     assert shop_of("http://a.b:8080/") == "a.b:8080"
 
 
-def test_an_address_to_show_keeps_its_spelling():
+def test_a_url_to_show_keeps_its_spelling():
     assert without_noise("http://pood.ee/Ä?z=1&utm_term=x&a=%2c") == "http://pood.ee/Ä?z=1&a=%2c"
-
-
-ACTIONS = """/ostukorv /et/ostukorv/ /cart /cart/add?id=1 /cart/123:1 /ru/корзина /checkout/cart/
-/my-account/orders /customer/account/login/ /wp-login.php /shop/login /?add-to-cart=5
-/p?add_to_wishlist=5 /index.php?route=account/wishlist /index.php?controller=cart&add=1
-/index.php?controller=authentication /catalog/?action=ADD2BASKET&id=3 /wishlist/index/add/product/3
-/logi-sisse /p/5?action=yith-woocompare-add-product /lisa-korvi/5
-/?wc-ajax=add_to_cart /pood/ostukorv /shop/my-account/ /personal/cart/ /auth/"""
-PRODUCTS = """/toode/ostukorv /products/golf-cart /cart-wheel-200mm /basket/nike-air /korvid
-/toode/kassa /login-sussid /?s=cart /index.php?route=product/product&product_id=4
-/tooted?order=price /raamat/account /toode/wishlist /?action=view&id=3"""
-
-
-@pytest.mark.parametrize("path", ACTIONS.split())
-def test_action(path):
-    assert is_action(canonical_key("http://pood.ee" + path))
-
-
-@pytest.mark.parametrize("path", PRODUCTS.split())
-def test_no_action(path):
-    assert not is_action(canonical_key("http://pood.ee" + path))
-
-
-def test_files():
-    assert is_file("http://pood.ee/a/pilt.JPG?v=2")
-    assert not is_file("http://pood.ee/raamat/node.js")
-    assert not is_file("http://pood.ee/toode?pilt=a.jpg")

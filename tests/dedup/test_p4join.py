@@ -13,7 +13,7 @@ from shopsift.dedup.pprl.links import Links, gathered, links_of, one_to_one
 from shopsift.dedup.pprl.p4join import BloomFilters, join
 from tests.dedup.vectors import THRESHOLDS, brute_force, families, lists
 
-# One process compiles the kernel.
+# The tests share one process, so that the kernel is compiled only once.
 pytestmark = pytest.mark.xdist_group("kernel")
 FILTERS = st.builds(BloomFilters, *[st.booleans()] * 4)
 
@@ -29,11 +29,12 @@ def vectors(*rows):
     )
 
 
-def test_the_papers_three_records():
+def test_the_papers_example_gives_its_pair_and_prefixes():
     a, b, c = {0, 2, 3, 6, 9, 11, 13, 14}, {0, 1, 5, 9}, {0, 2, 6, 9, 11, 13, 14}
     every_filter = BloomFilters(True, True, True, True)
     assert joined(vectors(a, b, c), None, Fraction(4, 5), filters=every_filter) == [(0, 2, 7 / 8)]
-    # Its order of the bits, and the prefixes 101, 000111 and 01011 of B, C and A.
+    # This is the paper's order of the bits. It gives the prefixes 101, 000111 and 01011 to B, C and
+    # A.
     order = np.array([1, 3, 5, 2, 6, 11, 13, 14, 0, 9, 4, 7, 8, 10, 12, 15])
     prepared = p4join._ordered(vectors(a, b, c), order, Fraction(4, 5))
     assert (list(prepared.rows), list(prepared.prefix_ends)) == ([1, 2, 0], [2, 5, 4])

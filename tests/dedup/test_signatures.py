@@ -3,8 +3,10 @@ import hashlib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from xxhash import xxh3_64_digest
 
 from shopsift.dedup.pages.near_index import MAX_DISTANCE, NearIndex
+from shopsift.dedup.pages.signatures.fingerprints import Simhash, md5, simhash
 from shopsift.dedup.pages.signatures.lookup3 import lookup3
 from shopsift.dedup.pages.signatures.methods import signature_named
 from shopsift.dedup.pages.signatures.textprofile import text_profile
@@ -24,7 +26,7 @@ FOUR_SCORE = b"Four score and seven years ago"
         (FOUR_SCORE, 1, 0, 0xCD628161, 0x6CBEA4B3),
     ],
 )
-def test_lookup3(data, seed, second_seed, primary, secondary):
+def test_lookup3_gives_its_authors_values(data, seed, second_seed, primary, secondary):
     assert lookup3(data, seed, second_seed) == secondary << 32 | primary
 
 
@@ -37,8 +39,34 @@ def test_lookup3(data, seed, second_seed, primary, secondary):
         ("kann " * 250 + "tass " * 5, "kann 249\ntass 3"),
     ],
 )
-def test_text_profile(text, profile):
+def test_a_text_profile_is_the_digest_of_quantised_word_counts(text, profile):
     assert text_profile(text) == hashlib.md5(profile.encode()).hexdigest()
+
+
+def test_md5_gives_the_rfcs_value():
+    assert md5(b"abc") == "900150983cd24fb0d6963f7d28e17f72"  # RFC 1321
+
+
+def test_simhash_is_near_for_near_texts():
+    def distance(one, other):
+        return (int(simhash(one), 16) ^ int(simhash(other), 16)).bit_count()
+
+    text = " ".join(f"sõna{number}" for number in range(800))
+    assert distance(text, text.upper() + " !") == 0
+    assert distance(text, text + " veel") <= 3
+    assert distance(text, text.replace("sõna", "слово")) > 16
+
+
+def test_simhash_takes_empty_and_repetitive_text():
+    assert len(simhash("")) == len(simhash("osta " * 5000)) == 16
+
+
+@given(
+    st.lists(st.sampled_from([f"sõna{number}" for number in range(50)]), min_size=30, max_size=400)
+)
+def test_simhash_is_the_librarys(words):
+    shingles = {" ".join(words[start : start + 3]) for start in range(len(words) - 2)}
+    assert int(simhash(" ".join(words)), 16) == Simhash(shingles, hashfunc=xxh3_64_digest).value
 
 
 @given(
@@ -64,6 +92,6 @@ def test_any_index_finds_what_brute_force_does(distance, wanted, flips):
         ("collections.Counter", 3, "is no shopsift.Signature"),
     ],
 )
-def test_a_wrong_signature(name, distance, cause):
+def test_a_wrong_signature_is_refused_with_its_cause(name, distance, cause):
     with pytest.raises(InputError, match=cause):
         signature_named(name, distance)

@@ -1,4 +1,4 @@
-"""Sets and pairs as sparse matrices and arrays."""
+"""Sets of things as rows of sparse (CSR) matrices, and pairs of rows as arrays."""
 
 from array import array
 from collections import defaultdict
@@ -21,13 +21,13 @@ Matrix: TypeAlias = Any
 Result = TypeVar("Result")
 
 _CHUNK = 25_000
-# Each holds a chunk in memory, and more would wait for the interpreter's lock. Arrow's count
-# follows OMP_NUM_THREADS, which is set where tasks run side by side.
+# Each thread holds a chunk in memory, and more threads would wait for the interpreter's lock.
+# Arrow's CPU count follows OMP_NUM_THREADS, which is set where tasks run side by side.
 _THREADS = min(cpu_count(), 4)
 
 
 class Pairs(NamedTuple):
-    """Row numbers, pair by pair."""
+    """Pairs of row numbers, as two arrays of one length."""
 
     left: Ints
     right: Ints
@@ -36,17 +36,17 @@ class Pairs(NamedTuple):
         return Pairs(self.left[which], self.right[which])
 
     def keys(self) -> Ints:
-        """One number for each pair, whichever way round it is."""
+        """Return one number for each pair, which is the same whichever way round the pair is."""
         low = np.minimum(self.left, self.right).astype(np.int64)
         return np.asarray(low << 32 | np.maximum(self.left, self.right))
 
     def chunks(self) -> list[slice]:
-        """At least one, so that there is something to concatenate."""
+        """Return slices that cover the pairs: at least one, so that results can be concatenated."""
         return [slice(at, at + _CHUNK) for at in range(0, len(self.left) or 1, _CHUNK)]
 
 
 def in_threads(work: Callable[[slice], Result], chunks: list[slice]) -> list[Result]:
-    """NumPy and SciPy let other threads run while they compute."""
+    """Map `work` over the chunks in threads. NumPy and SciPy release the interpreter's lock."""
     if len(chunks) < 2:
         return list(map(work, chunks))
     with ThreadPoolExecutor(_THREADS) as pool:
@@ -54,7 +54,7 @@ def in_threads(work: Callable[[slice], Result], chunks: list[slice]) -> list[Res
 
 
 def union(parts: Iterable[Pairs]) -> Pairs:
-    """Each pair once, the lower row first, in order."""
+    """Return each pair once, with its lower row on the left, in sorted order."""
     keys = np.sort(np.concatenate([np.empty(0, np.int64), *(part.keys() for part in parts)]))
     keys = keys[starts(keys)]
     return Pairs((keys >> 32).astype(np.int32), (keys & 0xFFFFFFFF).astype(np.int32))
@@ -66,7 +66,7 @@ def pairs_from(pairs: Iterable[tuple[int, int]]) -> Pairs:
 
 
 class Vocabulary:
-    """Numbers things in the order in which it meets them."""
+    """Gives things consecutive numbers, in the order in which it meets them."""
 
     def __init__(self) -> None:
         self.numbers: dict[Any, int] = defaultdict(count().__next__)
@@ -75,11 +75,11 @@ class Vocabulary:
         return len(self.numbers)
 
     def column(self, values: Iterable[Hashable | None]) -> Ints:
-        """-1 for an empty value."""
+        """Return the number of each value, or -1 for an empty one."""
         return np.fromiter((self.numbers[each] if each else -1 for each in values), np.int32)
 
     def matrix(self, rows: Iterable[Iterable[Hashable]]) -> Matrix:
-        """A one for each thing in a row. `widened` makes room for things that are met later."""
+        """Return a matrix with a column for each thing, and a 1 where a row has that thing."""
         columns, ends = array("i"), array("q", [0])
         for row in rows:
             columns.extend(sorted(set(map(self.numbers.__getitem__, row))))
@@ -89,21 +89,23 @@ class Vocabulary:
         return csr_array(parts, shape=(len(ends) - 1, len(self) or 1))
 
     def widened(self, matrix: Matrix) -> Matrix:
+        """Add columns to a matrix, in place, for the things that were met since it was made."""
         matrix.resize(matrix.shape[0], len(self) or 1)
         return matrix
 
 
 def column_counts(matrix: Matrix) -> Ints:
+    """Return the number of stored values in each column."""
     return np.bincount(matrix.indices, minlength=matrix.shape[1])
 
 
 def row_numbers(matrix: Matrix) -> Ints:
-    """Of each stored value."""
+    """Return the row of each stored value."""
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
 class Rows:
-    """Sums up figures that follow a matrix's stored values. An empty row gives 0."""
+    """Aggregates by row an array with one number for each stored value. An empty row gives 0."""
 
     def __init__(self, matrix: Matrix) -> None:
         self.numbers, self._count = row_numbers(matrix), matrix.shape[0]
@@ -118,24 +120,26 @@ class Rows:
 
 
 def with_values(matrix: Matrix, values: Floats | Bools) -> Matrix:
+    """Return a matrix with the same stored positions, and these values in them."""
     return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)
 
 
 def rarity(matrix: Matrix) -> Floats:
-    """Each column's inverse document frequency, from near 0 to 1."""
-    # As if among a hundred more rows, so that a word that both of two offers have still counts.
+    """Return each column's inverse document frequency, scaled to lie between 0 and 1."""
+    # A hundred rows are added, so that a word still counts when there are two offers and both have
+    # it.
     rows = matrix.shape[0] + 100
-    return np.asarray(np.log(rows / np.maximum(column_counts(matrix), 1)) / np.log(rows / 1.0))
+    return np.asarray(np.log(rows / np.maximum(column_counts(matrix), 1)) / np.log(rows))
 
 
 def tf_idf(matrix: Matrix) -> Matrix:
-    """With rows of length one."""
+    """Return the matrix weighted by inverse document frequency, with rows of unit length."""
     weights, rows = rarity(matrix)[matrix.indices], row_numbers(matrix)
     return with_values(matrix, weights / np.sqrt(np.bincount(rows, weights**2))[rows])
 
 
 def dots(matrix: Matrix, pairs: Pairs) -> Floats:
-    """The dot product of each pair's rows."""
+    """Return the dot product of each pair's rows."""
 
     def part(at: slice) -> Floats:
         return np.asarray(matrix[pairs.left[at]].multiply(matrix[pairs.right[at]]).sum(axis=1))
@@ -148,7 +152,7 @@ def values_at(matrix: Matrix, rows: Ints, columns: Ints) -> Floats:
 
 
 def ranks(groups: Ints, scores: Floats) -> Ints:
-    """Each score's place in its group, from 0 for the highest."""
+    """Return each score's rank within its group, from 0 for the highest."""
     order = np.lexsort((-scores, groups))
     places = np.empty(len(order), np.int64)
     places[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])

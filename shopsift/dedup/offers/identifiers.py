@@ -1,4 +1,4 @@
-"""The traits by which two of a shop's listings are told apart, in one form for all who compare."""
+"""The normalised identifiers of an offer, and the conflicts between those of two offers."""
 
 import re
 from collections.abc import Callable
@@ -10,9 +10,9 @@ from xxhash import xxh3_64_hexdigest
 from shopsift.dedup.products.parsing.name_similarity import normal_name
 from shopsift.dedup.urls.deny import is_file
 
-_PRICES_APART = 8
-# As most are. It is read four times as fast as `urlsplit` does.
-_PLAIN_ADDRESS = re.compile(r"https?://([\w.-]+/[^?#\s]*)", re.ASCII)
+_MAX_PRICE_RATIO = 8
+# Most image URLs have this form, and the pattern reads them four times as fast as `urlsplit`.
+_PLAIN_URL = re.compile(r"https?://([\w.-]+/[^?#\s]*)", re.ASCII)
 
 
 class Identifiers(NamedTuple):
@@ -20,9 +20,9 @@ class Identifiers(NamedTuple):
     gtin: str | None = None
     mpn: str | None = None
     brand: str | None = None
-    # The host, the path, and the query unless that only defeats caches.
+    # This has the image URL's host and path, and its query unless that only defeats caches.
     image: str | None = None
-    # A digest of the description.
+    # This is a digest of the description.
     description: str | None = None
 
 
@@ -52,41 +52,45 @@ class HasPrice(Protocol):
 
 
 def _image_key(url: str) -> str:
-    if plain := _PLAIN_ADDRESS.fullmatch(url):
+    if plain := _PLAIN_URL.fullmatch(url):
         return plain[1]
     try:
         parts = urlsplit(url)
     except ValueError:
         return url
-    # The address may be relative, which `is_file` does not take.
-    is_whole = not parts.query or is_file(f"http://x/{parts.path}")
-    return parts.netloc + parts.path + ("" if is_whole else f"?{parts.query}")
+    # The URL may be relative, and `is_file` needs an origin.
+    path_suffices = not parts.query or is_file(f"http://x/{parts.path}")
+    return parts.netloc + parts.path + ("" if path_suffices else f"?{parts.query}")
 
 
-# Each trait -> the offer's field that it comes from, and how.
+# This maps each identifier to the offer's field that it comes from, and to its normaliser.
 FORMS: dict[str, tuple[str, Callable[[str], str | None]]] = {
     "sku": ("sku", str),
     "gtin": ("gtin", lambda gtin: gtin and gtin.zfill(14)),
     "mpn": ("mpn", lambda mpn: normal_name(mpn).replace(" ", "")),
-    # The first word, so that "Kalev" and "Kalev AS" agree.
+    # Only the first word counts, so that "Kalev" and "Kalev AS" agree.
     "brand": ("brand", lambda brand: normal_name(brand).partition(" ")[0] or None),
     "image": ("image_url", _image_key),
     "description": ("description", lambda t: t and xxh3_64_hexdigest(t.casefold().encode())),
 }
 
 
-def traits_of(**fields: str | None) -> Identifiers:
+def identifiers_of(**fields: str | None) -> Identifiers:
+    """Return the identifiers of an offer, given its fields by their names."""
     given = ((fields[field], form) for field, form in FORMS.values())
     return Identifiers(*(None if value is None else form(value) for value, form in given))
 
 
 def differ(one: str | None, other: str | None) -> bool:
-    """Whether two values are both known, and not the same."""
+    """Return whether two values are both known, and not the same."""
     return one is not None and other is not None and one != other
 
 
 def codes_differ(one: HasCodes, other: HasCodes) -> bool:
-    """For two listings of one shop. An SKU or a GTIN outweighs how a brand is spelt."""
+    """Return whether the codes or brands of two offers of one shop conflict.
+
+    An equal GTIN outweighs the MPN and the brand, and an equal SKU outweighs the brand.
+    """
     if differ(one.sku, other.sku) or differ(one.gtin, other.gtin):
         return True
     if one.gtin and other.gtin:
@@ -96,13 +100,19 @@ def codes_differ(one: HasCodes, other: HasCodes) -> bool:
 
 
 def told_apart(one: HasIdentifiers, other: HasIdentifiers) -> bool:
-    """For one name in one shop: with two pictures or texts, it is two sizes or two colours."""
-    is_shown_apart = differ(one.image, other.image) or differ(one.description, other.description)
-    return is_shown_apart or codes_differ(one, other)
+    """Return whether two offers with one name in one shop are different all the same.
+
+    With two pictures or two descriptions, they are taken for two sizes or two colours.
+    """
+    looks_different = differ(one.image, other.image) or differ(one.description, other.description)
+    return looks_different or codes_differ(one, other)
 
 
 def far_in_price(one: HasPrice, other: HasPrice) -> str | None:
-    """In words. A part is often named like what it is for, and barcodes get copied."""
+    """Return a phrase such as "9 times the price" if the prices are too far apart for a match.
+
+    A spare part is often named like the product that it is for, and barcodes get copied.
+    """
     low, high = sorted((one.amount or 0, other.amount or 0))
-    is_far = 0 < _PRICES_APART * low < high and not differ(one.currency, other.currency)
+    is_far = 0 < _MAX_PRICE_RATIO * low < high and not differ(one.currency, other.currency)
     return f"{high / low:.0f} times the price" if is_far else None

@@ -5,17 +5,17 @@ import re
 _SIZE = r"\d{3,4}x\d{0,4}[wh]?"
 _WORDS = "small|medium|large|grande|thumb|thumbs|thumbnail|original|zoom|big|scaled"
 _SIZINGS = re.compile(
-    # Each begins with one of these characters, and saying so makes the search thrice as quick.
+    # Each alternative begins with one of these characters. Saying so makes the search 3x as fast.
     "(?=[-_/.])(?:{})".format(
         "|".join(
             (
-                # Magento's and OpenCart's caches.
+                # Magento and OpenCart serve resized pictures from a cache folder.
                 r"/cache(?:/\d)?(?:/(?:small_)?image|/thumbnail)?(?:/\d+x\d*)?(?:/[\da-f]{32})?(?=/)",
-                # PrestaShop's /12-large_default/name.jpg.
+                # PrestaShop writes /12-large_default/name.jpg.
                 r"(?<=\d)-[a-z]+_default\dx|(?<=\d)-[a-z]+_default",
-                # A folder for the size, or an image service's options.
+                # A folder may name the size, or hold an image service's options.
                 rf"/(?:{_SIZE}|{_WORDS}|cdn-cgi/image/[^/]+|(?:[a-z]_[a-z\d]+,?){{2,8}})(?=/)",
-                # WordPress's, OpenCart's and Shopify's endings.
+                # WordPress, OpenCart and Shopify add the size to the file's name.
                 rf"[-_](?:{_SIZE}|grande|thumb|scaled)(?:@\dx)?(?=(?:\.\w{{3,4}})+$)",
                 r"(?:\.(?:jpe?g|png|webp|avif))+$",
             )
@@ -26,5 +26,5 @@ _SIZINGS = re.compile(
 
 
 def picture_of(image: str) -> str:
-    """From an image's host and path."""
+    """Return an image's host and path without its size, cache folder and file extension."""
     return _SIZINGS.sub("", image.removeprefix("www."))

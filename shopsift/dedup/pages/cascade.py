@@ -1,4 +1,4 @@
-"""Finding the earlier page that a page repeats: by one fingerprint, or by the funnel of `auto`."""
+"""Finding the earlier page that a page repeats: by one fingerprint, or by the cascade of `auto`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,23 +12,24 @@ from shopsift.dedup.pages.signatures.fingerprints import simhash
 from shopsift.dedup.pages.soft_404 import is_soft_404
 from shopsift.dedup.pages.template import Template
 from shopsift.dedup.pages.verify import own_blocks, same_product, same_text
-from shopsift.dedup.urls.dust.representatives import on_one_page
+from shopsift.dedup.urls.patterns import same_page_number
 
-# Pages that are kept, and compared, under one fingerprint.
-_MOST_CANDIDATES = 8
+# Only this many of the latest pages are kept under one fingerprint.
+_MAX_CANDIDATES = 8
 _LONGEST_BLOCKS = 3
-_MOST_BLOCKS = 2000
+_MAX_BLOCKS = 2000
+# A site counts as a shop if more than this share of its pages show a price.
 _SHARE_PRICED_IN_A_SHOP = 0.2
 
 
 class FingerprintIndex:
-    """Fingerprints, each with what it stands for. A hit may differ in `distance` bits."""
+    """Values by fingerprint. A lookup also finds fingerprints within `distance` bits."""
 
     def __init__(self, table: Table, distance: int) -> None:
         self._table, self._on_disk = table, 0
         self._index = NearIndex(distance) if distance else None
         for fingerprint, _ in table.items() if distance else ():
-            self._note(fingerprint)
+            self._index_bits(fingerprint)
 
     def find(self, fingerprint: str) -> Iterator[Any]:
         near = [fingerprint]
@@ -41,27 +42,28 @@ class FingerprintIndex:
         fingerprint = f"{int(fingerprint, 16):016x}" if self._index else fingerprint
         self._on_disk += len(fingerprint) + len(str(value))
         if self._table.add(fingerprint, [value]):
-            self._note(fingerprint)
+            self._index_bits(fingerprint)
         else:
-            self._table.set(fingerprint, [*self._table.get(fingerprint), value][-_MOST_CANDIDATES:])
+            self._table.set(fingerprint, [*self._table.get(fingerprint), value][-_MAX_CANDIDATES:])
 
     @property
     def size(self) -> int:
+        """An estimate of the bytes that the index takes, in memory and on disk."""
         return self._on_disk + (self._index.size if self._index else 0)
 
-    def _note(self, fingerprint: str) -> None:
+    def _index_bits(self, fingerprint: str) -> None:
         if self._index:
             self._index.add(int(fingerprint, 16))
 
 
 class ByFingerprint:
-    """It takes the signature at its word, whatever the pages' offers."""
+    """Takes pages with matching fingerprints for duplicates, even if their offers differ."""
 
     def __init__(self, tables: Tables, distance: int, reason: str) -> None:
         self._known, self._reason = FingerprintIndex(tables("fingerprints"), distance), reason
 
     def original_of(self, page: PageFeatures) -> Original | None:
-        """A page that has none is remembered."""
+        """Return the earlier page that this one repeats. If there is none, remember this one."""
         for url, key in self._known.find(page.fingerprint):
             return Original(url, key, self._reason)
         self._known.add(page.fingerprint, (page.url, page.key))
@@ -73,11 +75,16 @@ class ByFingerprint:
 
 
 class Cascade:
-    """Exact content first. Then equal offers, or else nearly equal own text; each is confirmed."""
+    """Tries exact content, then soft 404s, then near-duplicates.
+
+    Candidates for a near-duplicate have equal offers, or nearly equal text apart from the template.
+    Each is verified block by block. All soft 404s repeat the shop's first one.
+    """
 
     def __init__(self, tables: Tables, distance: int) -> None:
         self._contents = FingerprintIndex(tables("contents"), 0)
-        # Both lead to the keys of pages to compare: digests of offers or long blocks; SimHashes.
+        # These two give the keys of candidates: the first by a digest of the offers or of a long
+        # block, the second by SimHash.
         self._digests = FingerprintIndex(tables("digests"), 0)
         self._simhashes = FingerprintIndex(tables("simhashes"), distance)
         self._pages, self._pages_size = tables("kept"), 0
@@ -86,12 +93,12 @@ class Cascade:
         self._seen = self._priced = 0
 
     def original_of(self, page: PageFeatures) -> Original | None:
-        """A page that has none is remembered."""
+        """Return the earlier page that this one repeats. If there is none, remember this one."""
         content = _digest(page.fingerprint, *page.offers)
         for url, key in self._contents.find(content):
             return Original(url, key, "same content")
         if page.offers or not is_soft_404(page):
-            original = self._like_a_kept_page(page)
+            original = self._near_duplicate_of(page)
         elif self._first_soft_404.add("", (page.url, page.key, "soft 404")):
             original = None
         else:
@@ -105,16 +112,18 @@ class Cascade:
         parts = (self._contents, self._digests, self._simhashes, self._template)
         return sum(part.size for part in parts) + self._pages_size
 
-    def _like_a_kept_page(self, page: PageFeatures) -> Original | None:
-        if len(page.blocks) > _MOST_BLOCKS or not (page.blocks or page.offers):
-            return None  # A vast list; or scripts build it, so that its text says nothing.
+    def _near_duplicate_of(self, page: PageFeatures) -> Original | None:
+        """Return the first candidate that is confirmed. If none is, keep this page as one."""
+        if len(page.blocks) > _MAX_BLOCKS or not (page.blocks or page.offers):
+            # The page is a vast list, or is built by scripts, so that its text says nothing.
+            return None
         self._seen += 1
         self._priced += bool(page.offers) or any(block.has_price for block in page.blocks)
         name = " | ".join(page.headings) or page.title
-        digests, fingerprint = self._signs_of(page, name)
+        digests, fingerprint = self._lookup_keys(page, name)
         keys = [key for digest in digests for key in self._digests.find(digest)]
         keys += self._simhashes.find(fingerprint) if fingerprint else ()
-        for key in list(dict.fromkeys(keys))[: 2 * _MOST_CANDIDATES]:
+        for key in list(dict.fromkeys(keys))[: 2 * _MAX_CANDIDATES]:
             url, its_name, offers, rows = self._pages.get(key)
             if offers == list(page.offers) and self._confirms(page, name == its_name, key, rows):
                 return Original(url, key, "same offers" if offers else "same text")
@@ -127,21 +136,23 @@ class Cascade:
         self._pages_size += sum(len(block.text) for block in page.blocks)
         return None
 
-    def _signs_of(self, page: PageFeatures, name: str) -> tuple[list[str], str | None]:
+    def _lookup_keys(self, page: PageFeatures, name: str) -> tuple[list[str], str | None]:
+        """Return the digests, and the SimHash if any, under which the page is sought and kept."""
         if page.offers:
             return [_digest(*page.offers)], None
         own = [block.text for block in own_blocks(page.blocks, self._template)]
-        # The template grows, and SimHashes drift with it. A page's longest blocks do not.
+        # SimHashes drift as the template grows, but a page's longest blocks stay the same.
         longest = sorted(dict.fromkeys(own), key=len)[-_LONGEST_BLOCKS:]
         return [_digest(name, text) for text in longest], simhash(" ".join(own))
 
-    def _confirms(self, page: PageFeatures, has_its_name: bool, key: str, rows: list[Any]) -> bool:
+    def _confirms(self, page: PageFeatures, has_same_name: bool, key: str, rows: list[Any]) -> bool:
+        """Return whether the page repeats the candidate that has this key and these blocks."""
         theirs = [Block(*row) for row in rows]
         if page.offers:
             return same_product(page.blocks, theirs, self._template, has_codes=page.has_codes)
         in_a_shop = self._priced > _SHARE_PRICED_IN_A_SHOP * self._seen
-        may_be_it = has_its_name and on_one_page(key, page.key)
-        return may_be_it and same_text(page.blocks, theirs, self._template, in_a_shop=in_a_shop)
+        may_match = has_same_name and same_page_number(key, page.key)
+        return may_match and same_text(page.blocks, theirs, self._template, in_a_shop=in_a_shop)
 
 
 def _digest(*texts: str) -> str:

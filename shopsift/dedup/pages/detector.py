@@ -1,4 +1,4 @@
-"""One shop's pages through one signature, with the figures by which signatures are compared."""
+"""Duplicate detection for one shop's pages, with the figures by which signatures are compared."""
 
 import time
 from collections import Counter
@@ -14,11 +14,13 @@ FIGURES = ("pages", "duplicates", "products_lost", "bytes_saved", "index_bytes",
 
 
 class Detection(NamedTuple):
+    """The page that a page repeats, if any, and what the page adds to each of `FIGURES`."""
+
     original: Original | None
-    # What the page adds to each of `FIGURES`.
     figures: Counter[str]
 
     def marking(self, fingerprints: Fingerprints) -> Fingerprints:
+        """Return the page's fingerprints with `duplicate_of` and `duplicate_reason` filled in."""
         if self.original is None:
             return fingerprints
         return fingerprints._replace(
@@ -33,15 +35,20 @@ class DuplicateDetector:
             self._finder = Cascade(tables, signature.distance)
         else:
             self._finder = ByFingerprint(tables, signature.distance, signature.name)
-        # An offer's digest -> whether a page that is no duplicate has shown it.
+        # This maps an offer's digest to whether any page that is not a duplicate has shown it.
         self._offers = tables("shown_offers")
 
     def detect(self, page: PageFeatures) -> Detection:
+        """Compare a page with those before it, and remember it for those after it.
+
+        An offer counts in `products_lost` while only duplicates have shown it. So a page's figure
+        is negative if it brings such an offer back.
+        """
         started, size = time.process_time(), self._finder.size
         original = self._finder.original_of(page)
         seconds = page.seconds + time.process_time() - started
         if original and original.key == page.key:
-            original = None  # It was fetched twice.
+            original = None  # A page that is fetched twice is not its own duplicate.
         figures = Counter(pages=1, cpu_microseconds=round(seconds * 1e6))
         figures["index_bytes"] = self._finder.size - size
         if original:

@@ -1,4 +1,4 @@
-"""What is kept of a page for telling whether it repeats another."""
+"""What duplicate detection needs to know about a page."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,36 +6,39 @@ from typing import NamedTuple
 
 
 class Block(NamedTuple):
-    """A paragraph, a cell or the like, without its clocks and counters."""
+    """The text of a paragraph, a table cell or the like, without clocks and view counters."""
 
     text: str
-    # Whether it is mostly a link's text; states a price; and is a link or a price of a pair.
+    # This is true if most of the text is in links.
     is_link: bool
     has_price: bool
+    # A tile is a link with a price in it or right after it, as another product's is.
     in_tile: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class PageFeatures:
+    """A page as one signature sees it. `key` is its canonical key, and `size` is in bytes."""
+
     url: str
     key: str
     size: int
     fingerprint: str
-    # CPU seconds that the fingerprint took.
+    # This is the CPU time that computing the fingerprint took.
     seconds: float
-    # A digest of each offer, and whether they all have an SKU or a GTIN.
+    # There is a digest for each offer. `has_codes` is true if they all have an SKU or a GTIN.
     offers: Sequence[str]
     has_codes: bool
     title: str
     headings: Sequence[str]
-    # Those of its main part. Only `auto` reads them.
+    # These are the blocks of the page's main part. Only the signature `auto` reads them.
     blocks: Sequence[Block]
 
 
 class Original(NamedTuple):
-    """The page that another repeats."""
+    """The earlier page that a duplicate repeats."""
 
     url: str
     key: str
-    # How that is known.
+    # This says how that is known, such as "same offers". It is stored as `duplicate_reason`.
     reason: str

@@ -1,7 +1,8 @@
-"""A record as a Bloom filter of its q-grams, under keyed hashes (Schnell, Bachteler and Reiher).
+"""Encoding a record as a Bloom filter of its q-grams, under keyed hash functions.
 
-Two parties may run different versions, so nothing here may change the bits without a new version
-of the file format.
+It follows Schnell, Bachteler and Reiher, "Privacy-preserving record linkage using Bloom filters",
+2009. Two parties may run different versions of shopsift, so nothing here may change the bits
+without a new version of the file format.
 """
 
 import hashlib
@@ -22,18 +23,18 @@ HARDENINGS = ("none", "balance", "fold")
 _WORD = re.compile(r"[^\W\d_]+|\d+(?:\.\d+)*")
 _DECIMAL_COMMA = re.compile(r"(?<=\d),(?=\d)")
 _LONG_NUMBER = re.compile(r"\d{5,}")
-_MARKS = re.compile("[\u0300-\u036f]")
-# Hashes, for each thousand bits.
-_FOR_A_GRAM, _MOST, _FOR_A_TEXT, _HARDENED = 30, 1650, 700, 250
-# Grams.
-_LONG = 100
-# Every guess at a secret costs this much.
-_STRETCHING = 200_000
+_DIACRITICS = re.compile("[\u0300-\u036f]")
+# These are numbers of hashes for each thousand bits of the filter. See `Encoder._hash_count`.
+_HASHES_PER_GRAM, _MAX_HASHES, _LONG_TEXT_HASHES, _HARDENED_HASHES = 30, 1650, 700, 250
+# A record with more q-grams than this is a long text.
+_LONG_TEXT_GRAMS = 100
+# Key stretching makes every guess at the secret this costly.
+_PBKDF2_ITERATIONS = 200_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """What both parties must choose alike. `fields` are labels, in order."""
+    """The settings that both parties must choose alike. `fields` are labels, in order."""
 
     fields: tuple[str, ...]
     bits: int = 1000
@@ -60,20 +61,23 @@ class Settings:
 
 
 def grams_of(text: str, q: int) -> set[str]:
-    """Of each word and number, so their order, case, diacritics and punctuation do not count."""
-    text = _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    """Return the q-grams of each word and number in a text.
+
+    Word order, case, diacritics and punctuation do not count.
+    """
+    text = _DIACRITICS.sub("", unicodedata.normalize("NFKD", text).casefold())
     text = _DECIMAL_COMMA.sub(".", text)
     ends = " " * (q > 1)
     words = [f"{ends}{word}{ends}" for word in _WORD.findall(text)]
     grams = {word[at : at + q] for word in words for at in range(max(len(word) - q, 0) + 1)}
-    # Two barcodes may have the same q-grams, and must not be wholly alike.
+    # Two barcodes may have the same q-grams, so a long number is also added whole.
     return grams | {f"#{number}" for number in _LONG_NUMBER.findall(text)}
 
 
 class Encoder:
     def __init__(self, settings: Settings, secret: bytes) -> None:
         self.settings = settings
-        self._key = hashlib.pbkdf2_hmac("sha256", secret, b"shopsift link 1", _STRETCHING)
+        self._key = hashlib.pbkdf2_hmac("sha256", secret, b"shopsift link 1", _PBKDF2_ITERATIONS)
         self._rank = lru_cache(100_000)(self._rank_of)
         self._mask = lru_cache(200_000)(self._mask_of)
         ranks = self._stream("shuffle", 8 * settings.stored_bits)
@@ -81,20 +85,22 @@ class Encoder:
 
     @property
     def secret_check(self) -> str:
-        """The same for the same secret."""
+        """A short digest by which two parties can tell that they used the same secret."""
         return hmac.new(self._key, b"check", "sha256").hexdigest()[:16]
 
     def encode(self, cells: Sequence[str]) -> bytes | None:
-        """A cell for each field. None if they have no letter or digit."""
+        """Return a record's filter, given one cell for each field, or None if it has no words."""
         fields = zip(self.settings.fields, cells, strict=True)
-        each_fields = [
-            [f"{label} {it}" for it in grams_of(cell, self.settings.q)] for label, cell in fields
+        grams_by_field = [
+            [f"{label} {gram}" for gram in grams_of(cell, self.settings.q)]
+            for label, cell in fields
         ]
-        if not (filled := list(filter(None, each_fields))):
+        if not (filled := list(filter(None, grams_by_field))):
             return None
-        # By the root of its length, so that an address does not drown a name.
+        # A field's share of the hashes follows the square root of its length, so that a street
+        # address does not outweigh a name.
         weights = [isqrt(100 * len(grams)) for grams in filled]
-        hashes, bits = self._hashes(sum(map(len, filled))), 0
+        hashes, bits = self._hash_count(sum(map(len, filled))), 0
         for grams, weight in zip(filled, weights, strict=True):
             # The hashes that do not divide evenly go to the same grams in every record.
             each, spare = divmod(hashes * weight // sum(weights), len(grams))
@@ -102,31 +108,44 @@ class Encoder:
                 bits |= self._mask(gram, each + (at < spare))
         return self._hardened(bits)
 
-    def _hashes(self, grams: int) -> int:
-        """For all of a record's grams. The fuller its filter, the more typos a threshold forgives.
+    def _hash_count(self, grams: int) -> int:
+        """Return the number of hashes to share among all the q-grams of a record.
 
-        So a few words must agree closely, and a name with an address need not. Long texts share
-        many grams by chance, and get fewer hashes again. Hardened bits are alike by their zeros
-        too, so there every record gets as many.
+        The fuller a filter is, the more typos a threshold forgives. So a few words must agree
+        closely, and a name with an address need not. Long texts share many q-grams by chance, and
+        get fewer hashes again. Hardened filters are similar by their zeros too, so with hardening
+        every record gets the same number.
         """
         if self.settings.harden == "none":
-            hashes = min(_FOR_A_GRAM * grams, _MOST, max(_MOST * _LONG // grams, _FOR_A_TEXT))
+            hashes = min(
+                _HASHES_PER_GRAM * grams,
+                _MAX_HASHES,
+                max(_MAX_HASHES * _LONG_TEXT_GRAMS // grams, _LONG_TEXT_HASHES),
+            )
         else:
-            hashes = _HARDENED
+            hashes = _HARDENED_HASHES
         return hashes * self.settings.bits // 1000
 
     def _rank_of(self, gram: str) -> bytes:
         return self._stream(f"rank {gram}", 16)
 
     def _mask_of(self, gram: str, hashes: int) -> int:
-        """Each hash is independent: the usual double hashing shows which bits go together."""
+        """Return the bits that a q-gram sets.
+
+        Each hash is independent, because the usual double hashing shows which bits go together.
+        """
         places = np.frombuffer(self._stream(f"bits {gram}", 4 * hashes), ">u4") % self.settings.bits
         return sum(1 << place for place in set(places.tolist()))
 
     def _stream(self, purpose: str, size: int) -> bytes:
+        """Return `size` pseudo-random bytes that depend on the secret and on `purpose`."""
         return hashlib.shake_256(self._key + purpose.encode(errors="replace")).digest(size)
 
     def _hardened(self, bits: int) -> bytes:
+        """Pack a filter, after XOR-folding its halves or balancing it, if the settings say so.
+
+        Balancing appends the filter's complement, and shuffles all the bits.
+        """
         size, harden = self.settings.bits, self.settings.harden
         if harden == "fold":
             bits = bits >> size // 2 ^ bits & (1 << size // 2) - 1

@@ -1,4 +1,4 @@
-"""From the pairs that a join found to links, in one order whichever engine found them."""
+"""Turning the pairs that a join found into links, in one order whichever engine found them."""
 
 from collections.abc import Iterable, Sequence
 from statistics import NormalDist
@@ -10,11 +10,11 @@ import numpy.typing as npt
 from shopsift.dedup.pprl.p4join import Found, Vectors, lengths_of
 from shopsift.errors import InputError
 
-_FEW, _SAMPLE = 100, 5000
+_MIN_RECORDS, _SAMPLE = 100, 5000
 
 
 class Links(NamedTuple):
-    """Row numbers, the most similar first, and then in the order of the rows."""
+    """Pairs of row numbers, sorted by falling similarity and then by row."""
 
     left: npt.NDArray[np.int32]
     right: npt.NDArray[np.int32]
@@ -27,19 +27,23 @@ class TooManyPairsError(InputError):
 
 
 def chance_level(left: Vectors, right: Vectors | None) -> float:
-    """How alike the closest two unrelated records may be, going by random pairs. 0 for a few."""
+    """Estimate from random pairs how similar the closest two unrelated records will be.
+
+    Returns 0 if a list is too short to tell. Without `right`, `left` is compared with itself.
+    """
     right = left if right is None else right
-    if min(len(left), len(right)) < _FEW:
+    if min(len(left), len(right)) < _MIN_RECORDS:
         return 0
-    chance = np.random.default_rng(0)
-    one, other = (side[chance.integers(len(side), size=_SAMPLE)] for side in (left, right))
+    generator = np.random.default_rng(0)
+    one, other = (side[generator.integers(len(side), size=_SAMPLE)] for side in (left, right))
     similarity = lengths_of(one & other) / np.maximum(lengths_of(one | other), 1)
-    # Quantiles, which the few true pairs in the sample do not move.
+    # A normal distribution is fitted by quantiles, which the sample's few true pairs do not move.
     middle, high = np.quantile(similarity, [0.5, NormalDist().cdf(2)])
     return float(middle - (high - middle) / 2 * NormalDist().inv_cdf(1 / len(left) / len(right)))
 
 
 def gathered(pieces: Iterable[Found], most: int) -> Found:
+    """Concatenate a join's pieces. Raises `TooManyPairsError` once there are over `most` pairs."""
     kept, count = [np.empty((0, 3), np.int32)], 0
     for piece in pieces:
         kept.append(piece)
@@ -49,6 +53,7 @@ def gathered(pieces: Iterable[Found], most: int) -> Found:
 
 
 def links_of(found: Found, left: Vectors, right: Vectors | None) -> Links:
+    """Return the pairs as links with their Tanimoto similarity."""
     a, b, overlaps = found.T
     if right is None:
         a, b, right = np.minimum(a, b), np.maximum(a, b), left
@@ -58,7 +63,11 @@ def links_of(found: Found, left: Vectors, right: Vectors | None) -> Links:
 
 
 def one_to_one(links: Links, left_ids: Sequence[str], right_ids: Sequence[str] | None) -> Links:
-    """Each link whose two ids no better link has taken. Within one list, an id is in one link."""
+    """Keep each link whose two ids no better link has taken.
+
+    Without `right_ids`, both sides are one list, and an id that is taken on one side is taken on
+    both.
+    """
     lefts = set[str]()
     rights, right_ids = (lefts, left_ids) if right_ids is None else (set(), right_ids)
     kept = []

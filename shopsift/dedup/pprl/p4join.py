@@ -1,8 +1,10 @@
-"""All pairs of bit vectors whose Tanimoto similarity reaches a threshold.
+"""Finding all pairs of bit vectors whose Tanimoto (Jaccard) similarity reaches a threshold.
 
-P4Join, by Sehili, Kolb, Borgs, Schnell and Rahm (2015): bits are ordered by frequency and vectors
-by length, and filters spare pairs the full count. We add one: the position filter's bound, taken
-after a fixed number of words, which a CPU works out for many pairs at once. All are exact.
+It follows P4Join, by Sehili, Kolb, Borgs, Schnell and Rahm (2015). A vector's *length* is its
+number of set bits. Bits are ordered by frequency and vectors by length, and filters rule pairs out
+before their overlap is counted in full. We add one filter, the early exit: the position filter's
+bound, taken after a fixed number of 64-bit words (the *head*), which a CPU works out for many pairs
+at once. No filter loses a pair.
 """
 
 from collections import deque
@@ -15,19 +17,19 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 import numpy.typing as npt
 
-# A row of bytes for each vector, its lowest bit first.
+# There is a row of bytes for each vector, with its lowest bit first.
 Vectors: TypeAlias = npt.NDArray[np.uint8]
-# A row for each pair: two row numbers, and how many bits they share.
+# There is a row for each pair: two row numbers, and the number of bits that the vectors share.
 Found: TypeAlias = npt.NDArray[np.int32]
 _Array: TypeAlias = npt.NDArray[Any]
 
 _LEFT_ROWS, _RIGHT_ROWS, _CHUNK, _SAMPLE = 512, 4096, 8192, 64
-# A full count costs about as much as the bound spends on this many words.
+# Counting an overlap in full costs about as much as the early exit spends on this many words.
 _FULL_COUNT = 100
 
 
 class BloomFilters(NamedTuple):
-    """Those that are on are those that pay: see the benchmarks."""
+    """Which of the join's filters to use. The defaults are those that pay in the benchmarks."""
 
     length: bool = True
     prefix: bool = False
@@ -36,32 +38,35 @@ class BloomFilters(NamedTuple):
 
 
 class Plan(NamedTuple):
-    # The threshold, as a fraction.
-    over: int
-    under: int
+    """The threshold as a fraction, and the filters, in a form that numba can take."""
+
+    numerator: int
+    denominator: int
     length: bool
     prefix: bool
     position: bool
-    # The words after which the count may be left. An even number.
+    # This is the number of words after which the early exit is tried. It is even.
     head: int
 
 
 class Prepared(NamedTuple):
-    """Vectors in order of length, with their rarest bits first."""
+    """Vectors in order of length, with their rarest bits first. `rows` has their input rows."""
 
     rows: _Array
     words: _Array
     lengths: _Array
-    # The place of the last bit of each one's prefix.
+    # This is the position of the last bit of each vector's prefix.
     prefix_ends: _Array
-    # The first words, word by word, and the count of the bits after them.
+    # `heads` has the head words, transposed, and `rests` counts each vector's bits after them.
     heads: _Array
     rests: _Array
-    # Each one's part of the overlap that a pair needs, rounded down.
+    # A pair's overlap must be at least the sum of its two vectors' `needs`.
     needs: _Array
 
 
 class Tile(NamedTuple):
+    """A range of left rows against one of right rows. `is_within` marks a self-join."""
+
     left_start: int
     left_end: int
     right_start: int
@@ -70,6 +75,7 @@ class Tile(NamedTuple):
 
 
 def has_kernel() -> bool:
+    """Return whether numba is installed, without which the join uses no filter within a tile."""
     return find_spec("numba") is not None
 
 
@@ -78,7 +84,7 @@ def lengths_of(vectors: Vectors) -> _Array:
 
 
 def can_meet(ours: _Array, theirs: _Array, threshold: Fraction) -> bool:
-    """The length filter, for two runs of lengths in order."""
+    """Return whether the length filter passes any pair from two sorted arrays of lengths."""
     (low, high), (other_low, other_high) = (map(int, each[[0, -1]]) for each in (ours, theirs))
     return threshold * low <= other_high and threshold * other_low <= high
 
@@ -91,9 +97,10 @@ def join(
     threads: int = 1,
     filters: BloomFilters = BloomFilters(),  # noqa: B008
 ) -> Iterator[Found]:
-    """The pairs, in pieces and in no order. Without `right`, those within `left`, each once.
+    """Yield the similar pairs, in pieces and in no order.
 
-    The threshold is above 0. A vector without bits is like none.
+    Without `right`, yield each pair within `left` once. The threshold must be above 0. A vector
+    with no bit set is similar to nothing.
     """
     sides = [left] if right is None else [left, right]
     if not all(map(len, sides)):
@@ -115,7 +122,7 @@ def join(
 
     tiles = _tiles(ours.lengths, theirs.lengths, threshold * filters.length, right is None)
     with ThreadPoolExecutor(threads) as pool:
-        # Only a few are under way, so that a reader who has had enough can stop them.
+        # Only a few tiles are submitted ahead, so that a caller who stops reading stops the work.
         waiting = deque(pool.submit(pairs_in, t) for _, t in zip(range(4 * threads), tiles))  # noqa: B905
         while waiting:
             if tile := next(tiles, None):
@@ -138,26 +145,26 @@ def _unpacked(vectors: Vectors) -> Iterator[_Array]:
 
 
 def _bit_counts(vectors: Vectors) -> _Array:
-    """In an even sample. Any order of the bits gives the same pairs."""
+    """Count how often each bit is set in a sample. Any order of the bits gives the same pairs."""
     return np.asarray(next(_unpacked(vectors[:: -(-len(vectors) // _CHUNK)])).sum(0, np.int64))
 
 
 def _ordered(vectors: Vectors, order: _Array, threshold: Fraction) -> Prepared:
     lengths = lengths_of(vectors)
     rows = np.argsort(lengths, kind="stable")
-    lengths, (over, under) = lengths[rows], threshold.as_integer_ratio()
+    lengths, (numerator, denominator) = lengths[rows], threshold.as_integer_ratio()
     words = np.zeros((len(rows), -(-vectors.shape[1] // 16) * 2), "<u8")
     for number, bits in enumerate(_unpacked(vectors[rows])):
         chunk = words[number * _CHUNK :][:_CHUNK].view(np.uint8)
         chunk[:, : vectors.shape[1]] = np.packbits(bits.take(order, 1), 1, bitorder="little")
-    # As in the paper: one more than a match can lack, rounded up.
-    prefixes = np.minimum(-(-lengths * (under - over) // under) + 1, lengths)
-    needs = lengths * over // (over + under)
+    # As in the paper, a prefix has one bit more than a match can lack, rounded up.
+    prefixes = np.minimum(-(-lengths * (denominator - numerator) // denominator) + 1, lengths)
+    needs = lengths * numerator // (numerator + denominator)
     return Prepared(rows, words, lengths, _places(words, prefixes), words[:0], lengths, needs)
 
 
 def _places(words: _Array, ranks: _Array) -> _Array:
-    """Where each row has its bit of that rank, counted from 1."""
+    """Return for each row the position of its n-th set bit, where `ranks` gives n from 1."""
     so_far = np.bitwise_count(words).cumsum(1, np.int16)
     rows, word = np.arange(len(words)), (so_far < ranks[:, None]).sum(1)
     left = (ranks - np.where(word, so_far[rows, word - 1], 0)).astype(np.uint8)
@@ -166,7 +173,7 @@ def _places(words: _Array, ranks: _Array) -> _Array:
 
 
 def _best_head(ours: Prepared, theirs: Prepared) -> int:
-    """The number of words that costs least on a sample: fewer leave more pairs to count in full."""
+    """Return the head that costs least on a sample. A shorter one leaves more pairs to count."""
     a, b = (
         np.linspace(0, len(it.rows) - 1, _SAMPLE + n, dtype=int)
         for n, it in enumerate((ours, theirs))
@@ -186,7 +193,7 @@ def _best_head(ours: Prepared, theirs: Prepared) -> int:
 def _with_head(side: Prepared, head: int, is_used: bool) -> Prepared:
     rests = np.bitwise_count(side.words[:, head:]).sum(1, np.int64)
     heads = np.ascontiguousarray(side.words[:, :head].T)
-    # With no head, the bound would be the length filter over again.
+    # With the early exit off, the bound must pass every pair, or it would act as a length filter.
     return side._replace(heads=heads, rests=rests, needs=side.needs * is_used)
 
 
@@ -200,13 +207,13 @@ def _tile_joiner() -> Callable[[Prepared, Prepared, Tile, Plan, Found], int]:
 
 
 def _count_all(left: Prepared, right: Prepared, tile: Tile, plan: Plan, found: Found) -> int:
-    """What the kernel does, without filters or numba."""
+    """Do what `p4join_kernel.join_tile` does, without filters or numba."""
     count = 0
     for a in range(tile.left_start, tile.left_end):
         rows = slice(max(tile.right_start, (a + 1) * tile.is_within), tile.right_end)
         overlaps = lengths_of(left.words[a] & right.words[rows])
-        needed = plan.over * (left.lengths[a] + right.lengths[rows])
-        (b,) = np.nonzero(overlaps * (plan.over + plan.under) >= np.maximum(needed, 1))
+        needed = plan.numerator * (left.lengths[a] + right.lengths[rows])
+        (b,) = np.nonzero(overlaps * (plan.numerator + plan.denominator) >= np.maximum(needed, 1))
         found[count : count + len(b)] = np.stack(
             [np.full_like(b, a), b + rows.start, overlaps[b]], 1
         )

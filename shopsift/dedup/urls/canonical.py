@@ -1,4 +1,4 @@
-"""Canonical keys: two addresses get one key only where no server would tell them apart.
+"""Canonical keys: two URLs get one key only where no server would tell them apart.
 
 w3lib normalises the host and the path. The query is done here, because w3lib sorts repeated
 parameters by value, and `?id=1&id=2` is not `?id=2&id=1` to a server that takes the last one.
@@ -10,7 +10,7 @@ from urllib.parse import SplitResult, quote_plus, unquote_to_bytes, urlsplit, ur
 
 from w3lib.url import canonicalize_url
 
-from shopsift.dedup.urls.tracking_params import PATH_SESSION, is_noise
+from shopsift.dedup.urls.tracking_params import PATH_SESSION, is_tracking_or_session
 from shopsift.errors import AddressError
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -28,26 +28,26 @@ _PLAIN = re.compile(r"[\w.~-]*", re.ASCII)
 
 @lru_cache(maxsize=8192)
 def canonical_key(url: str) -> str:
-    """The key of an http or https address. It is for comparing, and never for fetching.
+    """Return the key of an http or https URL. It is for comparing, and never for fetching.
 
     Raises a `ShopsiftError`, which is also a `ValueError`, for anything else.
     """
-    # Most addresses are their own key, and this tells it far faster than w3lib.
+    # Most URLs are their own key, and the pattern shows that far faster than w3lib does.
     return url if _ALREADY_A_KEY.fullmatch(url) else _normalised(url)
 
 
 def _normalised(url: str) -> str:
     try:
-        place, _, query = url.strip().partition("#")[0].partition("?")
-        query = _query(query.translate(_IGNORED))
-        return f"{_place(place)}{'?' * bool(query)}{query}"
+        before_query, _, query = url.strip().partition("#")[0].partition("?")
+        query = _normalised_query(query.translate(_IGNORED))
+        return f"{_without_query(before_query)}{'?' * bool(query)}{query}"
     except ValueError as error:
         raise AddressError(f"{url[:200]!r} is not a web address: {error}") from error
 
 
 @lru_cache(maxsize=1024)
-def _place(url: str) -> str:
-    """Of an address without its query. Filters and cart links share a few of these."""
+def _without_query(url: str) -> str:
+    """Normalise a URL that has no query. It is cached, as filters and cart links share a few."""
     given = urlsplit(url)
     if given.scheme not in _DEFAULT_PORTS:
         raise ValueError("it must start with http:// or https://")
@@ -58,20 +58,24 @@ def _place(url: str) -> str:
 
 
 def origin_of(key: str) -> str:
-    """The scheme, host and port of a canonical key."""
+    """Return the scheme, host and port of a canonical key."""
     return key[: key.index("/", len("https://"))]
 
 
 @lru_cache(maxsize=1024)
 def shop_of(key: str) -> str:
-    """The shop of a canonical key: its host without `www.`, with its port unless the default."""
+    """Return a canonical key's shop: its host without `www.`, and its port unless the default."""
     return origin_of(key).partition("://")[2].rpartition("@")[2].removeprefix("www.")
 
 
 def without_noise(url: str) -> str:
-    """The address as the shop wrote it, less tracking and session parameters: one to show."""
+    """Return a URL to show: as the shop wrote it, but without tracking and session parameters."""
     parts = urlsplit(url)
-    kept = [each for each in parts.query.split("&") if not is_noise(*each.partition("=")[::2])]
+    kept = [
+        each
+        for each in parts.query.split("&")
+        if not is_tracking_or_session(*each.partition("=")[::2])
+    ]
     path = PATH_SESSION.sub("", parts.path)
     return urlunsplit(parts._replace(path=path, query="&".join(kept)))
 
@@ -85,12 +89,12 @@ def _host(parts: SplitResult) -> str:
     return host if parts.port in (None, _DEFAULT_PORTS[parts.scheme]) else f"{host}:{parts.port}"
 
 
-def _query(query: str) -> str:
+def _normalised_query(query: str) -> str:
     parameters = []
     for parameter in filter(None, query.split("&")):
         name, equals, value = parameter.partition("=")
         name, value = _requote(name), _requote(value)
-        if not is_noise(name, value):
+        if not is_tracking_or_session(name, value):
             parameters.append((name, equals + value))
     # The sort is stable, so repeated parameters keep their order.
     parameters.sort(key=lambda parameter: parameter[0])
@@ -100,5 +104,5 @@ def _query(query: str) -> str:
 def _requote(text: str) -> str:
     if _PLAIN.fullmatch(text):
         return text
-    # Bytes, because the escapes of an old shop are not UTF-8.
+    # The escapes are decoded to bytes, because those of an old shop are not UTF-8.
     return quote_plus(unquote_to_bytes(text.replace("+", " ")))

@@ -1,6 +1,7 @@
-"""Addresses that a crawler should not ask for: a customer's actions, and files that are no pages.
+"""URLs that a crawler should not request: a customer's actions, and files that are not pages.
 
-A shop may sell a cart or a basket, so such a word counts only where shops put the real thing.
+A shop may sell a cart or a basket, so such a word counts only at the places in a URL where shops
+put their shopping cart.
 """
 
 import re
@@ -59,7 +60,7 @@ _FILE = re.compile(
 
 @lru_cache(maxsize=4096)
 def is_action(key: str) -> bool:
-    """Whether the address is a cart, a login, a wish list, or something done to one."""
+    """Return whether a key names a cart, a login or a wish list, or an action on one of them."""
     _, path, parameters = url_parts(key)
     return any(_ACTION_PARAMETER.match(unquote(each)) for each in parameters) or bool(
         _ACTION_PATH.search(unquote(path))
@@ -67,5 +68,5 @@ def is_action(key: str) -> bool:
 
 
 def is_file(key: str) -> bool:
-    """Whether the address names a picture, a document or the like."""
+    """Return whether a key names a picture, a document or another file that is not a page."""
     return bool(_FILE.search(url_parts(key).path))

@@ -1,10 +1,7 @@
-"""One site's guide through a crawl: what to fetch first, what to skip, what to take up again.
+"""The crawl policy of one site: which links to fetch first, which to skip, and which to requeue.
 
-It is shown each `LinkSummary` at its turn, and each fetched page as a `PageSummary`.
-`dust` learns URL rules from
-the looks, and skips a link whose *stand-in*, a page that the rules make equal, has been fetched.
-`harvest` follows which pages are *fruitful*; `trails` tells which *traps* a link is in; and `traps`
-gives up those that are *barren*. What one night leaves for the next is its `LearnedRules`.
+A crawler asks `CrawlPolicy` about each link when its turn comes, and shows it each fetched page.
+The policy passes these on to the URL rules (`dust`) and to the detection of traps (`traps`).
 """
 
 from collections import Counter
@@ -15,53 +12,68 @@ from typing import NamedTuple
 
 from shopsift.dedup.kv_protocol import Tables
 from shopsift.dedup.urls.dust.learner import DustLearner
-from shopsift.dedup.urls.dust.representatives import Fetched
+from shopsift.dedup.urls.dust.representatives import FetchedPage
 from shopsift.dedup.urls.dust.rule import UrlRule
 from shopsift.dedup.urls.summaries import LinkSummary, PageSummary
 from shopsift.dedup.urls.traps.detector import LearnedTrap, TrapDetector
 from shopsift.dedup.urls.traps.priority import PatternYield
 
+# These are the two reasons to skip a link. Journals store them, and users see them.
 REPEATS, BARREN = "by URL rules", "in barren patterns"
 
 
 class Skip(NamedTuple):
+    """Why a link is not fetched."""
+
     reason: str
-    # The rules' ids and then the page that stands in, apart by spaces; or the trap's name.
+    # For URL rules, this has their ids and then the representative's key, separated by spaces. For
+    # a trap, it is the trap's name.
     cause: str
 
     @property
     def stand_in(self) -> str | None:
+        """The key of the fetched page that the link would repeat, if URL rules skipped it."""
         return self.cause.rpartition(" ")[2] if self.reason == REPEATS else None
 
     def culprits(self) -> list["Skip"]:
-        """One for each rule that it took, or for its pattern."""
+        """Return one `Skip` for each rule that was needed, or the one for the trap."""
         causes = self.cause.split(" ")[:-1] if self.reason == REPEATS else [self.cause]
         return [Skip(self.reason, cause) for cause in causes]
 
 
 @dataclass
 class LearnedRules:
-    """What is kept of a shop for the next night."""
+    """The URL rules and traps that a shop's crawl leaves for the next one."""
 
     rules: list[UrlRule] = field(default_factory=list)
-    # By the traps' names.
+    # The keys are the traps' names.
     traps: dict[str, LearnedTrap] = field(default_factory=dict)
 
 
 class CrawlPolicy:
+    """Ranks and skips the links of one site, and keeps what it learns in `tables`.
+
+    `learns` switches URL rules on, and `gives_up` the skipping of traps. `first_rank` and `rank`
+    are those of `PatternYield`.
+    """
+
     def __init__(self, tables: Tables, today: date, *, learns: bool, gives_up: bool) -> None:
-        self._learns, self._gives_up = learns, gives_up
-        self._doubts: set[str] = set()
-        self._shops = tables("shops")
-        self._dust = DustLearner(tables, today, lambda: self._doubts.add(REPEATS))
-        self._streaks = TrapDetector(tables, lambda: self._doubts.add(BARREN))
-        self._harvest = PatternYield(tables, self._page_at, self._streaks, today.toordinal())
-        self.first_rank, self.rank = self._harvest.first_rank, self._harvest.rank
+        self._learns_rules, self._gives_up_traps = learns, gives_up
+        self._invalidated: set[str] = set()
+        self._started_shops = tables("shops")
+        self._dust = DustLearner(tables, today, lambda: self._invalidated.add(REPEATS))
+        self._traps = TrapDetector(tables, lambda: self._invalidated.add(BARREN))
+        self._yields = PatternYield(tables, self._page_at, self._traps, today.toordinal())
+        self.first_rank, self.rank = self._yields.first_rank, self._yields.rank
 
     def remember(self, shop: str, learned_rules: LearnedRules) -> None:
-        """Start from an earlier night. Where a crawl goes on, only the user's choices are news."""
-        self._streaks.remember(shop, learned_rules.traps)
-        if self._shops.add(shop):
+        """Start from what earlier crawls learned.
+
+        A resumed crawl has newer evidence of its own, so it takes only the user's choices. As those
+        may have changed, all its skips are invalidated.
+        """
+        self._traps.remember(shop, learned_rules.traps)
+        if self._started_shops.add(shop):
             self._dust.remember(learned_rules.rules)
             return
         chosen = {rule.id: rule for rule in learned_rules.rules if rule.choice}
@@ -69,10 +81,13 @@ class CrawlPolicy:
         for rule in rules.values():
             rule.choice = chosen[rule.id].choice if rule.id in chosen else None
         self._dust.remember(rules.values())
-        self._doubts |= {REPEATS, BARREN}
+        self._invalidated |= {REPEATS, BARREN}
 
     def learned_rules(self, shop: str, skips: Counter[Skip]) -> LearnedRules:
-        """`skips` counts the links that were left unfetched, by `Skip.culprits`."""
+        """Return what to keep for the shop's next crawl.
+
+        `skips` counts the links that were left unfetched, for each single rule and each trap.
+        """
         rules = [
             replace(
                 rule,
@@ -83,45 +98,57 @@ class CrawlPolicy:
             if rule.shop == shop
         ]
         traps = {
-            trap.name: LearnedTrap(skips[Skip(BARREN, trap.name)] if is_barren else None, fruitful)
-            for trap, is_barren, fruitful in self._streaks.learned_rules(shop)
+            trap.name: LearnedTrap(
+                skips[Skip(BARREN, trap.name)] if is_given_up else None, fruitful
+            )
+            for trap, is_given_up, fruitful in self._traps.learned_traps(shop)
         }
         return LearnedRules(rules, traps)
 
     def reason_to_skip(self, link: LinkSummary) -> Skip | None:
-        """To be asked when a link's turn comes, so that it meets all that is known by then."""
-        if self._learns and (found := self._dust.reason_to_skip(link)):
-            self._harvest.resolved(link, found.page)
+        """Return why a link need not be fetched, or None to fetch it.
+
+        Ask when the link's turn comes, so that everything learned by then applies to it.
+        """
+        if self._learns_rules and (found := self._dust.reason_to_skip(link)):
+            self._yields.resolved(link, found.page)
             return Skip(REPEATS, " ".join([*(rule.id for rule, _ in found.rules), found.page.key]))
-        trap = self._gives_up and self._harvest.reason_to_skip(link)
+        trap = self._gives_up_traps and self._yields.reason_to_skip(link)
         return Skip(BARREN, trap.name) if trap else None
 
     def unseen_forms(self, key: str) -> set[str]:
-        """What the rules leave of a key that has no stand-in yet. Its twins have one of these."""
+        """Return a key's normal forms as a product page and as another, unless it is represented.
+
+        Keys that share one of these forms are expected to give the same page. The set is empty if
+        such a page has been fetched already.
+        """
         pages = self._dust.pages
-        return set() if pages.find(key) else {pages.form_of(key, kind) for kind in (True, False)}
+        return (
+            set() if pages.find(key) else {pages.normal_form(key, kind) for kind in (True, False)}
+        )
 
     def saw(self, link: LinkSummary, summary: PageSummary) -> None:
-        if self._learns:
+        """Learn from the page that a link gave."""
+        if self._learns_rules:
             self._dust.saw(link, summary)
         else:
-            self._dust.pages.add(Fetched.of(link, summary))
-        self._harvest.saw(link, summary)
+            self._dust.pages.add(FetchedPage.of(link, summary))
+        self._yields.saw(link, summary)
 
     def saw_finds(self, link: LinkSummary, item_digests: Iterable[str]) -> None:
-        """For a response that is no page, such as an API's: the page that led to it gains."""
-        self._harvest.saw_finds(link, item_digests)
+        """Learn from the items of a response that is no page, such as an API's."""
+        self._yields.saw_finds(link, item_digests)
 
     def saw_redirect(self, link: LinkSummary, target: str) -> None:
-        if self._learns:
+        if self._learns_rules:
             self._dust.saw_redirect(link, target)
-        self._harvest.redirected(link, target)
+        self._yields.redirected(link, target)
 
     def invalidated(self) -> set[str]:
-        """The reasons that have failed since the last call. What they skipped is to be queued."""
-        invalidated, self._doubts = self._doubts, set()
+        """Return the reasons that have failed since the last call. Requeue what they skipped."""
+        invalidated, self._invalidated = self._invalidated, set()
         return invalidated
 
-    def _page_at(self, key: str) -> Fetched | None:
+    def _page_at(self, key: str) -> FetchedPage | None:
         pages = self._dust.pages
         return pages.get(key) or ((found := pages.find(key)) and found.page)

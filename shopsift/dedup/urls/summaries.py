@@ -1,33 +1,39 @@
-"""What the URL algorithms know of a link and of a page."""
+"""What URL rules and trap detection need to know about a link and about a page."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 
 class LinkSummary(NamedTuple):
+    """A link, as the first page that had it showed it."""
+
     key: str
-    # The key of the page that first showed it, its words there, and the prices beside it, in cents.
+    # This is that page's key. It is None for a seed or a sitemap's link.
     source: str | None = None
+    # These are the anchor text, and the prices beside it in cents, separated by spaces.
     label: str = ""
     prices: str = ""
-    # Whether it gave an offer on an earlier night.
+    # This is true if the link gave an offer in an earlier crawl.
     is_old: bool = False
 
 
 class PageSummary(NamedTuple):
-    """A fetched page. Two with one digest are the same page."""
+    """A fetched page. Two pages with the same `digest` are taken to be duplicates."""
 
     is_product: bool
     digest: str
-    # Its product's name, or its title and headings; and the headings, failing those the title.
+    # A product page has the product's name in both of these. For another page, `name` is its title
+    # and headings, and `heading` is its headings, or its title if it has none.
     name: str
     heading: str = ""
-    # A digest of each thing that the crawl is after: its offers, or a spider's own items.
+    # There is one digest for each thing that the crawl collects: an offer, or a spider's own item.
     item_digests: Sequence[str] = ()
-    # The keys that its main part links to, unless it is a product's page.
+    # These are the keys that the page's main part links to. A product page has none.
     links: Sequence[str] = ()
+    # This is the key of the URL that the page declares to be its canonical one.
     canonical: str | None = None
-    # Its offers', in cents.
+    # These are the prices of the page's offers, in cents.
     prices: Sequence[str] = ()
-    # The parameters that nearly all its links have with one new value, like a session's token.
+    # These parameters look like session tokens: nearly all the page's links have them, with one
+    # value that its own URL lacks.
     carried: Sequence[str] = ()

@@ -1,7 +1,7 @@
-"""Tracking and session parameters.
+"""Tracking and session parameters, which canonical keys leave out.
 
-A name is listed only if one product owns it and no shop would choose it for something else.
-`ref`, `source`, `sid` and `id` select a product on some shop, so they stay.
+A name is listed only if it belongs to one piece of software, and no shop would choose it for
+something else. `ref`, `source`, `sid` and `id` select a product on some shops, so they stay.
 """
 
 import re
@@ -29,8 +29,8 @@ _TOKEN = re.compile(r"(?=.*\d)(?=.*[a-z])[a-z\d]{26,128}", re.IGNORECASE)
 PATH_SESSION = re.compile(r";jsessionid=[^/;]*", re.IGNORECASE)
 
 
-def is_noise(name: str, value: str) -> bool:
-    """Whether a query parameter cannot change what a page shows."""
+def is_tracking_or_session(name: str, value: str) -> bool:
+    """Return whether a query parameter is one of those that cannot change what a page shows."""
     if _TRACKING.fullmatch(name) or _SESSION.fullmatch(name):
         return True
     return bool(_MAYBE_SESSION.fullmatch(name) and _TOKEN.fullmatch(value))

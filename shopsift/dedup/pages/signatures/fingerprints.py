@@ -1,4 +1,4 @@
-"""A page's fingerprints, as hexadecimal text."""
+"""MD5 and SimHash (Charikar, 2002) fingerprints of a page, as hexadecimal text."""
 
 import hashlib
 import re
@@ -7,33 +7,32 @@ import warnings
 import numpy as np
 from xxhash import xxh3_64_digest
 
-# Its docstrings have bad escapes, of which Python warns on the first import.
+# The library's docstrings have invalid escapes, of which Python warns on the first import.
 with warnings.catch_warnings(action="ignore"):
     from simhash import Simhash
 
 _WORD = re.compile(r"\w+")
 _SHINGLE_WORDS = 3
-_FEW = 20
+_VECTORISE_ABOVE = 20
 
 
 def md5(body: bytes) -> str:
-    """Equal for pages that are the same to the byte."""
     return hashlib.md5(body, usedforsecurity=False).hexdigest()
 
 
 def shingles(text: str) -> set[str]:
-    """A text's runs of three words."""
+    """Return a text's runs of three words, in lower case. A shorter text is one shingle."""
     words = _WORD.findall(text.lower())
     runs = zip(*(words[start:] for start in range(_SHINGLE_WORDS)), strict=False)
     return set(map(" ".join, runs)) or {" ".join(words)}
 
 
 def simhash(text: str) -> str:
-    """64 bits, of which few differ between pages that share most of their shingles."""
-    # A set, because the library's weights overflow above 255.
+    """Return 64 bits, of which few differ between texts that share most of their shingles."""
+    # Shingles are not weighted by their counts, because the library's weights overflow above 255.
     features = shingles(text)
-    if len(features) > _FEW:
-        # What the library computes, without its loop in Python.
+    if len(features) > _VECTORISE_ABOVE:
+        # This gives the same bits as the library, without its loop in Python.
         digests = b"".join(map(xxh3_64_digest, map(str.encode, features)))
         ones = np.unpackbits(np.frombuffer(digests, np.uint8)).reshape(-1, 64).sum(0, np.int32)
         return np.packbits(2 * ones > len(features)).tobytes().hex()

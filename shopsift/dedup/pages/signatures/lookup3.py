@@ -3,11 +3,11 @@
 import struct
 
 _MASK = 0xFFFFFFFF
-_MIX_TURNS, _FINAL_TURNS = (4, 6, 8, 16, 19, 4), (14, 11, 25, 16, 4, 14, 24)
+_MIX_ROTATIONS, _FINAL_ROTATIONS = (4, 6, 8, 16, 19, 4), (14, 11, 25, 16, 4, 14, 24)
 
 
 def lookup3(data: bytes, seed: int = 0, second_seed: int = 0) -> int:
-    """64 bits. The low half is the primary hash, which is all that `hashlittle` gives."""
+    """Return 64 bits. The low half is the primary hash, which is all that `hashlittle` gives."""
     a = b = (0xDEADBEEF + len(data) + seed) & _MASK
     c = (a + second_seed) & _MASK
     if not data:
@@ -15,10 +15,10 @@ def lookup3(data: bytes, seed: int = 0, second_seed: int = 0) -> int:
     *blocks, last = struct.iter_unpack("<3I", data + bytes(-len(data) % 12))
     for x, y, z in blocks:
         a, b, c = (a + x) & _MASK, (b + y) & _MASK, (c + z) & _MASK
-        for turn in _MIX_TURNS:
+        for shift in _MIX_ROTATIONS:
             # Each step is the one before, with the three words' roles moved on by one.
-            a, b, c = b, (c + b) & _MASK, ((a - c) ^ (c << turn | c >> 32 - turn)) & _MASK
+            a, b, c = b, (c + b) & _MASK, ((a - c) ^ (c << shift | c >> 32 - shift)) & _MASK
     a, b, c = (a + last[0]) & _MASK, (b + last[1]) & _MASK, (c + last[2]) & _MASK
-    for turn in _FINAL_TURNS:
-        a, b, c = b, ((c ^ b) - (b << turn | b >> 32 - turn)) & _MASK, a
+    for shift in _FINAL_ROTATIONS:
+        a, b, c = b, ((c ^ b) - (b << shift | b >> 32 - shift)) & _MASK, a
     return int(a << 32 | b)

@@ -1,4 +1,4 @@
-"""The ways to call two pages the same. docs/duplicate-pages.md describes each."""
+"""The signatures that a user can choose from. docs/duplicate-pages.md describes each."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -17,7 +17,7 @@ DEFAULT_SIGNATURE, DEFAULT_DISTANCE = "auto", 3
 
 
 class Content(Protocol):
-    """What a signature is given. `url`, `body` and `text` are public."""
+    """The page that a signature is given. Only `url`, `body` and `text` are public."""
 
     url: str
     body: bytes
@@ -33,16 +33,17 @@ class Content(Protocol):
 
 
 class Signature(ABC):
-    """A page repeats an earlier page of its shop that has the same fingerprint.
+    """A way to detect duplicates: a page repeats an earlier one with the same fingerprint.
 
-    With a `distance`, fingerprints are 64 bits, and may differ in that many of them.
+    Only pages of one shop are compared. With a `distance`, fingerprints are 64 bits, and may differ
+    in that many of them.
     """
 
     distance: int = 0
 
     @abstractmethod
     def fingerprint(self, page: Content) -> str:
-        """In hexadecimal if there is a `distance`; otherwise any short text."""
+        """Return 64 bits in hexadecimal if there is a `distance`, and otherwise any short text."""
 
     @property
     def name(self) -> str:
@@ -73,7 +74,10 @@ class SimHash(Signature):
 
 
 class Auto(Signature):
-    """The fingerprint is only the first step of its funnel, and the distance is for a later one."""
+    """The default signature, which stands for all the steps of `cascade.Cascade`.
+
+    The fingerprint serves only the first step, and `distance` applies to a later step's SimHashes.
+    """
 
     def __init__(self, distance: int = DEFAULT_DISTANCE) -> None:
         self.distance = distance
@@ -93,26 +97,26 @@ NAMES = tuple(_BUILT_IN)
 
 
 def signature_named(name: str | type, distance: int = DEFAULT_DISTANCE) -> Signature:
-    """One of `NAMES`, or a user's class or its import path."""
+    """Return a signature by one of `NAMES`, or by a user's class or its import path."""
     if not 0 <= distance <= MAX_DISTANCE:
         raise InputError(f"the distance must be from 0 to {MAX_DISTANCE}, not {distance}")
-    if isinstance(name, str) and (kind := _BUILT_IN.get(name.strip().lower())):
-        return kind(distance)
+    if isinstance(name, str) and (factory := _BUILT_IN.get(name.strip().lower())):
+        return factory(distance)
     if isinstance(name, str) and "." not in name:
         choices = ", ".join(NAMES)
         raise InputError(f"there is no signature {name!r}: name {choices} or a module.Class")
     try:
         if isinstance(name, str):
             module, _, attribute = name.rpartition(".")
-            made = getattr(import_module(module), attribute)()
+            signature = getattr(import_module(module), attribute)()
         else:
-            made = name()
+            signature = name()
     except Exception as error:
         raise InputError(f"cannot load the signature {name}: {first_line(error)}") from error
-    if not isinstance(made, Signature):
+    if not isinstance(signature, Signature):
         raise InputError(f"{name} is no shopsift.Signature")
-    if type(made.distance) is not int or not 0 <= made.distance <= MAX_DISTANCE:
+    if type(signature.distance) is not int or not 0 <= signature.distance <= MAX_DISTANCE:
         raise InputError(f"the distance of {name} must be a whole number from 0 to {MAX_DISTANCE}")
-    if made.name in NAMES:
+    if signature.name in NAMES:
         raise InputError(f"{name} has the name of a built-in signature: rename the class")
-    return made
+    return signature

@@ -6,15 +6,17 @@ from collections import Counter
 from shopsift.dedup.pages.signatures.fingerprints import md5
 
 _SHORTEST_TOKEN = 3
-# Java judges one UTF-16 unit at a time, so nothing beyond the first plane is a letter.
+# Nutch's Java tests one UTF-16 unit at a time, so nothing beyond the first plane is a letter.
 _RUN = re.compile(r"[^\W_\U00010000-\U0010FFFF]+")
 
 
 def text_profile(text: str) -> str:
     counts = Counter(token for token in _tokens(text) if len(token) >= _SHORTEST_TOKEN)
     highest = max(counts.values(), default=0)
-    step = max((highest + 50) // 100, 2) if highest > 1 else 1
-    profile = sorted((-(n // step * step), token) for token, n in counts.items() if n >= step)
+    quantum = max((highest + 50) // 100, 2) if highest > 1 else 1
+    profile = sorted(
+        (-(n // quantum * quantum), token) for token, n in counts.items() if n >= quantum
+    )
     return md5("\n".join(f"{token} {-count}" for count, token in profile).encode())
 
 
@@ -24,7 +26,8 @@ def _tokens(text: str) -> list[str]:
         if run.isascii():
             tokens.append(run.lower())
         else:
-            # `\w` also takes ² and ½. And `str.lower` looks at neighbours, and may add a character.
+            # Unlike Java, `\w` also matches ² and ½, and `str.lower` depends on neighbouring
+            # letters and may add a character.
             units = (each.lower()[0] if each.isalpha() or each.isdecimal() else " " for each in run)
             tokens += "".join(units).split()
     return tokens

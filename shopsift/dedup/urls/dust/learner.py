@@ -1,10 +1,4 @@
-"""Learning, during a crawl, which different URLs give the same page.
-
-After DustBuster (Bar-Yossef, Keidar and Schonfeld, "Do not crawl in the DUST", 2009), which mines
-substitutions from a log and validates them by sampling. Here the pairs are pages that proved to be
-the same, a rule holds in a context, and sampling never ends. A link is skipped only once a page
-that stands in for it has been fetched, so no address is ever made up.
-"""
+"""Learning URL rules from the duplicate pages of a crawl, and withdrawing those that fail."""
 
 from collections.abc import Callable, Iterable
 from datetime import date
@@ -13,114 +7,154 @@ from shopsift.dedup.kv_protocol import Tables
 from shopsift.dedup.urls.canonical import shop_of
 from shopsift.dedup.urls.dust.edits import Action, Edit, edits_between
 from shopsift.dedup.urls.dust.representatives import (
-    Fetched,
+    FetchedPage,
     Representative,
     RepresentativeIndex,
-    on_one_page,
 )
-from shopsift.dedup.urls.dust.rule import UrlRule, reduced
-from shopsift.dedup.urls.dust.validation import RuleValidator, traits_of
-from shopsift.dedup.urls.patterns import section_of, url_parts
+from shopsift.dedup.urls.dust.rule import UrlRule, merges
+from shopsift.dedup.urls.dust.validation import RuleValidator, link_features
+from shopsift.dedup.urls.patterns import same_page_number, section_of, url_parts
 from shopsift.dedup.urls.summaries import LinkSummary, PageSummary
 from shopsift.records import as_row
 
-# Different pages that a rule needs; and that a shop's canonical links must be right about.
-LEAST_SUPPORT = 4
-_TWINS_KEPT = 3
-# Each trial reads all the pages.
-_MOST_TRIALS = 100
+# A rule needs the support of this many different pages. A shop's `rel=canonical` links must also
+# have been right this often before they count.
+MIN_SUPPORT = 4
+_KEYS_PER_DIGEST = 3
+# Validating a rule reads all the fetched pages, so a crawl validates only this many rules.
+_MAX_VALIDATIONS = 100
 
 
 class DustLearner:
+    """The URL rules of one site.
+
+    `on_withdrawal` is called when a rule in use has failed, since the links that it skipped must
+    then be fetched. `rules` has all rules by id, except candidates that are not validated yet.
+    """
+
     def __init__(self, tables: Tables, today: date, on_withdrawal: Callable[[], None]) -> None:
         self._today, self._on_withdrawal = today, on_withdrawal
-        self._saved, self._candidates = tables("rules"), tables("candidates")
-        # A digest -> the first keys that gave it.
-        self._twins = tables("twins")
-        # A canonical address -> the first page to claim it; a redirect's target -> its link.
-        self._claims, self._redirects = tables("claims"), tables("redirects")
-        self._trust = tables("trust")
-        self.rules = {name: UrlRule.from_row(row) for name, row in self._saved.items()}
+        self._tried, self._candidates = tables("rules"), tables("candidates")
+        # This maps a page's digest to the first few keys that gave that page.
+        self._keys_by_digest = tables("twins")
+        # This maps the target of a `rel=canonical` link to the first page that named it.
+        self._canonical_links = tables("claims")
+        # This maps a redirect's target, while it is not fetched, to the link that led there.
+        self._redirects = tables("redirects")
+        # This counts how often a shop's `rel=canonical` links were right, and how often wrong.
+        self._canonical_accuracy = tables("trust")
+        self.rules = {name: UrlRule.from_row(row) for name, row in self._tried.items()}
         self.pages = RepresentativeIndex(tables, self.rules.values())
-        self._trials = 0
-        self._checks = RuleValidator(tables, self.pages, today)
+        self._validations = 0
+        self._validator = RuleValidator(tables, self.pages, today)
 
     def remember(self, rules: Iterable[UrlRule]) -> None:
-        """Start from the rules of earlier nights."""
+        """Take over the rules of earlier crawls."""
         for rule in rules:
             self.rules[rule.id] = rule
             self._save(rule)
-        self.pages.use(self.rules.values())
+        self.pages.reindex(self.rules.values())
 
     def reason_to_skip(self, link: LinkSummary) -> Representative | None:
-        """The page that the link would repeat; None where it is to be fetched, if only to check."""
+        """Return the page that the link would repeat, or None to fetch it, if only as a check."""
         found = self.pages.find(link.key)
-        return None if found is None or self._checks.wants(link, found) else found
+        return None if found is None or self._validator.should_check(link, found) else found
 
     def saw(self, link: LinkSummary, summary: PageSummary) -> None:
-        page = Fetched.of(link, summary)
-        twins: list[str] = self._twins.get(page.digest) or []
+        """Learn from a fetched page, and from the canonical links and redirects that name it."""
+        page = FetchedPage.of(link, summary)
+        duplicates: list[str] = self._keys_by_digest.get(page.digest) or []
         found = self.pages.find(page.key)
         self.pages.add(page)
-        self._compare(link, page, found, twins)
-        if len(twins) < _TWINS_KEPT and page.key not in twins:
-            self._twins.set(page.digest, [*twins, page.key])
+        self._weigh_evidence(link, page, found, duplicates)
+        if len(duplicates) < _KEYS_PER_DIGEST and page.key not in duplicates:
+            self._keys_by_digest.set(page.digest, [*duplicates, page.key])
         if summary.canonical and summary.canonical != page.key:
-            self._take_claim(link, page, summary.canonical)
-        if claimant := self.pages.get(self._claims.get(page.key)):
-            self._judge_claim(claimant, page)
+            self._use_canonical_link(link, page, summary.canonical)
+        if referrer := self.pages.get(self._canonical_links.get(page.key)):
+            self._score_canonical_link(referrer, page)
         if redirected := self._redirects.get(page.key):
             self.saw_redirect(LinkSummary(*redirected), page.key)
 
     def saw_redirect(self, link: LinkSummary, target: str) -> None:
+        """Take the link for a duplicate of the key `target`, as soon as that has been fetched."""
         if link.key == target:
             return
         if page := self.pages.get(target):
-            self._compare(link, page._replace(key=link.key), self.pages.find(link.key), [target])
+            found = self.pages.find(link.key)
+            self._weigh_evidence(link, page._replace(key=link.key), found, [target])
         else:
             self._redirects.add(target, link)
 
-    def _compare(
-        self, link: LinkSummary, page: Fetched, found: Representative | None, twins: list[str]
+    def _weigh_evidence(
+        self,
+        link: LinkSummary,
+        page: FetchedPage,
+        found: Representative | None,
+        duplicates: list[str],
     ) -> None:
+        """Confirm or withdraw the rules that predicted a page, and propose others if none held.
+
+        `found` is the page that the rules in use predicted. `duplicates` are the keys that did give
+        the same page.
+        """
         if found and found.page.digest == page.digest:
             for rule, value in found.rules:
-                self._checks.passed(rule)
-                self._support(rule, page, found.page, traits_of(link, found.page, rule, value))
+                self._validator.mark_checked(rule)
+                features = link_features(link, found.page, rule, value)
+                self._add_support(rule, page, found.page, features)
             return
         if found:
             self._withdraw([rule for rule, _ in found.rules], found.page, page)
-        for twin in twins:
-            self._propose(link, page, twin, is_proof=True)
+        for duplicate in duplicates:
+            self._propose(link, page, duplicate, is_proof=True)
 
-    def _propose(self, link: LinkSummary, page: Fetched, twin: str, *, is_proof: bool) -> None:
-        """Give a pair's support to the rules that would explain it."""
-        kind, shop = page.is_product, shop_of(page.key)
-        one, other = (url_parts(self.pages.form_of(key, kind)) for key in (page.key, twin))
-        if not (kind or on_one_page(page.key, twin)):
+    def _propose(
+        self, link: LinkSummary, page: FetchedPage, duplicate: str, *, is_proof: bool
+    ) -> None:
+        """Add support to the rules that would explain a pair, and validate those that have enough.
+
+        `is_proof` is false if only a `rel=canonical` link says that the two are the same page.
+        """
+        is_product, shop = page.is_product, shop_of(page.key)
+        one, other = (
+            url_parts(self.pages.normal_form(key, is_product)) for key in (page.key, duplicate)
+        )
+        if not (is_product or same_page_number(page.key, duplicate)):
             return
         across_shops = shop_of(one.key) != shop_of(other.key)
-        if across_shops and one[1:] != other[1:]:
+        # Pages on two hosts are evidence only for a mirror, so nothing else may differ.
+        if across_shops and (one.path, one.parameters) != (other.path, other.parameters):
             return
         rules = []
-        for edits in edits_between(one, other, of_products=kind):
-            rule = self._widest(edits, shop if across_shops else shop_of(one.key), page)
+        for edits in edits_between(one, other, of_products=is_product):
+            rule = self._most_general(edits, shop if across_shops else shop_of(one.key), page)
             if rule and not rule.is_in_use:
                 values = [edited[1] for each in (one, other) if (edited := rule.edit.apply(each))]
-                stand_in = page._replace(key=twin)
-                traits = {t for value in values for t in traits_of(link, stand_in, rule, value)}
-                self._support(rule, page, stand_in, traits if is_proof else ())
+                representative = page._replace(key=duplicate)
+                features = {
+                    feature
+                    for value in values
+                    for feature in link_features(link, representative, rule, value)
+                }
+                self._add_support(rule, page, representative, features if is_proof else ())
                 rules.append(rule)
-        for rule in filter(_is_ripe, rules):
-            is_explained = len({self.pages.form_of(key, kind) for key in (page.key, twin)}) == 1
-            if not is_explained and self._trials < _MOST_TRIALS:
-                self._try(rule)
+        for rule in filter(_has_enough_support, rules):
+            # A rule that this loop has just put in use may explain the pair already.
+            forms = {self.pages.normal_form(key, is_product) for key in (page.key, duplicate)}
+            if len(forms) > 1 and self._validations < _MAX_VALIDATIONS:
+                self._validate(rule)
 
-    def _widest(self, edits: list[Edit], shop: str, page: Fetched) -> UrlRule | None:
+    def _most_general(self, edits: list[Edit], shop: str, page: FetchedPage) -> UrlRule | None:
+        """Return the most general rule with one of the edits that is not ruled out.
+
+        Rules for the whole shop come before those for the page's section. Nothing narrower is tried
+        after a rule that merged two products, or that the user banned.
+        """
         for section in ("", section_of(page.key)):
             for edit in edits:
-                whose = shop_of(f"{edit.subject}/") if edit.action == Action.MIRROR else shop
-                rule = UrlRule(whose, page.is_product, section, edit)
+                rule_shop = shop_of(f"{edit.subject}/") if edit.action == Action.MIRROR else shop
+                rule = UrlRule(rule_shop, page.is_product, section, edit)
                 row = self._candidates.get(rule.id)
                 rule = self.rules.get(rule.id) or (UrlRule.from_row(row) if row else rule)
                 if not rule.is_ruled_out:
@@ -129,76 +163,88 @@ class DustLearner:
                     return None
         return None
 
-    def _support(self, rule: UrlRule, page: Fetched, twin: Fetched, traits: Iterable[str]) -> None:
-        rule.add_support(page.digest, [twin.key, page.key], sorted(traits))
+    def _add_support(
+        self, rule: UrlRule, page: FetchedPage, duplicate: FetchedPage, features: Iterable[str]
+    ) -> None:
+        rule.add_support(page.digest, [duplicate.key, page.key], sorted(features))
         self._save(rule)
 
-    def _try(self, rule: UrlRule) -> None:
+    def _validate(self, rule: UrlRule) -> None:
+        """Put a candidate in use, unless two of the fetched pages refute it."""
         self.rules[rule.id] = rule
-        self._trials += 1
-        if pair := self.pages.conflict(rule):
+        self._validations += 1
+        if pair := self.pages.counter_example(rule):
             self._refute(rule, *pair)
         else:
             rule.is_proved = True
-            self._checks.passed(rule)
-            self._retire_within(rule)
-            self.pages.use(self.rules.values())
+            self._validator.mark_checked(rule)
+            self._retire_refinements(rule)
+            self.pages.reindex(self.rules.values())
         self._save(rule)
 
-    def _retire_within(self, wide: UrlRule) -> None:
-        """A narrower rule would only need checks of its own."""
+    def _retire_refinements(self, general: UrlRule) -> None:
+        """Stop using the rules whose examples a new rule explains: they would only cost checks."""
         for rule in self.rules.values():
-            is_rival = rule is not wide and rule.on_products == wide.on_products
-            is_rival &= rule.edit.action != Action.FOLDERS
-            pairs = rule.examples if is_rival and rule.is_in_use and not rule.choice else []
-            if pairs and all(len({reduced(key, [wide])[0] for key in p}) == 1 for p in pairs):
+            may_retire = rule is not general and rule.on_products == general.on_products
+            may_retire &= rule.edit.action != Action.FOLDERS
+            pairs = rule.examples if may_retire and rule.is_in_use and not rule.choice else []
+            if pairs and all(merges([general], pair) for pair in pairs):
                 rule.is_proved, rule.listed_pairs = False, 0
                 self._save(rule)
 
-    def _withdraw(self, rules: list[UrlRule], one: Fetched, other: Fetched) -> None:
-        """The least proved of the rules takes the blame. The others must be proved anew."""
-        culprit, *suspects = sorted(rules, key=lambda r: (r.choice == "pinned", r.support))
-        self._refute(culprit, one, other)
-        self._save(culprit)
-        if culprit.choice == "pinned":
+    def _withdraw(self, rules: list[UrlRule], one: FetchedPage, other: FetchedPage) -> None:
+        """Refute the least supported of the rules that together merged two different pages.
+
+        The others stay in use, but lose their evidence, so that they are checked as often as new
+        rules. If all are pinned, the counter-example is only recorded.
+        """
+        weakest, *others = sorted(rules, key=lambda r: (r.choice == "pinned", r.support))
+        self._refute(weakest, one, other)
+        self._save(weakest)
+        if weakest.choice == "pinned":
             return
-        for rule in suspects:
+        for rule in others:
             rule.support, rule.nights, rule.pages, rule.proofs = 0, 0, [], {}
             self._save(rule)
-        self.pages.use(self.rules.values())
+        self.pages.reindex(self.rules.values())
         self._on_withdrawal()
-        # The pair may be merged still, or others now, by the rules that are left.
+        # The remaining rules may still merge this pair, or may merge another one instead.
         for rule in list(self.rules.values()):
-            if rule.is_in_use and not rule.choice and (pair := self.pages.conflict(rule)):
+            if rule.is_in_use and not rule.choice and (pair := self.pages.counter_example(rule)):
                 self._withdraw([rule], *pair)
 
-    def _refute(self, rule: UrlRule, one: Fetched, other: Fetched) -> None:
+    def _refute(self, rule: UrlRule, one: FetchedPage, other: FetchedPage) -> None:
         rule.counter_example, rule.withdrawn_on = [one.key, other.key], self._today.isoformat()
         rule.merged_products = one.is_product and other.is_product
 
-    def _take_claim(self, link: LinkSummary, page: Fetched, canonical: str) -> None:
-        """Once a shop's canonical links have proved right, each is support, but never proof."""
-        witness = self.pages.get(canonical) or self.pages.get(self._claims.get(canonical))
-        self._claims.add(canonical, page.key)
-        right, wrong = self._trust.get(_trust_key(page)) or (0, 0)
-        if witness:
-            self._judge_claim(page, witness)
-        elif right >= LEAST_SUPPORT and not wrong and shop_of(canonical) == shop_of(page.key):
+    def _use_canonical_link(self, link: LinkSummary, page: FetchedPage, canonical: str) -> None:
+        """Score a `rel=canonical` link if its target is known, or else count it as support.
+
+        It counts only once the shop's canonical links have proved right, and never as proof.
+        """
+        # Another page that names the same canonical URL can take the place of that URL's own.
+        target = self.pages.get(canonical) or self.pages.get(self._canonical_links.get(canonical))
+        self._canonical_links.add(canonical, page.key)
+        right, wrong = self._canonical_accuracy.get(_accuracy_key(page)) or (0, 0)
+        if target:
+            self._score_canonical_link(page, target)
+        elif right >= MIN_SUPPORT and not wrong and shop_of(canonical) == shop_of(page.key):
             self._propose(link, page, canonical, is_proof=False)
 
-    def _judge_claim(self, claimant: Fetched, witness: Fetched) -> None:
-        right, wrong = self._trust.get(_trust_key(claimant)) or (0, 0)
-        holds = claimant.digest == witness.digest
-        self._trust.set(_trust_key(claimant), (right + holds, wrong + (not holds)))
+    def _score_canonical_link(self, referrer: FetchedPage, target: FetchedPage) -> None:
+        """Count a `rel=canonical` link as right if the two pages are the same, or else as wrong."""
+        right, wrong = self._canonical_accuracy.get(_accuracy_key(referrer)) or (0, 0)
+        holds = referrer.digest == target.digest
+        self._canonical_accuracy.set(_accuracy_key(referrer), (right + holds, wrong + (not holds)))
 
     def _save(self, rule: UrlRule) -> None:
-        (self._saved if rule.id in self.rules else self._candidates).set(rule.id, as_row(rule))
+        (self._tried if rule.id in self.rules else self._candidates).set(rule.id, as_row(rule))
 
 
-def _is_ripe(rule: UrlRule) -> bool:
-    # Pairs that all differ in the same two folders speak for a rule about those alone.
-    return rule.support >= LEAST_SUPPORT and (rule.value_count > 2 or not rule.edit.takes_any_path)
+def _has_enough_support(rule: UrlRule) -> bool:
+    # Pairs that all differ in the same two folders support only a rule about those folders.
+    return rule.support >= MIN_SUPPORT and (rule.value_count > 2 or not rule.edit.matches_any_path)
 
 
-def _trust_key(page: Fetched) -> str:
+def _accuracy_key(page: FetchedPage) -> str:
     return f"{shop_of(page.key)} {page.is_product}"

@@ -1,7 +1,7 @@
-"""Which patterns of addresses give new products: those come first, and barren traps are given up.
+"""The yield of URL patterns: which links are fetched first, and which pages count against a trap.
 
 A listing is fruitful if it shows a product that no other listing has shown. That a sitemap or an
-earlier night knew the product does not count, so neither is ever trusted to be whole.
+earlier crawl knew the product does not count, so neither is ever trusted to be complete.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -10,201 +10,235 @@ from xxhash import xxh3_64_hexdigest, xxh32_intdigest
 
 from shopsift.dedup.kv_protocol import Tables
 from shopsift.dedup.urls.canonical import shop_of
-from shopsift.dedup.urls.dust.representatives import Fetched
+from shopsift.dedup.urls.dust.representatives import FetchedPage
 from shopsift.dedup.urls.patterns import masked, page_number, pattern_of, url_parts
 from shopsift.dedup.urls.summaries import LinkSummary, PageSummary
 from shopsift.dedup.urls.traps.detector import Trap, TrapDetector, TrapKind
 from shopsift.dedup.urls.traps.link_path import LinkPath, Visit, link_path_of, next_pages
 
-# Ranks, of which the lowest is fetched first. Each has `RANK_WIDTH` places.
+# These are the classes of link, the first to be fetched first. A link's rank is its class times
+# `RANK_WIDTH`, plus its place within the class.
 FROM_SITEMAP, LIKELY_PRODUCT, PLAIN, SUSPECT, UNLIKELY = range(1, 6)
 RANK_WIDTH = 1000
 
+# A URL may be a product's until this many pages of its pattern have given no product.
 _PAGES_TO_JUDGE, _SITEMAP_PAGES_TO_JUDGE = 3, 20
-_CREDITED_STEPS = 20
-# A filter shows what its listing does, apart from a few recommendations.
-_SHARE_FROM_THE_BASE = 0.6
-_GROWTH_STEPS = 3
+# A fruitful page makes up to this many pages on the way to it fruitful, itself included.
+_CREDITED_HOPS = 20
+# A filter shows the products of its base listing, apart from a few recommendations.
+_MIN_SHARE_FROM_BASE = 0.6
+# A path that has grown this often is suspect even if its page shows other products.
+_GROWING_PATH_STEPS = 3
+_MAX_TOKEN_PARAMETERS = 10
 
 
 class PatternYield:
+    """What each URL pattern has yielded, and the rank and traps of a link that follow from it.
+
+    `page_at` returns the fetched page that a key gives, directly or by the URL rules. `salt` seeds
+    the order of suspect links.
+    """
+
     def __init__(
         self,
         tables: Tables,
-        page_at: Callable[[str], Fetched | None],
-        streaks: TrapDetector,
+        page_at: Callable[[str], FetchedPage | None],
+        detector: TrapDetector,
         salt: int,
     ) -> None:
-        self._page_at, self._streaks, self._salt = page_at, streaks, salt
+        self._page_at, self._detector, self._salt = page_at, detector, salt
         self._visits = tables("visits")
-        # A pattern -> its pages, those that gave something new, and those that are products'.
+        # For each pattern, this counts its pages, those with a new item, and its product pages.
         self._yields = tables("yields")
-        # What has been found, has been listed, and has been shown by each listing's pages.
+        # This holds sets of digests and keys: for each shop the items found and the products
+        # listed, and for each listing what its pages have shown.
         self._known = tables("known")
-        # A key that is not fetched yet -> the first listing that showed it.
-        self._listers = tables("listers")
-        # A key without its tokens -> its first page; a shop -> the parameters that carry tokens.
-        self._masks, self._carried = tables("masks"), tables("carried")
+        # This maps a key that is not fetched yet to the first listing that linked to it.
+        self._first_listings = tables("listers")
+        # These map a key with its session tokens masked to the first page that had it, and a shop
+        # to the parameters that carry its tokens.
+        self._first_with_mask, self._token_parameters = tables("masks"), tables("carried")
 
     def first_rank(self, link: LinkSummary) -> int:
-        """A quick guess for the queue. `rank` may put a link further back when its turn comes."""
+        """Return a cheap rank for queueing a link. `rank` may put it further back at its turn."""
         if link.source is None and self._may_be_product(link.key, _SITEMAP_PAGES_TO_JUDGE):
-            # A sitemap gives the addresses that the shop itself prefers.
+            # A sitemap gives the URLs that the shop itself prefers.
             return RANK_WIDTH * FROM_SITEMAP
         return RANK_WIDTH * (LIKELY_PRODUCT if self._may_be_product(link.key) else PLAIN)
 
     def rank(self, link: LinkSummary) -> int:
-        trail = self._trail(link)
-        if not trail.traps:
+        """Return a link's rank, taking its traps into account. The lowest is fetched first."""
+        path = self._link_path(link)
+        if not path.traps:
             return self.first_rank(link)
-        # Shuffled, so that a pattern is judged on pages from all over the shop, and others nightly.
-        address = url_parts(link.key)
-        place = xxh32_intdigest(address._replace(origin="").key.encode(), self._salt) % RANK_WIDTH
-        return RANK_WIDTH * (SUSPECT if trail.steps < 2 else UNLIKELY) + place
+        # Suspects are shuffled, so that a trap is judged on pages from all over the shop, and on
+        # other pages each night.
+        parts = url_parts(link.key)
+        place = xxh32_intdigest(parts._replace(origin="").key.encode(), self._salt) % RANK_WIDTH
+        return RANK_WIDTH * (SUSPECT if path.steps < 2 else UNLIKELY) + place
 
     def reason_to_skip(self, link: LinkSummary) -> Trap | None:
-        """The barren pattern that a link is part of."""
-        return self._streaks.reason_to_skip(shop_of(link.key), link.key, self._trail(link).traps)
+        """Return the trap for which the link is to be skipped, if any."""
+        traps = self._link_path(link).traps
+        return self._detector.reason_to_skip(shop_of(link.key), link.key, traps)
 
     def saw(self, link: LinkSummary, summary: PageSummary) -> None:
-        key, shop, trail = link.key, shop_of(link.key), self._trail(link)
-        is_new = self._any_new(f"found {shop}", summary.item_digests)
-        pages, fruitful, of_products = self._yield(key)
+        """Record a fetched page, and count it as fruitful, as barren or as neither."""
+        key, shop, path = link.key, shop_of(link.key), self._link_path(link)
+        is_new = self._add_known(f"found {shop}", summary.item_digests)
+        pages, with_new_items, product_pages = self._yield_of(key)
         self._yields.set(
-            _pattern(key), (pages + 1, fruitful + is_new, of_products + summary.is_product)
+            _pattern(key), (pages + 1, with_new_items + is_new, product_pages + summary.is_product)
         )
         products = dict(self._products_among(key, summary.links))
-        is_new |= self._any_new(f"listed {shop}", products.values())
-        base = self._visit(trail.base)
+        is_new |= self._add_known(f"listed {shop}", products.values())
+        base = self._visit(path.base)
         has_own_heading = base is None or base.heading != summary.heading
-        is_barren = bool(trail.traps) and not is_new and self._is_a_sign(trail, summary, products)
+        is_barren = (
+            bool(path.traps) and not is_new and self._counts_against_trap(path, summary, products)
+        )
+        shows_more = not summary.is_product and self._shows_more(path, summary, products)
         if not summary.is_product:
-            stale_pages = 0 if self._shows_more(trail, summary, products) else trail.stale_pages + 1
-            trail = trail._replace(stale_pages=stale_pages)
+            in_a_row = 0 if shows_more else path.pages_without_more + 1
+            path = path._replace(pages_without_more=in_a_row)
             self._note_tokens(key, summary)
         visit = Visit(
             link.source,
-            trail,
+            path,
             summary.heading,
             is_product=summary.is_product,
-            is_signpost=has_own_heading and not (products or summary.item_digests),
-            shows_more=not (summary.is_product or trail.stale_pages) and trail.series != key,
+            is_hub=has_own_heading and not (products or summary.item_digests),
+            shows_more=shows_more and path.first_page != key,
             next_pages=next_pages(key, summary.links),
         )
         self._visits.set(key, visit)
         if is_new:
-            self._credit(key)
+            self._mark_fruitful(key)
         elif is_barren:
-            self._streaks.count_barren(shop, trail.traps)
+            self._detector.count_barren(shop, path.traps)
         if summary.is_product:
-            self.resolved(link, Fetched.of(link, summary))
+            self.resolved(link, FetchedPage.of(link, summary))
 
-    def _is_a_sign(self, trail: LinkPath, summary: PageSummary, products: dict[str, str]) -> bool:
-        """Whether a page that gave nothing new speaks of a trap, and is not an idle category."""
-        kind, base = trail.traps[0].kind, self._visit(trail.base)
-        has_its_heading = base is not None and base.heading == summary.heading
+    def _counts_against_trap(
+        self, path: LinkPath, summary: PageSummary, products: dict[str, str]
+    ) -> bool:
+        """Return whether a page with nothing new looks like its trap, and not like a category."""
+        kind, base = path.traps[0].kind, self._visit(path.base)
+        has_base_heading = base is not None and base.heading == summary.heading
         if kind not in (TrapKind.PARAMETER, TrapKind.COMBINATION, TrapKind.PATH) or base is None:
-            return kind != TrapKind.TOKEN or has_its_heading
+            return kind != TrapKind.TOKEN or has_base_heading
+        # Each thing that the page shows is known by two names: its key and its digest.
         shown = [(page_number(key)[0], digest) for key, digest in products.items()]
-        shown += [(find,) * 2 for find in summary.item_digests]
-        if kind == TrapKind.PATH and trail.steps >= _GROWTH_STEPS:
-            return bool(shown) or has_its_heading
+        shown += [(digest,) * 2 for digest in summary.item_digests]
+        if kind == TrapKind.PATH and path.steps >= _GROWING_PATH_STEPS:
+            return bool(shown) or has_base_heading
         if kind == TrapKind.COMBINATION:
             return bool(shown)
-        # A filter narrows its own listing. A category under the same heading shows other things.
-        series = _series(base.trail)
-        narrows = sum(any(self._known.get(f"{series} {name}") for name in names) for names in shown)
+        # A filter narrows its base listing. A category under the same heading shows other things.
+        listing_id = _listing_id(base.link_path)
+        from_base = sum(
+            any(self._known.get(f"{listing_id} {name}") for name in names) for names in shown
+        )
         return (
-            has_its_heading
+            has_base_heading
             and not summary.is_product
-            and narrows > _SHARE_FROM_THE_BASE * len(shown)
+            and from_base > _MIN_SHARE_FROM_BASE * len(shown)
         )
 
     def _note_tokens(self, key: str, summary: PageSummary) -> None:
-        carried = self._carried.get(shop_of(key)) or []
+        """Remember the page under its masked key, to recognise it under another session token."""
+        carried = self._token_parameters.get(shop_of(key)) or []
         if not set(summary.carried) <= set(carried):
-            self._carried.set(shop_of(key), carried := sorted({*carried, *summary.carried})[:10])
+            carried = sorted({*carried, *summary.carried})[:_MAX_TOKEN_PARAMETERS]
+            self._token_parameters.set(shop_of(key), carried)
         if (mask := masked(key, carried)) != key:
-            self._masks.add(mask, key)
+            self._first_with_mask.add(mask, key)
 
     def saw_finds(self, link: LinkSummary, item_digests: Iterable[str]) -> None:
-        if self._any_new(f"found {shop_of(link.key)}", item_digests):
-            self._credit(link.source)
+        """Count the items of a response that is no page for the page that linked to it."""
+        if self._add_known(f"found {shop_of(link.key)}", item_digests):
+            self._mark_fruitful(link.source)
 
-    def resolved(self, link: LinkSummary, page: Fetched) -> None:
-        """A link has turned out to be this page. If that is a product's, a listing gains."""
-        lister = self._listers.get(link.key) if page.is_product else None
-        if visit := self._visit(lister):
-            self._any_new(_series(visit.trail), [page.digest])
-        if lister and self._any_new(f"listed {shop_of(link.key)}", [page.digest]):
-            self._credit(lister)
+    def resolved(self, link: LinkSummary, page: FetchedPage) -> None:
+        """Note the page that a link gives. A newly listed product makes its listing fruitful."""
+        listing = self._first_listings.get(link.key) if page.is_product else None
+        if visit := self._visit(listing):
+            self._add_known(_listing_id(visit.link_path), [page.digest])
+        if listing and self._add_known(f"listed {shop_of(link.key)}", [page.digest]):
+            self._mark_fruitful(listing)
 
     def redirected(self, link: LinkSummary, target: str) -> None:
+        """Let the listing that showed a link be credited for the page that it redirects to."""
         if page := self._page_at(target):
             self.resolved(link, page)
-        elif lister := self._listers.get(link.key):
-            self._listers.add(target, lister)
+        elif listing := self._first_listings.get(link.key):
+            self._first_listings.add(target, listing)
 
-    def _products_among(self, lister: str, keys: Iterable[str]) -> Iterator[tuple[str, str]]:
-        """The keys that are known to be products', each with its page's digest."""
+    def _products_among(self, listing: str, keys: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """Yield the key and digest of each known product page among a listing's links.
+
+        A link that is not fetched yet is remembered, for `resolved` to credit the listing later.
+        """
         for key in keys:
             if (page := self._page_at(key)) is None:
-                self._listers.add(key, lister)
+                self._first_listings.add(key, listing)
             elif page.is_product:
                 yield key, page.digest
 
-    def _any_new(self, kind: str, things: Iterable[str]) -> bool:
-        return sum(self._known.add(f"{kind} {thing}") for thing in things) > 0
+    def _add_known(self, set_name: str, things: Iterable[str]) -> bool:
+        """Add all the things to a set, and return whether any of them was new to it."""
+        return sum(self._known.add(f"{set_name} {thing}") for thing in things) > 0
 
-    def _shows_more(self, trail: LinkPath, summary: PageSummary, products: dict[str, str]) -> bool:
-        """Whether a listing's page shows what may be a product, and its other pages did not."""
-        series = _series(trail)
+    def _shows_more(self, path: LinkPath, summary: PageSummary, products: dict[str, str]) -> bool:
+        """Return whether a listing's page shows a possible product that its other pages did not."""
+        listing_id = _listing_id(path)
         others = (key for key in summary.links if key not in products and self._may_be_product(key))
         shown = [
             *summary.item_digests,
             *products.values(),
             *(page_number(key)[0] for key in others),
         ]
-        return self._any_new(series, shown)
+        return self._add_known(listing_id, shown)
 
-    def _credit(self, key: str | None) -> None:
-        """Mark a page as fruitful, and those that led to it."""
-        for _ in range(_CREDITED_STEPS):
+    def _mark_fruitful(self, key: str | None) -> None:
+        """Mark a page as fruitful, and the pages that led to it."""
+        for _ in range(_CREDITED_HOPS):
             visit = self._visit(key)
             if key is None or visit is None or visit.is_fruitful:
                 return
             self._visits.set(key, visit._replace(is_fruitful=True))
-            self._streaks.count_fruitful(shop_of(key), key, visit.trail.traps)
+            self._detector.count_fruitful(shop_of(key), key, visit.link_path.traps)
             key = visit.source
 
-    def _yield(self, key: str) -> tuple[int, int, int]:
-        pages, fruitful, of_products = self._yields.get(_pattern(key)) or (0, 0, 0)
-        return pages, fruitful, of_products
+    def _yield_of(self, key: str) -> tuple[int, int, int]:
+        pages, with_new_items, product_pages = self._yields.get(_pattern(key)) or (0, 0, 0)
+        return pages, with_new_items, product_pages
 
-    def _may_be_product(self, key: str, least_pages: int = _PAGES_TO_JUDGE) -> bool:
-        pages, fruitful, of_products = self._yield(key)
-        return bool(fruitful or of_products or pages < least_pages)
+    def _may_be_product(self, key: str, min_pages: int = _PAGES_TO_JUDGE) -> bool:
+        pages, with_new_items, product_pages = self._yield_of(key)
+        return bool(with_new_items or product_pages or pages < min_pages)
 
-    def _trail(self, link: LinkSummary) -> LinkPath:
-        mask = masked(link.key, self._carried.get(shop_of(link.key)) or ())
-        trail = link_path_of(link, self._visit, self._masks.get(mask) if mask != link.key else None)
-        return trail._replace(traps=()) if trail.traps and self._is_listed_product(link) else trail
+    def _link_path(self, link: LinkSummary) -> LinkPath:
+        mask = masked(link.key, self._token_parameters.get(shop_of(link.key)) or ())
+        token_duplicate = self._first_with_mask.get(mask) if mask != link.key else None
+        path = link_path_of(link, self._visit, token_duplicate)
+        return path._replace(traps=()) if path.traps and self._is_listed_product(link) else path
 
     def _is_listed_product(self, link: LinkSummary) -> bool:
-        """Whether a listing shows it, and addresses like it are mostly products'."""
+        """Return whether a listing shows the link, and URLs like it mostly give product pages."""
         source, bare = self._visit(link.source), link.key.partition("?")[0]
         if source is None or source.is_product:
             return False
         keys = [link.key] if (link.source or "").startswith(bare) else [link.key, bare]
-        pages, _, of_products = next(filter(any, map(self._yield, keys)), (0, 0, 0))
-        return 2 * of_products > pages
+        pages, _, product_pages = next(filter(any, map(self._yield_of, keys)), (0, 0, 0))
+        return 2 * product_pages > pages
 
     def _visit(self, key: str | None) -> Visit | None:
         return Visit.from_row(row) if (row := key and self._visits.get(key)) else None
 
 
-def _series(trail: LinkPath) -> str:
-    return xxh3_64_hexdigest(trail.series.encode())
+def _listing_id(path: LinkPath) -> str:
+    return xxh3_64_hexdigest(path.first_page.encode())
 
 
 def _pattern(key: str) -> str:
