@@ -1,7 +1,9 @@
-"""Folding the pages that a search found beneath those that they repeat.
+"""Collapses search results: finds the pages that are near-duplicates of a higher-ranked page.
 
-Texts are alike by Broder's resemblance or containment of shingles, or by the cosine of their
-stems. Siblings' pages pass all three, so what pages sell is asked first.
+Two texts are similar by the resemblance or containment of their shingles (Singh and Soni, 2014,
+after Broder), or by the cosine of their stems (Gupta, Duhan, Sharma and Aggarwal). Pages of sibling
+products, such as two sizes of a shirt, pass all three tests, so pages stay apart whenever they may
+show different products.
 """
 
 import re
@@ -17,33 +19,37 @@ from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, column_cou
 from shopsift.dedup.pages.signatures.fingerprints import shingles
 from shopsift.dedup.products.parsing.name_similarity import colours_in
 
-RESEMBLANCE, COSINE = 0.75, 0.9
-# A line or two are contained in every page of a shop.
-_FEWEST_CONTAINED = 5
+_MIN_RESEMBLANCE, _MIN_COSINE = 0.75, 0.9
+# Containment needs this many shingles, since a line or two is contained in every page of a shop.
+_MIN_CONTAINED_SHINGLES = 5
 _MONEY = r"[€$£₽]|(?<![^\W\d])(?:eur\w{0,3}|usd|gbp|sek|kr|zł|руб\w{0,3}|евро)(?![^\W\d])"
 _PRICE = re.compile(rf"\d\s?(?:{_MONEY}|[,.]-)|(?:{_MONEY})\s?\d", re.IGNORECASE)
-# A model's code, or a number with its unit.
-_ARTICLE = re.compile(r"[^\W\d]\d|\d\s?[^\W\d]")
+# This matches a model code, or a number with its unit.
+_CODE_OR_SIZE = re.compile(r"[^\W\d]\d|\d\s?[^\W\d]")
 _NUMBER = re.compile(r"\d+")
 
 
-class FoundPage(NamedTuple):
-    """What is compared of a page on which no offer was found. It is worked out once, and stored."""
+class TextFeatures(NamedTuple):
+    """The features by which a page without offers is compared. They are stored in the index."""
 
     title: str
+    # The hash of the exact text.
     digest: str
     has_prices: bool
-    # Arrays of 32-bit numbers: hashes, but for `uses`, which counts each stem.
+    # The rest are packed arrays of 32-bit numbers. `shingles` and `stems` hold hashes, and `uses`
+    # holds each stem's term frequency.
     shingles: bytes
     stems: bytes
     uses: bytes
-    # The products whose pages it links to.
+    # The hashes of the ids of the products whose pages it links to.
     linked: bytes
 
 
-def document_of(title: str, text: str, stems: Iterable[str], linked: Iterable[str]) -> FoundPage:
+def text_features(
+    title: str, text: str, stems: Iterable[str], linked: Iterable[str]
+) -> TextFeatures:
     hashes, uses = np.unique(_hashes(stems), return_counts=True)
-    return FoundPage(
+    return TextFeatures(
         title,
         xxh3_64_hexdigest(text.encode()),
         _PRICE.search(text) is not None,
@@ -54,45 +60,50 @@ def document_of(title: str, text: str, stems: Iterable[str], linked: Iterable[st
     )
 
 
-class Fold(NamedTuple):
+class Duplicate(NamedTuple):
+    """The position of the page that a duplicate is collapsed under, and the reason in words."""
+
     leader: int
     reason: str
 
 
-def fold(pages: Sequence[FoundPage]) -> dict[int, Fold]:
-    """For each page that repeats one before it, the first such that leads, and why.
+def find_duplicates(pages: Sequence[TextFeatures]) -> dict[int, Duplicate]:
+    """Return, for the position of each duplicate, the first earlier leader that it repeats.
 
-    A page is compared with leaders alone, so that no chain of small steps joins unlike pages.
+    A leader is a page that is no duplicate itself. Pages are compared only with leaders, so that no
+    chain of small differences joins dissimilar pages.
     """
     if len(pages) < 2:
         return {}
-    shared = _dots(_matrix([page.shingles for page in pages]))
+    shared = _dot_products(_matrix([page.shingles for page in pages]))
     sizes = shared.diagonal()
-    # By the union: the paper divides by the sum of the sizes, which cannot pass 0.5.
+    # Resemblance divides by the union, as Broder's does. Singh and Soni divide by the sum of the
+    # sizes, but that ratio cannot exceed 0.5, and so never reaches their threshold.
     resemblance = shared / (sizes + sizes[:, None] - shared)
-    contained = _are_nested(shared) & (np.minimum(sizes, sizes[:, None]) >= _FEWEST_CONTAINED)
+    contained = _are_nested(shared) & (np.minimum(sizes, sizes[:, None]) >= _MIN_CONTAINED_SHINGLES)
     stems = _matrix([page.stems for page in pages])
     cosine = _cosines(stems, np.frombuffer(b"".join(page.uses for page in pages), np.uint32))
-    alike = (resemblance > RESEMBLANCE) | contained | (cosine >= COSINE)
-    alike &= _are_nested(_dots(_matrix([page.linked for page in pages])))
+    similar = (resemblance > _MIN_RESEMBLANCE) | contained | (cosine >= _MIN_COSINE)
+    similar &= _are_nested(_dot_products(_matrix([page.linked for page in pages])))
 
     def reason(one: int, other: int) -> str:
-        if resemblance[one, other] > RESEMBLANCE:
+        if resemblance[one, other] > _MIN_RESEMBLANCE:
             return f"resemblance {resemblance[one, other]:.2f}"
         return "containment" if contained[one, other] else f"cosine {cosine[one, other]:.2f}"
 
-    # Pages without words tell nothing of each other.
-    leads, folds = np.array([bool(page.stems) for page in pages]), {}
+    # A page without words neither leads nor is collapsed, since nothing shows what it repeats.
+    is_leader, duplicates = np.array([bool(page.stems) for page in pages]), {}
     for page in range(len(pages)):
-        for leader in np.flatnonzero(alike[page, :page] & leads[:page] & leads[page]).tolist():
+        is_candidate = similar[page, :page] & is_leader[:page] & is_leader[page]
+        for leader in np.flatnonzero(is_candidate).tolist():
             if not _may_differ(pages[page], pages[leader]):
-                folds[page], leads[page] = Fold(leader, reason(page, leader)), False
+                duplicates[page], is_leader[page] = Duplicate(leader, reason(page, leader)), False
                 break
-    return folds
+    return duplicates
 
 
-def _may_differ(one: FoundPage, other: FoundPage) -> bool:
-    """Whether they may show different products, which extraction did not find."""
+def _may_differ(one: TextFeatures, other: TextFeatures) -> bool:
+    """Return whether two similar pages may show different products that extraction missed."""
     if not (one.has_prices or other.has_prices):
         return _titles_differ(one, other)
     if one.title != other.title:
@@ -101,12 +112,15 @@ def _may_differ(one: FoundPage, other: FoundPage) -> bool:
     return not ((one.linked and other.linked) or ours <= theirs or ours >= theirs)
 
 
-def _titles_differ(one: FoundPage, other: FoundPage) -> bool:
-    """As siblings' do. Other titles may differ, as those of a page and its printed form."""
+def _titles_differ(one: TextFeatures, other: TextFeatures) -> bool:
+    """Return whether the titles differ as sibling products' do: by a code, size, colour or number.
+
+    Other differences, such as that between a page and its print version, do not count.
+    """
     titles = one.title.casefold(), other.title.casefold()
     if titles[0] == titles[1]:
         return False
-    if any(map(_ARTICLE.search, titles)) or colours_in(titles[0]) != colours_in(titles[1]):
+    if any(map(_CODE_OR_SIZE.search, titles)) or colours_in(titles[0]) != colours_in(titles[1]):
         return True
     return one.digest != other.digest and _NUMBER.findall(titles[0]) != _NUMBER.findall(titles[1])
 
@@ -116,30 +130,31 @@ def _hashes(texts: Iterable[str]) -> Ints:
 
 
 def _matrix(rows: list[bytes]) -> Matrix:
-    """A one for each hash in a row."""
+    """Return a binary matrix with a row for each packed array and a column for each hash."""
     columns = pa.array(np.frombuffer(b"".join(rows), np.uint32)).dictionary_encode()
     ends = np.cumsum([0, *map(len, rows)]) // 4
     parts = np.ones(len(columns), np.float32), columns.indices.to_numpy(), ends
     return csr_array(parts, shape=(len(rows), len(columns.dictionary) or 1), copy=True)
 
 
-def _dots(rows: Matrix) -> Floats:
-    """Of each row with each. Columns that many rows have are quicker in a dense matrix."""
+def _dot_products(rows: Matrix) -> Floats:
+    """Return the dot product of every row with every row."""
+    # Columns that many rows have are faster to multiply in a dense matrix.
     is_common = column_counts(rows) > max(rows.shape[0] // 16, 1)
     common, rare = rows[:, is_common].toarray(), rows[:, ~is_common]
     return np.asarray(common @ common.T + (rare @ rare.T).toarray(), np.float64)
 
 
 def _are_nested(shared: Floats) -> Bools:
-    """From the sizes of sets' intersections: whether one of two has all that the other has."""
+    """Return whether one of each two sets contains the other, given their intersections' sizes."""
     return np.asarray(shared == np.minimum(shared.diagonal(), shared.diagonal()[:, None]))
 
 
 def _cosines(stems: Matrix, uses: Ints) -> Floats:
-    # Damped, or the "add to cart" of every tile would make all listings alike.
+    # Term frequency is sublinear, or the "add to cart" of every tile would make listings similar.
     weights = csr_array(
         (1 + np.log(uses, dtype=np.float64), stems.indices, stems.indptr), stems.shape
     )
-    dots = _dots(weights)
+    dots = _dot_products(weights)
     lengths = np.sqrt(np.maximum(dots.diagonal(), 1))
     return np.asarray(dots / lengths / lengths[:, None]).round(9)

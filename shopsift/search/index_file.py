@@ -1,7 +1,7 @@
-"""An index is one SQLite file, made from the store and replaced whole when the store changes.
+"""Keeps a search index in one SQLite file, and rebuilds it whole when the store changes.
 
-It bears a stamp of what it was made from. So nothing in it is stale unnoticed, and a damaged or
-deleted one is simply made again.
+The file has a stamp, a digest of the run and the segments that it was built from, so a stale index
+is always noticed. A damaged or deleted one is built again.
 """
 
 import sqlite3
@@ -20,11 +20,12 @@ from shopsift.store.fs.atomic import replacing, writing_to
 from shopsift.store.runs import Run, latest_run
 from shopsift.store.segments.segment_files import committed
 
-# Raise it when the tables or the terms change.
-_MAKE = f"1 {version('shopsift')} {version('pystemmer')}"
-# Nobody sees the file until it is whole.
-_UNSAFE = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -200000"
+# Raise the first number whenever the tables or the terms change.
+_INDEX_VERSION = f"1 {version('shopsift')} {version('pystemmer')}"
+# Building needs no journal or sync, since no reader sees the file until it is complete.
+_BUILD_PRAGMAS = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -200000"
 
+# A filler creates an index's tables in an empty database, and fills them.
 Filler = Callable[[sqlite3.Connection, Store, Run | None], None]
 
 
@@ -39,20 +40,22 @@ class Index:
         return self.store.indexes / f"{self.name}.sqlite"
 
     def is_current(self) -> bool:
+        """Return whether this version of shopsift built the index from the store as it is now."""
         return self._stamp() == _stamp_of(self.store, latest_run(self.store))
 
     def is_usable(self) -> bool:
-        """Whether this shopsift can read it, current or not."""
-        return self._stamp().startswith(f"{_MAKE}:")
+        """Return whether this version of shopsift can read the index, even if it is stale."""
+        return self._stamp().startswith(f"{_INDEX_VERSION}:")
 
     def refresh(self) -> None:
+        """Build the index unless it is current. Only one process builds it at a time."""
         with writing_to(self.store.indexes):
             self.store.indexes.mkdir(parents=True, exist_ok=True)
             with FileLock(self.path.with_suffix(".lock")):
                 run = latest_run(self.store)
-                # Taken first: what comes in meanwhile is then a reason to make it again.
+                # The stamp is taken first, so data that arrives meanwhile makes the index stale.
                 if (stamp := _stamp_of(self.store, run)) != self._stamp():
-                    self._make(run, stamp)
+                    self._build(run, stamp)
 
     def discard(self) -> None:
         with writing_to(self.path):
@@ -60,6 +63,7 @@ class Index:
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
+        """Open the index read-only. If it proves corrupt, delete it and raise `StoreError`."""
         try:
             with self._connection() as connection:
                 connection.row_factory = sqlite3.Row
@@ -71,24 +75,25 @@ class Index:
                 f"cannot read {self.path}: {first_line(error)}; search again, and it is made anew"
             ) from error
 
-    def _make(self, run: Run | None, stamp: str) -> None:
-        # A folder of its own, so that what a killed command left there can be told and removed.
+    def _build(self, run: Run | None, stamp: str) -> None:
+        # Drafts have a folder of their own, so that a killed command's leftovers can be removed.
         drafts = self.store.indexes / f".{self.name}"
         drafts.mkdir(exist_ok=True)
         for leftover in drafts.iterdir():
             leftover.unlink()
-        made = drafts / self.path.name
-        with replacing(made) as draft, closing(sqlite3.connect(draft)) as connection:
-            connection.executescript(_UNSAFE)
+        built = drafts / self.path.name
+        with replacing(built) as draft, closing(sqlite3.connect(draft)) as connection:
+            connection.executescript(_BUILD_PRAGMAS)
             self.fill(connection, self.store, run)
             connection.execute("CREATE TABLE made AS SELECT ? AS stamp", (stamp,))
             connection.commit()
-        made.replace(self.path)
+        built.replace(self.path)
 
     def _connection(self) -> closing[sqlite3.Connection]:
         return closing(sqlite3.connect(f"{self.path.as_uri()}?mode=ro&immutable=1", uri=True))
 
     def _stamp(self) -> str:
+        """Return the file's stamp, or an empty string if the file is missing or unreadable."""
         with suppress(sqlite3.DatabaseError), self._connection() as connection:
             return str(connection.execute("SELECT max(stamp) FROM made").fetchone()[0])
         return ""
@@ -96,4 +101,4 @@ class Index:
 
 def _stamp_of(store: Store, run: Run | None) -> str:
     names = [run.folder.name if run else "", *(segment.name for segment in committed(store))]
-    return f"{_MAKE}:{xxh3_128_hexdigest(' '.join(names).encode())}"
+    return f"{_INDEX_VERSION}:{xxh3_128_hexdigest(' '.join(names).encode())}"

@@ -1,4 +1,4 @@
-"""Products, offers and shops as their index has them."""
+"""Looks up products, offers and shops in the product index."""
 
 import sqlite3
 from datetime import UTC, datetime
@@ -8,8 +8,11 @@ from shopsift.records import PRICE_STEP, Row
 from shopsift.search.product_index import PRODUCT_COLUMNS
 
 
-def product_named(index: sqlite3.Connection, name: str) -> Row | None:
-    """By its id, by one that was merged into it, or by an offer's. With all that is known."""
+def find_product(index: sqlite3.Connection, name: str) -> Row | None:
+    """Return a product with all its offers, or None.
+
+    `name` is its id, the id of a product that was merged into it, or the id of one of its offers.
+    """
     redirect = "SELECT new_product_id FROM redirects WHERE product_id = ?"
     while merged := index.execute(redirect, (name,)).fetchone():
         (name,) = merged
@@ -21,7 +24,7 @@ def product_named(index: sqlite3.Connection, name: str) -> Row | None:
     return product_at(index, found[0], "true", {}) if found else None
 
 
-def offer_named(index: sqlite3.Connection, offer_id: str | None) -> Row | None:
+def find_offer(index: sqlite3.Connection, offer_id: str | None) -> Row | None:
     found = index.execute(
         "SELECT offers.*, product_id FROM offers JOIN products ON number = product"
         " WHERE offer_id = ?",
@@ -31,24 +34,29 @@ def offer_named(index: sqlite3.Connection, offer_id: str | None) -> Row | None:
 
 
 def shops_in(index: sqlite3.Connection) -> dict[str, Row]:
+    """Return each shop's counts of offers, and the time when it was last seen, by its name."""
     rows = index.execute("SELECT * FROM shops")
     return {row["shop"]: {**row, "last_seen": _time(row["last_seen"])} for row in rows}
 
 
 def totals_in(index: sqlite3.Connection) -> Row:
+    """Return the counts of products, offers and unmatched offers, and the currencies in use."""
     currencies = [currency for (currency,) in index.execute("SELECT * FROM currencies")]
     return {**index.execute("SELECT * FROM totals").fetchone(), "currencies": currencies}
 
 
-def product_at(index: sqlite3.Connection, number: int, fits: str, values: Row) -> Row:
-    """With those of its offers that fit an SQL condition."""
+def product_at(index: sqlite3.Connection, number: int, condition: str, values: Row) -> Row:
+    """Return the product of that number, with those of its offers that fit an SQL condition.
+
+    `values` has the condition's parameters. At least one offer must fit.
+    """
     _, *described = index.execute("SELECT * FROM products WHERE number = ?", (number,)).fetchone()
-    statement = f"SELECT * FROM offers WHERE product = {number} AND {fits} ORDER BY cheapness"
+    statement = f"SELECT * FROM offers WHERE product = {number} AND {condition} ORDER BY cheapness"
     offers = list(map(_offer, index.execute(statement, values)))
     best = offers[0] if offers[0]["listed"] and offers[0]["price"] is not None else {}
     currencies = list(dict.fromkeys(offer["currency"] for offer in offers))
 
-    def place(offer: Row) -> tuple[Any, ...]:
+    def sort_key(offer: Row) -> tuple[Any, ...]:
         price = offer["price"]
         return not offer["listed"], price is None, currencies.index(offer["currency"]), price or 0
 
@@ -60,7 +68,7 @@ def product_at(index: sqlite3.Connection, number: int, fits: str, values: Row) -
         "cheapest_url": best.get("url"),
         "shop_count": len({offer["shop"] for offer in offers}),
         "offer_count": len(offers),
-        "offers": sorted(offers, key=place),
+        "offers": sorted(offers, key=sort_key),
     }
 
 

@@ -1,4 +1,4 @@
-"""The index of pages: their words, what each sells, its PageRank, and the favoured answers."""
+"""Builds the index of pages: their terms, products and PageRank, and the stored answers."""
 
 import sqlite3
 from array import array
@@ -12,7 +12,7 @@ from xxhash import xxh3_64_hexdigest
 from shopsift.catalogue.tables import read_table
 from shopsift.dedup.arrays.sparse import Pairs, Vocabulary
 from shopsift.records import Row
-from shopsift.search.collapse import FoundPage, document_of
+from shopsift.search.collapse import TextFeatures, text_features
 from shopsift.search.index_file import Index
 from shopsift.search.page_search import Hit, store_answers, text_of
 from shopsift.search.pagerank import pagerank
@@ -22,13 +22,14 @@ from shopsift.search.terms import TOKENIZER, stems_of, terms_of, terms_of_name
 from shopsift.store.folder import Store
 from shopsift.store.runs import Run
 
-_MOST_FAVOURED = 500
-# Texts lie apart, so that the rest is quick to read.
+_MAX_STORED_QUERIES = 500
+# Texts have a table of their own, so that `pages` is fast to read. `documents.likeness` is a page's
+# digest, and `shops` has the range of each shop's page numbers.
 _TABLES = f"""
     CREATE VIRTUAL TABLE words USING fts5(title, text, content='', tokenize="{TOKENIZER}");
     CREATE TABLE pages (number INTEGER PRIMARY KEY, shop, url, title, products, digest, pagerank);
     CREATE TABLE texts (number INTEGER PRIMARY KEY, text);
-    CREATE TABLE documents (likeness PRIMARY KEY, {", ".join(FoundPage._fields)});
+    CREATE TABLE documents (likeness PRIMARY KEY, {", ".join(TextFeatures._fields)});
     CREATE TABLE shops (shop PRIMARY KEY, first, last);
     CREATE TEMP TABLE owners (offer_id TEXT PRIMARY KEY, product_id) WITHOUT ROWID"""
 
@@ -50,14 +51,14 @@ def _fill(index: sqlite3.Connection, store: Store, run: Run | None) -> None:
     index.execute("INSERT INTO words (words) VALUES ('optimize')")
     index_endings(index)
     popular = QueryLog(store).popularity("pages")
-    store_answers(index, [each.query for each in popular if each.favoured][:_MOST_FAVOURED])
+    store_answers(index, [each.query for each in popular if each.favoured][:_MAX_STORED_QUERIES])
 
 
 def _add_shop(index: sqlite3.Connection, pages: Iterator[Row], first: int) -> int:
-    """Number them from `first`, and return how many they are."""
+    """Index one shop's pages, numbered from `first`, and return how many there were."""
     keys = Vocabulary()
     own, targets, counts = array("i"), array("i"), array("i")
-    described = []
+    hits = []
     for number, page in enumerate(pages, first):
         title, text = page["title"] or "", page["text"] or ""
         words = (number, " ".join(terms_of_name(title)), " ".join(terms_of(text)))
@@ -65,19 +66,19 @@ def _add_shop(index: sqlite3.Connection, pages: Iterator[Row], first: int) -> in
         index.execute("INSERT INTO texts VALUES (?, ?)", (number, text))
         products = sorted({_product_of(index, each) for each in page["offer_ids"] or ()})
         digest = xxh3_64_hexdigest(f"{title} {text}".encode())
-        described.append(Hit(number, page["shop"], page["url"], title, " ".join(products), digest))
+        hits.append(Hit(number, page["shop"], page["url"], title, " ".join(products), digest))
         links = dict.fromkeys(page["links"] or ())
         own.append(keys.numbers[page["key"]])
         targets.extend(map(keys.numbers.__getitem__, links))
         counts.append(len(links))
-    # Links to what was not fetched are no part of the graph.
+    # Links to pages that were not fetched are left out of the graph.
     place = np.full(len(keys), -1, np.int32)
     place[own] = np.arange(len(own))
     graph = Pairs(np.repeat(np.arange(len(own), dtype=np.int32), counts), place[targets])
     graph = graph.take(graph.right >= 0)
-    linked = _linked([each.products for each in described], graph)
+    linked = _linked_products([each.products for each in hits], graph)
     ranks = pagerank(len(own), graph).tolist()
-    for each, its_links, rank in zip(described, linked, ranks, strict=True):
+    for each, its_links, rank in zip(hits, linked, ranks, strict=True):
         digest = xxh3_64_hexdigest(f"{each.digest} {its_links}".encode())
         row = each._replace(digest=digest, pagerank=rank)
         index.execute("INSERT INTO pages VALUES (?, ?, ?, ?, ?, ?, ?)", row)
@@ -87,15 +88,15 @@ def _add_shop(index: sqlite3.Connection, pages: Iterator[Row], first: int) -> in
 
 
 def _add_document(index: sqlite3.Connection, page: Hit, linked: list[str]) -> None:
-    """One for all of a page's exact copies."""
+    """Store the page's text features, unless an exact copy has stored them already."""
     if not index.execute("SELECT 1 FROM documents WHERE likeness = ?", (page.digest,)).fetchone():
         text = text_of(index, page)
-        row = page.digest, *document_of(page.title, text, stems_of(text), linked)
-        index.execute(f"INSERT INTO documents VALUES (?{', ?' * len(FoundPage._fields)})", row)
+        row = page.digest, *text_features(page.title, text, stems_of(text), linked)
+        index.execute(f"INSERT INTO documents VALUES (?{', ?' * len(TextFeatures._fields)})", row)
 
 
-def _linked(products: list[str], graph: Pairs) -> Iterator[str]:
-    """For each page without offers, the products that it leads to."""
+def _linked_products(products: list[str], graph: Pairs) -> Iterator[str]:
+    """Yield the ids of the products that each page links to. A page with offers gets ""."""
     bounds = np.searchsorted(graph.left, np.arange(len(products) + 1)).tolist()
     for page, sold in enumerate(products):
         targets = [] if sold else graph.right[bounds[page] : bounds[page + 1]].tolist()
@@ -103,6 +104,6 @@ def _linked(products: list[str], graph: Pairs) -> Iterator[str]:
 
 
 def _product_of(index: sqlite3.Connection, offer_id: str) -> str:
-    """An offer that no run has seen is a product alone."""
+    """Return the offer's product id, or its own id if no run has matched it yet."""
     found = index.execute("SELECT product_id FROM owners WHERE offer_id = ?", (offer_id,))
     return str((found.fetchone() or [offer_id])[0])

@@ -1,4 +1,7 @@
-"""Finding pages in their index, and folding their duplicates: when asked, or ahead of time."""
+"""Searches the index of pages with BM25, and collapses duplicate results.
+
+The answers to favoured queries are worked out ahead of time, and stored in the index.
+"""
 
 import json
 import sqlite3
@@ -13,12 +16,13 @@ import pyarrow as pa
 
 from shopsift.errors import InputError
 from shopsift.records import Row
-from shopsift.search.collapse import FoundPage, fold
+from shopsift.search.collapse import TextFeatures, find_duplicates
 from shopsift.search.query import Query
 from shopsift.store.schemas import TEXT, texts
 
-# The best hits that are folded: in all, and of those without offers, whose texts are compared.
-MOST_HITS, MOST_TEXTS, _MOST_SHINGLES = 5000, 500, 1_000_000
+# Only the best hits are collapsed. The second and third limits are on the pages without offers,
+# whose texts must be compared.
+MAX_HITS, MAX_TEXTS, _MAX_SHINGLES = 5000, 500, 1_000_000
 _STORED_RESULTS, _SNIPPET_WORDS, _WORDS_BEFORE = 100, 32, 6
 _PAGE = [*texts("url title shop"), pa.field("pagerank", pa.float64())]
 _RESULTS = pa.schema(
@@ -40,24 +44,27 @@ _ANSWERS = """
 
 
 class Hit(NamedTuple):
+    """A row of the index's `pages` table."""
+
     number: int
     shop: str
     url: str
     title: str
-    # The ids of those that it sells, with spaces between.
+    # The ids of the products that the page sells, separated by spaces.
     products: str
-    # Of its title, its text and the products that it links to.
+    # The hash of its title, its text and the products that it links to.
     digest: str
     pagerank: float = 1
 
     def precedence(self) -> tuple[float, int, str]:
+        """Return a sort key that puts a group's leader first: highest PageRank, shortest URL."""
         return -self.pagerank, len(self.url), self.url
 
     def row(self) -> Row:
         return {field.name: getattr(self, field.name) for field in _PAGE}
 
 
-# The leader first, and each other page with the reason why it is there.
+# A group of duplicates has its leader first. Each page comes with the reason why it is there.
 _Group = list[tuple[Hit, str]]
 
 
@@ -72,7 +79,7 @@ class PageSearch:
         *,
         afresh: bool = False,
     ) -> None:
-        """`afresh`, it does not use a stored answer."""
+        """With `afresh`, a stored answer is ignored. A search of one shop never has one."""
         self._index, self._query = index, query
         bounds = "SELECT min(first), max(last) FROM shops WHERE shop = coalesce(?, shop)"
         self._bounds = tuple(index.execute(bounds, (shop,)).fetchone())
@@ -88,51 +95,54 @@ class PageSearch:
         return self._answer is not None
 
     def total(self) -> int:
-        return int(self._answer[0]) if self._answer else len(self._folded[0])
+        return int(self._answer[0]) if self._answer else len(self._collapsed[0])
 
     def is_whole(self) -> bool:
-        """False where more pages fit than are folded."""
-        return bool(self._answer[1]) if self._answer else self._folded[1]
+        """Return whether every matching page is in the results, and none was cut off by a limit."""
+        return bool(self._answer[1]) if self._answer else self._collapsed[1]
 
     def results(self, start: int = 0, count: int | None = None) -> Iterator[Row]:
-        end = min(self.total(), MOST_HITS if count is None else start + count)
+        end = min(self.total(), MAX_HITS if count is None else start + count)
         if self._answer and end <= _STORED_RESULTS:
             stored = "SELECT result FROM results WHERE query = ? AND place >= ? AND place < ?"
             rows = self._index.execute(f"{stored} ORDER BY place", (self._query.text, start, end))
             return (json.loads(result) for (result,) in rows)
-        return map(self._result, self._folded[0][start:end])
+        return map(self._result, self._collapsed[0][start:end])
 
     @cached_property
-    def _folded(self) -> tuple[list[_Group], bool]:
-        """The groups in the order of their best hits, and whether they hold every hit."""
+    def _collapsed(self) -> tuple[list[_Group], bool]:
+        """Return the groups in the order of their best hits, and whether they hold every hit."""
         tiers = self._query.expressions(self._index).tiers
-        rows = (self._index.execute(_HITS, (t, *self._bounds, MOST_HITS + 1)) for t in tiers)
-        found = list(map(Hit._make, islice(chain.from_iterable(rows), MOST_HITS + 1)))
-        hits = found[:MOST_HITS]
-        selling, copies = defaultdict[str, list[Hit]](list), defaultdict[str, list[Hit]](list)
+        rows = (self._index.execute(_HITS, (t, *self._bounds, MAX_HITS + 1)) for t in tiers)
+        found = list(map(Hit._make, islice(chain.from_iterable(rows), MAX_HITS + 1)))
+        hits = found[:MAX_HITS]
+        by_products, copies = defaultdict[str, list[Hit]](list), defaultdict[str, list[Hit]](list)
         for hit in hits:
-            (selling[hit.products] if hit.products else copies[hit.digest]).append(hit)
-        for pages in (*selling.values(), *copies.values()):
+            (by_products[hit.products] if hit.products else copies[hit.digest]).append(hit)
+        for pages in (*by_products.values(), *copies.values()):
             pages.sort(key=Hit.precedence)
-        groups = [[(hit, "same product") for hit in pages] for pages in selling.values()]
+        groups = [[(hit, "same product") for hit in pages] for pages in by_products.values()]
         groups += self._by_text(list(copies.values()))
         places = {hit.number: place for place, hit in enumerate(hits)}
         groups.sort(key=lambda group: min(places[hit.number] for hit, _ in group))
         return groups, sum(map(len, groups)) == len(found)
 
     def _by_text(self, copies: list[list[Hit]]) -> Iterable[_Group]:
-        """Of pages that are the same to the letter, only the first is compared."""
+        """Group pages without offers by similar text.
+
+        Each list in `copies` has exact copies, of which only the first is compared.
+        """
         documents, size = {}, 0
-        for hit, *_ in copies[:MOST_TEXTS]:
+        for hit, *_ in copies[:MAX_TEXTS]:
             found = self._index.execute("SELECT * FROM documents WHERE likeness = ?", (hit.digest,))
-            documents[hit] = FoundPage(*found.fetchone()[1:])
-            if (size := size + len(documents[hit].shingles) // 4) > _MOST_SHINGLES:
+            documents[hit] = TextFeatures(*found.fetchone()[1:])
+            if (size := size + len(documents[hit].shingles) // 4) > _MAX_SHINGLES:
                 break
         copies = sorted(copies[: len(documents)], key=lambda pages: pages[0].precedence())
-        folds = fold([documents[pages[0]] for pages in copies])
+        duplicates = find_duplicates([documents[pages[0]] for pages in copies])
         groups = defaultdict[int, _Group](list)
         for place, pages in enumerate(copies):
-            leader, reason = folds.get(place, (place, "same text"))
+            leader, reason = duplicates.get(place, (place, "same text"))
             groups[leader] += ((hit, reason) for hit in pages)
         return groups.values()
 
@@ -152,10 +162,10 @@ def text_of(index: sqlite3.Connection, page: Hit) -> str:
 
 
 def store_answers(index: sqlite3.Connection, queries: Iterable[str]) -> None:
-    """They lie in the index that they come from, and so go out of date only with it."""
+    """Store each query's first results in the index, where they can go stale only with it."""
     index.executescript(_ANSWERS)
     for text in queries:
-        with suppress(InputError):  # Lower case can make a query longer than its limit.
+        with suppress(InputError):  # Case folding can make a query too long.
             search = PageSearch(index, Query(text), afresh=True)
             answer = (text, search.total(), search.is_whole())
             index.execute("INSERT INTO answers VALUES (?, ?, ?)", answer)
@@ -169,6 +179,7 @@ def shops_with_pages(index: sqlite3.Connection) -> list[str]:
 
 
 def _snippet(text: str, query: Query) -> str:
+    """Return a few words of the text, from just before the first that matches the query."""
     words = text.split()
     found = next((at for at, word in enumerate(words) if query.matches(word)), 0)
     start = max(min(found - _WORDS_BEFORE, len(words) - _SNIPPET_WORDS), 0)

@@ -1,4 +1,4 @@
-"""The index of products: their words, their offers, and the pairs to review."""
+"""Builds the index of products: their terms, their offers, and the pairs to review."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -10,16 +10,16 @@ from shopsift.catalogue.tables import offers_query
 from shopsift.records import UNAVAILABLE, Row
 from shopsift.search.index_file import Index
 from shopsift.search.query import index_endings
-from shopsift.search.review_pairs import index_questions
+from shopsift.search.review_pairs import index_review_pairs
 from shopsift.search.terms import TOKENIZER, code_of, terms_of, terms_of_name
 from shopsift.store import schemas
 from shopsift.store.folder import Store
 from shopsift.store.runs import Run
 
-# A product's number is `(MOST_SHOPS - its shops) << PLACE_BITS | its place by name`, so that
-# ranking can favour what many shops sell without a look into another table.
-MOST_SHOPS, PLACE_BITS = 255, 32
-_MOST_REPEATS = 5
+# A product's number is `(MAX_SHOPS - its shop count) << POSITION_BITS | its position by name`, so
+# that ranking can boost what many shops sell without a join.
+MAX_SHOPS, POSITION_BITS = 255, 32
+_MAX_REPEATS = 5
 PRODUCT_COLUMNS = ["product_id", "name", "brand", "gtin", "category", "image_url"]
 _OFFER_TEXTS = "offer_id shop url name brand category sku mpn gtin currency availability image_url"
 _OFFER_COLUMNS = [
@@ -45,7 +45,8 @@ _LOOKUPS = """
         count(*) AS offers, count(*) FILTER (WHERE is_new) AS unmatched
         FROM (SELECT offer_id = product_id AS is_new FROM offers JOIN products ON number = product)
 """
-# Prices in millionths and times in milliseconds. An offer that no run has seen is a product alone.
+# Prices become millionths, and times milliseconds. An offer that no run has matched yet counts as a
+# product of its own.
 _LATEST = f"""
     CREATE TABLE latest AS
     SELECT {_OFFER_TEXTS.replace(" ", ", ")}, other_names, left(description, 500) AS description,
@@ -55,7 +56,8 @@ _LATEST = f"""
         coalesce(is_listed OR seen.last_seen > flags.last_seen, true) AS listed,
         listed AND coalesce(availability, '') NOT IN {UNAVAILABLE} AS in_stock
     FROM ({{offers}}) AS seen LEFT JOIN flags USING (offer_id)"""
-# `cheapness` puts what can be bought first, and never compares prices across currencies.
+# `cheapness` ranks all offers from the cheapest. It puts those that can be bought first, and never
+# compares prices across currencies.
 _RANKS = """
     CREATE TABLE ranks AS
     SELECT offer_id, row_number() OVER (
@@ -69,7 +71,7 @@ _RANKS = """
 _NUMBERED = f"""
     CREATE TABLE numbered AS
     SELECT product_id, {", ".join(f"products.{c} AS its_{c}" for c in PRODUCT_COLUMNS[1:])},
-        ({MOST_SHOPS} - least(shops, {MOST_SHOPS})) * {2**PLACE_BITS} + row_number() OVER (
+        ({MAX_SHOPS} - least(shops, {MAX_SHOPS})) * {2**POSITION_BITS} + row_number() OVER (
             ORDER BY lower(coalesce(products.name, first_name)), product_id
         ) AS number
     FROM (
@@ -103,10 +105,11 @@ def _fill(index: sqlite3.Connection, store: Store, run: Run | None) -> None:
     index.executemany("INSERT INTO redirects VALUES (:product_id, :new_product_id)", merges)
     index.executescript(_LOOKUPS)
     index_endings(index)
-    index_questions(index)
+    index_review_pairs(index)
 
 
 def _offers(database: Database, store: Store, run: Run | None) -> Iterator[Row]:
+    """Yield every offer with its product and its match, by product and then by `cheapness`."""
     tables = {
         "flags": ("offers", ["offer_id", "last_seen", "is_listed"]),
         "products": ("products", PRODUCT_COLUMNS),
@@ -121,7 +124,7 @@ def _offers(database: Database, store: Store, run: Run | None) -> Iterator[Row]:
 
 
 def _words(product: Row, offers: list[Row]) -> tuple[str, str]:
-    """The terms of its own name, and the other ones that its offers have."""
+    """Return the terms of the product's name, and the further terms that its offers have."""
     own = dict.fromkeys(terms_of_name(product["name"] or ""))
     names = {name for offer in offers for name in (offer["name"], *(offer["other_names"] or ()))}
     codes = {offer[field] for offer in offers for field in ("sku", "mpn", "gtin")} - {None}
@@ -129,6 +132,6 @@ def _words(product: Row, offers: list[Row]) -> tuple[str, str]:
     more = {term for name in names - {None, product["name"]} for term in terms_of_name(name)}
     more |= {*terms_of(" ".join(codes | details)), *map(code_of, codes)}
     more -= own.keys()
-    # BM25 frowns on long rows. The name is repeated, so that more offers do not drown it.
-    repeats = min(1 + len(more) // (len(own) or 1), _MOST_REPEATS)
+    # BM25 penalises long rows, so the name is repeated to keep its weight among many offers' terms.
+    repeats = min(1 + len(more) // (len(own) or 1), _MAX_REPEATS)
     return " ".join([*own] * repeats), " ".join(sorted(more))

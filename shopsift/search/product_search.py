@@ -1,4 +1,4 @@
-"""Finding products in their index."""
+"""Searches the index of products with BM25, and filters and sorts the results."""
 
 import re
 import sqlite3
@@ -12,7 +12,7 @@ import pyarrow as pa
 from shopsift.errors import InputError
 from shopsift.records import PRICE_STEP, Row, as_row
 from shopsift.search.lookups import product_at, shops_in, totals_in
-from shopsift.search.product_index import MOST_SHOPS, PLACE_BITS, PRODUCT_COLUMNS
+from shopsift.search.product_index import MAX_SHOPS, POSITION_BITS, PRODUCT_COLUMNS
 from shopsift.search.query import Query
 from shopsift.store.schemas import PRICE, PRODUCT_OFFER, texts
 
@@ -37,13 +37,13 @@ _CONDITIONS = {
     "currency": "currency = :currency",
     "in_stock": "in_stock",
 }
-# Lowest for the best. What many shops sell counts up to double.
-_RANK = f"bm25(words, 3, 1) * (2 - 2.0 / (1 + {MOST_SHOPS} - (words.rowid >> {PLACE_BITS})))"
+# The best match has the lowest rank. The number of shops boosts a score, up to double.
+_RANK = f"bm25(words, 3, 1) * (2 - 2.0 / (1 + {MAX_SHOPS} - (words.rowid >> {POSITION_BITS})))"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Filters:
-    """One offer must fit them all."""
+    """Conditions on offers. A product is found only if one offer meets them all."""
 
     shop: str | None = None
     min_price: Decimal | None = None
@@ -53,7 +53,7 @@ class Filters:
 
 
 class ProductSearch:
-    """A query without text finds every product."""
+    """One search of the products. A query without text finds every product."""
 
     schema = _RESULTS
 
@@ -67,7 +67,7 @@ class ProductSearch:
             if value is not None and value is not False
         }
         self._values |= {"currency": filters.currency.upper()} if filters.currency else {}
-        self._fits = " AND ".join(["true", *(_CONDITIONS[name] for name in self._values)])
+        self._condition = " AND ".join(["true", *(_CONDITIONS[name] for name in self._values)])
         self._expressions = query.expressions(index) if query.text else None
         if filters.shop and filters.shop not in shops_in(index):
             raise InputError(f"the store has no offers of the shop {filters.shop[:200]}")
@@ -79,7 +79,7 @@ class ProductSearch:
         return int(self._select("count(*)", match, "").fetchone()[0])
 
     def is_whole(self) -> bool:
-        """Unlike pages, products have no limit."""
+        """Return True: unlike `PageSearch`, this never cuts its results off."""
         return True
 
     def results(self, start: int = 0, count: int | None = None) -> Iterator[Row]:
@@ -94,13 +94,14 @@ class ProductSearch:
         ending = f"ORDER BY {order} LIMIT {-1 if end is None else end}"
         found = chain.from_iterable(self._select("words.rowid", each, ending) for each in tiers)
         for (number,) in islice(found, start, end):
-            product = product_at(self._index, number, self._fits, self._values)
+            product = product_at(self._index, number, self._condition, self._values)
             offers = [{name: offer[name] for name in _OFFER.names} for offer in product["offers"]]
             yield product | {"offers": offers}
 
     @property
     def _its_offers(self) -> str:
-        return f"FROM offers WHERE product = words.rowid AND {self._fits}"
+        """Return the SQL, from `FROM` on, for the current product's offers that fit the filters."""
+        return f"FROM offers WHERE product = words.rowid AND {self._condition}"
 
     def _select(self, what: str, match: str | None, ending: str) -> sqlite3.Cursor:
         source = "words WHERE words MATCH :match" if match else "products AS words WHERE true"
@@ -110,7 +111,7 @@ class ProductSearch:
 
 
 def typed_price(text: str) -> Decimal:
-    """A price as it is typed into a filter: `1 299,90 €`."""
+    """Parse a price that a user typed, such as `1 299,90 €`, or raise `InputError`."""
     number = "".join(text.split()).strip("€$£").replace(",", ".")
     if not re.fullmatch(r"\d{1,12}(\.\d{0,6})?", number):
         raise InputError(f"{text[:50]!r} is not a price, such as 12.50")

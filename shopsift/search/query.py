@@ -1,4 +1,7 @@
-"""What a user typed, as FTS5 expressions. Every term is quoted, so nothing is syntax."""
+"""Turns what a user typed into FTS5 match expressions.
+
+Every term is quoted, so nothing that a user types is taken for query syntax.
+"""
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
@@ -7,11 +10,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from shopsift.errors import InputError
-from shopsift.search.terms import CUT, Chunk, Word, chunks_of, code_of
+from shopsift.search.terms import CUT_MARK, Token, Word, code_of, tokenize
 
 MAX_CHARACTERS, MAX_WORDS = 300, 40
-_SHORTEST_PART, _SHORTEST_STEM, _SHORTEST_CODE, _MOST_COMPOUNDS = 3, 5, 5, 40
-# Words backwards, so that the compounds which end in one lie together.
+# A word, a stem or a code must have this many characters to match as a part of a longer term.
+_MIN_PART, _MIN_STEM, _MIN_CODE = 3, 5, 5
+# A word expands to at most this many compounds that end in it, the commonest first.
+_MAX_COMPOUNDS = 40
+# Terms are stored reversed, so that a range scan finds the compounds that end in a word.
 _ENDINGS = """
     CREATE VIRTUAL TABLE temp.vocabulary USING fts5vocab(main, words, row);
     CREATE TABLE endings (backwards TEXT PRIMARY KEY, uses INT) WITHOUT ROWID;
@@ -24,49 +30,57 @@ _COMPOUNDS = """
 
 
 class Expressions(NamedTuple):
-    """Each finds all that the one before it does."""
+    """One query's expressions, from strict to loose. Each finds all that the one before it does."""
 
     as_typed: str
     in_any_form: str
-    # The last part of a compound says what the thing is: rukkileib is bread, and leibjuust not.
+    # A compound's last part says what the thing is (rukkileib is bread, and leibjuust is not), so
+    # words that end in a query's word rank above those that begin with it.
     ending_words: str
     within_words: str
 
     @property
     def tiers(self) -> list[str]:
-        """No row is in two of them."""
+        """Return expressions for the tiers of results, best first. No row matches two of them."""
         steps = pairwise(dict.fromkeys(self))
         return [self.as_typed, *(f"({wider}) NOT ({narrower})" for narrower, wider in steps)]
 
 
 class Query:
+    """A parsed query. One that is too long raises `InputError`."""
+
     def __init__(self, typed: str) -> None:
         if len(typed) > MAX_CHARACTERS:
             raise InputError(f"a query has at most {MAX_CHARACTERS} characters")
-        # Queries that are the same here have the same answer.
+        # Queries with the same normalised text have the same answer. The encoding replaces lone
+        # surrogates, which SQLite refuses.
         self.text = " ".join(typed.encode(errors="replace").decode().casefold().split())
-        self.chunks = chunks_of(self.text)
-        self.words = [word for chunk in self.chunks for word in chunk.words]
+        self.tokens = tokenize(self.text)
+        self.words = [word for token in self.tokens for word in token.words]
         if len(self.words) > MAX_WORDS:
             raise InputError(f"a query has at most {MAX_WORDS} words and numbers")
-        self._sought = {term for word in self.words for term in word.sought}
-        self._sought |= {code_of(self.text), *(chunk.code for chunk in self.chunks)}
-        self._parts = tuple(filter(None, map(_part, self.words)))
+        self._terms = {term for word in self.words for term in word.query_terms}
+        self._terms |= {code_of(self.text), *(token.code for token in self.tokens)}
+        self._parts = tuple(filter(None, map(_compound_part, self.words)))
 
     def expressions(self, index: sqlite3.Connection) -> Expressions:
+        """Return the expressions, expanded with the compounds in this index's vocabulary."""
+
         @cache
         def ending(word: Word) -> list[str]:
-            ends = (word.text, *(term for term in word.sought if term.endswith(CUT)))
-            found = (index.execute(_COMPOUNDS, (end[::-1], _MOST_COMPOUNDS)) for end in ends)
-            compounds = (each[::-1] for rows in found for (each,) in rows) if _part(word) else ()
-            return list(_quoted([*word.sought, *compounds]))
+            if not _compound_part(word):
+                return list(_quoted(word.query_terms))
+            ends = (word.text, *(term for term in word.query_terms if term.endswith(CUT_MARK)))
+            found = (index.execute(_COMPOUNDS, (end[::-1], _MAX_COMPOUNDS)) for end in ends)
+            compounds = (each[::-1] for rows in found for (each,) in rows)
+            return list(_quoted([*word.query_terms, *compounds]))
 
         def within(word: Word) -> list[str]:
-            return [*ending(word), f'"{part}"*'] if (part := _part(word)) else ending(word)
+            return [*ending(word), f'"{part}"*'] if (part := _compound_part(word)) else ending(word)
 
         return Expressions(
             self._expression(lambda word: _quoted([word.text])),
-            self._expression(lambda word: _quoted(word.sought)),
+            self._expression(lambda word: _quoted(word.query_terms)),
             self._expression(ending),
             self._expression(within, "*"),
         )
@@ -74,40 +88,47 @@ class Query:
     def matches(self, text: str) -> bool:
         """Return whether the text has a word of the query, and so is highlighted in a result."""
         return any(
-            not self._sought.isdisjoint(chunk.terms)
-            or chunk.code.startswith(self._parts)
-            or chunk.code.endswith(self._parts)
-            for chunk in chunks_of(text)
+            not self._terms.isdisjoint(token.terms)
+            or token.code.startswith(self._parts)
+            or token.code.endswith(self._parts)
+            for token in tokenize(text)
         )
 
     def _expression(self, forms: Callable[[Word], Iterable[str]], code_ending: str = "") -> str:
-        def code(text: str) -> str:
-            may_go_on = len(text) >= _SHORTEST_CODE and not text.isalpha()
-            return f'"{text}"{code_ending * may_go_on}'
+        """Return an expression that requires each token, as a whole code or as all its words.
 
-        def either(chunk: Chunk) -> str:
-            words = " AND ".join(f"({' OR '.join(forms(word))})" for word in chunk.words)
-            is_word = len(chunk.words) == 1 and chunk.code.isalpha()
-            return words if is_word else f"({code(chunk.code)} OR {words})"
+        `forms` gives the phrases that a word may match. A `code_ending` of `*` lets a long code
+        match as a prefix.
+        """
+
+        def code(text: str) -> str:
+            may_be_prefix = len(text) >= _MIN_CODE and not text.isalpha()
+            return f'"{text}"{code_ending * may_be_prefix}'
+
+        def either(token: Token) -> str:
+            words = " AND ".join(f"({' OR '.join(forms(word))})" for word in token.words)
+            is_word = len(token.words) == 1 and token.code.isalpha()
+            return words if is_word else f"({code(token.code)} OR {words})"
 
         # An empty phrase finds nothing.
-        every = " AND ".join(map(either, self.chunks)) or '""'
-        return f"{code(code_of(self.text))} OR {every}" if len(self.chunks) > 1 else every
+        every = " AND ".join(map(either, self.tokens)) or '""'
+        return f"{code(code_of(self.text))} OR {every}" if len(self.tokens) > 1 else every
 
 
 def index_endings(index: sqlite3.Connection) -> None:
-    """What `Query.expressions` needs beside the FTS5 table `words`."""
+    """Add the table of reversed terms that `Query.expressions` needs. Fill `words` first."""
     index.create_function("backwards", 1, lambda term: term[::-1], deterministic=True)
     index.executescript(_ENDINGS)
 
 
-def _part(word: Word) -> str | None:
-    if word.text.isalpha() and len(word.text) >= _SHORTEST_PART:
-        is_telling = len(word.stem) >= _SHORTEST_STEM and word.text.startswith(word.stem)
-        return word.stem if is_telling else word.text
+def _compound_part(word: Word) -> str | None:
+    """Return the form in which a word may be part of a longer one, or None if it may not."""
+    if word.text.isalpha() and len(word.text) >= _MIN_PART:
+        is_long_stem = len(word.stem) >= _MIN_STEM and word.text.startswith(word.stem)
+        return word.stem if is_long_stem else word.text
     return None
 
 
 def _quoted(terms: Iterable[str]) -> Iterator[str]:
-    """Terms have only letters, digits, `.` and `_`."""
+    """Quote the terms. They need no escapes, since they have only letters, digits, `.` and `_`."""
     return (f'"{term}"' for term in terms)

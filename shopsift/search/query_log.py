@@ -1,4 +1,4 @@
-"""The log of queries and clicks. It never leaves this machine, and never fails a search."""
+"""Logs queries and clicks in a local SQLite file. A failure to log never fails a search."""
 
 import os
 import sqlite3
@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 from shopsift.records import now
 from shopsift.search.query import Query
-from shopsift.search.query_clusters import Asked, favoured, place
+from shopsift.search.query_clusters import LoggedQuery, assign_clusters, favoured
 from shopsift.search.terms import stems_of
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import writing_to
 
-SWITCH = "SHOPSIFT_NO_SEARCH_LOG"
-_KEPT = timedelta(days=90)
-# A kind is `products` or `pages`.
+NO_LOG_VARIABLE = "SHOPSIFT_NO_SEARCH_LOG"
+_RETENTION = timedelta(days=90)
+# The `kind` of a search is `products` or `pages`.
 _TABLES = """
     PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;
     CREATE TABLE IF NOT EXISTS searches (kind, text, day, count, PRIMARY KEY (kind, text, day));
@@ -39,22 +39,24 @@ class Popularity(NamedTuple):
 class QueryLog:
     def __init__(self, store: Store, *, is_on: bool = True) -> None:
         self._path = store.indexes / "log.sqlite"
-        self.is_on = is_on and os.environ.get(SWITCH, "") in ("", "0")
+        self.is_on = is_on and os.environ.get(NO_LOG_VARIABLE, "") in ("", "0")
 
     def searched(self, kind: str, query: Query) -> None:
         counted = "ON CONFLICT DO UPDATE SET count = count + 1"
-        self._note(kind, query, [f"INSERT INTO searches VALUES (:kind, :text, :day, 1) {counted}"])
+        self._record(
+            kind, query, [f"INSERT INTO searches VALUES (:kind, :text, :day, 1) {counted}"]
+        )
 
     def clicked(self, kind: str, query: Query, target: str) -> None:
         statements = [
             "REPLACE INTO clicks VALUES (:kind, :text, :target, :day)",
-            # The click may show that it belongs in another cluster.
+            # The click may show that the query belongs in another cluster.
             "DELETE FROM clusters WHERE kind = :kind AND text = :text",
         ]
-        self._note(kind, query, statements, target)
+        self._record(kind, query, statements, target)
 
     def popularity(self, kind: str) -> list[Popularity]:
-        """The commonest first. Queries that are new since the last call are put in clusters."""
+        """Return every logged query, commonest first. Those without a cluster are given one."""
         if self._path.exists():
             with suppress(OSError, sqlite3.DatabaseError), self._opened() as log:
                 return _popularity(log, kind)
@@ -64,7 +66,7 @@ class QueryLog:
         with writing_to(self._path):
             self._path.unlink(missing_ok=True)
 
-    def _note(self, kind: str, query: Query, statements: list[str], target: str = "") -> None:
+    def _record(self, kind: str, query: Query, statements: list[str], target: str = "") -> None:
         values = {"kind": kind, "text": query.text, "day": f"{now():%F}", "target": target}
         if self.is_on and query.words:
             with suppress(OSError, sqlite3.DatabaseError), self._opened() as log:
@@ -81,16 +83,16 @@ class QueryLog:
                 yield log
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                self._path.unlink()  # All that is lost is a little speed.
+                self._path.unlink()  # The log only serves to speed up popular queries.
             raise
 
 
 def _prune(log: sqlite3.Connection) -> None:
-    """Once a day. The file's version number notes which."""
+    """Delete expired entries, once a day. SQLite's `user_version` records that day."""
     if log.execute("PRAGMA user_version").fetchone()[0] != (today := now().toordinal()):
         for table in ("searches", "clicks"):
-            log.execute(f"DELETE FROM {table} WHERE day < ?", (f"{now() - _KEPT:%F}",))
-        # Their names are old queries too.
+            log.execute(f"DELETE FROM {table} WHERE day < ?", (f"{now() - _RETENTION:%F}",))
+        # A cluster is named after a query, so the name must expire with that query.
         log.execute(
             "DELETE FROM clusters WHERE (kind, text) NOT IN (SELECT kind, text FROM searches)"
             " OR (kind, cluster) NOT IN (SELECT kind, text FROM searches)"
@@ -103,13 +105,13 @@ def _popularity(log: sqlite3.Connection, kind: str) -> list[Popularity]:
     for text, target in log.execute("SELECT text, target FROM clicks WHERE kind = ?", (kind,)):
         clicks[text].add(target)
     rows = log.execute(_SEARCHED, (kind,)).fetchall()
-    placed = place(
-        Asked(text, frozenset(stems_of(text)), frozenset(clicks[text]), cluster)
+    assigned = assign_clusters(
+        LoggedQuery(text, frozenset(stems_of(text)), frozenset(clicks[text]), cluster)
         for text, _, cluster in rows
     )
-    log.executemany("INSERT INTO clusters VALUES (?, ?, ?)", ((kind, *p) for p in placed.items()))
+    log.executemany("INSERT INTO clusters VALUES (?, ?, ?)", ((kind, *p) for p in assigned.items()))
     counts = {text: count for text, count, _ in rows}
-    clusters = {text: cluster for text, _, cluster in rows} | placed
+    clusters = {text: cluster for text, _, cluster in rows} | assigned
     chosen = set(favoured(counts, clusters))
     return [
         Popularity(text, counts[text], len(clicks[text]), clusters[text], text in chosen)

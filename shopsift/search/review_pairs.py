@@ -1,8 +1,8 @@
-"""The pairs of offers that the matcher would learn most from.
+"""Chooses the pairs of offers to review, by uncertainty sampling.
 
-They are the links and near misses of the last run that it was least sure of. Those that a rule
-refused come last, since an answer cannot teach the model what the rule would overrule. Each product
-is in one pair, so that answers are not spent on a pair's echoes.
+They are the last run's matches and near misses whose probability is nearest to 0.5. Pairs that a
+rule refused come last, since an answer cannot teach the model what the rule would overrule. Each
+product is in at most one pair, so that no answers are spent on nearly the same question.
 """
 
 import sqlite3
@@ -12,7 +12,7 @@ from typing import NamedTuple
 from shopsift.dedup.products.clustering.clusters import OTHER_BARCODE, REVIEWED_APART, UNLIKE
 from shopsift.dedup.products.clustering.review_decisions import pair_of
 
-MOST_QUESTIONS = 2000
+_MAX_PAIRS = 2000
 _CANDIDATES = """
     WITH pairs AS (
         SELECT offer_id, product, matched_to AS other, confidence, reasons AS why, true AS is_soft
@@ -26,32 +26,33 @@ _CANDIDATES = """
     ORDER BY NOT is_soft, abs(pairs.confidence - 0.5), pairs.offer_id, other"""
 
 
-class OpenPair(NamedTuple):
+class ReviewPair(NamedTuple):
     left_id: str
     right_id: str
-    # What the last run made of them.
+    # These say whether the last run put the offers in one product, how surely, and why.
     matched: bool
     confidence: float | None = None
     why: str | None = None
 
 
-def index_questions(index: sqlite3.Connection) -> None:
+def index_review_pairs(index: sqlite3.Connection) -> None:
+    """Add the table of pairs to review to a product index that has its offers."""
     refusals = {"unlike": UNLIKE, "barcode": OTHER_BARCODE, "reviewed": REVIEWED_APART}
-    asked, questions = set[int](), []
+    used_products, pairs = set[int](), []
     for left, right, ours, theirs, confidence, why in index.execute(_CANDIDATES, refusals):
-        if asked.isdisjoint((ours, theirs)):
-            asked |= {ours, theirs}
-            questions.append(OpenPair(*pair_of(left, right), ours == theirs, confidence, why))
-        if len(questions) == MOST_QUESTIONS:
+        if used_products.isdisjoint((ours, theirs)):
+            used_products |= {ours, theirs}
+            pairs.append(ReviewPair(*pair_of(left, right), ours == theirs, confidence, why))
+        if len(pairs) == _MAX_PAIRS:
             break
-    index.execute(f"CREATE TABLE questions ({', '.join(OpenPair._fields)})")
-    index.executemany("INSERT INTO questions VALUES (?, ?, ?, ?, ?)", questions)
+    index.execute(f"CREATE TABLE questions ({', '.join(ReviewPair._fields)})")
+    index.executemany("INSERT INTO questions VALUES (?, ?, ?, ?, ?)", pairs)
 
 
 def questions_in(
     index: sqlite3.Connection, answered: Container[tuple[str, str]] = ()
-) -> Iterator[OpenPair]:
-    """The most telling first."""
+) -> Iterator[ReviewPair]:
+    """Yield the pairs that have not been answered, the most informative first."""
     for left, right, matched, *rest in index.execute("SELECT * FROM questions ORDER BY rowid"):
         if (left, right) not in answered:
-            yield OpenPair(left, right, bool(matched), *rest)
+            yield ReviewPair(left, right, bool(matched), *rest)

@@ -1,4 +1,4 @@
-"""The Flask application."""
+"""Builds the Flask application, and turns errors into pages or JSON."""
 
 from datetime import datetime
 from decimal import Decimal
@@ -12,11 +12,11 @@ from werkzeug.exceptions import HTTPException
 
 from shopsift.errors import AddressError, BusyError, InputError, ShopsiftError, first_line
 from shopsift.records import MEGABYTE, as_text
-from shopsift.web.display import FILTERS
 from shopsift.web.guard import guard
 from shopsift.web.jobs import MAX_UPLOAD_BYTES
 from shopsift.web.replies import API, is_api
 from shopsift.web.site import Site
+from shopsift.web.template_filters import FILTERS
 from shopsift.web.views import jobs, product, review, search, shops
 
 _STATUSES = {InputError: 400, AddressError: 400, BusyError: 409}
@@ -27,7 +27,7 @@ _TOO_LARGE = (
 
 
 class _Json(DefaultJSONProvider):
-    """As in exports."""
+    """Writes prices and times in JSON as exports do."""
 
     ensure_ascii = sort_keys = False
 
@@ -37,9 +37,10 @@ class _Json(DefaultJSONProvider):
 
 
 def make_app(site: Site, token: str | None = None) -> Flask:
+    """Return the application. With a `token`, every request must bring it or sign in with it."""
     app = Flask("shopsift.web")
     app.extensions["shopsift"], app.json = site, _Json(app)
-    # Only the view that takes uploads raises it.
+    # Only the view that takes uploads raises this limit.
     app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = MEGABYTE
     app.jinja_options = {
         "loader": ChoiceLoader([PackageLoader(f"shopsift.{it}") for it in ("web", "reports")]),
@@ -51,15 +52,15 @@ def make_app(site: Site, token: str | None = None) -> Flask:
     app.context_processor(lambda: {"running": site.jobs.running})
     guard(app, token)
     for name, prefix in (("web", None), ("api", API)):
-        whole = Blueprint(name, __name__, url_prefix=prefix)
+        parent = Blueprint(name, __name__, url_prefix=prefix)
         for module in (search, product, shops, review, jobs):
-            whole.register_blueprint(module.views)
-        app.register_blueprint(whole)
-    app.register_error_handler(Exception, _failure)
+            parent.register_blueprint(module.views)
+        app.register_blueprint(parent)
+    app.register_error_handler(Exception, _error_reply)
     return app
 
 
-def _failure(error: Exception) -> ResponseReturnValue:
+def _error_reply(error: Exception) -> ResponseReturnValue:
     headers = {}
     if isinstance(error, HTTPException):
         status, message = error.code or 500, error.description or ""

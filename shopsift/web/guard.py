@@ -1,4 +1,4 @@
-"""Who may ask, and what a browser may do with the answer."""
+"""Secures the web page: token authentication, security headers, and cross-site request checks."""
 
 import hmac
 import ipaddress
@@ -30,33 +30,37 @@ def is_loopback(host: str) -> bool:
 
 
 def guard(app: Flask, token: str | None) -> None:
-    app.before_request(_refuse_other_sites)
+    """Install the checks. Without a token, the app answers only under a loopback host name."""
+    app.before_request(_refuse_cross_site)
     app.after_request(_with_headers)
     if token:
-        door = _TokenAuth(token)
-        app.before_request(door.refuse_strangers)
-        app.add_url_rule("/sign-in", "sign_in", door.sign_in, methods=["POST"])
+        auth = _TokenAuth(token)
+        app.before_request(auth.require_token)
+        app.add_url_rule("/sign-in", "sign_in", auth.sign_in, methods=["POST"])
     else:
-        app.before_request(_refuse_other_names)
+        app.before_request(_refuse_other_hosts)
 
 
-def _refuse_other_names() -> None:
-    """Another site could point its own name at this machine, and so read the page as its own."""
+def _refuse_other_hosts() -> None:
+    """Stop DNS rebinding, in which another site points its own host name at this machine."""
     host, _, port = request.host.rpartition(":")
     if not is_loopback((host if port.isdigit() else request.host).strip("[]")):
         abort(403, "Without a token, this page answers only as localhost or 127.0.0.1.")
 
 
-def _refuse_other_sites() -> None:
-    """They may link to a page, and nothing more. Programs send none of these headers."""
+def _refuse_cross_site() -> None:
+    """Stop cross-site requests, except for a link that opens a page.
+
+    Programs other than browsers send none of these headers, and so are let through.
+    """
     headers = request.headers
     if site := headers.get("Sec-Fetch-Site"):
-        g.is_foreign = site not in ("same-origin", "none")
-    else:  # Browsers leave it out on plain http to another machine.
+        g.is_cross_site = site not in ("same-origin", "none")
+    else:  # Browsers do not send that header over plain http to another machine.
         origin = headers.get("Origin")
-        g.is_foreign = origin is not None and origin.partition("://")[2] != request.host
+        g.is_cross_site = origin is not None and origin.partition("://")[2] != request.host
     is_link = request.method == "GET" and headers.get("Sec-Fetch-Dest") == "document"
-    if g.is_foreign and not is_link:
+    if g.is_cross_site and not is_link:
         abort(403, "Another site may not use this page.")
 
 
@@ -67,19 +71,21 @@ def _with_headers(response: Response) -> Response:
 
 
 class _TokenAuth:
+    """Accepts the token as a bearer token, or from a sign-in form that then sets a cookie."""
+
     def __init__(self, token: str) -> None:
         self._token = token
-        # The cookie does not show the token.
-        self._pass = hmac.new(token.encode(), b"cookie", "sha256").hexdigest()
-        # A host's ports share cookies, and another server there may have another token.
-        self._cookie = f"shopsift-{self._pass[:6]}"
+        # The cookie holds an HMAC, so that it does not reveal the token.
+        self._cookie_value = hmac.new(token.encode(), b"cookie", "sha256").hexdigest()
+        # A host's ports share cookies, so servers with different tokens need different names.
+        self._cookie_name = f"shopsift-{self._cookie_value[:6]}"
 
-    def refuse_strangers(self) -> ResponseReturnValue | None:
+    def require_token(self) -> ResponseReturnValue | None:
         scheme, _, given = request.headers.get("Authorization", "").partition(" ")
         if (
             request.endpoint in ("static", "sign_in")
             or (scheme.lower() == "bearer" and _equal(given, self._token))
-            or _equal(request.cookies.get(self._cookie, ""), self._pass)
+            or _equal(request.cookies.get(self._cookie_name, ""), self._cookie_value)
         ):
             return None
         if is_api():
@@ -92,8 +98,8 @@ class _TokenAuth:
         wanted = request.form.get("wanted", "")
         if not _equal(request.form.get("token", ""), self._token):
             return render_template("sign_in.html", wanted=wanted, is_wrong=True), 401
-        response = redirect(wanted if _is_ours(wanted) else url_for("web.search.home"), 303)
-        response.set_cookie(self._cookie, self._pass, httponly=True, samesite="Lax")
+        response = redirect(wanted if _is_local_path(wanted) else url_for("web.search.home"), 303)
+        response.set_cookie(self._cookie_name, self._cookie_value, httponly=True, samesite="Lax")
         return response
 
 
@@ -101,6 +107,7 @@ def _equal(given: str, wanted: str) -> bool:
     return hmac.compare_digest(given.strip().encode(errors="replace"), wanted.encode())
 
 
-def _is_ours(path: str) -> bool:
+def _is_local_path(path: str) -> bool:
+    """Return whether the path stays on this site, so that signing in is no open redirect."""
     is_plain = path.isprintable() and "\\" not in path and not path.startswith("//")
     return is_plain and path.startswith("/") and not urlsplit(path).netloc

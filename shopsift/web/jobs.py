@@ -1,7 +1,7 @@
-"""Crawls, imports and dedups that are started from the page.
+"""Runs the crawls, imports and dedups that are started from the web page.
 
-Each step is the command that a user would type, in a process of its own: a crawl can start Twisted
-only once, and nothing that a step does can end the server.
+Each step is the command that a user would type, in a process of its own. A process can start
+Twisted's reactor only once, and this way nothing that a step does can end the server.
 """
 
 import os
@@ -26,20 +26,23 @@ from shopsift.store.runs import latest_run
 from shopsift.store.segments.segment_files import committed
 
 MAX_UPLOAD_BYTES = 512 * MEGABYTE
-_KEPT_JOBS, _KEPT_LINES, _SECONDS_TO_STOP = 20, 200, 15
-_MARK = "\x1e"
-# No module's name, so that nothing that is uploaded can be imported.
+_MAX_JOBS, _MAX_LINES, _SECONDS_TO_STOP = 20, 200, 15
+# A step begins each line of progress with this character, to tell it from other output.
+_PROGRESS_MARK = "\x1e"
+# The uploads' folder has no valid module name, so that Python can never import an uploaded file.
 _UPLOADS = "up-loaded"
 _STEPS = {"crawl": "Crawling", "import": "Importing", "dedup": "Matching"}
 
 
 class Job:
+    """A few commands that run in turn, with their state and their latest output."""
+
     def __init__(self, title: str) -> None:
         self.id, self.title, self.started_at = new_id(), title, now()
-        # running, done, failed or stopped.
+        # The state is running, done, failed or stopped.
         self.state = "running"
         self.step = self.status = ""
-        self.lines = deque[str](maxlen=_KEPT_LINES)
+        self.lines = deque[str](maxlen=_MAX_LINES)
         self.ended = threading.Event()
         self._process: subprocess.Popen[str] | None = None
         self._is_stopped, self._lock = False, threading.Lock()
@@ -55,10 +58,13 @@ class Job:
                 if sys.platform == "win32":
                     self._process.terminate()
                 else:
-                    os.killpg(self._process.pid, signal.SIGTERM)  # The job's workers too.
+                    os.killpg(self._process.pid, signal.SIGTERM)  # This ends its workers too.
 
     def run(self, steps: Sequence[Sequence[str]], folder: Path, store: Store) -> str:
-        """Return the state that it ends in. What a failed step has stored is still matched."""
+        """Run the steps, and return the state that the job ends in.
+
+        If a step fails after it has stored something, the dedup that follows it still runs.
+        """
         state, before = "done", committed(store)
         for words in steps:
             if state == "failed" and committed(store) == before:
@@ -70,40 +76,44 @@ class Job:
                 self._process = _start(words, folder)
             with self._process as process:
                 for line in process.stdout or ():
-                    self._hear(line.rstrip().replace(f"{_UPLOADS}{os.sep}", ""))
+                    self._take_line(line.rstrip().replace(f"{_UPLOADS}{os.sep}", ""))
             if process.returncode:
                 state = "stopped" if self._is_stopped else "failed"
         return state
 
-    def _hear(self, line: str) -> None:
-        if line.startswith(_MARK):
-            self.status = line.removeprefix(_MARK)
+    def _take_line(self, line: str) -> None:
+        if line.startswith(_PROGRESS_MARK):
+            self.status = line.removeprefix(_PROGRESS_MARK)
         elif line:
             self.lines.append(printable(line[:1000]))
 
 
 class Jobs:
-    """One runs at a time. Each ends with a dedup, and then `changed` is called."""
+    """The recent jobs, of which one runs at a time.
+
+    Every job ends with a dedup, and then `changed` is called. Starting a job while another runs
+    raises `BusyError`.
+    """
 
     def __init__(
         self, store: Store, crawl_flags: Sequence[str], changed: Callable[[], None]
     ) -> None:
         self._store, self._crawl_flags, self._changed = store, crawl_flags, changed
-        # The newest first.
-        self.kept = deque[Job](maxlen=_KEPT_JOBS)
-        self._turn = threading.Lock()
+        # The newest job comes first.
+        self.kept = deque[Job](maxlen=_MAX_JOBS)
+        self._lock = threading.Lock()
 
     @property
     def running(self) -> Job | None:
         return self.kept[0] if self.kept and self.kept[0].state == "running" else None
 
-    def crawl(self, addresses: Sequence[str]) -> Job:
+    def crawl(self, urls: Sequence[str]) -> Job:
         def prepare(folder: Path) -> list[str]:
-            # In a file, since a command line is short on Windows.
-            (folder / "shops.txt").write_text("\n".join(addresses), encoding="utf-8")
+            # The URLs go in a file, since Windows allows only a short command line.
+            (folder / "shops.txt").write_text("\n".join(urls), encoding="utf-8")
             return ["crawl", *self._crawl_flags, "--file=shops.txt"]
 
-        return self._begin(f"Crawl {_first_of(addresses)}", prepare)
+        return self._begin(f"Crawl {_first_of(urls)}", prepare)
 
     def import_(self, files: Sequence[tuple[str, IO[bytes]]], shop: str | None) -> Job:
         names = [_file_name(name) for name, _ in files]
@@ -129,7 +139,12 @@ class Jobs:
             job.ended.wait(_SECONDS_TO_STOP)
 
     def _begin(self, title: str, prepare: Callable[[Path], list[str]]) -> Job:
-        with self._turn, scratch_errors():
+        """Start a job in a thread.
+
+        `prepare` writes the job's input into a scratch folder, and returns the command to run
+        before the dedup, if any.
+        """
+        with self._lock, scratch_errors():
             if self.running:
                 raise BusyError(f"“{self.running.title}” is still running: wait for it, or stop it")
             folder = tempfile.TemporaryDirectory(prefix="shopsift-", ignore_cleanup_errors=True)
@@ -155,12 +170,12 @@ class Jobs:
 
 
 def _start(words: Sequence[str], folder: Path) -> "subprocess.Popen[str]":
-    # Variables that make Rich take a pipe for a terminal.
-    ours = {"FORCE_COLOR": "", "TTY_INTERACTIVE": "0", "PYTHONIOENCODING": "utf-8"}
+    # The first two variables could otherwise make Rich take the pipe for a terminal.
+    overrides = {"FORCE_COLOR": "", "TTY_INTERACTIVE": "0", "PYTHONIOENCODING": "utf-8"}
     return subprocess.Popen(
         [sys.executable, "-P", "-m", "shopsift", *words],
         cwd=folder,
-        env=os.environ | ours | {STATUS_MARK: _MARK},
+        env=os.environ | overrides | {STATUS_MARK: _PROGRESS_MARK},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -171,7 +186,10 @@ def _start(words: Sequence[str], folder: Path) -> "subprocess.Popen[str]":
 
 
 def _dedup_as_before(store: Store) -> list[str]:
-    """With other options, the page would undo what the user's own nightly job does."""
+    """Return a dedup command with the last run's options.
+
+    With other options, the page would undo what the user's own nightly job does.
+    """
     run = latest_run(store)
     options = dict(run.manifest().get("options", {})) if run else {}
     passes = [f"--extra-pass={each}" for each in options.pop("extra_passes", ())]
@@ -180,7 +198,11 @@ def _dedup_as_before(store: Store) -> list[str]:
 
 
 def _file_name(given: str) -> str:
-    """Its ending tells the format, and its stem may name the shop, so it stays as it can."""
+    """Return a safe name for an uploaded file.
+
+    As much of it as possible is kept, since its extension gives the format and its stem may name
+    the shop.
+    """
     name = re.sub(r'[<>:"|?*]', "_", printable(PureWindowsPath(given).name)).strip(". ")
     return name.encode()[-200:].decode(errors="ignore") or "file"
 

@@ -1,4 +1,4 @@
-"""Reading a request, and answering it as a page or as JSON."""
+"""Helpers that read a request's arguments, and answer with a page, JSON or a file."""
 
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from shopsift.records import MEGABYTE
 from shopsift.store.fs.atomic import scratch_errors
 
 API = "/api"
-_PAGE_SIZE, _MOST_RESULTS, _FURTHEST = 20, 1000, 10**9
+_PAGE_SIZE, _MAX_RESULTS, _MAX_OFFSET = 20, 1000, 10**9
 _TYPES = {"csv": "text/csv", "tsv": "text/tab-separated-values", "json": "application/json"}
 
 
@@ -24,9 +24,12 @@ def is_api() -> bool:
 
 
 def reply(template: str, data: dict[str, Any], **for_page: Any) -> ResponseReturnValue:
-    """The API gives `data`. The page shows it, with what else it needs to."""
+    """Answer with `data` as JSON under `/api`, and else with the template.
+
+    The template gets both `data` and `for_page`.
+    """
     if is_api():
-        return jsonify(data | {"up_to_date": "behind" not in g})
+        return jsonify(data | {"up_to_date": "stale_reason" not in g})
     return render_template(template, **data, **for_page)
 
 
@@ -34,19 +37,21 @@ def argument(name: str) -> str | None:
     return request.args.get(name, "").strip() or None
 
 
-def number(name: str, default: int, most: int = _FURTHEST) -> int:
+def number(name: str, default: int, maximum: int = _MAX_OFFSET) -> int:
+    """Return a query argument as a whole number. Raise `InputError` if it is none, or too large."""
     text = argument(name) or str(default)
-    if not (text.isdecimal() and len(text) < 20 and int(text) <= most):
-        raise InputError(f"{name} must be a whole number from 0 to {most:,}")
+    if not (text.isdecimal() and len(text) < 20 and int(text) <= maximum):
+        raise InputError(f"{name} must be a whole number from 0 to {maximum:,}")
     return int(text)
 
 
-def span() -> dict[str, int]:
-    return {"offset": number("offset", 0), "limit": number("limit", _PAGE_SIZE, _MOST_RESULTS)}
+def pagination() -> dict[str, int]:
+    """Return the request's `offset` and `limit`."""
+    return {"offset": number("offset", 0), "limit": number("limit", _PAGE_SIZE, _MAX_RESULTS)}
 
 
 def posted(name: str) -> str | None:
-    """A field of a form or of a JSON object. A list of texts is given as lines."""
+    """Return a field of the posted form or JSON object. A list of strings is joined as lines."""
     try:
         body = request.get_json(silent=True) if request.is_json else request.form
     except RecursionError:
@@ -57,19 +62,24 @@ def posted(name: str) -> str | None:
     texts = value if isinstance(value, list) else [] if value is None else [value]
     if not all(isinstance(each, str) for each in texts):
         raise InputError(f"{name} must be text")
+    # JSON may hold lone surrogates, which nothing could store.
     return "\n".join(texts).encode(errors="replace").decode().strip() or None
 
 
-def download(table: pa.RecordBatchReader, name: str, ending: str) -> Response:
-    """Written whole before it is sent, so that a failure is an error and not half a file."""
-    if f".{ending}" not in EXTENSIONS:
+def download(table: pa.RecordBatchReader, name: str, extension: str) -> Response:
+    """Answer with the table as a file.
+
+    The file is written whole before it is sent, so that a failure gives an error and not half a
+    file.
+    """
+    if f".{extension}" not in EXTENSIONS:
         abort(404, f"The formats are {', '.join(EXTENSIONS)}.")
     separator = argument("separator") or ","
     if separator not in (",", ";"):
         raise InputError("separator must be , or ;")
     with scratch_errors():
         folder = tempfile.TemporaryDirectory(prefix="shopsift-")
-    write_file(table, path := Path(folder.name, f"{name}.{ending}"), separator=separator)
+    write_file(table, path := Path(folder.name, f"{name}.{extension}"), separator=separator)
 
     def content() -> Iterator[bytes]:
         with folder, path.open("rb") as file:
@@ -79,4 +89,4 @@ def download(table: pa.RecordBatchReader, name: str, ending: str) -> Response:
         "Content-Disposition": f"attachment; filename={path.name}",
         "Content-Length": str(path.stat().st_size),
     }
-    return Response(content(), 200, headers, _TYPES.get(ending, "application/octet-stream"))
+    return Response(content(), 200, headers, _TYPES.get(extension, "application/octet-stream"))

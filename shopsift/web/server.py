@@ -1,4 +1,4 @@
-"""The HTTP server."""
+"""Opens a listening socket, and serves the application on it with Waitress."""
 
 import logging
 import signal
@@ -16,7 +16,7 @@ from shopsift.web.jobs import MAX_UPLOAD_BYTES
 
 @contextmanager
 def listening(host: str, port: int) -> Iterator[tuple[socket.socket, str]]:
-    """A socket, and its address as a browser takes it."""
+    """Give a listening socket, and the URL at which a browser reaches it."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         opened = socket.create_server((host, port), family=family)
@@ -29,9 +29,9 @@ def listening(host: str, port: int) -> Iterator[tuple[socket.socket, str]]:
 
 
 def serve_for_ever(app: Flask, opened: socket.socket) -> None:
-    """It returns on Ctrl-C, SIGTERM or a closed terminal, so that a running job is stopped too."""
+    """Serve until Ctrl-C, SIGTERM or SIGHUP, and then return, so that a job can be stopped."""
     for name in ("SIGTERM", "SIGHUP"):
-        # Under `nohup` the terminal may close.
+        # A signal that is ignored, as SIGHUP is under `nohup`, stays ignored.
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)

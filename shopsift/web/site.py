@@ -1,4 +1,4 @@
-"""What all requests share."""
+"""The state that all requests share: the store, its indexes, its logs and the jobs."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -11,7 +11,7 @@ from shopsift.search.query_log import QueryLog
 from shopsift.store.folder import Store
 from shopsift.store.review_decisions import DecisionLog
 from shopsift.web.jobs import Jobs
-from shopsift.web.live import LiveIndex
+from shopsift.web.live_index import LiveIndex
 
 
 class Site:
@@ -33,6 +33,6 @@ class Site:
 
 
 def site() -> Site:
-    """That of the request which is being answered."""
+    """Return the `Site` of the application that is answering the current request."""
     found: Site = current_app.extensions["shopsift"]
     return found

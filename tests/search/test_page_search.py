@@ -1,4 +1,4 @@
-"""Searching pages: what folds, what leads, and the answers that are stored."""
+"""Searching pages: which are collapsed, which leads, and the stored answers and query log."""
 
 import json
 import random
@@ -12,33 +12,34 @@ from hypothesis import strategies as st
 from shopsift.dedup.arrays.sparse import pairs_from
 from shopsift.ingest.recorder import record
 from shopsift.records import Page, now
-from shopsift.search.collapse import document_of, fold
+from shopsift.search.collapse import find_duplicates, text_features
 from shopsift.search.page_index import page_index
 from shopsift.search.page_search import PageSearch
 from shopsift.search.pagerank import pagerank
 from shopsift.search.query import Query
-from shopsift.search.query_clusters import Asked, favoured, place
-from shopsift.search.query_log import SWITCH, QueryLog
+from shopsift.search.query_clusters import LoggedQuery, assign_clusters, favoured
+from shopsift.search.query_log import NO_LOG_VARIABLE, QueryLog
 from shopsift.search.terms import stems_of
 from shopsift.store.journal.journal import Journal
 from tests.support import dedup, offer, shopsift
 
 
 def prose(seed, count=100):
-    chance = random.Random(seed)
-    return ["".join(chance.choices("bcdfghjkmnpr", k=7)) + "o" for _ in range(count)]
+    """Return random words that share no stem with another seed's."""
+    rng = random.Random(seed)
+    return ["".join(rng.choices("bcdfghjkmnpr", k=7)) + "o" for _ in range(count)]
 
 
 def document(title, text, linked=()):
-    return document_of(title, text, stems_of(text), linked)
+    return text_features(title, text, stems_of(text), linked)
 
 
-def folds(*texts):
-    return fold([document("", " ".join(words)) for words in texts])
+def duplicates_among(*texts):
+    return find_duplicates([document("", " ".join(words)) for words in texts])
 
 
 def add_pages(store, *pages):
-    """Each is its path, its text, its offer's name or None, and the paths that it links to."""
+    """Store pages, each given as its path, text, offer's name or None, and links' paths."""
     journal = Journal(store, "pood.ee", store.journals)
     for path, text, name, *links in pages:
         url, keys = f"https://pood.ee{path}", [f"https://pood.ee{each}" for each in links]
@@ -48,29 +49,30 @@ def add_pages(store, *pages):
 
 
 def groups(store, text):
+    """Return the paths in each result of `shopsift search --pages`, the leader's first."""
     lines = shopsift("search", "--pages", "--json", text, "--store", store.root).stdout
     results = map(json.loads, lines.splitlines())
     return sorted([page["url"][15:] for page in (each, *each["duplicates"])] for each in results)
 
 
-def test_the_three_ways_to_be_alike():
+def test_resemblance_containment_and_cosine_each_find_a_duplicate():
     words = prose(1)
-    assert folds(words, words[:90] + prose(2, 10)) == {1: (0, "resemblance 0.81")}
-    assert folds(words, words[20:40]) == {1: (0, "containment")}
-    assert folds(words, sorted(words)) == {1: (0, "cosine 1.00")}
-    assert folds(words, words[:80] + prose(2, 20), words[:4], [], []) == {}
+    assert duplicates_among(words, words[:90] + prose(2, 10)) == {1: (0, "resemblance 0.81")}
+    assert duplicates_among(words, words[20:40]) == {1: (0, "containment")}
+    assert duplicates_among(words, sorted(words)) == {1: (0, "cosine 1.00")}
+    assert duplicates_among(words, words[:80] + prose(2, 20), words[:4], [], []) == {}
 
 
 def test_resemblance_must_pass_three_quarters():
     # Repeats keep the cosine low, and change no shingle.
     shared, ours, theirs = prose(1, 26), ["x"] * 9000, ["y"] * 9000
-    assert folds([*shared, "a", *ours], [*shared, "b", *theirs]) == {}
-    assert folds(["c", *shared, "a", *ours], ["c", *shared, "b", *theirs]).keys() == {1}
+    assert duplicates_among([*shared, "a", *ours], [*shared, "b", *theirs]) == {}
+    assert duplicates_among(["c", *shared, "a", *ours], ["c", *shared, "b", *theirs]).keys() == {1}
 
 
-def test_no_chain_joins_unlike_pages():
+def test_no_chain_joins_dissimilar_pages():
     words = prose(1, 120)
-    assert folds(words[:100], words[8:108], words[16:116]).keys() == {1}
+    assert duplicates_among(words[:100], words[8:108], words[16:116]).keys() == {1}
 
 
 @pytest.mark.parametrize(
@@ -89,8 +91,8 @@ def test_no_chain_joins_unlike_pages():
 def test_pages_that_may_show_different_products_stay_apart(one, other):
     text = " ".join(prose(1))
     pages = [document(t, f"{text} {end}", *links) for t, end, *links in (one, other)]
-    assert fold(pages) == {}
-    assert fold([pages[0], pages[0]]).keys() == {1}
+    assert find_duplicates(pages) == {}
+    assert find_duplicates([pages[0], pages[0]]).keys() == {1}
 
 
 @given(st.sets(st.tuples(st.integers(0, 6), st.integers(0, 6))))
@@ -136,23 +138,23 @@ def test_a_favoured_answer_is_stored_the_same_and_never_stale(store):
     assert groups(store, "kann") == sorted([*before, ["/uus"]])
 
 
-def test_more_hits_than_are_folded_are_reported(store, monkeypatch):
+def test_a_search_says_when_a_limit_cut_its_hits_off(store, monkeypatch):
     add_pages(store, *((f"/{n}", f"kann {n}", None) for n in range(5)))
     (made := page_index(store)).refresh()
     with made.reading() as index:
         assert PageSearch(index, Query("kann")).is_whole()
-        monkeypatch.setattr("shopsift.search.page_search.MOST_TEXTS", 4)
+        monkeypatch.setattr("shopsift.search.page_search.MAX_TEXTS", 4)
         assert not PageSearch(index, Query("kann")).is_whole()
 
 
-def asked(text, *clicks, cluster=None):
-    return Asked(text, frozenset(text.split()), frozenset(clicks), cluster)
+def logged(text, *clicks, cluster=None):
+    return LoggedQuery(text, frozenset(text.split()), frozenset(clicks), cluster)
 
 
 def test_queries_join_by_words_or_by_clicks_and_old_ones_stay():
-    old = [asked("must kann", "k", cluster="must kann"), asked("kann", cluster="other")]
-    new = [asked("suur must kann"), asked("чайник", "k"), asked("must särk"), asked("särk")]
-    assert place([*new, *old]) == {
+    old = [logged("must kann", "k", cluster="must kann"), logged("kann", cluster="other")]
+    new = [logged("suur must kann"), logged("чайник", "k"), logged("must särk"), logged("särk")]
+    assert assign_clusters([*new, *old]) == {
         "suur must kann": "must kann",
         "чайник": "must kann",
         "must särk": "must särk",
@@ -177,6 +179,7 @@ def test_a_click_moves_a_query_into_a_cluster(store):
 
 def test_old_queries_leave_the_log(store, monkeypatch):
     QueryLog(store).searched("products", Query("salajane"))
+    assert b"salajane" in (store.indexes / "log.sqlite").read_bytes()
     monkeypatch.setattr("shopsift.search.query_log.now", lambda: now() + timedelta(92))
     QueryLog(store).searched("products", Query("kann"))
     assert b"salajane" not in (store.indexes / "log.sqlite").read_bytes()
@@ -186,7 +189,7 @@ def test_the_log_can_be_turned_off_and_deleted(store, monkeypatch):
     add_pages(store, ("/", "kann", None))
     shopsift("search", "--pages", "--no-log", "salajane")
     with monkeypatch.context() as patch:
-        patch.setenv(SWITCH, "1")
+        patch.setenv(NO_LOG_VARIABLE, "1")
         shopsift("search", "salajane")
     assert not (store.indexes / "log.sqlite").exists()
     (store.indexes / "log.sqlite").write_text("damaged" * 100)
@@ -198,5 +201,6 @@ def test_the_log_can_be_turned_off_and_deleted(store, monkeypatch):
         "favoured",
     ]
     shopsift("dedup")
-    shopsift("search", "--forget")
+    assert b"salajane" in page_index(store).path.read_bytes()
+    assert "is deleted" in shopsift("search", "--forget").stderr
     assert not any(b"salajane" in path.read_bytes() for path in store.indexes.glob("*.sqlite"))

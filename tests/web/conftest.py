@@ -11,14 +11,14 @@ from shopsift.web.app import make_app
 from shopsift.web.site import Site
 from tests.support import SHOPSIFT, dedup, offer, record_night
 
-# Chromium must not call its maker.
-_QUIET = "background-networking component-update sync quic"
+# These features are switched off so that Chromium makes no requests of its own.
+_NETWORK_FEATURES = "background-networking component-update sync quic"
 HOSTILE = '<img src=x onerror="document.title=1">Kruus</title><script>document.title=1</script>'
 
 
 @pytest.fixture
 def stocked(store):
-    """Two shops share a kettle, have jams that are hard to tell, and one has a hostile mug."""
+    """A store where two shops share a kettle and have similar jams, and a mug's name is HTML."""
     kettle = {"gtin": "4740000000018", "availability": "InStock"}
     record_night(
         store,
@@ -47,7 +47,7 @@ def client(site):
 
 @pytest.fixture
 def served():
-    """Runs `shopsift serve`, and gives its address."""
+    """A function that starts `shopsift serve` and returns its URL."""
     with ExitStack() as stack:
 
         def start(*words):
@@ -68,7 +68,7 @@ def browser():
         if not Path(path).exists():
             assert not os.environ.get("SHOPSIFT_TESTS_NEED_BROWSER"), "Chromium is not installed"
             pytest.skip("browser tests need Chromium on PATH, or `playwright install chromium`")
-        flags = ["--no-first-run", *(f"--disable-{each}" for each in _QUIET.split())]
+        flags = ["--no-first-run", *(f"--disable-{each}" for each in _NETWORK_FEATURES.split())]
         flags.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
         api.expect.set_options(timeout=120_000)
         yield playwright.chromium.launch(executable_path=path, args=flags)
@@ -78,7 +78,7 @@ def browser():
 def page(browser):
     with browser.new_context() as context:
         context.set_default_timeout(120_000)
-        page, faults = context.new_page(), []
-        page.on("pageerror", lambda error: faults.append(error))
+        page, script_errors = context.new_page(), []
+        page.on("pageerror", lambda error: script_errors.append(error))
         yield page
-        assert not faults
+        assert not script_errors

@@ -1,5 +1,6 @@
 """The JSON API, and the guards that need no browser."""
 
+import html
 import io
 import socket
 import threading
@@ -7,6 +8,8 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+import openpyxl
+import pyarrow.parquet as pq
 import pytest
 
 from shopsift.ingest.recorder import record
@@ -17,24 +20,34 @@ from shopsift.store.journal.journal import Journal
 from shopsift.store.review_decisions import DecisionLog
 from shopsift.store.runs import latest_run
 from shopsift.store.verdicts import write_verdict
-from shopsift.web import display
+from shopsift.web import template_filters
 from shopsift.web.app import make_app
 from shopsift.web.site import Site
 from tests.support import chain_of_products, dedup, offer, record_night, rows, shopsift
 
 TOKEN = "a-long-enough-token"
-PAGES = ("/", "/products?q=a", "/pages", "/pages?q=a", "/shops", "/review", "/jobs")
+EMPTY_PAGES = {
+    "/": "The catalogue is empty",
+    "/products?q=a": "The catalogue is empty",
+    "/pages": "No pages yet",
+    "/pages?q=a": "No pages yet",
+    "/shops": "No shops yet",
+    "/review": "Nothing to review",
+    "/jobs": "Add to the catalogue",
+}
 
 
 def ended(client, started):
+    """Wait for the job that the response has started, and return it as the API gives it."""
     assert started.status_code == 202, started.json
     client.application.extensions["shopsift"].jobs.kept[0].ended.wait(200)
     return client.get(started.location).json
 
 
-@pytest.mark.parametrize("path", PAGES)
-def test_an_empty_store_has_every_page(client, path):
-    assert client.get(path).status_code == 200
+@pytest.mark.parametrize(("path", "heading"), EMPTY_PAGES.items())
+def test_an_empty_store_has_every_page(client, path, heading):
+    page = client.get(path)
+    assert (page.status_code, heading in page.text) == (200, True)
     assert client.get(f"/api{path}").json["up_to_date"]
 
 
@@ -46,9 +59,21 @@ def test_a_product_and_its_prices(stocked, client):
     assert client.get(f"/products/{cheapest}").location == f"/products/{found['product_id']}"
     history = client.get(f"/api/products/{cheapest}/prices").json["offers"]
     assert [[*each["prices"].values()] for each in history] == [["22.50"], ["24.90"]]
+
+
+def test_results_and_the_catalogue_download_in_every_format(stocked, client):
     for ending in ("csv", "tsv", "xlsx", "json", "jsonl", "parquet"):
         for name in ("products", "pages", "catalogue"):
-            assert client.get(f"/api/{name}.{ending}?q=aurik").status_code == 200
+            file = client.get(f"/api/{name}.{ending}?q=aurik")
+            assert file.headers["Content-Disposition"] == f"attachment; filename={name}.{ending}"
+            if ending == "xlsx":
+                text = str(list(openpyxl.load_workbook(io.BytesIO(file.data)).active.values))
+            elif ending == "parquet":
+                text = str(pq.read_table(io.BytesIO(file.data)).to_pylist())
+            else:
+                text = file.text
+            # The catalogue ignores the query.
+            assert ("Aurik" in text, "Taru" in text) == (True, name == "catalogue")
 
 
 def test_a_shop_that_gave_nothing_is_listed(store, client):
@@ -107,11 +132,12 @@ def test_bad_requests_name_their_cause(client, request_, body, status, cause):
     method, path = request_.split()
     answer = client.open(f"/api{path}", method=method, json=body)
     assert (answer.status_code, cause in answer.json["error"]) == (status, True), answer.json
-    assert client.open(path, method=method, json=body).status_code == status
+    page = client.open(path, method=method, json=body)
+    assert (page.status_code, cause in html.unescape(page.text)) == (status, True)
 
 
 def test_the_old_index_answers_while_a_new_one_is_made(store, client, monkeypatch):
-    monkeypatch.setattr("shopsift.web.live._PATIENCE", 0)
+    monkeypatch.setattr("shopsift.web.live_index._WAIT_SECONDS", 0)
     refresh, may_go = Index.refresh, threading.Semaphore(0)
     monkeypatch.setattr(Index, "refresh", lambda index: may_go.acquire() and refresh(index))
 
@@ -165,9 +191,10 @@ def test_a_crawl_shows_progress_runs_alone_and_can_be_stopped(serve, client):
         ({"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "document"}, 403),
     ],
 )
-def test_other_names_and_origins_are_refused(client, headers, status):
+def test_other_hosts_and_origins_are_refused(store, client, headers, status):
     click = {"kind": "pages", "q": "a", "target": "b"}
     assert client.post("/clicks", data=click, headers=headers).status_code == status
+    assert (store.indexes / "log.sqlite").exists() == (status == 204)
 
 
 def test_a_token_guards_every_route(store):
@@ -175,7 +202,7 @@ def test_a_token_guards_every_route(store):
     client = app.test_client()
     for rule in app.url_map.iter_rules():
         if rule.endpoint != "static":
-            path = rule.build(dict.fromkeys(rule.arguments, "x"))[1]
+            path = app.url_map.bind("").build(rule.endpoint, dict.fromkeys(rule.arguments, "x"))
             method = "POST" if "POST" in rule.methods else "GET"
             wrong = {"Authorization": "Bearer ö"}
             assert client.open(path, method=method, headers=wrong).status_code == 401, path
@@ -195,7 +222,7 @@ def test_the_command_refuses_what_it_cannot_serve():
     assert done.stderr.startswith("Error: cannot listen on 127.0.0.1")
 
 
-def test_a_shops_address_cannot_run(store, client):
+def test_a_javascript_url_is_never_linked(store, client):
     journal = Journal(store, "pood.ee", store.journals)
     script = "javascript:alert(1)//https://pood.ee/"
     record(journal, [replace(offer("Kann", image_url=script), url=None)], None, key="kann")
@@ -203,16 +230,16 @@ def test_a_shops_address_cannot_run(store, client):
     page = client.get(f"/products/{rows('offers')[0]['offer_id']}")
     assert (page.status_code, "javascript:" in page.text) == (200, False)
     assert "script-src 'self';" in page.headers["Content-Security-Policy"]
-    assert display.link(script) is display.link(f" {script}") is None
+    assert template_filters.link(script) is template_filters.link(f" {script}") is None
 
 
 @pytest.mark.parametrize(
     "host", ["10.0.0.1", "localhost:8765", "[::1]", "0x7f.1", "router", "a.ee\\@10.0.0.1"]
 )
-def test_only_a_shop_on_the_own_network_has_pictures_there(host):
-    assert display.image(f"http://{host}/a.png", "pood.ee") is None
-    assert display.image("http://10.0.0.1/a.png", "10.0.0.1")
-    assert display.image("https://cdn.example.com/a.png", "pood.ee")
+def test_a_private_host_serves_pictures_only_for_its_own_shop(host):
+    assert template_filters.image(f"http://{host}/a.png", "pood.ee") is None
+    assert template_filters.image("http://10.0.0.1/a.png", "10.0.0.1")
+    assert template_filters.image("https://cdn.example.com/a.png", "pood.ee")
 
 
 def test_a_deeply_nested_body_is_a_bad_request(client):

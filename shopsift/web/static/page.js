@@ -1,14 +1,14 @@
-// Conveniences only: every page works without them.
+// This script only adds conveniences: every page works without it.
 "use strict";
 
-// Keys press the control that names them. Until the next page comes, a second press would answer
-// a pair that the user has not seen.
+// A key presses the control whose `aria-keyshortcuts` names it. Keys are then ignored until the
+// next page comes, or a second press would answer a pair that the user has not seen.
 let isLeaving = false;
 addEventListener("pageshow", () => { isLeaving = false; });
 addEventListener("keydown", (event) => {
   const isTyping = event.target.closest("input, textarea, select");
   if (isTyping || isLeaving || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  // On a Russian layout, the key in the same place.
+  // On a Russian layout, a key counts as the Latin letter in the same place.
   const key = /^[а-яё]$/i.test(event.key) ? event.code.replace("Key", "") : event.key;
   const control = document.querySelector(`[aria-keyshortcuts="${CSS.escape(key.toLowerCase())}"]`);
   if (!control) return;
@@ -20,10 +20,10 @@ addEventListener("keydown", (event) => {
 
 addEventListener("change", ({ target }) => {
   if (target.matches("[data-submit]")) target.form.requestSubmit();
-  if (target.matches("[data-most]")) {
+  if (target.matches("[data-max-bytes]")) {
     const size = [...target.files].reduce((sum, file) => sum + file.size, 0);
     const advice = "Too large to upload. Use `shopsift import` for these.";
-    target.setCustomValidity(size > Number(target.dataset.most) ? advice : "");
+    target.setCustomValidity(size > Number(target.dataset.maxBytes) ? advice : "");
   }
 });
 
@@ -47,14 +47,15 @@ addEventListener("click", (event) => {
   }
 });
 
-// A shop's picture that is gone leaves the plain tile.
+// A picture that fails to load is removed, which leaves its placeholder.
 for (const image of document.querySelectorAll(".picture img")) {
   image.addEventListener("error", () => image.remove());
   if (image.complete && !image.naturalWidth) image.remove();
 }
 
-async function partOf(address) {
-  const page = await (await fetch(address)).text();
+// Fetch a page, and return its element that is marked `data-part`.
+async function partOf(url) {
+  const page = await (await fetch(url)).text();
   return new DOMParser().parseFromString(page, "text/html").querySelector("[data-part]");
 }
 
@@ -64,6 +65,7 @@ for (const place of document.querySelectorAll("[data-load]")) {
     .catch(() => place.replaceChildren("The server does not answer."));
 }
 
+// Poll a running job's page, and show what has changed.
 async function follow() {
   const shown = document.querySelector("[data-follow]");
   if (!shown) return;

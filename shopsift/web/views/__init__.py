@@ -1,1 +1,1 @@
-"""Each answers as a page and, under `/api`, as JSON."""
+"""The Flask views. Each one answers with a page and, under `/api`, with JSON."""

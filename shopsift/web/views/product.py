@@ -1,4 +1,4 @@
-"""One product: its offers, why they were matched, and their prices."""
+"""Views of one product: its offers, why they were matched, and their price history."""
 
 import sqlite3
 from decimal import Decimal
@@ -11,33 +11,33 @@ from shopsift.prices.history import open_history
 from shopsift.prices.query import PriceQuery
 from shopsift.records import as_text
 from shopsift.reports.prices.charts import chart, lines_of
-from shopsift.search.lookups import offer_named, product_named
+from shopsift.search.lookups import find_offer, find_product
 from shopsift.web.replies import is_api, number, reply
 from shopsift.web.site import site
 
 views = Blueprint("product", __name__, url_prefix="/products")
-_RIVAL = ("offer_id", "product_id", "shop", "name", "price", "currency", "url")
+_RIVAL_FIELDS = ("offer_id", "product_id", "shop", "name", "price", "currency", "url")
 
 
 @views.get("/<name>")
 def product(name: str) -> ResponseReturnValue:
     with site().products.reading() as index:
-        found = _named(index, name)
+        found = _product_or_404(index, name)
         if found["product_id"] != name and not is_api():
             return redirect(url_for(".product", name=found["product_id"]))
         for offer in found["offers"]:
             refused = {"confidence": offer.pop("rival_confidence"), "refusal": offer.pop("refusal")}
-            rival = offer_named(index, offer["rival"])
-            offer["rival"] = rival and {field: rival[field] for field in _RIVAL} | refused
+            rival = find_offer(index, offer["rival"])
+            offer["rival"] = rival and {field: rival[field] for field in _RIVAL_FIELDS} | refused
     by_id = {offer["offer_id"]: offer for offer in found["offers"]}
     return reply("product.html", found, by_id=by_id)
 
 
 @views.get("/<name>/prices")
 def prices(name: str) -> ResponseReturnValue:
-    """Apart from the product's page, since it reads the store and not the index."""
+    """Show the price history. It is a request of its own, since reading the store is slow."""
     with site().products.reading() as index:
-        product_id, days = _named(index, name)["product_id"], number("days", 365, 36_500)
+        product_id, days = _product_or_404(index, name)["product_id"], number("days", 365, 36_500)
     with open_history(site().store, PriceQuery(products=(product_id,))) as history:
         history.load(since := history.days_before(history.last_day, days))
         lines = lines_of(next(history.panels(since)), 0)
@@ -46,12 +46,13 @@ def prices(name: str) -> ResponseReturnValue:
         for currency, its_lines in lines.items()
         for line in its_lines
     ]
+    data = {"product_id": product_id, "offers": series}
     charts = [chart(f"Price, {c}" if c else "Price", it, in_steps=True) for c, it in lines.items()]
-    return reply("prices_part.html", {"product_id": product_id, "offers": series}, charts=charts)
+    return reply("product_prices.html", data, charts=charts)
 
 
-def _named(index: sqlite3.Connection, name: str) -> dict[str, Any]:
-    found = product_named(index, name)
+def _product_or_404(index: sqlite3.Connection, name: str) -> dict[str, Any]:
+    found = find_product(index, name)
     return found or abort(404, "The catalogue has no product or offer of that id.")
 
 

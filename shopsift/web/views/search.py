@@ -1,4 +1,4 @@
-"""Searching products and pages, and downloading what was found."""
+"""Views that search products and pages, and download the results."""
 
 import sqlite3
 from urllib.parse import parse_qs
@@ -19,11 +19,11 @@ from shopsift.search.product_search import (
 )
 from shopsift.search.query import Query
 from shopsift.store.runs import latest_run
-from shopsift.web.replies import argument, download, is_api, posted, reply, span
+from shopsift.web.replies import argument, download, is_api, pagination, posted, reply
 from shopsift.web.site import site
 
 views = Blueprint("search", __name__)
-_SWITCH = {"1": True, "true": True, "on": True, "0": False, "false": False}
+_BOOLEANS = {"1": True, "true": True, "on": True, "0": False, "false": False}
 
 
 @views.get("/")
@@ -36,23 +36,23 @@ def home() -> ResponseReturnValue:
 
 @views.get("/products")
 def products() -> ResponseReturnValue:
-    query, where = _query(), span()
+    query, page_range = _query(), pagination()
     with site().products.reading() as index:
         found = _product_search(index, query)
-        data = _answer(found, where)
-        shops, totals = list(shops_in(index)), totals_in(index)
-    _note("products", query, where)
-    return reply("products.html", data, query=query, shops=shops, totals=totals, on=found.filters)
+        data = _answer(found, page_range)
+        shops, totals, filters = list(shops_in(index)), totals_in(index), found.filters
+    _log_search("products", query, page_range)
+    return reply("products.html", data, query=query, shops=shops, totals=totals, filters=filters)
 
 
 @views.get("/pages")
 def pages() -> ResponseReturnValue:
-    query, where = _query(), span()
+    query, page_range = _query(), pagination()
     with site().pages.reading() as index:
         found = PageSearch(index, query, argument("shop"))
-        data = _answer(found, where)
+        data = _answer(found, page_range)
         shops = shops_with_pages(index)
-    _note("pages", query, where)
+    _log_search("pages", query, page_range)
     return reply("pages.html", data, query=query, shops=shops)
 
 
@@ -92,7 +92,7 @@ def _query() -> Query:
 
 
 def _product_search(index: sqlite3.Connection, query: Query) -> ProductSearch:
-    sort, in_stock = argument("sort"), _SWITCH.get((argument("in_stock") or "0").lower())
+    sort, in_stock = argument("sort"), _BOOLEANS.get((argument("in_stock") or "0").lower())
     if sort not in (None, *SORTS):
         raise InputError(f"sort must be {' or '.join(SORTS)}")
     if in_stock is None:
@@ -108,14 +108,14 @@ def _product_search(index: sqlite3.Connection, query: Query) -> ProductSearch:
     return ProductSearch(index, query, filters, sort)
 
 
-def _answer(found: PageSearch | ProductSearch, where: dict[str, int]) -> dict[str, object]:
-    results = list(found.results(where["offset"], where["limit"]))
-    return {"total": found.total(), "whole": found.is_whole(), **where, "results": results}
+def _answer(found: PageSearch | ProductSearch, page_range: dict[str, int]) -> dict[str, object]:
+    results = list(found.results(page_range["offset"], page_range["limit"]))
+    return {"total": found.total(), "whole": found.is_whole(), **page_range, "results": results}
 
 
-def _note(kind: str, query: Query, where: dict[str, int]) -> None:
-    """A new page or filter is no new search, and another site's link is not the user's."""
+def _log_search(kind: str, query: Query, page_range: dict[str, int]) -> None:
+    """Log the search, unless it only pages or filters the last one, or came from another site."""
     path, _, arguments = (request.referrer or "").partition("?")
     is_again = path == request.base_url and parse_qs(arguments).get("q") == [request.args.get("q")]
-    if not (where["offset"] or is_again or g.is_foreign):
+    if not (page_range["offset"] or is_again or g.is_cross_site):
         site().log.searched(kind, query)

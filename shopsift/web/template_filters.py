@@ -1,4 +1,4 @@
-"""What templates do with shops' text and addresses."""
+"""Jinja filters that format shops' text, prices and URLs, and that make their URLs safe."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -14,17 +14,21 @@ from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import AddressError
 from shopsift.records import as_text, plural, printable
 
-_WEB_ADDRESS = re.compile(r"https?://[^\s\\/?#@]+(?:[/?#].*)?", re.IGNORECASE)
-_SIGNS = {"EUR": "€"}
+_HTTP_URL = re.compile(r"https?://[^\s\\/?#@]+(?:[/?#].*)?", re.IGNORECASE)
+_CURRENCY_SIGNS = {"EUR": "€"}
 
 
 def link(url: str | None) -> str | None:
-    """Only the web's own addresses may be followed: never `javascript:`."""
-    return url if url and _WEB_ADDRESS.fullmatch(url) else None
+    """Return the URL only if it is http or https, so that `javascript:` is never linked."""
+    return url if url and _HTTP_URL.fullmatch(url) else None
 
 
 def image(url: str | None, shop: str) -> str | None:
-    """A shop must not make the browser call on the user's own network."""
+    """Return the URL if the page may load it as an image, and else None.
+
+    A shop must not make the browser send requests into the user's private network, unless the image
+    is on the shop's own host.
+    """
     if not url or not link(url):
         return None
     try:
@@ -36,7 +40,7 @@ def image(url: str | None, shop: str) -> str | None:
 def money(price: Decimal | None, currency: str | None) -> str:
     if price is None:
         return "No price"
-    return f"{as_text(price)}\xa0{_SIGNS.get(currency or '', currency or '')}".rstrip()
+    return f"{as_text(price)}\xa0{_CURRENCY_SIGNS.get(currency or '', currency or '')}".rstrip()
 
 
 def moment(time: datetime | str) -> str:
@@ -45,16 +49,17 @@ def moment(time: datetime | str) -> str:
 
 
 def readable(url: str) -> str:
+    """Return the URL unquoted and without its scheme."""
     return printable(unquote(url.partition("://")[2] or url))
 
 
 def marked(text: str, is_marked: Callable[[str], bool]) -> Iterator[tuple[str, bool]]:
-    """Its words and the spaces between them."""
+    """Yield the text's words and the spaces between them, each with whether to highlight it."""
     return ((piece, is_marked(piece)) for piece in re.split(r"(\s+)", text) if piece)
 
 
 def with_arguments(path: str, **changes: object) -> str:
-    """This request's arguments, but for the changes. None takes one away."""
+    """Return the path with this request's query string, changed. None removes an argument."""
     arguments = {name: value for name, value in (request.args.to_dict() | changes).items() if value}
     return f"{path}?{urlencode(arguments)}".rstrip("?")
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shopsift.errors import InputError, StoreError
-from shopsift.search.lookups import product_named
+from shopsift.search.lookups import find_product
 from shopsift.search.product_index import product_index
 from shopsift.search.product_search import Filters, ProductSearch
 from shopsift.search.query import Query, index_endings
@@ -165,13 +165,13 @@ def test_the_index_follows_the_store(any_store):
     (both,) = search()
     assert (both["min_price"], both["offer_count"]) == ("5.00", 2)
     with product_index(any_store).reading() as index:
-        assert {product_named(index, each)["product_id"] for each in (*ids, *before)} == {
+        assert {find_product(index, each)["product_id"] for each in (*ids, *before)} == {
             both["product_id"]
         }
 
 
 @pytest.mark.parametrize("start", [0, 8192])
-def test_a_damaged_index_is_made_anew(store, start):
+def test_a_damaged_index_is_rebuilt(store, start):
     record_night(store, offer("Kann"))
     (index := product_index(store)).refresh()
     content = bytearray(index.path.read_bytes())
@@ -182,7 +182,7 @@ def test_a_damaged_index_is_made_anew(store, start):
     assert "Kann" in shopsift("search", "kann").stdout
 
 
-def test_the_command(store):
+def test_the_command_prints_and_exports_a_shops_text_safely(store):
     record_night(store, *(offer(f"=Kann \x1b[2J{n}", f"{n}.50") for n in range(25)))
     done = shopsift("search", "kannud", "--sort", "price", "--min-price", "1,5 €")
     assert done.stdout.splitlines()[1].split()[:3] == ["1.50", "EUR", "pood.ee"]
@@ -190,5 +190,16 @@ def test_the_command(store):
     assert done.stderr == "24 products found; --limit shows more\n"
     shopsift("search", "", "-o", "all.csv")
     assert Path("all.csv").read_text(encoding="utf-8-sig").count(",'=Kann") == 25
-    for words in ([], ["x" * 301], ["a", "--max-price", "nan"], ["a", "--pages", "--in-stock"]):
-        shopsift("search", *words, expect=2)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ([], "give a query"),
+        (["x" * 301], "at most 300 characters"),
+        (["a", "--max-price", "nan"], "'nan' is not a price"),
+        (["a", "--pages", "--in-stock"], "pages have only --shop"),
+    ],
+)
+def test_usage_errors_name_their_cause(store, words, cause):
+    assert cause in shopsift("search", *words, expect=2).stderr.splitlines()[-1]
