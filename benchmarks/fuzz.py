@@ -25,7 +25,7 @@ with atheris.instrument_imports(include=["shopsift"]):
     from shopsift.importers.entries import ReadOptions
     from shopsift.importers.formats import read_entries
     from shopsift.importers.opening import Source
-    from shopsift.importers.pages import stored_pages
+    from shopsift.importers.pages import page_entries
     from shopsift.importers.pprl_encodings import read_encodings
     from shopsift.importers.tables.selected_columns import Wanted, read_cells
     from shopsift.search.query import Query
@@ -62,7 +62,7 @@ def entries(name: str, data: bytes) -> None:
 
 def only_meant(error: Exception) -> str:
     """A reader reports any failure on a page and goes on, which would hide our faults."""
-    if sys._getframe(1).f_code is stored_pages.page_entries.__code__ and not isinstance(
+    if sys._getframe(1).f_code is page_entries.page_entries.__code__ and not isinstance(
         error, ShopsiftError
     ):
         raise error
@@ -105,7 +105,7 @@ def one(parser: Callable[[bytes], object], data: bytes) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 3 or sys.argv[1] not in PARSERS:
         sys.exit(f"{__doc__}\nThe parsers are {', '.join(PARSERS)}.")
-    stored_pages.first_line = only_meant
+    page_entries.first_line = only_meant
     limits = ["-timeout=10", "-rss_limit_mb=2048", "-max_len=6000"]
     atheris.Setup([sys.argv[0], *limits, *sys.argv[2:]], partial(one, PARSERS[sys.argv[1]]))
     atheris.Fuzz()

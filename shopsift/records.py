@@ -3,46 +3,89 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Any, NamedTuple
+from enum import Flag, auto
+from types import UnionType
+from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 MEGABYTE = 1024 * 1024
 MAX_PAGE_BYTES = 10 * MEGABYTE
 MAX_URL_LENGTH = 2083
 MAX_TEXT, MAX_DESCRIPTION = 1000, 5000
-# In order of preference.
+# The languages are in order of preference.
 LANGUAGES = ("et", "en", "ru")
 # Prices are stored as decimal(18, 6).
 PRICE_STEP = Decimal("0.000001")
 PRICE_LIMIT = Decimal(10**12)
-# An environment variable. A command that has it begins its status lines with its value.
+# If this environment variable is set, a command begins each status line with its value.
 STATUS_MARK = "_SHOPSIFT_STATUS_MARK"
 UNAVAILABLE = ("OutOfStock", "SoldOut", "Discontinued")
 
 Row = dict[str, Any]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+class Role(Flag):
+    """What the rest of the program does with one field of an offer."""
+
+    NONE = 0
+    # Extraction looks for it, a rule file may select it, and a table's column may hold it.
+    READ = auto()
+    # Two pages show the same offer only if they agree on it.
+    COMPARED = auto()
+    # Matching reads it, so an offer is matched anew when it changes.
+    MATCHED = auto()
+    ALL = READ | COMPARED | MATCHED
+
+
+@dataclass(slots=True, kw_only=True)
 class Offer:
-    """One article as one page shows it."""
+    """One article as one page or one row of a table shows it. It is a valid Scrapy item.
+
+    This class is the one table of an offer's fields. The store's schemas, the readers and the
+    exports derive from it, so a new field needs one line here. It must have a default, and it is
+    null in what was stored before it existed.
+    """
 
     url: str | None
-    name: str
-    brand: str | None = None
-    description: str | None = None
-    category: str | None = None
-    sku: str | None = None
-    mpn: str | None = None
-    gtin: str | None = None
-    price: Decimal | None = None
-    regular_price: Decimal | None = None
-    currency: str | None = None
-    availability: str | None = None
-    image_url: str | None = None
-    language: str | None = None
+    name: Annotated[str, Role.ALL]
+    brand: Annotated[str | None, Role.READ | Role.MATCHED] = None
+    description: Annotated[str | None, Role.ALL] = None
+    # The category is not compared, because it follows the path by which a visitor came.
+    category: Annotated[str | None, Role.READ] = None
+    sku: Annotated[str | None, Role.ALL] = None
+    mpn: Annotated[str | None, Role.ALL] = None
+    gtin: Annotated[str | None, Role.ALL] = None
+    price: Annotated[Decimal | None, Role.READ | Role.COMPARED] = None
+    regular_price: Annotated[Decimal | None, Role.READ | Role.COMPARED] = None
+    currency: Annotated[str | None, Role.ALL] = None
+    availability: Annotated[str | None, Role.READ | Role.COMPARED] = None
+    image_url: Annotated[str | None, Role.ALL] = None
+    language: Annotated[str | None, Role.COMPARED] = None
     price_source: str | None = None
     sku_source: str | None = None
-    # Its names in the shop's other languages.
+    # These are the offer's names in the shop's other languages.
     other_names: tuple[str, ...] = ()
+
+
+class OfferField(NamedTuple):
+    # This is the type of its value, apart from None.
+    type: Any
+    role: Role
+
+
+def _offer_field(hint: Any) -> OfferField:
+    hint, role = get_args(hint) if get_origin(hint) is Annotated else (hint, Role.NONE)
+    return OfferField(get_args(hint)[0] if get_origin(hint) in (UnionType, Union) else hint, role)
+
+
+OFFER_FIELDS = {
+    name: _offer_field(hint) for name, hint in get_type_hints(Offer, include_extras=True).items()
+}
+PRICE_FIELDS = tuple(name for name, each in OFFER_FIELDS.items() if each.type is Decimal)
+
+
+def fields_with(role: Role) -> tuple[str, ...]:
+    """Return the names of an offer's fields that have the role."""
+    return tuple(name for name, each in OFFER_FIELDS.items() if role in each.role)
 
 
 class Fingerprints(NamedTuple):
@@ -66,7 +109,8 @@ class Page:
     text: str
     links: list[str]
     fingerprints: Fingerprints = field(default_factory=Fingerprints)
-    # The keys that it calls its canonical address, and its address in each other language.
+    # These are the canonical keys of the URLs that the page names as its canonical URL and as
+    # its translation into each other language.
     canonical: str | None = None
     translations: dict[str, str] = field(default_factory=dict)
 
@@ -76,14 +120,15 @@ class Verdict:
     """How one crawl of one shop went."""
 
     shop: str
-    # Why the crawl is not all that it should be, with what to try.
+    # The problem says why the crawl fell short, and what to try.
     problem: str | None = None
     complete: bool = False
     requests: int = 0
     pages: int = 0
     duplicate_pages: int = 0
     offers: int = 0
-    # Against the crawls before; None where there were none. Only a complete crawl has gone offers.
+    # These compare with earlier crawls, and are None if there were none. Only a complete crawl
+    # has gone offers.
     earlier_offers: int | None = None
     new_offers: int | None = None
     repriced_offers: int | None = None
@@ -96,17 +141,17 @@ class Verdict:
     robots_blocked: int = 0
     failed: int = 0
     skipped: dict[str, int] = field(default_factory=dict)
-    # The first of them: URL -> reason.
+    # These hold only the first few URLs of each kind. A failed URL is given with its reason.
     failed_urls: dict[str, str] = field(default_factory=dict)
     robots_blocked_urls: list[str] = field(default_factory=list)
     action_urls: list[str] = field(default_factory=list)
-    # Whether it tried the less usual places for a sitemap, and found none.
+    # This is true if the crawl tried the less usual places for a sitemap and found none.
     guessed_in_vain: bool = False
     moved_to: list[str] = field(default_factory=list)
 
 
 def as_row(record: Any) -> dict[str, Any]:
-    """A record's fields by name, without the deep copy that `dataclasses.asdict` makes."""
+    """Return a record's fields by name, without the deep copy that `dataclasses.asdict` makes."""
     return {name: getattr(record, name) for name in record.__dataclass_fields__}
 
 

@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from shopsift.store.folder import Store, time_of
 from shopsift.store.fs.atomic import StorePath
-from shopsift.store.segments.segment_files import Segment, files_of, read_batches
+from shopsift.store.parquet import read_batches
+from shopsift.store.segments.segment_files import Segment, files_of
 from shopsift.store.verdicts import has_fallen, is_whole, verdicts_of
 
 # A crawl gives one of these statuses to an offer that it did not find. Only a complete crawl gives

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from shopsift.errors import StoreError, first_line
 from shopsift.store.fs.atomic import StorePath
-from shopsift.store.segments.segment_files import read_batches
+from shopsift.store.parquet import read_batches
 
 BATCH_ROWS = 10_000
 

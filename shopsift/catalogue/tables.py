@@ -41,6 +41,7 @@ SCHEMAS = {
     "pages": schemas.PAGES,
     "id-changes": schemas.ID_CHANGES,
 }
+TABLE_NAMES = (*SCHEMAS, "decisions")
 
 
 @contextmanager

@@ -8,7 +8,6 @@ import click
 
 from shopsift.cli.common import Command, output_options, say, store_option
 from shopsift.records import plural
-from shopsift.store.folder import Store
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -27,17 +26,15 @@ def export(table: str, seen_only: bool, output: Path | None, separator: str, sto
     """Write the store's offers, products, prices, pages, changes of ids, or review decisions."""
     if seen_only and table != "prices":
         raise click.UsageError("--seen-only is for prices")
-    export_table(table, output, separator, store, gaps=not seen_only)
+    export_table(table, output, separator, store, seen_only=seen_only)
 
 
 def export_table(
-    table: str, output: Path | None, separator: str, store: str, *, gaps: bool = True
+    table: str, output: Path | None, separator: str, store: str, *, seen_only: bool = False
 ) -> None:
-    opened = Store(store)
+    from shopsift.api.store_reader import open_store
 
-    from shopsift.catalogue.tables import read_table
-
-    with read_table(opened, table, gaps=gaps) as batches:
+    with open_store(store).batches(table, seen_only=seen_only) as batches:
         write_out(batches, output, separator, table.removesuffix("s").replace("-", " "))
 
 

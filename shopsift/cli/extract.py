@@ -67,17 +67,18 @@ def _write(entry: "Entry", path: Path, quad_numbers: Iterator[int] | None) -> No
 
 def _explain(path: Path, reader: FileReader) -> None:
     from shopsift.extract.explain import explain
+    from shopsift.extract.extractor import OfferExtractor
     from shopsift.importers.formats import page_reader
     from shopsift.importers.opening import Source
-    from shopsift.importers.pages.stored_pages import reading_of
+    from shopsift.importers.pages.page_entries import document_of, shop_rules
 
-    source = Source(path)
+    source, rules = Source(path), shop_rules(reader.read_options)
     try:
         if (read := page_reader(source)) is None:
             raise InputError("--explain needs pages")
         for page in read(source, reader.read_options):
             try:
-                lines = list(explain(reading_of(page, reader.read_options)))
+                lines = list(explain(OfferExtractor(document_of(page), rules)))
             except ShopsiftError as error:
                 lines = [str(error)]
             print(*map(printable, [page.url or str(path), *lines]), "", sep="\n")

@@ -11,7 +11,7 @@ import click
 
 from shopsift.cli.common import language_option, options, rules_option, say
 from shopsift.errors import EngineError, InputError
-from shopsift.records import LANGUAGES, plural, printable
+from shopsift.records import plural, printable
 
 if TYPE_CHECKING:
     from shopsift.importers.entries import Entry, ReadOptions
@@ -67,38 +67,22 @@ def files_to_read(paths: tuple[Path, ...], *, quietly: bool = False) -> list[Pat
 
 
 def read_options_from(
-    *,
-    shop: str | None = None,
-    columns: tuple[str, ...] = (),
-    currency: str | None = None,
-    encoding: str | None = None,
-    rules: Path | None = None,
-    languages: tuple[str, ...] | None = None,
-    **plain: Any,
+    *, columns: tuple[str, ...] = (), currency: str | None = None, **given: Any
 ) -> "ReadOptions":
-    from shopsift.extract.selectors import read_rules
+    """Turn a command's options into read options. A bad one is a usage error."""
     from shopsift.extract.values.prices import read_currency
-    from shopsift.importers.entries import ReadOptions
-    from shopsift.importers.tables.values import read_shop
+    from shopsift.importers.read_options import checked_read_options
 
     if currency and not read_currency(currency):
         raise click.BadParameter(f"{currency} is no code such as EUR", param_hint="--currency")
-    return ReadOptions(
-        shop=read_shop(shop.strip()) if shop else None,
-        columns=dict(map(_column, columns)),
-        currency=read_currency(currency) if currency else None,
-        encoding=encoding,
-        rules=read_rules(rules),
-        languages=languages or LANGUAGES,
-        **plain,
-    )
+    return checked_read_options(columns=dict(map(_column, columns)), currency=currency, **given)
 
 
 def _column(pair: str) -> tuple[str, str]:
     from shopsift.importers.tables.columns import USER_FIELDS
 
     left, _, right = map(str.strip, pair.partition("="))
-    # Either way round, since only one side can be a field.
+    # It may be written either way round, since only one side can be a field.
     for field, heading in ((left, right), (right, left)):
         if heading and field in USER_FIELDS:
             return field, heading

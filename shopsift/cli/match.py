@@ -24,7 +24,6 @@ def match(
     It reads what `import` does, and writes one row for each: its id, its product's, and why.
     """
     from shopsift.exports.writers import check_target, write_file
-    from shopsift.spark_batch.job import run_job
 
     check_target(output)
     chosen = take_options(given)
@@ -32,6 +31,6 @@ def match(
     # A cluster's workers can see the output's folder, if any.
     folder = output.absolute().parent if master else None
     with rows_of_files(files, given, master, folder) as (rows, engine):
-        say_counts(run_job(rows.store, engine, chosen))
+        say_counts(rows.run(engine, chosen))
         count = write_file(rows.matched(), output, separator=separator)
         say(f"Wrote {plural(count, 'row')} to {output}")

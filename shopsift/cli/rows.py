@@ -44,14 +44,14 @@ def rows_of_files(
         yield stack.enter_context(open_table_job(_entries(paths, reader), folder)), engine
 
 
-def _entries(paths: list[Path], reader: FileReader) -> Iterator[tuple[Path, "Entry"]]:
+def _entries(paths: list[Path], reader: FileReader) -> Iterator[tuple[str, "Entry"]]:
     unknown = 0
     for path in paths:
         for entry in reader.entries(path):
             if entry.shop is None and len(paths) > 1:
                 entry.shop = str(path)
             unknown += entry.shop is None and bool(entry.offers)
-            yield path, entry
+            yield str(path), entry
     if reader.failures:
         raise ShopsiftError("nothing was matched, since not every file could be read")
     if unknown > 1:

@@ -96,7 +96,7 @@ def choose_components(settings: BaseSettings) -> None:
                 ("http", "https"), "shopsift.crawler.http.connections.Handler"
             )
         if kind == "EXTENSIONS" and settings["SHOPSIFT_WARC"]:
-            components["shopsift.crawler.http.warc.Archive"] = 0
+            components["shopsift.crawler.http.warc.WarcArchive"] = 0
         # At their own priority, Scrapy would put the defaults back as the crawl starts.
         settings.set(f"{kind}_BASE", components, priority="addon")
 

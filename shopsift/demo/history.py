@@ -6,7 +6,8 @@ from random import Random
 
 from shopsift.records import Row, Verdict
 from shopsift.store.folder import Store, file_name, time_of
-from shopsift.store.segments.segment_files import Segment, committed, files_of, read_batches
+from shopsift.store.parquet import read_batches
+from shopsift.store.segments.segment_files import Segment, committed, files_of
 from shopsift.store.verdicts import verdicts_of, write_verdict
 
 NIGHTS = 28

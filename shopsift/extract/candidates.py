@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from lxml.etree import _Element as Element
 
-FIELDS = (
-    "name", "price", "regular_price", "currency", "sku", "mpn", "gtin", "brand", "availability",
-    "image_url", "category", "description",
-)  # fmt: skip
+from shopsift.records import PRICE_FIELDS, Role, fields_with
+
+# These are the fields to look for, with the name and the prices first.
+FIELDS = tuple(
+    sorted(fields_with(Role.READ), key=lambda name: name not in ("name", *PRICE_FIELDS, "currency"))
+)
 
 
 class Candidate(NamedTuple):

@@ -26,7 +26,7 @@ from shopsift.extract.markup.nodes import Literal, literal_of
 from shopsift.extract.values.codes import read_availability, read_code, read_gtin
 from shopsift.extract.values.prices import read_amount, read_currency
 from shopsift.extract.values.text import clean
-from shopsift.records import MAX_DESCRIPTION, MAX_TEXT, MEGABYTE
+from shopsift.records import MAX_DESCRIPTION, MAX_TEXT, MEGABYTE, PRICE_FIELDS
 
 _PATTERNS = ("product_urls", "skip_urls")
 _SUFFIX = re.compile(r"::(?:text|attr\(([\w:-]+)\))\s*$")
@@ -139,7 +139,7 @@ def _rules(shop: str, table: dict[str, Any]) -> ShopRules:
 
 
 def _read(name: str, literal: Literal, document: Document) -> str | Decimal | None:
-    if name in ("price", "regular_price"):
+    if name in PRICE_FIELDS:
         machine = literal.content is not None
         return read_amount(literal.price_text, machine=machine, language=document.language)
     text = clean(literal.text, MAX_DESCRIPTION if name == "description" else MAX_TEXT)

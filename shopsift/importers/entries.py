@@ -20,7 +20,7 @@ class Entry:
     place: str
     offers: list[Offer] = field(default_factory=list)
     page: Page | None = None
-    sample: PageFeatures | None = None
+    features: PageFeatures | None = None
     shop: str | None = None
     # The row's own id, if the table has them.
     id: str | None = None

@@ -9,7 +9,7 @@ from shopsift.errors import InputError
 from shopsift.extract.html.decoding import decode
 from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.opening import Source
-from shopsift.importers.pages import stored_pages
+from shopsift.importers.pages import page_entries, stored_pages
 from shopsift.importers.pages.nquads import QUAD, nquads_entries
 from shopsift.importers.tables import columns, feeds, sheets
 from shopsift.records import printable
@@ -83,11 +83,11 @@ def read_entries(
     """Raises `InputError` where the file can be read no further."""
     reader = page_reader(source)
     if reader is stored_pages.warc_pages:
-        return stored_pages.warc_entries(source, read_options, whole=whole_pages)
+        return page_entries.warc_entries(source, read_options, whole=whole_pages)
     if reader is stored_pages.sequence_pages:
-        return stored_pages.sequence_entries(source, read_options, whole=whole_pages)
+        return page_entries.sequence_entries(source, read_options, whole=whole_pages)
     if reader:
-        return stored_pages.page_entries(
+        return page_entries.page_entries(
             reader(source, read_options), read_options, whole=whole_pages
         )
     if (kind := table_format(source)) in feeds.OBJECT_READERS:

@@ -160,8 +160,8 @@ def _record(
     journal: Journal, entry: Entry, crawl_id: str, time: datetime, read_options: ReadOptions
 ) -> None:
     page = entry.page
-    if page and entry.sample:
-        detection = journal.detector(read_options.signature).detect(entry.sample)
+    if page and entry.features:
+        detection = journal.detector(read_options.signature).detect(entry.features)
         page = replace(page, fingerprints=detection.marking(page.fingerprints))
     record(
         journal,

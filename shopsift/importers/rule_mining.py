@@ -10,11 +10,11 @@ from shopsift.dedup.urls.dust.rule import UrlRule
 from shopsift.dedup.urls.patterns import site_of
 from shopsift.dedup.urls.summaries import LinkSummary
 from shopsift.errors import ShopsiftError
-from shopsift.extract.html.links import links_of
 from shopsift.importers.entries import ReadOptions
 from shopsift.importers.opening import Source
-from shopsift.importers.pages.stored_pages import StoredPage, pages_in, reading_of, warc_records
-from shopsift.ingest.page_summary import summarise_page
+from shopsift.importers.pages.page_entries import document_of
+from shopsift.importers.pages.stored_pages import StoredPage, pages_in, warc_records
+from shopsift.ingest.ingester import Ingester
 from shopsift.records import now
 from shopsift.store.folder import Store
 from shopsift.store.journal.kv import JsonTable, connect
@@ -22,17 +22,18 @@ from shopsift.store.url_rules import read_learned_rules
 
 
 class RuleMiner:
-    """Starts from the store's rules, so the archive can also refute those."""
+    """Mining starts from the store's rules, so that an archive can also refute them."""
 
     def __init__(self, store: Store, read_options: ReadOptions) -> None:
         self.counts = Counter[str]()
-        self._store, self._read_options = store, read_options
+        self._store = store
+        self._ingester = Ingester(read_options.rules, read_options.signature)
         self._database = connect(None)
         self._sites: dict[str, DustLearner] = {}
         self._shops: dict[str, DustLearner] = {}
 
     def read(self, source: Source) -> None:
-        """Damage raises an error, after the pages before it."""
+        """Learn from a WARC file. Damage raises an error after the pages before it."""
         for record, url in warc_records(source):
             http = record.http_headers
             location = (
@@ -52,11 +53,12 @@ class RuleMiner:
             for shop, dust in self._shops.items()
         }
 
-    def _page(self, page: StoredPage) -> None:
-        reading = reading_of(page, self._read_options)
-        key = canonical_key(reading.document.url)
-        summary = summarise_page(reading.document, reading.offers(), links_of(reading.document))
-        self._dust(key).saw(LinkSummary(key), summary)
+    def _page(self, stored: StoredPage) -> None:
+        page = self._ingester.ingest(document_of(stored), stored.body)
+        if page.error:
+            self.counts["unreadable"] += 1
+            return
+        self._dust(page.key).saw(LinkSummary(page.key), page.summary)
         self.counts["pages"] += 1
 
     def _redirect(self, key: str, target: str) -> None:

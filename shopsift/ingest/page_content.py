@@ -1,11 +1,11 @@
-"""A page as signatures see it."""
+"""A page as a signature sees it, and the features that duplicate detection reads from it."""
 
 import time
 from collections.abc import Sequence
 from functools import cached_property
 
 from shopsift.dedup.pages.features import PageFeatures
-from shopsift.dedup.pages.signatures import fingerprints
+from shopsift.dedup.pages.signatures.fingerprints import md5, simhash
 from shopsift.dedup.pages.signatures.methods import Auto, Signature
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.errors import PageError, first_line
@@ -16,6 +16,8 @@ from shopsift.records import Fingerprints, Offer
 
 
 class PageContent:
+    """This is what a user's own `Signature` is given, so the docs show its attributes."""
+
     def __init__(self, document: Document, body: bytes, offers: Sequence[Offer]) -> None:
         self.url, self.body = document.url, body
         self._document, self._offers = document, offers
@@ -26,14 +28,15 @@ class PageContent:
 
     @cached_property
     def md5(self) -> str:
-        return fingerprints.md5(self.body)
+        return md5(self.body)
 
     @cached_property
     def simhash(self) -> str:
-        return fingerprints.simhash(self.text)
+        return simhash(self.text)
 
-    def sample(self, signature: Signature) -> PageFeatures:
-        """The time in it leaves out the parse and the text, which every reader of a page shares."""
+    def features(self, signature: Signature) -> PageFeatures:
+        """Apply a signature to the page, or raise `PageError` if it fails."""
+        # The text is made before the clock starts, because every signature shares that work.
         document, _ = self._document, self.text
         started = time.process_time()
         try:
@@ -59,7 +62,7 @@ class PageContent:
             blocks=blocks,
         )
 
-    def fingerprints(self, signature: Signature, sample: PageFeatures | None) -> Fingerprints:
+    def fingerprints(self, signature: Signature, features: PageFeatures | None) -> Fingerprints:
         return Fingerprints(
-            self.md5, self.simhash, signature.name, sample.fingerprint if sample else None
+            self.md5, self.simhash, signature.name, features.fingerprint if features else None
         )

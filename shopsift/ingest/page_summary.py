@@ -1,4 +1,4 @@
-"""What a page is, in the terms that tell whether another address gives the same page."""
+"""Summarising a page, so that URL rules can tell whether another URL gives the same page."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -11,20 +11,21 @@ from shopsift.dedup.urls.patterns import name_of, page_number, selects_pages, wo
 from shopsift.dedup.urls.summaries import PageSummary
 from shopsift.extract.html.document import Document
 from shopsift.extract.html.links import within_shop
-from shopsift.records import Offer
+from shopsift.records import Offer, Role, fields_with
 
 # A word that this share of a page's links carry, such as a session's token, says nothing of them.
 _COMMON = 0.8
+_COMPARED_FIELDS = fields_with(Role.COMPARED)
 
 
 def summarise_page(
     document: Document, offers: Sequence[Offer], links: Collection[str]
 ) -> PageSummary:
-    """Two pages are the same if their offers are; or, without any, their main text and links."""
+    """Digest a product's page by its offers, and any other page by its main text and links too."""
     canonical = document.claimed_url and canonical_key(document.claimed_url)
     key, item_digests = canonical_key(document.url), offer_digests(offers)
-    # Some shops mark a category up as a product. What has pages is a listing all the same.
-    if offers and not _has_pages(key, links):
+    # Some shops mark a category up as a product. A page with pagination is still a listing.
+    if offers and not _has_pagination(key, links):
         prices = {f"{each.price * 100:.0f}" for each in offers if each.price is not None}
         name = offers[0].name
         return PageSummary(
@@ -55,7 +56,7 @@ def summarise_page(
     )
 
 
-def _has_pages(key: str, links: Collection[str]) -> bool:
+def _has_pagination(key: str, links: Collection[str]) -> bool:
     listing, own = page_number(key)
     start = listing.partition("?")[0].rstrip("/")
     others = (page_number(link) for link in links if link.startswith(start))
@@ -73,19 +74,24 @@ def offer_digests(offers: Sequence[Offer]) -> list[str]:
 
 
 def has_codes(offers: Sequence[Offer]) -> bool:
+    """Tell whether the page itself gives each offer a barcode or a SKU."""
     return all(each.gtin or (each.sku and each.sku_source != "url") for each in offers)
 
 
 def _offer_digest(offer: Offer) -> str:
-    """Its address and category are left out: they follow the way by which a visitor came."""
-    codes = (offer.sku if offer.sku_source != "url" else None, offer.gtin, offer.mpn)
-    picture = offer.image_url and offer.image_url.split("/", 3)[-1]
-    terms = (offer.price, offer.regular_price, offer.currency, offer.availability, offer.language)
-    return digest((offer.name, codes, terms, picture, offer.description))
+    values = {name: getattr(offer, name) for name in _COMPARED_FIELDS}
+    # A code from the URL says nothing about the page, and one picture may come from several hosts.
+    if offer.sku_source == "url":
+        del values["sku"]
+    values["image_url"] = offer.image_url and offer.image_url.split("/", 3)[-1]
+    return digest([item for item in values.items() if item[1] is not None])
 
 
 def _relative(link: str, own: set[str], common: set[str]) -> tuple[str, ...]:
-    """A link without what it repeats: `path=20&product_id=5` and `path=20_27` are on `path=20`."""
+    """Return a link's words without those that it repeats from the page's own URL.
+
+    On the page `path=20`, both `path=20&product_id=5` and `path=20_27` lose their 20.
+    """
     words = words_of(page_number(link)[0]) - own - common
     return tuple(sorted(w.rpartition("_")[2] if w.rpartition("_")[0] in own else w for w in words))
 

@@ -26,15 +26,16 @@ def record(
 ) -> list[tuple[str, Offer]]:
     """Save one page's or one row's offers. Return, with their ids, those new to this crawl.
 
-    `key` stands for the address of offers that have none. `languages` are in order of preference.
+    `key` stands for the URL of offers that have none. `detail` tells apart offers that are
+    otherwise equal. `languages` are in order of preference.
     """
     time, new = time or now(), []
-    whose = {"shop": journal.shop, "crawl_id": crawl_id or journal.state.crawl_id}
+    origin = {"shop": journal.shop, "crawl_id": crawl_id or journal.state.crawl_id}
     marks, translations = [], {}
     if page:
         marks = [page.canonical or page.key, xxh3_128_hexdigest(page.text.encode())]
         detail = " ".join(colours_in(page.text[:2000]))
-        # Which of several variants a translation's offer is, only its codes can tell.
+        # On a page with several variants, only codes can tell which one a translation shows.
         translations = page.translations if len(offers) == 1 else {}
     sightings = [
         sighting_of(o, key=key, marks=marks, detail=detail, translations=translations)
@@ -43,7 +44,7 @@ def record(
     with journal.transaction():
         ids = identify(journal.shop, sightings, journal.known)
         if page:
-            row = as_row(page) | page.fingerprints._asdict() | whose | {"fetched_at": time}
+            row = as_row(page) | page.fingerprints._asdict() | origin | {"fetched_at": time}
             del row["fingerprints"]
             journal.send("pages", row | {"offer_ids": ids})
             journal.state.pages += 1
@@ -53,7 +54,9 @@ def record(
                 journal.send("aliases", {"offer_id": offer_id, **sighting.alias._asdict()})
             if not journal.known.add_sighting(offer_id, sighting):
                 continue
-            row = as_row(offer) | whose | {"offer_id": offer_id, "observed_at": time, "revision": 0}
+            row = (
+                as_row(offer) | origin | {"offer_id": offer_id, "observed_at": time, "revision": 0}
+            )
             row |= {"is_variant": len(offers) > 1, "page_url": page and page.url}
             if earlier := journal.observed.get(offer_id):
                 row = _with_translation(json.loads(earlier), row, languages)
@@ -68,14 +71,16 @@ def record(
 def _with_translation(
     earlier: dict[str, Any], later: dict[str, Any], languages: Sequence[str]
 ) -> dict[str, Any]:
-    """One observation in the preferred language, with the other's name and what else it adds."""
+    """Merge two observations: the preferred language wins, and the other fills its gaps."""
 
     def rank(row: dict[str, Any]) -> int:
         return languages.index(row["language"]) if row["language"] in languages else len(languages)
 
     preferred, other = sorted((earlier, later), key=rank)
     names = {*preferred["other_names"], other["name"], *other["other_names"]} - {preferred["name"]}
-    return {name: other[name] if value is None else value for name, value in preferred.items()} | {
+    return {
+        name: other.get(name) if value is None else value for name, value in preferred.items()
+    } | {
         "other_names": sorted(names),
         "observed_at": earlier["observed_at"],
         "revision": earlier["revision"] + 1,

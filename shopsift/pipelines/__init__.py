@@ -1,5 +1,5 @@
-"""The pipelines that each page goes through: extract, fingerprint, store.
+"""Scrapy's way into the ingest step: responses go in, and items and stats come out.
 
-They are a chain of their own, not part of `ITEM_PIPELINES`, so that a page never reaches a
-project's pipelines or feeds, and so that a page is saved in the transaction that marks it done.
+The page pipeline is not part of `ITEM_PIPELINES`. That way a page never reaches a project's own
+pipelines or feeds, and a page is saved in the same transaction that marks its URL as done.
 """

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from shopsift.prices.panel import Array, millionths
 from shopsift.records import UNAVAILABLE
 from shopsift.store.fs.atomic import StorePath
-from shopsift.store.segments.segment_files import read_batches
+from shopsift.store.parquet import read_batches
 
 _BUFFER_ROWS = 500_000
 _COLUMNS_READ = [

@@ -13,6 +13,9 @@ import pyarrow as pa
 
 from shopsift.importers.entries import Entry
 from shopsift.records import Offer, as_row, as_text, now
+from shopsift.spark_batch.engines.protocol import Engine
+from shopsift.spark_batch.job import run_job
+from shopsift.spark_batch.options import Options
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import scratch_errors
 from shopsift.store.journal.kv import connect
@@ -43,7 +46,7 @@ class TableJob:
             )"""
         )
 
-    def load(self, entries: Iterable[tuple[Path, Entry]]) -> None:
+    def load(self, entries: Iterable[tuple[str, Entry]]) -> None:
         rows = _observations(entries)
         self._database.execute("BEGIN")
         while batch := list(islice(rows, _BATCH_ROWS)):
@@ -55,6 +58,10 @@ class TableJob:
                     for r in batch
                 ),
             )
+
+    def run(self, engine: Engine, options: Options) -> dict[str, int]:
+        """Match the rows, and return the run's counts."""
+        return run_job(self.store, engine, options)
 
     def ids(self) -> Iterator[tuple[str, str]]:
         """Each row's own id, and its offer's."""
@@ -100,9 +107,7 @@ class TableJob:
 
 
 @contextmanager
-def open_table_job(
-    entries: Iterable[tuple[Path, Entry]], folder: Path | None
-) -> Iterator[TableJob]:
+def open_table_job(entries: Iterable[tuple[str, Entry]], folder: Path | None) -> Iterator[TableJob]:
     """The scratch store is made in `folder`."""
     with (
         tempfile.TemporaryDirectory(prefix=".shopsift-", dir=folder) as scratch,
@@ -118,9 +123,9 @@ def _offer_id(number: int) -> str:
     return f"{number:09}"
 
 
-def _observations(entries: Iterable[tuple[Path, Entry]]) -> Iterator[dict[str, Any]]:
+def _observations(entries: Iterable[tuple[str, Entry]]) -> Iterator[dict[str, Any]]:
     time, number = now(), 0
-    for path, entry in entries:
+    for file, entry in entries:
         # A bad row takes no part in matching, but it has its row in the answer.
         for offer in entry.offers or [Offer(url=None, name="")] * entry.is_row:
             number += 1
@@ -135,5 +140,5 @@ def _observations(entries: Iterable[tuple[Path, Entry]]) -> Iterator[dict[str, A
                 "observed_at": time,
                 "crawl_id": "",
                 "revision": 0,
-                "shown": shown | {"shop": entry.shop, "file": str(path), "place": entry.place},
+                "shown": shown | {"shop": entry.shop, "file": file, "place": entry.place},
             }

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 from shopsift.dedup.urls.policy import Skip
 from shopsift.store.folder import Store, file_name
 from shopsift.store.fs.atomic import PARQUET, StorePath, replacing, writing_to
+from shopsift.store.parquet import read_batches
 from shopsift.store.schemas import ADDRESSES
-from shopsift.store.segments.segment_files import read_batches
 
 _BATCH_ROWS = 10_000
 

@@ -6,22 +6,15 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-import pyarrow as pa
-
 from shopsift.errors import StoreError
 from shopsift.store import review_decisions, url_rules, verdicts
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import StorePath, listing, read_json
+from shopsift.store.parquet import read_batches
 from shopsift.store.runs import Run, latest_run, whole_runs
 from shopsift.store.schemas import RUN_TABLES, SEGMENT_TABLES
 from shopsift.store.segments.merging import checked_batches
-from shopsift.store.segments.segment_files import (
-    Segment,
-    SegmentListing,
-    found_in,
-    read_batches,
-    stems_by_folder,
-)
+from shopsift.store.segments.segment_files import Segment, SegmentListing, found_in, stems_by_folder
 
 _RESTORE = "restore it from a backup, or"
 _FULL = "run `shopsift dedup --full`"
@@ -83,7 +76,7 @@ def _segments(store: Store, shop: str, read: set[str]) -> Iterator[Finding]:
         damage = f"{segment.marker} is gone, or a file that it names"
         yield Finding("markers", shop, None, damage, f"{_RESTORE} {_for_marker(segment)}")
     for segment in segments:
-        marker = partial(_read_marker, segment)
+        marker = partial(getattr, segment, "tables")
         yield (marked := _tried("markers", shop, marker, partial(_for_marker, segment)))
         for table in () if marked.damage else segment.tables:
             rows, remedy = (partial(each, segment, table) for each in (_read_rows, _for_table))
@@ -149,31 +142,19 @@ def _for_run(run: Run, *, is_last: bool) -> str:
     return f"{_FULL}, and then delete {run.folder}"
 
 
-def _read_marker(segment: Segment) -> None:
-    if not set(segment.tables) <= SEGMENT_TABLES.keys():
-        raise StoreError(f"{segment.marker} is damaged: it names an unknown table")
-
-
-def _read_rows(segment: Segment, table: str) -> None:
-    for batch in checked_batches(segment, table):
-        _check_columns(segment.file(table), batch, SEGMENT_TABLES[table])
+def _read_rows(segment: Segment, table: str) -> int:
+    return sum(map(len, checked_batches(segment, table)))
 
 
 def _read_run(run: Run, tables: tuple[str, ...] = tuple(RUN_TABLES)) -> None:
     for table in tables:
         for path in run.files(table):
-            for batch in read_batches(path):
-                _check_columns(path, batch, RUN_TABLES[table])
+            _count_rows(path, RUN_TABLES[table].names)
     review_decisions.obeyed(run)
 
 
-def _check_columns(path: StorePath, batch: pa.RecordBatch, schema: pa.Schema) -> None:
-    if not set(schema.names) <= set(batch.schema.names):
-        raise StoreError(f"{path} is damaged: it has another table's columns")
-
-
-def _count_rows(path: StorePath) -> int:
-    return sum(map(len, read_batches(path)))
+def _count_rows(path: StorePath, columns: list[str] | None = None) -> int:
+    return sum(map(len, read_batches(path, columns=columns)))
 
 
 def _read_import(path: StorePath) -> None:

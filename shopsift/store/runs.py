@@ -22,7 +22,7 @@ from shopsift.store.fs.atomic import (
     write_json,
     writing_to,
 )
-from shopsift.store.segments.segment_files import read_batches
+from shopsift.store.parquet import read_batches
 
 _MANIFEST = "manifest.json"
 # More than one, so that an export that is reading the last run outlives the next.

@@ -1,6 +1,10 @@
 """The columns of the store's Parquet files."""
 
+from decimal import Decimal
+
 import pyarrow as pa
+
+from shopsift.records import OFFER_FIELDS
 
 TEXT = pa.string()
 PRICE = pa.decimal128(18, 6)
@@ -11,19 +15,15 @@ def texts(names: str) -> list[pa.Field]:
     return [pa.field(name, TEXT) for name in names.split()]
 
 
-OFFER_FIELDS = [
-    *texts("shop url name brand description category sku mpn gtin"),
-    pa.field("price", PRICE),
-    pa.field("regular_price", PRICE),
-    *texts("currency availability image_url language price_source sku_source"),
-    pa.field("other_names", pa.list_(TEXT)),
-    pa.field("is_variant", pa.bool_()),
-]
+_ARROW_TYPES = {str: TEXT, Decimal: PRICE, tuple[str, ...]: pa.list_(TEXT)}
+# A file may lack any of these columns, if it was written before the field existed.
+OFFER_SCHEMA = pa.schema((name, _ARROW_TYPES[each.type]) for name, each in OFFER_FIELDS.items())
+_OFFER_COLUMNS = [*texts("shop"), *OFFER_SCHEMA, pa.field("is_variant", pa.bool_())]
 
 OBSERVATIONS = pa.schema(
     [
         *texts("offer_id"),
-        *OFFER_FIELDS,
+        *_OFFER_COLUMNS,
         pa.field("observed_at", TIME),
         *texts("crawl_id page_url"),
         pa.field("revision", pa.int32()),
@@ -44,8 +44,9 @@ SEGMENT_TABLES = {"observations": OBSERVATIONS, "pages": PAGES, "aliases": ALIAS
 ADDRESSES = pa.schema(texts("key url state reason cause"))
 
 _SEEN = [pa.field("first_seen", TIME), pa.field("last_seen", TIME)]
-OFFERS = pa.schema([*texts("offer_id product_id"), *OFFER_FIELDS, *_SEEN])
-# Last seen in a table or a feed; not missed since; missed, and so no longer matched.
+OFFERS = pa.schema([*texts("offer_id product_id"), *_OFFER_COLUMNS, *_SEEN])
+# An offer is imported if it was last seen in a table or a feed, listed if no crawl has missed it
+# since, and retired if it was missed and is therefore no longer matched.
 RUN_OFFERS = pa.schema(
     [*OFFERS, *((name, pa.bool_()) for name in ("is_imported", "is_listed", "is_retired"))]
 )

@@ -60,7 +60,7 @@ def reasons(*pages, extract=True):
         content = PageContent(
             document, html.encode(), OfferExtractor(document).offers() if extract else []
         )
-        original = detector.detect(content.sample(Auto())).original
+        original = detector.detect(content.features(Auto())).original
         found.append(original and original.reason)
     return found
 

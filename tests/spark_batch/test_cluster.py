@@ -19,7 +19,7 @@ from shopsift import cli, submit
 from shopsift.dedup.pprl.links import links_of
 from shopsift.errors import EngineError, InputError
 from shopsift.importers import batches
-from shopsift.importers.pages import nquads, stored_pages
+from shopsift.importers.pages import nquads, page_entries
 from shopsift.spark_batch.engines.factory import open_engine
 from shopsift.spark_batch.engines.operations import Sizes
 from shopsift.spark_batch.job import run_job
@@ -221,7 +221,7 @@ def test_import_on_the_cluster_is_a_plain_import(cluster, spark_settings, monkey
 
     plain = messages("--store", "plain")
     # Only the workers can extract now.
-    monkeypatch.delattr(stored_pages, "reading_of")
+    monkeypatch.delattr(page_entries, "document_of")
     monkeypatch.delattr(nquads, "QUAD")
     monkeypatch.delattr(nquads, "_nodes")
     assert messages("--store", "spread", "--master", cluster.with_workers(2)) == plain

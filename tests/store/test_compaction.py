@@ -18,16 +18,11 @@ from shopsift.ingest import recorder
 from shopsift.records import Verdict
 from shopsift.store.folder import Store, new_id
 from shopsift.store.journal.journal import Journal
+from shopsift.store.parquet import read_batches
 from shopsift.store.runs import new_run
 from shopsift.store.segments import compaction, merging, segment_files
 from shopsift.store.segments.compaction import compact
-from shopsift.store.segments.segment_files import (
-    Segment,
-    committed,
-    files_of,
-    not_among,
-    read_batches,
-)
+from shopsift.store.segments.segment_files import Segment, committed, files_of, not_among
 from shopsift.store.verdicts import write_verdict
 from tests.support import offer, page_of, record_night, rows
 

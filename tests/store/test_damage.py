@@ -14,10 +14,10 @@ from shopsift.errors import StoreError
 from shopsift.records import Verdict
 from shopsift.store.folder import Store, file_name, new_id
 from shopsift.store.integrity import examine
+from shopsift.store.parquet import read_batches
 from shopsift.store.review_decisions import DecisionLog
 from shopsift.store.runs import latest_run
 from shopsift.store.segments import compaction
-from shopsift.store.segments.segment_files import read_batches
 from shopsift.store.verdicts import write_verdict
 from tests.support import crawl, dedup, names, offer, product, record_night, rows, shopsift
 

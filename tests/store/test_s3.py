@@ -15,14 +15,9 @@ from shopsift.store.fs import s3
 from shopsift.store.fs.atomic import read_json, write_json
 from shopsift.store.fs.s3 import S3Path
 from shopsift.store.journal.journal import Journal
+from shopsift.store.parquet import read_batches
 from shopsift.store.runs import latest_run, new_run, write_table
-from shopsift.store.segments.segment_files import (
-    Segment,
-    committed,
-    files_of,
-    read_batches,
-    rows_of,
-)
+from shopsift.store.segments.segment_files import Segment, committed, files_of, rows_of
 from tests.seaweed import BUCKET, free_ports
 from tests.support import (
     SCRAPY,

@@ -13,14 +13,14 @@ from w3lib.url import url_query_cleaner
 
 from shopsift.dedup.urls.summaries import PageSummary
 from shopsift.extract.html.blocks import blocks_of
+from shopsift.ingest.page import IngestedPage
 from shopsift.ingest.page_summary import digest
-from shopsift.pipelines.item import PageItem
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 _HOUR = 3600
 
 
-def item_digest(item: Any, response: Response, page: PageItem | None) -> str:
+def item_digest(item: Any, response: Response, page: IngestedPage | None) -> str:
     """An item's digest, without what says where and when it was scraped."""
     if not ItemAdapter.is_item(item):
         return digest(item)
@@ -36,7 +36,7 @@ def _without(parameters: Sequence[str], value: object) -> object:
 
 
 def summary_with_outputs(
-    page: PageItem,
+    page: IngestedPage,
     item_digests: Sequence[str],
     built: Sequence[Request],
     *,

@@ -14,10 +14,12 @@ from shopsift.crawler.addon.callback_output import item_digest
 from shopsift.crawler.addon.request_filter import RequestFilter
 from shopsift.crawler.journals import OpenJournals
 from shopsift.crawler.settings import policy_options
+from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import StoreError, first_line
 from shopsift.extract.html.document import is_html
-from shopsift.pipelines.chain import Pipelines
-from shopsift.pipelines.item import PageItem, header
+from shopsift.ingest.page import IngestedPage
+from shopsift.pipelines.page_pipeline import PagePipeline, items_of
+from shopsift.pipelines.responses import document_of, header
 
 logger = logging.getLogger(__name__)
 
@@ -31,10 +33,10 @@ class PageMiddleware:
         self._journals = OpenJournals(crawler) if settings["SHOPSIFT_STORE"] else None
         self._yields_offers = settings.getbool("SHOPSIFT_EXTRACT")
         extracts = self._yields_offers or bool(self._journals)
-        self._pipelines = Pipelines(crawler, extract=extracts)
+        self._pipeline = PagePipeline(crawler, extracts=extracts)
         is_guided = any(policy_options(crawler).values())
         self.request_filter = RequestFilter(crawler, extracts=extracts) if is_guided else None
-        self._pages: WeakKeyDictionary[Response, PageItem] = WeakKeyDictionary()
+        self._pages: WeakKeyDictionary[Response, IngestedPage] = WeakKeyDictionary()
         self._offers: WeakKeyDictionary[Response, list[dict[str, Any]]] = WeakKeyDictionary()
         self._store_failed = False
         crawler.signals.connect(self._close, signals.spider_closed)
@@ -54,8 +56,7 @@ class PageMiddleware:
         if not is_html(header(response, "Content-Type"), response.body):
             return
         try:
-            item = PageItem.of(response)
-            offers = self._process(item)
+            page = self._ingest(response)
         except StoreError as error:
             logger.error("%s", error)
             self._store_failed = True
@@ -63,9 +64,9 @@ class PageMiddleware:
             logger.warning("Cannot read %s: %s", response.url, first_line(error))
             self._crawler.stats.inc_value("shopsift/pages/unreadable")
         else:
-            self._pages[response] = item
-            self._offers[response] = offers if self._yields_offers else []
-            response.meta["shopsift_page"] = {"key": item.key, **item.fingerprints._asdict()}
+            self._pages[response] = page
+            self._offers[response] = items_of(page) if self._yields_offers else []
+            response.meta["shopsift_page"] = {"key": page.key, **page.fingerprints._asdict()}
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
@@ -80,7 +81,7 @@ class PageMiddleware:
             raise CloseSpider("shopsift_store_failed")
 
     async def _escorted(
-        self, response: Response, page: PageItem | None, result: AsyncIterator[Any]
+        self, response: Response, page: IngestedPage | None, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
         """Requests wait for the callback's end, since its items tell what they are worth."""
         item_digests: list[str] = []
@@ -116,12 +117,13 @@ class PageMiddleware:
 
         return offers_then_failure() if self._offers.get(response) else None
 
-    def _process(self, item: PageItem) -> list[dict[str, Any]]:
+    def _ingest(self, response: Response) -> IngestedPage:
+        document = document_of(response)
         if self._journals is None:
-            return self._pipelines.process(item)
-        item.journal = self._journals.of(item.shop)
-        with item.journal.transaction():
-            return self._pipelines.process(item)
+            return self._pipeline.process(document, response.body, None)
+        journal = self._journals.of(shop_of(canonical_key(response.url)))
+        with journal.transaction():
+            return self._pipeline.process(document, response.body, journal)
 
     def _close(self, reason: str) -> None:
         if self.request_filter:

@@ -22,7 +22,7 @@ from shopsift.dedup.urls.summaries import LinkSummary
 from shopsift.dedup.urls.traps.priority import PLAIN, RANK_WIDTH
 from shopsift.errors import AddressError, StoreError
 from shopsift.extract.html.anchor_text import AnchorTexts
-from shopsift.pipelines.item import PageItem
+from shopsift.ingest.page import IngestedPage
 from shopsift.records import now
 from shopsift.store.crawl_log import write_outcomes
 from shopsift.store.folder import Store
@@ -61,7 +61,7 @@ class RequestFilter:
     def saw(
         self,
         response: Response,
-        page: PageItem | None,
+        page: IngestedPage | None,
         item_digests: list[str],
         requests: list[Request],
     ) -> None:

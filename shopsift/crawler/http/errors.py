@@ -10,7 +10,7 @@ from scrapy import exceptions
 from scrapy.http import Response
 
 from shopsift.errors import first_line
-from shopsift.pipelines.item import header
+from shopsift.pipelines.responses import header
 from shopsift.records import MEGABYTE
 
 ASK_THE_SHOP = "ask the shop for a product feed, or to let the user agent shopsift in"

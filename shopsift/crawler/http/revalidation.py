@@ -7,7 +7,7 @@ from scrapy.http import Response
 from shopsift.crawler.http.cache import CachedResponse, HttpCache, packed
 from shopsift.crawler.shops.frontier import FrontierItem, ItemKind
 from shopsift.dedup.urls.summaries import PageSummary
-from shopsift.pipelines.item import header
+from shopsift.pipelines.responses import header
 
 logger = logging.getLogger(__name__)
 

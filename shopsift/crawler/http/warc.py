@@ -11,7 +11,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from shopsift.extract.html.document import is_html
-from shopsift.pipelines.item import header
+from shopsift.pipelines.responses import header
 from shopsift.store.fs.atomic import writing_to
 
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from shopsift.store.journal.journal import Journal
-from shopsift.store.segments.segment_files import Segment, committed, read_batches
+from shopsift.store.parquet import read_batches
+from shopsift.store.segments.segment_files import Segment, committed
 from shopsift.store.verdicts import crawls_since_complete
 
 # A shop that always fails somewhere must not make each night read all the others.

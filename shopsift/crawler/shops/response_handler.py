@@ -13,13 +13,13 @@ from shopsift.crawler.seeds import Seed, is_private
 from shopsift.crawler.shops import sitemaps
 from shopsift.crawler.shops.frontier import KNOWN, FrontierItem, ItemKind, State
 from shopsift.crawler.shops.scope import Scope, entry_for, redirect_target
-from shopsift.dedup.urls.canonical import origin_of, shop_of
+from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
 from shopsift.dedup.urls.summaries import PageSummary
 from shopsift.errors import PageError, first_line
 from shopsift.extract.html.document import is_html
 from shopsift.extract.html.links import refresh_target
-from shopsift.pipelines.chain import Pipelines
-from shopsift.pipelines.item import PageItem, header
+from shopsift.pipelines.page_pipeline import PagePipeline, items_of
+from shopsift.pipelines.responses import document_of, header
 from shopsift.store.journal.journal import Journal
 from shopsift.store.verdicts import has_guessed_lately
 
@@ -36,14 +36,14 @@ class ResponseHandler:
         journal: Journal,
         scope: Scope,
         robots: RobotsFiles,
-        pipelines: Pipelines,
+        pipeline: PagePipeline,
         starts: list[Seed],
         *,
         known_pages: Callable[[], Iterable[str]],
         on_page: Callable[[FrontierItem, Response, PageSummary], None],
     ) -> None:
         self._journal, self._scope, self._robots = journal, scope, robots
-        self._pipelines, self._known_pages, self._on_page = pipelines, known_pages, on_page
+        self._pipeline, self._known_pages, self._on_page = pipeline, known_pages, on_page
         self._guesses = not has_guessed_lately(journal.store, journal.shop)
         self._next_form = dict(pair for start in starts for pair in pairwise(start))
         scope.seed([start[0] for start in starts], ItemKind.START)
@@ -110,27 +110,29 @@ class ResponseHandler:
 
     def _take_page(self, entry: FrontierItem, response: Response) -> list[dict[str, Any]]:
         try:
-            item = PageItem.of(response)
+            document = document_of(response)
         except PageError as error:
             self.fail(entry, FetchError(Cause.PAGE, first_line(error)))
             return []
-        target = entry.kind == ItemKind.START and refresh_target(item.document)
+        target = entry.kind == ItemKind.START and refresh_target(document)
         if (
             target
             and (moved := entry_for(target, ItemKind.START))
-            and shop_of(moved.key) != item.shop
+            and shop_of(moved.key) != shop_of(canonical_key(document.url))
         ):
             self._redirect(entry, moved)
             return []
         # Before the page's links, one of which may be to a sitemap.
         self._open_shop(entry)
-        item.journal = self._journal
-        offers = self._pipelines.process(item)
-        if not item.error:
-            self._on_page(entry, response, item.summary)
-        self._scope.meet_links(item, entry)
-        self._settle(entry, State.FAILED if item.error else State.DONE, item.error or "")
-        return offers
+        page = self._pipeline.process(document, response.body, self._journal)
+        if not page.error:
+            self._on_page(entry, response, page.summary)
+        self._scope.meet_links(page, entry)
+        if page.error:
+            self._settle(entry, State.FAILED, f"unreadable: {first_line(page.error)}")
+        else:
+            self._settle(entry, State.DONE)
+        return items_of(page)
 
     def _take_sitemap(self, entry: FrontierItem, response: Response) -> None:
         try:

@@ -20,7 +20,7 @@ from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
 from shopsift.dedup.urls.deny import is_action, is_file
 from shopsift.extract.html.anchor_text import AnchorTexts
 from shopsift.extract.selectors import ShopRules
-from shopsift.pipelines.item import PageItem
+from shopsift.ingest.page import IngestedPage
 from shopsift.records import MAX_URL_LENGTH
 from shopsift.store.journal.journal import Journal
 
@@ -63,7 +63,7 @@ class Scope:
             else:
                 self._count_known(1)
 
-    def meet_links(self, item: PageItem, source: FrontierItem) -> None:
+    def meet_links(self, item: IngestedPage, source: FrontierItem) -> None:
         # Most are the menu's, and are dropped before any other work.
         new = [key for key in item.links if self._frontier.is_new(key)]
         self._count_known(len(item.links) - len(new))

@@ -23,7 +23,7 @@ from shopsift.dedup.urls.canonical import origin_of
 from shopsift.dedup.urls.summaries import PageSummary
 from shopsift.errors import StoreError, first_line
 from shopsift.extract.selectors import ShopRules
-from shopsift.pipelines.chain import Pipelines
+from shopsift.pipelines.page_pipeline import PagePipeline
 from shopsift.store.journal.journal import Journal
 
 logger = logging.getLogger(__name__)
@@ -41,7 +41,7 @@ class ShopCrawl:
     """
 
     def __init__(
-        self, crawler: Crawler, journal: Journal, starts: list[Seed], pipelines: Pipelines
+        self, crawler: Crawler, journal: Journal, starts: list[Seed], pipeline: PagePipeline
     ) -> None:
         self.journal = journal
         # Why the crawl cannot go on for now. The next command takes it up again.
@@ -55,7 +55,7 @@ class ShopCrawl:
         self._robots = RobotsFiles(journal.shop, settings["ROBOTSTXT_USER_AGENT"])
         self._obeys_robots = settings.getbool("ROBOTSTXT_OBEY")
         self._in_flight: set[str] = set()
-        rules = pipelines.rules.get(journal.shop) or ShopRules()
+        rules = pipeline.rules.get(journal.shop) or ShopRules()
         self.revisits = Revalidator(journal.shop, HttpCache(journal.path.with_suffix(".copies")))
         with journal.transaction():
             self.frontier = Frontier(journal.database)
@@ -67,7 +67,7 @@ class ShopCrawl:
                 journal,
                 Scope(journal, self.frontier, self.steering, crawler.stats, rules),
                 self._robots,
-                pipelines,
+                pipeline,
                 starts,
                 known_pages=self.earlier.page_urls,
                 on_page=self._on_page,

@@ -15,7 +15,7 @@ from shopsift.crawler.shops import verdicts
 from shopsift.crawler.shops.shop_crawl import ShopCrawl
 from shopsift.dedup.urls.policy import BARREN, REPEATS
 from shopsift.errors import AddressError, BusyError, StoreError
-from shopsift.pipelines.chain import Pipelines
+from shopsift.pipelines.page_pipeline import PagePipeline
 from shopsift.records import Verdict, as_row, plural
 from shopsift.store.folder import DEFAULT_STORE, Store
 from shopsift.store.journal.journal import Journal
@@ -36,7 +36,7 @@ class ShopScheduler:
         self._crawler = crawler
         self._store = Store(settings["SHOPSIFT_STORE"] or DEFAULT_STORE, create=True)
         self._folder = journal_folder(crawler, self._store)
-        self._pipelines = Pipelines(crawler, extract=True)
+        self._pipeline = PagePipeline(crawler, extracts=True)
         self._starts = dict(shops)
         self._waiting = deque(shops)
         self._moves = dict.fromkeys(shops, 0)
@@ -115,7 +115,7 @@ class ShopScheduler:
         elif (pages := state.pages) and not self._turns[shop]:
             logger.info("%s: going on after %s", shop, plural(pages, "page"))
         try:
-            crawl = ShopCrawl(self._crawler, journal, self._starts[shop], self._pipelines)
+            crawl = ShopCrawl(self._crawler, journal, self._starts[shop], self._pipeline)
         except StoreError:
             journal.close()
             raise

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping
 
 from shopsift.errors import InputError
 from shopsift.extract.heuristics.vocabulary import phrases
+from shopsift.records import Role, fields_with
 
-# For each field, its headings, the most telling first.
+# Each field's most telling heading comes first. A field that is not here goes by its own name.
 _HEADINGS = {
     "name": """name, product name, title, product title, item name, nimetus, toote nimetus,
         tootenimetus, toote nimi, tootenimi, kauba nimetus, nimi, pealkiri, наименование,
@@ -56,7 +57,9 @@ _HEADINGS = {
     "option2": "option2 value, attribute 2 values, size, suurus, размер",
     "option3": "option3 value, attribute 3 values",
 }
-USER_FIELDS = list(_HEADINGS)[: list(_HEADINGS).index("handle")]
+# These are the fields that `--column` can name.
+USER_FIELDS = [*fields_with(Role.READ), "sale_price", "url", "shop", "language", "date", "id"]
+HOW_TO_NAME = "--column name=HEADING"
 _CURRENCY = re.compile(
     r"[\s,(\[/_]+(€|eur|euro|eurot|\$|usd|руб\.?|rub|₽|£|gbp|sek)(?:/\w+)?[)\]]?$", re.I
 )
@@ -70,7 +73,7 @@ def plain(heading: object) -> str:
 
 _KNOWN = {
     plain(heading): (field, rank)
-    for field, headings in _HEADINGS.items()
+    for field, headings in ({field: field for field in USER_FIELDS} | _HEADINGS).items()
     for rank, heading in enumerate(phrases(headings))
 }
 _NAME_HEADINGS = set(phrases(_HEADINGS["name"]))
@@ -115,4 +118,4 @@ def check(headings: list[object], columns: dict[str, list[int]], chosen: Mapping
         if field not in columns:
             raise InputError(f"it has no column {heading}; its headings are {shown}")
     if "name" not in columns:
-        raise InputError(f"no column holds names: choose one with --column name=HEADING ({shown})")
+        raise InputError(f"no column holds names: choose one with {HOW_TO_NAME} ({shown})")

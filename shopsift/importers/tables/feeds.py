@@ -114,6 +114,15 @@ def _merchant_fields(item: Any) -> dict[str, str]:
 
 
 def feed_entries(kind: str, source: Source, read_options: ReadOptions) -> Iterator[Entry]:
+    objects = OBJECT_READERS[kind](source, read_options.encoding)
+    return object_entries(objects, read_options, "." if kind == "xml" else None)
+
+
+def object_entries(
+    objects: Iterator[Placed], read_options: ReadOptions, mark: str | None = None
+) -> Iterator[Entry]:
+    """Read rows that are mappings. `mark` is the decimal mark that their format suggests."""
+
     @lru_cache(maxsize=256)
     def columns_of(keys: tuple[str, ...]) -> dict[str, list[int]]:
         return columns.recognise(keys, read_options.columns)
@@ -122,7 +131,7 @@ def feed_entries(kind: str, source: Source, read_options: ReadOptions) -> Iterat
         """Rows may each have other keys, so the table is refused only once many had no name."""
         seen: dict[str, None] = {}
         held: list[Row] | None = []
-        for place, flat in flat_rows(OBJECT_READERS[kind](source, read_options.encoding)):
+        for place, flat in flat_rows(objects):
             row = Row(place, flat)
             if isinstance(flat, dict):
                 row = Row(place, cells_of(list(flat.values()), list(flat), columns_of(tuple(flat))))
@@ -143,7 +152,7 @@ def feed_entries(kind: str, source: Source, read_options: ReadOptions) -> Iterat
                 yield from held  # No row could be read, and each says why.
             columns.check(list(seen), columns_of(tuple(seen)), read_options.columns)
 
-    return row_entries(rows(), read_options, "." if kind == "xml" else None)
+    return row_entries(rows(), read_options, mark)
 
 
 def _with_variants(objects: Iterator[Placed]) -> Iterator[Placed]:

@@ -17,9 +17,10 @@ from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.tables import values
 from shopsift.importers.tables.columns import currency_in
 from shopsift.importers.tables.variants import Variants
-from shopsift.records import MAX_DESCRIPTION, MAX_TEXT, Offer, now
+from shopsift.records import MAX_DESCRIPTION, MAX_TEXT, PRICE_FIELDS, Offer, Role, fields_with, now
 
 _SAMPLE_ROWS = 1000
+_READ_FIELDS = set(fields_with(Role.READ))
 _PRICES = ("sale_price", "price", "regular_price")
 
 
@@ -114,7 +115,7 @@ class _RowReader(NamedTuple):
         def text(field: str, limit: int = MAX_TEXT) -> str | None:
             return values.read_text(cells.get(field), limit)
 
-        def or_none(field: str, read: Callable[..., str | None], *more: str) -> str | None:
+        def or_none(field: str, read: Callable[..., Any], *more: object) -> Any:
             """A bad code or address costs the offer that field, and not its price."""
             try:
                 return read(cells.get(field), *more)
@@ -133,24 +134,30 @@ class _RowReader(NamedTuple):
         written = (text(field) or "" for field in ("currency", *_PRICES, "heading_currency"))
         currencies = (read_currency(each, entry.shop or "") for each in written if _has_sign(each))
         currency = next(filter(None, currencies), None) or self.currency
-        return Offer(
-            url=url,
-            name=name,
-            brand=text("brand", 200),
-            description=text("description", MAX_DESCRIPTION),
-            category=text("category"),
-            **{f: or_none(f, values.read_number_code, f) for f in ("sku", "mpn", "gtin")},  # type: ignore[arg-type]
-            price=price,
-            regular_price=max(
+        fields: dict[str, Any] = {
+            "url": url,
+            "name": name,
+            "brand": text("brand", 200),
+            "description": text("description", MAX_DESCRIPTION),
+            **{f: or_none(f, values.read_number_code, f) for f in ("sku", "mpn", "gtin")},
+            "price": price,
+            "regular_price": max(
                 (each for each in prices if each and price and each > price), default=None
             ),
-            currency=currency or (price and home_currency(entry.shop or "")) or None,
-            availability=values.read_stock(cells.get("availability")),
-            image_url=or_none("image_url", values.read_address),
-            language=(text("language") or "")[:2].lower() or None,
-            price_source="table" if price else None,
-            sku_source="table" if text("sku") else None,
-        )
+            "currency": currency or (price and home_currency(entry.shop or "")) or None,
+            "availability": values.read_stock(cells.get("availability")),
+            "image_url": or_none("image_url", values.read_address),
+            "language": (text("language") or "")[:2].lower() or None,
+            "price_source": "table" if price else None,
+            "sku_source": "table" if text("sku") else None,
+        }
+        # Every other field is read as its type says.
+        for field in _READ_FIELDS - fields.keys():
+            is_price = field in PRICE_FIELDS
+            fields[field] = (
+                or_none(field, values.read_price, self.mark) if is_price else text(field)
+            )
+        return Offer(**fields)
 
 
 def _has_sign(text: str) -> bool:

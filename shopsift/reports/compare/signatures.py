@@ -10,11 +10,11 @@ from shopsift.dedup.pages.detector import FIGURES, DuplicateDetector
 from shopsift.dedup.pages.features import PageFeatures
 from shopsift.dedup.pages.near_index import MAX_DISTANCE
 from shopsift.dedup.pages.signatures.methods import Signature, SimHash
-from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import PageError, first_line
 from shopsift.importers.entries import ReadOptions
-from shopsift.importers.pages.stored_pages import StoredPage, reading_of
-from shopsift.ingest.page_content import PageContent
+from shopsift.importers.pages.page_entries import document_of
+from shopsift.importers.pages.stored_pages import StoredPage
+from shopsift.ingest.ingester import Ingester
 from shopsift.ingest.page_summary import offer_digests
 from shopsift.records import as_text
 from shopsift.reports.compare.url_stages import UrlStages
@@ -26,7 +26,7 @@ _MOST_SHOWN_TEXT = 20_000
 
 class Excerpt(NamedTuple):
     url: str
-    # Each offer in a few words, and as a digest.
+    # Each offer is here both in a few words and as a digest.
     offers: list[str]
     digests: list[str]
     text: str
@@ -36,7 +36,7 @@ class Excerpt(NamedTuple):
 class SignatureResult:
     signature: Signature
     figures: Counter[str] = field(default_factory=Counter)
-    # The first merges of each kind: the original, and the page that was taken for its duplicate.
+    # These are the first merges of each kind, as pairs of an original and its supposed duplicate.
     right: list[tuple[Excerpt, Excerpt]] = field(default_factory=list)
     wrong: list[tuple[Excerpt, Excerpt]] = field(default_factory=list)
     detectors: dict[str, DuplicateDetector] = field(default_factory=dict)
@@ -48,12 +48,13 @@ class SignatureResult:
 
 
 class Comparison:
-    """If it is `detailed`, it also keeps examples, and tries SimHash at every distance."""
+    """A `detailed` comparison also keeps examples, and tries SimHash at every distance."""
 
     def __init__(
         self, signatures: Iterable[Signature], read_options: ReadOptions, *, detailed: bool
     ) -> None:
-        self._read_options, self._database = read_options, connect(None)
+        self._ingester = Ingester(read_options.rules, read_options.signature)
+        self._database = connect(None)
         self._shown = JsonTable(self._database, "shown") if detailed else None
         self._known = JsonTable(self._database, "compared")
         self.results = {each.name: SignatureResult(each) for each in signatures}
@@ -62,7 +63,7 @@ class Comparison:
         ]
         self.stages = UrlStages(self._database)
         self.pages = self.offers = 0
-        # A cause -> how many pages it spoiled.
+        # This counts the pages that failed, by the cause.
         self.problems = Counter[str]()
 
     def add(self, stored: StoredPage) -> None:
@@ -74,15 +75,16 @@ class Comparison:
     def _add(self, stored: StoredPage) -> None:
         if stored.url is None:
             return
-        reading = reading_of(stored, self._read_options)
-        key, offers = canonical_key(stored.url), reading.offers()
-        shop, digests = shop_of(key), offer_digests(offers)
+        ingested = self._ingester.ingest(document_of(stored), stored.body)
+        if ingested.error:
+            raise ingested.error
+        key, shop, offers, content = ingested.key, ingested.shop, ingested.offers, ingested.content
+        digests = offer_digests(offers)
         if self.stages.is_new(stored.url):
-            self.stages.add(reading, offers)
+            self.stages.add(ingested)
         # A page that was recorded twice counts again only if its offers have changed.
         if not self._known.add(f"page {key} {digests}"):
             return
-        content = PageContent(reading.document, stored.body, offers)
         named = [
             " ".join(filter(None, (o.name, as_text(o.price) if o.price else "", o.currency)))
             for o in offers
@@ -95,17 +97,17 @@ class Comparison:
                 tables = partial(JsonTable, self._database, owner=f"{number}:{shop}")
                 result.detectors[shop] = DuplicateDetector(result.signature, tables)
             try:
-                self._sift(result, shop, content.sample(result.signature), page)
+                self._detect(result, shop, content.features(result.signature), page)
             except PageError as error:
                 result.figures["pages"] += 1
                 self.problems[str(error)] += 1
         self.pages += 1
         self.offers += sum(self._known.add(f"offer {shop} {digest}") for digest in digests)
 
-    def _sift(
-        self, result: SignatureResult, shop: str, sample: PageFeatures, page: Excerpt
+    def _detect(
+        self, result: SignatureResult, shop: str, features: PageFeatures, page: Excerpt
     ) -> None:
-        original, figures = result.detectors[shop].detect(sample)
+        original, figures = result.detectors[shop].detect(features)
         result.figures.update(figures)
         if original and self._shown and page.digests:
             earlier = Excerpt(*self._shown.get(original.url))

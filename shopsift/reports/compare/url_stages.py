@@ -1,19 +1,17 @@
-"""What each URL stage would save a crawl that met an archive's pages in their order."""
+"""Counting the requests that each URL stage would save a crawl of an archive's pages."""
 
 import sqlite3
 from collections import Counter
-from collections.abc import Sequence
 from functools import partial
 
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.dedup.urls.deny import is_action, is_file
 from shopsift.dedup.urls.policy import BARREN, REPEATS, CrawlPolicy
 from shopsift.dedup.urls.summaries import LinkSummary, PageSummary
-from shopsift.extract.extractor import OfferExtractor
 from shopsift.extract.html.anchor_text import AnchorTexts
-from shopsift.extract.html.links import links_of, within_shop
-from shopsift.ingest.page_summary import summarise_page
-from shopsift.records import Offer, now
+from shopsift.extract.html.links import within_shop
+from shopsift.ingest.page import IngestedPage
+from shopsift.records import now
 from shopsift.store.journal.kv import JsonTable
 
 _KEYS, _UNWANTED = "canonical_keys", "actions_and_files"
@@ -35,20 +33,19 @@ class UrlStages:
         self._saved = Counter[str]()
 
     def is_new(self, url: str) -> bool:
-        """Whether the archive has had no page with this key, which a crawl would fetch once."""
+        """Tell whether this is the archive's first page with this canonical key."""
         self._meet(url, LinkSummary(key := canonical_key(url)))
         return self._pages.add(key)
 
-    def add(self, reading: OfferExtractor, offers: Sequence[Offer]) -> None:
-        document = reading.document
-        key, links = canonical_key(document.url), links_of(document, reading.markup.links())
-        self._fetch(LinkSummary(*self._links.get(key)), summarise_page(document, offers, links))
-        labels = AnchorTexts(document, key)
+    def add(self, page: IngestedPage) -> None:
+        document, key, links = page.document, page.key, page.links
+        self._fetch(LinkSummary(*self._links.get(key)), page.summary)
+        anchor_texts = AnchorTexts(document, key)
         for each in within_shop(links, key):
             _, anchors = document.anchors.get(each, ("", []))
             for url in {links[each], *(document.resolve(a.get("href", "")) for a in anchors)}:
                 if url and self._urls.get(url) is None:
-                    self._meet(url, labels.link(each))
+                    self._meet(url, anchor_texts.link(each))
 
     def rows(self) -> dict[str, dict[str, int]]:
         rows = {
@@ -89,8 +86,8 @@ class UrlStages:
                 self._held(shop, skip.reason).set(link.key, (link, summary))
             else:
                 policy.saw(link, summary)
-                for find in summary.item_digests:
-                    self._found.add(f"{shop} {find}")
+                for item in summary.item_digests:
+                    self._found.add(f"{shop} {item}")
             for held in (self._held(shop, reason) for reason in policy.invalidated()):
                 waiting += [(LinkSummary(*row[0]), PageSummary(*row[1])) for _, row in held.items()]
                 held.clear()

@@ -11,7 +11,7 @@ import pyarrow as pa
 from shopsift.errors import StoreError, first_line
 from shopsift.records import MEGABYTE
 from shopsift.store.fs.atomic import StorePath
-from shopsift.store.segments.segment_files import read_batches
+from shopsift.store.parquet import read_batches
 
 TABLE_ROWS = 100_000
 _SHARE_BYTES, _SHARE_FILES = 8 * MEGABYTE, 128

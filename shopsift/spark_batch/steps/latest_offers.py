@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shopsift.dedup.arrays.sparse import Ints
+from shopsift.records import Role, fields_with
 from shopsift.spark_batch.engines.arrow_columns import (
     codes,
     flags,
@@ -27,7 +28,6 @@ from shopsift.store.segments.segment_files import Segment, files_of, not_among, 
 TRACKED = RUN_OFFERS.append(pa.field("change", pa.int8()))
 _KNOWN = OFFERS.append(RUN_OFFERS.field("is_imported"))
 _SEEN = pa.schema([*_KNOWN, *map(OBSERVATIONS.field, ("crawl_id", "revision"))])
-_MATCHED_ON = ("name", "brand", "description", "sku", "mpn", "gtin", "currency", "image_url")
 # A price that moves by no more than this factor says nothing of the article: a sale does as much.
 _SALE_FACTOR = 2
 # Observations are taken so many groups at a time, or twice as many as there are offers.
@@ -118,7 +118,7 @@ def _changes(before: pa.Table, offers: pa.Table) -> Ints:
     kept = flags(before["offer_id"].is_valid())
     if not kept.any():
         return np.full(len(kept), Change.CHANGED, np.int8)
-    for name in (*_MATCHED_ON, "is_variant"):
+    for name in (*fields_with(Role.MATCHED), "is_variant"):
         kept = kept & same(before[name], offers[name])
     kept &= same(*(pc.binary_join(each["other_names"], "\n") for each in (before, offers)))
     old, new = (values(each["price"].cast(pa.float64())) for each in (before, offers))

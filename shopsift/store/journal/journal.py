@@ -21,13 +21,8 @@ from shopsift.store.journal.crawl_state import CrawlState
 from shopsift.store.journal.kv import JsonTable, KeyTable, connect
 from shopsift.store.journal.offer_index import KnownOffers
 from shopsift.store.journal.outbox import Outbox
-from shopsift.store.segments.segment_files import (
-    Segment,
-    SegmentListing,
-    committed,
-    files_of,
-    read_batches,
-)
+from shopsift.store.parquet import read_batches
+from shopsift.store.segments.segment_files import Segment, SegmentListing, committed, files_of
 
 # A segment is built in memory, so this bounds what publishing takes.
 _SEGMENT_BYTES = 16 * MEGABYTE

@@ -9,12 +9,15 @@ from decimal import Decimal
 from typing import Any
 
 from shopsift.records import as_text
+from shopsift.store.schemas import PRICE, SEGMENT_TABLES, TIME
 
-_PARSERS: dict[str, Callable[[str], object]] = {
-    "price": Decimal,
-    "regular_price": Decimal,
-    "observed_at": datetime.fromisoformat,
-    "fetched_at": datetime.fromisoformat,
+_PARSER_OF_TYPE: dict[Any, Callable[[str], object]] = {PRICE: Decimal, TIME: datetime.fromisoformat}
+# JSON holds prices and times as text, and these turn each such column back.
+_PARSERS = {
+    column.name: _PARSER_OF_TYPE[column.type]
+    for schema in SEGMENT_TABLES.values()
+    for column in schema
+    if column.type in _PARSER_OF_TYPE
 }
 
 

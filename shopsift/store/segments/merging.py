@@ -11,7 +11,9 @@ from shopsift.errors import StoreError
 from shopsift.records import MEGABYTE
 from shopsift.store.folder import new_id
 from shopsift.store.fs.atomic import PARQUET, StorePath, replacing, write_json
-from shopsift.store.segments.segment_files import MERGED, Segment, files_of, read_batches
+from shopsift.store.parquet import read_batches
+from shopsift.store.schemas import SEGMENT_TABLES
+from shopsift.store.segments.segment_files import MERGED, Segment, files_of
 
 _ROW_GROUP_BYTES = 32 * MEGABYTE
 # A page may have 100,000 characters.
@@ -36,7 +38,7 @@ def merge(sources: list[Segment], newer: list[Segment]) -> None:
 def checked_batches(segment: Segment, table: str) -> Iterator[pa.RecordBatch]:
     """Fails at the end unless they were as many rows as the marker says."""
     path, left = segment.file(table), segment.rows(table)
-    for batch in read_batches(path, _BATCH_ROWS) if left else ():
+    for batch in read_batches(path, _BATCH_ROWS, SEGMENT_TABLES[table].names) if left else ():
         left -= len(batch)
         yield batch
     if left:

@@ -1,9 +1,8 @@
 """Segments: Parquet files that never change, and count only once their marker is written."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
@@ -11,7 +10,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from shopsift.errors import StoreError, first_line
+from shopsift.errors import StoreError
 from shopsift.store.folder import Store, file_name
 from shopsift.store.fs.atomic import PARQUET, StorePath, listing, read_json, replacing, write_json
 from shopsift.store.fs.s3 import S3Path
@@ -112,6 +111,8 @@ class Segment:
         counts = marked["rows"]
         if not (isinstance(counts, dict) and all(isinstance(n, int) for n in counts.values())):
             raise StoreError(f"{self.marker} is damaged: its rows must be counts")
+        if not counts.keys() <= SEGMENT_TABLES.keys():
+            raise StoreError(f"{self.marker} is damaged: it names an unknown table")
         return marked
 
     def _path(self, ending: str) -> StorePath:
@@ -235,26 +236,3 @@ def _each(store: Store, ask: Callable[[_In], _Out], things: Sequence[_In]) -> li
         return list(map(ask, things))
     with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
         return list(pool.map(ask, things))
-
-
-def read_batches(
-    path: StorePath, rows: int = 65_536, columns: list[str] | None = None
-) -> Iterator[pa.RecordBatch]:
-    is_remote = isinstance(path, S3Path)
-    opening = path.reading() if isinstance(path, S3Path) else nullcontext(path)
-    try:
-        # Buffering joins the reads of neighbouring columns into one request.
-        with (
-            opening as source,
-            pq.ParquetFile(source, pre_buffer=is_remote, page_checksum_verification=True) as file,
-        ):
-            left = file.metadata.num_rows
-            for batch in file.iter_batches(rows, columns=columns):
-                left -= len(batch)
-                yield batch
-        # A page's header has no checksum, and a reader passes over one of an unknown type.
-        if left:
-            raise StoreError(f"{path} is damaged: some of its rows cannot be read")
-    except (OSError, ValueError, pa.ArrowException) as error:
-        cause = first_line(error).partition(". ")[0].rstrip(".")
-        raise StoreError(f"cannot read {path}: {cause} (see `shopsift check`)") from error

@@ -1,0 +1,1 @@
+"""The functions for Python programs: extraction, matching and reading a store."""

@@ -1,0 +1,99 @@
+"""`match_offers`: which rows of a table are one product."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import pyarrow as pa
+
+from shopsift.api.tables import rows_of, with_columns
+from shopsift.errors import InputError
+from shopsift.importers.entries import Entry, ReadOptions
+from shopsift.importers.read_options import checked_read_options
+from shopsift.importers.tables import columns as headings
+from shopsift.importers.tables.feeds import object_entries
+from shopsift.spark_batch.engines.factory import open_engine
+from shopsift.spark_batch.options import Options
+from shopsift.spark_batch.table_job import open_table_job
+
+Table = TypeVar("Table")
+
+_ADDED = pa.schema(
+    {
+        "product_id": pa.string(),
+        "confidence": pa.float64(),
+        "reasons": pa.string(),
+        "matched_to": pa.int64(),
+    }
+)
+
+
+def match_offers(
+    table: Table,
+    *,
+    columns: Mapping[str, str] | None = None,
+    currency: str | None = None,
+    decimal: str | None = None,
+    model: str | PathLike[str] | None = None,
+) -> Table:
+    """Match a table's rows as `shopsift match` does, and return them with four more columns.
+
+    The table is a pandas or Polars DataFrame, an Arrow table or a list of dicts, with one offer in
+    each row. The result is a new table of the same kind, with the same rows in the same order. Rows
+    of one product share a `product_id`. A matched row has the `confidence` of its match, the
+    `reasons` for it, and in `matched_to` the position of the row that it matched, counted from 0. A
+    row that cannot be read has no `product_id`, and its `reasons` say why.
+
+    `columns` maps a field, such as `price`, to the column that holds it, where the column's name
+    does not tell. `currency` is for prices that name none, `decimal` is the decimal mark of prices
+    that are text, and `model` is a file that `shopsift train` wrote.
+    """
+    read_options = checked_read_options(columns=columns, currency=currency, decimal=decimal)
+    rows, count = rows_of(table), len(cast(Any, table))
+    added = [{"reasons": "not matched: it is not an offer of its own"} for _ in range(count)]
+    if count:
+        options = Options(model=Path(model) if model else None)
+        for position, result in _match(rows, read_options, options):
+            added[position] = result
+    return cast(Table, with_columns(table, pa.Table.from_pylist(added, _ADDED)))
+
+
+def _match(
+    rows: Iterable[Mapping[str, Any]], read_options: ReadOptions, options: Options
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yield the position and the added columns of each row that was meant to be an offer."""
+    problems: dict[int, str | None] = {}
+
+    def offers() -> Iterator[tuple[str, Entry]]:
+        for entry in _entries(rows, read_options):
+            if entry.offers:
+                entry.id = entry.place
+                yield "the table", entry
+            elif entry.is_row:
+                problems[int(entry.place)] = entry.problem
+
+    with open_engine(None) as engine, open_table_job(offers(), None) as job:
+        job.run(engine, options)
+        for batch in job.matched():
+            for row in batch.to_pylist():
+                yield (
+                    int(row["id"]),
+                    row | {"matched_to": row["matched_to"] and int(row["matched_to"])},
+                )
+    for position, problem in problems.items():
+        yield position, {"reasons": f"not matched: {problem}"}
+
+
+def _entries(rows: Iterable[Mapping[str, Any]], read_options: ReadOptions) -> Iterator[Entry]:
+    """Read the rows as those of a JSON file are read. An entry's place is its row's position."""
+    # A file's reader makes a row of each listed variant, but here the rows must stay as they are.
+    objects = (
+        (str(position), {name: cell for name, cell in row.items() if name != "variants"})
+        for position, row in enumerate(rows)
+    )
+    try:
+        yield from object_entries(objects, read_options)
+    except InputError as error:
+        advice = str(error).replace(headings.HOW_TO_NAME, 'columns={"name": HEADING}')
+        raise InputError(f"cannot read the table: {advice}") from error

@@ -1,0 +1,68 @@
+"""A page as the ingest step hands it on: its offers, links, fingerprints and summary."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from shopsift.dedup.pages.detector import Detection
+from shopsift.dedup.pages.features import PageFeatures
+from shopsift.dedup.pages.signatures.methods import DEFAULT_SIGNATURE
+from shopsift.dedup.urls.canonical import canonical_key, shop_of
+from shopsift.dedup.urls.summaries import PageSummary
+from shopsift.extract.html.document import Document
+from shopsift.extract.html.links import links_of, page_of
+from shopsift.ingest.page_content import PageContent
+from shopsift.ingest.page_summary import digest, has_codes, summarise_page
+from shopsift.records import Fingerprints, Offer, Page
+
+
+@dataclass
+class IngestedPage:
+    """Only an `Ingester` makes these, and it fills in every field after the first two."""
+
+    document: Document
+    body: bytes
+    offers: list[Offer] = field(default_factory=list)
+    # These are URLs that the markup names, such as the members of an `ItemList`.
+    marked_up_links: list[str] = field(default_factory=list)
+    # If extraction failed, the page's offers are unknown, but its links can still be followed.
+    error: Exception | None = None
+    fingerprints: Fingerprints = field(default_factory=Fingerprints)
+    # Duplicate detection reads the features. A page has none if extraction or the signature failed.
+    features: PageFeatures | None = None
+    signature_error: str | None = None
+    detection: Detection | None = None
+    # For a saved page, these are the offers that its crawl had not seen before, by their ids.
+    new_offers: dict[str, Offer] | None = None
+
+    @cached_property
+    def key(self) -> str:
+        return canonical_key(self.document.url)
+
+    @cached_property
+    def shop(self) -> str:
+        return shop_of(self.key)
+
+    @cached_property
+    def links(self) -> dict[str, str]:
+        """Map the canonical key of each link to its URL as it was first written."""
+        return links_of(self.document, self.marked_up_links)
+
+    @cached_property
+    def content(self) -> PageContent:
+        return PageContent(self.document, self.body, self.offers)
+
+    @cached_property
+    def summary(self) -> PageSummary:
+        """Return what URL rules are learned from: equal digests mean the same page."""
+        summary = summarise_page(self.document, self.offers, self.links)
+        signature = self.fingerprints.signature
+        lacks_codes = summary.is_product and not has_codes(self.offers)
+        if signature is None or (signature == DEFAULT_SIGNATURE and not lacks_codes):
+            return summary
+        # Two flavours without codes may have equal offers, so duplicate detection must agree too.
+        original = self.fingerprints.duplicate_of or self.document.url
+        return summary._replace(digest=digest((summary.digest, original)))
+
+    def record(self) -> Page:
+        """Return what the store keeps of the page."""
+        return page_of(self.document, self.links, self.fingerprints)

@@ -1,0 +1,73 @@
+"""The ingest step as a crawl runs it: set up from Scrapy's settings, and counted in its stats."""
+
+import logging
+from typing import Any
+
+from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
+
+from shopsift.dedup.pages.detector import FIGURES
+from shopsift.dedup.pages.signatures.methods import Signature, signature_named
+from shopsift.extract.html.document import Document
+from shopsift.extract.selectors import read_rules
+from shopsift.ingest.ingester import Ingester
+from shopsift.ingest.page import IngestedPage
+from shopsift.records import as_json, as_row
+from shopsift.store.journal.journal import Journal
+
+logger = logging.getLogger(__name__)
+
+
+def signature_of(settings: BaseSettings) -> Signature:
+    return signature_named(settings["SHOPSIFT_SIGNATURE"], settings.getint("SHOPSIFT_DISTANCE"))
+
+
+class PagePipeline:
+    def __init__(self, crawler: Crawler, *, extracts: bool) -> None:
+        settings, self._stats, self._extracts = crawler.settings, crawler.stats, extracts
+        self.rules = read_rules(settings["SHOPSIFT_RULES_FILE"])
+        self._ingester = Ingester(
+            self.rules,
+            signature_of(settings) if settings.getbool("SHOPSIFT_FINGERPRINTS") else None,
+            languages=settings.getlist("SHOPSIFT_LANGUAGES"),
+            extracts=extracts,
+        )
+
+    def process(self, document: Document, body: bytes, journal: Journal | None) -> IngestedPage:
+        """Ingest a page and count it. A journal must be inside one of its transactions."""
+        self._count("pages")
+        page = self._ingester.ingest(document, body, journal)
+        if page.error:
+            logger.debug("Cannot read the offers of %s", document.url, exc_info=page.error)
+            self._count("pages/unreadable")
+        if page.signature_error:
+            if not self._stats.get_value("shopsift/pages/signature_failed"):
+                logger.warning("Failed on %s: %s", document.url, page.signature_error)
+            self._count("pages/signature_failed")
+        if self._extracts:
+            self._count("offers/extracted", len(page.offers))
+        if page.detection:
+            for name in FIGURES[1:]:
+                self._count(f"pages/{name}", page.detection.figures[name])
+            if original := page.detection.original:
+                self._count(f"pages/duplicates/{original.reason}")
+        if page.new_offers is not None:
+            self._count("offers/stored", len(page.new_offers))
+            self._count("offers/repeated", len(page.offers) - len(page.new_offers))
+        return page
+
+    def _count(self, key: str, count: int = 1) -> None:
+        self._stats.inc_value(f"shopsift/{key}", count)
+
+
+def items_of(page: IngestedPage) -> list[dict[str, Any]]:
+    """Return a page's offers as items. Of a saved page, only those new to the crawl count."""
+    with_ids = (
+        [(None, offer) for offer in page.offers]
+        if page.new_offers is None
+        else page.new_offers.items()
+    )
+    return [
+        {"offer_id": offer_id, "shop": page.shop, **as_json(as_row(offer))}
+        for offer_id, offer in with_ids
+    ]

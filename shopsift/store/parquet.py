@@ -1,0 +1,49 @@
+"""Reading the store's Parquet files, whichever release wrote them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from shopsift.errors import StoreError, first_line
+from shopsift.store.fs.atomic import StorePath
+from shopsift.store.fs.s3 import S3Path
+from shopsift.store.schemas import OFFER_SCHEMA
+
+
+def read_batches(
+    path: StorePath, rows: int = 65_536, columns: Sequence[str] | None = None
+) -> Iterator[pa.RecordBatch]:
+    """Yield a file's rows, with exactly these columns if any are named.
+
+    A field of an offer that is newer than the file reads as null. Any other missing column, like
+    every kind of damage, raises `StoreError`.
+    """
+    is_remote = isinstance(path, S3Path)
+    opening = path.reading() if isinstance(path, S3Path) else nullcontext(path)
+    try:
+        # Buffering joins the reads of neighbouring columns into one request.
+        with (
+            opening as source,
+            pq.ParquetFile(source, pre_buffer=is_remote, page_checksum_verification=True) as file,
+        ):
+            left = file.metadata.num_rows
+            missing = [name for name in columns or () if name not in file.schema_arrow.names]
+            if not set(missing) <= set(OFFER_SCHEMA.names):
+                raise StoreError(f"{path} is damaged: it has another table's columns")
+            for batch in file.iter_batches(rows, columns=columns):
+                left -= len(batch)
+                yield _with_nulls(batch, missing).select(columns) if missing else batch
+        # A page's header has no checksum, and a reader passes over a page of an unknown type.
+        if left:
+            raise StoreError(f"{path} is damaged: some of its rows cannot be read")
+    except (OSError, ValueError, pa.ArrowException) as error:
+        cause = first_line(error).partition(". ")[0].rstrip(".")
+        raise StoreError(f"cannot read {path}: {cause} (see `shopsift check`)") from error
+
+
+def _with_nulls(batch: pa.RecordBatch, names: list[str]) -> pa.RecordBatch:
+    for field in map(OFFER_SCHEMA.field, names):
+        batch = batch.append_column(field, pa.nulls(len(batch), field.type))
+    return batch
