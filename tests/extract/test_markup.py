@@ -108,6 +108,10 @@ def test_every_field():
         item(HEADING + priced('<i itemprop="price">12,50 €</i>')),
         item(HEADING + item('<i itemprop="price">12,50 €</i>', "Offer")),
         item('<h1>Kann</h1><i itemprop="price">12,50 €</i>'),
+        item(HEADING + '<a itemprop="image" href="http://["></a><i itemprop="price">12,50 €</i>'),
+        item(
+            HEADING + '<i itemprop="price">12,50 €</i>' + item("Ahi", "Brand", 'itemprop="brand"')
+        ),
         item(HEADING, attributes='itemref="hind"') + '<i id="hind" itemprop="price">12,50 €</i>',
         item(f'<a itemprop="name" href="{URL}">Kann</a><i itemprop="price">€12.50</i>'),
         item(
