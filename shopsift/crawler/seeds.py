@@ -1,4 +1,4 @@
-"""The shops' addresses as people give them: bare or whole, several at once, or in a file."""
+"""Parses seed URLs as people give them: bare or whole, several at once, or in a file."""
 
 import csv
 import ipaddress
@@ -22,12 +22,15 @@ _BARE = re.compile(
 )
 _FILE_NAME = re.compile(r"[^/]*\.(?:txt|csv|tsv|xlsx?|html?|json)", re.IGNORECASE)
 
-# The addresses to try for one start, in turn, until one of them answers.
+# A seed is the URLs to try for one starting point, in turn, until one of them answers.
 Seed = tuple[str, ...]
 
 
 def parse_seed(text: str) -> Seed:
-    """A bare `pood.ee` may be https or http, with `www.` or without."""
+    """Return the URLs to try for what a user typed, or raise `AddressError`.
+
+    A bare `pood.ee` may be https or http, with `www.` or without.
+    """
     text = text.strip()
     if "://" in text:
         if "@" in origin_of(canonical_key(text)):
@@ -45,7 +48,7 @@ def parse_seed(text: str) -> Seed:
 
 
 def split_seed_urls(text: str) -> list[str]:
-    """The addresses in one argument. A comma inside a path or a query is part of its address."""
+    """Return the URLs in one argument. A comma inside a path or a query is part of its URL."""
     found = []
     for word in re.split(r",?\s+|,(?=https?://)", text.strip()):
         while (first := re.match(r"((?:https?://)?[^/?,]+/?),(.*)", word)) is not None:
@@ -56,9 +59,9 @@ def split_seed_urls(text: str) -> list[str]:
 
 
 def read_seed_urls(path: Path) -> tuple[list[str], list[str]]:
-    """The addresses in a list or a table, and a complaint about each line that has none.
+    """Return the URLs in a list or a table, and a warning about each line that has none.
 
-    In a table, they are the column with the most of them. Lines above the first are headings.
+    In a table, the column with the most URLs is taken. Lines above the first URL are headings.
     """
     try:
         with path.open("rb") as file:
@@ -71,7 +74,7 @@ def read_seed_urls(path: Path) -> tuple[list[str], list[str]]:
     if "\0" in text:
         raise InputError(f"{path} is not text: save it as CSV, or with one address a line")
     lines = [re.sub(r"(?:^|\s)#.*", "", line).strip(" \xa0") for line in text.splitlines()]
-    # A query may hold these too, so only what stands before one shows that the file is a table.
+    # A query may hold separators too, so only those outside one show that the file is a table.
     outside_queries = "".join(line.partition("?")[0] for line in lines)
     separator = next((each for each in "\t;|," if each in outside_queries), "\t")
     rows = {
@@ -81,45 +84,50 @@ def read_seed_urls(path: Path) -> tuple[list[str], list[str]]:
     }
     width = max(map(len, rows.values()), default=0)
     columns = [
-        {n: cells[i] for n, cells in rows.items() if i < len(cells) and _is_address(cells[i])}
+        {n: cells[i] for n, cells in rows.items() if i < len(cells) and _is_seed(cells[i])}
         for i in range(min(width, 100))
     ]
-    # A shop's name may be its host, so whole addresses break a tie.
+    # A column of shops' names may hold hosts too, so whole URLs break a tie.
     found = max(columns, key=lambda c: (len(c), sum("://" in a for a in c.values())), default={})
-    addresses, complaints = [], []
+    urls, warnings = [], []
     for number, cells in rows.items():
         words = " ".join(cells).split()
-        if all(map(_is_address, words)):
-            addresses += words
+        if all(map(_is_seed, words)):
+            urls += words
         elif number in found:
-            addresses.append(found[number])
-        elif addresses:
-            complaints.append(f"{path}, line {number}: no address; skipped")
-    if not addresses:
+            urls.append(found[number])
+        elif urls:
+            warnings.append(f"{path}, line {number}: no address; skipped")
+    if not urls:
         raise InputError(f"{path} has no shop's address in it")
-    return addresses, complaints
+    return urls, warnings
 
 
-def by_shop(addresses: Iterable[str]) -> dict[str, list[Seed]]:
+def by_shop(urls: Iterable[str]) -> dict[str, list[Seed]]:
+    """Return the seeds for the given URLs, grouped by shop."""
     shops: dict[str, list[Seed]] = {}
-    for start in map(parse_seed, addresses):
-        shops.setdefault(shop_of(canonical_key(start[0])), []).append(start)
+    for seed in map(parse_seed, urls):
+        shops.setdefault(shop_of(canonical_key(seed[0])), []).append(seed)
     return shops
 
 
 def in_shard(shops: dict[str, list[Seed]], shard: str | None) -> dict[str, list[Seed]]:
-    """Shard `I/N` of the shops. A shop's shard follows from its host alone, so lists may differ."""
+    """Return the shops in shard `I/N`, or all of them if `shard` is None.
+
+    A shop's shard depends on its host alone, so machines agree on it even if their lists differ.
+    """
     if shard is None:
         return shops
     number, count = parse_shard(shard)
     return {
-        shop: starts
-        for shop, starts in shops.items()
+        shop: seeds
+        for shop, seeds in shops.items()
         if xxh3_64_intdigest(shop.encode()) % count == number - 1
     }
 
 
 def parse_shard(text: str) -> tuple[int, int]:
+    """Return I and N from `I/N`, where I counts from 1."""
     match = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise InputError(f"a shard is I/N with I from 1 to N, such as 2/3, not {text[:50]!r}")
@@ -127,7 +135,7 @@ def parse_shard(text: str) -> tuple[int, int]:
 
 
 def is_private(url: str) -> bool:
-    """Whether an address is, on its face, this machine or its local network."""
+    """Return whether a URL names this machine or its local network. DNS is not asked."""
     host = urlsplit(canonical_key(url)).hostname or ""
     try:
         return not ipaddress.ip_address(host).is_global
@@ -141,7 +149,7 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _is_address(text: str) -> bool:
+def _is_seed(text: str) -> bool:
     try:
         parse_seed(text)
     except AddressError:

@@ -1,1 +1,1 @@
-"""From a page's bytes to its offers and links."""
+"""Extracts offers and links from a page's bytes. `extractor.OfferExtractor` is the way in."""

@@ -1,4 +1,4 @@
-"""Where each field of a page came from, and what else it might have been."""
+"""Writes `extract --explain`: where each field came from, and what else it might have been."""
 
 import re
 from collections.abc import Iterator
@@ -11,29 +11,33 @@ from shopsift.extract.candidates import FIELDS, Candidate
 from shopsift.extract.extractor import OfferExtractor
 from shopsift.records import as_text
 
-# A name with a long number in it belongs to one product or one build.
-_LASTING_NAME = re.compile(r"[A-Za-z](?!.*\d{3})[\w-]*")
-_TOO_FEW = "it looks like a listing, or has no two of a price, a buy button and a product code"
-_MOST_RIVALS = 6
+# A class or an id with a long number in it belongs to one product or one build of the theme, and
+# would make a selector that soon stops matching.
+_STABLE_NAME = re.compile(r"[A-Za-z](?!.*\d{3})[\w-]*")
+_NO_EVIDENCE = "it looks like a listing, or has no two of a price, a buy button and a product code"
+_MOST_ALTERNATIVES = 6
 _VALUE_WIDTH = 38
 
 
-def explain(reading: OfferExtractor) -> Iterator[str]:
-    """For each field, the value taken (`*`) and its rivals: source, selector and objection."""
-    offers = reading.offers()
+def explain(extractor: OfferExtractor) -> Iterator[str]:
+    """Yield lines that show each field's candidates, with `*` before the one that was taken.
+
+    A candidate's line has its value, its source, a CSS selector and any reason for its rejection.
+    """
+    offers = extractor.offers()
     if not offers:
-        excluded = reading.sources.rules.is_product(reading.document.url) is False
-        why = "its address matches none of product_urls" if excluded else _TOO_FEW
+        excluded = extractor.sources.rules.is_product(extractor.document.url) is False
+        why = "its address matches none of product_urls" if excluded else _NO_EVIDENCE
         yield f"Not taken for one product's page: {why}."
     else:
         variants = f" It has {len(offers)} variants; this is the first." if len(offers) > 1 else ""
-        yield f"One product's page, by {reading.evidence}.{variants}"
+        yield f"One product's page, by {extractor.evidence}.{variants}"
     for field in FIELDS:
-        taken = reading.winner(field) if offers and getattr(offers[0], field) else None
-        claims = list(dict.fromkeys(reading.claims(field)))[: _MOST_RIVALS + 1]
-        lines = [_line(claim, claim == taken) for claim in claims]
-        if reading.sources.rules.selectors.get(field) and not any(
-            c.source == "rule" for c in claims
+        taken = extractor.winner(field) if offers and getattr(offers[0], field) else None
+        candidates = list(dict.fromkeys(extractor.candidates(field)))[: _MOST_ALTERNATIVES + 1]
+        lines = [_line(candidate, candidate == taken) for candidate in candidates]
+        if extractor.sources.rules.selectors.get(field) and not any(
+            each.source == "rule" for each in candidates
         ):
             lines.insert(0, "  your rule's selector matches nothing")
         for number, line in enumerate(lines or ["  -"]):
@@ -41,7 +45,7 @@ def explain(reading: OfferExtractor) -> Iterator[str]:
 
 
 def selector_for(element: Element) -> str:
-    """A short CSS selector whose first match is the element, where there is one."""
+    """Return a short CSS selector whose first match is the element, if there is one."""
     root, steps = element.getroottree().getroot(), list[str]()
     for each in (element, *element.iterancestors()):
         steps.insert(0, _step(each))
@@ -56,19 +60,19 @@ def selector_for(element: Element) -> str:
 
 
 def _step(element: Element) -> str:
-    tag = str(element.tag) if _LASTING_NAME.fullmatch(str(element.tag)) else "*"
-    if _LASTING_NAME.fullmatch(element.get("id", "")):
+    """Return a selector for the element alone: its tag, with its id or its first classes."""
+    tag = str(element.tag) if _STABLE_NAME.fullmatch(str(element.tag)) else "*"
+    if _STABLE_NAME.fullmatch(element.get("id", "")):
         return f"{tag}#{element.get('id')}"
-    classes = [name for name in element.get("class", "").split() if _LASTING_NAME.fullmatch(name)]
+    classes = [name for name in element.get("class", "").split() if _STABLE_NAME.fullmatch(name)]
     return ".".join([tag, *classes[:2]])
 
 
-def _line(claim: Candidate, taken: bool) -> str:
-    value = as_text(claim.value) if isinstance(claim.value, Decimal) else claim.value
+def _line(candidate: Candidate, taken: bool) -> str:
+    value = as_text(candidate.value) if isinstance(candidate.value, Decimal) else candidate.value
     if len(value) > _VALUE_WIDTH:
         value = value[: _VALUE_WIDTH - 1] + "…"
-    where = "" if claim.element is None else selector_for(claim.element)
-    why = f"({claim.rejected})" if claim.rejected else ""
-    return (
-        f"{'*' if taken else ' '} {value:{_VALUE_WIDTH}}  {claim.source:11} {where} {why}".rstrip()
-    )
+    where = "" if candidate.element is None else selector_for(candidate.element)
+    why = f"({candidate.rejected})" if candidate.rejected else ""
+    mark = "*" if taken else " "
+    return f"{mark} {value:{_VALUE_WIDTH}}  {candidate.source:11} {where} {why}".rstrip()

@@ -1,4 +1,8 @@
-"""A page's offers, from each source in turn: the user's rules, markup, scripts, what is shown."""
+"""Chooses each field of a page's offers from the candidates that several sources give.
+
+In order of trust, the sources are the user's CSS rules, structured markup, objects in scripts, and
+the visible text. A field takes the first candidate that has not been rejected.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -21,7 +25,12 @@ from shopsift.records import Offer
 
 
 class OfferExtractor:
-    """A source is read only if some field is still open after those before it."""
+    """Extracts the offers of one page.
+
+    `rules` are the user's CSS rules, by shop. Sources are read lazily, so a later one costs nothing
+    if those before it have filled every field. `evidence` says in words why the page counts as one
+    product's page, and is None if it does not.
+    """
 
     def __init__(self, document: Document, rules: Mapping[str, ShopRules] | None = None) -> None:
         self.sources = Sources(document, rules or {})
@@ -29,13 +38,15 @@ class OfferExtractor:
         self.evidence = evidence_of_one_product(self.sources)
 
     def offers(self) -> list[Offer]:
-        """The main offer first."""
+        """Return the page's offers, the main one first, or none if it is no product's page."""
         if not self.evidence:
             return []
-        if len(self.sources.marked_up) > 1:
+        if len(self.sources.markup_offers) > 1:
             return self._variants()
         chosen = {field: self.winner(field) for field in FIELDS}
-        values: dict[str, Any] = {field: claim.value for field, claim in chosen.items() if claim}
+        values: dict[str, Any] = {
+            field: candidate.value for field, candidate in chosen.items() if candidate
+        }
         if "name" not in values:
             return []
         price = chosen["price"]
@@ -47,17 +58,31 @@ class OfferExtractor:
         return [Offer(url=url, language=language, price_source=price and price.source, **values)]
 
     def _variants(self) -> list[Offer]:
-        """The page shows the first variant, so a rule for a price or a code is about that one."""
-        shared = [claim for field in SHARED_BY_VARIANTS if (claim := self.winner(field))]
-        ruled = [claim for field in FIELDS if (claim := first_taken(self.sources.ruled, field))]
+        """Return an offer for each marked-up variant, completed from the other sources.
+
+        The page shows the first variant, so a user's rule for a price or a code applies only to it.
+        """
+        shared = [candidate for field in SHARED_BY_VARIANTS if (candidate := self.winner(field))]
+        from_rules = [
+            candidate
+            for field in FIELDS
+            if (candidate := first_taken(self.sources.from_rules, field))
+        ]
         offers: list[Offer] = []
-        for offer in self.sources.marked_up:
-            claims = [c for c in shared if c.source == "rule" or getattr(offer, c.field) is None]
+        for offer in self.sources.markup_offers:
+            candidates = [
+                each
+                for each in shared
+                if each.source == "rule" or getattr(offer, each.field) is None
+            ]
             given: dict[str, Any] = {
                 "gtin": gtin_of(offer),
                 "sku_source": offer.sku and self.markup.syntax,
             }
-            given |= {claim.field: claim.value for claim in claims + ([] if offers else ruled)}
+            given |= {
+                candidate.field: candidate.value
+                for candidate in candidates + ([] if offers else from_rules)
+            }
             if "price" in given:
                 given["price_source"] = "rule"
             if "sku" in given:
@@ -68,28 +93,33 @@ class OfferExtractor:
         return offers
 
     def winner(self, field: str) -> Candidate | None:
-        return first_taken(self.claims(field), field)
+        """Return the most trusted candidate for a field that has not been rejected."""
+        return first_taken(self.candidates(field), field)
 
-    def claims(self, field: str) -> Iterator[Candidate]:
-        """What each source says of a field, the most trusted first."""
+    def candidates(self, field: str) -> Iterator[Candidate]:
+        """Yield every source's candidates for a field, the most trusted first."""
         for source in (self._from_rules, self._from_markup, self._from_scripts, self._from_page):
-            yield from (claim for claim in source(field) if claim.field == field)
+            yield from (candidate for candidate in source(field) if candidate.field == field)
 
     def _from_rules(self, field: str) -> list[Candidate]:
-        return self.sources.ruled
+        return self.sources.from_rules
 
     def _from_markup(self, field: str) -> Iterator[Candidate]:
-        for offer in self.sources.marked_up[:1]:
+        for offer in self.sources.markup_offers[:1]:
             if value := getattr(offer, field):
                 source = ("price" in field and offer.price_source) or self.markup.syntax
-                rejected = self._shown_otherwise(value) if field == "price" else None
+                rejected = self._markup_price_rejection(value) if field == "price" else None
                 yield Candidate(field, value, source, rejected=rejected)
         steps = self.markup.breadcrumbs() if field == "category" else []
         if steps and (path := details.category_path(steps, self.sources.layout)):
             yield Candidate(field, path, "breadcrumbs")
 
-    def _shown_otherwise(self, price: Decimal) -> str | None:
-        """Markup often has the price before a sale, or without tax. The page says which."""
+    def _markup_price_rejection(self, price: Decimal) -> str | None:
+        """Return the reason to reject the price in markup, or None if it stands.
+
+        Markup often has the price before a sale, or without tax. It is rejected if the page shows
+        it as such, right beside the price that is paid.
+        """
         amounts = self.sources.amounts
         paid = next((each for each in amounts if not each.rejected and each.score > 0), None)
         shown = [each for each in amounts if each.value == price]
@@ -101,27 +131,31 @@ class OfferExtractor:
 
     def _from_scripts(self, field: str) -> Iterator[Candidate]:
         sources = self.sources
-        # With markup, scripts are worth their cost only for what identifies and prices an offer.
-        if sources.marked_up and field not in ("price", "sku", "currency"):
+        # Searching scripts is slow, so on a page with markup it is done only for these fields.
+        if sources.markup_offers and field not in ("price", "sku", "currency"):
             return
         if field == "sku":
-            # What a shop calls a product in its analytics is often not the code that it shows.
+            # A labelled code comes first, since a shop's analytics often use an internal id
+            # instead.
             yield from sources.labelled
-        for claim in (each for each in sources.scripted if each.field == field):
+        for candidate in (each for each in sources.from_scripts if each.field == field):
             if field == "name" and sources.layout.name:
-                yield claim._replace(rejected="the heading comes first")
+                yield candidate._replace(rejected="the heading comes first")
             elif "price" in field:
-                yield claim._replace(rejected=self._against_script(claim))
+                yield candidate._replace(rejected=self._script_price_rejection(candidate))
             else:
-                yield claim
+                yield candidate
 
-    def _against_script(self, claim: Candidate) -> str | None:
-        """Analytics count without tax, in cents, or for another variant, and do not say so."""
-        if shown := first_taken(self.sources.shown_prices, claim.field):
-            return None if shown.value == claim.value else "the page shows another"
-        same = (each for each in self.sources.amounts if each.value == claim.value)
-        kinds = ABOVE_THE_PRICE | BELOW_THE_PRICE if claim.field == "price" else set()
-        return claim.rejected or _shown_as(same, kinds)
+    def _script_price_rejection(self, candidate: Candidate) -> str | None:
+        """Return the reason to reject a price from a script, or None if it stands.
+
+        Analytics may count without tax, in cents, or for another variant, and do not say so.
+        """
+        if shown := first_taken(self.sources.shown_prices, candidate.field):
+            return None if shown.value == candidate.value else "the page shows another"
+        same = (each for each in self.sources.amounts if each.value == candidate.value)
+        kinds = ABOVE_THE_PRICE | BELOW_THE_PRICE if candidate.field == "price" else set()
+        return candidate.rejected or _shown_as(same, kinds)
 
     def _from_page(self, field: str) -> Iterator[Candidate]:
         sources = self.sources
@@ -129,30 +163,32 @@ class OfferExtractor:
             yield from sources.shown_prices
         elif field in ("mpn", "gtin", "brand", "availability"):
             yield from sources.labelled
-        # A label on stock that is not understood ("2-3 days") still outweighs a buy button.
-        labelled = field == "availability" and any(c.field == field for c in sources.labelled)
-        if field in details.READERS and not labelled:
-            yield from details.READERS[field](sources.layout)
-        yield from self._last_resorts(field)
+        # A labelled stock status outweighs a buy button even if it is not understood ("2-3 days").
+        labelled = field == "availability" and any(each.field == field for each in sources.labelled)
+        if field in details.FINDERS and not labelled:
+            yield from details.FINDERS[field](sources.layout)
+        yield from self._fallbacks(field)
 
-    def _last_resorts(self, field: str) -> Iterator[Candidate]:
+    def _fallbacks(self, field: str) -> Iterator[Candidate]:
+        """Yield candidates from the URL, from meta tags and from the other fields."""
         sources = self.sources
         code = home_currency(self.document.host)
         if field == "currency" and code and self.winner("price"):
             yield Candidate(field, code, "domain")
-        elif field == "description" and (text := self.document.announced("og:description")):
+        elif field == "description" and (text := self.document.meta_text("og:description")):
             yield Candidate(field, text, "opengraph")
-        elif field == "sku" and sources.in_url:
-            yield Candidate(field, sources.in_url, "url")
+        elif field == "sku" and sources.url_code:
+            yield Candidate(field, sources.url_code, "url")
         elif field == "gtin":
-            for claim in filter(None, map(self.winner, ("sku", "mpn"))):
-                if gtin := gtin_among(str(claim.value)):
-                    yield claim._replace(field=field, value=gtin)
-            if len(sources.in_url or "") == 13 and (gtin := gtin_among(sources.in_url)):
+            for candidate in filter(None, map(self.winner, ("sku", "mpn"))):
+                if gtin := gtin_among(str(candidate.value)):
+                    yield candidate._replace(field=field, value=gtin)
+            if len(sources.url_code or "") == 13 and (gtin := gtin_among(sources.url_code)):
                 yield Candidate(field, gtin, "url")
 
 
 def _shown_as(amounts: Iterable[Amount], kinds: set[str]) -> str | None:
+    """Return a reason for rejection if the page shows one of the amounts as one of `kinds`."""
     return next(
         (f"the page shows it as {a.rejected}" for a in amounts if a.rejected in kinds), None
     )

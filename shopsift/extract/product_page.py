@@ -1,73 +1,83 @@
-"""Whether a page shows one product."""
+"""Decides whether a page shows one product, as opposed to a listing or an article."""
 
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.dedup.urls.deny import is_action
 from shopsift.extract.candidates import Candidate, first_taken
 from shopsift.extract.heuristics.details import FRONT_PAGE, stated_stock
-from shopsift.extract.heuristics.layout import ANOTHER_PRODUCTS, REACH
-from shopsift.extract.heuristics.price import PLAIN_PRICE, judged_amounts
+from shopsift.extract.heuristics.layout import OF_ANOTHER_PRODUCT, REACH
+from shopsift.extract.heuristics.price import PLAIN_PRICE, ranked_amounts
 from shopsift.extract.html.document import NOWHERE
 from shopsift.extract.sources import Sources
 
-# They show a product for sale, although they are not what every visitor pays.
-_NO_PRICE_BUT_OWN = ("unit price", "loyalty price", "ex-tax price")
+# These amounts show that a product is for sale, although they are not what every visitor pays.
+_OWN_SECONDARY_PRICES = ("unit price", "loyalty price", "ex-tax price")
 
 
 def evidence_of_one_product(sources: Sources) -> str | None:
-    """What shows that it does, in words; or None."""
+    """Return in words what shows that this is one product's page, or None if it is not."""
     by_pattern = sources.rules.is_product(sources.document.url)
     if by_pattern is not None:
         return "its address, which matches product_urls" if by_pattern else None
-    if sources.marked_up:
-        return None if _is_a_summed_up_listing(sources) else "its markup"
-    ruled = [claim for claim in sources.ruled if claim.field == "price"]
-    if len(ruled) == 1 and not ruled[0].rejected:
-        element = ruled[0].element
-        if element is not None and not sources.layout.rejected(element):
+    if sources.markup_offers:
+        return None if _is_listing_marked_as_product(sources) else "its markup"
+    from_rules = [candidate for candidate in sources.from_rules if candidate.field == "price"]
+    if len(from_rules) == 1 and not from_rules[0].rejected:
+        element = from_rules[0].element
+        if element is not None and not sources.layout.rejection(element):
             return "the one price that your rule finds"
     return _visible_evidence(sources) if sources.title else None
 
 
-def _is_a_summed_up_listing(sources: Sources) -> bool:
-    """A range of prices and no code, on a page of tiles with nothing of its own to buy."""
-    first, *others = sources.marked_up
+def _is_listing_marked_as_product(sources: Sources) -> bool:
+    """Return whether the marked-up product only stands for a whole listing.
+
+    Such markup has a range of prices and no code, and its page has tiles but no price or buy button
+    of its own.
+    """
+    first, *others = sources.markup_offers
     if others or first.sku or first.gtin or not sources.markup.has_only_a_range():
         return False
-    amounts = judged_amounts(sources.layout, (), REACH) if sources.layout.name else []
-    listed = [each for each in amounts if each.in_list or each.rejected == ANOTHER_PRODUCTS]
+    amounts = ranked_amounts(sources.layout, (), REACH) if sources.layout.name else []
+    listed = [each for each in amounts if each.in_list or each.rejected == OF_ANOTHER_PRODUCT]
     own = [each for each in amounts if not (each.in_list or each.rejected)]
     return len(listed) >= 3 and not own and not sources.layout.buy_buttons
 
 
 def _visible_evidence(sources: Sources) -> str | None:
-    """One sign may be chance: an article names a price, and a listing has a button. Two are not."""
+    """Return the signs of a product on a page without markup, or None if they are too few.
+
+    Two signs are needed, because an article may name a price and a listing may have a button. A
+    script that names and prices the product is enough by itself.
+    """
     layout, document = sources.layout, sources.document
     key = canonical_key(document.url)
     if is_action(key) or (FRONT_PAGE.search(key) and document.url != NOWHERE):
         return None
-    in_script = any(claim.field == "price" for claim in sources.scripted)
+    in_script = any(candidate.field == "price" for candidate in sources.from_scripts)
     if layout.heading is None:
         return "a script that names and prices it" if in_script else None
-    codes = [c for c in sources.labelled if c.field in ("sku", "gtin") and not c.rejected]
+    codes = [
+        each for each in sources.labelled if each.field in ("sku", "gtin") and not each.rejected
+    ]
     if _lists_products(sources, codes):
         return None
-    # An article names amounts too, in running text.
+    # An amount with many words before it stands in running text, as in an article.
     price = first_taken(sources.shown_prices, "price")
     priced = any(
         price and each.value == price.value and each.before.count(" ") <= 3
         for each in sources.amounts
     )
-    priced |= any(each.rejected in _NO_PRICE_BUT_OWN for each in sources.amounts)
+    priced |= any(each.rejected in _OWN_SECONDARY_PRICES for each in sources.amounts)
     plain = any(each.score > PLAIN_PRICE and not each.in_list for each in sources.amounts[:1])
     signs = {
         "a price": priced,
         "a buy button": bool(layout.buy_buttons),
         "a product code": bool(codes),
-        "that code in its address": any(claim.value == sources.in_url for claim in codes),
-        "a number in its address": plain and not codes and sources.in_url is not None,
-        "a script that names it": bool(sources.scripted),
+        "that code in its address": any(candidate.value == sources.url_code for candidate in codes),
+        "a number in its address": plain and not codes and sources.url_code is not None,
+        "a script that names it": bool(sources.from_scripts),
         "og:type product": priced and "product" in document.meta.get("og:type", "").lower(),
-        "a word on stock": (priced or any(len(str(c.value)) > 3 for c in codes))
+        "a word on stock": (priced or any(len(str(each.value)) > 3 for each in codes))
         and _states_stock(sources),
     }
     found = [sign for sign, holds in signs.items() if holds]
@@ -75,24 +85,28 @@ def _visible_evidence(sources: Sources) -> str | None:
 
 
 def _lists_products(sources: Sources, codes: list[Candidate]) -> bool:
-    """Tiles and nothing of its own to buy; or rows of prices with a button or a code each."""
+    """Return whether the page is a listing.
+
+    A listing has tiles and nothing of its own to buy, or rows of prices that each have a button or
+    a code.
+    """
     amounts, buttons = sources.amounts, sources.layout.buy_buttons
     own = [each for each in amounts if not each.rejected and each.score > 0]
-    tiles = sum(each.rejected == ANOTHER_PRODUCTS for each in amounts)
-    # The two ends of a filter are not a price.
+    tiles = sum(each.rejected == OF_ANOTHER_PRODUCT for each in amounts)
+    # Two different amounts side by side are the ends of a price filter, and not a price.
     is_range = any(
         abs(each.position - own[0].position) <= 2 for each in own[1:] if each.value != own[0].value
     )
     has_price = bool(own) and not is_range
     if tiles >= 3 and not (codes or buttons or has_price):
         return True
-    # Rows of extras may follow a product's own price.
+    # A price of the page's own that comes first makes any later rows mere add-ons.
     if own and not own[0].in_list and own[0] is min(own, key=lambda each: each.position):
         return False
-    skus = len({claim.value for claim in codes if claim.field == "sku"})
+    skus = len({candidate.value for candidate in codes if candidate.field == "sku"})
     several = skus >= 3 or (not skus and len(buttons) >= 3)
     rows = sum(each.in_list and not each.rejected for each in amounts)
-    return several and rows >= 3 and not sources.scripted
+    return several and rows >= 3 and not sources.from_scripts
 
 
 def _states_stock(sources: Sources) -> bool:

@@ -1,4 +1,4 @@
-"""The product in a page's scripts: application state, analytics layers, platform objects.
+"""Finds the product in a page's scripts: application state, analytics and platform objects.
 
 Scripts are large and mostly code, so they are not parsed. They are searched for the product's name,
 and only the object that has it as its name is read.
@@ -20,6 +20,7 @@ from shopsift.extract.values.codes import read_availability, read_code, read_gti
 from shopsift.extract.values.prices import read_amount, read_currency
 from shopsift.extract.values.text import clean
 
+# Keys are written as `_plain` leaves them. Each field's keys are in order of preference.
 _NAMES = ("name", "title", "productname", "producttitle", "itemname", "contentname", "displayname")
 _KEYS = {
     "price": "saleprice finalprice currentprice sellingprice specialprice discountedprice"
@@ -32,6 +33,7 @@ _KEYS = {
     "brand": "brand brandname itembrand vendor manufacturer",
     "availability": "availability stockstatus instock isinstock available",
 }
+# A price that is an object has its amount under one of these keys.
 _AMOUNTS = (
     "current",
     "sale",
@@ -49,30 +51,34 @@ _DECODER = json.JSONDecoder(strict=False)
 _MOST_HITS, _MOST_OBJECTS, _LOOK_BACK, _MAX_LOOSE_OBJECT = 30, 4, 20_000, 4_000
 
 
-def script_claims(document: Document, title: str) -> list[Candidate]:
-    """What scripts say of the product whose name is the `title`, or most of it."""
-    claims = []
+def script_candidates(document: Document, title: str) -> list[Candidate]:
+    """Return candidates from the objects whose name is the `title`, or its main part."""
+    candidates = []
     for found, script in islice(_objects_named(document, title), _MOST_OBJECTS):
         read = dict(_fields(found, document.host))
         if "price" in read and "currency" not in read and (match := _CURRENCY.search(script)):
             read["currency"] = match[1]
         if read.keys() & {"price", "sku", "gtin"}:
-            doubt = "it may be in cents" if _may_be_cents(found, read) else None
-            claims += [
-                Candidate(f, v, "script", None, doubt if "price" in f else None)
+            rejected = "it may be in cents" if _may_be_cents(found, read) else None
+            candidates += [
+                Candidate(f, v, "script", None, rejected if "price" in f else None)
                 for f, v in read.items()
             ]
-    return claims
+    return candidates
 
 
 def _may_be_cents(found: dict[str, Any], read: dict[str, str | Decimal]) -> bool:
-    """3900 in a currency in which few things cost that much, and nothing says which it is."""
+    """Return whether a price such as 3900 may be in cents, with nothing to say if it is.
+
+    That is so only in currencies in which few things cost thousands.
+    """
     price = found.get("price")
     unconverted = isinstance(price, int) and price >= 1000 and read.get("price") == price
     return unconverted and read.get("currency", "EUR") in ("EUR", "USD", "GBP", "CHF")
 
 
 def _objects_named(document: Document, title: str) -> Iterator[tuple[dict[str, Any], str]]:
+    """Yield each object that has the product's name, with the script that holds it."""
     # The start of a title is the product's name; its end may be the shop's.
     first_words = re.findall(r"\w+", title)[:3]
     if not first_words:
@@ -100,13 +106,14 @@ def _objects_named(document: Document, title: str) -> Iterator[tuple[dict[str, A
 
 
 def _is_title_of(name: str, title: str) -> bool:
+    """Return whether the title is the normalised `name` with a suffix, such as the shop's name."""
     return name == normal_name(re.split(r" [-–—|] ", title)[0]) or name == normal_name(
         re.sub(r" [-–—|] [^-–—|]*$", "", title)
     )
 
 
 def _object_around(script: str, at: int) -> dict[str, Any]:
-    """The innermost object that holds a position, with its keys made plain."""
+    """Return the innermost object around the position `at`, with plain keys; empty if none."""
     start, floor = at, max(at - _LOOK_BACK, 0)
     while (start := script.rfind("{", floor, start)) >= 0:
         if script.count("{", start, at) > script.count("}", start, at):
@@ -124,6 +131,7 @@ def _object_around(script: str, at: int) -> dict[str, Any]:
 
 
 def _balanced(script: str, start: int) -> str | None:
+    """Return the text from the brace at `start` to its closing brace, if that is near enough."""
     depth = 0
     for token in _BRACES.finditer(script, start, start + _MAX_LOOSE_OBJECT):
         depth += (token[0] == "{") - (token[0] == "}")
@@ -133,6 +141,7 @@ def _balanced(script: str, start: int) -> str | None:
 
 
 def _fields(found: dict[str, Any], host: str) -> Iterator[tuple[str, str | Decimal]]:
+    """Yield the offer's fields that an object holds, each with its value."""
     yield "name", clean(str(found["name"]))
     variants = found.get("variants")
     only = _plain_keys(variants[0]) if isinstance(variants, list) and len(variants) == 1 else {}
@@ -166,6 +175,7 @@ def _read(field: str, value: Any, places: int, host: str) -> str | Decimal | Non
 
 
 def _amount(value: Any, places: int, depth: int) -> Decimal | None:
+    """Return the price in a value or a nested object. `places` is 2 if it counts in cents."""
     if isinstance(value, dict) and depth < 4:
         inner = _plain_keys(value)
         if "centamount" in inner:
@@ -178,7 +188,7 @@ def _amount(value: Any, places: int, depth: int) -> Decimal | None:
         )
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return None
-    # In code, a price may be a variable or a sum.
+    # JavaScript may have a variable or an expression here, which is no price.
     if not re.fullmatch(r"\D{0,4}[\d\s.,]+\D{0,5}", str(value)):
         return None
     amount = read_amount(str(value), machine=True)

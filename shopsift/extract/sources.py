@@ -1,4 +1,4 @@
-"""Everything that can be read from one page, each part only when it is first asked for."""
+"""Reads each source of candidates from a page once, and only when it is first needed."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -6,64 +6,72 @@ from functools import cached_property
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.extract.candidates import Candidate
 from shopsift.extract.heuristics.amounts import Amount
-from shopsift.extract.heuristics.labelled_values import labelled_claims
+from shopsift.extract.heuristics.labelled_values import labelled_candidates
 from shopsift.extract.heuristics.layout import REACH, Layout
-from shopsift.extract.heuristics.price import judged_amounts, price_claims
+from shopsift.extract.heuristics.price import price_candidates, ranked_amounts
 from shopsift.extract.html.document import Document
 from shopsift.extract.markup.offers import Markup
-from shopsift.extract.scripts import script_claims
+from shopsift.extract.scripts import script_candidates
 from shopsift.extract.selectors import ShopRules
 from shopsift.extract.values.codes import code_in_url
 
-# With a price from markup, only its neighbours on the page matter.
+# When markup gives a price, only this many text nodes around the heading are searched too.
 _SHORT_REACH = 60
 
 
 class Sources:
+    """Holds what the user's rules, the markup, the scripts and the visible text say on a page."""
+
     def __init__(self, document: Document, rules: Mapping[str, ShopRules]) -> None:
         self.document = document
         self.rules = rules.get(shop_of(canonical_key(document.url))) or ShopRules()
         self.markup = Markup(document)
-        self.marked_up = self.markup.offers()
+        self.markup_offers = self.markup.offers()
 
     @cached_property
-    def ruled(self) -> list[Candidate]:
+    def from_rules(self) -> list[Candidate]:
         return list(self.rules.claims(self.document))
 
     @cached_property
     def layout(self) -> Layout:
-        return Layout(self.document, self.marked_up[0].name if self.marked_up else None)
+        return Layout(self.document, self.markup_offers[0].name if self.markup_offers else None)
 
     @cached_property
     def title(self) -> str:
-        """The product's name, or a text that starts with it."""
-        if self.marked_up:
-            return self.marked_up[0].name
+        """Return the product's name, or a text that starts with it."""
+        if self.markup_offers:
+            return self.markup_offers[0].name
         document = self.document
-        return self.layout.name or document.announced("og:title") or document.title or ""
+        return self.layout.name or document.meta_text("og:title") or document.title or ""
 
     @cached_property
-    def scripted(self) -> list[Candidate]:
-        return script_claims(self.document, self.title)
+    def from_scripts(self) -> list[Candidate]:
+        return script_candidates(self.document, self.title)
 
     @cached_property
-    def in_url(self) -> str | None:
+    def url_code(self) -> str | None:
+        """Return the product code in the page's URL, if it has one."""
         return code_in_url(self.document.url, self.title)
 
     @cached_property
     def labelled(self) -> list[Candidate]:
-        # Of several codes, the one in the address is the one that the shop goes by.
-        return sorted(labelled_claims(self.layout), key=lambda claim: claim.value != self.in_url)
+        """Return the candidates that stand after a label, such as "SKU:"."""
+        # Of several codes, the one that is in the URL too is the one that the shop goes by.
+        return sorted(
+            labelled_candidates(self.layout), key=lambda candidate: candidate.value != self.url_code
+        )
 
     @cached_property
     def amounts(self) -> list[Amount]:
+        """Return the amounts of money near the heading, the likeliest price first."""
         if self.layout.heading is None:
             return []
-        if self.marked_up and (price := self.marked_up[0].price):
-            return judged_amounts(self.layout, {price}, _SHORT_REACH, price)
-        likely = {claim.value for claim in self.scripted if claim.field == "price"}
-        return judged_amounts(self.layout, likely, REACH)
+        if self.markup_offers and (price := self.markup_offers[0].price):
+            return ranked_amounts(self.layout, {price}, _SHORT_REACH, price)
+        likely = {candidate.value for candidate in self.from_scripts if candidate.field == "price"}
+        return ranked_amounts(self.layout, likely, REACH)
 
     @cached_property
     def shown_prices(self) -> list[Candidate]:
-        return price_claims(self.amounts, self.document.host)
+        """Return the candidates for price, regular price and currency in the visible text."""
+        return price_candidates(self.amounts, self.document.host)

@@ -1,4 +1,4 @@
-"""Cutting a file's content into pieces of work, which other machines may do."""
+"""Cuts a file's content into batches of work, which other machines may do."""
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -7,17 +7,22 @@ from typing import Any, TypeVar
 from shopsift.records import MEGABYTE
 
 Item = TypeVar("Item")
-# Of HTML, this is about half a second's work: much less would be lost in a task's own cost.
+# This much HTML is about half a second's work. A much smaller batch would cost less than its task.
 BATCH_BYTES = 4 * MEGABYTE
 
-# Works as `map` does: lazily, in order, and with an error of its input after the results before it.
+# Such a function works as `map` does: lazily and in order. An error in its input is raised after
+# the results before it.
 Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
-# Gives a step the keys and values of each split of a Hadoop sequence file, and yields its results.
+# Such a function calls a step with the (key, value) pairs of each split of a Hadoop sequence file,
+# and yields the step's results.
 ReadPairs = Callable[[Path, Callable[[Iterable[tuple[Any, Any]]], Iterable[Any]]], Iterator[Any]]
 
 
 def in_batches(items: Iterable[Item], size_of: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """An error in reading the items is raised after the batch of those that came before it."""
+    """Yield the items in lists of about `BATCH_BYTES`, as `size_of` measures them.
+
+    An error in reading the items is raised after the batch of those that came before it.
+    """
     batch: list[Item] = []
     size = 0
     try:

@@ -1,4 +1,4 @@
-"""Finding the files that a user means, and telling each one's format from what is in it."""
+"""Finds the files that a user means, and chooses each one's reader by its content."""
 
 import json
 import re
@@ -16,7 +16,8 @@ from shopsift.records import printable
 
 PageReader = Callable[[Source, ReadOptions], Iterator[stored_pages.StoredPage]]
 _START_BYTES = 256 * 1024
-# In a folder, these are read. Saved pages have their pictures and scripts beside them.
+# Only files with these names are read from a folder, as saved pages have pictures and scripts
+# beside them.
 _IN_FOLDERS = re.compile(
     r"(?:\.(?:x?html?|warc|seq|nq|nquads|csv|tsv|xlsx|jsonl?|jl|ndjson|parquet|xml)|^part-[\w-]+)"
     r"(?:\.gz|\.xz)?$",
@@ -27,7 +28,11 @@ _PROLOGUE = re.compile(r"\s*(?:(?:<\?.*?\?>|<!--.*?-->)\s*)*", re.DOTALL)
 
 
 def files_in(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
-    """The files to read; and JSON and XML beside saved pages, which is usually part of those."""
+    """Return the files to read in the given files and folders, and the files passed over.
+
+    JSON and XML files in a folder of saved pages are passed over, since they are usually parts of
+    those pages.
+    """
     files, beside_pages = [], []
     for path in paths:
         if not path.is_dir():
@@ -55,7 +60,7 @@ def is_html_name(path: Path) -> bool:
 
 
 def page_reader(source: Source) -> PageReader | None:
-    """None for a file that does not hold pages."""
+    """Return the function that reads a file's pages, or None if it does not hold pages."""
     start = source.start(_START_BYTES)
     if not start.strip():
         raise InputError("it is empty")
@@ -80,7 +85,10 @@ def page_reader(source: Source) -> PageReader | None:
 def read_entries(
     source: Source, read_options: ReadOptions, *, whole_pages: bool
 ) -> Iterator[Entry]:
-    """Raises `InputError` where the file can be read no further."""
+    """Return a file's entries, read lazily. `InputError` is raised where reading must stop.
+
+    With `whole_pages`, a page's entry has the page's record and fingerprints as well as its offers.
+    """
     reader = page_reader(source)
     if reader is stored_pages.warc_pages:
         return page_entries.warc_entries(source, read_options, whole=whole_pages)
@@ -97,7 +105,7 @@ def read_entries(
 
 
 def table_format(source: Source) -> str:
-    """Of a file that does not hold pages."""
+    """Return the format of a file without pages: xlsx, parquet, nquads, xml, jsonl, json or csv."""
     start = source.start(_START_BYTES)
     if start.startswith(b"PK\x03\x04"):
         return "xlsx"
@@ -123,12 +131,13 @@ def table_format(source: Source) -> str:
 
 
 def _first_line(text: str) -> str:
+    """Return the first line that is neither blank nor a comment."""
     lines = (line.strip() for line in text.splitlines())
     return next((line for line in lines if line and not line.startswith("#")), "")
 
 
 def _is_a_row(line: str) -> bool:
-    """Whether a line is a whole offer, rather than the start of a document or all of one."""
+    """Return whether a line is one whole offer, and not a JSON document or the start of one."""
     try:
         value = json.loads(line)
     except (ValueError, RecursionError):
@@ -140,6 +149,6 @@ def _is_a_row(line: str) -> bool:
 
 
 def stand_in_shop(path: Path) -> str:
-    """For a file that names no shop: its own name or, for a saved page, its folder's."""
+    """Return the shop of a file that names none: its name or, for a saved page, its folder's."""
     stem = re.sub(r"(?:\.[a-zA-Z]+)?(?:\.gz|\.xz)?$", "", path.name)
     return printable((path.absolute().parent.name if is_html_name(path) else stem) or "unknown")

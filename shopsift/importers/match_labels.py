@@ -1,4 +1,4 @@
-"""Tables that say which offers are one product: by pairs, or by a product for each offer."""
+"""Reads tables that say which offers are one product: as labelled pairs, or as cluster ids."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -28,12 +28,12 @@ _LABELS = {word: label for label, words in _WORDS.items() for word in words.spli
 
 
 def read_truth(paths: Iterable[Path], complain: Callable[[str], None]) -> Truth:
-    """A bad row is complained of and skipped."""
+    """Return the labels in CSV or xlsx files. A bad row is told to `complain`, and skipped."""
     truth = Truth()
     for path in paths:
         try:
             for place, cells in _rows(Source(path)):
-                if problem := cells if isinstance(cells, str) else _take(truth, cells):
+                if problem := cells if isinstance(cells, str) else _add_row(truth, cells):
                     complain(f"{path}, {place}: {problem}; skipped")
         except InputError as error:
             raise InputError(f"cannot read {path}: {error}") from error
@@ -42,8 +42,8 @@ def read_truth(paths: Iterable[Path], complain: Callable[[str], None]) -> Truth:
     return truth
 
 
-def _take(truth: Truth, cells: list[str | None]) -> str | None:
-    """What is wrong with the row, if anything."""
+def _add_row(truth: Truth, cells: list[str | None]) -> str | None:
+    """Add a row's label to `truth`, and return what is wrong with the row, if anything."""
     given = [cell for cell in cells if cell is not None]
     if len(given) < len(cells):
         return "a cell is empty" if given else None
@@ -60,6 +60,7 @@ def _take(truth: Truth, cells: list[str | None]) -> str | None:
 
 
 def _rows(source: Source) -> Iterator[tuple[str, list[str | None] | str]]:
+    """Yield each row's place, and its wanted cells or what is wrong with it."""
     if source.start(4) == b"PK\x03\x04":
         for headings, rows, unit in xlsx_tables(source, _find_headings):
             if _columns(headings):
@@ -90,7 +91,7 @@ def _cells(
 
 
 def _columns(headings: Sequence[Any]) -> list[int]:
-    """Those of a pair's or of a product's fields, or none."""
+    """Return the indexes of a pair's columns or of a cluster's; none if the row has neither."""
     found = {_FIELDS.get(plain(each)): at for at, each in reversed(list(enumerate(headings)))}
     fields = next((each for each in (_PAIRS, _CLUSTERS) if found.keys() >= set(each)), ())
     return [found[field] for field in fields]

@@ -1,4 +1,4 @@
-"""Opening users' files: packed or not, in whatever encoding, and within limits."""
+"""Opens users' files as bytes or as text, unpacking gzip and xz within limits."""
 
 import codecs
 import gzip
@@ -23,17 +23,24 @@ _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError)
 
 
 class Source:
-    """One file, which can be read more than once and knows how far it has been read."""
+    """A user's file, which can be read more than once.
+
+    `position` is how many of the bytes on disk the current read has passed, for showing progress.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.position = 0
-        # What cut the last reading short, if anything did.
+        # This says what cut the last read short, if anything did.
         self._damage: str | None = None
 
     @contextmanager
     def binary(self) -> Iterator[io.BufferedReader]:
-        """The unpacked bytes. Damage ends them early, and is raised when the block ends."""
+        """Open the unpacked bytes.
+
+        Damage looks like the end of the file, so that what came before it can be used. It raises
+        `InputError` when the `with` block ends.
+        """
         self._damage = None
         try:
             with self.path.open("rb") as file:
@@ -49,6 +56,7 @@ class Source:
         return self._damage is not None
 
     def start(self, size: int) -> bytes:
+        """Return the first `size` unpacked bytes. Damage raises only if there are none."""
         with self.binary() as file:
             start = file.read(size)
             self._damage = None if start else self._damage
@@ -81,6 +89,7 @@ class Source:
 
 
 def lines_of(file: IO[str]) -> Iterator[str]:
+    """Yield a file's lines, and raise `InputError` at one that is too long to hold."""
     while line := file.readline(MAX_LINE + 1):
         if len(line) > MAX_LINE:
             raise InputError(f"it has a line of more than {MAX_LINE // MEGABYTE} MB")
@@ -88,6 +97,8 @@ def lines_of(file: IO[str]) -> Iterator[str]:
 
 
 class _Unpacking(io.RawIOBase):
+    """A stream of unpacked bytes, which reports its position and any damage to its `Source`."""
+
     def __init__(self, source: Source, file: io.BufferedReader, limit: int) -> None:
         self._source, self._file, self._left = source, file, limit
         self._position = 0
@@ -106,7 +117,7 @@ class _Unpacking(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         source = self._source
         try:
-            # One step at a time: a longer read would lose what came before the damage.
+            # `read1` unpacks one step at a time. A longer read would lose what came before damage.
             data = b"" if source.is_damaged else self._stream.read1(len(buffer))
         except _DAMAGE as error:
             cut_off = isinstance(error, EOFError)

@@ -1,4 +1,8 @@
-"""A file of encodings: JSON Lines, with a header, and then an id and its bits on each line."""
+"""Writes and reads the files of encoded records that privacy-preserving linkage exchanges.
+
+A file is JSON Lines: a header, and then a line for each record with its id and its Bloom filter in
+base64.
+"""
 
 import json
 from base64 import b64decode, b64encode
@@ -19,6 +23,8 @@ _FORMAT, _VERSION = "shopsift-link", 1
 
 
 class Encodings(NamedTuple):
+    """One file's records. Files that were encoded with one secret have one `secret_check`."""
+
     settings: Settings
     secret_check: str
     ids: list[str]
@@ -28,6 +34,7 @@ class Encodings(NamedTuple):
 def write_encodings(
     path: Path, settings: Settings, secret_check: str, records: list[tuple[str, bytes]]
 ) -> None:
+    """Write the file atomically. Each record is an id and its bits."""
     header = {"format": _FORMAT, "version": _VERSION, **as_row(settings)}
     header |= {"secret_check": secret_check, "records": len(records)}
     with (
@@ -36,13 +43,16 @@ def write_encodings(
         draft.open("w", encoding="ascii", newline="\n") as file,
     ):
         print(json.dumps(header), file=file)
-        # In the order of the bits: the table's own may be that of the names.
+        # Records are sorted by their bits, since the table's own order may give their names away.
         for name, bits in sorted(records, key=lambda record: record[::-1]):
             print(json.dumps([name, b64encode(bits).decode()]), file=file)
 
 
 def read_encodings(path: Path) -> Encodings:
-    """A damaged file is refused whole: links that were missed could not be told from none."""
+    """Return a file's records, sorted by id.
+
+    A damaged file is refused whole, since the links that it would miss could not be noticed.
+    """
     try:
         with Source(path).text() as file:
             lines = ((n, line) for n, line in enumerate(lines_of(file), start=1) if line.strip())
@@ -52,13 +62,13 @@ def read_encodings(path: Path) -> Encodings:
             raise InputError(f"it has {len(ids):,} of its {count:,} records: get it again")
     except InputError as error:
         raise InputError(f"cannot read {path}: {error}") from error
-    # So that the order of the links does not depend on the secret. Numbers sort as numbers.
+    # Sorting keeps the order of the links independent of the secret. Numbers sort as numbers.
     order = sorted(range(count), key=lambda row: (len(ids[row]), ids[row]))
     return Encodings(settings, check, [ids[row] for row in order], vectors[order])
 
 
 def difference(one: Encodings, other: Encodings) -> str | None:
-    """Why their bits cannot be compared."""
+    """Return in words why two files' bits cannot be compared, or None if they can."""
     ours, theirs = as_row(one.settings), as_row(other.settings)
     ours["fields"], theirs["fields"] = ",".join(ours["fields"]), ",".join(theirs["fields"])
     causes = [f"--{n} {ours[n]} and --{n} {theirs[n]}" for n in ours if ours[n] != theirs[n]]
@@ -67,6 +77,7 @@ def difference(one: Encodings, other: Encodings) -> str | None:
 
 
 def _header(line: str) -> tuple[Settings, str, int]:
+    """Return the settings, the secret's check value and the number of records."""
     header = _json(line)
     if not isinstance(header, dict) or header.get("format") != _FORMAT:
         raise InputError("it is no file of encodings: `shopsift link encode` makes one")

@@ -255,7 +255,7 @@ def test_variants_of_a_group():
     assert "/toode/kann-xl" in Markup(Document(URL, html.encode())).links()
 
 
-def test_a_variants_traits_are_never_all_its_name():
+def test_a_variants_colour_and_size_are_never_its_whole_name():
     variants = [{"@id": "#v", "color": "Black", "size": size, "offers": OFFER} for size in "SM"]
     group = {"@type": "ProductGroup", "name": "Black Diamond jope", "hasVariant": variants}
     assert read(json_ld(group), "name") == [(f"Black Diamond jope Black {s}",) for s in "SM"]
@@ -277,7 +277,7 @@ def test_variants_as_offers():
 
 
 @pytest.mark.parametrize("apart", [{"url": "#/size-{}"}, {"mpn": "M-{}"}])
-def test_variants_that_little_tells_apart(apart):
+def test_a_fragment_or_an_mpn_is_enough_to_tell_variants_apart(apart):
     offers = [OFFER | {"price": n} | {k: v.format(n) for k, v in apart.items()} for n in (10, 12)]
     assert read(json_ld(KANN | {"offers": offers}), "price") == [("10.00",), ("12.00",)]
 
@@ -328,7 +328,7 @@ def test_a_carousel_in_one_syntax_lends_nothing_to_the_product_in_another():
     ]
 
 
-def test_links():
+def test_links_are_resolved_and_listed_once():
     html = """<base href="/et/"><link rel="next" href="?page=2">
     <link rel="stylesheet" href="/a.css">
     <a href=" tass#arvustused ">a</a><a href="/et/tass?utm_source=x" rel="nofollow">b</a>
@@ -352,7 +352,7 @@ def test_main_text_leaves_out_menus_and_scripts():
     [(b"<div>" * 3000, "nested"), (b" " * 11_000_000, "larger than 10 MB")],
     ids=["deep", "large"],
 )
-def test_limits(body, cause):
+def test_a_page_past_a_limit_is_refused(body, cause):
     with pytest.raises(PageError, match=cause):
         Document(URL, body)
 

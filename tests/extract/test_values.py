@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from shopsift.extract.html.decoding import decode
 from shopsift.extract.values.codes import read_availability, read_gtin
-from shopsift.extract.values.prices import read_amount, read_currency, shown_numbers
+from shopsift.extract.values.prices import has_price, read_amount, read_currency, shown_numbers
 
 ESTONIAN = "<p>Šokolaad ja žele, õunad ning müsli</p>"
 RUSSIAN = "<p>Чайник электрический, белый, доставка по всей Эстонии</p>"
@@ -55,6 +55,16 @@ def test_amounts(text, amount):
     assert read_amount(text) == Decimal(amount)
 
 
+@pytest.mark.parametrize("text", ["Hind 5 €", "$5", " 1 299,00 "])
+def test_a_text_that_has_a_price(text):
+    assert has_price(text)
+
+
+@pytest.mark.parametrize("text", ["Kaal 1,25 kg", "1299", "Hinnad on eurodes (€)"])
+def test_a_text_that_has_no_price(text):
+    assert not has_price(text)
+
+
 def test_three_decimals_follow_the_language():
     assert read_amount("1,599 €", language="et") == Decimal("1.599")
     assert read_amount("€1,599", language="en") == 1599
@@ -76,7 +86,11 @@ def test_any_price_is_read_back(cents, marks, form):
 def test_any_text_gives_a_storable_price_or_none(text, machine):
     amount = read_amount(text, machine=machine)
     assert amount is None or 0 < amount < 10**12
-    assert all(number >= 0 for number in shown_numbers(text))
+
+
+@given(st.text("0123456789 .,'€$-e", max_size=40))
+def test_a_number_at_the_end_of_any_text_is_shown(text):
+    assert Decimal("12.50") in shown_numbers(f"{text} | 12,50")
 
 
 @pytest.mark.parametrize(
@@ -113,6 +127,9 @@ def test_availability():
     assert list(map(read_availability, words)) == ["InStock", "SoldOut", "OutOfStock", None]
 
 
-def test_what_fuzzing_found():
+def test_a_page_cut_off_at_a_meta_tag_is_decoded():
     assert decode(b"\xf5un <meta") == "õun <meta"
+
+
+def test_a_number_with_its_marks_in_disorder_is_no_price():
     assert read_amount("422.501,422.50") is None

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shopsift.errors import InputError
+from shopsift.extract.candidates import FIELDS
 from shopsift.extract.explain import explain, selector_for
 from shopsift.extract.extractor import OfferExtractor
 from shopsift.extract.html.document import Document
@@ -219,7 +220,7 @@ def test_a_gtin_in_another_field():
         ("/2026/01/kann", None),
     ],
 )
-def test_codes_in_addresses(path, code):
+def test_codes_in_urls(path, code):
     assert code_in_url("https://pood.ee" + path, "Akupank 20 000 mAh") == code
 
 
@@ -228,7 +229,7 @@ def rules(text):
     return read_rules("rules.toml")
 
 
-def test_rules_win():
+def test_a_users_rules_win_over_markup_in_their_own_shop():
     markup = json_ld({"@type": "Product", "name": "Savist kann", "offers": {"price": 5}})
     html = page('<i class="meie" data-kood="K-9">7<sup>20</sup></i>', markup)
     own = rules(
@@ -257,7 +258,7 @@ def test_rules_that_cannot_work(text, cause):
         rules(text)
 
 
-def test_explain():
+def test_explain_shows_the_taken_and_the_rejected_candidates():
     html = page(f'<p class="hind">12,50 €</p><p id="kg">25,00 €/kg</p>{BUY}')
     Path("kann.html").write_text(html, encoding="utf-8")
     rules('["pood.ee"]\nbrand = ".puudub"')
@@ -278,9 +279,11 @@ price:|}</script>|<b id="a:b" class="1 x/y">|</html>|\xa0"""
 
 @given(st.lists(st.sampled_from(PARTS.split("|")), max_size=30))
 def test_any_page_is_read_and_explained(parts):
-    reading = OfferExtractor(Document(URL, page("".join(parts), heading="").encode()))
-    assert all(offer.name and (offer.price or 1) > 0 for offer in reading.offers())
-    assert len(list(explain(reading))) > 12
-    root = reading.document.root
+    extractor = OfferExtractor(Document(URL, page("".join(parts), heading="").encode()))
+    assert all(offer.name and (offer.price or 1) > 0 for offer in extractor.offers())
+    verdict, *lines = explain(extractor)
+    assert verdict.startswith("One product's page" if extractor.offers() else "Not taken")
+    assert [line.split()[0] for line in lines if not line.startswith(" ")] == list(FIELDS)
+    root = extractor.document.root
     for element in list(root.iter("div", "b", "p")):
         assert root.cssselect(selector_for(element))[0] is element

@@ -69,7 +69,7 @@ def test_the_first_odd_letter_may_come_late():
     assert read(text.encode("cp1257"), fields=["name"])[-1] == ("Šokolaad",)
 
 
-def test_columns_by_hand():
+def test_columns_that_the_user_names():
     text = "Asi,price,Raha\nKann,1,2"
     assert read(text, columns={"name": "asi", "price": "Raha"}) == [("Kann", "2.00", None)]
     with pytest.raises(InputError, match=r"--column name=HEADING \(Asi, price, Raha\)"):
@@ -105,7 +105,7 @@ def test_bad_rows_are_named_and_the_rest_is_read():
 
 
 @pytest.mark.parametrize("cell", ["2 tk 5.00", "küsi 5551234", "2026-05-12", "12 50", "20%"])
-def test_a_cell_that_is_more_than_a_price(cell):
+def test_a_cell_that_is_more_than_a_price_is_refused(cell):
     assert problems(f"name,price\nKann,{cell}") == [("line 2", f"{cell} is not a price", 0)]
 
 
@@ -196,7 +196,9 @@ def test_xlsx():
     assert read(None, "a.xlsx") == CLEAN
     sheet.append(["Kann", datetime.date(2026, 5, 12)])
     book.save("a.xlsx")
-    assert problems(None, "a.xlsx")[0][0] == "sheet Hinnad, row 6"
+    assert problems(None, "a.xlsx") == [
+        ("sheet Hinnad, row 6", "a spreadsheet has turned the price into the date 2026-05-12", 0)
+    ]
 
 
 @pytest.mark.parametrize(

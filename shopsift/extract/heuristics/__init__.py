@@ -1,1 +1,1 @@
-"""Extraction from the page as a visitor sees it, for pages that lack markup."""
+"""Extracts fields from the page as a visitor sees it, for pages whose markup lacks them."""

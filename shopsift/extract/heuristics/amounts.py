@@ -1,4 +1,7 @@
-"""The amounts of money near the heading, each with the words around it."""
+"""Finds the amounts of money near the heading, each with the words around it.
+
+A piece is one text node of the page, and a position is its index: see `layout.Layout`.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,10 +12,11 @@ from itertools import islice, takewhile
 from lxml.etree import _Element as Element
 
 from shopsift.extract.heuristics.layout import Layout
-from shopsift.extract.html.tiles import names_of
+from shopsift.extract.html.tiles import class_names_of
 from shopsift.extract.values.prices import MONEY, SIGN, has_sign, read_amount
 from shopsift.extract.values.text import INLINE, one_line
 
+# An element with such a class or id holds a price.
 PRICE_NAME = re.compile(r"pric|hind|cena|preis|prix|prec[io]|prezz|prij?s|hinta|kaina|cost|amount")
 _DIGITS = re.compile(r"[\d\s.,'’]+(?:[-–]|:-)?")
 _WHOLE_UNITS = re.compile(r"(?<![.,]\d)(?<![.,])\d[.,]?$")
@@ -25,33 +29,44 @@ BESIDE = 8
 
 @dataclass
 class Amount:
+    """An amount of money on the page, which may or may not be the product's price."""
+
     value: Decimal
+    # This is the currency's sign or code as written, and may be empty.
     sign: str
     element: Element
     position: int
-    # The words around it, in lower case.
+    # These are the words before and after the amount, in lower case.
     before: str
     after: str
-    # The next piece, where that may be about it.
+    # This is the text of the next piece, if it may describe the amount, as "/ kg" does.
     beside: str
-    # What `price` makes of it. It is `in_list` if several others are laid out just like it.
+    # `price.ranked_amounts` fills in the rest. An amount is `in_list` if several others are laid
+    # out just like it.
     rejected: str | None = None
     score: float = 0
     in_list: bool = False
 
 
 def find_amounts(layout: Layout, reach: int, expected: Decimal | None = None) -> list[Amount]:
-    """The nearest ones within `reach` pieces of the heading, or as far as the `expected` one."""
-    amounts, end = [], layout.at + reach
-    positions = takewhile(lambda at: at < end, range(layout.at + 1, len(layout.texts)))
+    """Return the amounts that are nearest to the heading, within `reach` pieces of it.
+
+    The search ends soon after the `expected` amount, if that is found.
+    """
+    amounts, end = [], layout.heading_position + reach
+    positions = takewhile(
+        lambda at: at < end, range(layout.heading_position + 1, len(layout.texts))
+    )
     for amount in _amounts_in(layout, positions):
         amounts.append(amount)
         if len(amounts) == _MOST_AFTER:
             end = amount.position
-        elif amount.value == expected and not layout.rejected(amount.element):
+        elif amount.value == expected and not layout.rejection(amount.element):
             end = min(end, amount.position + BESIDE + 1)
-    start = max(2 * layout.at - end, 0)
-    return amounts + list(_amounts_in(layout, range(start, layout.at)))[-_MOST_BEFORE:]
+    start = max(2 * layout.heading_position - end, 0)
+    return (
+        amounts + list(_amounts_in(layout, range(start, layout.heading_position)))[-_MOST_BEFORE:]
+    )
 
 
 def _amounts_in(layout: Layout, positions: Iterable[int]) -> Iterator[Amount]:
@@ -59,7 +74,7 @@ def _amounts_in(layout: Layout, positions: Iterable[int]) -> Iterator[Amount]:
     for position in positions:
         text = texts[position]
         if position > taken and len(text) < 120 and _HAS_DIGIT(text):
-            # Most numbers are no money, and this is the quick way to tell.
+            # Most numbers are not money, and this test rules them out quickly.
             ends_in_number = len(text) < 30 and text.rstrip(".,:-–")[-1:].isdigit()
             if ends_in_number or has_sign(text):
                 phrase = _Phrase(layout, position)
@@ -68,12 +83,16 @@ def _amounts_in(layout: Layout, positions: Iterable[int]) -> Iterator[Amount]:
 
 
 class _Phrase:
-    """A piece with a number, and its neighbours where they hold its cents or its sign."""
+    """A piece with a number, joined to neighbours that hold its thousands, cents or sign.
+
+    Shops often put each part of a price in its own element. `last` is the position of the last
+    piece that was joined.
+    """
 
     def __init__(self, layout: Layout, position: int) -> None:
         self._layout, self._position = layout, position
         self._element = layout.owner(position)
-        self._family = _lineage(self._element)
+        self._near_ancestors = _up_to_grandparent(self._element)
         self._first = self.last = position
         self._text = one_line(layout.texts[position])
         self._take_thousands()
@@ -82,9 +101,11 @@ class _Phrase:
             self._take_sign()
 
     def _piece(self, number: int) -> str:
-        """Another piece's text, if its element is at most a cousin of this one's."""
+        """Return the text at a position if its element is no further than a cousin, or else ""."""
         layout = self._layout
-        if 0 <= number < len(layout.texts) and self._family & _lineage(layout.owner(number)):
+        if 0 <= number < len(layout.texts) and self._near_ancestors & _up_to_grandparent(
+            layout.owner(number)
+        ):
             return one_line(layout.texts[number][:80])
         return ""
 
@@ -112,11 +133,12 @@ class _Phrase:
             self._text, self.last = f"{self._text} {after}", self.last + 1
 
     def amounts(self) -> Iterator[Amount]:
+        """Yield the phrase's amounts. A number without a sign counts only in a price's element."""
         text, layout = self._text, self._layout
         matches = list(MONEY.finditer(text)) if has_sign(text) else []
         if not matches and (bare := _DIGITS.fullmatch(text)):
             around = [self._element, *islice(self._element.iterancestors(), 1)]
-            matches = [bare] if any(PRICE_NAME.search(names_of(e)) for e in around) else []
+            matches = [bare] if any(PRICE_NAME.search(class_names_of(e)) for e in around) else []
         starts, ends = (
             [0, *(m.end() for m in matches)],
             [*(m.start() for m in matches[1:]), len(text)],
@@ -132,22 +154,22 @@ class _Phrase:
                 yield Amount(value, sign[0] if sign else "", self._element, self._position, *words)
 
     def _label(self) -> str:
-        """The piece before an amount, where it is its label and no statement of its own."""
+        """Return the piece before the amount if it is the amount's label, or else ""."""
         layout, at = self._layout, self._first - 1
         text = self._piece(at)
-        if not 1 < len(text) <= 50 or at == layout.at or MONEY.search(text):
+        if not 1 < len(text) <= 50 or at == layout.heading_position or MONEY.search(text):
             return ""
         if text.endswith(":"):
             return text
         follows_amount = at > 0 and MONEY.search(layout.texts[at - 1][-20:])
         same_line = _line_of(layout.owner(at)) is _line_of(self._element) and not follows_amount
-        # In a block or a table's row that starts with it, it can be about nothing else.
+        # Text that opens a small block or a table's row can only be about the amount in it.
         blocks = [self._element, *islice(self._element.iterancestors(), 2)]
         is_pair = any(layout.position(block) == at and len(block) <= 3 for block in blocks)
         return text if is_pair or (same_line and not _HAS_DIGIT(text)) else ""
 
     def _suffix(self) -> str:
-        """The piece after an amount may be about it, unless it is the label of the next."""
+        """Return the piece after the amount if it may describe it and labels no other, or ""."""
         text, following = self._piece(self.last + 1), self._piece(self.last + 2)
         if not 0 < len(text) <= 25 or text.endswith(":") or MONEY.search(text):
             return ""
@@ -160,13 +182,17 @@ class _Phrase:
 
 
 def _line_of(element: Element) -> Element:
-    """The nearest block around an element."""
+    """Return the nearest element that is not inline: the element itself, or an ancestor."""
     around = (element, *islice(element.iterancestors(), 4))
     return next((each for each in around if each.tag not in INLINE), element)
 
 
 def _low_end(match: re.Match[str]) -> str:
-    """Of "10,00 – 20,00 €". In "Size 42 - 20,00 €" the two numbers are not written alike."""
+    """Return the text of a matched amount, or of its low end if it is a range.
+
+    "10,00 – 20,00 €" is a range. "Size 42 - 20,00 €" is not, since its two numbers are not written
+    alike, and gives the second.
+    """
     low = match.groupdict().get("low")
     if not low:
         return match[0]
@@ -175,5 +201,5 @@ def _low_end(match: re.Match[str]) -> str:
     return low if alike and not match.string[: match.start()][-1:].isalpha() else high
 
 
-def _lineage(element: Element) -> set[Element]:
+def _up_to_grandparent(element: Element) -> set[Element]:
     return {element, *islice(element.iterancestors(), 2)}

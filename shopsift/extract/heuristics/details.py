@@ -1,4 +1,4 @@
-"""The product's name, picture, category path and stock, where no label names them."""
+"""Finds the product's name, picture, category path and stock, where no label names them."""
 
 import re
 from collections.abc import Iterator
@@ -10,10 +10,10 @@ from shopsift.extract.candidates import Candidate
 from shopsift.extract.heuristics import vocabulary
 from shopsift.extract.heuristics.labelled_values import stock_in
 from shopsift.extract.heuristics.layout import Layout
-from shopsift.extract.html.tiles import names_of
+from shopsift.extract.html.tiles import class_names_of
 from shopsift.extract.values.text import clean, text_of
 
-_NO_PRODUCT = re.compile(r"logo|icon|sprite|banner|flag|badge|loading|spacer|\.svg|^data:", re.I)
+_NOT_A_PHOTO = re.compile(r"logo|icon|sprite|banner|flag|badge|loading|spacer|\.svg|^data:", re.I)
 _GALLERY = re.compile(r"gallery|main-?im|product-?(?:im|photo|media)|zoom|thumbnails")
 _CRUMBS = re.compile(r"crumb|\bpathway|\bnav-?path")
 _OTHER_CRUMB_WORDS = (b"pathway", b"navpath", b"nav-path", b"nav_path")
@@ -22,24 +22,27 @@ _STOCK_REACH, _CRUMB_REACH = 40, 150
 
 
 def stated_stock(layout: Layout) -> Candidate | None:
-    """A short phrase after the heading or beside the buy button."""
-    places = [layout.at, *islice(layout.buy_buttons, 1)]
+    """Return the availability that a short phrase near the heading or the buy button states."""
+    places = [layout.heading_position, *islice(layout.buy_buttons, 1)]
     spans = (range(max(at - 8, 0), min(at + _STOCK_REACH, len(layout.texts))) for at in places)
     for position in dict.fromkeys(position for span in spans for position in span):
         text = layout.texts[position]
-        if 4 <= len(text) < 40 and position != layout.at and (word := stock_in(text)):
+        if 4 <= len(text) < 40 and position != layout.heading_position and (word := stock_in(text)):
             element = layout.owner(position)
             # A size that is sold out is not the product's state, nor is a filter's "in stock".
             is_choice = element.tag in ("option", "label", "a")
             # Themes have a "sold out" badge on every page, and hide it by a style sheet.
-            is_choice |= "badge" in names_of(element) and _live_button(layout) is not None
-            if not (is_choice or layout.rejected(element) or layout.is_hidden(element)):
+            is_choice |= "badge" in class_names_of(element) and _enabled_button(layout) is not None
+            if not (is_choice or layout.rejection(element) or layout.is_hidden(element)):
                 return Candidate("availability", word, "page", element)
     return None
 
 
 def category_path(steps: list[tuple[str, str]], layout: Layout) -> str:
-    """A breadcrumb trail's names and addresses as one path, without the front page and this one."""
+    """Return breadcrumbs, given as (name, href), as a path such as "Kitchen > Dishes".
+
+    The front page and the page itself are left out.
+    """
     document, kept = layout.document, list[str]()
     for name, href in steps:
         key = (href and document.key_of(href)) or ""
@@ -56,13 +59,14 @@ def _name(layout: Layout) -> Iterator[Candidate]:
 
 
 def _stock(layout: Layout) -> Iterator[Candidate]:
-    if claim := stated_stock(layout):
-        yield claim
-    if (button := _live_button(layout)) is not None:
+    if candidate := stated_stock(layout):
+        yield candidate
+    if (button := _enabled_button(layout)) is not None:
         yield Candidate("availability", "InStock", "page", button)
 
 
-def _live_button(layout: Layout) -> Element | None:
+def _enabled_button(layout: Layout) -> Element | None:
+    """Return the buy button nearest to the heading, unless it is disabled."""
     for button in islice(layout.buy_buttons.values(), 1):
         if all(each.get("disabled") is None for each in layout.own_ancestors(button)[:2]):
             return button
@@ -71,17 +75,17 @@ def _live_button(layout: Layout) -> Element | None:
 
 def _image(layout: Layout) -> Iterator[Candidate]:
     document = layout.document
-    announced = document.meta.get("og:image", "")
-    if not _NO_PRODUCT.search(announced) and (url := document.picture(announced)):
+    og_image = document.meta.get("og:image", "")
+    if not _NOT_A_PHOTO.search(og_image) and (url := document.picture(og_image)):
         yield Candidate("image_url", url, "opengraph")
     name = (layout.name or "?").casefold()
     placed = [(layout.position(image), image) for image in islice(document.root.iter("img"), 150)]
-    for _, image in sorted(placed, key=lambda each: abs(each[0] - layout.at))[:15]:
+    for _, image in sorted(placed, key=lambda each: abs(each[0] - layout.heading_position))[:15]:
         source = image.get("data-src") or image.get("src") or ""
-        names = " ".join(map(names_of, layout.own_ancestors(image)[:4]))
+        names = " ".join(map(class_names_of, layout.own_ancestors(image)[:4]))
         likely = image.get("alt", "").strip().casefold() == name or _GALLERY.search(names)
-        if likely and not _NO_PRODUCT.search(source) and not layout.rejected(image):
-            # A placeholder here means that the product has no picture, not that the next is its.
+        if likely and not _NOT_A_PHOTO.search(source) and not layout.rejection(image):
+            # A placeholder means that the product has no picture, so later ones are not tried.
             if url := document.picture(source):
                 yield Candidate("image_url", url, "page", image)
             return
@@ -91,20 +95,24 @@ def _category(layout: Layout) -> Iterator[Candidate]:
     mentions = layout.document.mentions
     if not (mentions(b"crumb") or (mentions(b"path") and any(map(mentions, _OTHER_CRUMB_WORDS)))):
         return
-    start, end = max(layout.at - _CRUMB_REACH, 0), min(layout.at + 10, len(layout.texts))
+    start, end = (
+        max(layout.heading_position - _CRUMB_REACH, 0),
+        min(layout.heading_position + 10, len(layout.texts)),
+    )
     for position in reversed(range(start, end)):
-        if (trail := _trail_around(layout.owner(position), layout)) is not None:
-            steps = [(clean(text_of(a)), a.get("href", "")) for a in trail.iter("a")]
+        if (breadcrumbs := _breadcrumbs_around(layout.owner(position), layout)) is not None:
+            steps = [(clean(text_of(a)), a.get("href", "")) for a in breadcrumbs.iter("a")]
             if path := category_path(steps, layout):
-                yield Candidate("category", path, "page", trail)
+                yield Candidate("category", path, "page", breadcrumbs)
             return
 
 
-def _trail_around(element: Element, layout: Layout) -> Element | None:
+def _breadcrumbs_around(element: Element, layout: Layout) -> Element | None:
     if element.tag not in ("a", "span", "li"):
         return None
-    around = [e for e in layout.own_ancestors(element)[:4] if _CRUMBS.search(names_of(e))]
+    around = [e for e in layout.own_ancestors(element)[:4] if _CRUMBS.search(class_names_of(e))]
     return around[-1] if around else None
 
 
-READERS = {"name": _name, "availability": _stock, "image_url": _image, "category": _category}
+# Each of these fields has a function that yields its candidates.
+FINDERS = {"name": _name, "availability": _stock, "image_url": _image, "category": _category}

@@ -1,4 +1,4 @@
-"""The element that names what a page is about."""
+"""Finds the element that names what a page is about."""
 
 import re
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from itertools import islice
 from lxml.etree import _Element as Element
 
 from shopsift.extract.html.document import Document
-from shopsift.extract.html.tiles import leads_away, names_of
+from shopsift.extract.html.tiles import class_names_of, leads_away
 from shopsift.extract.values.text import text_of
 
 _WORD = re.compile(r"\w+")
@@ -17,9 +17,10 @@ _TITLE_NAME = re.compile(r"(?:product|item|goods|toote)\S*(?:title|name|heading|
 def find_heading(
     document: Document, name: str | None, pieces: Iterable[tuple[str, Element]]
 ) -> Element | None:
-    """The heading that says most of what the title, or the marked-up `name`, says.
+    """Return the heading that is most like the page's title or the marked-up `name`.
 
-    Failing any heading, one of the `pieces` of text that repeats the title.
+    `pieces` are the page's text nodes, each with its element. If no heading will do, the result is
+    one of those that repeats the title, or None.
     """
     titles = [
         each.lower() for each in (name, document.meta.get("og:title"), document.title) if each
@@ -27,7 +28,7 @@ def find_heading(
     wanted = [words for title in titles if (words := set(_WORD.findall(title)))]
     shop = document.meta.get("og:site_name", "").lower()
 
-    def fit(element: Element) -> float:
+    def similarity(element: Element) -> float:
         text = text_of(element).lower()
         own = set(_WORD.findall(text)) if len(text) < 500 else set()
         if not own or text == shop:
@@ -37,9 +38,9 @@ def find_heading(
         return max((n / len(own) * 0.6 + n / size * 0.4 for n, size in shared), default=0)
 
     def best(elements: Iterable[Element], least: float) -> Element | None:
-        ranked = sorted(((fit(each), each) for each in elements), key=lambda pair: -pair[0])
-        fitting = islice((each for score, each in ranked if score >= least), 10)
-        return next((each for each in fitting if not _is_a_link(each, document)), None)
+        ranked = sorted(((similarity(each), each) for each in elements), key=lambda pair: -pair[0])
+        similar = islice((each for score, each in ranked if score >= least), 10)
+        return next((each for each in similar if not _is_a_link(each, document)), None)
 
     for tags, least in ((("h1",), 0.55), (("h2", "h3"), 0.65), (("h1",), 0)):
         if (found := best(islice(document.root.iter(*tags), 60), least)) is not None:
@@ -50,10 +51,13 @@ def find_heading(
         for text, owner in pieces
         if len(text) > 3 and text.lower() in title and owner.tag not in ("title", "a", "li")
     )
-    return best(sorted(islice(repeats, 50), key=lambda e: not _TITLE_NAME.search(names_of(e))), 0.7)
+    return best(
+        sorted(islice(repeats, 50), key=lambda e: not _TITLE_NAME.search(class_names_of(e))), 0.7
+    )
 
 
 def _is_a_link(element: Element, document: Document) -> bool:
+    """Return whether the whole heading is a link to another page."""
     anchors = [*element.iterancestors("a")]
     # A brand may be a link inside the heading. A tile's or a logo's link is all of it.
     anchors += [a for a in element.iter("a") if text_of(a) == text_of(element)]

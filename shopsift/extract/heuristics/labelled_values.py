@@ -1,4 +1,4 @@
-"""Labelled values, such as "Tootekood: AB-12", wherever on the page they stand."""
+"""Finds labelled values, such as "Tootekood: AB-12", wherever they stand on the page."""
 
 import re
 from collections.abc import Iterator
@@ -17,33 +17,34 @@ _LABEL = re.compile(
 )
 _GAPS = re.compile(r"[\s._\-\u200e\u200f]+")
 _CODE = re.compile(r"(?=.*\d)[\w][\w./ -]{0,38}\w|[A-Z][A-Z_./-]{2,30}|\w+(?:[-_]\w+)+")
-# These are ordinary words too, so they need a colon or a code that is plainly one.
+# These labels are ordinary words too, so they count only with a colon or before a long number.
 _VAGUE = {"item", "code", "style", "article", "art", "stock", "kood", "код", "kod", "brands"}
 _NONE_LEFT = re.compile(r"(?<![\d.,])0(?: ?(?:tk|шт|pcs)|$)")
 _MOST_FOR_A_FIELD = 6
 
 
-def labelled_claims(layout: Layout) -> list[Candidate]:
-    """For each field, the claims nearest to the heading first."""
+def labelled_candidates(layout: Layout) -> list[Candidate]:
+    """Return the labelled values as candidates, each field's nearest to the heading first."""
     found: dict[str, list[tuple[int, str | None]]] = {}
     for position, field, value in _labelled(layout):
         found.setdefault(field, []).append((position, value))
-    claims = []
+    candidates = []
     for field, values in found.items():
-        values.sort(key=lambda each: abs(each[0] - layout.at))
+        values.sort(key=lambda each: abs(each[0] - layout.heading_position))
         for position, value in values[:_MOST_FOR_A_FIELD]:
             element = layout.owner(position)
-            rejected = layout.rejected(element) if value else "not understood"
-            claims.append(
+            rejected = layout.rejection(element) if value else "not understood"
+            candidates.append(
                 Candidate(field, value or layout.texts[position], "page", element, rejected)
             )
-    return claims
+    return candidates
 
 
 def stock_in(text: str) -> str | None:
+    """Return the schema.org availability that a phrase states, or None if it states none."""
     text = text.lower()
-    for said, word in ((vocabulary.SOLD_OUT, "OutOfStock"), (vocabulary.ON_ORDER, "BackOrder")):
-        if said.search(text):
+    for pattern, word in ((vocabulary.SOLD_OUT, "OutOfStock"), (vocabulary.ON_ORDER, "BackOrder")):
+        if pattern.search(text):
             return word
     if not vocabulary.IN_STOCK.search(text):
         return None
@@ -51,6 +52,7 @@ def stock_in(text: str) -> str | None:
 
 
 def _labelled(layout: Layout) -> Iterator[tuple[int, str, str | None]]:
+    """Yield each value's position, field and value. An availability not understood is None."""
     texts = layout.texts
     for position, text in enumerate(texts):
         first = _FIRST_WORD.match(text) if len(text) < 90 else None
@@ -63,11 +65,11 @@ def _labelled(layout: Layout) -> Iterator[tuple[int, str, str | None]]:
         while not value and at < min(position + 2, len(texts) - 1):
             at += 1
             value = texts[at][:100].strip(_MARKS)
-        marked = any(mark in "".join(texts[position : at + 1])[:40] for mark in ":#№")
-        tabled = layout.owner(position).tag in ("td", "th", "dt") or layout.owner(at).tag == "td"
-        if texts[at].endswith(":") or (field == "brand" and not (marked or tabled)):
+        has_colon = any(mark in "".join(texts[position : at + 1])[:40] for mark in ":#№")
+        in_table = layout.owner(position).tag in ("td", "th", "dt") or layout.owner(at).tag == "td"
+        if texts[at].endswith(":") or (field == "brand" and not (has_colon or in_table)):
             continue
-        if label in _VAGUE and not marked and not re.search(r"\d{4}", value):
+        if label in _VAGUE and not has_colon and not re.search(r"\d{4}", value):
             continue
         read = _read(field, clean(value))
         if read or field == "availability":

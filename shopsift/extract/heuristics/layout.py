@@ -1,4 +1,4 @@
-"""Where things are on a page, and whether they are about its own product."""
+"""Tells where elements stand in reading order, and whether they are about the page's product."""
 
 import re
 from functools import cached_property
@@ -10,12 +10,12 @@ from lxml.etree import _Element as Element
 from shopsift.extract.heuristics import vocabulary
 from shopsift.extract.heuristics.heading import find_heading
 from shopsift.extract.html.document import Document
-from shopsift.extract.html.tiles import holds_others, leads_away, names_of, tile_link
+from shopsift.extract.html.tiles import class_names_of, is_related_block, leads_away, tile_link
 from shopsift.extract.values.text import clean, text_of
 
-# How many pieces of text before and after the heading can belong to the product's own block.
+# The product's own block lies within this many pieces of text before and after the heading.
 REACH = 400
-ANOTHER_PRODUCTS = "another product's"
+OF_ANOTHER_PRODUCT = "another product's"
 _BUY_NAME = re.compile(r"add-?(?:to|2)-?(?:cart|basket|bag)|button-cart|buy-?(?:now|button|btn)")
 _HIDDEN_STYLE = re.compile(r"display:\s*none|visibility:\s*hidden")
 _HIDDEN_CLASSES = {"hidden", "hide", "is-hidden"}
@@ -24,7 +24,11 @@ _MOST_EMPTY_ELEMENTS = 150
 
 
 class Layout:
-    """A page's text in pieces, in reading order. Distance is counted in pieces."""
+    """A page's text as pieces in reading order, and the place of its heading among them.
+
+    A piece is a text node that is not blank. Its position is its index in `texts`, and distances
+    are counted in pieces. `name` is the product's name in markup, which helps to find the heading.
+    """
 
     def __init__(self, document: Document, name: str | None = None) -> None:
         self.document = document
@@ -40,17 +44,17 @@ class Layout:
         self.heading = find_heading(
             document, name, ((text, self.owner(n)) for n, text in enumerate(self.texts))
         )
-        self.at = 0 if self.heading is None else self.position(self.heading)
-        self._around = set() if self.heading is None else {*self.heading.iterancestors()}
+        self.heading_position = 0 if self.heading is None else self.position(self.heading)
+        self._heading_ancestors = set() if self.heading is None else {*self.heading.iterancestors()}
 
     def owner(self, position: int) -> Element:
-        """The element that a piece stands directly in."""
+        """Return the element that directly contains the piece at a position."""
         element, is_tail = self._places[position]
         owner: Element = element.getparent() if is_tail else element
         return owner
 
     def position(self, element: Element) -> int:
-        """The first piece in an element, or after it."""
+        """Return the position of the first piece in an element or, if it has none, after it."""
         current: Element | None = element
         entering = True
         for _ in range(_MOST_EMPTY_ELEMENTS):
@@ -68,29 +72,34 @@ class Layout:
 
     @cached_property
     def name(self) -> str | None:
+        """Return the text of the heading."""
         return None if self.heading is None else clean(text_of(self.heading)) or None
 
     @cached_property
     def near(self) -> range:
-        return range(max(self.at - REACH, 0), min(self.at + REACH, len(self.texts)))
+        """Return the positions within `REACH` of the heading."""
+        return range(
+            max(self.heading_position - REACH, 0),
+            min(self.heading_position + REACH, len(self.texts)),
+        )
 
     def own_ancestors(self, element: Element) -> list[Element]:
-        """The element and those around it, up to the first that holds the heading too."""
+        """Return the element and its ancestors, stopping before one that holds the heading."""
         found = []
         current: Element | None = element
-        while current is not None and current not in self._around:
+        while current is not None and current not in self._heading_ancestors:
             found.append(current)
             current = current.getparent()
         return found
 
-    def rejected(self, element: Element) -> str | None:
-        """Why an element is not about the page's own product."""
+    def rejection(self, element: Element) -> str | None:
+        """Return why an element is not about the page's own product, or None if it is."""
         for level, each in enumerate(self.own_ancestors(element)):
-            is_top = each.tag == "header" and self.position(each) < self.at
+            is_top = each.tag == "header" and self.position(each) < self.heading_position
             if is_top or each.tag in ("nav", "footer", "head", "select", "noscript"):
                 return "outside the product"
-            if holds_others(each) or (level < 7 and self._is_in_tile(element, each)):
-                return ANOTHER_PRODUCTS
+            if is_related_block(each) or (level < 7 and self._is_in_tile(element, each)):
+                return OF_ANOTHER_PRODUCT
         return None
 
     def _is_in_tile(self, element: Element, block: Element) -> bool:
@@ -99,7 +108,8 @@ class Layout:
         link = self._tile_links[block]
         if link is None:
             return False
-        # A buy box has links too, to delivery or credit, but after its price and its button.
+        # The product's own block has links too, such as to delivery terms, but each only once and
+        # after its price and its button.
         lone = sum(each.get("href") == link.get("href") for each in block.iter("a")) == 1
         return not (lone and self.position(link) > self.position(element))
 
@@ -117,7 +127,7 @@ class Layout:
 
     @cached_property
     def buy_buttons(self) -> dict[int, Element]:
-        """The product's own, not those of tiles, by their positions."""
+        """Return the product's own buy buttons by position, the nearest to the heading first."""
         texts, near = self.texts, self.near
         found = [
             (n, self.owner(n))
@@ -133,25 +143,25 @@ class Layout:
                 or element.get("aria-label")
                 or element.get("alt", "")
             )
-            named = _BUY_NAME.search(f"{names_of(element)} {element.get('name', '')}")
+            named = _BUY_NAME.search(f"{class_names_of(element)} {element.get('name', '')}")
             if named or label.strip().lower() in vocabulary.BUY:
                 position = self.position(element)
-                if abs(position - self.at) < REACH:
+                if abs(position - self.heading_position) < REACH:
                     found.append((position, element))
-        found.sort(key=lambda each: abs(each[0] - self.at))
+        found.sort(key=lambda each: abs(each[0] - self.heading_position))
         own = (
             each
             for each in found[:20]
-            if not self.rejected(each[1]) and not self._is_a_link(each[1])
+            if not self.rejection(each[1]) and not self._is_a_link(each[1])
         )
         return dict(islice(own, 4))
 
     def _is_a_link(self, button: Element) -> bool:
-        """A banner's "Buy now" leads to a page, and puts nothing in the cart."""
+        """Return whether a button only leads to another page, as a banner's "Buy now" does."""
         anchors = (each for each in self.own_ancestors(button)[:2] if each.tag == "a")
         return any(
             leads_away(a, self.document)
-            and not _BUY_NAME.search(names_of(a))
+            and not _BUY_NAME.search(class_names_of(a))
             and "?" not in a.get("href", "")
             for a in anchors
         )

@@ -1,4 +1,4 @@
-"""What shops call things: in Estonian, Russian and English first, then around Europe.
+"""Lists what shops call things: in Estonian, Russian and English first, then around Europe.
 
 Phrases are in lower case. A `*` stands for the rest of a word.
 """
@@ -7,11 +7,12 @@ import re
 
 
 def phrases(text: str) -> list[str]:
+    """Return the phrases of a comma-separated list."""
     return [" ".join(each.split()) for each in text.split(",") if each.strip()]
 
 
 def pattern(text: str) -> re.Pattern[str]:
-    """Finds any of the phrases as whole words."""
+    """Return a regular expression that finds any of the listed phrases as whole words."""
     choices = (re.escape(each).replace(r"\*", r"\w*") for each in phrases(text))
     return re.compile(rf"(?<![^\W\d])(?:{'|'.join(choices)})(?![^\W\d])")
 
@@ -38,7 +39,8 @@ BUY = frozenset(
 """)
 )
 
-# What makes an amount something other than the price: words near it, and names in its markup.
+# Each kind of amount that is not the price has the phrases that stand near it, and a regular
+# expression for its element's class or id. The key is the reason that `--explain` shows.
 OTHER_AMOUNTS = {
     "ex-tax price": (
         """km-ta, kmta, km 0%, maksudeta, netohind, lisandub km, lisandub käibemaks, ei sisalda km*,
@@ -99,7 +101,7 @@ PER_UNIT = re.compile(
     r"(?:kg|g|l|ltr|ml|cl|m|m2|m²|m3|m³|jm|кг|г|л|мл|м|м2|м²"
     r"|oz|fl oz|lb|count|litre|liter|liiter|литр|kilo)\b"
 )
-# These follow their amount as often as they precede it.
+# The words for these kinds follow their amount as often as they precede it.
 TRAILING = ("ex-tax price", "instalment", "loyalty price")
 THRESHOLD = pattern("alates, üle, от, свыше, over, from, above, ab, dès, desde, od, yli, no, nuo")
 FREE = pattern("free, tasuta, бесплатн*, gratis, gratuit*, kostenl*, ilmainen, bezmaksas, darmow*")
@@ -165,6 +167,7 @@ _LABELS = {
         disponibilità, dostępność, dostupnost""",
 }
 LABELS = {label: field for field, text in _LABELS.items() for label in phrases(text)}
+# A first breadcrumb with one of these names is the front page, and not a category.
 HOME = frozenset(
     phrases("""avaleht, esileht, kodu, pood, e-pood, tooted, главная, каталог, магазин, home, shop,
     products, catalog, etusivu, sākums, pradžia, startseite, accueil, inicio, головна""")

@@ -1,1 +1,1 @@
-"""An HTML page and its parts: its text blocks, product tiles and links."""
+"""Parses an HTML page, and finds its parts: text blocks, product tiles and links."""

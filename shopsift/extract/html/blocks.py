@@ -1,4 +1,4 @@
-"""A page's main part as blocks of text."""
+"""Cuts a page's main part into blocks of text, by which duplicate pages are recognised."""
 
 import re
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ from lxml.etree import _Element as Element
 
 from shopsift.dedup.pages.features import Block
 from shopsift.extract.html.document import Document
-from shopsift.extract.html.tiles import OTHERS, holds_others, names_of
-from shopsift.extract.values.prices import MONEY, has_sign
+from shopsift.extract.html.tiles import RELATED_NAME, class_names_of, is_related_block
+from shopsift.extract.values.prices import has_price
 from shopsift.extract.values.text import INLINE, one_line
 
 _ROTATING = re.compile(r"carousel|slider|swiper|banner|advert|\bads?\b|promo")
@@ -19,7 +19,6 @@ _ROTATING = re.compile(r"carousel|slider|swiper|banner|advert|\bads?\b|promo")
 _OF_CATEGORIES = re.compile(r"type-p|categor|\bterm-")
 _COUNTER_NAME = re.compile(r"\b(?:view|hit)s?\b(?![ -]?(?:row|field|content))|view-?count")
 _SECTIONS = ("div", "section", "aside", "ul")
-_BARE_PRICE = re.compile(r"\d[\d ]{0,9}[.,]\d\d")
 _HAS_DIGIT = re.compile(r"\d").search
 _MOSTLY, _LONGEST_PRICE, _LINKS_OF_A_BANNER = 0.6, 120, 2
 
@@ -28,7 +27,8 @@ _COUNTED = (
     r"(?:views?|viewed|visitors?|visits|reads?|likes|shares|comments?|vaata\w+|vaadatud|loetud"
     r"|külast\w+|kommentaar\w*|просмотр\w*|посетител\w+|комментари\w+)"
 )
-# A time without seconds or a word for it may be a model's scale, and a date an event's.
+# This matches text that changes between two fetches of one page. A time counts only with seconds or
+# after a word such as "updated", since "1:18" may be a model's scale and a date an event's.
 _CLOCKS_AND_COUNTERS = re.compile(
     rf"""(?:\d{{4}}-\d\d-\d\d[T ]|\d\d?\.\d\d?\.\d{{4}},?\ )? \b\d\d?:\d\d:\d\d\b
     | \b(?:updated|printed|generated|rendered|today|now|uuendatud|prinditud|täna|praegu|обновлено
@@ -43,7 +43,7 @@ _CLOCKS_AND_COUNTERS = re.compile(
 
 
 def blocks_of(document: Document) -> list[Block]:
-    """Without those that are named as related products or banners."""
+    """Return the main part's blocks, without sections marked as related products or banners."""
     blocks, texts, linked = list[Block](), list[str](), 0
     for piece in (*_pieces(document), None):
         if piece:
@@ -60,16 +60,17 @@ def blocks_of(document: Document) -> list[Block]:
 
 
 def _block(text: str, linked: int) -> Block:
+    """Return the block for a text of which `linked` characters are inside links."""
     is_link = linked >= _MOSTLY * len(text)
     if not _HAS_DIGIT(text):
         return Block(text, is_link, has_price=False)
-    if _has_price(text[:2000]) and len(text) - linked <= _LONGEST_PRICE:
+    if has_price(text[:2000]) and len(text) - linked <= _LONGEST_PRICE:
         return Block(text, is_link, has_price=True, in_tile=3 * linked > len(text))
     return Block(_CLOCKS_AND_COUNTERS.sub("", text), is_link, has_price=False)
 
 
 def _pieces(document: Document) -> Iterator[tuple[str, bool] | None]:
-    """Each text, and whether it is in a link; and None where a block ends."""
+    """Yield each text with whether it is inside a link, and None wherever a block ends."""
     for part in document.main_pieces():
         if isinstance(part, str):
             yield part, False
@@ -93,28 +94,26 @@ def _pieces(document: Document) -> Iterator[tuple[str, bool] | None]:
 
 
 def _is_aside(element: Element) -> bool:
-    if not (names := names_of(element)) or not _is_named_as_aside(names):
+    """Return whether a section holds related products or a banner."""
+    if not (names := class_names_of(element)) or not _is_named_as_aside(names):
         return False
     links = len(list(islice(element.iter("a"), _LINKS_OF_A_BANNER + 1)))
     if next(element.iter("h1"), None) is not None:
         return False
-    if holds_others(element):
+    if is_related_block(element):
         return links > 0
-    # A sale's price, or a whole listing, may have such a name too.
-    return links <= _LINKS_OF_A_BANNER and not any(map(_has_price, map(str, element.itertext())))
+    # A sale's price or a whole listing may have a class such as "promo" too, and must be kept.
+    return links <= _LINKS_OF_A_BANNER and not any(map(has_price, map(str, element.itertext())))
 
 
 @lru_cache(maxsize=4096)
 def _is_named_as_aside(names: str) -> bool:
-    return bool(OTHERS.search(names) or _ROTATING.search(names)) and not _OF_CATEGORIES.search(
-        names
-    )
+    return bool(
+        RELATED_NAME.search(names) or _ROTATING.search(names)
+    ) and not _OF_CATEGORIES.search(names)
 
 
 def _is_counter(element: Element) -> bool:
+    """Return whether an element is a bare number whose class calls it a count of views."""
     is_number = not len(element) and (element.text or "").strip().isdecimal()
-    return is_number and _COUNTER_NAME.search(names_of(element)) is not None
-
-
-def _has_price(text: str) -> bool:
-    return bool(_BARE_PRICE.fullmatch(text.strip()) or (has_sign(text) and MONEY.search(text)))
+    return is_number and _COUNTER_NAME.search(class_names_of(element)) is not None

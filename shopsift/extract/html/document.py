@@ -1,4 +1,7 @@
-"""A page, parsed once."""
+"""Parses a page once, and caches what several readers want from it.
+
+A key is a URL's canonical form, as `canonical_key` gives it.
+"""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +18,7 @@ from shopsift.extract.html.main_part import MainPart
 from shopsift.extract.values.text import clean, one_line, text_of
 from shopsift.records import MAX_PAGE_BYTES, MEGABYTE
 
-# For a saved page that does not say where it came from. Links need some address to be read against.
+# This is the URL of a saved page that does not say where it came from. Relative links need a base.
 NOWHERE = "http://unknown.invalid/"
 _MAX_MAIN_TEXT = 100_000
 _LANDMARKS = ("base", "link", "meta", "title", "h1", "main")
@@ -27,13 +30,17 @@ _LANGUAGE_IN_URL = re.compile(
 _PLACEHOLDER = re.compile(
     r"(?i)placeholder|(?<![a-z])no[-_]?(?:im(?:g|age)|photo|pic)|/p/\w\w-default"
 )
-# A link from the root, or a whole address, that `urljoin` would leave as it is.
+# This matches a root-relative or absolute link that `urljoin`, which is slow, would not change.
 _PLAIN_LINK = re.compile(r"(https?://[a-z\d.:-]+)?(?:/[\w-][\w.-]*)+/?(?:\?[\w%&=+,./-]+)?")
 _IGNORED_IN_LINKS = str.maketrans("", "", "\t\n\r")
 
 
 class Document:
-    """The one lxml tree of a page, and what several readers want from it."""
+    """A parsed page: its lxml tree (`root`), and its `scripts`, which are taken out of the tree.
+
+    `content_type` is the HTTP header, for the charset that it may name. A page that is too large or
+    too deeply nested raises `PageError`.
+    """
 
     def __init__(self, url: str, body: bytes, content_type: str = "") -> None:
         if len(body) > MAX_PAGE_BYTES:
@@ -54,7 +61,10 @@ class Document:
         self._base = place[1] if place else url
 
     def mentions(self, word: bytes) -> bool:
-        """A quick look, in any letter case, at whether a search of the tree could find anything."""
+        """Return whether the page's source holds `word`, which is in lower case, in any case.
+
+        This is a quick way to tell whether a search of the tree could find anything.
+        """
         if word not in self._mentions:
             self._mentions[word] = word in self._lower_source
         return self._mentions[word]
@@ -68,18 +78,20 @@ class Document:
         return self._source.lower()
 
     def resolve(self, href: str) -> str | None:
-        """The absolute http address that a link means, without its fragment."""
+        """Return a link's absolute URL without its fragment, or None if it is no http(s) URL."""
         place = self._locate(href)
         return place and place[1]
 
     def _locate(self, href: str) -> tuple[str, str] | None:
+        """Return a link's key and absolute URL, or None if it is no http(s) URL."""
         href = href.strip()
-        # Menus are written from the root, so this form of the call is the same on every page.
+        # Such a link does not depend on the page's path, so all pages share `_join`'s cached
+        # result.
         from_root = href.startswith(("/", "http://", "https://"))
         return _join(self._base_origin if from_root else self._base, href)
 
     def picture(self, href: str | None) -> str | None:
-        """A picture's absolute address, unless its name says that the product has none."""
+        """Return a picture's absolute URL, or None if its name shows it to be a placeholder."""
         return self.resolve(href) if href and not _PLACEHOLDER.search(href) else None
 
     def key_of(self, href: str) -> str | None:
@@ -93,18 +105,19 @@ class Document:
 
     @cached_property
     def own_keys(self) -> set[str]:
-        """The keys of the page's address and of the one that it calls canonical."""
+        """Return the keys of the page's URL and of the URL that it declares canonical."""
         return {canonical_key(url) for url in (self.url, self.claimed_url) if url}
 
     @cached_property
     def claimed_url(self) -> str | None:
+        """Return the URL that the page declares canonical, by `rel=canonical` or `og:url`."""
         link = next((each for each in self._tags["link"] if each.get("rel") == "canonical"), None)
         href = self.meta.get("og:url") if link is None else link.get("href")
         return self.resolve(href) if href else None
 
     @cached_property
     def meta(self) -> dict[str, str]:
-        """The first content of each `meta` tag, by its property or name in lower case."""
+        """Return the first content of each `meta` tag, by its property or name in lower case."""
         found: dict[str, str] = {}
         for tag in self._tags["meta"]:
             name, content = tag.get("property") or tag.get("name"), tag.get("content", "").strip()
@@ -112,8 +125,8 @@ class Document:
                 found.setdefault(name.lower(), content)
         return found
 
-    def announced(self, tag: str) -> str | None:
-        """A `meta` tag's content as clean text."""
+    def meta_text(self, tag: str) -> str | None:
+        """Return a `meta` tag's content as clean text."""
         return clean(self.meta.get(tag, "")) or None
 
     @cached_property
@@ -123,11 +136,12 @@ class Document:
 
     @cached_property
     def headings(self) -> list[str]:
+        """Return the texts of the `h1` elements."""
         return [text for each in self._tags["h1"] if (text := clean(text_of(each)))]
 
     @cached_property
     def translations(self) -> dict[str, str]:
-        """Language -> the key of the page in it, by hreflang."""
+        """Return the key of the page's version in each language, as hreflang gives them."""
         found: dict[str, str] = {}
         for link in self._tags["link"]:
             language = _LANGUAGE.match(link.get("hreflang", ""))
@@ -137,7 +151,10 @@ class Document:
 
     @cached_property
     def language(self) -> str | None:
-        """Themes often leave `lang` as it came, so hreflang and the address are asked first."""
+        """Return the page's language code, such as "et".
+
+        Themes often leave `lang` at its default, so hreflang and the URL are asked first.
+        """
         own = canonical_key(self.url)
         named = [language for language, key in self.translations.items() if key == own]
         if len(named) == 1:
@@ -154,11 +171,12 @@ class Document:
 
     @cached_property
     def main_text(self) -> str:
+        """Return the text without menus, footers and breadcrumbs, cut to a limit."""
         return self._main_part.text()[:_MAX_MAIN_TEXT]
 
     @cached_property
     def anchors(self) -> dict[str, tuple[str, list[Element]]]:
-        """Each key that `a` and `area` lead to: its address as first written, and the elements."""
+        """Return, for each key that `a` and `area` link to, its first URL and the elements."""
         found: dict[str, tuple[str, list[Element]]] = {}
         for anchor in self.root.iter("a", "area"):
             href = anchor.get("href")
@@ -187,7 +205,7 @@ class Document:
 
 
 def is_html(content_type: str, body: bytes) -> bool:
-    """Whether a response is a page. Some servers call every file text or say nothing."""
+    """Return whether a response is HTML. The body is checked too, as servers mislabel pages."""
     if "html" in content_type.lower():
         return True
     start = body[:1024].lower()
@@ -211,7 +229,7 @@ def _parse(source: bytes) -> Element:
 
 @lru_cache(maxsize=8192)
 def _join(base: str, href: str) -> tuple[str, str] | None:
-    """The key and the address."""
+    """Return the key and the absolute URL of a link, or None if it is no http(s) URL."""
     try:
         if (plain := _PLAIN_LINK.fullmatch(href)) and base.count("/") == 3 and base[-1] == "/":
             url = href if plain[1] else base + href[1:]

@@ -1,4 +1,4 @@
-"""The links that a page offers a crawler, and the record that the store keeps of the page."""
+"""Lists the links that a crawler may follow from a page, and builds the page's stored record."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ _REFRESH = re.compile(r"\s*[\d.]+\s*[;,]\s*(?:url\s*=\s*)?[\"']?([^\"']+)", re.I
 
 
 def links_of(document: Document, more: Iterable[str] = ()) -> dict[str, str]:
-    """Canonical key -> the address as first written, for the page's links and `more`.
+    """Return the page's links and those in `more`, as the first URL for each canonical key.
 
     `nofollow` is ignored: it is advice on ranking, and shops put it on their pagination.
     """
@@ -31,7 +31,7 @@ def links_of(document: Document, more: Iterable[str] = ()) -> dict[str, str]:
 
 
 def refresh_target(document: Document) -> str | None:
-    """Where a `meta` refresh sends the visitor. Those meant for browsers without scripts aside."""
+    """Return the URL that a `meta` refresh leads to, ignoring any inside `noscript`."""
     for meta in document.meta_tags:
         is_refresh = meta.get("http-equiv", "").lower() == "refresh"
         match = _REFRESH.match(meta.get("content", "")) if is_refresh else None
@@ -41,11 +41,13 @@ def refresh_target(document: Document) -> str | None:
 
 
 def within_shop(keys: Iterable[str], own: str) -> Iterator[str]:
+    """Yield the keys that belong to the same shop as the key `own`."""
     start, shop = origin_of(own) + "/", shop_of(own)
     return (key for key in keys if key.startswith(start) or shop_of(key) == shop)
 
 
 def page_of(document: Document, links: Iterable[str], fingerprints: Fingerprints) -> Page:
+    """Return the record that the store keeps of a page. `links` are canonical keys."""
     key = canonical_key(document.url)
     return Page(
         url=document.url,

@@ -1,4 +1,4 @@
-"""A page without its menus, footers and breadcrumbs, as far as it marks them as such."""
+"""Finds a page's main part, without what it marks as menus, footers and breadcrumbs."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -8,16 +8,21 @@ from lxml.etree import _Element as Element
 
 from shopsift.extract.values.text import one_line
 
-_FURNITURE = ("head", "header", "nav", "aside", "footer")
+_BOILERPLATE_TAGS = ("head", "header", "nav", "aside", "footer")
 _BREADCRUMBS = etree.XPath("descendant::*/@class[contains(., 'readcrumb')]/..")
 _MOST_ELEMENTS_IN_BREADCRUMBS = 60
 _ALL_TEXT = etree.XPath("descendant::text()", smart_strings=False)
 
 
 class MainPart:
+    """The `main` element or else the whole page, less any boilerplate that holds no `h1`.
+
+    `pieces` are the texts and whole elements that remain, in reading order.
+    """
+
     def __init__(self, root: Element, main: Element | None, *, has_breadcrumbs: bool) -> None:
         top = root if main is None else main
-        left_out = list(root.iter(_FURNITURE)) if main is None else []
+        left_out = list(root.iter(_BOILERPLATE_TAGS)) if main is None else []
         if has_breadcrumbs:
             left_out += filter(_is_small, _BREADCRUMBS(top))
         self.pieces = list(_around(top, {e for e in left_out if next(e.iter("h1"), None) is None}))
@@ -39,7 +44,7 @@ def _is_small(element: Element) -> bool:
 
 
 def _around(top: Element, left_out: set[Element]) -> Iterator[str | Element]:
-    """The texts and the whole elements that remain, in their order."""
+    """Yield the texts and whole elements under `top` that are not `left_out`, in reading order."""
     holders = {holder for element in left_out for holder in element.iterancestors()}
     stack: list[str | Element] = [top]
     while stack:

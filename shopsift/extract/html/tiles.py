@@ -1,4 +1,4 @@
-"""Telling the blocks that show other products from the page's own."""
+"""Recognises tiles: the blocks that show other products, and link to their pages."""
 
 import re
 from functools import lru_cache
@@ -10,7 +10,7 @@ from shopsift.dedup.urls.deny import is_action, is_file
 from shopsift.extract.html.document import Document
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])|_+|-{2,}")
-OTHERS = re.compile(
+RELATED_NAME = re.compile(
     r"related|similar|recommend(?!\S*price)|up-?sell|cross-?sell|accessories|recently|sponsor"
     r"|also-(?:bought|viewed|like)"
 )
@@ -20,8 +20,8 @@ _HEADINGS = ("h1", "h2", "h3", "h4", "h5")
 _MOST_LINKS, _MOST_ELEMENTS = 12, 150
 
 
-def names_of(element: Element) -> str:
-    """An element's classes and id, in lower case with hyphens between words."""
+def class_names_of(element: Element) -> str:
+    """Return an element's classes and id, in lower case with hyphens between words."""
     return _plain_names(element.get("class", ""), element.get("id", ""))
 
 
@@ -32,23 +32,23 @@ def _plain_names(classes: str, identifier: str) -> str:
     return _CAMEL.sub("-", " ".join(names)).lower()
 
 
-def holds_others(element: Element) -> bool:
-    """Whether a block is named as one of related products."""
-    return OTHERS.search(names_of(element)) is not None
+def is_related_block(element: Element) -> bool:
+    """Return whether a block's class or id says that it holds related products."""
+    return RELATED_NAME.search(class_names_of(element)) is not None
 
 
 def leads_away(anchor: Element, document: Document) -> bool:
-    """Whether a link goes to another page, rather than to a picture, the cart or this page."""
+    """Return whether a link goes to another page, and not to a file, the cart or this page."""
     href = anchor.get("href", "")
     key = document.key_of(href) if href and not href.startswith("#") else None
     return bool(key and key not in document.own_keys and not is_file(key) and not is_action(key))
 
 
 def tile_link(block: Element, document: Document) -> Element | None:
-    """The link that makes a block another product's tile.
+    """Return the link that makes a block another product's tile, or None if it is no tile.
 
-    That is a link around all of it; or one from both a picture and some text; or one from a title,
-    where the block has a picture or a twin.
+    The link may surround the whole block, or be repeated on a picture and on some text. A link on a
+    title counts too, if the block has a picture or a sibling with the same tag and class.
     """
     anchors = list(islice(block.iter("a"), _MOST_LINKS + 1))
     if not 0 < len(anchors) <= _MOST_LINKS or any(
@@ -63,7 +63,11 @@ def tile_link(block: Element, document: Document) -> Element | None:
         else:
             titled = _is_title(anchor) and (_has_picture(block) or _has_twin(block))
             is_tile = pieces > 0 and (anchor.get("href") in pictured or titled)
-        if is_tile and leads_away(anchor, document) and not _NOT_A_PRODUCT.search(names_of(anchor)):
+        if (
+            is_tile
+            and leads_away(anchor, document)
+            and not _NOT_A_PRODUCT.search(class_names_of(anchor))
+        ):
             return anchor
     return None
 
@@ -79,4 +83,4 @@ def _has_twin(block: Element) -> bool:
 
 def _is_title(anchor: Element) -> bool:
     near = (anchor, *anchor[:3], *islice(anchor.iterancestors(), 1))
-    return any(each.tag in _HEADINGS or _TITLE.search(names_of(each)) for each in near)
+    return any(each.tag in _HEADINGS or _TITLE.search(class_names_of(each)) for each in near)

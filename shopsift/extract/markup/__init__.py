@@ -1,1 +1,1 @@
-"""Offers from markup: a reader for each syntax, and one vocabulary over them all."""
+"""Extracts offers from structured markup, with a reader for each syntax and one vocabulary."""

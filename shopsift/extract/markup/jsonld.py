@@ -1,4 +1,4 @@
-"""JSON-LD, block by block, so that one broken block spoils no other."""
+"""Reads JSON-LD block by block, so that one broken block spoils no other."""
 
 import html
 import json
@@ -18,7 +18,7 @@ _DECODER = json.JSONDecoder(strict=False)
 
 
 def read(document: Document) -> list[Node]:
-    """Every node, nested ones too. Those with one `@id` are one node, across blocks."""
+    """Return every node, including nested ones. Objects with one `@id` are one node, page-wide."""
     graph = _Graph()
     for script in document.scripts:
         if "ld+json" in script.get("type", "").lower():
@@ -45,6 +45,7 @@ def _load(script: Element) -> list[Any]:
 
 
 def _load_broken(text: str) -> list[Any]:
+    """Return the JSON values that can be saved from a block that is not valid JSON."""
     from json_repair import repair_json
 
     if text.count("&quot;") + text.count("&#34;") > text.count('"'):
@@ -56,7 +57,8 @@ def _load_broken(text: str) -> list[Any]:
         try:
             value, position = _DECODER.raw_decode(text, opening.start())
         except ValueError:
-            # Up to the last bracket only: in a block that was cut off, 24.90 may end as 2.
+            # Repair stops at the last bracket, since a block that was cut off may end in the 2 of
+            # 24.90.
             rest = text[opening.start() : max(text.rfind("}"), text.rfind("]")) + 1]
             if rest and len(rest) <= _MAX_REPAIRED:
                 values.append(repair_json(rest, return_objects=True))
@@ -66,11 +68,14 @@ def _load_broken(text: str) -> list[Any]:
 
 
 class _Graph:
+    """Collects the nodes of all of a page's blocks."""
+
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         self._by_id: dict[str, Node] = {}
 
     def values(self, data: Any, depth: int) -> list[Node | Literal]:
+        """Return the nodes and literals that a JSON value stands for, and add the nodes."""
         if data is None or depth > MAX_DEPTH:
             return []
         if isinstance(data, list):
@@ -102,7 +107,10 @@ class _Graph:
 
 
 def _contradicts(node: Node, data: dict[str, Any]) -> bool:
-    """Templates give one `@id` to all of a page's products, or to a product and its offer."""
+    """Return whether an object cannot be the node that has its `@id`.
+
+    Templates give one `@id` to all of a page's products, or to a product and its offer.
+    """
     kind = data.get("@type")
     if node.types and isinstance(kind, str) and term(kind) not in node.types:
         return True

@@ -1,4 +1,4 @@
-"""The graph that every syntax is read into."""
+"""Defines the graph of nodes and literals into which every syntax of markup is read."""
 
 import re
 from dataclasses import dataclass, field
@@ -16,7 +16,11 @@ _STRUCK_CLASS = re.compile(
 
 
 class Literal(NamedTuple):
-    """A plain value. `text` is what an element shows, the rest what its attributes say."""
+    """A property's plain value.
+
+    `content` is a value meant for machines, such as a JSON string or a `content` attribute, and
+    `link` is a URL. `text` is the content or, failing that, what the `element` shows.
+    """
 
     content: str | None = None
     link: str | None = None
@@ -31,7 +35,7 @@ class Literal(NamedTuple):
 
     @property
     def struck(self) -> bool:
-        """Whether the page shows the value crossed out."""
+        """Return whether the page shows the value crossed out."""
         if self.element is None:
             return False
         parent = self.element.getparent()
@@ -39,7 +43,7 @@ class Literal(NamedTuple):
 
     @property
     def price_text(self) -> str:
-        """The text without crossed-out parts, and with a comma before raised cents."""
+        """Return the text without crossed-out parts, and with a comma before raised cents."""
         if self.content is not None or self.element is None:
             return self.text
         struck = {inner for part in self.element if _is_struck(part) for inner in part.iter()}
@@ -59,7 +63,7 @@ class Literal(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Node:
-    """An item. Types and property names are `term`s, so vocabularies share them."""
+    """An item of markup. Its types and property names are `term`s, so vocabularies share them."""
 
     types: set[str] = field(default_factory=set)
     properties: dict[str, list["Node | Literal"]] = field(default_factory=dict)
@@ -80,12 +84,12 @@ class Node:
 
 
 def term(iri: str) -> str:
-    """`https://schema.org/Product`, `v:Product` and `product` are one term."""
+    """Return an IRI's last part in lower case: `schema.org/Product` and `v:Product` are one."""
     return re.split(r"[/#:]", iri.strip().rstrip("/"))[-1].lower()
 
 
 def literal_of(element: Element) -> Literal:
-    """The value that an element gives a property, in microdata and RDFa alike."""
+    """Return the value that an element gives a property, in microdata and RDFa alike."""
     content = element.get("content")
     if content is None and element.tag in ("data", "meter", "input"):
         content = element.get("value")

@@ -1,4 +1,4 @@
-"""A page's own offers, from all its markup together."""
+"""Combines a page's JSON-LD, microdata, RDFa and OpenGraph into the page's own offers."""
 
 import re
 from dataclasses import replace
@@ -12,10 +12,10 @@ from shopsift.extract.html.document import Document
 from shopsift.extract.markup import jsonld, microdata, opengraph, rdfa
 from shopsift.extract.markup.ownership import own_products
 from shopsift.extract.markup.visible import Visible
-from shopsift.extract.markup.vocabulary import addresses, name_of, products_among, read_offers, text
+from shopsift.extract.markup.vocabulary import name_of, products_among, read_offers, text, urls_of
 from shopsift.records import Offer, as_row
 
-# Most trusted first.
+# The most trusted syntax comes first.
 _SYNTAXES = {"json-ld": jsonld, "microdata": microdata, "rdfa": rdfa, "opengraph": opengraph}
 _SHOP_TYPES = {"organization", "website", "onlinestore", "store", "localbusiness"}
 _LINKED_TYPES = {"product", "listitem", "offer"}
@@ -25,33 +25,33 @@ MAX_NODES = 50_000
 
 
 class Markup:
-    """The markup of one page."""
+    """The markup of one page, in every syntax. Too many items raise `PageError`."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        # The syntax that `offers` trusted most.
+        # `offers` sets this to the most trusted syntax that gave an offer.
         self.syntax = ""
         self._nodes = {syntax: reader.read(document) for syntax, reader in _SYNTAXES.items()}
         if sum(map(len, self._nodes.values())) > MAX_NODES:
             raise PageError(f"more than {MAX_NODES} items of markup")
 
     def offers(self) -> list[Offer]:
-        """The offers of the product that the page is about, the main one first."""
+        """Return the offers of the product that the page is about, the main one first."""
         read = [self._read(syntax) for syntax in self._nodes]
         self.syntax = next((s for s, each in zip(self._nodes, read, strict=True) if each[0]), "")
-        readings = [offers for offers, tied in read if offers and tied]
-        prices = {offer.price for offers in readings for offer in offers} - {None}
+        offer_lists = [offers for offers, name_matches in read if offers and name_matches]
+        prices = {offer.price for offers in offer_lists for offer in offers} - {None}
         # A product with another name and another price than the page's own is an advertisement.
-        readings += [
+        offer_lists += [
             offers
-            for offers, tied in read
-            if offers and not tied and (not prices or offers[0].price in prices)
+            for offers, name_matches in read
+            if offers and not name_matches and (not prices or offers[0].price in prices)
         ]
-        if not readings:
+        if not offer_lists:
             return []
-        # The reading with the most prices knows the variants. Ties go to the more trusted.
-        offers = max(readings, key=lambda each: sum(offer.price is not None for offer in each))
-        for other in readings:
+        # The syntax with the most prices knows the variants. A tie goes to the more trusted.
+        offers = max(offer_lists, key=lambda each: sum(offer.price is not None for offer in each))
+        for other in offer_lists:
             if len(offers) == len(other) == 1:
                 offers = [self._combine(offers[0], other[0])]
             elif other is not offers:
@@ -60,31 +60,32 @@ class Markup:
         return sorted(offers, key=lambda offer: offer.url != own_url)
 
     def has_only_a_range(self) -> bool:
+        """Return whether the markup has an AggregateOffer and no single Offer."""
         kinds = {kind for nodes in self._nodes.values() for node in nodes for kind in node.types}
         return "aggregateoffer" in kinds and "offer" not in kinds
 
     def links(self) -> list[str]:
-        """The addresses of listed products and variants, which may have no link on the page."""
+        """Return the hrefs of listed products and variants, which may have no link on the page."""
         return [
             href
             for nodes in self._nodes.values()
             for node in nodes
             if node.types & _LINKED_TYPES
-            # With a query, an offer's address is a variant on a page that is linked anyway.
-            for href in addresses(node, "url", "item")
+            # An offer's URL with a query is a variant on a page that is linked anyway.
+            for href in urls_of(node, "url", "item")
             if "offer" not in node.types or "?" not in href
         ]
 
     def breadcrumbs(self) -> list[tuple[str, str]]:
-        """The names and addresses of the first marked-up trail."""
+        """Return the name and href of each step of the first marked-up breadcrumb list."""
         for nodes in self._nodes.values():
-            trail = next((node for node in nodes if "breadcrumblist" in node.types), None)
+            breadcrumbs = next((node for node in nodes if "breadcrumblist" in node.types), None)
             older = [node for node in nodes if "breadcrumb" in node.types]
-            if steps := trail.nodes("itemlistelement") if trail else older:
+            if steps := breadcrumbs.nodes("itemlistelement") if breadcrumbs else older:
                 return [
                     (
                         text(step, "name", "title", "item") or "",
-                        "".join(addresses(step, "item", "url")[:1]),
+                        "".join(urls_of(step, "item", "url")[:1]),
                     )
                     for step in steps[:12]
                 ]
@@ -96,12 +97,12 @@ class Markup:
         return Visible(self._document, filter(None, map(name_of, shops)))
 
     def _read(self, syntax: str) -> tuple[list[Offer], bool]:
-        """The offers in one syntax, and whether their names tie them to the page."""
+        """Return the offers in one syntax, and whether a name matches the heading or title."""
         nodes = self._nodes[syntax]
         products = products_among(nodes)
         if not products:
             return [], False
-        own, tied = own_products(products, nodes, self._visible)
+        own, name_matches = own_products(products, nodes, self._visible)
         language, host = self._document.language, self._document.host
         found = [offer for product in own for offer in read_offers(product, language, host)]
         # Plug-ins each mark the product up again, so equal articles become one.
@@ -116,10 +117,10 @@ class Markup:
         offers = [offer for offer in articles.values() if offer.name]
         if len(offers) == 1:
             offers = [replace(offers[0], url=without_noise(self._document.url))]
-        return offers, tied
+        return offers, name_matches
 
     def _repeats(self, offer: Offer, first: Offer) -> bool:
-        """Whether the offer says less or more than the first one, but nothing else."""
+        """Return whether `offer` is `first` again, perhaps with more or fewer fields."""
         own_url = without_noise(self._document.url)
         return (
             normal_name(offer.name) == normal_name(first.name)
@@ -129,6 +130,7 @@ class Markup:
         )
 
     def _as_shown(self, offer: Offer, syntax: str, *, variant: bool) -> Offer:
+        """Return the offer with absolute URLs, and its name and prices as the page shows them."""
         document, visible = self._document, self._visible
         url = document.resolve(offer.url) if variant and offer.url else None
         if not url or not any(shop_of(canonical_key(url)) == shop_of(k) for k in document.own_keys):
@@ -151,7 +153,10 @@ class Markup:
         )
 
     def _combine(self, offer: Offer, other: Offer) -> Offer:
-        """One article as two pieces of markup tell it."""
+        """Return one offer from two descriptions of it, or the first if their barcodes differ.
+
+        `offer` wins each field that it has, unless the page shows only the other's price.
+        """
         if offer is other or differ(
             *(each.gtin and each.gtin.zfill(14) for each in (offer, other))
         ):
@@ -167,10 +172,12 @@ class Markup:
 
 
 def _conflict(one: Offer, other: Offer) -> bool:
+    """Return whether two offers have different codes of one kind."""
     codes = ((one.sku, other.sku), (one.gtin, other.gtin), (one.mpn, other.mpn))
     return any(a and b and a.lstrip("0") != b.lstrip("0") for a, b in codes)
 
 
 def _fill(offer: Offer, other: Offer, fields: tuple[str, ...]) -> Offer:
+    """Return `offer` with those of `fields` that it lacks taken from `other`."""
     gaps = {field: getattr(other, field) for field in fields if getattr(offer, field) is None}
     return replace(offer, **gaps)

@@ -1,10 +1,10 @@
-"""OpenGraph's product tags, anywhere in the page: extruct looks only in the head."""
+"""Reads OpenGraph's product tags from anywhere in the page; extruct looks only in the head."""
 
 from shopsift.extract.html.document import Document
 from shopsift.extract.markup.nodes import Literal, Node
 
 _PRICE = ("product:sale_price:amount", "product:price:amount", "og:price:amount")
-# schema.org's property, and the tags that give it, best first.
+# Each schema.org property has the tags that give it, the best first.
 _TAGS = {
     "name": ("og:title",),
     "description": ("og:description",),
@@ -22,7 +22,10 @@ _TAGS = {
 
 
 def read(document: Document) -> list[Node]:
-    """The page's product, if it has a price: themes call every page of a shop `product`."""
+    """Return the page's product if it has a price.
+
+    `og:type` is no evidence, since themes call every page of a shop a `product`.
+    """
     meta = document.meta
     if not any(tag in meta for tag in _PRICE):
         return []

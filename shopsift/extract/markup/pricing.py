@@ -1,4 +1,4 @@
-"""The price that a visitor pays, among the several that an offer's markup may give."""
+"""Chooses the price that a visitor pays, among the several that an offer's markup may give."""
 
 from decimal import Decimal
 from typing import NamedTuple
@@ -16,7 +16,7 @@ _ONE_PIECE = {"", "c62", "h87", "ea", "pce", "tk"}
 
 class Pricing(NamedTuple):
     price: Decimal | None
-    # Only where it is higher than the price.
+    # The regular price is set only if it is higher than the price.
     regular_price: Decimal | None
     currency: str | None
 
@@ -24,7 +24,11 @@ class Pricing(NamedTuple):
 def read_pricing(
     offer: Node, language: str | None = None, product: Node | None = None, host: str = ""
 ) -> Pricing:
-    """The `product` may hold the currency that its offer lacks. The `host` says whose `$`."""
+    """Return an offer's price, regular price and currency.
+
+    The `product` may hold the currency that its offer lacks. The `host` tells which country's
+    currency a sign such as `$` means.
+    """
 
     def amounts(literals: list[Literal]) -> list[Decimal]:
         read = (
@@ -68,7 +72,7 @@ def read_pricing(
 
 
 def _is_for_everyone(specification: Node) -> bool:
-    """Not a price for members, by instalments, for bulk, for delivery or for a kilogram."""
+    """Return False for a price for members, instalments, bulk, delivery or a kilogram."""
     if specification.types & _OTHER_CHARGES or specification.values(*_CONDITIONS):
         return False
     for quantity in specification.nodes("eligiblequantity"):

@@ -1,4 +1,4 @@
-"""RDFa, as far as shops use it: `typeof`, `property`, and `rel` to nest an item.
+"""Reads RDFa, as far as shops use it: `typeof`, `property`, and `rel` to nest an item.
 
 extruct's RDFa reader needs a second parse of the page and loses which element gave a value.
 """
@@ -10,7 +10,7 @@ from shopsift.extract.markup.nodes import Literal, Node, literal_of, term
 
 
 def read(document: Document) -> list[Node]:
-    """Every item, nested ones too."""
+    """Return a node for each RDFa item on the page, including nested items."""
     if not document.mentions(b"typeof="):
         return []
     nodes = {
@@ -35,7 +35,7 @@ def read(document: Document) -> list[Node]:
 
 
 def _owner(element: Element, nodes: dict[Element, Node]) -> tuple[Node, str]:
-    """The item around an element, and the nearest `property` or `rel` on the way up to it."""
+    """Return the item around an element, and the nearest `property` or `rel` on the way to it."""
     names = element.get("property") or element.get("rel")
     for ancestor in element.iterancestors():
         if ancestor in nodes:

@@ -1,4 +1,4 @@
-"""What the visitor sees, which wins where markup differs from it in form only."""
+"""Corrects names and prices in markup to the form in which the visitor sees them."""
 
 import re
 from collections.abc import Iterable
@@ -16,6 +16,8 @@ _CENT = Decimal("0.01")
 
 
 class Visible:
+    """A page's headings and numbers, against which its markup is checked."""
+
     def __init__(self, document: Document, shop_names: Iterable[str]) -> None:
         self.document = document
         host = document.host.removeprefix("www.")
@@ -26,7 +28,7 @@ class Visible:
         self.heading_names = set(self._headings) - self._shop_names - {""}
 
     def name(self, marked_up: str) -> str:
-        """The name as the heading has it, and without the shop's."""
+        """Return a marked-up name as the heading writes it, and without the shop's name."""
         if heading := self._headings.get(normal_name(marked_up)):
             return heading
         for separator in _SEPARATOR.finditer(marked_up):
@@ -48,12 +50,15 @@ class Visible:
         return marked_up
 
     def _is_chosen(self, words: str) -> bool:
-        """Whether the page offers the words as a choice, or shows them after a label."""
+        """Return whether the page offers the words as a choice, or shows them after a label."""
         choices = (text_of(each) for each in self.document.root.iter("option", "label"))
         return f": {words}" in self.document.main_text or words in choices
 
     def resembles(self, name: str) -> bool:
-        """Whether a normal name holds a heading's words, or a heading or the title holds its."""
+        """Return whether a normalised name's words all occur in the title or in a heading.
+
+        A name that holds all the words of a heading resembles it too.
+        """
         words = set(name.split())
         title = set(normal_name(self.document.title or "").split())
         headings = [set(heading.split()) for heading in self.heading_names]
@@ -62,10 +67,11 @@ class Visible:
         return words <= title or any(words <= each or each <= words for each in headings)
 
     def price(self, marked_up: Decimal) -> Decimal:
-        """The price as shown, where markup has it unrounded or with thousands for decimals."""
+        """Return the price as shown, where markup has it unrounded or writes 1299 as 1.299."""
         cents = marked_up.quantize(_CENT, ROUND_HALF_UP)
         pointed = f"{marked_up:.3f}"
-        # 1.290 has whole cents too, and only how it was written tells that it may be thousands.
+        # A price in whole cents is right, unless it was written like "1.290", which may be
+        # thousands.
         if marked_up == cents and not self.document.mentions(f'"{pointed}"'.encode()):
             return marked_up
         if self.shows(marked_up):
@@ -77,6 +83,7 @@ class Visible:
         return next((form for form in forms if form and self.shows(form)), marked_up)
 
     def shows(self, amount: Decimal) -> bool:
+        """Return whether some number in the page's text may stand for the amount."""
         return amount in self._numbers
 
     @cached_property

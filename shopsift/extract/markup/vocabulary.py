@@ -1,4 +1,4 @@
-"""What the nodes mean: schema.org, data-vocabulary.org and GoodRelations, read as one."""
+"""Reads nodes as offers, treating schema.org, data-vocabulary.org and GoodRelations as one."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -25,7 +25,10 @@ _TRAITS = ("color", "size", "material", "pattern")
 
 
 def products_among(nodes: list[Node]) -> list[Node]:
-    """The products, each joined to its offers and variants whichever way the links point."""
+    """Return the product nodes, leaving out those that are another's variants.
+
+    Where an offer or a variant points to its product, the product is given a link back to it.
+    """
     groups = {
         identifier: node
         for node in nodes
@@ -56,7 +59,7 @@ def products_among(nodes: list[Node]) -> list[Node]:
 
 
 def offers_of(product: Node) -> list[Node]:
-    """The offer nodes, with an aggregate replaced by its parts where they have prices."""
+    """Return a product's offer nodes, with an aggregate replaced by its parts that have prices."""
     found = []
     for offer in dict.fromkeys(product.nodes(*_OFFERS)):
         parts = [part for part in offer.nodes(*_OFFERS) if read_pricing(part).price]
@@ -76,7 +79,7 @@ def name_of(node: Node) -> str | None:
 
 
 def text(node: Node, *names: str, limit: int = MAX_TEXT) -> str | None:
-    """The first text among the properties. A nested item stands for its name."""
+    """Return the first text among the named properties. A nested item stands for its name."""
     for value in node.values(*names):
         for literal in [value] if isinstance(value, Literal) else value.literals("name"):
             if cleaned := clean(literal.text, limit):
@@ -84,8 +87,8 @@ def text(node: Node, *names: str, limit: int = MAX_TEXT) -> str | None:
     return None
 
 
-def addresses(node: Node, *names: str) -> list[str]:
-    """The addresses, maybe relative, among the properties."""
+def urls_of(node: Node, *names: str) -> list[str]:
+    """Return the URLs, which may be relative, among the named properties."""
     found: list[str | None] = []
     for value in node.values(*names):
         if isinstance(value, Literal):
@@ -97,12 +100,12 @@ def addresses(node: Node, *names: str) -> list[str]:
 
 
 def read_offers(product: Node, language: str | None, host: str) -> list[Offer]:
-    """One offer for each variant. Addresses are as written."""
+    """Return one offer for each of a product's variants, with its URLs as they were written."""
     shared = _article(product)
     offers = []
     for variant in variants_of(product):
         article = _variant(shared, variant)
-        # A bare address only points to the variant's own page.
+        # A variant with neither an offer nor a code only points to its own page.
         if offers_of(variant) or article.sku or article.gtin:
             offers += _priced(article, variant, language, host)
     if any(offer.price for offer in offers):
@@ -112,11 +115,15 @@ def read_offers(product: Node, language: str | None, host: str) -> list[Offer]:
 
 
 def _priced(article: Offer, product: Node, language: str | None, host: str) -> list[Offer]:
-    """Offers that their codes, names or addresses tell apart are variants; others are rivals."""
+    """Return `article` with a price, once for each variant among the product's offer nodes.
+
+    Offers are variants if their codes, names or URLs differ. Otherwise they are prices of one
+    article, and the best is taken.
+    """
     nodes = offers_of(product) or [product]
     # A used copy is another article, and not a low price for the new one.
     nodes = [node for node in nodes if not _is_used(node)] or nodes
-    readings = [
+    listed = [
         replace(
             _variant(article, node, *node.nodes(*_OFFERED)) if node is not product else article,
             availability=_availability(node) or _availability(product),
@@ -124,12 +131,12 @@ def _priced(article: Offer, product: Node, language: str | None, host: str) -> l
         )
         for node in nodes
     ]
-    several_urls = len({each.url for each in readings if each.url}) > 1
-    rivals: dict[tuple[str | None, ...], list[Offer]] = {}
-    for each in readings:
+    several_urls = len({each.url for each in listed if each.url}) > 1
+    same_article: dict[tuple[str | None, ...], list[Offer]] = {}
+    for each in listed:
         key = (each.sku, each.gtin, each.mpn, each.name, each.url if several_urls else None)
-        rivals.setdefault(key, []).append(each)
-    offers = [_best(each) for each in rivals.values()]
+        same_article.setdefault(key, []).append(each)
+    offers = [_best(each) for each in same_article.values()]
     if len(offers) > 1:
         # Where no variant has a code of its own, the product's is the best that there is.
         shared = None if any(offer.sku for offer in offers) else article.sku
@@ -152,18 +159,19 @@ def _is_used(offer: Node) -> bool:
     return any(re.search("used|refurbished|damaged", each, re.IGNORECASE) for each in conditions)
 
 
-def _best(rivals: list[Offer]) -> Offer:
-    """The lowest price that can be bought at, in the first currency."""
-    priced = [offer for offer in rivals if offer.price] or rivals
+def _best(same_article: list[Offer]) -> Offer:
+    """Return the cheapest offer in the first currency, preferring those that are available."""
+    priced = [offer for offer in same_article if offer.price] or same_article
     comparable = [offer for offer in priced if offer.currency == priced[0].currency]
     return min(comparable, key=lambda offer: (offer.availability in UNAVAILABLE, offer.price or 0))
 
 
 def _article(node: Node) -> Offer:
+    """Return what a node says of an article, apart from its price and availability."""
     identifiers = _texts(node, "productid", "identifier")
     labelled = [each.partition(":") for each in identifiers]
     return Offer(
-        url=next(iter(addresses(node, "url")), None),
+        url=next(iter(urls_of(node, "url")), None),
         name=name_of(node) or "",
         brand=text(node, "brand", "manufacturer", "hasmanufacturer", limit=200),
         description=text(node, "description", limit=MAX_DESCRIPTION),
@@ -175,12 +183,12 @@ def _article(node: Node) -> Offer:
         or _first(read_code, (code for label, _, code in labelled if label.lower() == "mpn")),
         gtin=_first(read_gtin, _texts(node, *GTINS))
         or _first(read_gtin, (code for label, _, code in labelled if label.lower() in GTINS)),
-        image_url=next(iter(addresses(node, "image", "photo", "depiction")), None),
+        image_url=next(iter(urls_of(node, "image", "photo", "depiction")), None),
     )
 
 
 def _variant(parent: Offer, *nodes: Node) -> Offer:
-    """A variant takes its parent's description, and none of its codes."""
+    """Return the variant that `nodes` describe. It inherits all but its parent's codes and URL."""
     variant = replace(parent, url=None, sku=None, gtin=None, mpn=None)
     for node in nodes:
         own = _article(node)
@@ -194,7 +202,7 @@ def _variant(parent: Offer, *nodes: Node) -> Offer:
 
 
 def _shares_a_word(name: str, parent: str) -> bool:
-    """Whether a variant's name stands alone ("Jope XL"), or is only its trait ("XL")."""
+    """Return whether a variant's name stands alone ("Jope XL"), and is no bare option ("XL")."""
     long_words = {word for word in parent.casefold().split() if len(word) > 3}
     return parent.casefold() in name.casefold() or bool(long_words & set(name.casefold().split()))
 

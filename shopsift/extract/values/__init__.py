@@ -1,1 +1,1 @@
-"""Parsers of the values that shops publish: prices, codes and text."""
+"""Parses the values that shops publish: prices, codes and text."""

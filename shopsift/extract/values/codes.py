@@ -1,4 +1,4 @@
-"""Barcodes, article numbers and availability."""
+"""Parses barcodes (GTINs), article numbers and availability."""
 
 import re
 from urllib.parse import unquote, urlsplit
@@ -14,12 +14,12 @@ _ID_PARAMETER = re.compile(
     re.I,
 )
 _IDS_IN_PATHS = (
-    # A long number at the end, or at the start of the last part.
+    # A long number may end the path, or start its last segment.
     re.compile(
         r"(?<![^\W_])(?:p|id|prod|product)?(\d{5,})(?:-p|/p|\.p|\.product|/[^/\d]*)?$", re.I
     ),
     re.compile(r"/(?:p-?)?(\d{5,})[-_][^/]*$", re.I),
-    # A code in capitals that is a part of the path by itself.
+    # A code of capitals and digits may be a whole segment.
     re.compile(r"/((?=[A-Z]*\d)(?=\d*[A-Z])[A-Z\d]{6,20})(?:/|$)"),
 )
 _SCHEMA_WORDS = (
@@ -35,14 +35,14 @@ _AVAILABILITY = {word.lower(): word for word in _SCHEMA_WORDS.split()} | {
 
 
 def read_code(text: str) -> str | None:
-    """An SKU or a maker's number, unless it is a way to say that there is none."""
+    """Return an SKU or an MPN as it is, or None if it is a placeholder, such as "n/a"."""
     return None if _NO_CODE.fullmatch(text) or len(text) > 100 else text
 
 
 def read_gtin(text: str) -> str | None:
-    """The digits of a barcode whose check digit is right. An ISBN-10 becomes its ISBN-13."""
+    """Return a barcode's digits if its check digit is right. An ISBN-10 becomes its ISBN-13."""
     digits = re.sub(r"[\s():-]", "", _LABEL.sub("", text))
-    # Forms that demand a barcode get 1111111111116 and 1234567890128.
+    # Where a form demands a barcode, people make up one such as 1111111111116 or 1234567890128.
     body = digits[:-1].lstrip("0")
     if not digits.isascii() or len(set(body)) < 2 or (len(body) > 8 and body in "1234567890123"):
         return None
@@ -52,18 +52,21 @@ def read_gtin(text: str) -> str | None:
 
 
 def gtin_among(*codes: str | None) -> str | None:
-    """A barcode that stands as some other code. One in ten short numbers would pass by chance."""
+    """Return the first of the codes that is a valid barcode of 12 to 14 digits.
+
+    Shorter ones are not taken, since one number in ten has the right check digit by accident.
+    """
     long = (code for code in codes if code and re.fullmatch(r"[0-9]{12,14}", code))
     return next(filter(None, map(read_gtin, long)), None)
 
 
 def gtin_of(offer: Offer) -> str | None:
-    """From whichever field holds it."""
+    """Return an offer's barcode, also where the shop gives it as the SKU or the MPN."""
     return offer.gtin or gtin_among(offer.sku, offer.mpn)
 
 
 def code_in_url(url: str, name: str) -> str | None:
-    """The number that a shop's address gives a product, unless it is part of the product's name."""
+    """Return the product code in a URL, unless it is only a part of the product's `name`."""
     parts = urlsplit(url)
     if match := _ID_PARAMETER.search(parts.query):
         return match[1]
@@ -74,6 +77,6 @@ def code_in_url(url: str, name: str) -> str | None:
 
 
 def read_availability(text: str) -> str | None:
-    """The bare schema.org word."""
+    """Return the schema.org availability, such as "InStock", for an IRI or a common word."""
     word = re.split(r"[/:#]", text.rstrip("/"))[-1]
     return _AVAILABILITY.get(re.sub(r"[\W_]", "", word).lower())

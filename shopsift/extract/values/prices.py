@@ -1,4 +1,4 @@
-"""Amounts and currencies, as markup and pages write them."""
+"""Parses amounts and currencies as markup and pages write them, with price-parser."""
 
 import re
 from decimal import Decimal
@@ -17,13 +17,14 @@ _SYMBOLS = {
     "₩": "KRW", "원": "KRW", "円": "JPY", "₪": "ILS", "฿": "THB", "₫": "VND", "rs": "INR",
     "nt$": "TWD", "hk$": "HKD", "s$": "SGD", "us $": "USD",
 }  # fmt: skip
+# These languages write a thousand as 1.000.
 POINT_FOR_THOUSANDS = {"de", "es", "it", "nl", "pt", "da", "tr", "el", "ro"}
 _DECIMAL_COMMA = {"et", "ru", "uk", "lv", "lt", "fi", "sv", "no", "fr", "pl", "cs"}
 _DECIMAL_COMMA |= POINT_FOR_THOUSANDS
 _MACHINE = re.compile(r"\d{1,15}(?:\.\d{1,30})?(?:[eE][-+]?\d)?", re.ASCII)
 _NUMBER = r"(?<![\d.,])(?:\d{1,3}(?:[ '.,]\d{3}){1,4}|\d{1,12})(?:[.,]\d{1,30})?(?!\d)"
 _ANY_NUMBER = re.compile(_NUMBER, re.ASCII)
-# What a sign that several countries use means under a country's domain.
+# A sign that several countries use takes its meaning from the shop's top-level domain.
 _LOCAL = {
     "kr": {"se": "SEK", "no": "NOK", "dk": "DKK", "is": "ISK"},
     "$": {
@@ -43,7 +44,8 @@ _CODES = (
     "EUR USD GBP RUB UAH BYN SEK NOK DKK PLN CZK HUF RON BGN CHF TRY CAD AUD NZD JPY CNY INR BRL"
 )
 _SIGNS = sorted({*_SYMBOLS, *_LOCAL, *_CODES.lower().split()}, key=lambda sign: (-len(sign), sign))
-# Feet, kilonewtons and tubeless tyres are told from these by their case.
+# These signs also mean feet, kilonewtons, tubeless tyres and the like, so they count only in their
+# exact case or after a number that looks like a price.
 _EXACT_CASE = {
     "ft": "(?-i:Ft)",
     "kn": "(?-i:kn)",
@@ -60,13 +62,15 @@ _SIGN = "|".join(
 _SIGN_SET = frozenset(_SIGNS)
 _SIGN_LIKE = re.compile(r"[a-zа-яłč]+|[^\x00-#%-\x7f]")
 SIGN = re.compile(_SIGN, re.IGNORECASE)
-# An amount or a range, with its sign before or after it. In "2 € 5,90" the sign is the second's.
+# This matches an amount or a range, with its currency sign before or after it. In "2 € 5,90" the
+# sign belongs to the second number.
 MONEY = re.compile(
     rf"(?:(?P<low>{_NUMBER}) ?[-–] ?(?=\d))??{_NUMBER}(?:[.,:][-–])?"
     rf" ?(?:{_SIGN})(?:\d\d(?![\d.,]))?"
     rf"(?! ?\d+[.,]\d\d(?! ?(?:{_SIGN})))|(?:{_SIGN}) ?{_NUMBER}",
     re.IGNORECASE,
 )
+_BARE_PRICE = re.compile(r"\d[\d ]{0,9}[.,]\d\d")
 _THREE_DECIMALS = re.compile(r"(\d+)([.,])\d{3}")
 _BOTH_MARKS = re.compile(r"\d{1,3}([.,])\d{3}(?:\1\d{3})*(?!\1)([.,])\d+")
 _NOW = re.compile(r"(?i)(?<=\d).{0,5}?\b(?:now|nüüd|сейчас)\b(?=\D{0,6}\d)")
@@ -75,9 +79,10 @@ _WIDE = str.maketrans("０１２３４５６７８９．，", "0123456789.,")
 
 
 def read_amount(text: str, *, machine: bool = False, language: str | None = None) -> Decimal | None:
-    """The price in a short text, as it can be stored. Zero is no price: it means "ask us".
+    """Return the price in a short text, rounded as it is stored, or None if there is none.
 
-    In a `machine` value, such as an attribute or JSON, a lone point is the decimal mark.
+    Zero is no price: it means "ask us". In a `machine` value, such as an attribute or JSON, a lone
+    point is the decimal mark. The page's `language` decides whether "1,599" has decimals.
     """
     amount = parse_amount(text, machine=machine, language=language)
     if amount is None or not 0 < amount < PRICE_LIMIT - 1:
@@ -88,7 +93,7 @@ def read_amount(text: str, *, machine: bool = False, language: str | None = None
 def parse_amount(
     text: str, *, machine: bool = False, language: str | None = None, mark: str | None = None
 ) -> Decimal | None:
-    """The amount in a short text. `mark` is its decimal mark, where that is known."""
+    """Return the amount in a short text, unrounded. `mark` is its decimal mark, if known."""
     text = " ".join(text[:200].translate(_WIDE).split())
     if re.match(r"[-−]\s?\d", text):
         return None
@@ -101,18 +106,23 @@ def parse_amount(
     return _written_amount(_beside_currency(text), language)
 
 
+def has_price(text: str) -> bool:
+    """Return whether a text has an amount with a currency, or is all one number with cents."""
+    return bool(_BARE_PRICE.fullmatch(text.strip()) or (has_sign(text) and MONEY.search(text)))
+
+
 def has_sign(text: str) -> bool:
-    """Whether `SIGN` may match. It is many times quicker than asking it."""
+    """Return whether a text may hold a currency sign. This is many times quicker than `SIGN`."""
     return not _SIGN_SET.isdisjoint(_SIGN_LIKE.findall(text.lower()))
 
 
 def home_currency(host: str) -> str | None:
-    """The currency of a price that names none, where the shop's domain leaves no doubt."""
+    """Return the currency of a price that names none, if the shop's domain leaves no doubt."""
     return "EUR" if host.rpartition(".")[2] in _EURO_DOMAINS else None
 
 
 def read_currency(text: str, host: str = "") -> str | None:
-    """The ISO code for a code or a symbol, alone or beside an amount."""
+    """Return the ISO 4217 code for a code or a sign, which may stand beside an amount."""
     text = text.strip()[:200]
     plain = text.lower().rstrip(".")
     if known := _LOCAL.get(plain, {}).get(host.rpartition(".")[2]) or _SYMBOLS.get(plain):
@@ -124,10 +134,10 @@ def read_currency(text: str, host: str = "") -> str | None:
 
 
 def shown_numbers(text: str) -> set[Decimal]:
-    """Every value that some number in a page's text may stand for."""
+    """Return every value that some number in a page's text may stand for."""
     values = set()
     for number in set(_ANY_NUMBER.findall(text)):
-        # "2 129,00" may be a count beside a price, and "1,299" has two readings.
+        # "2 129,00" may be a count beside a price, and "1,299" may have thousands or decimals.
         for part in {number, number.rpartition(" ")[2]}:
             whole, _, fraction = part.replace(",", ".").rpartition(".")
             if whole:
@@ -138,7 +148,7 @@ def shown_numbers(text: str) -> set[Decimal]:
 
 
 def _beside_currency(text: str) -> str:
-    """In "3 paari 8,70 €" the price is the number next to the currency, not the first one."""
+    """Return the number beside the currency if a text has several, as "3 paari 8,70 €" does."""
     symbol = len(_ANY_NUMBER.findall(text)) > 1 and Price.fromstring(text).currency
     if not symbol:
         return text

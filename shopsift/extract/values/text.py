@@ -1,4 +1,4 @@
-"""Cleaning the text that shops publish."""
+"""Cleans the text that shops publish."""
 
 import html
 import re
@@ -9,11 +9,12 @@ from shopsift.records import MAX_TEXT
 
 INLINE = {"a", "abbr", "b", "bdi", "em", "font", "i", "mark", "small", "span", "strong", "sub"}
 INLINE |= {"sup", "u", "wbr", "s", "del", "ins", "big"}
-# Only with its semicolon: `html.unescape` alone turns "Black&notes" into "Black¬es".
+# An entity counts only with its semicolon: `html.unescape` alone turns "Black&notes" into
+# "Black¬es".
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,31});")
-# Misread UTF-8 has a character beyond these in it.
-_SOUND = re.compile(r"[\x00-\x7fõäöüšžа-яё–€]*")
-_MARKS = re.compile(r"[&<\\]")
+# Misread UTF-8 always has a character outside this set, so ftfy need not see text within it.
+_NOT_MOJIBAKE = re.compile(r"[\x00-\x7fõäöüšžа-яё–€]*")
+_MAY_BE_ESCAPED = re.compile(r"[&<\\]")
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _TAG = re.compile(
     r"</?(?:a|b|br|div|em|font|h[1-6]|i|img|li|ol|p|span|strong|su[bp]|t[dhr]|table|tbody|u|ul)"
@@ -24,15 +25,15 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufe
 
 
 def clean(text: str, limit: int = MAX_TEXT) -> str:
-    """One line of at most `limit` characters, without escapes, tags or misread UTF-8."""
+    """Return one line of at most `limit` characters, without escapes, tags or misread UTF-8."""
     text = text[: 4 * limit]
-    if text.isascii() and text.isprintable() and not _MARKS.search(text):
+    if text.isascii() and text.isprintable() and not _MAY_BE_ESCAPED.search(text):
         return one_line(text)[:limit]
     for _ in range(3):  # Some templates escape what was already escaped.
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     text = _ESCAPE.sub(_unescape, text)
-    if not _SOUND.fullmatch(text):
-        from ftfy import fix_encoding  # It is slow to load, and to ask.
+    if not _NOT_MOJIBAKE.fullmatch(text):
+        from ftfy import fix_encoding  # It is slow to load and to run.
 
         text = fix_encoding(text)
     return one_line(_INVISIBLE.sub("", _TAG.sub(" ", text)))[:limit]
@@ -43,11 +44,11 @@ def one_line(text: str) -> str:
 
 
 def text_of(element: Element) -> str:
-    """An element's text as a browser runs it together: blocks apart, inline parts joined."""
+    """Return an element's text as a browser joins it: blocks apart, inline parts together."""
     if not len(element):
         return one_line(element.text or "")
     pieces: list[str] = []
-    # A stack rather than recursion, because pages nest deeper than Python's limit.
+    # This uses a stack and not recursion, because pages nest deeper than Python's limit.
     stack: list[Element | str] = [element]
     while stack:
         part = stack.pop()

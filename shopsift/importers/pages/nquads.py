@@ -1,4 +1,7 @@
-"""N-Quads, as Any23 and Web Data Commons write them: each quad's graph is its page."""
+"""Reads offers from N-Quads, as Any23 and Web Data Commons write them.
+
+Each quad's graph is the URL of the page that it was extracted from.
+"""
 
 import pickle
 import re
@@ -43,16 +46,20 @@ _PAGE_COST = 2_000
 
 
 class _Quads(NamedTuple):
-    """Those of one page that are in one batch of lines."""
+    """The quads of one page within one batch of lines. `number` is how many there are."""
 
     page: str
     first_line: int
     number: int
-    # Pickled, so that whoever sorts them need not look at each.
+    # The triples are pickled, so that the process that sorts them by page need not parse them.
     triples: bytes
 
 
 def nquads_entries(source: Source, read_options: ReadOptions) -> Iterator[Entry]:
+    """Yield an entry for each line that is no quad, and then one for each page.
+
+    If the file is damaged, its last page is left out, and the error is raised after the others.
+    """
     # A page's quads need not stand together, so they are sorted on disk first.
     with closing(connect(None)) as database, scratch_errors():
         database.execute("CREATE TABLE quads (page, first_line, number, triples)")
@@ -86,7 +93,7 @@ def _numbered_lines(source: Source, read_options: ReadOptions) -> Iterator[tuple
 
 
 def _parse(lines: list[tuple[int, str]]) -> tuple[list[_Quads], list[int], str | None]:
-    """The quads, the numbers of the lines that are none, and the last quad's page."""
+    """Return a batch's quads by page, the numbers of its bad lines, and its last quad's page."""
     pages: dict[str, tuple[int, list[tuple[str, ...]]]] = {}
     bad_lines, page = [], None
     for number, line in lines:
@@ -100,7 +107,7 @@ def _parse(lines: list[tuple[int, str]]) -> tuple[list[_Quads], list[int], str |
 
 
 def _pages(database: sqlite3.Connection, leaving_out: str | None) -> Iterator[list[_Quads]]:
-    """Each page's quads, or enough of them to show that there are too many."""
+    """Yield each page's quads, or enough of them to show that there are too many."""
     rows = database.execute("SELECT * FROM quads WHERE page IS NOT ? ORDER BY 1, 2", [leaving_out])
     for _, parts in groupby(starmap(_Quads, rows), attrgetter("page")):
         page, number = [], 0
@@ -157,7 +164,7 @@ def _offers_of(product: Node, page: str) -> Iterator[Offer]:
 
 
 def _is_at(offer: Offer, page: str) -> bool:
-    """Whether an offer's address is the page's, or a variant's on it."""
+    """Return whether an offer's URL is the page's own, or that of a variant on the page."""
     if not _absolute(page, page):
         return True
     own, its = (canonical_key(url).split("/", 3)[3] for url in (page, offer.url or page))
@@ -165,7 +172,10 @@ def _is_at(offer: Offer, page: str) -> bool:
 
 
 def _nodes(triples: Iterable[tuple[str, str, str]], read_options: ReadOptions) -> list[Node]:
-    """One page's nodes. Blank nodes' names mean nothing outside it."""
+    """Return one page's nodes, with their values in the order of the preferred languages.
+
+    Nodes are built page by page, because a blank node's name means nothing outside its page.
+    """
     triples = list(triples)
     nodes = {subject: Node(id=_unescape(subject.strip("<>"))) for subject, _, _ in triples}
     for subject, predicate, value in triples:
@@ -188,6 +198,7 @@ def _nodes(triples: Iterable[tuple[str, str, str]], read_options: ReadOptions) -
 
 
 def _absolute(page: str, href: str | None) -> str | None:
+    """Return a link's absolute URL, or None if it is no http(s) URL."""
     try:
         url = urljoin(page, href) if href else None
         return url if url and canonical_key(url) else None

@@ -1,4 +1,4 @@
-"""Chosen columns of any table."""
+"""Reads the columns that a user names from a table of any format, for `link encode`."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
@@ -15,15 +15,17 @@ _SAMPLE_ROWS = 1000
 
 
 class Cells(NamedTuple):
+    """One row, and its place in the file for messages."""
+
     place: str
-    # None where the row has no such column. Or what is wrong with the row.
+    # These are the values, with None for a column that the row lacks, or a message about a bad row.
     values: list[Any] | str
 
 
 def read_cells(source: Source, wanted: "Wanted", encoding: str | None) -> Iterator[Cells]:
-    """Each row's id, which is None in a table without them, and then its cells.
+    """Yield each row that is not empty: its id, and then its wanted cells as normalised text.
 
-    Empty rows are left out.
+    The id is None in a table that has no ids.
     """
     rows = _rows(source, wanted, encoding)
     sample = list(islice(rows, _SAMPLE_ROWS))
@@ -40,17 +42,21 @@ def read_cells(source: Source, wanted: "Wanted", encoding: str | None) -> Iterat
 
 
 class Wanted(NamedTuple):
+    """The columns to read, by their headings."""
+
     headings: tuple[str, ...]
-    # Without it, ids are in the column `id`, if there is one.
+    # Without this heading, ids are in the column `id`, if there is one.
     id_heading: str | None
-    # It is told what was taken for granted, or left out.
+    # This is called with a message about each assumption made and each sheet skipped.
     tell: Callable[[str], None]
 
     def missing(self, found: Sequence[Any]) -> list[str]:
+        """Return the wanted headings that are not among those `found`."""
         needed = [*self.headings, *filter(None, [self.id_heading])]
-        return [each for each in needed if _place(each, tuple(found)) is None]
+        return [each for each in needed if _column_index(each, tuple(found)) is None]
 
     def check(self, found: Sequence[Any]) -> None:
+        """Raise `InputError` if a wanted column is missing or is there twice."""
         if missing := self.missing(found):
             shown = ", ".join(f'"{str(it)[:30]}"' for it in found[:15] if it not in (None, ""))
             raise InputError(f"it has no column {missing[0]}; its headings are {shown}")
@@ -59,18 +65,22 @@ class Wanted(NamedTuple):
             if names.count(columns.plain(heading)) > 1:
                 raise InputError(f"it has several columns {heading}: rename all but one")
             if columns.plain(heading) not in names:
-                taken = found[_place(heading, tuple(found)) or 0]
+                taken = found[_column_index(heading, tuple(found)) or 0]
                 self.tell(f"{heading} is taken from the column {taken}")
 
     def cells(self, found: tuple[Any, ...], row: Sequence[Any]) -> list[Any]:
-        places = (_place(each, found) for each in (self.id_heading or "id", *self.headings))
+        """Return a row's id and wanted cells. `found` are the table's headings."""
+        places = (_column_index(each, found) for each in (self.id_heading or "id", *self.headings))
         filled = [*("" if cell is None else cell for cell in row), *[""] * len(found)]
         return [None if at is None else filled[at] for at in places]
 
 
 @lru_cache(1024)
-def _place(heading: str, found: tuple[Any, ...]) -> int | None:
-    """The column of that heading or, for one of an offer's fields, the one that `import` takes."""
+def _column_index(heading: str, found: tuple[Any, ...]) -> int | None:
+    """Return the index of a heading's column, or None if there is none.
+
+    A heading that names a field of an offer also finds the column that `import` would take for it.
+    """
     names = [columns.plain(each) if each is not None else "" for each in found]
     if (name := columns.plain(heading)) and name in names:
         return names.index(name)
@@ -93,7 +103,7 @@ def _rows(source: Source, wanted: Wanted, encoding: str | None) -> Iterator[Cell
 
 
 def _workbook_rows(source: Source, wanted: Wanted) -> Iterator[Cells]:
-    """Those of every sheet that has the columns. If none has, the nearest miss is named."""
+    """Yield the rows of every sheet that has the columns. If none has, name the nearest miss."""
     misses, has_rows = [], False
     for found, rows, unit in sheets.xlsx_tables(source, partial(_find_headings, wanted)):
         if wanted.missing(found):
@@ -109,13 +119,16 @@ def _workbook_rows(source: Source, wanted: Wanted) -> Iterator[Cells]:
 
 
 def _find_headings(wanted: Wanted, rows: Sequence[Sequence[Any]]) -> tuple[tuple[int, int], int]:
-    """The first row with the most of the columns. Width tells a title from headings."""
-    likeness = [
+    """Return the score and the index of the first row with the most wanted columns.
+
+    Among equals, a row of several cells wins, since a row of one is a title.
+    """
+    scores = [
         (-len(wanted.missing(row)), min(sum(cell not in (None, "") for cell in row), 2))
         for row in rows
     ]
-    best = max(likeness, default=(0, 0))
-    return best, likeness.index(best) if rows else 0
+    best = max(scores, default=(0, 0))
+    return best, scores.index(best) if rows else 0
 
 
 def _sheet_rows(
@@ -125,7 +138,7 @@ def _sheet_rows(
     for number, row in rows:
         place = f"{unit} {number}"
         problem = row if isinstance(row, str) else unit == "line" and sheets.overflow(row, found)
-        # Cleaned only as far as it is looked at: a table may have many more columns than we want.
+        # Cells are cleaned lazily, since a table may have many more columns than are wanted.
         filled = filter(None, map(values.read_text, row))
         if problem:
             yield Cells(place, problem)
@@ -136,12 +149,15 @@ def _sheet_rows(
 
 
 def _is_sum(first: str, others: Iterator[str]) -> bool:
-    """Total is a brand too, but then the row has other words."""
+    """Return whether a row is a sum. Total is a brand too, but then the row has other words."""
     return bool(sheets.NO_ENTRY.fullmatch(first)) and not any(map(str.isalpha, "".join(others)))
 
 
 def _object_rows(objects: Iterator[feeds.Placed], wanted: Wanted) -> Iterator[Cells]:
-    """Rows may each have other keys, so a column is missed only if none of the first has it."""
+    """Yield the rows of a feed, such as JSON.
+
+    Rows may each have other keys, so a column is missing only if none of the first rows has it.
+    """
     rows = feeds.flat_rows(objects)
     sample = list(islice(rows, _SAMPLE_ROWS))
     keys = tuple({key: None for _, row in sample if isinstance(row, Mapping) for key in row})

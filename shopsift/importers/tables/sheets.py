@@ -1,4 +1,4 @@
-"""Tables with a row of headings: CSV, TSV and xlsx, as people save them."""
+"""Reads tables with a row of headings (CSV, TSV and xlsx), as people save them."""
 
 import csv
 import re
@@ -22,12 +22,13 @@ from shopsift.records import MEGABYTE
 _TOP_ROWS = 30
 _SEPARATORS = ",;\t|"
 _MOST_LINES_IN_A_ROW = 2000
-# A report's sum, and the fence of a table that was copied from a chat.
+# A row with this text is no offer: it is a report's sum, or the fence of a Markdown code block.
 NO_ENTRY = re.compile(r"(?:grand )?totals?:?|sum:?|kokku:?|итого:?|всего:?|```", re.IGNORECASE)
 
-# A row's number, and its cells or what is wrong with it.
+# This is a row's number, with its cells or with what is wrong with it.
 Numbered = tuple[int, Sequence[Any] | str]
-# From a table's first rows: how like headings the likest is, and its position.
+# Such a function takes a table's first rows, and returns the score and the index of the row that is
+# most like headings. The highest score also decides a CSV file's separator.
 HeadingFinder = Callable[[Sequence[Sequence[Any]]], tuple[tuple[int, int], int]]
 
 
@@ -46,21 +47,21 @@ def csv_entries(source: Source, read_options: ReadOptions) -> Iterator[Entry]:
 def csv_table(
     source: Source, encoding: str | None, find_headings: HeadingFinder
 ) -> Iterator[tuple[Sequence[Any], Iterator[Numbered], str]]:
-    """Its headings, the rows under them, and its separator."""
+    """Open a CSV file, and give its headings, the rows under them, and its separator."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     with source.text(encoding) as file:
         lines = lines_of(file)
         top = list(islice(lines, _TOP_ROWS))
-        readings = {each: [_split(line, each) for line in top] for each in _SEPARATORS}
-        separator = max(_SEPARATORS, key=lambda each: find_headings(readings[each])[0])
-        at = find_headings(readings[separator])[1]
-        headings = readings[separator][at] if top else []
+        splits = {each: [_split(line, each) for line in top] for each in _SEPARATORS}
+        separator = max(_SEPARATORS, key=lambda each: find_headings(splits[each])[0])
+        at = find_headings(splits[separator])[1]
+        headings = splits[separator][at] if top else []
         rest = chain(top[at + 1 :], lines)
         yield headings, _csv_rows(rest, separator, at + 2, len(headings), source), separator
 
 
 def xlsx_entries(source: Source, read_options: ReadOptions) -> Iterator[Entry]:
-    """Every sheet that has headings."""
+    """Yield the entries of every sheet that has the needed headings. Raise if none has."""
     refusals, found = [], False
     for headings, rows, unit in xlsx_tables(source, partial(_headings, read_options)):
         try:
@@ -81,7 +82,7 @@ def xlsx_entries(source: Source, read_options: ReadOptions) -> Iterator[Entry]:
 def xlsx_tables(
     source: Source, find_headings: HeadingFinder
 ) -> Iterator[tuple[Sequence[Any], Iterator[Numbered], str]]:
-    """Each sheet's headings, the rows under them, and what to call a row in a message."""
+    """Yield each sheet's headings, the rows under them, and what to call a row in a message."""
     import openpyxl
 
     def rows_of(sheet: Any) -> Iterator[Numbered]:
@@ -114,6 +115,7 @@ def _workbook_errors() -> Iterator[None]:
 
 
 def _check_size(source: Source) -> None:
+    """Raise `InputError` if the workbook would unpack to more than is safe."""
     with zipfile.ZipFile(source.path) as archive:
         parts = archive.infolist()
     if sum(p.file_size for p in parts) > max(
@@ -128,8 +130,8 @@ def _check_size(source: Source) -> None:
 def _headings(
     read_options: ReadOptions, rows: Sequence[Sequence[Any]]
 ) -> tuple[tuple[int, int], int]:
-    """The row that is most like headings: how like, and its position."""
-    likeness = [
+    """Return the score and the index of the row that is most like headings."""
+    scores = [
         (
             len(columns.recognise(row, read_options.columns)),
             sum(each not in (None, "") for each in row),
@@ -138,17 +140,17 @@ def _headings(
     ]
     named = (n for n, row in enumerate(rows) if _is_headings(row, read_options))
     # Width decides only where nothing is recognised.
-    likest = max(
+    highest = max(
         range(len(rows)),
-        key=lambda n: (likeness[n][0], not likeness[n][0] and likeness[n][1]),
+        key=lambda n: (scores[n][0], not scores[n][0] and scores[n][1]),
         default=0,
     )
-    best = next(named, likest)
-    return (likeness[best] if rows else (0, 0)), best
+    best = next(named, highest)
+    return (scores[best] if rows else (0, 0)), best
 
 
 def _is_headings(row: Sequence[Any], read_options: ReadOptions) -> bool:
-    """A name's heading and another's, and no number."""
+    """Return whether a row has the name's heading and another known one, and no number."""
     texts = [each for each in row if each not in (None, "")]
     if not all(isinstance(each, str) and re.search(r"[^\W\d]|#|№", each) for each in texts):
         return False
@@ -172,6 +174,7 @@ def _entries(
 def _rows(
     headings: Sequence[Any], rows: Iterator[Numbered], unit: str, read_options: ReadOptions
 ) -> Iterator[Row]:
+    """Yield the rows that are offers or problems, passing over empty rows, sums and headings."""
     found = columns.recognise(headings, read_options.columns)
     for number, row in rows:
         place = f"{unit} {number}"
@@ -187,7 +190,7 @@ def _rows(
         elif any(
             columns.is_name_heading(each, read_options.columns) for each in filled[:4]
         ) and _is_headings(row, read_options):
-            # Tables that were pasted together each bring their own.
+            # Tables that were pasted together each bring their own headings.
             headings, found = row, columns.recognise(row, read_options.columns)
         elif len(filled) == 1 < len(found) - 1 and (name.isupper() or name.endswith(":")):
             yield Row(place, "it looks like a section's title")
@@ -196,6 +199,7 @@ def _rows(
 
 
 def overflow(row: Sequence[str], headings: Sequence[Any]) -> str | None:
+    """Return a message if a row has filled cells beyond the last heading, or else None."""
     if any(each.strip() for each in row[len(headings) :]):
         return f"it has {len(row)} cells, not {len(headings)}: is a separator left unquoted?"
     return None
@@ -209,36 +213,39 @@ def _split(line: str, separator: str) -> list[str]:
 def _csv_rows(
     lines: Iterator[str], separator: str, number: int, width: int, source: Source
 ) -> Iterator[Numbered]:
-    """A quote that is never closed would swallow the rows after it, so those are read again."""
-    feed = _Feed(lines)
-    rows = csv.reader(feed, delimiter=separator, skipinitialspace=True, strict=True)
+    """Yield the rows of `lines`, the first of which has the line number `number`.
+
+    A quote that is never closed would swallow the rows after it, so those are read again.
+    """
+    row_lines = _RowLines(lines)
+    rows = csv.reader(row_lines, delimiter=separator, skipinitialspace=True, strict=True)
     while True:
-        feed.taken.clear()
+        row_lines.taken.clear()
         cells: list[str] | str
         try:
             cells = next(rows)
         except StopIteration:
             return
         except csv.Error:
-            first, cells = feed.taken[0], _split(feed.taken[0], separator)
+            first, cells = row_lines.taken[0], _split(row_lines.taken[0], separator)
             # A stray quote, as in `"Alma" milk`, is forgiven where the row has its usual width.
-            if len(cells) != width or len(feed.taken) > 1 or first.count('"') % 2:
+            if len(cells) != width or len(row_lines.taken) > 1 or first.count('"') % 2:
                 cells = "a quote is not closed"
-            feed.give_back()
-        if len(feed.taken) > 1 and all(
-            line.count(separator) == width - 1 > 0 for line in feed.taken
+            row_lines.give_back()
+        if len(row_lines.taken) > 1 and all(
+            line.count(separator) == width - 1 > 0 for line in row_lines.taken
         ):
             # One inch mark has opened a quote and a later one has closed it.
             cells = "a quote is not closed"
-            feed.give_back()
-        if source.is_damaged and not feed.taken[-1].endswith(("\n", "\r")):
+            row_lines.give_back()
+        if source.is_damaged and not row_lines.taken[-1].endswith(("\n", "\r")):
             cells = "it is cut off"
         yield number, cells
-        number += len(feed.taken)
+        number += len(row_lines.taken)
 
 
-class _Feed(Iterator[str]):
-    """Lines for one row at a time, which remembers those that the row has taken."""
+class _RowLines(Iterator[str]):
+    """The lines for `csv.reader`. Those of the current row are kept in `taken`."""
 
     def __init__(self, lines: Iterator[str]) -> None:
         self.taken: list[str] = []
@@ -252,6 +259,6 @@ class _Feed(Iterator[str]):
         return self.taken[-1]
 
     def give_back(self) -> None:
-        """All but the row's first line."""
+        """Put back all but the row's first line, to be read again."""
         self._waiting.extendleft(reversed(self.taken[1:]))
         del self.taken[1:]

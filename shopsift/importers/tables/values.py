@@ -1,4 +1,4 @@
-"""A table's cells as values. What cannot be read with certainty raises, naming the cause."""
+"""Parses a table's cells. A cell that is in doubt raises `InputError`, which names the cause."""
 
 import re
 import unicodedata
@@ -42,6 +42,7 @@ _EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 
 def read_text(cell: Any, limit: int = MAX_TEXT) -> str | None:
+    """Return a cell as clean text, or None if it is empty or a placeholder such as "n/a"."""
     if cell is None:
         return None
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
@@ -54,7 +55,7 @@ def read_text(cell: Any, limit: int = MAX_TEXT) -> str | None:
 
 
 def decimal_mark(cells: Iterable[Any]) -> str | None:
-    """The mark that some prices plainly use for decimals, if they agree."""
+    """Return the decimal mark that the unambiguous prices use, or None unless they agree."""
     ends = (
         re.search(r"\d([.,])(?:\d\d?|\d{4,})(?!\d|[.,]\d)", c) for c in cells if isinstance(c, str)
     )
@@ -63,7 +64,7 @@ def decimal_mark(cells: Iterable[Any]) -> str | None:
 
 
 def read_price(cell: Any, mark: str | None) -> Decimal | None:
-    """`mark` is the file's decimal mark, where that is known."""
+    """Return a cell's price, or None if it has none. `mark` is the decimal mark, if known."""
     if isinstance(cell, str) and _PLAIN_PRICE.fullmatch(cell):
         return read_amount(cell.replace(",", "."), machine=True)
     text = read_text(cell)
@@ -97,11 +98,16 @@ def read_price(cell: Any, mark: str | None) -> Decimal | None:
 
 
 def read_number_code(cell: Any, field: str) -> str | None:
-    """An SKU or a barcode, which a spreadsheet may have taken for a number."""
+    """Return an SKU or a barcode, mending what a spreadsheet did by taking it for a number.
+
+    If `field` is "gtin", the code must be a valid barcode. Any other `field` is only named in
+    messages.
+    """
     text = read_text(cell)
     if text and (match := _SCIENTIFIC.fullmatch(text)) and ("+" in text or field == "gtin"):
         digits, length = match[1] + (match[2] or ""), int(match[3]) + 1
-        # A last zero is not written, but it would be a fair guess only if the check digit agreed.
+        # A spreadsheet leaves out a final zero. It is restored only in a barcode, whose check digit
+        # will confirm it.
         if len(digits) < length - (field == "gtin"):
             raise InputError(
                 f"a spreadsheet has rounded the {field} to {text}: save that column as text"
@@ -123,6 +129,7 @@ def read_number_code(cell: Any, field: str) -> str | None:
 
 
 def read_stock(cell: Any) -> str | None:
+    """Return the schema.org availability for a yes or no, a count, or a phrase."""
     text = (read_text(cell) or "").lower()
     if text in _YES or text in _NO:
         return "InStock" if text in _YES else "OutOfStock"
@@ -132,10 +139,11 @@ def read_stock(cell: Any) -> str | None:
 
 
 def read_address(cell: Any) -> str | None:
+    """Return a cell's URL, with a scheme added if it lacks one."""
     text = read_text(cell, MAX_URL_LENGTH)
     if text is None:
         return None
-    # Of a list of pictures, the first.
+    # A cell may list several pictures, of which the first is taken.
     text = re.split(r"[\s,;|]+(?=https?://)", text)[0]
     if re.match(r"(?://)?(?:[\w-]+\.)+[^\W\d]{2,}/", text):
         text = "https://" + text.lstrip("/")
@@ -147,7 +155,7 @@ def read_address(cell: Any) -> str | None:
 
 
 def read_shop(text: str) -> str:
-    """A shop's name as given or, where it is an address, as a crawl would name the shop."""
+    """Return a shop's name as given or, if it is a URL or a host, as a crawl would name it."""
     if re.fullmatch(r"(?:https?://)?(?:[\w-]+\.)+\w+(?::\d+)?(?:/\S*)?", text, re.IGNORECASE):
         try:
             return shop_of(canonical_key(text if "://" in text else f"http://{text}"))
@@ -157,7 +165,10 @@ def read_shop(text: str) -> str:
 
 
 def read_time(cell: Any, *, day_first: bool | None = None) -> datetime:
-    """A time without a zone is UTC."""
+    """Return a date or a time in UTC, which is also the zone of one that names none.
+
+    `day_first` says how to read a date such as 01/02/2026, which is refused without it.
+    """
     text = _with_numbered_month(str(cell).strip())
     if re.fullmatch(r"[2-7]\d{4}(?:[.,]\d+)?", text):
         return (_EXCEL_EPOCH + timedelta(days=float(text.replace(",", ".")))).replace(microsecond=0)
@@ -184,7 +195,10 @@ def read_time(cell: Any, *, day_first: bool | None = None) -> datetime:
 
 
 def read_sighting(cell: Any, *, day_first: bool | None = None) -> datetime:
-    """When a price held. A mistyped year would be its offer's latest word for ever."""
+    """Return the time at which a price was observed, refusing one far in the future.
+
+    A mistyped year would otherwise stay the offer's latest observation for ever.
+    """
     time = read_time(cell, day_first=day_first)
     if time > now() + timedelta(days=90):
         raise InputError(f"the date {str(cell)[:40]} is over 90 days in the future")
@@ -192,7 +206,10 @@ def read_sighting(cell: Any, *, day_first: bool | None = None) -> datetime:
 
 
 def is_within(time: datetime, period: Any) -> bool:
-    """`period` is an end, or `start/end`. One that cannot be read is taken to hold."""
+    """Return whether a time is in a `period`, which is an end date or `start/end`.
+
+    A period that cannot be read is taken to include it.
+    """
     text = read_text(period) or ""
     start, _, end = text.rpartition("/") if re.match(r"\d{4}-", text) else ("", "", text)
     try:
@@ -203,7 +220,7 @@ def is_within(time: datetime, period: Any) -> bool:
 
 
 def _with_numbered_month(text: str) -> str:
-    """Writes "5 Jan 2026", "5. jaanuar 2026" and "Jan 5, 2026" as "5.1.2026"."""
+    """Return "5 Jan 2026", "5. jaanuar 2026" and "Jan 5, 2026" as "5.1.2026"."""
     match = _NAMED_MONTH.match(text)
     name = match["month"].lower() if match else ""
     for number, starts in enumerate(_MONTHS.split(), start=1):
@@ -214,7 +231,7 @@ def _with_numbered_month(text: str) -> str:
 
 
 def days_come_first(cells: Iterable[Any]) -> bool | None:
-    """What some dates with slashes plainly show, if they agree."""
+    """Return whether the unambiguous dates start with the day, or None unless they agree."""
     dates = filter(None, (_DAY_FIRST.fullmatch(str(cell).strip()) for cell in cells))
     orders = {int(date[1]) > 12 for date in dates if max(int(date[1]), int(date[3])) > 12}
     return orders.pop() if len(orders) == 1 else None

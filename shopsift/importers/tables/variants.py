@@ -1,4 +1,4 @@
-"""Variants in the exports of Shopify, WooCommerce and Google Merchant."""
+"""Completes the rows of variants in the exports of Shopify, WooCommerce and Google Merchant."""
 
 import json
 from typing import Any
@@ -12,14 +12,17 @@ _PARENT_TYPES = ("variable", "grouped")
 
 
 class Variants:
-    """Gives each variant's row what only its product's row has, and a name of its own."""
+    """Gives each variant's row the fields of its product's row, and a name of its own."""
 
     def __init__(self) -> None:
-        # On disk, because a sorted export has all its products before their variants.
+        # Products are kept on disk, because a sorted export has them all before any variant.
         self._products = KeyTable(connect(None), "products")
 
     def complete(self, cells: dict[str, Any]) -> dict[str, Any] | None:
-        """None for a row that is no offer: a product that has variants, or one more picture."""
+        """Return a row's completed cells, or None if the row is no offer.
+
+        A product that has variants is no offer, nor is a row that only adds a picture.
+        """
         if "handle" in cells and "option1" in cells:
             return self._shopify(cells)
         if "parent" in cells and "type" in cells:
@@ -54,6 +57,7 @@ class Variants:
 
 
 def _named_by_options(cells: dict[str, Any]) -> dict[str, Any]:
+    """Return the cells with the options that the name lacks added to it: "Shirt - S / Red"."""
     name = read_text(cells.get("name"))
     if name is None:
         return cells
