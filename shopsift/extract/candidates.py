@@ -1,4 +1,4 @@
-"""What one source says of one field."""
+"""Defines a candidate: a value that one source on a page proposes for one field of an offer."""
 
 from collections.abc import Iterable
 from decimal import Decimal
@@ -15,14 +15,17 @@ FIELDS = tuple(
 
 
 class Candidate(NamedTuple):
+    """A proposed value. Its `source` is a word such as "rule", "json-ld", "script" or "page"."""
+
     field: str
     value: str | Decimal
     source: str
-    # Where the page shows it, if it does.
+    # This is the element that shows the value, if one does.
     element: Element | None = None
-    # Why it is not to be taken, such as "unit price". It is kept for `--explain`.
+    # This is the reason not to take the value, such as "unit price". `--explain` shows it.
     rejected: str | None = None
 
 
-def first_taken(claims: Iterable[Candidate], field: str) -> Candidate | None:
-    return next((each for each in claims if each.field == field and not each.rejected), None)
+def first_taken(candidates: Iterable[Candidate], field: str) -> Candidate | None:
+    """Return the first candidate for a field that has not been rejected."""
+    return next((each for each in candidates if each.field == field and not each.rejected), None)

@@ -1,4 +1,4 @@
-"""A user's own rules for a shop: CSS selectors and URL patterns, from a TOML file."""
+"""Reads and applies a user's own rules for a shop: CSS selectors and URL patterns, in TOML."""
 
 import re
 import tomllib
@@ -34,9 +34,11 @@ _SUFFIX = re.compile(r"::(?:text|attr\(([\w:-]+)\))\s*$")
 
 @dataclass
 class ShopRules:
-    # The shop's table, as the file has it.
+    """One shop's rules. The default has none, and changes nothing."""
+
+    # This is the shop's table as the file has it.
     written: dict[str, Any] = field(default_factory=dict)
-    # Field -> its selector, and the attribute to read, if not the text.
+    # Each field has its selector, and the attribute to read, or None to read the text.
     selectors: dict[str, tuple[CSSSelector, str | None]] = field(default_factory=dict)
     currency: str | None = None
     product_urls: list[str] = field(default_factory=list)
@@ -46,10 +48,11 @@ class ShopRules:
         return _matches(url, self.skip_urls)
 
     def is_product(self, url: str) -> bool | None:
-        """None where the rules do not say."""
+        """Return whether a URL matches `product_urls`, or None if the shop has no such rule."""
         return _matches(url, self.product_urls) if self.product_urls else None
 
-    def claims(self, document: Document) -> Iterator[Candidate]:
+    def candidates(self, document: Document) -> Iterator[Candidate]:
+        """Yield a candidate for each element that a selector matches. A category joins them."""
         host = document.host
         if self.currency:
             yield Candidate("currency", self.currency, "rule")
@@ -72,7 +75,7 @@ class ShopRules:
 
 
 def read_rules(path: Path | str | None) -> dict[str, ShopRules]:
-    """Each shop's rules. Anything in the file that cannot work is refused, by name."""
+    """Return the rules of each shop in a file. What cannot work raises `InputError`, by name."""
     if not path:
         return {}
     try:
@@ -87,7 +90,7 @@ def read_rules(path: Path | str | None) -> dict[str, ShopRules]:
 
 
 def _shops(table: dict[str, Any], name: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """TOML reads `[pood.ee]` as a table `ee` in a table `pood`."""
+    """Yield each shop's name and table. TOML reads `[pood.ee]` as a table `ee` within `pood`."""
     own = {key: value for key, value in table.items() if not isinstance(value, dict)}
     if own and not name:
         raise InputError(f'{next(iter(own))} must stand under a shop, such as ["pood.ee"]')
@@ -156,7 +159,7 @@ def _read(name: str, literal: Literal, document: Document) -> str | Decimal | No
 
 
 def _matches(url: str, patterns: list[str]) -> bool:
-    """`*` is any text. Everything else, `?` too, stands for itself."""
+    """Return whether a URL's path and query match a pattern. Only `*` is special, not `?`."""
     parts = urlsplit(url)
     target = unquote(parts.path or "/") + (f"?{unquote(parts.query)}" if parts.query else "")
     escaped = (re.sub(r"([?\[])", r"[\1]", unquote(pattern)) for pattern in patterns)

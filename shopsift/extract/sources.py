@@ -30,7 +30,7 @@ class Sources:
 
     @cached_property
     def from_rules(self) -> list[Candidate]:
-        return list(self.rules.claims(self.document))
+        return list(self.rules.candidates(self.document))
 
     @cached_property
     def layout(self) -> Layout:
