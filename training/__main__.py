@@ -25,7 +25,7 @@ Examples = tuple[Features, Bools, Floats]
 
 
 def examples(each: Labelled, pairs: Pairs, features: Features, hardness: Floats) -> Examples:
-    """A sample in which hard pairs are commoner, and weights that make up for that."""
+    """Sample the labelled pairs, hard ones more often, with weights that make up for that."""
     labelled, same = each.labels(pairs)
     matches = max(np.count_nonzero(same), 1)
     share = min(1, 3 * each.weight / matches) * np.where(same, 1, np.clip(hardness, 0.03, 1))
@@ -41,16 +41,19 @@ def fitted(parts: Iterable[Examples]) -> list[Tree]:
 
 
 def train(sets: list[Labelled]) -> Model:
+    """Fit the trees that score a pair alone, and then those of two rounds of context."""
     proposed = [(each, candidates(each.corpus)) for each in sets]
-    compared = ((each, pairs, compare(each.corpus, pairs).features) for each, pairs in proposed)
-    alone = fitted(examples(e, pairs, f, (1.5 * f["letters"]) ** 3) for e, pairs, f in compared)
+    comparison = ((each, pairs, compare(each.corpus, pairs).features) for each, pairs in proposed)
+    alone = fitted(examples(e, pairs, f, (1.5 * f["letters"]) ** 3) for e, pairs, f in comparison)
     scored = [score_alone(each.corpus, pairs, alone) for each, pairs in proposed]
     rounds = []
     for number in range(2):
         seen = [with_context(each, alone, number) for each in scored]
         both = zip(sets, seen, strict=True)
-        rounds.append(fitted(examples(e, s.pairs, s.features, 8 * expit(s.odds)) for e, s in both))
-        scored = [each.judged_by(rounds[-1]) for each in seen]
+        rounds.append(
+            fitted(examples(e, s.pairs, s.features, 8 * expit(s.log_odds)) for e, s in both)
+        )
+        scored = [each.rescored(rounds[-1]) for each in seen]
     return Model(alone=alone, rounds=rounds)
 
 

@@ -1,4 +1,4 @@
-"""Made-up products, in families of siblings, as makers of five kinds of goods name them."""
+"""Generated products in families of siblings, named as five kinds of goods are named."""
 
 import itertools
 import random
@@ -11,7 +11,7 @@ EDITIONS = ["plus", "pro", "max", "mini", "lite", "ultra", "zero", "light", "pre
 
 @dataclass(frozen=True)
 class Part:
-    """A piece of a name. `role` says how shops treat it, and `kept` how often they say it."""
+    """A piece of a name. `role` says how shops treat it, and `kept` how often they include it."""
 
     role: str
     text: str
@@ -24,61 +24,63 @@ class Product:
     brand: str
     parts: list[Part]
     price: float
-    # What shops may add about it, which tells it from none of its siblings.
+    # Remarks are words that shops may add, and that tell it from none of its siblings.
     remarks: list[Part] = field(default_factory=list)
     mpn: str = ""
     picture: str = ""
     family: str = ""
 
 
-# Ways in which one sibling differs: its parts, and what they do to the price.
+# An axis lists the values in which siblings differ: each one's parts, and its price factor.
 Axis = list[tuple[list[Part], float]]
 
 
 class Language:
-    """Made-up words, some far commoner than others."""
+    """A generator of made-up words, some far commoner than others."""
 
-    def __init__(self, chance: random.Random) -> None:
-        self.chance = chance
+    def __init__(self, rng: random.Random) -> None:
+        self.rng = rng
         self._pools: dict[str, list[str]] = {}
         self._synonyms: dict[str, str] = {}
 
     def word(self, fewest: int = 2, most: int = 4) -> str:
-        pick = self.chance.choice
+        pick = self.rng.choice
         return "".join(
             pick("bdfghjkklllmmnnpprrsssttv") + pick("aaeeiioou") + pick(["", "", *"lnrsktia"])
-            for _ in range(self.chance.randint(fewest, most))
+            for _ in range(self.rng.randint(fewest, most))
         )
 
     def common(self, pool: str, size: int, fewest: int = 2, most: int = 3) -> str:
         if pool not in self._pools:
             self._pools[pool] = [self.word(fewest, most) for _ in range(size)]
-        return self._pools[pool][int(len(self._pools[pool]) * self.chance.random() ** 2)]
+        return self._pools[pool][int(len(self._pools[pool]) * self.rng.random() ** 2)]
 
     def synonym(self, word: str) -> str:
         return self._synonyms.setdefault(word, self.word(2, 3))
 
     def digits(self, count: int) -> str:
-        return str(self.chance.randrange(10 ** (count - 1), 10**count))
+        return str(self.rng.randrange(10 ** (count - 1), 10**count))
 
     def letters(self, fewest: int, most: int) -> str:
-        count = self.chance.randint(fewest, most)
-        return "".join(self.chance.choices("abcdefghklmnpqrstuvwxz", k=count))
+        count = self.rng.randint(fewest, most)
+        return "".join(self.rng.choices("abcdefghklmnpqrstuvwxz", k=count))
 
 
 class Maker:
-    def __init__(self, chance: random.Random, size: int) -> None:
-        self.chance, self.size = chance, size
-        self.language = Language(chance)
-        self._brands = max(1, round(size / chance.choice([8, 15, 40, 100, 400])))
-        self._kinds = max(3, size // chance.choice([10, 25, 80]))
+    """A generator of a catalogue of about `size` products."""
+
+    def __init__(self, rng: random.Random, size: int) -> None:
+        self.rng, self.size = rng, size
+        self.language = Language(rng)
+        self._brands = max(1, round(size / rng.choice([8, 15, 40, 100, 400])))
+        self._kinds = max(3, size // rng.choice([10, 25, 80]))
 
     def products(self, family: Callable[["Maker", str], Iterator[Product]]) -> list[Product]:
         made: dict[tuple[object, ...], Product] = {}
         while len(made) < self.size:
-            name, shares_picture = self.language.word(4), self.chance.random() < 0.4
+            name, shares_picture = self.language.word(4), self.rng.random() < 0.4
             siblings = list(family(self, self.language.common("brands", self._brands, 1, 3)))
-            if family in (appliances, gadgets) and self.chance.random() < 0.2:
+            if family in (appliances, gadgets) and self.rng.random() < 0.2:
                 siblings.append(self.accessory(siblings[0]))
             for each in siblings:
                 each.family, each.picture = name, name if shares_picture else self.language.word(4)
@@ -86,15 +88,15 @@ class Maker:
         return list(made.values())
 
     def accessory(self, product: Product) -> Product:
-        """Named after what it is for."""
-        kind = self.chance.choice(["case", "charger", "holder", "protector", self.language.word()])
-        parts = [Part("name", kind), *[Part("name", "for")] * (self.chance.random() < 0.5)]
+        """Return an accessory, which is named after the product that it is for."""
+        kind = self.rng.choice(["case", "charger", "holder", "protector", self.language.word()])
+        parts = [Part("name", kind), *[Part("name", "for")] * (self.rng.random() < 0.5)]
         parts += [part for part in product.parts if part.role in ("name", "code")]
         return Product(product.brand, parts, product.price / 15 * self.jitter(0.7))
 
     def few(self, values: list, most: int) -> list:
-        count = min(len(values), 1 + int(most * self.chance.random() ** 2))
-        return self.chance.sample(values, count)
+        count = min(len(values), 1 + int(most * self.rng.random() ** 2))
+        return self.rng.sample(values, count)
 
     def words(
         self, pool: str, size: int, count: int, kept: float, role: str = "word"
@@ -105,8 +107,8 @@ class Maker:
         return self.words("kinds", self._kinds, 1, kept, "kind")
 
     def flavours(self, most: int, role: str = "word") -> Axis:
-        counts = [self.chance.choice([1, 1, 1, 2, 2]) for _ in self.few([0] * most, most)]
-        counts[0] *= self.chance.random() < 0.6
+        counts = [self.rng.choice([1, 1, 1, 2, 2]) for _ in self.few([0] * most, most)]
+        counts[0] *= self.rng.random() < 0.6
         pool = 20 + self.size // 6
         return [(self.words(role, pool, n, 0.97, role), self.jitter(0.07)) for n in counts]
 
@@ -118,15 +120,16 @@ class Maker:
         return [([Part("colour", colour, kept)], 1.0) for colour in self.few(COLOURS, most)]
 
     def editions(self, share: float) -> Axis:
-        others = self.few(EDITIONS, 2) if self.chance.random() < share else []
+        others = self.few(EDITIONS, 2) if self.rng.random() < share else []
         return [([], 1.0), *(([Part("name", each)], 1.3 * self.jitter(0.1)) for each in others)]
 
     def jitter(self, spread: float) -> float:
-        return self.chance.lognormvariate(0, spread)
+        return self.rng.lognormvariate(0, spread)
 
     def siblings(self, base: Product, *axes: Axis) -> Iterator[Product]:
+        """Yield variants of `base` for some of the combinations of the axes' values."""
         every = list(itertools.product(*axes))
-        for choice in self.chance.sample(every, min(len(every), 14, 1 + len(every) * 3 // 4)):
+        for choice in self.rng.sample(every, min(len(every), 14, 1 + len(every) * 3 // 4)):
             price = base.price
             for _, factor in choice:
                 price *= factor
@@ -135,15 +138,16 @@ class Maker:
 
 
 def groceries(maker: Maker, brand: str) -> Iterator[Product]:
-    pick = maker.chance.choice
+    """Yield a family of groceries, which differ in flavour, amount and pack."""
+    pick = maker.rng.choice
     parts = maker.kind(0.92) + maker.words("lines", maker.size, pick([0, 0, 1, 1, 2]), 0.85, "name")
     remarks = maker.words("remarks", 60, pick([0, 1, 1, 2, 3]), 0.4)
-    if maker.chance.random() < 0.25:
+    if maker.rng.random() < 0.25:
         remarks.append(Part("amount", pick(["2.5", "4.5", "5", "12", "20", "40"]), 0.7, "%"))
     unit = pick(["g", "ml"])
     grams = [40, 75, 90, 100, 120, 150, 175, 200, 250, 300, 350, 380, 400, 500, 1000]
     sizes = maker.amounts(grams if unit == "g" else [200, 250, 330, 500, 750, 1000, 1500], unit, 2)
-    if maker.chance.random() < 0.1:
+    if maker.rng.random() < 0.1:
         count = pick([4, 6, 12, 24])
         sizes.append(([*sizes[0][0], Part("amount", str(count), 0.98, "pcs")], count * 0.9))
     base = Product(brand, parts, 2.5 * maker.jitter(0.6), remarks)
@@ -151,21 +155,21 @@ def groceries(maker: Maker, brand: str) -> Iterator[Product]:
 
 
 def supplies(maker: Maker, brand: str) -> Iterator[Product]:
-    """Paints, cleaners and cosmetics: a long account of the use, and a short name."""
-    pick = maker.chance.choice
+    """Yield a family of paints, cleaners or cosmetics, with many words for their use."""
+    pick = maker.rng.choice
     parts = maker.kind(0.8) + maker.words("uses", 40 + maker.size // 8, pick([1, 2, 3]), 0.7)
     parts += maker.words("lines", 5 + maker.size // 10, pick([0, 1, 1]), 0.9, "name")
     base = Product(brand, parts, 8 * maker.jitter(0.7), maker.words("remarks", 80, 5, 0.3))
     sizes = maker.amounts([250, 400, 500, 750, 1000, 3000, 5000, 10000], pick(["ml", "g"]), 4)
-    variants = maker.colours(5, 0.97) if maker.chance.random() < 0.15 else maker.flavours(3, "name")
+    variants = maker.colours(5, 0.97) if maker.rng.random() < 0.15 else maker.flavours(3, "name")
     for each in maker.siblings(base, variants, sizes):
         each.mpn = f"{maker.language.digits(3)}-{maker.language.digits(pick([1, 2, 3]))}"
         yield each
 
 
 def appliances(maker: Maker, brand: str) -> Iterator[Product]:
-    """Named by a code, which differs from a sibling's in a character or two."""
-    pick, language = maker.chance.choice, maker.language
+    """Yield a family of appliances, whose model codes differ in a character or two."""
+    pick, language = maker.rng.choice, maker.language
     pieces = [language.letters(1, 4), language.digits(pick([2, 3, 4])), language.letters(0, 3)]
     parts = maker.kind(0.85) + maker.words("lines", 40, pick([0, 0, 1]), 0.45, "name")
     remarks, price = maker.words("remarks", 70, 7, 0.22), 300 * maker.jitter(0.8)
@@ -183,15 +187,15 @@ def appliances(maker: Maker, brand: str) -> Iterator[Product]:
             Part("colour", pick(COLOURS[:2] * 3 + COLOURS), 0.55),
         ]
         code = Part("code", " ".join(filter(None, pieces)), 0.95)
-        own = [*remarks, *maker.chance.sample(specs, 4)]
+        own = [*remarks, *maker.rng.sample(specs, 4)]
         yield Product(brand, [code, *parts], price * maker.jitter(0.25), own, "".join(pieces))
 
 
 def gadgets(maker: Maker, brand: str) -> Iterator[Product]:
-    """A line, a short model number, an edition, a capacity and a colour."""
-    pick, language = maker.chance.choice, maker.language
+    """Yield a family of gadgets, named by line, model number, edition, capacity and colour."""
+    pick, language = maker.rng.choice, maker.language
     line = maker.words("lines", 5 + maker.size // 40, pick([0, 1, 1]), 0.95, "name")
-    prefix, first = language.letters(0, 1), maker.chance.choice([1, 3, 5, 10, 100, 520, 3300])
+    prefix, first = language.letters(0, 1), maker.rng.choice([1, 3, 5, 10, 100, 520, 3300])
     numbers = [f"{prefix}{first + step}" for step in maker.few([0, 1, 2, 3, 4, 10, 20], 4)]
     models: Axis = [([Part("name", each)], maker.jitter(0.3)) for each in numbers]
     remarks = [*maker.kind(0.5), *maker.words("remarks", 40, 6, 0.22)]
@@ -208,8 +212,8 @@ def gadgets(maker: Maker, brand: str) -> Iterator[Product]:
 
 
 def wares(maker: Maker, brand: str) -> Iterator[Product]:
-    """Clothes, screws and furniture: one name in many sizes and colours."""
-    pick = maker.chance.choice
+    """Yield a family of clothes, screws or furniture: one name in many sizes and colours."""
+    pick = maker.rng.choice
     parts = maker.kind(0.97) + maker.words("lines", maker.size, pick([0, 1, 1, 2]), 0.95, "name")
     base = Product(brand, parts, 25 * maker.jitter(0.9), maker.words("remarks", 60, 2, 0.35))
     numbers = maker.few(range(36, 47), 6)

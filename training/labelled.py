@@ -1,4 +1,4 @@
-"""The sets that a model may learn from, each with what is known of its pairs."""
+"""The labelled data sets that the shipped model is trained on."""
 
 import csv
 import gzip
@@ -19,26 +19,29 @@ from training.catalogue import FAMILIES
 from training.markets import market
 
 CLUSTERED = ("abt-buy", "amazon-google", "walmart-amazon")
-# These name no shops. Some are dealt out to made-up ones, and some teach what to do without.
-DEALT_OUT = ("wdc-cameras", "wdc-products", "wdc-watches")
-SHOPLESS = ("wdc-computers", "wdc-shoes")
-# Each kind of market's offers, and whether it is thin.
+# These sets name no shops. The offers of the first kind are given random ones, and the second kind
+# teaches the model to do without.
+WITH_RANDOM_SHOPS = ("wdc-cameras", "wdc-products", "wdc-watches")
+WITHOUT_SHOPS = ("wdc-computers", "wdc-shoes")
+# Each kind of generated market has a number of offers, and is `thin` or not.
 _MARKETS = [(size, False) for size in (12, 100, 500, 1200, 2000)] + [(30, True), (400, True)]
 
 
 @dataclass
 class Labelled:
+    """A data set, with what is known of its pairs."""
+
     name: str
     corpus: Corpus
-    # Each listing's product.
+    # This is the number of each listing's true product.
     truth: Ints
-    # How much it counts in training, in matches.
+    # In training, the set weighs as much as this many matches.
     weight: float
-    # The keys of the pairs of products that are known to differ. None where all are.
+    # These are the `Pairs.keys` of the products that are known to differ. None means that all do.
     known: Ints | None = None
 
     def labels(self, pairs: Pairs) -> tuple[Bools, Bools]:
-        """Which pairs are labelled, and which are matches."""
+        """Return two masks of the pairs: those that are labelled, and the matches."""
         products = Pairs(self.truth[pairs.left], self.truth[pairs.right])
         same = products.left == products.right
         return same | (self.known is None or np.isin(products.keys(), self.known)), same
@@ -72,6 +75,7 @@ def corpus_of(listings: list[Listing]) -> Corpus:
 
 
 def from_clusters(folder: Path) -> Labelled:
+    """Read a set that gives each offer's product."""
     listings = listings_in(folder)
     clusters = {row["id"]: row["cluster"] for row in table(folder, "clusters")}
     truth = Vocabulary().column(clusters[each.offer_id] for each in listings)
@@ -79,6 +83,7 @@ def from_clusters(folder: Path) -> Labelled:
 
 
 def from_pairs(folder: Path) -> Labelled:
+    """Read a set of labelled pairs, whose products are the connected components of its matches."""
     listings = listings_in(folder)
     rows = {each.offer_id: row for row, each in enumerate(listings)}
     labelled = [row for part in ("train", "valid") for row in table(folder, f"pairs-{part}")]
@@ -88,9 +93,9 @@ def from_pairs(folder: Path) -> Labelled:
     same = np.array([row["label"] == "1" for row in labelled])
     graph = csr_array((same[same], pairs.take(same)), shape=(len(rows), len(rows)))
     truth = connected_components(graph, directed=False)[1]
-    if folder.name in DEALT_OUT:
-        chance = random.Random(0)
-        free: dict[int, list[int]] = defaultdict(lambda: chance.sample(range(30), 30))
+    if folder.name in WITH_RANDOM_SHOPS:
+        rng = random.Random(0)
+        free: dict[int, list[int]] = defaultdict(lambda: rng.sample(range(30), 30))
         listings = [
             each._replace(shop=f"shop{free[product].pop()}") if free[product] else each
             for each, product in zip(listings, truth, strict=True)
@@ -109,6 +114,6 @@ def generated(seed: int) -> Labelled:
 def training_sets(data: Path, markets: int) -> list[Labelled]:
     return [
         *(from_clusters(data / "matching" / name) for name in CLUSTERED),
-        *(from_pairs(data / "matching" / name) for name in (*DEALT_OUT, *SHOPLESS)),
+        *(from_pairs(data / "matching" / name) for name in (*WITH_RANDOM_SHOPS, *WITHOUT_SHOPS)),
         *map(generated, range(markets)),
     ]

@@ -1,1 +1,1 @@
-"""The nightly job, written once, and the two engines that run it."""
+"""The nightly job, and the two engines that can run it: an embedded one, and Spark."""

@@ -17,20 +17,25 @@ from shopsift.store.segments.segment_files import committed
 
 
 class Evaluation:
-    """Review decisions take no part: they may be the very labels that are tried."""
+    """A store's offers, ready to be matched with any options or to train a model.
+
+    Review decisions take no part, since they may be the very labels that are being scored.
+    """
 
     def __init__(self, store: Store, engine: Engine) -> None:
         self._flow = Flow(engine)
         self._offers = engine.keep(read_offers(self._flow, committed(store), None, full=True))
-        # Each offer's id -> its shop.
+        # This maps each offer's id to its shop.
         self.shops = self._mapping(self._offers, "shop")
 
     def leaders(self, options: Options) -> dict[str, str]:
+        """Match all offers, and return the leader of each one that has a row in the matches."""
         matching = Matching(options, read_model(options.model), NONE)
-        matched = matching.of_all(self._flow, self._offers, len(self.shops))
+        matched = matching.match_all(self._flow, self._offers, len(self.shops))
         return self._mapping(matched.matches, "leader")
 
     def train(self, base: Model, truth: Truth) -> Learned:
+        """Return `base` fine-tuned on the labelled offers, with its scores before and after."""
         flow, options = self._flow, Options()
         links, _ = rule_links(flow, self._offers, options, NONE)
         tables = map(flow.engine.collect, (flow.map(self._offers, listings, LISTINGS), links))

@@ -1,4 +1,4 @@
-"""The nightly job: observations -> offers -> matches -> ids -> products."""
+"""The nightly job: from observations to offers, their matches, product ids, and products."""
 
 from functools import partial
 
@@ -30,9 +30,10 @@ from shopsift.store.verdicts import last_complete_crawls
 def run_night(
     store: Store, engine: Engine, options: Options, *, full: bool = False
 ) -> dict[str, int]:
-    """As `run_job`, and again if it matched offers that left before any run saw them.
+    """Run the job, twice if need be, and return its counts.
 
-    Those stood in the way of the listings that took their places, and only now can be retired.
+    An offer is matched once even if it left its shop before any run saw it. It may then block the
+    listing that took its place, and only a second run can retire it.
     """
     counts = run_job(store, engine, options, full=full)
     if counts["unlisted"] > counts["retired"]:
@@ -45,29 +46,35 @@ def run_night(
 def run_job(
     store: Store, engine: Engine, options: Options, *, full: bool = False, sizes: Sizes = SIZES
 ) -> dict[str, int]:
-    """Write a new run, and return its counts. With `full`, only ids are taken from the last."""
+    """Write a new run, and return its counts.
+
+    With `full`, everything is read and matched again, and only product ids are taken from the last
+    run.
+    """
     started, last = now(), _last_run(store, full)
-    # Pinned here: what crawlers commit from now on is for the next run.
-    # Verdicts first, so that a complete crawl's segments are all among these.
+    # The input is fixed here, and what crawlers commit later is for the next run. Verdicts are read
+    # first, so that all of a complete crawl's segments are among those listed.
     crawled = last_complete_crawls(store)
     segments = committed(store)
     before = last.manifest() if last else {}
     number = before.get("number", 0) + 1
     decisions = decisions_of(DecisionLog(store).events())
-    # Answers that were given, changed or taken back since the last run.
-    news = {pair for pair, _ in decisions.items() ^ obeyed(last).items()}
+    # These pairs' decisions were given, changed or taken back since the last run.
+    changed_pairs = {pair for pair, _ in decisions.items() ^ obeyed(last).items()}
     matching = Matching(options, read_model(options.model), decisions)
-    recipe = config_digest(matching)
-    is_alike = before.get("recipe") == recipe
+    digest = config_digest(matching)
+    is_same_config = before.get("recipe") == digest
     with new_run(store) as run:
         flow = Flow(engine, sizes)
         offers = flow.keep(read_offers(flow, segments, last, full=full))
-        offers = mark_reviewed(flow, with_absences(flow, offers, crawled), news)
-        counts = _count_offers(flow, offers) | {"new_recipe": int(bool(last) and not is_alike)}
+        offers = mark_reviewed(flow, with_absences(flow, offers, crawled), changed_pairs)
+        counts = _count_offers(flow, offers) | {
+            "new_recipe": int(bool(last) and not is_same_config)
+        }
         flow = flow.sized(counts["offers"])
-        reusable = last if is_alike and not full else None
-        matched, effort, drift = match_or_reuse(flow, matching, offers, counts, reusable)
-        counts |= {"matched": effort, "decisions": len(decisions)}
+        reusable = last if is_same_config and not full else None
+        matched, rematched, drift = match_or_reuse(flow, matching, offers, counts, reusable)
+        counts |= {"matched": rematched, "decisions": len(decisions)}
         counts["invalid"] = counts["offers"] - counts["retired"] - matched.valid
 
         identified = product_ids.with_ids(
@@ -93,7 +100,7 @@ def run_job(
             "started_at": as_text(started),
             "number": number,
             "options": as_row(options) | {"model": options.model and str(options.model.absolute())},
-            "recipe": recipe,
+            "recipe": digest,
             "drift": drift,
             "counts": counts,
             "files": files,
@@ -104,7 +111,10 @@ def run_job(
 
 
 def _last_run(store: Store, full: bool) -> Run | None:
-    """Its ids cannot be worked out again, so damage to them is refused before hours of work."""
+    """Return the latest run, if any, and raise `StoreError` if the job cannot go on from it.
+
+    Product ids cannot be worked out again, so damage to them is reported before hours of work.
+    """
     last = latest_run(store)
     if last and (damage := last.damage(["offers", "id_changes"])):
         raise StoreError(f"{damage}; restore it, or delete {last.folder} and lose its new ids")
@@ -119,10 +129,10 @@ def _count_offers(flow: Flow, offers: Dataset) -> dict[str, int]:
     return flow.totals(
         offers,
         offers=len,
-        unlisted=partial(_equal, "is_listed", False),
-        retired=partial(_equal, "is_retired", True),
-        changed=partial(_equal, "change", Change.CHANGED.value),
-        repriced=partial(_equal, "change", Change.REPRICED.value),
+        unlisted=partial(_count_equal, "is_listed", False),
+        retired=partial(_count_equal, "is_retired", True),
+        changed=partial(_count_equal, "change", Change.CHANGED.value),
+        repriced=partial(_count_equal, "change", Change.REPRICED.value),
     )
 
 
@@ -130,11 +140,11 @@ def _count_products(flow: Flow, files: list[StorePath], changes: Dataset) -> dic
     counts = flow.totals(
         flow.engine.read(files, pa.schema([PRODUCTS.field("shop_count")])),
         products=len,
-        in_several_shops=lambda table: len(table) - _equal("shop_count", 1, table),
+        in_several_shops=lambda table: len(table) - _count_equal("shop_count", 1, table),
     )
-    kinds = {kind: partial(_equal, "change", kind) for kind in ("merged", "split")}
+    kinds = {kind: partial(_count_equal, "change", kind) for kind in ("merged", "split")}
     return counts | flow.totals(changes, **kinds)
 
 
-def _equal(column: str, value: object, table: pa.Table) -> int:
+def _count_equal(column: str, value: object, table: pa.Table) -> int:
     return int(flags(pc.equal(table[column], value)).sum())

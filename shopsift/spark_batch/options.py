@@ -1,4 +1,4 @@
-"""How the user wants offers matched."""
+"""The options with which the user chooses how offers are matched."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,8 +7,11 @@ from pathlib import Path
 @dataclass(frozen=True, kw_only=True)
 class Options:
     method: str = "default"
+    # Sorted neighbourhood sorts on this many characters of the name, and its window holds this many
+    # records.
     key_length: int = 30
     window: int = 3
-    # None is the shipped one.
+    # None stands for the model that comes with shopsift.
     model: Path | None = None
+    # These blocking passes, named as in `PASSES`, run beside the default ones.
     extra_passes: tuple[str, ...] = ()

@@ -44,7 +44,7 @@ class Cluster:
         self.url = None
 
     def with_workers(self, count):
-        """The master's URL, once it has that many workers of one core."""
+        """Return the master's URL, once it has that many workers of one core."""
         if self.url is None:
             master, log = self._start("master.Master")
             self.url = _awaited(r"Starting Spark master at (spark://\S+)", master, log)[1]
@@ -61,7 +61,7 @@ class Cluster:
         return self.url
 
     def kill(self, home):
-        """A worker and its executor, without warning, as when the machine dies."""
+        """Kill a worker and its executor without warning, as when the machine dies."""
         _kill(self.workers.pop(home))
 
     def stop(self):

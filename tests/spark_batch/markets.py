@@ -17,7 +17,7 @@ dedup = partial(support.dedup, sizes=SMALL)
 
 
 def market_offers(seed, size):
-    """Each one's true product is in its category, which matching does not read."""
+    """Return generated offers, with the true product in the category, which matching ignores."""
     listings, truth = market(seed, size)
     return [
         replace(
@@ -30,7 +30,7 @@ def market_offers(seed, size):
 
 
 def members(store, column="product_id"):
-    """The offers' addresses, by the column's values."""
+    """Return the offers' URLs, grouped by their value in the column."""
     found = {}
     for row in rows("offers", store):
         found.setdefault(row[column], set()).add(row["url"])

@@ -1,4 +1,4 @@
-"""On real Spark. Starting it is what takes time, so each test asks much of one start."""
+"""The job on real Spark. Starting it is what takes time, so each test asks much of one start."""
 
 import gzip
 import os
@@ -34,7 +34,7 @@ PACKAGE = Path(submit.__file__).parent
 
 
 def command(*words, expect=0):
-    """In this process, whose JVM is warm. Returns the lines of stderr."""
+    """Run a command in this process, whose JVM is warm, and return the lines of its stderr."""
     done = CliRunner().invoke(cli.shopsift, words, catch_exceptions=False)
     assert done.exit_code == expect, done.stderr
     return done.stderr.splitlines()
@@ -78,7 +78,7 @@ def night(store, engine, method="default"):
 
 @pytest.fixture(scope="module")
 def embedded(crawled, tmp_path_factory):
-    """Each method's catalogue without Spark."""
+    """Each method's catalogue as the embedded engine makes it."""
     folder = tmp_path_factory.mktemp("embedded")
     with open_engine(None) as engine:
         return {m: night(copy_of(crawled, folder / m), engine, m) for m in ("default", "snm")}
@@ -86,13 +86,13 @@ def embedded(crawled, tmp_path_factory):
 
 @pytest.fixture
 def bare_python(tmp_path):
-    """As on a worker where nothing was installed."""
+    """A Python with nothing installed, as on a fresh worker."""
     venv.create(tmp_path / "bare", symlinks=True)
     return str(tmp_path / "bare" / "bin" / "python")
 
 
 def test_local_spark_takes_the_paths_of_many_offers(spark_settings, crawled):
-    """Neighbourhoods, several groups and tasks, and then a night of changes."""
+    """Small sizes bring partitions, several groups and tasks, and then an incremental run."""
     sizes = Sizes(group=150, whole=50, task=150, sub_block=20)
     stores = {master: copy_of(crawled, f"{bool(master)}") for master in (None, "local[2]")}
     found = []
@@ -117,10 +117,10 @@ def test_a_store_on_s3(spark_settings, s3_url):
 def test_a_failure_on_spark_is_one_line(cluster, store):
     record_night(store, offer("Kann"))
     next(Path("shopsift-data").rglob("*.observations.parquet")).write_bytes(b"PAR1")
-    said = shopsift("dedup", "--master", "local[1]", expect=1)
-    (line,) = said.stderr.splitlines()
+    output = shopsift("dedup", "--master", "local[1]", expect=1)
+    (line,) = output.stderr.splitlines()
     assert line.startswith("Error: Spark failed: cannot read")
-    assert not said.stdout
+    assert not output.stdout
 
 
 def test_spark_submit_ships_the_package(cluster, crawled, embedded, bare_python):
@@ -129,14 +129,14 @@ def test_spark_submit_ships_the_package(cluster, crawled, embedded, bare_python)
     # To pack the libraries too would take half a minute.
     path = f"libs{os.pathsep}{sysconfig.get_path('purelib')}"
     store = copy_of(crawled, "submitted")
-    said = run(
+    output = run(
         *(cluster.bin / "spark-submit", "--master", cluster.with_workers(2)),
         *("--archives", "libs.tar#libs", "--conf", f"spark.executorEnv.PYTHONPATH={path}"),
         *("--conf", f"spark.pyspark.python={bare_python}"),
         *("--conf", f"spark.pyspark.driver.python={sys.executable}"),
         *(submit.__file__, "--store", "submitted", "--method", "snm"),
     )
-    assert "sold by several shops" in said.stdout
+    assert "sold by several shops" in output.stdout
     assert catalogue(store) == embedded["snm"]
     assert len(list(cluster.folder.glob("worker-*/app-*/*/libs/shopsift"))) == 2
 
@@ -166,7 +166,7 @@ def test_an_unreachable_master(java, store, address, cause):
 
 
 def write_stored_pages():
-    """Files of several batches each, with duplicates and bad pages, whole and cut off."""
+    """Write files of several batches each, with duplicates and bad pages, whole and cut off."""
 
     def page(n):
         return product(f"Toode {n % 25}", f"{n % 25}.50") + f"<b>M{n % 25}</b><!--{'-' * 9000}-->"
@@ -203,7 +203,7 @@ def write_stored_pages():
 
 
 def imported(store):
-    """All but the ids of imports, which are random."""
+    """Return the store's tables without the ids of imports, which are random."""
     return {
         table: [row | {"crawl_id": None} for row in rows(table, store)]
         for table in ("offers", "prices", "pages")
@@ -227,11 +227,11 @@ def test_import_on_the_cluster_is_a_plain_import(cluster, spark_settings, monkey
     assert messages("--store", "spread", "--master", cluster.with_workers(2)) == plain
     assert imported("spread") == imported("plain")
 
-    said = "\n".join(plain)
-    assert "a.warc.gz, https://a.ee/huge: " in said
-    assert "b.nq.gz, line 701: it is not a quad" in said
+    output = "\n".join(plain)
+    assert "a.warc.gz, https://a.ee/huge: " in output
+    assert "b.nq.gz, line 701: it is not a quad" in output
     for name in ("a.warc.gz", "b.nq.gz", "d.seq"):
-        assert f"cannot read {name}: it is cut off" in said
+        assert f"cannot read {name}: it is cut off" in output
     offers = {each["url"]: each for each in rows("offers", "spread")}
     assert {each["shop"] for each in offers.values()} == {f"{each}.ee" for each in "abqstu"}
     assert offers["https://a.ee/2"]["mpn"] == "M2"
@@ -263,7 +263,7 @@ def test_a_night_on_the_cluster_that_loses_a_worker(
         assert context.getConf().get("spark.executor.memory") == "512m"
 
         other = shutil.copytree(PACKAGE, "other/shopsift")
-        Path(other, "dedup/products/names.py").write_text("")
+        Path(other, "dedup/products/added.py").write_text("")
         with monkeypatch.context() as patch:
             patch.setitem(context.environment, "PYTHONPATH", str(Path("other").absolute()))
             with pytest.raises(EngineError, match="has another version of shopsift"):

@@ -27,7 +27,7 @@ def products(store):
 @pytest.mark.parametrize(
     "how", [{"sizes": Sizes()}, {"sizes": Sizes(whole=0), "full": True}, {"method": "snm"}]
 )
-def test_they_overrule_barcodes_and_can_be_taken_back(store, how):
+def test_decisions_overrule_barcodes_and_can_be_taken_back(store, how):
     picture = "https://tootja.ee/piim.jpg"
     a, b, c, d = record_night(
         store,
@@ -74,7 +74,7 @@ def test_an_undo_brings_back_the_answer_before(store):
     assert [row["label"] for row in rows("decisions", store)] == [0]
 
 
-def test_a_night_of_a_large_store_obeys_new_ones(store):
+def test_an_incremental_run_obeys_new_decisions(store):
     record_night(store, *market_offers(60_007, 500))
     dedup(store)
     before = products(store)
@@ -91,7 +91,7 @@ def test_a_night_of_a_large_store_obeys_new_ones(store):
     assert dedup(store)["matched"] == 0
 
 
-def test_they_train_the_model_of_a_large_store(store):
+def test_decisions_tune_the_model_of_a_large_store(store):
     offers = market_offers(60_007, 500)
     truth = dict(zip(record_night(store, *offers), (each.category for each in offers), strict=True))
 
@@ -123,11 +123,11 @@ def test_any_decisions_hold_against_any_links(decisions, linked, likely):
     records = {name: Record(name, f"{name}.ee", "") for name in "abcdefg"}
     reviewed = list(decided_links(decisions, records.values()))
     alone, clusters = Clusters(), Clusters(decisions)
-    alone.join_certain(reviewed, careful=True)
+    alone.join_by_rules(reviewed, careful=True)
     links = [Link(Reason.GTIN, records[a], records[b]) for a, b in linked]
-    clusters.join_certain(links + reviewed, careful=True)
-    chances = [(records[a], records[b], 0.99) for a, b in likely]
-    clusters.join_likely(chances, lambda *_: (), 0.5, None)
+    clusters.join_by_rules(links + reviewed, careful=True)
+    probabilities = [(records[a], records[b], 0.99) for a, b in likely]
+    clusters.join_by_probability(probabilities, lambda *_: (), 0.5, None)
 
     def joined(found, pair):
         return len({found.leaders().get(each, each) for each in pair}) == 1

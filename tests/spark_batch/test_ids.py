@@ -1,3 +1,5 @@
+"""Product ids through merges, splits and full runs."""
+
 import json
 import shutil
 
@@ -18,7 +20,7 @@ NAMES = {"k": "Kohvikann", "m": "Muruniiduk", "s": "Saapad", "p": "Padi"}
 
 
 def night(store, letters, **options):
-    """Shop n calls its one article by letter n. Returns each shop's product id."""
+    """Let shop n name its article by letter n, run the job, and return each shop's product id."""
     record_night(
         store,
         *(
@@ -113,9 +115,9 @@ def test_dedup_says_what_changed_and_compacts(store):
     night(store, "km")
     for price in range(1, 10):
         record_night(store, offer(NAMES["k"], str(price), "/1", "1.ee", sku="A1"))
-    assert "1 merge of products" in shopsift("dedup").stderr
+    assert "\n1 merge of products" in shopsift("dedup").stderr
     assert list(store.segments.glob("1.ee/*-merged.commit.json"))
-    assert "0 new, changed or gone" in shopsift("dedup").stderr
+    assert "\n0 new, changed or gone" in shopsift("dedup").stderr
     assert "the options" in shopsift("dedup", "--window", "4").stderr
     assert "matched" not in shopsift("dedup", "--window", "4", "--full").stderr
     assert len(rows("prices", store)) == 11

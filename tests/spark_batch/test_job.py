@@ -1,3 +1,5 @@
+"""The nightly job on small stores: which offers it joins, and what it says of a product."""
+
 import random
 from dataclasses import replace
 from decimal import Decimal
@@ -19,7 +21,7 @@ def dedup(store, *, group_rows=100_000, **options):
 
 
 def groups(store, *offers, **options):
-    """The products, as strings of the offers' positions."""
+    """Run the job on the offers, and return the products as strings of the offers' positions."""
     placed = [replace(each, url=f"{each.url}/{n}") for n, each in enumerate(offers)]
     record_night(store, *placed)
     dedup(store, **options)
@@ -167,17 +169,17 @@ def test_a_failed_run_leaves_the_last_one(store, monkeypatch):
 
 
 def fill(store, seed, count):
-    chance, stems = random.Random(seed), ["Kohvikann", "Kohvi kann", "Чайник"]
+    rng, stems = random.Random(seed), ["Kohvikann", "Kohvi kann", "Чайник"]
 
     def some(*values):
-        return chance.choice([None, None, *values])
+        return rng.choice([None, None, *values])
 
     offers = [
         offer(
-            f"{chance.choice(stems)} {(size := chance.randrange(count // 12))}",
-            chance.choice("12"),
+            f"{rng.choice(stems)} {(size := rng.randrange(count // 12))}",
+            rng.choice("12"),
             url=f"/{number}",
-            shop=chance.choice(["a.ee", "b.ee", "c.ee"]),
+            shop=rng.choice(["a.ee", "b.ee", "c.ee"]),
             sku=some(f"{size}", f"{number}"),
             gtin=some(f"{size:013}", None),
             image_url=some(f"https://cdn.ee/{size}.jpg"),
@@ -185,7 +187,7 @@ def fill(store, seed, count):
         for number in range(count)
     ]
     record_night(store, *offers)
-    record_night(store, *chance.sample(offers, count // 4))
+    record_night(store, *rng.sample(offers, count // 4))
 
 
 def catalogue(store, **options):

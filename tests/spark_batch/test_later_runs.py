@@ -1,4 +1,4 @@
-"""What a night of changes decides, beside what a full run would."""
+"""Runs after the first: incremental matching against a full run, and offers that leave."""
 
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -16,7 +16,7 @@ from tests.spark_batch.markets import dedup, members
 from tests.support import rows, shopsift
 
 GTIN, OTHER_GTIN = "4006381333931", "4006381333948"
-BY_NEIGHBOURHOODS = Sizes(whole=0)
+BY_PARTITIONS = Sizes(whole=0)
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +25,7 @@ def _any_drift(monkeypatch):
 
 
 def crawl(store, day, names, *, imported=False, **fields):
-    """A complete one of each shop. An id's first part is the shop, and it is its own SKU."""
+    """Store a complete crawl of each shop. A key of `names` is "shop/id", and is the SKU too."""
     fields["page_url"] = None if imported else "/"
     time = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=day)
     crawl_id = f"{time:%Y%m%dT%H%M%S%f}Z-{imported:06}"
@@ -47,11 +47,11 @@ def groups(store):
 
 def two_nights(store, first, added):
     crawl(store, 0, first)
-    dedup(store, sizes=BY_NEIGHBOURHOODS)
+    dedup(store, sizes=BY_PARTITIONS)
     crawl(store, 1, first | added)
-    assert dedup(store, sizes=BY_NEIGHBOURHOODS)["changed"] == len(added)
+    assert dedup(store, sizes=BY_PARTITIONS)["changed"] == len(added)
     night = groups(store)
-    dedup(store, sizes=BY_NEIGHBOURHOODS, full=True)
+    dedup(store, sizes=BY_PARTITIONS, full=True)
     assert night == groups(store)
     return night
 
@@ -73,7 +73,7 @@ def test_a_new_offer_meets_both_of_two_that_fit_it(store):
     assert two_nights(store, first, {"b/1": "Kohvikann Alma K700 uus"}) == []
 
 
-@pytest.mark.parametrize("sizes", [Sizes(), BY_NEIGHBOURHOODS], ids=["few", "many"])
+@pytest.mark.parametrize("sizes", [Sizes(), BY_PARTITIONS], ids=["few", "many"])
 @pytest.mark.parametrize("imported", [False, True], ids=["crawled", "imported"])
 def test_an_offer_that_has_left_stays_in_its_product_and_bars_no_other(store, sizes, imported):
     def night(day, names, **options):

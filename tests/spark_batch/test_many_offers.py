@@ -1,4 +1,4 @@
-"""The paths that a large store takes, on a small one."""
+"""The code paths that a large store takes, tried on a small one."""
 
 import random
 from collections import Counter
@@ -20,7 +20,7 @@ from shopsift.spark_batch.engines.operations import Flow, Sizes
 from shopsift.spark_batch.matching import incremental
 from shopsift.spark_batch.matching.blocks import in_blocks
 from shopsift.spark_batch.matching.connected_components import EDGES, components
-from shopsift.spark_batch.matching.tfidf import SKETCHES
+from shopsift.spark_batch.matching.tfidf import VECTORS
 from shopsift.spark_batch.steps.latest_offers import Change
 from shopsift.store.folder import Store
 from tests.spark_batch.markets import SMALL, dedup, market_offers, members, pairs
@@ -48,7 +48,7 @@ def dataset(engine, table, folder):
 def test_a_giant_block_is_shared_out_evenly(tmp_path):
     blocks = [0] * 3000 + [1 + n // 7 for n in range(7000)]
     ids = np.random.default_rng(1).integers(2**63, size=len(blocks)).tolist()
-    sketches = [(ids[n], 0, 0, True, [], [], [ids[block]]) for n, block in enumerate(blocks)]
+    vectors = [(ids[n], 0, 0, True, [], [], [ids[block]]) for n, block in enumerate(blocks)]
     work = pa.schema([("pairs", pa.int64())])
 
     def compared(placed):
@@ -58,7 +58,7 @@ def test_a_giant_block_is_shared_out_evenly(tmp_path):
     def busiest(sub_block):
         with open_engine(None) as engine:
             flow = Flow(engine, Sizes(sub_block=sub_block), groups=4)
-            given = dataset(engine, table_of(sketches, SKETCHES), tmp_path)
+            given = dataset(engine, table_of(vectors, VECTORS), tmp_path)
             done = engine.collect(in_blocks(flow, given, compared, work))["pairs"].to_numpy()
         return done.max() / done.mean()
 
@@ -103,7 +103,7 @@ def f1(store):
     return 2 * len(found & true) / (len(found) + len(true))
 
 
-def test_neighbourhoods_match_as_one_task_does(offers):
+def test_partitions_match_as_one_task_does(offers):
     store = stored(offers)
     dedup(store, sizes=Sizes())
     whole = f1(store)

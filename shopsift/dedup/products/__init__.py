@@ -1,1 +1,1 @@
-"""Which offers are the same."""
+"""Product matching: deciding which offers, in one shop or several, are the same product."""

@@ -1,4 +1,4 @@
-"""Each offer's account of its matching: whom it was joined to and why, and whom it was not."""
+"""An explanation of each offer's matching: the link that joined it, and its best refused pair."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -8,20 +8,27 @@ from shopsift.dedup.products.clustering.clusters import Clusters, Edge
 
 
 class MatchExplanation(NamedTuple):
+    """One row of a run's `matches` table."""
+
     offer_id: str
-    # The lowest id in its product.
+    # The leader is the lowest offer id in the cluster, and serves as the cluster's id.
     leader: str
     matched_to: str | None = None
     confidence: float | None = None
     reasons: str | None = None
-    # The likeliest offer of another product.
+    # The rival is the most probable match in another cluster. `refusal` says why it is not joined.
     rival: str | None = None
     rival_confidence: float | None = None
     refusal: str | None = None
 
 
-def accounts(clusters: Clusters, reasons: Callable[[Edge], str]) -> Iterator[MatchExplanation]:
-    """Every link that holds a product together is in the account of one of its offers."""
+def explain_matches(
+    clusters: Clusters, reasons: Callable[[Edge], str]
+) -> Iterator[MatchExplanation]:
+    """Yield an explanation for each offer that was joined to another or has a rival.
+
+    Every link that holds a cluster together appears in the explanation of one of its offers.
+    """
     leaders = clusters.leaders()
     links, rivals = defaultdict(list), dict[str, tuple[str, Edge]]()
     for edge in clusters.edges:
@@ -35,26 +42,30 @@ def accounts(clusters: Clusters, reasons: Callable[[Edge], str]) -> Iterator[Mat
                     rivals[own] = other, edge
     parents = _parents(links, leaders)
     for offer_id in sorted(parents.keys() | rivals.keys()):
-        account = MatchExplanation(offer_id, leaders.get(offer_id, offer_id))
+        explanation = MatchExplanation(offer_id, leaders.get(offer_id, offer_id))
         if offer_id in parents:
             other, edge = parents[offer_id]
             confidence = round(edge.confidence, 3)
-            account = account._replace(
+            explanation = explanation._replace(
                 matched_to=other, confidence=confidence, reasons=reasons(edge)
             )
         if offer_id in rivals:
             other, edge = rivals[offer_id]
             confidence = round(edge.confidence, 3)
-            account = account._replace(
+            explanation = explanation._replace(
                 rival=other, rival_confidence=confidence, refusal=edge.refusal
             )
-        yield account
+        yield explanation
 
 
 def _parents(
     links: dict[str, list[tuple[str, Edge]]], leaders: dict[str, str]
 ) -> dict[str, tuple[str, Edge]]:
-    """A product's links are a tree. Hung from the leader, it gives each other offer one link."""
+    """Return for each joined offer the other offer, and the link, that explain its membership.
+
+    A cluster's links form a tree, and with the leader as the root each other offer has one parent.
+    The leader is given its own first link.
+    """
     parents = {leader: links[leader][0] for leader in leaders.values()}
     waiting = list(parents)
     for offer_id in waiting:

@@ -1,4 +1,4 @@
-"""The default method: understand the offers, propose pairs, score them, and cluster."""
+"""The default matching method: parse the listings, block, score the pairs, and cluster."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -18,23 +18,26 @@ from shopsift.dedup.products.clustering.clusters import REVIEWED_APART, UNLIKE, 
 from shopsift.dedup.products.clustering.review_decisions import NONE, Decisions, pair_of
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.parsing.conflicts import Conflict, conflicts
-from shopsift.dedup.products.parsing.siblings import sibling_sign
+from shopsift.dedup.products.parsing.siblings import sibling_evidence
 from shopsift.dedup.products.parsing.title import parse_title
 from shopsift.dedup.products.record import Link, Listing, Reason
 from shopsift.dedup.products.rules.repeated_listings import link_repeats
-from shopsift.dedup.products.scoring.adaptation import adapted, calibration, tune
+from shopsift.dedup.products.scoring.adaptation import adapted_log_odds, calibration_shift, tune
 from shopsift.dedup.products.scoring.model import Adaptation, Model
-from shopsift.dedup.products.scoring.rounds import Scored, score
+from shopsift.dedup.products.scoring.rounds import ScoredPairs, score
 
 _TIE = "another product fits just as well"
-# A pair that is not joined is worth showing from this chance up.
-_NEAR_MISS = 0.1
-# Of a rule's match whose offers disagree.
-_SUSPECT = 0.5
+# A pair that is not joined is reported as a rival from this match probability up.
+_MIN_RIVAL_PROBABILITY = 0.1
+# This confidence is reported for a match by barcode whose offers contradict each other.
+_CONTRADICTED_CONFIDENCE = 0.5
 
 
 class Matcher:
-    """`links` are the rules'. The result does not depend on the order of either input."""
+    """Matches one task's listings in memory, starting from the `links` that rules have made.
+
+    The result does not depend on the order of the listings or of the links.
+    """
 
     def __init__(
         self,
@@ -45,61 +48,67 @@ class Matcher:
         decisions: Decisions = NONE,
     ) -> None:
         self._model, self._passes, self._decisions = model, passes, decisions
-        self._doubts: dict[tuple[int, int], str | None] = {}
-        # Those that will be compared lie together, and so stay in the processor's cache.
-        order = attrgetter("neighbourhood", "offer_id", "is_translation", "name")
+        self._objections: dict[tuple[int, int], str | None] = {}
+        # The listings of a partition are compared with each other, so keeping them adjacent keeps
+        # them in the processor's cache.
+        order = attrgetter("partition", "offer_id", "is_translation", "name")
         ordered = sorted(listings, key=order)
-        meanings = [parse_title(e.name, e.brand, e.mpn, e.description) for e in ordered]
-        self._links = [*links, *link_repeats(ordered, meanings)]
-        self._named = {
-            each.offer_id: (each, meaning)
-            for each, meaning in zip(ordered, meanings, strict=True)
+        titles = [parse_title(e.name, e.brand, e.mpn, e.description) for e in ordered]
+        self._links = [*links, *link_repeats(ordered, titles)]
+        self._by_id = {
+            each.offer_id: (each, title)
+            for each, title in zip(ordered, titles, strict=True)
             if not each.is_translation
         }
-        leaders = self._by_rules().leaders()
-        # A shop's repeats would be each other's rivals, so one stands for them.
+        leaders = self._rule_clusters().leaders()
+        # A shop's repeated listings would compete for the same match, so only the first is scored.
         first: dict[tuple[str, str], str] = {}
         rows = [
             row
             for row, (offer_id, shop, *_) in enumerate(ordered)
             if first.setdefault((leaders.get(offer_id, offer_id), shop), offer_id) == offer_id
         ]
-        self.corpus = Corpus([ordered[row] for row in rows], [meanings[row] for row in rows])
+        self.corpus = Corpus([ordered[row] for row in rows], [titles[row] for row in rows])
         ids = (each.offer_id for each in self.corpus.listings)
         groups = Vocabulary()
+        # A row's group is the number of the cluster that rules have put it in.
         self._group = groups.column(leaders.get(each, each) for each in ids)
         ends = (leaders.get(each, each) for pair in decisions for each in pair)
         self._decided = np.array([groups.numbers.get(each, -1) for each in ends], int)
 
     @cached_property
-    def scored(self) -> Scored:
+    def scored(self) -> ScoredPairs:
+        """The candidate pairs, with the log-odds that the model gives them before adaptation."""
         return score(self.corpus, candidates(self.corpus, self._passes), self._model)
 
     def run(self, adaptation: Adaptation | None = None) -> Clusters:
-        """Without an adaptation from other offers, it makes its own."""
-        model, odds = self._model, adapted(self.scored, adaptation or self.adaptation())
-        clusters = self.clustered(odds, model.threshold, model.repeat_threshold)
+        """Return the clusters. If no adaptation is given, one is fitted on these listings."""
+        log_odds = adapted_log_odds(self.scored, adaptation or self.adaptation())
+        clusters = self.clustered(log_odds, self._model.threshold, self._model.repeat_threshold)
         clusters.edges = [
-            edge._replace(confidence=_SUSPECT) if self._overruled(edge) else edge
+            edge._replace(confidence=_CONTRADICTED_CONFIDENCE)
+            if self._contradiction(edge)
+            else edge
             for edge in clusters.edges
         ]
         return clusters
 
-    def _overruled(self, edge: Edge) -> Conflict | str | None:
-        """What speaks against a match by barcode."""
+    def _contradiction(self, edge: Edge) -> Conflict | str | None:
+        """Return the conflict or price gap that speaks against a match by barcode, if any."""
         if edge.reason is not Reason.GTIN:
             return None
-        one, other = (self._named[each][0] for each in (edge.left, edge.right))
+        one, other = (self._by_id[each][0] for each in (edge.left, edge.right))
         return next(self._conflicts(edge.left, edge.right), far_in_price(one, other))
 
     def adaptation(self) -> Adaptation:
+        """Fit the model to these listings, with barcodes and review decisions as the labels."""
         (by_code, same_code), (reviewed, same) = self.barcode_labels(), self.review_labels()
         labels = by_code | reviewed, np.where(reviewed, same, same_code)
         tuning = self._model.tuning or tune(self.scored, *labels)
-        return Adaptation(calibration(self.scored), tuning)
+        return Adaptation(calibration_shift(self.scored), tuning)
 
     def barcode_labels(self) -> tuple[Bools, Bools]:
-        """Which scored pairs barcodes settle, and which of those are matches."""
+        """Return two masks of the scored pairs: those that barcodes label, and the matches."""
         left, right = self.scored.pairs
         ours, theirs = self.corpus.gtin[left], self.corpus.gtin[right]
         # A barcode that the rules did not trust is no label.
@@ -107,70 +116,84 @@ class Matcher:
         return (ours >= 0) & (theirs >= 0) & (same | (ours != theirs)), same
 
     def review_labels(self) -> tuple[Bools, Bools]:
-        """The same for decisions. Each holds for all offers that rules link to its two."""
+        """Return two masks of the scored pairs: those that reviews label, and the matches.
+
+        A decision on two offers also holds for all the offers that rules link to them.
+        """
         groups = Pairs(*(self._group[side] for side in self.scored.pairs))
         decided = Pairs(self._decided[::2], self._decided[1::2])
         decided = decided.take((decided.left >= 0) & (decided.right >= 0))
         return np.isin(groups.keys(), decided.keys()), groups.left == groups.right
 
-    def clustered(self, odds: Floats, threshold: float, repeat_threshold: float | None) -> Clusters:
-        clusters, pairs = self._by_rules(), self.scored.pairs
-        # Rounded, so that a last bit that differs between machines breaks no tie.
-        chances = np.round(expit(odds.astype(float)), 4)
-        invalidated = np.full(len(chances), "", object)
-        invalidated[ties.under_one_name(self.corpus, pairs)] = _TIE
-        invalidated[ties.in_one_shop(self.scored) & (repeat_threshold is None)] = _TIE
+    def clustered(
+        self, log_odds: Floats, threshold: float, repeat_threshold: float | None
+    ) -> Clusters:
+        """Cluster the offers, given the scored pairs' log-odds and a `Model`'s two thresholds."""
+        clusters, pairs = self._rule_clusters(), self.scored.pairs
+        # Probabilities are rounded, so that a last bit that differs between machines breaks no tie.
+        probabilities = np.round(expit(log_odds.astype(float)), 4)
+        objections = np.full(len(probabilities), "", object)
+        objections[ties.under_one_name(self.corpus, pairs)] = _TIE
+        objections[ties.in_one_shop(self.scored) & (repeat_threshold is None)] = _TIE
         apart = self._group[pairs.left] != self._group[pairs.right]
-        for row in np.flatnonzero(apart & (chances >= _NEAR_MISS)):
-            invalidated[row] = (
-                self._doubt(int(pairs.left[row]), int(pairs.right[row])) or invalidated[row]
+        for row in np.flatnonzero(apart & (probabilities >= _MIN_RIVAL_PROBABILITY)):
+            objections[row] = (
+                self._objection(int(pairs.left[row]), int(pairs.right[row])) or objections[row]
             )
 
-        # A doubted pair is as if it had never been scored.
-        trusted = apart & (invalidated == "")
-        hopeful = np.zeros(self.corpus.size, bool)
-        hopeful[self._group[np.concatenate(pairs.take(trusted & (chances >= threshold)))]] = True
-        kept = trusted & hopeful[self._group[pairs.left]] & hopeful[self._group[pairs.right]]
+        # A pair with an objection is treated as if it had never been scored.
+        trusted = apart & (objections == "")
+        matches = pairs.take(trusted & (probabilities >= threshold))
+        has_match = np.zeros(self.corpus.size, bool)
+        has_match[self._group[np.concatenate(matches)]] = True
+        kept = trusted & has_match[self._group[pairs.left]] & has_match[self._group[pairs.right]]
         records = [each.record for each in self.corpus.listings]
-        likely = ((records[a], records[b], chance) for a, b, chance in self._rows(kept, chances))
-        clusters.join_likely(likely, self._conflicts, threshold, repeat_threshold)
-        best = self._is_best(chances * apart)
-        for left, right, chance, doubt in self._rows(best, chances, invalidated):
+        likely = (
+            (records[a], records[b], probability)
+            for a, b, probability in self._rows(kept, probabilities)
+        )
+        clusters.join_by_probability(likely, self._conflicts, threshold, repeat_threshold)
+        best = self._is_among_best_two(probabilities * apart)
+        for left, right, probability, objection in self._rows(best, probabilities, objections):
             ids = records[left].offer_id, records[right].offer_id
-            refusal = str(next(self._conflicts(*ids), doubt)) or UNLIKE
+            refusal = str(next(self._conflicts(*ids), objection)) or UNLIKE
             refusal = REVIEWED_APART if clusters.are_reviewed_apart(*ids) else refusal
-            clusters.edges.append(Edge(*ids, Reason.MODEL, chance, refusal))
+            clusters.edges.append(Edge(*ids, Reason.MODEL, probability, refusal))
         return clusters
 
     def reasons(self, edge: Edge) -> str:
+        """Return in words why the edge's two offers were joined."""
         if edge.reason in reasons.RULES:
-            overruled = self._overruled(edge)
-            return reasons.RULES[edge.reason] + (f", but {overruled}" if overruled else "")
-        return "; ".join(reasons.likeness(*self._named[edge.left], *self._named[edge.right]))
+            contradiction = self._contradiction(edge)
+            return reasons.RULES[edge.reason] + (f", but {contradiction}" if contradiction else "")
+        return "; ".join(reasons.model_reasons(*self._by_id[edge.left], *self._by_id[edge.right]))
 
-    def _by_rules(self) -> Clusters:
-        clusters = Clusters(self._decisions, lambda offer_id: self._named[offer_id][0].name)
-        clusters.join_certain(self._links, careful=True)
+    def _rule_clusters(self) -> Clusters:
+        clusters = Clusters(self._decisions, lambda offer_id: self._by_id[offer_id][0].name)
+        clusters.join_by_rules(self._links, careful=True)
         return clusters
 
     def _conflicts(self, left: str, right: str) -> Iterator[Conflict]:
-        return conflicts(self._named[left][1], self._named[right][1])
+        return conflicts(self._by_id[left][1], self._by_id[right][1])
 
-    def _doubt(self, left: int, right: int) -> str | None:
-        if (left, right) not in self._doubts:
+    def _objection(self, left: int, right: int) -> str | None:
+        """Return in words why two rows must not be joined on their own score, or None."""
+        if (left, right) not in self._objections:
             one, other = self.corpus.listings[left], self.corpus.listings[right]
-            self._doubts[left, right] = (
+            self._objections[left, right] = (
                 REVIEWED_APART
                 if self._decisions.get(pair_of(one.offer_id, other.offer_id)) is False
                 else far_in_price(one, other)
-                or sibling_sign(self.corpus.meanings[left], self.corpus.meanings[right])
+                or sibling_evidence(self.corpus.titles[left], self.corpus.titles[right])
             )
-        return self._doubts[left, right]
+        return self._objections[left, right]
 
     def _rows(self, which: Bools, *columns: Any) -> Iterator[tuple[Any, ...]]:
+        """Iterate over the chosen pairs as tuples of the left row, the right row and `columns`."""
         return zip(*(each[which].tolist() for each in (*self.scored.pairs, *columns)), strict=True)
 
-    def _is_best(self, chances: Floats) -> Bools:
-        """The pairs that are among the two best of one of their offers."""
-        best = sparse.ranks(np.concatenate(self.scored.pairs), np.tile(chances, 2)) < 2
-        return np.asarray(best.reshape(2, -1).any(axis=0) & (chances >= _NEAR_MISS))
+    def _is_among_best_two(self, probabilities: Floats) -> Bools:
+        """Return whether each pair is a plausible one among the best two of either offer."""
+        best = sparse.ranks(np.concatenate(self.scored.pairs), np.tile(probabilities, 2)) < 2
+        is_plausible = probabilities >= _MIN_RIVAL_PROBABILITY
+        return np.asarray(best.reshape(2, -1).any(axis=0) & is_plausible)

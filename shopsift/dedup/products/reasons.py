@@ -1,10 +1,10 @@
-"""Why two offers were taken for one product, in words."""
+"""The reasons, in words for the user, why two offers were taken for one product."""
 
 from collections.abc import Iterator
 
 from shopsift.dedup.products.parsing.conflicts import shared_codes
 from shopsift.dedup.products.parsing.quantities import Quantity
-from shopsift.dedup.products.parsing.title import ParsedTitle, mistaken_words, unsaid_terms
+from shopsift.dedup.products.parsing.title import ParsedTitle, partly_matched_words, unmatched_terms
 from shopsift.dedup.products.record import Listing, Reason
 
 _MOST_WORDS = 6
@@ -17,8 +17,13 @@ RULES = {
 }
 
 
-def likeness(one: Listing, ours: ParsedTitle, other: Listing, theirs: ParsedTitle) -> Iterator[str]:
-    """What the model saw in the two alone. It also weighs their rivals and the words' rarity."""
+def model_reasons(
+    one: Listing, ours: ParsedTitle, other: Listing, theirs: ParsedTitle
+) -> Iterator[str]:
+    """Yield what two listings that the model joined have in common, and where they differ.
+
+    This is not all that the model saw: it also weighs competing pairs and the words' rarity.
+    """
     shared = {
         "code": sorted(set(shared_codes(ours, theirs))),
         "size": sorted(map(Quantity.in_words, ours.quantities & theirs.quantities)),
@@ -27,7 +32,7 @@ def likeness(one: Listing, ours: ParsedTitle, other: Listing, theirs: ParsedTitl
     yield from (f"same {kind} {' '.join(values)}" for kind, values in shared.items() if values)
     if one.image and one.image == other.image:
         yield "same picture"
-    match list(filter(None, (_unsaid(ours, theirs), _unsaid(theirs, ours)))):
+    match list(filter(None, (_unmatched_words(ours, theirs), _unmatched_words(theirs, ours)))):
         case [left, right]:
             yield f"one says {left}, the other {right}"
         case [lone]:
@@ -39,8 +44,12 @@ def likeness(one: Listing, ours: ParsedTitle, other: Listing, theirs: ParsedTitl
         yield f"prices {high / low - 1:.0%} apart"
 
 
-def _unsaid(meaning: ParsedTitle, other: ParsedTitle) -> str:
-    in_words = {f"={each}": each.in_words() for each in meaning.quantities}
-    unsaid = unsaid_terms(meaning, other)
-    lone = [in_words.get(term, term) for term in mistaken_words(meaning, other, unsaid) + unsaid]
+def _unmatched_words(title: ParsedTitle, other: ParsedTitle) -> str:
+    """Return the first few of a title's terms that the other title lacks, as text."""
+    in_words = {f"={each}": each.in_words() for each in title.quantities}
+    unmatched = unmatched_terms(title, other)
+    lone = [
+        in_words.get(term, term)
+        for term in partly_matched_words(title, other, unmatched) + unmatched
+    ]
     return " ".join(lone[:_MOST_WORDS]) + " …" * (len(lone) > _MOST_WORDS)

@@ -1,19 +1,22 @@
-"""An offer as matching sees it, and a link between two of them."""
+"""The two views that matching has of an offer, and a link between two offers."""
 
 from enum import IntEnum
 from typing import NamedTuple
 
-# Its start says what the article is. The rest is mostly terms of sale.
+# Matching reads this many characters of a description. The start says what the article is, and the
+# rest is mostly terms of sale.
 MATCHED_DESCRIPTION = 600
 
 
 class Record(NamedTuple):
+    """An offer with its fields normalised for exact comparison: what the rules read."""
+
     offer_id: str
     shop: str
     name: str
-    # With its currency, and padded so that text order is the order of amounts.
+    # The price is "amount currency", padded with zeros so that it sorts as amounts do.
     price: str | None = None
-    # The rest are its `Traits`.
+    # The remaining fields are those of `Identifiers`, in the same order.
     sku: str | None = None
     gtin: str | None = None
     mpn: str | None = None
@@ -41,13 +44,13 @@ class Listing(NamedTuple):
     description: str | None = None
     price: float | None = None
     currency: str | None = None
-    # These three as its record has them.
+    # The SKU, GTIN and image are normalised, as in a `Record`.
     sku: str | None = None
     gtin: str | None = None
     image: str | None = None
     is_translation: bool = False
-    # It is compared only with listings that have the same one.
-    neighbourhood: int = 0
+    # A listing is compared only with those of the same partition.
+    partition: int = 0
 
     @property
     def amount(self) -> float | None:
@@ -55,19 +58,18 @@ class Listing(NamedTuple):
 
     @property
     def record(self) -> Record:
-        """As much of it as clustering needs."""
+        """A `Record` with only the fields that clustering needs."""
         return Record(self.offer_id, self.shop, "", sku=self.sku, gtin=self.gtin)
 
 
 class Reason(IntEnum):
-    """Why two offers are one product. Where links conflict, the lower one stands."""
+    """Why two offers are one product. Where links conflict, the lower value wins."""
 
     REVIEW = 0
     SAME_LISTING = 1
     GTIN = 2
     IMAGE = 3
     NAME = 4
-    # The model's judgement.
     MODEL = 5
 
 

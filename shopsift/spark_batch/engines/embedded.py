@@ -1,4 +1,4 @@
-"""The embedded engine: a table at a time for each core, and the rest in a scratch folder."""
+"""The embedded engine, which holds one table for each core in memory, and the rest on disk."""
 
 import shutil
 import tempfile
@@ -33,15 +33,15 @@ from shopsift.store.runs import write_table
 
 # Below this much input, starting processes takes longer than they save.
 _ALONE_BYTES = 2 * MEGABYTE
-# Each needs up to a gigabyte.
+# Each process needs up to a gigabyte of memory.
 _MOST_PROCESSES = 8
 _Result = TypeVar("_Result")
-# Makes the tables of one task, in whichever process is free.
+# A part is a function that makes the tables of one task, in whichever process is free.
 _Part = Callable[[], Iterable[pa.Table]]
 
 
 class _Folder:
-    """Scratch files, which go when no dataset needs them."""
+    """A folder of scratch files, which is deleted when no dataset refers to it any more."""
 
     def __init__(self, scratch: Path) -> None:
         with writing_to(scratch):
@@ -56,14 +56,14 @@ class _Tables(NamedTuple):
 
 @dataclass(frozen=True)
 class _Piece:
-    """A table in a scratch file. It is a part too."""
+    """A table in a scratch file. Calling it reads the table, so it can serve as a `_Part`."""
 
     path: Path
     start: int
     size: int
 
     def __call__(self) -> list[pa.Table]:
-        # Mapped, so that columns that no step looks at are not read.
+        # The file is mapped, so that columns that no step looks at are never read.
         with pa.memory_map(str(self.path)) as file:
             file.seek(self.start)
             return [pa.ipc.open_stream(file.read_buffer(self.size)).read_all()]
@@ -76,6 +76,8 @@ def embedded_engine() -> Iterator["EmbeddedEngine"]:
 
 
 class EmbeddedEngine:
+    """An `Engine` that runs in this process or, for larger input, in a pool of processes."""
+
     def __init__(self, scratch: Path) -> None:
         self._scratch, self._bytes_read = scratch, 0
 
@@ -98,7 +100,7 @@ class EmbeddedEngine:
             for part in dataset.tables.parts
         ]
         routed = self._run(
-            partial(_routed, part, router, folders[0].path / str(number))
+            partial(_route, part, router, folders[0].path / str(number))
             for number, (_, part, router) in enumerate(tasks)
         )
         groups: dict[int, list[list[_Piece]]] = defaultdict(lambda: [[] for _ in inputs])
@@ -108,25 +110,25 @@ class EmbeddedEngine:
                 if piece == part:
                     folders += inputs[side][0].tables.folders
         schemas = [dataset.schema for dataset, _ in inputs]
-        parts: list[_Part] = [partial(_gathered, step, groups[n], schemas) for n in sorted(groups)]
+        parts: list[_Part] = [partial(_run_group, step, groups[n], schemas) for n in sorted(groups)]
         return Dataset(to, _Tables(parts, tuple(set(folders))))
 
     def keep(self, dataset: Dataset) -> Dataset:
         folder = _Folder(self._scratch)
         saved = self._run(
-            partial(_kept, part, folder.path / str(number))
+            partial(_save_part, part, folder.path / str(number))
             for number, part in enumerate(dataset.tables.parts)
         )
         parts: list[_Part] = [piece for pieces in saved for piece in pieces]
         return Dataset(dataset.schema, _Tables(parts, (folder,)))
 
     def collect(self, dataset: Dataset) -> pa.Table:
-        tables = self._run(partial(_made, part) for part in dataset.tables.parts)
+        tables = self._run(partial(_compute, part) for part in dataset.tables.parts)
         return joined(list(chain(*tables)), dataset.schema)
 
     def write(self, dataset: Dataset, folder: StorePath) -> list[str]:
         parts = enumerate(dataset.tables.parts)
-        return list(chain(*self._run(partial(_written, part, folder, n) for n, part in parts)))
+        return list(chain(*self._run(partial(_write_part, part, folder, n) for n, part in parts)))
 
     def _run(self, tasks: Iterable[Callable[[], _Result]]) -> list[_Result]:
         tasks = list(tasks)
@@ -137,7 +139,7 @@ class EmbeddedEngine:
         in_processes = Parallel(min(cpu_count(), _MOST_PROCESSES), batch_size=1, max_nbytes=None)
         try:
             with warnings.catch_warnings():
-                # It replaces a process that has grown, and no task is lost by that.
+                # joblib warns when it replaces a process that has grown, but no task is lost.
                 warnings.filterwarnings("ignore", "A worker stopped")
                 return list(in_processes(delayed(task)() for task in tasks))
         except BrokenExecutor as error:
@@ -151,31 +153,31 @@ def _mapped(step: Step, part: _Part) -> Iterator[pa.Table]:
     return map(step, part())
 
 
-def _gathered(step: Step, sides: list[list[_Piece]], schemas: list[pa.Schema]) -> list[pa.Table]:
+def _run_group(step: Step, sides: list[list[_Piece]], schemas: list[pa.Schema]) -> list[pa.Table]:
     tables = ([table for piece in pieces for table in piece()] for pieces in sides)
     return [step(*map(joined, tables, schemas))]
 
 
-def _routed(part: _Part, router: Router, path: Path) -> list[tuple[int, _Piece]]:
+def _route(part: _Part, router: Router, path: Path) -> list[tuple[int, _Piece]]:
     with _saving(path) as save:
         return [
-            # What is on the disk, and stays whole, is not written again.
+            # A table that is on disk already, and goes whole to one group, is not written again.
             (number, part if isinstance(part, _Piece) and piece is table else save(piece))
             for table in part()
             for number, piece in split(table, router)
         ]
 
 
-def _kept(part: _Part, path: Path) -> list[_Piece]:
+def _save_part(part: _Part, path: Path) -> list[_Piece]:
     with _saving(path) as save:
         return [save(table) for table in part() if len(table)]
 
 
-def _made(part: _Part) -> list[pa.Table]:
+def _compute(part: _Part) -> list[pa.Table]:
     return list(part())
 
 
-def _written(part: _Part, folder: StorePath, number: int) -> list[str]:
+def _write_part(part: _Part, folder: StorePath, number: int) -> list[str]:
     tables = filter(len, part())
     return [write_table(table, folder, f"{number:05}-{n}") for n, table in enumerate(tables)]
 

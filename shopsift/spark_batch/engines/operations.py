@@ -1,4 +1,4 @@
-"""The job's usual moves, made of an engine's few."""
+"""The job's operations on datasets, such as grouping and counting, built on any `Engine`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -14,14 +14,16 @@ from shopsift.spark_batch.engines.protocol import TABLE_ROWS, Dataset, Engine, R
 
 @dataclass(frozen=True, kw_only=True)
 class Sizes:
-    # The offers in a group. It changes where work is done, and never the result.
+    """How many offers the job handles together at each of its stages."""
+
+    # A group of a shuffle has this many offers. It changes where work is done, never the result.
     group: int = TABLE_ROWS
-    # So many offers are matched in one task. More are parted into tasks of the second size.
+    # Up to `whole` offers are matched in one task. More are split into tasks of `task` offers.
     whole: int = 50_000
     task: int = 20_000
-    # The most offers in a part of a block, and in a neighbourhood.
+    # These are the most offers in a sub-block of BlockSplit, and in a partition.
     sub_block: int = 1000
-    neighbourhood: int = 5000
+    partition: int = 5000
 
 
 SIZES = Sizes()
@@ -29,20 +31,22 @@ SIZES = Sizes()
 
 @dataclass(frozen=True)
 class Flow:
-    """An engine, and the number of groups that the rows in hand need."""
+    """An engine, with the number of groups into which it shuffles the rows in hand."""
 
     engine: Engine
     sizes: Sizes = SIZES
     groups: int = 1
 
     def sized(self, rows: int) -> "Flow":
-        """For so many offers, or rows that weigh as much."""
+        """Return a flow with enough groups for that many offers, or rows of a like size."""
         return replace(self, groups=-(-rows // self.sizes.group) or 1)
 
     def map(self, dataset: Dataset, step: Step, to: pa.Schema | None = None) -> Dataset:
+        """Apply `step` to each table. `to` is the result's schema, if that is another one."""
         return self.engine.map(dataset, step, dataset.schema if to is None else to)
 
     def keep(self, dataset: Dataset) -> Dataset:
+        """Return the dataset cached, so that it is computed only once."""
         return self.engine.keep(dataset)
 
     def select(self, dataset: Dataset, *names: str) -> Dataset:
@@ -52,22 +56,29 @@ class Flow:
     def by(
         self, columns: str | Sequence[str], inputs: Sequence[Dataset], step: Step, to: pa.Schema
     ) -> Dataset:
-        """Rows with one value meet, as do a text and its hash. Inputs may each have a column."""
+        """Shuffle the inputs by a column, and call `step` with each group's table of each input.
+
+        Rows with equal values land in one group, and so do a text and its hash. `columns` is one
+        name for all inputs, or a name for each.
+        """
         columns = [columns] * len(inputs) if isinstance(columns, str) else columns
         routers = map(self.router, columns)
         return self.engine.by_key(list(zip(inputs, routers, strict=True)), step, to)
 
     def router(self, column: str) -> Router:
-        return Router(self.groups, partial(_hashed, column, self.groups))
+        """Return the router that groups rows by the hash of a column."""
+        return Router(self.groups, partial(_group_numbers, column, self.groups))
 
     def together(self, inputs: Sequence[Dataset], step: Step, to: pa.Schema) -> Dataset:
-        """In one task."""
+        """Call `step` once, in one task, with all the rows of each input."""
         return self.sized(0).by("", inputs, step, to)
 
     def union(self, *inputs: Dataset, by: str) -> Dataset:
+        """Return the rows of all inputs, grouped by the column `by`."""
         return self.by(by, inputs, lambda *tables: pa.concat_tables(tables), inputs[0].schema)
 
     def totals(self, dataset: Dataset, **counters: Callable[[pa.Table], int]) -> dict[str, int]:
+        """Return for each counter the sum of what it gives for the dataset's tables."""
         schema = pa.schema([(name, pa.int64()) for name in counters])
 
         def count(table: pa.Table) -> pa.Table:
@@ -80,8 +91,8 @@ class Flow:
         return self.totals(dataset, rows=len)["rows"]
 
 
-def _hashed(column: str, groups: int, table: pa.Table) -> Ints:
-    """Rows with no value are spread by their offer id."""
+def _group_numbers(column: str, groups: int, table: pa.Table) -> Ints:
+    """Return each row's group. Rows with no value in the column are spread by their offer id."""
     values = table[column]
     values = values.fill_null(table["offer_id"]) if values.null_count else values
     return (hashes(values) % np.uint64(groups)).astype(np.int64)

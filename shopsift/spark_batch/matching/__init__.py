@@ -1,1 +1,1 @@
-"""The job's middle: from offers to each one's account of its matching."""
+"""The job's matching step, which spreads the algorithms of `dedup.products` over many tasks."""

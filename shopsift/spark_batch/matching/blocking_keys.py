@@ -1,4 +1,4 @@
-"""The keys by which an offer's likely matches are found. A run keeps them for the next."""
+"""The blocking keys that find an offer's likely matches. A run stores them for the next run."""
 
 from functools import lru_cache
 from itertools import chain
@@ -13,36 +13,41 @@ from shopsift.spark_batch.matching.records import translated_records, valid_reco
 from shopsift.store.schemas import KEYS
 
 # A word's first and last letters find its other forms, and the compounds that it is in.
-_END = 5
+_AFFIX_LENGTH = 5
 # Shops leave out the last letters of a code, which tell the country or the colour.
-_CODE_START = 6
+_CODE_PREFIX_LENGTH = 6
 
 
 def keys_of(offers: pa.Table) -> pa.Table:
-    """For each valid offer. `exact` has what rules link it on, and all its keys as one value."""
+    """Return a row of `KEYS` for each valid offer.
+
+    Its `exact` column has hashes of the values on which rules link the offer (names, GTIN and
+    image), and of all its keys taken together.
+    """
     records = valid_records(offers)
     offers = offers.filter(flags(pc.is_in(offers["offer_id"], records["offer_id"])))
     fields = (offers[name].to_pylist() for name in ("name", "other_names", "brand", "mpn"))
     keys = pa.array(map(_keys, *fields), KEYS.field("keys").type, size=len(offers))
     worded = records.append_column("wording", pc.binary_join(keys, " "))
-    return with_columns(offers, KEYS, keys=keys, exact=_exact(worded, translated_records(offers)))
+    exact = _exact_keys(worded, translated_records(offers))
+    return with_columns(offers, KEYS, keys=keys, exact=exact)
 
 
 def _keys(name: str, others: list[str] | None, brand: str | None, mpn: str | None) -> list[str]:
-    meanings = [parse_title(each, brand, mpn) for each in (name, *(others or ()))]
-    terms = chain.from_iterable((*each.terms, *each.brand, *each.codes) for each in meanings)
+    titles = [parse_title(each, brand, mpn) for each in (name, *(others or ()))]
+    terms = chain.from_iterable((*each.terms, *each.brand, *each.codes) for each in titles)
     return sorted(set(chain.from_iterable(map(_keys_of_term, terms))))
 
 
 @lru_cache(maxsize=100_000)
 def _keys_of_term(term: str) -> tuple[str, ...]:
-    if len(term) >= _END and term.isalpha():
-        return f"{term[:_END]}~", f"{term[-_END:]}~"
-    is_long_code = len(term) >= _CODE_START and kind_of(term) is TermKind.CODE
-    return (term, f"{term[:_CODE_START]}~") if is_long_code else (term,)
+    if len(term) >= _AFFIX_LENGTH and term.isalpha():
+        return f"{term[:_AFFIX_LENGTH]}~", f"{term[-_AFFIX_LENGTH:]}~"
+    is_long_code = len(term) >= _CODE_PREFIX_LENGTH and kind_of(term) is TermKind.CODE
+    return (term, f"{term[:_CODE_PREFIX_LENGTH]}~") if is_long_code else (term,)
 
 
-def _exact(records: pa.Table, translated: pa.Table) -> pa.Array:
+def _exact_keys(records: pa.Table, translated: pa.Table) -> pa.Array:
     own = np.arange(len(records))
     columns = [(own, records[name]) for name in ("name", "gtin", "image", "wording")]
     columns += [

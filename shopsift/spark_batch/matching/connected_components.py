@@ -23,31 +23,31 @@ from shopsift.spark_batch.engines.operations import Flow
 from shopsift.spark_batch.engines.protocol import Dataset
 
 EDGES = pa.schema([("node", HASH), ("other", HASH)])
-# So many edges weigh as much as an offer.
+# This many edges take about as much memory as one offer.
 EDGES_PER_OFFER = 20
 
 
 def components(flow: Flow, edges: Dataset) -> Dataset:
-    """An edge from each node to the lowest one of its component, unless it is that one."""
+    """Return an edge from each node to the lowest node of its component, except from that one."""
     edges = flow.keep(edges)
     flow = flow.sized(flow.count(edges) // EDGES_PER_OFFER)
     if flow.groups == 1:
         return flow.keep(flow.together([edges], _stars, EDGES))
     while True:
-        around = flow.by("node", [flow.map(edges, both_ways)], _distinct, EDGES)
-        if not flow.totals(around, open=_unsettled)["open"]:
-            return flow.keep(flow.map(around, _downward))
-        edges = flow.keep(flow.map(around, _stars))
+        by_node = flow.by("node", [flow.map(edges, both_ways)], _distinct, EDGES)
+        if not flow.totals(by_node, open=_count_unconverged)["open"]:
+            return flow.keep(flow.map(by_node, _downward))
+        edges = flow.keep(flow.map(by_node, _stars))
 
 
 def linked_offers(flow: Flow, links: Dataset) -> Dataset:
-    """The components of the rules' links."""
+    """Return the `components` of the graph of links, whose nodes are the hashes of offer ids."""
     edges = flow.map(links, partial(_edges_between, "left_offer_id", "right_offer_id"), EDGES)
     return components(flow, edges)
 
 
 def _edges_between(one: str, other: str, table: pa.Table) -> pa.Table:
-    """From two columns of texts. Two with one hash are one node, which only joins components."""
+    """Hash two columns of ids into edges. A collision merely joins two components."""
     return pa.table([hashes(table[one]), hashes(table[other])], schema=EDGES)
 
 
@@ -56,8 +56,11 @@ def both_ways(edges: pa.Table) -> pa.Table:
     return pa.concat_tables([edges, turned])
 
 
-def labelled(flow: Flow, dataset: Dataset, column: str, stars: Dataset, into: str) -> Dataset:
-    """With the component of the node in `column`, in a column that is added or replaced."""
+def with_component(flow: Flow, dataset: Dataset, column: str, stars: Dataset, into: str) -> Dataset:
+    """Return the dataset with the component of each row's `column` in the column `into`.
+
+    `stars` is a result of `components`. A node that is not in it is its own component.
+    """
     schema = dataset.schema
     schema = schema if into in schema.names else schema.append(pa.field(into, HASH))
     step = partial(_with_labels, column, into, schema)
@@ -73,6 +76,7 @@ def _with_labels(
 
 
 def _stars(edges: pa.Table) -> pa.Table:
+    """Contract the edges into stars, each centred on the lowest node of a local component."""
     ends = np.concatenate([values(column) for column in edges.columns])
     nodes, numbers = np.unique(ends, return_inverse=True)
     graph = coo_array((np.ones(len(edges), bool), np.split(numbers, 2)), (len(nodes),) * 2)
@@ -90,8 +94,8 @@ def _downward(edges: pa.Table) -> pa.Table:
     return edges.filter(values(edges["other"]) < values(edges["node"]))
 
 
-def _unsettled(edges: pa.Table) -> int:
-    """In a star, a node with a lower neighbour has no other."""
+def _count_unconverged(edges: pa.Table) -> int:
+    """Count the edges that are in no star, where a node with a lower neighbour has no other."""
     node = codes(edges["node"])
     is_downward = values(edges["other"]) < values(edges["node"])
     return int(np.count_nonzero(is_downward & (np.bincount(node)[node] > 1)))

@@ -1,4 +1,4 @@
-"""A night's matching of only what has changed.
+"""Incremental matching, which matches again only the offers that have changed.
 
 The changed offers are matched together with the whole products of their likely matches. The result
 replaces the last run's where it touches a changed offer, and is dropped elsewhere.
@@ -32,36 +32,38 @@ from shopsift.spark_batch.steps.absences import not_retired
 from shopsift.spark_batch.steps.latest_offers import Change
 from shopsift.store.schemas import KEYS, MATCHES, texts
 
-# An offer that has just retired is asked about too: another may take its place.
-_ASKED = pa.schema([*KEYS, ("is_asked", pa.bool_()), ("is_retired", pa.bool_())])
+# `is_asked` marks the offers whose neighbours are searched for. An offer that has just retired is
+# one of them, since another may take its place.
+_QUERY_KEYS = pa.schema([*KEYS, ("is_asked", pa.bool_()), ("is_retired", pa.bool_())])
 _NODES = pa.schema([("node", HASH)])
 _EXACT = pa.schema([("value", HASH), ("shop", HASH), ("node", HASH), ("is_asked", pa.bool_())])
-# An offer's product in the last run, and tonight.
+# `old` is an offer's product in the last run, and `new` its cluster in this one.
 _MEMBERS = pa.schema([*texts("old new"), ("node", HASH), ("is_marked", pa.bool_())])
 _NEIGHBOURS = 2
-# Of a shop's offers with one name, barcode or picture. So many show that it is no one's own.
-_MOST_SHARERS = 50
+# At most this many of a shop's offers with one name, barcode or picture are matched again. They are
+# enough to show that the value identifies no product.
+_MOST_PER_VALUE = 50
 
 
 def match_changes(
     flow: Flow, matching: Matching, offers: Dataset, last: Matched
 ) -> tuple[Matched, int]:
-    """And the number of offers that were looked at again."""
+    """Return the last run's matches brought up to date, and how many offers were matched again."""
     assert last.keys
     assert last.adaptation
-    asked = flow.keep(flow.by("offer_id", [offers, last.keys], _keys_today, _ASKED))
+    asked = flow.keep(flow.by("offer_id", [offers, last.keys], _updated_keys, _QUERY_KEYS))
     likely = _likely_matches(flow, asked)
     wanted = flow.keep(_with_their_products(flow, offers, likely))
     keys = flow.select(flow.map(asked, not_retired), *KEYS.names)
     some, their_keys = (flow.keep(_among(flow, each, wanted)) for each in (offers, keys))
     count = flow.count(some)
 
-    # Few, but in as many tables as all the offers were.
+    # These offers are few but lie in as many tables as all the offers did, so they are regrouped.
     few = flow.sized(count)
     some, their_keys = (few.keep(few.union(each, by="offer_id")) for each in (some, their_keys))
-    found = matching.of_some(few, few.map(some, not_retired), their_keys, last.adaptation)
+    found = matching.match_subset(few, few.map(some, not_retired), their_keys, last.adaptation)
     touched = few.keep(_touched(few, some, found))
-    found = few.by("leader", [_among(few, found, touched)], _led_anew, MATCHES)
+    found = few.by("leader", [_among(few, found, touched)], _with_new_leaders, MATCHES)
     inputs = [last.matches, found, touched]
     matches = flow.keep(flow.by(["offer_id", "offer_id", "node"], inputs, _replaced, MATCHES))
     valid = flow.totals(asked, valid=lambda table: int((~flags(table["is_retired"])).sum()))
@@ -77,27 +79,33 @@ def _is_among(table: pa.Table, nodes: pa.Table) -> Bools:
 
 
 def _among(flow: Flow, dataset: Dataset, nodes: Dataset) -> Dataset:
+    """Return the rows of the offers whose hashed ids are among `nodes`."""
+
     def step(table: pa.Table, nodes: pa.Table) -> pa.Table:
         return table.filter(_is_among(table, nodes))
 
     return flow.by(["offer_id", "node"], [dataset, nodes], step, dataset.schema)
 
 
-def _keys_today(offers: pa.Table, keys: pa.Table) -> pa.Table:
+def _updated_keys(offers: pa.Table, keys: pa.Table) -> pa.Table:
+    """Return the last run's keys, with those of the changed offers computed again."""
     changed = offers.filter(_is_changed(offers))
     kept = keys.filter(~flags(pc.is_in(keys["offer_id"], whole(changed["offer_id"]))))
     both = pa.concat_tables([kept, keys_of(changed)])
     retired = whole(changed["offer_id"].filter(changed["is_retired"]))
     is_asked, is_retired = np.arange(len(both)) >= len(kept), pc.is_in(both["offer_id"], retired)
-    return with_columns(both, _ASKED, is_asked=is_asked, is_retired=is_retired)
+    return with_columns(both, _QUERY_KEYS, is_asked=is_asked, is_retired=is_retired)
 
 
 def _likely_matches(flow: Flow, keys: Dataset) -> Dataset:
-    """The nearest offers, and all that rules could link to either or take for their rivals."""
+    """Return the changed offers' neighbours, and all that share an exact key with either.
+
+    Rules could link those that share an exact key, or refuse a link because of them.
+    """
     near = nearest(flow, keys, flow.count(keys), _NEIGHBOURS)
-    near = flow.map(near, lambda bonds: pa.table([bonds["other"]], _NODES), _NODES)
+    near = flow.map(near, lambda edges: pa.table([edges["other"]], _NODES), _NODES)
     exact = flow.by(["offer_id", "node"], [keys, near], _exact_values, _EXACT)
-    return flow.by("value", [exact], _sharers, _NODES)
+    return flow.by("value", [exact], _sharing_a_value, _NODES)
 
 
 def _exact_values(keys: pa.Table, near: pa.Table) -> pa.Table:
@@ -107,26 +115,31 @@ def _exact_values(keys: pa.Table, near: pa.Table) -> pa.Table:
     return pa.table([pc.list_flatten(keys["exact"]), *columns], _EXACT)
 
 
-def _sharers(exact: pa.Table) -> pa.Table:
+def _sharing_a_value(exact: pa.Table) -> pa.Table:
     asked = whole(exact["value"].filter(exact["is_asked"]))
     shared = exact.filter(pc.is_in(exact["value"], asked))
     shared = shared.sort_by([(name, "ascending") for name in ("value", "shop", "node")])
     place = places(mixed(values(shared["value"]), values(shared["shop"])))
-    return shared.select(["node"]).filter(flags(shared["is_asked"]) | (place < _MOST_SHARERS))
+    return shared.select(["node"]).filter(flags(shared["is_asked"]) | (place < _MOST_PER_VALUE))
 
 
 def _with_their_products(flow: Flow, offers: Dataset, found: Dataset) -> Dataset:
+    """Return the nodes of all the offers in the old products of changed and found offers."""
+
     def members(offers: pa.Table, nodes: pa.Table) -> pa.Table:
         return _members(offers, offers["offer_id"], _is_changed(offers) | _is_among(offers, nodes))
 
     offers = flow.select(offers, "offer_id", "product_id", "change")
-    return _spread(flow, flow.by(["offer_id", "node"], [offers, found], members, _MEMBERS), "old")
+    marked = flow.by(["offer_id", "node"], [offers, found], members, _MEMBERS)
+    return _propagate_marks(flow, marked, "old")
 
 
 def _touched(flow: Flow, offers: Dataset, matches: Dataset) -> Dataset:
-    """The old products that had a changed offer, and those that tonight's join to any of these.
+    """Return the nodes of the offers whose matches are replaced.
 
-    What is left of the latter may fit a third product, which waits for a full run: its id is safe.
+    They are the old products that had a changed offer, and the old products that the new clusters
+    join to any of those. What is left of the latter may fit a third product. That one waits for a
+    full run, so its id is safe.
     """
 
     def members(offers: pa.Table, matches: pa.Table) -> pa.Table:
@@ -135,7 +148,7 @@ def _touched(flow: Flow, offers: Dataset, matches: Dataset) -> Dataset:
 
     offers = flow.select(offers, "offer_id", "product_id", "change")
     listed = flow.by("offer_id", [offers, matches], members, _MEMBERS)
-    return _spread(flow, listed, "old", "new", "old")
+    return _propagate_marks(flow, listed, "old", "new", "old")
 
 
 def _members(offers: pa.Table, new: pa.ChunkedArray, is_marked: Bools) -> pa.Table:
@@ -143,8 +156,8 @@ def _members(offers: pa.Table, new: pa.ChunkedArray, is_marked: Bools) -> pa.Tab
     return pa.table([old, new, hashes(offers["offer_id"]), is_marked], _MEMBERS)
 
 
-def _spread(flow: Flow, members: Dataset, *products: str) -> Dataset:
-    """The marked nodes, once the mark has spread through the products of each column in turn."""
+def _propagate_marks(flow: Flow, members: Dataset, *products: str) -> Dataset:
+    """Spread the mark through the products of each column in turn, and return the marked nodes."""
 
     def step(column: str, members: pa.Table) -> pa.Table:
         product = codes(members[column])
@@ -156,8 +169,8 @@ def _spread(flow: Flow, members: Dataset, *products: str) -> Dataset:
     return flow.map(members, lambda each: each.select(["node"]).filter(each["is_marked"]), _NODES)
 
 
-def _led_anew(matches: pa.Table) -> pa.Table:
-    """Of products from which untouched offers have been taken."""
+def _with_new_leaders(matches: pa.Table) -> pa.Table:
+    """Mend the leaders and links of clusters from which untouched offers have been removed."""
     matches = matches.sort_by("offer_id")
     leaders = looked_up(matches["leader"], matches, "leader")["offer_id"]
     is_there = pc.is_in(matches["matched_to"], whole(matches["offer_id"]))

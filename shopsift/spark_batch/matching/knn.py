@@ -1,4 +1,4 @@
-"""Each offer's nearest neighbours in other shops, by the cosine of their keys."""
+"""Each offer's k nearest neighbours in other shops, by the cosine of their TF-IDF vectors."""
 
 import numpy as np
 import pyarrow as pa
@@ -17,50 +17,53 @@ from shopsift.spark_batch.matching.tfidf import sketches
 
 # The weight is a cosine in thousandths.
 WEIGHTED_EDGES = EDGES.append(pa.field("weight", pa.int64()))
-_LOOKED_AT, _KEPT_IN_A_BLOCK = 16, 4
-_LEAST = 250
+_MOST_RETRIEVED, _KEPT_IN_A_BLOCK = 16, 4
+_MIN_WEIGHT = 250
 
 
 def nearest(flow: Flow, keys: Dataset, count: int, most: int) -> Dataset:
-    """The bonds from each offer to its `most` nearest. `keys` has `count` offers."""
+    """Return weighted edges from each offer to its `most` nearest. `keys` has `count` offers."""
 
-    def best(bonds: pa.Table) -> pa.Table:
-        bonds = strongest_first(bonds)
-        node = values(bonds["node"])
-        rows = np.flatnonzero(starts(node, values(bonds["other"])))
-        return bonds.take(rows[places(node[rows]) < most])
+    def best(edges: pa.Table) -> pa.Table:
+        edges = strongest_first(edges)
+        node = values(edges["node"])
+        rows = np.flatnonzero(starts(node, values(edges["other"])))
+        return edges.take(rows[places(node[rows]) < most])
 
     found = in_blocks(flow, sketches(flow, keys, count), searched, WEIGHTED_EDGES)
     return flow.by("node", [found], best, WEIGHTED_EDGES)
 
 
-def strongest_first(bonds: pa.Table) -> pa.Table:
-    """Those of one node lie together."""
-    rank = codes(bonds["node"]).astype(np.int64) << 32 | (2**32 - 1 - values(bonds["weight"]))
-    return bonds.take(np.lexsort((values(bonds["other"]), rank)))
+def strongest_first(edges: pa.Table) -> pa.Table:
+    """Sort the edges so that those of one node lie together, the heaviest first."""
+    rank = codes(edges["node"]).astype(np.int64) << 32 | (2**32 - 1 - values(edges["weight"]))
+    return edges.take(np.lexsort((values(edges["other"]), rank)))
 
 
 def searched(placed: pa.Table) -> pa.Table:
-    """One product of matrices does all the match tasks, since each has columns of its own."""
+    """Return the edges from each queried offer to its nearest few in each of its match tasks.
+
+    One matrix product does all the match tasks, since each task has columns of its own.
+    """
     home, away, node = (values(placed[name]) for name in ("home", "away", "node"))
     is_asked = flags(placed["is_asked"])
     task = codes(pa.array(home + away))
     needed = (np.bincount(task) > 1) & (np.bincount(task, is_asked) > 0)
     rows = np.flatnonzero(needed[task])
-    # One that asks comes last, so that it stands for no other and finds them.
+    # Queried offers come last, so that one becomes a representative only if no other can.
     placed = placed.take(rows[np.lexsort((node[rows], is_asked[rows]))])
     home, away, node, shop, wording = (
         values(placed[name]) for name in ("home", "away", "node", "shop", "wording")
     )
-    # One offer stands for all that are worded alike, or they would find only each other.
-    standing = np.sort(np.unique(mixed(home, wording), return_index=True)[1])
-    asking = np.flatnonzero(flags(placed["is_asked"]))
-    if not len(asking):
+    # One offer represents all that have the same keys, or those would find only each other.
+    representatives = np.sort(np.unique(mixed(home, wording), return_index=True)[1])
+    query_rows = np.flatnonzero(flags(placed["is_asked"]))
+    if not len(query_rows):
         return WEIGHTED_EDGES.empty_table()
 
-    index, queries = _vectors(placed, (standing, home), (asking, away))
-    hits = sp_matmul_topn(queries, index.T.tocsr(), _LOOKED_AT, _LEAST * 1000, sort=True)
-    own, other = asking[row_numbers(hits)], standing[hits.indices]
+    index, queries = _vectors(placed, (representatives, home), (query_rows, away))
+    hits = sp_matmul_topn(queries, index.T.tocsr(), _MOST_RETRIEVED, _MIN_WEIGHT * 1000, sort=True)
+    own, other = query_rows[row_numbers(hits)], representatives[hits.indices]
     is_repeat = (wording[own] == wording[other]) & (own != other)
     kept = np.flatnonzero((shop[own] != shop[other]) | is_repeat)
     kept = kept[places(own[kept]) < _KEPT_IN_A_BLOCK]
@@ -68,7 +71,10 @@ def searched(placed: pa.Table) -> pa.Table:
 
 
 def _vectors(placed: pa.Table, *sides: tuple[np.ndarray, np.ndarray]) -> list[csr_matrix]:
-    """For some rows and each row's place, a matrix with a column for each key in each place."""
+    """Return a matrix for each side, with a column for each key in each place.
+
+    A side is some row numbers, and the `home` or `away` of every row.
+    """
     taken = [placed.select(["keys", "weights"]).take(rows).combine_chunks() for rows, _ in sides]
     columns = [
         mixed(place[rows][values(pc.list_parent_indices(keys))], values(pc.list_flatten(keys)))

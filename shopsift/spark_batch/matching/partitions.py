@@ -1,7 +1,8 @@
-"""Parting the offers into small neighbourhoods that cut through few products.
+"""Splitting the offers into small partitions (canopies) that cut through few products.
 
-It is Borůvka's clustering with a stop. From the groups that rules have linked, each joins the one
-that it has the strongest bond to, round after round, until it is large enough.
+The method is Borůvka's clustering, stopped early. It starts from the clusters that rules have
+linked. In each round, a cluster that is not yet large enough joins the one to which it has the
+heaviest edge. These partitions are not Spark's: one matching task holds many of them.
 """
 
 from functools import partial
@@ -18,74 +19,79 @@ from shopsift.spark_batch.matching.connected_components import (
     EDGES,
     both_ways,
     components,
-    labelled,
     linked_offers,
+    with_component,
 )
 from shopsift.spark_batch.matching.knn import WEIGHTED_EDGES, nearest, strongest_first
 
-# A cluster goes on growing. An offer's neighbourhood is its last one that was not too large.
-_MEMBERS = pa.schema([("node", HASH), ("cluster", HASH), ("neighbourhood", HASH)])
+# A cluster goes on growing. An offer's partition is its last cluster that was not too large.
+_MEMBERS = pa.schema([("node", HASH), ("cluster", HASH), ("partition", HASH)])
 _NEIGHBOURS = 8
 _ROUNDS = 6
-# Enough for an offer to meet its match's siblings too.
-_ENOUGH = 120
-# A larger cluster still joins one that holds this much of its offers' bonds, in thousandths.
-_STRONG = 50
+# A partition of this size lets an offer meet its match's sibling products too.
+_TARGET_SIZE = 120
+# A larger cluster still joins another if their edge has this weight for each of its offers.
+_STRONG_WEIGHT_PER_OFFER = 50
 
 
-def neighbourhoods(flow: Flow, keys: Dataset, count: int, links: Dataset) -> Dataset:
-    """An edge from each offer that is not alone to its neighbourhood. No link is cut."""
-    bonds = flow.map(nearest(flow, keys, count, _NEIGHBOURS), _emphasised)
+def partition_offers(flow: Flow, keys: Dataset, count: int, links: Dataset) -> Dataset:
+    """Return an edge from each offer that is not alone to its partition. No link is cut."""
+    edges = flow.map(nearest(flow, keys, count, _NEIGHBOURS), _squared)
     joins = linked_offers(flow, links)
-    members = labelled(flow, flow.map(keys, _alone, _MEMBERS), "cluster", joins, "cluster")
-    members = flow.keep(flow.by("cluster", [members], partial(_settled, np.inf), _MEMBERS))
+    members = flow.map(keys, _singletons, _MEMBERS)
+    members = with_component(flow, members, "cluster", joins, "cluster")
+    update = partial(_update_partitions, np.inf)
+    members = flow.keep(flow.by("cluster", [members], update, _MEMBERS))
     for _ in range(_ROUNDS):
-        bonds = labelled(flow, flow.map(bonds, _summed), "other", joins, "other")
-        bonds = labelled(flow, bonds, "node", joins, "node")
-        bonds = flow.keep(flow.map(bonds, _summed))
-        picks = flow.by(["node", "cluster"], [flow.map(bonds, both_ways), members], _picks, EDGES)
-        joins = components(flow, picks)
+        edges = with_component(flow, flow.map(edges, _summed), "other", joins, "other")
+        edges = with_component(flow, edges, "node", joins, "node")
+        edges = flow.keep(flow.map(edges, _summed))
+        inputs = [flow.map(edges, both_ways), members]
+        joins = components(flow, flow.by(["node", "cluster"], inputs, _strongest_edges, EDGES))
         if not flow.count(joins):
             break
-        members = labelled(flow, members, "cluster", joins, "cluster")
-        settled = partial(_settled, flow.sizes.neighbourhood)
-        members = flow.keep(flow.by("cluster", [members], settled, _MEMBERS))
-    return flow.by("neighbourhood", [members], _in_company, EDGES)
+        members = with_component(flow, members, "cluster", joins, "cluster")
+        update = partial(_update_partitions, flow.sizes.partition)
+        members = flow.keep(flow.by("cluster", [members], update, _MEMBERS))
+    return flow.by("partition", [members], _without_singletons, EDGES)
 
 
-def _emphasised(bonds: pa.Table) -> pa.Table:
-    """So that one close likeness outweighs several faint ones."""
-    return with_columns(bonds, WEIGHTED_EDGES, weight=values(bonds["weight"]) ** 2 // 1000)
+def _squared(edges: pa.Table) -> pa.Table:
+    """Square the weights, so that one close neighbour outweighs several distant ones."""
+    return with_columns(edges, WEIGHTED_EDGES, weight=values(edges["weight"]) ** 2 // 1000)
 
 
-def _alone(keys: pa.Table) -> pa.Table:
+def _singletons(keys: pa.Table) -> pa.Table:
     return pa.table([hashes(keys["offer_id"])] * 3, _MEMBERS)
 
 
-def _settled(most: float, members: pa.Table) -> pa.Table:
+def _update_partitions(most: float, members: pa.Table) -> pa.Table:
+    """Make each cluster of at most `most` offers the partition of its members."""
     cluster = codes(members["cluster"])
     fits = np.bincount(cluster)[cluster] <= most
-    chosen = pc.if_else(fits, members["cluster"], members["neighbourhood"])
-    return with_columns(members, _MEMBERS, neighbourhood=chosen)
+    chosen = pc.if_else(fits, members["cluster"], members["partition"])
+    return with_columns(members, _MEMBERS, partition=chosen)
 
 
-def _summed(bonds: pa.Table) -> pa.Table:
-    bonds = bonds.filter(pc.field("node") != pc.field("other"))
-    summed = bonds.group_by(EDGES.names, use_threads=False).aggregate([("weight", "sum")])
+def _summed(edges: pa.Table) -> pa.Table:
+    """Add up the weights of parallel edges, and drop the loops."""
+    edges = edges.filter(pc.field("node") != pc.field("other"))
+    summed = edges.group_by(EDGES.names, use_threads=False).aggregate([("weight", "sum")])
     return summed.rename_columns(WEIGHTED_EDGES.names)
 
 
-def _picks(bonds: pa.Table, members: pa.Table) -> pa.Table:
-    bonds = strongest_first(_summed(bonds))
-    best = bonds.filter(starts(values(bonds["node"])))
+def _strongest_edges(edges: pa.Table, members: pa.Table) -> pa.Table:
+    """Return the heaviest edge of each cluster that should still grow."""
+    edges = strongest_first(_summed(edges))
+    best = edges.filter(starts(values(edges["node"])))
     clusters, sizes = pc.value_counts(members["cluster"]).flatten()
     size = values(sizes.take(pc.index_in(best["node"], clusters)))
     return best.select(EDGES.names).filter(
-        (size < _ENOUGH) | (values(best["weight"]) >= _STRONG * size)
+        (size < _TARGET_SIZE) | (values(best["weight"]) >= _STRONG_WEIGHT_PER_OFFER * size)
     )
 
 
-def _in_company(members: pa.Table) -> pa.Table:
-    number = codes(members["neighbourhood"])
+def _without_singletons(members: pa.Table) -> pa.Table:
+    number = codes(members["partition"])
     members = members.filter(np.bincount(number)[number] > 1)
-    return members.select(["node", "neighbourhood"]).rename_columns(EDGES.names)
+    return members.select(["node", "partition"]).rename_columns(EDGES.names)

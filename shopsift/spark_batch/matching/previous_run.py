@@ -1,4 +1,4 @@
-"""How much of the last run's matching a run can keep: all of it, what has not changed, or none."""
+"""Deciding how much of the last run's matching to reuse: all, what has not changed, or none."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -22,13 +22,14 @@ _TABLES = ("matches", "keys", "adaptation")
 
 class MatchingResult(NamedTuple):
     matched: Matched
-    # The offers that were matched for it, and those that have changed since all were.
-    effort: int
+    # `rematched` counts the offers that this run matched, and `drift` those that have changed since
+    # all were last matched.
+    rematched: int
     drift: int
 
 
 def config_digest(matching: Matching) -> str:
-    """A digest of all that decides matches, other than the offers."""
+    """Return a digest of the code, options and model: what decides matches beside the data."""
     options = as_row(matching.options) | {"model": matching.model}
     return xxh3_64_hexdigest(repr((matching_code_digest(), options)).encode())
 
@@ -36,7 +37,7 @@ def config_digest(matching: Matching) -> str:
 def match_or_reuse(
     flow: Flow, matching: Matching, offers: Dataset, counts: Mapping[str, int], last: Run | None
 ) -> MatchingResult:
-    """`last` is a run with the same recipe."""
+    """Match the offers, reusing what it can of `last`, a run with the same `config_digest`."""
     count = counts["offers"] - counts["retired"]
     if last and not last.damage(_TABLES):
         kept, drift = _stored(flow.engine, last), last.manifest()["drift"] + counts["changed"]
@@ -46,7 +47,7 @@ def match_or_reuse(
             return MatchingResult(*match_changes(flow, matching, offers, kept), drift)
     if counts["retired"]:
         offers = flow.keep(flow.map(offers, not_retired))
-    return MatchingResult(matching.of_all(flow, offers, count), count, 0)
+    return MatchingResult(matching.match_all(flow, offers, count), count, 0)
 
 
 def _stored(engine: Engine, run: Run) -> Matched:

@@ -1,4 +1,4 @@
-"""Offers as matching sees them, and links between them, as Arrow tables."""
+"""Arrow tables of the records, listings and links that matching works on."""
 
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
@@ -22,36 +22,39 @@ from shopsift.spark_batch.engines.arrow_columns import (
 from shopsift.store.schemas import TEXT
 
 RECORDS = pa.schema([(name, TEXT) for name in Record._fields])
-# Clustering needs no more of a record than these.
+# A link carries only those fields of its two records that clustering needs.
 _LINK_FIELDS = ("offer_id", "shop", *Identifiers._fields)
 LINKS = pa.schema(
     [("reason", pa.int8())]
     + [(f"{side}_{name}", TEXT) for side in ("left", "right") for name in _LINK_FIELDS]
 )
-_LISTING_TYPES = {"price": pa.float64(), "is_translation": pa.bool_(), "neighbourhood": HASH}
+_LISTING_TYPES = {"price": pa.float64(), "is_translation": pa.bool_(), "partition": HASH}
 LISTINGS = pa.schema([(name, _LISTING_TYPES.get(name, TEXT)) for name in Listing._fields])
 _DETAILS = ("sku", "description", "url", "image_url", "currency")
 
 
 def valid_records(offers: pa.Table) -> pa.Table:
-    """An offer whose name has no letter or digit is invalid."""
+    """Return the offers' records, without the invalid ones, whose name has no letter or digit."""
     return _named(_records(offers, Identifiers._fields))
 
 
 def thesis_records(offers: pa.Table) -> pa.Table:
-    """For `snm`, which compares fewer fields, and takes a bare name for invalid too."""
+    """Return the records for the method `snm`, whose only identifier is the image.
+
+    It also takes for invalid an offer that has none of `_DETAILS`.
+    """
     details = [flags(pc.not_equal(offers[name], "")) for name in _DETAILS]
     records = _records(offers, ["image"])
     return _named(records.filter(np.logical_or.reduce(details)))
 
 
 def translated_records(offers: pa.Table) -> pa.Table:
-    """A record for each of an offer's names in other languages."""
+    """Return a record for each of an offer's names in other languages."""
     return valid_records(_translations(offers))
 
 
 def listings(offers: pa.Table) -> pa.Table:
-    """One for each of a valid offer's names."""
+    """Return a listing for each name of each valid offer."""
     own, is_valid = _listings(offers, is_translation=False)
     others, has_name = _listings(_translations(offers.filter(is_valid)), is_translation=True)
     return pa.concat_tables([own.filter(is_valid), others.filter(has_name)])
@@ -71,23 +74,24 @@ def links_table(links: Iterable[Link]) -> pa.Table:
 
 
 def links_in(table: pa.Table) -> list[Link]:
-    def side(offer_id: str, shop: str, *traits: str | None) -> Record:
-        return Record(offer_id, shop, "", None, *traits)
+    def side(offer_id: str, shop: str, *identifiers: str | None) -> Record:
+        return Record(offer_id, shop, "", None, *identifiers)
 
     rows = zip(*(values(table[name]).tolist() for name in LINKS.names), strict=True)
     half = 1 + len(_LINK_FIELDS)
     return [Link(Reason(row[0]), side(*row[1:half]), side(*row[half:])) for row in rows]
 
 
-def _records(offers: pa.Table, traits: Sequence[str]) -> pa.Table:
-    """Other traits than those named are left empty."""
+def _records(offers: pa.Table, identifiers: Sequence[str]) -> pa.Table:
+    """Return the offers' records with the named identifiers, leaving the others null."""
     found = dict.fromkeys(Identifiers._fields, pa.nulls(len(offers), TEXT))
-    for trait in traits:
-        field, form = FORMS[trait]
-        found[trait] = converted(offers[field], form)
+    for identifier in identifiers:
+        field, form = FORMS[identifier]
+        found[identifier] = converted(offers[field], form)
     found["image"] = converted(found["image"], picture_of)
-    if "sku" in traits:
-        # What a page lists side by side are different things, whatever codes they share.
+    if "sku" in identifiers:
+        # Variants on one page are different products whatever codes they share, so each gets an SKU
+        # of its own.
         own = pc.binary_join_element_wise(found["sku"].fill_null(""), offers["offer_id"], "#")
         found["sku"] = pc.if_else(flags(offers["is_variant"]), own, found["sku"])
     amount = pc.ascii_lpad(offers["price"].cast(TEXT), 19, "0")
@@ -107,16 +111,16 @@ def _translations(offers: pa.Table) -> pa.Table:
 
 
 def _listings(offers: pa.Table, *, is_translation: bool) -> tuple[pa.Table, pa.Array]:
-    """And whether each has a name."""
+    """Return the offers' listings, and whether each has a valid name."""
     records = _records(offers, ["sku", "gtin", "image"])
     table = with_columns(
         offers,
         LISTINGS,
         description=pc.utf8_slice_codeunits(offers["description"], 0, MATCHED_DESCRIPTION),
-        # By way of text, which rounds as Python does.
+        # The cast goes by way of text, which rounds as Python does.
         price=offers["price"].cast(TEXT).cast(pa.float64()),
-        **{trait: records[trait] for trait in ("sku", "gtin", "image")},
+        **{identifier: records[identifier] for identifier in ("sku", "gtin", "image")},
         is_translation=pa.repeat(is_translation, len(offers)),
-        neighbourhood=np.zeros(len(offers), np.uint64),
+        partition=np.zeros(len(offers), np.uint64),
     )
     return table, flags(pc.not_equal(records["name"], ""))

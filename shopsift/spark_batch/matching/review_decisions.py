@@ -1,4 +1,4 @@
-"""Review decisions in the job. People make them, so they are few enough to send to every task."""
+"""Review decisions in the job. They are made by hand, so few enough to send to every task."""
 
 from collections.abc import Collection
 from functools import partial
@@ -16,11 +16,11 @@ from shopsift.spark_batch.matching.records import LINKS, links_table, records_in
 from shopsift.spark_batch.steps.latest_offers import Change
 from shopsift.store.schemas import TEXT
 
-_SIZES = pa.schema([("neighbourhood", HASH), ("offers", pa.int64()), ("decided", pa.int64())])
+_SIZES = pa.schema([("partition", HASH), ("offers", pa.int64()), ("decided", pa.int64())])
 
 
 def mark_reviewed(flow: Flow, offers: Dataset, pairs: Collection[tuple[str, str]]) -> Dataset:
-    """The offers of pairs that were decided since the last run count as changed."""
+    """Mark as changed the offers of `pairs`, whose decisions differ from the last run's."""
     ids = offers_in(pairs)
 
     def marked(offers: pa.Table) -> pa.Table:
@@ -31,6 +31,7 @@ def mark_reviewed(flow: Flow, offers: Dataset, pairs: Collection[tuple[str, str]
 
 
 def review_links(flow: Flow, records: Dataset, decisions: Decisions) -> list[Dataset]:
+    """Return the links of the must-link decisions, as a list of one dataset or none."""
     ids = offers_in(pair for pair, same in decisions.items() if same)
     if not ids:
         return []
@@ -38,12 +39,12 @@ def review_links(flow: Flow, records: Dataset, decisions: Decisions) -> list[Dat
     return [flow.together([decided], partial(_links, decisions), LINKS)]
 
 
-def reviewed_neighbourhoods(flow: Flow, listings: Dataset, decisions: Decisions) -> list[int]:
-    """Those with the most decided offers for their size, as many as make two tasks."""
+def reviewed_partitions(flow: Flow, listings: Dataset, decisions: Decisions) -> list[int]:
+    """Return the partitions with the greatest share of reviewed offers, up to two tasks' worth."""
     if not decisions:
         return []
-    sizes = flow.select(listings, "offer_id", "neighbourhood")
-    sizes = flow.by("neighbourhood", [sizes], partial(_sizes, offers_in(decisions)), _SIZES)
+    sizes = flow.select(listings, "offer_id", "partition")
+    sizes = flow.by("partition", [sizes], partial(_sizes, offers_in(decisions)), _SIZES)
     found = flow.engine.collect(sizes)
     names, offers, decided = (values(column) for column in found.columns)
     order = np.lexsort((names, offers / decided))
@@ -60,5 +61,5 @@ def _links(decisions: Decisions, records: pa.Table) -> pa.Table:
 
 def _sizes(ids: list[str], listings: pa.Table) -> pa.Table:
     listings = listings.append_column("decided", [_is_among(ids, listings).astype(np.int64)])
-    sizes = listings.group_by("neighbourhood").aggregate([([], "count_all"), ("decided", "sum")])
+    sizes = listings.group_by("partition").aggregate([([], "count_all"), ("decided", "sum")])
     return sizes.rename_columns(_SIZES.names).filter(pc.field("decided") > 0)

@@ -31,17 +31,17 @@ from shopsift.spark_batch.options import Options
 def rule_links(
     flow: Flow, offers: Dataset, options: Options, decisions: Decisions
 ) -> tuple[Dataset, int]:
-    """With those that reviews make. And the number of valid offers."""
+    """Return the links made by rules and by reviews, and the number of valid offers."""
     if options.method == "snm":
         records = flow.keep(flow.map(offers, thesis_records, RECORDS))
         links = link_in_windows(flow, records, THESIS_PASS, options)
     else:
         records = flow.map(offers, valid_records, RECORDS)
-        records = flow.keep(flow.by("image", [records], _own_images, RECORDS))
+        records = flow.keep(flow.by("image", [records], _without_shared_images, RECORDS))
         named = [records, flow.map(offers, translated_records, RECORDS)]
         links = [
-            flow.by("gtin", [records], partial(_joined, "gtin", exact_match.link_gtins), LINKS),
-            flow.by("name", named, partial(_joined, "name", exact_match.link_names), LINKS),
+            flow.by("gtin", [records], partial(_link_on, "gtin", exact_match.link_gtins), LINKS),
+            flow.by("name", named, partial(_link_on, "name", exact_match.link_names), LINKS),
         ]
         for each in CAREFUL_PASSES:
             links += link_in_windows(flow, records, each, options)
@@ -49,13 +49,13 @@ def rule_links(
     return flow.keep(flow.union(*links, by="left_offer_id")), flow.count(records)
 
 
-def _own_images(records: pa.Table) -> pa.Table:
+def _without_shared_images(records: pa.Table) -> pa.Table:
     shared = _is_repeated(records, "image")
     checked = exact_match.without_shared_images(records_in(records.filter(shared)))
     return pa.concat_tables([records.filter(~shared), table_of(checked, RECORDS)])
 
 
-def _joined(
+def _link_on(
     column: str, join: Callable[[list[Record]], Iterable[Link]], *tables: pa.Table
 ) -> pa.Table:
     records = pa.concat_tables(tables)
@@ -63,5 +63,6 @@ def _joined(
 
 
 def _is_repeated(records: pa.Table, column: str) -> Bools:
+    """Return whether each record shares its value in the column with another."""
     value = codes(records[column]) + 1
     return np.asarray((value > 0) & (np.bincount(value)[value] > 1))

@@ -16,16 +16,17 @@ from shopsift.spark_batch.matching.records import LINKS, RECORDS, links_table, r
 from shopsift.spark_batch.options import Options
 from shopsift.store.schemas import TEXT
 
-_RIMS = RECORDS.append(pa.field("after_gap", pa.bool_()))
+# `after_gap` marks a row before which the middle of its range was left out.
+_BOUNDARY_ROWS = RECORDS.append(pa.field("after_gap", pa.bool_()))
 _SAMPLE = pa.schema([("key", TEXT)])
 _SAMPLES_PER_TABLE = 256
 
 
-def link_in_windows(flow: Flow, records: Dataset, each: Pass, options: Options) -> list[Dataset]:
-    """The links inside each sorted range, and those of the windows that cross between ranges."""
-    windows = _Windows(each, options.key_length, options.window)
-    if each.needs:
-        records = flow.map(records, windows.taking_part)
+def link_in_windows(flow: Flow, records: Dataset, pass_: Pass, options: Options) -> list[Dataset]:
+    """Return the links inside each sorted range, and those of the windows that cross ranges."""
+    windows = _Windows(pass_, options.key_length, options.window)
+    if pass_.needs:
+        records = flow.map(records, windows.eligible)
     if flow.groups == 1:
         return [flow.together([records], lambda table: windows.links(windows.sort(table)), LINKS)]
     # The bounds change where the work is done, never the result.
@@ -33,15 +34,20 @@ def link_in_windows(flow: Flow, records: Dataset, each: Pass, options: Options) 
     bounds = [sample[len(sample) * n // flow.groups] for n in range(1, flow.groups) if sample]
     router = Router(flow.groups, partial(windows.ranges, bounds))
     ranges = flow.keep(flow.engine.by_key([(records, router)], windows.sort, RECORDS))
-    rims = flow.map(ranges, windows.rims, _RIMS)
-    return [flow.map(ranges, windows.links, LINKS), flow.together([rims], windows.across, LINKS)]
+    boundaries = flow.map(ranges, windows.boundaries, _BOUNDARY_ROWS)
+    return [
+        flow.map(ranges, windows.links, LINKS),
+        flow.together([boundaries], windows.links_across_ranges, LINKS),
+    ]
 
 
 class _Windows:
-    def __init__(self, each: Pass, key_length: int, window: int) -> None:
-        self._pass, self._key_length, self._reach = each, key_length, window - 1
+    """The steps of one pass, each of which works on one table of records."""
 
-    def taking_part(self, records: pa.Table) -> pa.Table:
+    def __init__(self, pass_: Pass, key_length: int, window: int) -> None:
+        self._pass, self._key_length, self._reach = pass_, key_length, window - 1
+
+    def eligible(self, records: pa.Table) -> pa.Table:
         return records.filter(pc.field(self._pass.needs) != "")
 
     def sample(self, records: pa.Table) -> pa.Table:
@@ -49,37 +55,38 @@ class _Windows:
         return pa.table([self._keys(records.take(rows))], schema=_SAMPLE)
 
     def ranges(self, bounds: Sequence[str], records: pa.Table) -> Ints:
+        """Return the number of the range that each record's key falls in."""
         keys = values(self._keys(records))
         return np.asarray(np.searchsorted(np.array(bounds, object), keys, "right"))
 
     def sort(self, records: pa.Table) -> pa.Table:
         return records.take(pc.sort_indices(self._keys(records)))
 
-    def links(self, records: pa.Table, stretches: Ints | None = None) -> pa.Table:
-        """Of sorted records. A window holds rows of one stretch."""
+    def links(self, records: pa.Table, runs: Ints | None = None) -> pa.Table:
+        """Return the links among sorted records. If `runs` is given, no window crosses two runs."""
         found = [np.empty((2, 0), np.int64)]
         for gap in range(1, min(self._reach + 1, len(records))):
             left, right = records.slice(0, len(records) - gap), records.slice(gap)
             # The rule is asked only about the few pairs that it could link.
             equal = (pc.equal(left[name], right[name]) for name in ("shop", "name", "image"))
             shop, name, image = map(flags, equal)
-            near = True if stretches is None else stretches[gap:] == stretches[:-gap]
+            near = True if runs is None else runs[gap:] == runs[:-gap]
             rows = np.flatnonzero((shop & name | image) & near)
             found.append(np.stack([rows, rows + gap]))
         sides = (records_in(records.take(rows)) for rows in np.hstack(found))
         return links_table(link_pairs(zip(*sides, strict=True), self._pass.rule))
 
-    def rims(self, records: pa.Table) -> pa.Table:
-        """A range's first and last rows: all that a window from outside it can reach."""
+    def boundaries(self, records: pa.Table) -> pa.Table:
+        """Return a range's first and last rows: all that a window from outside it can reach."""
         rows, tail = np.arange(len(records)), len(records) - self._reach
         rows = rows[(rows < self._reach) | (rows >= tail)]
         after_gap = pa.array((rows == tail) & (tail > self._reach))
         return records.take(rows).append_column("after_gap", after_gap)
 
-    def across(self, rims: pa.Table) -> pa.Table:
-        """Some pairs were already linked inside their range. A repeated link changes nothing."""
-        rims = self.sort(rims)
-        return self.links(rims, np.cumsum(values(rims["after_gap"])))
+    def links_across_ranges(self, boundaries: pa.Table) -> pa.Table:
+        """Return the links among all ranges' boundary rows. A link found twice does no harm."""
+        boundaries = self.sort(boundaries)
+        return self.links(boundaries, np.cumsum(values(boundaries["after_gap"])))
 
     def _keys(self, records: pa.Table) -> Column:
         start = pc.utf8_slice_codeunits(records["name"], 0, self._key_length)

@@ -1,4 +1,4 @@
-"""Matching a set of offers: a few in one task, and more by their neighbourhoods."""
+"""Matching a set of offers: few in one task, and many in tasks that each hold some partitions."""
 
 import gc
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from shopsift.dedup.arrays.sparse import Ints
 from shopsift.dedup.products.blocking.passes import DEFAULT_PASSES
 from shopsift.dedup.products.clustering.clusters import Clusters
 from shopsift.dedup.products.clustering.review_decisions import Decisions
-from shopsift.dedup.products.explanations import accounts
+from shopsift.dedup.products.explanations import explain_matches
 from shopsift.dedup.products.matcher import Matcher
 from shopsift.dedup.products.reasons import RULES
 from shopsift.dedup.products.scoring.model import Adaptation, Model
@@ -30,10 +30,10 @@ from shopsift.spark_batch.engines.arrow_columns import (
 from shopsift.spark_batch.engines.operations import Flow
 from shopsift.spark_batch.engines.protocol import Dataset, Router
 from shopsift.spark_batch.matching.blocking_keys import keys_of
-from shopsift.spark_batch.matching.connected_components import labelled, linked_offers
-from shopsift.spark_batch.matching.partitions import neighbourhoods
+from shopsift.spark_batch.matching.connected_components import linked_offers, with_component
+from shopsift.spark_batch.matching.partitions import partition_offers
 from shopsift.spark_batch.matching.records import LISTINGS, links_in, listings, listings_in
-from shopsift.spark_batch.matching.review_decisions import reviewed_neighbourhoods
+from shopsift.spark_batch.matching.review_decisions import reviewed_partitions
 from shopsift.spark_batch.matching.rule_links import rule_links
 from shopsift.spark_batch.options import Options
 from shopsift.store.model_files import adaptation_from, adaptation_text
@@ -41,8 +41,8 @@ from shopsift.store.schemas import ADAPTATION, KEYS, MATCHES
 
 
 @contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A task keeps millions of small objects, and looking for garbage among them is slow."""
+def _without_gc() -> Iterator[None]:
+    """Pause garbage collection, which is slow among a task's millions of small objects."""
     gc.disable()
     try:
         yield
@@ -51,37 +51,45 @@ def _without_collecting() -> Iterator[None]:
 
 
 class Matched(NamedTuple):
+    """The result of matching: a dataset of `MATCHES`, and the number of valid offers."""
+
     matches: Dataset
     valid: int
-    # What a later night needs to match only its changes. Few offers have none.
+    # Incremental matching needs these two. They are None if all offers fitted in one task.
     keys: Dataset | None = None
     adaptation: Dataset | None = None
 
 
 @dataclass(frozen=True)
 class Matching:
+    """All that decides matches other than the offers, and the ways to apply it to them."""
+
     options: Options
     model: Model
     decisions: Decisions
 
-    def of_all(self, flow: Flow, offers: Dataset, count: int) -> Matched:
-        """`offers` is a kept dataset of `count` rows."""
+    def match_all(self, flow: Flow, offers: Dataset, count: int) -> Matched:
+        """Match all the offers, which are a kept dataset of `count` rows."""
         flow = flow.sized(count)
         links, valid = rule_links(flow, offers, self.options, self.decisions)
         if self.options.method == "snm":
-            return Matched(flow.keep(_by_links(flow, links, self.decisions)), valid)
+            return Matched(flow.keep(_cluster_by_links(flow, links, self.decisions)), valid)
         if count <= flow.sizes.whole:
             inputs = [flow.map(offers, listings, LISTINGS), links]
-            matches = flow.together(inputs, partial(self._matched, None), MATCHES)
+            matches = flow.together(inputs, partial(self._match_task, None), MATCHES)
             return Matched(flow.keep(matches), valid)
         keys = flow.keep(flow.map(offers, keys_of, KEYS))
         tasks = _Tasks(flow, offers, keys, links, valid)
-        adaptation = flow.together(tasks.lesson(self.decisions), self._adapted, ADAPTATION)
+        adaptation = flow.together(
+            tasks.calibration_sample(self.decisions), self._fit_adaptation, ADAPTATION
+        )
         adaptation = flow.keep(adaptation)
         return Matched(self._in_tasks(tasks, adaptation), valid, keys, adaptation)
 
-    def of_some(self, flow: Flow, offers: Dataset, keys: Dataset, adaptation: Dataset) -> Dataset:
-        """The matches among a part of many offers."""
+    def match_subset(
+        self, flow: Flow, offers: Dataset, keys: Dataset, adaptation: Dataset
+    ) -> Dataset:
+        """Return the matches among some of a store's offers, with an earlier run's adaptation."""
         count = flow.count(keys)
         flow = flow.sized(count)
         links, _ = rule_links(flow, offers, self.options, self.decisions)
@@ -94,61 +102,70 @@ class Matching:
     def _in_tasks(self, tasks: "_Tasks", adaptation: Dataset) -> Dataset:
         engine = tasks.flow.engine
         texts = engine.collect(adaptation)["json"].to_pylist()
-        step = partial(self._matched, adaptation_from(texts[0]) if texts else None)
+        step = partial(self._match_task, adaptation_from(texts[0]) if texts else None)
         return engine.keep(engine.by_key(tasks.routed(), step, MATCHES))
 
-    @_without_collecting()
-    def _adapted(self, listed: pa.Table, links: pa.Table) -> pa.Table:
+    @_without_gc()
+    def _fit_adaptation(self, listed: pa.Table, links: pa.Table) -> pa.Table:
         return table_of([[adaptation_text(self.matcher(listed, links).adaptation())]], ADAPTATION)
 
-    @_without_collecting()
-    def _matched(
+    @_without_gc()
+    def _match_task(
         self, adaptation: Adaptation | None, listed: pa.Table, links: pa.Table
     ) -> pa.Table:
         matcher = self.matcher(listed, links)
-        return table_of(accounts(matcher.run(adaptation), matcher.reasons), MATCHES)
+        return table_of(explain_matches(matcher.run(adaptation), matcher.reasons), MATCHES)
 
 
 class _Tasks:
-    """Listings and links, each with its neighbourhood, and the task that each of those goes to."""
+    """The listings and links, each with its partition, and the task that each partition goes to."""
 
     def __init__(
         self, flow: Flow, offers: Dataset, keys: Dataset, links: Dataset, count: int
     ) -> None:
         self.flow, self._count = flow, -(-count // flow.sizes.task) or 1
-        places = flow.keep(neighbourhoods(flow, keys, count, links))
-        listed = flow.by(["offer_id", "node"], [offers, places], _listed, LISTINGS)
-        links = labelled(flow, links, "left_offer_id", places, "neighbourhood")
+        partitions = flow.keep(partition_offers(flow, keys, count, links))
+        listed = flow.by(
+            ["offer_id", "node"], [offers, partitions], _partitioned_listings, LISTINGS
+        )
+        links = with_component(flow, links, "left_offer_id", partitions, "partition")
         self._inputs = [flow.keep(listed), flow.keep(links)]
 
     def routed(self) -> list[tuple[Dataset, Router]]:
         router = Router(self._count, partial(_task_of, self._count))
         return [(each, router) for each in self._inputs]
 
-    def lesson(self, decisions: Decisions) -> list[Dataset]:
-        """What to adapt on: the first task, which is a random sample, and what was reviewed."""
+    def calibration_sample(self, decisions: Decisions) -> list[Dataset]:
+        """Return the listings and links to adapt the model on.
+
+        They are those of the first task, which is a random sample, and of the most reviewed
+        partitions.
+        """
         count, reviewed = (
             self._count,
-            reviewed_neighbourhoods(self.flow, self._inputs[0], decisions),
+            reviewed_partitions(self.flow, self._inputs[0], decisions),
         )
 
         def chosen(table: pa.Table) -> pa.Table:
-            is_reviewed = np.isin(values(table["neighbourhood"]), np.array(reviewed, np.uint64))
+            is_reviewed = np.isin(values(table["partition"]), np.array(reviewed, np.uint64))
             return table.filter(is_reviewed | (_task_of(count, table) == 0))
 
         return [self.flow.map(each, chosen) for each in self._inputs]
 
 
-def _listed(offers: pa.Table, places: pa.Table) -> pa.Table:
-    in_company = pc.is_in(pa.array(hashes(offers["offer_id"])), places["node"])
-    listed = listings(offers.filter(in_company))
-    found = looked_up(pa.array(hashes(listed["offer_id"])), places, "node")
-    return with_columns(listed, LISTINGS, neighbourhood=found["other"])
+def _partitioned_listings(offers: pa.Table, partitions: pa.Table) -> pa.Table:
+    has_partition = pc.is_in(pa.array(hashes(offers["offer_id"])), partitions["node"])
+    listed = listings(offers.filter(has_partition))
+    found = looked_up(pa.array(hashes(listed["offer_id"])), partitions, "node")
+    return with_columns(listed, LISTINGS, partition=found["other"])
 
 
 def _task_of(tasks: int, table: pa.Table) -> Ints:
-    """Jump consistent hashing (Lamping and Veach): one more task moves few neighbourhoods."""
-    draws = values(table["neighbourhood"])
+    """Return each row's task by jump consistent hashing (Lamping and Veach) of its partition.
+
+    With that, adding a task moves few partitions.
+    """
+    draws = values(table["partition"])
     task, jump = np.zeros((2, len(table)), np.int64)
     while (is_open := jump < tasks).any():
         task = np.where(is_open, jump, task)
@@ -158,13 +175,15 @@ def _task_of(tasks: int, table: pa.Table) -> Ints:
     return task
 
 
-def _by_links(flow: Flow, links: Dataset, decisions: Decisions) -> Dataset:
+def _cluster_by_links(flow: Flow, links: Dataset, decisions: Decisions) -> Dataset:
+    """Return the matches of the method `snm`, whose clusters are the links' components."""
+
     def clustered(links: pa.Table) -> pa.Table:
         clusters = Clusters(decisions)
-        clusters.join_certain(links_in(links), careful=False)
-        return table_of(accounts(clusters, lambda edge: RULES[edge.reason]), MATCHES)
+        clusters.join_by_rules(links_in(links), careful=False)
+        return table_of(explain_matches(clusters, lambda edge: RULES[edge.reason]), MATCHES)
 
     if flow.groups == 1:
         return flow.together([links], clustered, MATCHES)
-    links = labelled(flow, links, "left_offer_id", linked_offers(flow, links), "component")
+    links = with_component(flow, links, "left_offer_id", linked_offers(flow, links), "component")
     return flow.by("component", [links], clustered, MATCHES)

@@ -1,4 +1,4 @@
-"""Product ids. One is minted once, inherited by the greatest overlap, and never used again."""
+"""Stable product ids: an id passes to the cluster with most of its offers, and is never reused."""
 
 from datetime import datetime
 from functools import partial
@@ -23,11 +23,13 @@ from shopsift.spark_batch.steps import retired_offers
 from shopsift.store.schemas import ID_CHANGES, MATCHES, RUN_OFFERS, TEXT, TIME, texts
 
 _CONFIDENCE = MATCHES.field("confidence")
-_LED = RUN_OFFERS.append(pa.field("leader", TEXT)).append(_CONFIDENCE)
-# `product_id` is tonight's. An offer's `old_id` lives on in its product if it has `won`.
+_WITH_LEADERS = RUN_OFFERS.append(pa.field("leader", TEXT)).append(_CONFIDENCE)
+# `product_id` is this run's and `old_id` the last run's. `won` says that the offer's cluster has
+# the best claim to `old_id`, which then either stays its id or is merged into that.
 IDENTIFIED = pa.schema([*RUN_OFFERS, _CONFIDENCE, *texts("old_id"), pa.field("won", pa.bool_())])
 _MEMBERS = ("product_id", "leader", "first_seen", "offer_id", "is_retired")
-# An old id, the new product that has most of its offers, how many, and the oldest of them.
+# A claim has an old id, the cluster that has most of its offers, their number, and the oldest of
+# them.
 _CLAIMS = pa.schema(
     [*texts("product_id leader"), ("offers", pa.int64()), ("first_seen", TIME), *texts("offer_id")]
 )
@@ -36,21 +38,26 @@ _STRONGEST_FIRST = [("offers", "descending"), *_OLDEST_FIRST]
 
 
 def with_ids(flow: Flow, offers: Dataset, matches: Dataset, run: int, has_retired: bool) -> Dataset:
-    """Kept, with the offers of a product in one table. `run` counts the store's runs from 1."""
+    """Return the offers with product ids, as a kept dataset with each product in one table.
+
+    `run` counts the store's runs from 1.
+    """
     matches = flow.select(matches, "offer_id", "leader", "confidence")
-    inputs = [led := flow.by("offer_id", [offers, matches], _with_leaders, _LED)]
+    inputs = [with_leaders := flow.by("offer_id", [offers, matches], _with_leaders, _WITH_LEADERS)]
     if run > 1:
-        members = flow.map(flow.select(led, *_MEMBERS), pa.Table.drop_null)
-        heirs = [retired_offers.successors(flow, led)] if has_retired else []
-        claims = flow.by("product_id", [members, *heirs], _claims, _CLAIMS)
+        members = flow.map(flow.select(with_leaders, *_MEMBERS), pa.Table.drop_null)
+        successors = [retired_offers.successors(flow, with_leaders)] if has_retired else []
+        claims = flow.by("product_id", [members, *successors], _claims, _CLAIMS)
         if has_retired:
-            led = flow.by("product_id", [led, claims], retired_offers.following, _LED)
-        inputs = [led, claims]
-    return flow.keep(flow.by("leader", inputs, partial(_identified, run), IDENTIFIED))
+            with_leaders = flow.by(
+                "product_id", [with_leaders, claims], retired_offers.following, _WITH_LEADERS
+            )
+        inputs = [with_leaders, claims]
+    return flow.keep(flow.by("leader", inputs, partial(_assign_ids, run), IDENTIFIED))
 
 
 def id_changes(time: datetime, offers: pa.Table) -> pa.Table:
-    """A row for each old id and each other product that has some of its offers now."""
+    """Return a row for each old id and each other product that has some of its offers."""
     moved = offers.select(["old_id", "product_id", "won"])
     moved = moved.filter(pc.field("old_id") != pc.field("product_id"))
     counted = moved.group_by(moved.column_names).aggregate([([], "count_all")])
@@ -66,20 +73,24 @@ def id_changes(time: datetime, offers: pa.Table) -> pa.Table:
 
 
 def _with_leaders(offers: pa.Table, matches: pa.Table) -> pa.Table:
-    """An offer that was linked to none, an invalid one too, is a product of its own."""
+    """Add each offer's leader. An unmatched or invalid offer is a cluster of its own."""
     found = looked_up(offers["offer_id"], matches, "offer_id")
     alone = pc.if_else(offers["is_retired"], offers["product_id"], offers["offer_id"])
     leaders = found["leader"].fill_null(alone)
-    return with_columns(offers, _LED, leader=leaders, confidence=found["confidence"])
+    return with_columns(offers, _WITH_LEADERS, leader=leaders, confidence=found["confidence"])
 
 
-def _claims(members: pa.Table, heirs: pa.Table | None = None) -> pa.Table:
-    """Retired offers have a say only where a product has no others."""
+def _claims(members: pa.Table, successors: pa.Table | None = None) -> pa.Table:
+    """Return the cluster with the best claim to each old id.
+
+    Retired offers count only where a product has no others.
+    """
     product, is_live = codes(members["product_id"]), ~flags(members["is_retired"])
     members = members.filter(is_live | (np.bincount(product, is_live)[product] == 0))
-    if heirs is not None:
-        heir = looked_up(members["product_id"], heirs.sort_by("leader"), "product_id")["leader"]
-        leaders = pc.if_else(members["is_retired"], heir, None).fill_null(members["leader"])
+    if successors is not None:
+        successors = successors.sort_by("leader")
+        successor = looked_up(members["product_id"], successors, "product_id")["leader"]
+        leaders = pc.if_else(members["is_retired"], successor, None).fill_null(members["leader"])
         members = with_columns(members, members.schema, leader=leaders)
     members = members.sort_by(_OLDEST_FIRST)
     old, new = (codes(members[name]).astype(np.int64) for name in ("product_id", "leader"))
@@ -89,24 +100,29 @@ def _claims(members: pa.Table, heirs: pa.Table | None = None) -> pa.Table:
     return with_columns(members.take(oldest[best]), _CLAIMS, offers=counts[best])
 
 
-def _identified(run: int, offers: pa.Table, claims: pa.Table | None = None) -> pa.Table:
+def _assign_ids(run: int, offers: pa.Table, claims: pa.Table | None = None) -> pa.Table:
+    """Give each cluster the old id to which it has its strongest claim, or else a new id."""
     claims = _CLAIMS.empty_table() if claims is None else claims.sort_by(_STRONGEST_FIRST)
     offers = retired_offers.without_strays(offers)
     inherited = looked_up(offers["leader"], claims, "leader")["product_id"]
     without = offers.select(_MEMBERS).filter(inherited.is_null()).sort_by(_OLDEST_FIRST)
-    minted = _minted(run, looked_up(offers["leader"], without, "leader")["offer_id"])
+    new_ids = _new_ids(run, looked_up(offers["leader"], without, "leader")["offer_id"])
     winners = looked_up(offers["product_id"], claims, "product_id")["leader"]
     return with_columns(
         offers,
         IDENTIFIED,
-        product_id=inherited.fill_null(minted),
+        product_id=inherited.fill_null(new_ids),
         old_id=offers["product_id"],
         won=flags(pc.equal(winners, offers["leader"])),
     )
 
 
-def _minted(run: int, oldest: pa.ChunkedArray) -> Column:
-    """From a product's oldest offer. Later that may leave it, and found a second one."""
+def _new_ids(run: int, oldest: pa.ChunkedArray) -> Column:
+    """Return ids made from each cluster's oldest offer.
+
+    That offer may later leave its product and start another, so the run's number goes into the id
+    too.
+    """
     if run > 1:
         oldest = converted(oldest, lambda each: xxh3_128_hexdigest(f"{run} {each}".encode())[:20])
     return pc.binary_join_element_wise("p", oldest, "")

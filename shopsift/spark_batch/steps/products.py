@@ -1,4 +1,4 @@
-"""The job's last step: one row for each product."""
+"""The job's last step, which sums up each product's offers in one row."""
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +24,7 @@ _NEEDED = [*_OWN, *(name for name in PRODUCT_OFFER.names if name != "listed")]
 
 
 def products_of(offers: pa.Table) -> pa.Table:
-    """From all the offers of some products."""
+    """Return a row of `PRODUCTS` for each product. The table must have all of its offers."""
     offers = offers.select(_NEEDED).append_column("listed", offers["is_listed"]).combine_chunks()
     product = codes(offers["product_id"])
     keys = [offers[name] for name in ("price", "shop", "offer_id")]
@@ -49,35 +49,36 @@ def products_of(offers: pa.Table) -> pa.Table:
 
 
 class _Groups:
-    """Rows in the order of their products, which are numbered from 0."""
+    """Aggregations over rows that are sorted by product. Products are numbered from 0."""
 
     def __init__(self, product: Ints) -> None:
         self.product = product.astype(np.int64)
         self.starts, self.sizes = np.flatnonzero(starts(product)), np.bincount(product)
 
     def first(self, rows: Ints) -> pa.Array:
-        """Each product's first among those rows, or null."""
+        """Return each product's first row among `rows`, or null if it has none there."""
         rows = rows[starts(self.product[rows])]
         found = np.full(len(self.sizes), -1)
         found[self.product[rows]] = rows
         return pa.array(found, mask=found < 0)
 
     def preferring(self, better: Bools, others: Bools) -> Bools:
-        """The better rows of a product that has some, or else the others."""
+        """Return the mask `better` for a product that has such rows, and `others` for the rest."""
         has_better = np.bincount(self.product, better) > 0
         return np.where(has_better[self.product], better, others)
 
     def distinct(self, column: Column) -> Ints:
+        """Return each product's number of distinct values in the column."""
         rows = self._counted(column, np.arange(len(column)))[0]
         return np.bincount(self.product[rows], minlength=len(self.sizes))
 
     def commonest(self, column: Column, rows: Ints) -> Column:
-        """Among those rows. Of equally common values, the first."""
+        """Return each product's commonest value among `rows`. In a tie, the first one wins."""
         rows, place, counts = self._counted(column, rows)
         return column.take(self.first(rows[np.lexsort((place, -counts, self.product[rows]))]))
 
     def _counted(self, column: Column, rows: Ints) -> tuple[Ints, Ints, Ints]:
-        """For each value of each product: its first row, the place of that, and its count."""
+        """Return for each value of each product its first row, that row's place, and its count."""
         value = codes(column)
         rows = rows[value[rows] >= 0]
         keys = self.product[rows] << 32 | value[rows]
@@ -104,11 +105,11 @@ def _prices(offers: pa.Table, groups: _Groups) -> dict[str, Column]:
 
 def _description(offers: pa.Table, groups: _Groups) -> dict[str, Column]:
     names, brands = offers["name"], offers["brand"]
-    has_rivals = (groups.distinct(names) > 1)[groups.product]
-    oddness = _oddness(names, groups, np.flatnonzero(has_rivals))
-    typical = _order(groups.product, pc.utf8_is_upper(names), oddness, names)
+    has_several_names = (groups.distinct(names) > 1)[groups.product]
+    atypicality = _atypicality(names, groups, np.flatnonzero(has_several_names))
+    typical = _order(groups.product, pc.utf8_is_upper(names), atypicality, names)
     name = names.take(groups.first(typical))
-    # A brand that the name has is no supplier's.
+    # Some shops give the supplier as the brand, so a brand that is in the name is preferred.
     disputed = (groups.distinct(brands) > 1)[groups.product] & flags(brands.is_valid())
     rows, named = np.flatnonzero(disputed), np.zeros(len(offers), bool)
     both = (brands.take(rows), name.take(groups.product[rows]).fill_null(""))
@@ -122,12 +123,15 @@ def _description(offers: pa.Table, groups: _Groups) -> dict[str, Column]:
     }
 
 
-def _oddness(names: Column, groups: _Groups, rows: Ints) -> Ints:
-    """A name gains by each word that over 45% of its product's names have, and loses by others."""
+def _atypicality(names: Column, groups: _Groups, rows: Ints) -> Ints:
+    """Return a score for each name, which is lowest for the most typical name of a product.
+
+    Each word that over 45% of the product's names have lowers it, and each other word raises it.
+    """
     words = pc.split_pattern(converted(names.take(rows), normal_name), " ")
     row = rows[values(pc.list_parent_indices(words))]
-    said = np.sort(row << 32 | codes(pc.list_flatten(words)))
-    row, word = np.divmod(said[starts(said)], 1 << 32)
+    uses_sorted = np.sort(row << 32 | codes(pc.list_flatten(words)))
+    row, word = np.divmod(uses_sorted[starts(uses_sorted)], 1 << 32)
     uses = codes(pa.array(groups.product[row] << 32 | word))
     gains = 20 * np.bincount(uses)[uses] - 9 * groups.sizes[groups.product[row]]
     return -np.bincount(row, gains, len(names)).astype(np.int64)

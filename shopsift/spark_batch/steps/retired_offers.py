@@ -1,4 +1,4 @@
-"""Where retired offers go. They are not matched, so they follow other offers."""
+"""Which product a retired offer belongs to. It is not matched, so it follows other offers."""
 
 import numpy as np
 import pyarrow as pa
@@ -17,25 +17,25 @@ from shopsift.spark_batch.engines.operations import Flow
 from shopsift.spark_batch.engines.protocol import Dataset
 from shopsift.store.schemas import texts
 
-HEIRS = pa.schema(texts("product_id leader"))
+_SUCCESSORS = pa.schema(texts("product_id leader"))
 _NEEDED = ("offer_id", "product_id", "leader", "gtin", "first_seen", "last_seen", "is_retired")
 
 
 def successors(flow: Flow, offers: Dataset) -> Dataset:
-    """For a retired offer's product, the one that has its barcode now."""
+    """Return for each retired offer's product the cluster that has taken over its barcode."""
     barcoded = flow.map(flow.select(offers, *_NEEDED), _with_barcodes)
-    return flow.by("gtin", [barcoded], _successors, HEIRS)
+    return flow.by("gtin", [barcoded], _successors, _SUCCESSORS)
 
 
-def following(offers: pa.Table, heirs: pa.Table) -> pa.Table:
-    """A retired offer goes where its product's id does."""
-    heir = looked_up(offers["product_id"], heirs, "product_id")["leader"]
-    leaders = pc.if_else(offers["is_retired"], heir, offers["leader"])
+def following(offers: pa.Table, claims: pa.Table) -> pa.Table:
+    """Move each retired offer into the cluster that claims its product's id."""
+    successor = looked_up(offers["product_id"], claims, "product_id")["leader"]
+    leaders = pc.if_else(offers["is_retired"], successor, offers["leader"])
     return with_columns(offers, offers.schema, leader=leaders)
 
 
 def without_strays(offers: pa.Table) -> pa.Table:
-    """Those that would follow an offer to another barcode stay behind, as a product apart."""
+    """Split off, as a cluster of their own, retired offers that would join another barcode."""
     is_retired, gtins = flags(offers["is_retired"]), _padded(offers["gtin"])
     if not is_retired.any():
         return offers
@@ -63,16 +63,18 @@ def _successors(offers: pa.Table) -> pa.Table:
     is_retired = flags(offers["is_retired"])
     retired, listed = offers.filter(is_retired), offers.filter(~is_retired)
     oldest = looked_up(retired["gtin"], listed.sort_by("first_seen"), "gtin")
-    # Two that were on sale together have been compared, and found to differ.
+    # Two offers that were on sale together have been compared already, and found to differ.
     is_later = flags(pc.greater(oldest["first_seen"], retired["last_seen"]))
-    reused = pa.concat_arrays([_in_several(listed, "leader"), _in_several(retired, "product_id")])
+    reused = pa.concat_arrays(
+        [_shared_barcodes(listed, "leader"), _shared_barcodes(retired, "product_id")]
+    )
     is_reused = flags(pc.is_in(retired["gtin"], reused))
     is_in_store = np.fromiter(map(is_in_store_code, values(retired["gtin"])), bool, len(retired))
-    heirs = pa.table([retired["product_id"], oldest["leader"]], HEIRS)
-    return heirs.filter(is_later & ~is_reused & ~is_in_store)
+    found = pa.table([retired["product_id"], oldest["leader"]], _SUCCESSORS)
+    return found.filter(is_later & ~is_reused & ~is_in_store)
 
 
-def _in_several(offers: pa.Table, product: str) -> pa.Array:
-    """The barcodes that more than one product has."""
+def _shared_barcodes(offers: pa.Table, product: str) -> pa.Array:
+    """Return the barcodes that more than one product has."""
     first = looked_up(offers["gtin"], offers, "gtin")[product]
     return whole(offers["gtin"].filter(~same(offers[product], first)))

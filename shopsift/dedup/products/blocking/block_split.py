@@ -8,11 +8,12 @@ import heapq
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-REACH = 3
+# A sub-block is compared with this many of those that follow it.
+_REACH = 3
 
 
 class MatchTask(NamedTuple):
-    """The pairs between two sub-blocks of a block or, if they are one, inside it."""
+    """The pairs between two sub-blocks of a block or, if `one` is `other`, inside one."""
 
     one: int
     other: int
@@ -20,15 +21,15 @@ class MatchTask(NamedTuple):
 
 
 def match_tasks(sub_blocks: Sequence[int]) -> Iterator[MatchTask]:
-    """From the sub-blocks' sizes."""
+    """Yield the match tasks of a block whose sub-blocks have the given sizes."""
     for one, size in enumerate(sub_blocks):
         yield MatchTask(one, one, size * (size - 1) // 2)
-        for other in range(one + 1, min(one + REACH + 1, len(sub_blocks))):
+        for other in range(one + 1, min(one + _REACH + 1, len(sub_blocks))):
             yield MatchTask(one, other, size * sub_blocks[other])
 
 
 def assigned(costs: Sequence[int], nodes: int) -> list[int]:
-    """A node for each task: the largest goes first, to the node with the least to do."""
+    """Return a node for each task. The largest task goes first, to the least loaded node."""
     loads, chosen = [(0, node) for node in range(nodes)], [0] * len(costs)
     for task in sorted(range(len(costs)), key=lambda task: -costs[task]):
         load, chosen[task] = loads[0]

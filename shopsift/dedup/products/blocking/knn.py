@@ -1,6 +1,7 @@
-"""Each offer's nearest neighbours by TF-IDF, taken for each other shop.
+"""Blocking by k nearest neighbours: the most similar listings by TF-IDF, in each other shop.
 
-One list for all shops would fill up with the siblings from those that word their names alike.
+A single list of neighbours would fill up with sibling products from the shops that word their names
+alike, and leave no room for the true match in a shop that does not.
 """
 
 from collections.abc import Iterator
@@ -17,40 +18,42 @@ from shopsift.dedup.products.parsing.title import ParsedTitle
 # A search reads this many entries of the index at most, which keeps the whole pass linear.
 _READS = 4000
 _BANDS = 24
-_LOOKED_AT, _MOST_KEPT = 96, 40
-_LEAST_LIKENESS = 0.1
+_MOST_RETRIEVED, _MOST_KEPT = 96, 40
+_MIN_SIMILARITY = 0.1
 
 
 def nearest(corpus: Corpus) -> Pairs:
-    vectors = sparse.tf_idf(Vocabulary().matrix(map(_keys, corpus.meanings)))
-    if corpus.neighbourhood.any():
-        vectors = _kept_apart(vectors, corpus.neighbourhood)
-    queries = _rarest(vectors)
-    found = sparse.union(_searched(queries, vectors, corpus.shop))
+    """Return the pairs of a listing and one of its nearest neighbours in another shop."""
+    vectors = sparse.tf_idf(Vocabulary().matrix(map(_keys, corpus.titles)))
+    if corpus.partition.any():
+        vectors = _split_by_partition(vectors, corpus.partition)
+    queries = _rarest_keys(vectors)
+    found = sparse.union(_search(queries, vectors, corpus.shop))
     found = found.take(corpus.shop[found.left] != corpus.shop[found.right])
-    return _best_of(found, likeness(corpus, found), corpus.shop)
+    return _best_pairs(found, similarity(corpus, found), corpus.shop)
 
 
-def likeness(corpus: Corpus, pairs: Pairs) -> Floats:
+def similarity(corpus: Corpus, pairs: Pairs) -> Floats:
+    """Return for each pair the mean of its TF-IDF cosines on trigrams and on words."""
     return (sparse.dots(corpus.letter_vectors, pairs) + sparse.dots(corpus.word_vectors, pairs)) / 2
 
 
-def _keys(meaning: ParsedTitle) -> list[str]:
-    """Terms, and their parts of five letters, which find compounds and other forms."""
-    terms = [*meaning.terms, *meaning.brand, *meaning.codes]
+def _keys(title: ParsedTitle) -> list[str]:
+    """Return a title's terms and their 5-grams, which find compounds and inflected forms."""
+    terms = [*title.terms, *title.brand, *title.codes]
     return terms + [term[at : at + 5] + "~" for term in terms for at in range(len(term) - 4)]
 
 
-def _kept_apart(vectors: Matrix, neighbourhood: Ints) -> Matrix:
-    """With columns of its own for each neighbourhood."""
-    keys = neighbourhood[sparse.row_numbers(vectors)].astype(np.int64) << 32 | vectors.indices
+def _split_by_partition(vectors: Matrix, partition: Ints) -> Matrix:
+    """Give each partition columns of its own, so that no search finds a row of another."""
+    keys = partition[sparse.row_numbers(vectors)].astype(np.int64) << 32 | vectors.indices
     distinct, columns = np.unique(keys, return_inverse=True)
     parts = vectors.data, columns.astype(vectors.indptr.dtype), vectors.indptr
     return csr_array(parts, (vectors.shape[0], len(distinct) or 1))
 
 
-def _rarest(vectors: Matrix) -> Matrix:
-    """Each row with as many of its rarest keys as `_READS` allows."""
+def _rarest_keys(vectors: Matrix) -> Matrix:
+    """Return the query vectors: each row cut down to as many rarest keys as `_READS` allows."""
     rows, reads = sparse.row_numbers(vectors), sparse.column_counts(vectors)[vectors.indices]
     order = np.lexsort((reads, rows))
     so_far = np.concatenate([[0], np.cumsum(reads[order])])
@@ -61,8 +64,11 @@ def _rarest(vectors: Matrix) -> Matrix:
     return queries
 
 
-def _searched(queries: Matrix, vectors: Matrix, shop: Ints) -> Iterator[Pairs]:
-    """A large shop is searched alone, and small ones in bands of several."""
+def _search(queries: Matrix, vectors: Matrix, shop: Ints) -> Iterator[Pairs]:
+    """Yield the queries' top hits in each shop or, where shops are many, in each band of shops.
+
+    A large shop is a band by itself, and small shops share one.
+    """
     sizes = np.bincount(shop)
     order = np.argsort(-sizes, kind="stable")
     before = np.cumsum(sizes[order]) - sizes[order]
@@ -72,20 +78,20 @@ def _searched(queries: Matrix, vectors: Matrix, shop: Ints) -> Iterator[Pairs]:
     for band in bands:
         members = np.flatnonzero(band_of[shop] == band)
         shops = int(np.count_nonzero(band_of == band))
-        wanted = min(_LOOKED_AT // len(bands), 12) + min(shops - 1, 4)
+        wanted = min(_MOST_RETRIEVED // len(bands), 12) + min(shops - 1, 4)
         index = csr_matrix(vectors[members].T)
         hits = sp_matmul_topn(csr_matrix(queries), index, wanted, threshold=0.03)
         yield Pairs(sparse.row_numbers(hits), members[hits.indices])
 
 
-def _best_of(pairs: Pairs, scores: Floats, shop: Ints) -> Pairs:
-    """Those that are among the best few, from either side, in the other's shop."""
+def _best_pairs(pairs: Pairs, scores: Floats, shop: Ints) -> Pairs:
+    """Keep the pairs in which either listing is among the other's best few in its shop."""
     own, other = np.concatenate(pairs), np.concatenate(pairs[::-1])
     scores = np.tile(scores, 2)
     in_shop = sparse.ranks(own.astype(np.int64) << 32 | shop[other], scores)
     best = np.zeros(len(shop), scores.dtype)
     np.maximum.at(best, own, scores)
-    near = (scores >= np.maximum(0.25 * best[own], _LEAST_LIKENESS)) & (in_shop < 6)
+    near = (scores >= np.maximum(0.25 * best[own], _MIN_SIMILARITY)) & (in_shop < 6)
     # Each shop's best comes before any shop's second, unless that is far better.
     overall = sparse.ranks(own, np.where(near, scores - 0.1 * in_shop, -1))
     kept = near & (overall < np.where(in_shop < 2, _MOST_KEPT, _MOST_KEPT // 3))

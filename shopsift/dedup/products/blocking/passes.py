@@ -1,4 +1,4 @@
-"""The passes that propose pairs from different shops."""
+"""The blocking passes, which propose candidate pairs of listings from different shops."""
 
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
@@ -12,21 +12,21 @@ from shopsift.dedup.products.blocking.ppjoin import similar_sets
 from shopsift.dedup.products.blocking.sorted_neighbourhood import neighbours
 from shopsift.dedup.products.corpus import Corpus
 
-# A code that more offers have names a series or a standard.
+# A code that more listings than this have names a series or a standard, and not a product.
 _MOST_WITH_A_CODE = 40
 _WINDOW = 3
 
 
 def identifiers(corpus: Corpus) -> Pairs:
-    """Offers with one model code or one image."""
+    """Return the pairs that share a model code or an image."""
     codes = corpus.codes
     long = corpus.length[codes.indices] >= 5
-    coded = _sharing(sparse.row_numbers(codes)[long], codes.indices[long])
+    coded = _pairs_sharing_a_value(sparse.row_numbers(codes)[long], codes.indices[long])
     pictured = np.flatnonzero(corpus.image >= 0)
-    return sparse.union([coded, _sharing(pictured, corpus.image[pictured])])
+    return sparse.union([coded, _pairs_sharing_a_value(pictured, corpus.image[pictured])])
 
 
-def _sharing(rows: Ints, values: Ints) -> Pairs:
+def _pairs_sharing_a_value(rows: Ints, values: Ints) -> Pairs:
     few = np.bincount(values)[values] <= _MOST_WITH_A_CODE
     order = np.flatnonzero(few)[np.argsort(values[few], kind="stable")]
     rows, values = rows[order], values[order]
@@ -37,9 +37,12 @@ def _sharing(rows: Ints, values: Ints) -> Pairs:
 
 
 def neighbourhood(corpus: Corpus) -> Pairs:
-    """Sorted neighbourhood on the name, on its words in order, and on its rarest words."""
+    """Return the pairs that sorted neighbourhood finds on three keys.
+
+    The keys are a name's terms as written, in alphabetical order, and from the rarest down.
+    """
     rarity = dict(zip(corpus.terms, corpus.rarity.tolist(), strict=True))
-    terms = [each.terms for each in corpus.meanings]
+    terms = [each.terms for each in corpus.titles]
     keys: Iterable[Sequence[list[str]]] = (
         terms,
         [sorted(each) for each in terms],
@@ -51,11 +54,12 @@ def neighbourhood(corpus: Corpus) -> Pairs:
 
 
 def ppjoin(corpus: Corpus) -> Pairs:
-    """Names with three fifths of their terms in common."""
+    """Return the pairs whose names' terms have a Jaccard similarity of three fifths or more."""
     sets = [part.tolist() for part in np.split(corpus.names.indices, corpus.names.indptr[1:-1])]
     return sparse.pairs_from(similar_sets(sets, Fraction(3, 5), longest_list=100))
 
 
+# The functions' names are those by which the user asks for a pass.
 PASSES: dict[str, Callable[[Corpus], Pairs]] = {
     each.__name__: each for each in (identifiers, nearest, neighbourhood, ppjoin)
 }
@@ -63,6 +67,7 @@ DEFAULT_PASSES = ("identifiers", "nearest")
 
 
 def candidates(corpus: Corpus, passes: Iterable[str] = DEFAULT_PASSES) -> Pairs:
+    """Return the named passes' pairs that lie in one partition and in two shops, each once."""
     pairs = sparse.union(PASSES[name](corpus) for name in passes)
-    are_near = corpus.neighbourhood[pairs.left] == corpus.neighbourhood[pairs.right]
-    return pairs.take(are_near & (corpus.shop[pairs.left] != corpus.shop[pairs.right]))
+    in_one_partition = corpus.partition[pairs.left] == corpus.partition[pairs.right]
+    return pairs.take(in_one_partition & (corpus.shop[pairs.left] != corpus.shop[pairs.right]))

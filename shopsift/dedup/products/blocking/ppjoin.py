@@ -12,7 +12,10 @@ from math import ceil
 def similar_sets(
     sets: Sequence[Collection[int]], threshold: Fraction, *, longest_list: int | None = None
 ) -> Iterator[tuple[int, int]]:
-    """Their positions. It is exact unless a token's list in the index outgrows `longest_list`."""
+    """Yield the positions in `sets` of each pair that reaches the threshold.
+
+    The result is exact unless a token's list in the inverted index outgrows `longest_list`.
+    """
     counts = Counter(token for each in sets for token in each)
     ordered = [sorted(each, key=lambda token: (counts[token], token)) for each in sets]
     over, under = threshold.as_integer_ratio()

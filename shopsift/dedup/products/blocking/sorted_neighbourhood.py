@@ -15,16 +15,18 @@ Rule = Callable[[Record, Record], Reason | None]
 
 
 class Pass(NamedTuple):
-    # The fields to sort on. `start` is the start of the name.
+    """One pass of sorted neighbourhood: how to sort the records, and which pairs to link."""
+
+    # These are the fields to sort on, where `start` stands for the start of the name.
     key: tuple[str, ...]
-    # It must not link two records unless they have one shop and name, or one image.
+    # The job asks the rule only about pairs that have one shop and name, or one image.
     rule: Rule
-    # The field without which a record takes no part.
+    # A record that lacks this field takes no part in the pass.
     needs: str | None = None
 
 
 def neighbours(count: int, window: int) -> Iterator[tuple[int, int]]:
-    """The positions of each two records that some window holds together, once."""
+    """Yield the positions of each two records that some window holds together, once."""
     for left in range(count):
         for right in range(left + 1, min(left + window, count)):
             yield left, right
@@ -37,6 +39,7 @@ def link_pairs(pairs: Iterable[tuple[Record, Record]], rule: Rule) -> Iterator[L
 
 
 def thesis_rule(left: Record, right: Record) -> Reason | None:
+    """Link two records with one name, price and shop, or with one image and similar names."""
     if (left.name, left.price, left.shop) == (right.name, right.price, right.shop):
         return Reason.SAME_LISTING
     if left.image and left.image == right.image and similar(left.name, right.name):
@@ -45,7 +48,7 @@ def thesis_rule(left: Record, right: Record) -> Reason | None:
 
 
 def careful_rule(left: Record, right: Record) -> Reason | None:
-    """The thesis's rule, less the pairs that show a sign of being siblings."""
+    """Link as `thesis_rule` does, but not a pair that shows a sign of being sibling products."""
     if differ(left.gtin, right.gtin):
         return None
     same_image = left.image is not None and left.image == right.image
@@ -63,7 +66,8 @@ def careful_rule(left: Record, right: Record) -> Reason | None:
 THESIS_PASS = Pass(("start", "price", "shop"), thesis_rule)
 CAREFUL_PASSES = (
     Pass(THESIS_PASS.key, careful_rule),
-    # Brings together what the first leaves among siblings whose names begin alike.
+    # This pass brings together the repeats that the first leaves scattered among sibling products
+    # whose names begin alike.
     Pass(("shop", "price", "name", "sku", "image"), careful_rule),
     Pass(("image", "name", "shop"), careful_rule, needs="image"),
 )

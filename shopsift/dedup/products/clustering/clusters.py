@@ -1,4 +1,8 @@
-"""From links between offers to products: first the rules' links, then the model's chances."""
+"""Constrained clustering of offers: first by the rules' links, then by match probabilities.
+
+The second stage is agglomerative clustering with average linkage. Both stages obey cannot-link
+constraints, which come from reviews, from barcodes, and from a shop's listing both offers.
+"""
 
 import heapq
 from collections.abc import Callable, Container, Iterable, Iterator
@@ -10,18 +14,20 @@ from shopsift.dedup.offers.identifiers import codes_differ, differ, told_apart
 from shopsift.dedup.products.clustering.review_decisions import (
     NONE,
     Decisions,
-    kept_apart,
-    with_choices,
+    cannot_link_sets,
+    with_alternatives,
 )
 from shopsift.dedup.products.parsing.conflicts import Conflict
 from shopsift.dedup.products.record import Link, Reason, Record
 
-# What keeps two offers apart, from their ids.
+# A function of this type takes two offers' ids, and gives the conflicts between the offers.
 Conflicts = Callable[[str, str], Iterable[Conflict]]
-# A pair that was no candidate counts as no match, with this weight.
+# In average linkage, a pair that was never scored counts as probability 0, with this weight.
 _UNSCORED_WEIGHT = 0.3
-# Terse names are like few of their product's others, so the best pair has a say beside the mean.
-_BEST_PAIRS_SAY = 0.2
+# A terse name resembles few of its product's other names, so the mean of two clusters' pairs is
+# blended with their best pair, which has this weight.
+_BEST_PAIR_WEIGHT = 0.2
+# The conflicts inside a cluster are looked for among this many of its members.
 _MOST_COMPARED = 30
 _NOTHING = frozenset[str]()
 REVIEWED_APART = "a review keeps their products apart"
@@ -30,7 +36,7 @@ UNLIKE = "not alike enough"
 
 
 class Edge(NamedTuple):
-    """Why two offers' groups were joined, or why not."""
+    """A pair of offers by which two clusters were joined or, with a `refusal`, were not."""
 
     left: str
     right: str
@@ -39,8 +45,8 @@ class Edge(NamedTuple):
     refusal: str | None = None
 
 
-class _Bond(NamedTuple):
-    """The scored pairs between two clusters."""
+class _Linkage(NamedTuple):
+    """The scored pairs between two clusters: their summed probability, count and best edge."""
 
     total: float
     pairs: int
@@ -50,23 +56,29 @@ class _Bond(NamedTuple):
 @dataclass(eq=False, slots=True)
 class _Cluster:
     members: list[str]
-    # Only a review brings two together.
+    # A cluster has more than one GTIN only where a review has joined them.
     gtins: frozenset[str]
-    # For each shop with offers here, all that they say.
+    # For each shop, this record merges the known fields of the shop's offers in the cluster.
     shops: dict[str, Record]
-    # The offers that a review has told from one of these.
-    shunned: frozenset[str]
-    # How many groups of the rules' making it holds. Each counts once, whatever its size.
+    # A review has said that these offers differ from some member.
+    cannot_link: frozenset[str]
+    # This is the number of rule-made clusters inside it. Each counts once, whatever its size.
     size: int = 1
-    # The kinds of conflict that rules have overruled in it, as one barcode for two colours does.
-    waived: set[str] = field(default_factory=set)
-    bonds: dict["_Cluster", _Bond] = field(default_factory=dict)
+    # Rules have overruled these kinds of conflict in it, as one barcode on two colours does.
+    overruled_conflicts: set[str] = field(default_factory=set)
+    linkages: dict["_Cluster", _Linkage] = field(default_factory=dict)
 
-    def shuns(self, other: "_Cluster") -> bool:
-        return bool(self.shunned and other.shunned) and not self.shunned.isdisjoint(other.members)
+    def cannot_link_to(self, other: "_Cluster") -> bool:
+        both_constrained = bool(self.cannot_link and other.cannot_link)
+        return both_constrained and not self.cannot_link.isdisjoint(other.members)
 
-    def clash(self, other: "_Cluster", repeatable: Container[str]) -> str | None:
-        if self.shuns(other):
+    def refusal_of(self, other: "_Cluster", repeatable: Container[str]) -> str | None:
+        """Return in words why the two clusters cannot be joined, or None if they can.
+
+        Both may have an offer of one shop only if it is in `repeatable`, and the SKUs do not
+        differ.
+        """
+        if self.cannot_link_to(other):
             return REVIEWED_APART
         if self.gtins and other.gtins and self.gtins.isdisjoint(other.gtins):
             return OTHER_BARCODE
@@ -78,134 +90,167 @@ class _Cluster:
     def absorb(self, other: "_Cluster") -> None:
         self.members += other.members
         self.gtins |= other.gtins
-        self.shunned |= other.shunned
+        self.cannot_link |= other.cannot_link
         for shop, theirs in other.shops.items():
             both = zip(self.shops.get(shop, theirs), theirs, strict=True)
             self.shops[shop] = Record._make(ours or their for ours, their in both)
 
     def admits(self, other: "_Cluster", link: Link) -> bool:
-        """Two offers of a shop are one on that shop's own evidence, never by way of another's."""
+        """Return whether a rule's link may join the two clusters.
+
+        Two offers of one shop are joined only by a link within that shop, never by way of another
+        shop's offer.
+        """
         shop = link.left.shop
         if shop != link.right.shop:
-            return not self.clash(other, ())
+            return not self.refusal_of(other, ())
         # A listing that says little must not join two that differ.
         apart = {Reason.SAME_LISTING: told_apart, Reason.IMAGE: codes_differ}.get(link.reason)
         is_apart = apart is not None and apart(self.shops[shop], other.shops[shop])
-        return not (is_apart or self.clash(other, [shop]))
+        return not (is_apart or self.refusal_of(other, [shop]))
 
-    def take_bonds(self, other: "_Cluster") -> None:
+    def absorb_linkages(self, other: "_Cluster") -> None:
+        """Take over an absorbed cluster's linkages, adding up those to the same third cluster."""
         self.size, other.size = self.size + other.size, 0
-        self.waived |= other.waived
-        del self.bonds[other], other.bonds[self]
-        for third, bond in other.bonds.items():
-            if ours := self.bonds.get(third):
-                best = max(ours.best, bond.best, key=_strength)
-                bond = _Bond(ours.total + bond.total, ours.pairs + bond.pairs, best)
-            self.bonds[third] = third.bonds[self] = bond
-            del third.bonds[other]
-        other.bonds = {}
+        self.overruled_conflicts |= other.overruled_conflicts
+        del self.linkages[other], other.linkages[self]
+        for third, linkage in other.linkages.items():
+            if ours := self.linkages.get(third):
+                best = max(ours.best, linkage.best, key=_strength)
+                linkage = _Linkage(ours.total + linkage.total, ours.pairs + linkage.pairs, best)
+            self.linkages[third] = third.linkages[self] = linkage
+            del third.linkages[other]
+        other.linkages = {}
 
-    def chance(self, other: "_Cluster") -> float:
-        total, pairs, best = self.bonds[other]
+    def match_probability(self, other: "_Cluster") -> float:
+        """Return the average linkage of the two clusters, moved a little towards the best pair."""
+        total, pairs, best = self.linkages[other]
         mean = total / (pairs + _UNSCORED_WEIGHT * (self.size * other.size - pairs))
-        return mean + _BEST_PAIRS_SAY * (best.confidence - mean)
+        return mean + _BEST_PAIR_WEIGHT * (best.confidence - mean)
 
 
 class Clusters:
-    """Where decisions contradict each other, offers stay apart."""
+    """The clusters found so far, and the edges that explain them.
+
+    Where review decisions contradict each other, the offers stay apart.
+    """
 
     def __init__(
         self, decisions: Decisions = NONE, name_of: Callable[[str], str] = lambda _: ""
     ) -> None:
-        self._apart, self._name_of = kept_apart(decisions), name_of
+        self._cannot_link, self._name_of = cannot_link_sets(decisions), name_of
         self.edges: list[Edge] = []
-        self._of: dict[str, _Cluster] = {}
+        self._cluster_of: dict[str, _Cluster] = {}
 
     def leaders(self) -> dict[str, str]:
-        """Each joined offer's id -> the lowest id in its product."""
-        lowest = {each: min(each.members) for each in set(self._of.values())}
-        return {key: lowest[each] for key, each in self._of.items() if len(each.members) > 1}
+        """Return for each offer that is joined to another the lowest offer id in its cluster."""
+        lowest = {each: min(each.members) for each in set(self._cluster_of.values())}
+        return {
+            key: lowest[each] for key, each in self._cluster_of.items() if len(each.members) > 1
+        }
 
     def are_reviewed_apart(self, one: str, other: str) -> bool:
-        return one in self._of and other in self._of and self._of[one].shuns(self._of[other])
+        return (
+            one in self._cluster_of
+            and other in self._cluster_of
+            and self._cluster_of[one].cannot_link_to(self._cluster_of[other])
+        )
 
-    def join_certain(self, links: Iterable[Link], *, careful: bool) -> None:
-        """With `careful`, no chain of links brings two GTINs, or two of a shop's SKUs, together."""
-        choices = with_choices(links, self._apart, self._name_of)
-        for link, _ in sorted(choices.items(), key=_strongest_first):
+    def join_by_rules(self, links: Iterable[Link], *, careful: bool) -> None:
+        """Join clusters along the links of rules and reviews, the strongest first.
+
+        With `careful`, no chain of rules' links brings two GTINs, or two SKUs of a shop, together.
+        """
+        choices = with_alternatives(links, self._cannot_link, self._name_of)
+        for link, _ in sorted(choices.items(), key=_link_order):
             ours, theirs = self._cluster(link.left), self._cluster(link.right)
-            if ours is theirs or ours.shuns(theirs):
+            if ours is theirs or ours.cannot_link_to(theirs):
                 continue
             if not careful or link.reason is Reason.REVIEW or ours.admits(theirs, link):
                 self._join(ours, theirs)
                 self.edges.append(Edge(link.left.offer_id, link.right.offer_id, link.reason))
 
-    def join_likely(
+    def join_by_probability(
         self,
-        chances: Iterable[tuple[Record, Record, float]],
+        probabilities: Iterable[tuple[Record, Record, float]],
         conflicts: Conflicts,
         threshold: float,
         repeat_threshold: float | None,
     ) -> None:
-        """Average linkage, best first: a bad pair is outvoted by the rest between two groups."""
+        """Join clusters by average linkage, the most probable first, down to `threshold`.
+
+        One wrongly scored pair is thus outvoted by the other pairs between the two clusters.
+        Clusters that both have an offer of one shop need `repeat_threshold`, and with None are
+        never joined.
+        """
         queue: list[tuple[float, Edge, int, _Cluster, _Cluster]] = []
-        turns = count()
+        tie_breakers = count()
 
         def propose(one: _Cluster) -> None:
-            for other, bond in one.bonds.items():
-                if (chance := one.chance(other)) >= threshold:
-                    heapq.heappush(queue, (-chance, bond.best, next(turns), one, other))
+            for other, linkage in one.linkages.items():
+                if (probability := one.match_probability(other)) >= threshold:
+                    entry = -probability, linkage.best, next(tie_breakers), one, other
+                    heapq.heappush(queue, entry)
 
-        for each in self._bind(chances):
+        for each in self._add_linkages(probabilities):
             inside = combinations(each.members[:_MOST_COMPARED], 2)
-            each.waived = {conflict.kind for conflict in _between(conflicts, inside)}
+            each.overruled_conflicts = {
+                conflict.kind for conflict in _conflicts_of(conflicts, inside)
+            }
             propose(each)
         refused = set()
         while queue:
             negated, best, _, one, other = heapq.heappop(queue)
-            if other not in one.bonds or one.chance(other) != -negated or best in refused:
+            if (
+                other not in one.linkages
+                or one.match_probability(other) != -negated
+                or best in refused
+            ):
                 continue
             may_repeat = repeat_threshold is not None and -negated >= repeat_threshold
-            refusal = one.clash(other, one.shops if may_repeat else ())
-            waived = one.waived | other.waived
-            found = _between(conflicts, product(one.members, other.members))
+            refusal = one.refusal_of(other, one.shops if may_repeat else ())
+            overruled_conflicts = one.overruled_conflicts | other.overruled_conflicts
+            found = _conflicts_of(conflicts, product(one.members, other.members))
             refusal = refusal or next(
-                (str(each) for each in found if each.kind not in waived), None
+                (str(each) for each in found if each.kind not in overruled_conflicts), None
             )
             self.edges.append(best._replace(confidence=-negated, refusal=refusal))
             if refusal:
                 refused.add(best)
             else:
                 larger, smaller = self._join(one, other)
-                larger.take_bonds(smaller)
+                larger.absorb_linkages(smaller)
                 propose(larger)
 
-    def _bind(self, chances: Iterable[tuple[Record, Record, float]]) -> list[_Cluster]:
-        """Between two of the rules' groups, the best pair speaks for all."""
-        for left, right, chance in chances:
+    def _add_linkages(
+        self, probabilities: Iterable[tuple[Record, Record, float]]
+    ) -> list[_Cluster]:
+        """Give each two clusters their best pair as a linkage, and return those that have any."""
+        for left, right, probability in probabilities:
             ours, theirs = self._cluster(left), self._cluster(right)
             if ours is not theirs and (
-                theirs not in ours.bonds or ours.bonds[theirs].total < chance
+                theirs not in ours.linkages or ours.linkages[theirs].total < probability
             ):
-                edge = Edge(left.offer_id, right.offer_id, Reason.MODEL, chance)
-                ours.bonds[theirs] = theirs.bonds[ours] = _Bond(chance, 1, edge)
-        return [each for each in dict.fromkeys(self._of.values()) if each.bonds]
+                edge = Edge(left.offer_id, right.offer_id, Reason.MODEL, probability)
+                ours.linkages[theirs] = theirs.linkages[ours] = _Linkage(probability, 1, edge)
+        return [each for each in dict.fromkeys(self._cluster_of.values()) if each.linkages]
 
     def _cluster(self, record: Record) -> _Cluster:
-        if record.offer_id not in self._of:
+        if record.offer_id not in self._cluster_of:
             gtins = frozenset([record.gtin]) if record.gtin else _NOTHING
-            shops, shunned = {record.shop: record}, self._apart.get(record.offer_id, _NOTHING)
-            self._of[record.offer_id] = _Cluster([record.offer_id], gtins, shops, shunned)
-        return self._of[record.offer_id]
+            cannot_link = self._cannot_link.get(record.offer_id, _NOTHING)
+            cluster = _Cluster([record.offer_id], gtins, {record.shop: record}, cannot_link)
+            self._cluster_of[record.offer_id] = cluster
+        return self._cluster_of[record.offer_id]
 
     def _join(self, one: _Cluster, other: _Cluster) -> tuple[_Cluster, _Cluster]:
         smaller, larger = sorted((one, other), key=lambda each: len(each.members))
         larger.absorb(smaller)
-        self._of.update(dict.fromkeys(smaller.members, larger))
+        self._cluster_of.update(dict.fromkeys(smaller.members, larger))
         return larger, smaller
 
 
-def _between(conflicts: Conflicts, pairs: Iterable[tuple[str, str]]) -> Iterator[Conflict]:
+def _conflicts_of(conflicts: Conflicts, pairs: Iterable[tuple[str, str]]) -> Iterator[Conflict]:
     return (each for pair in pairs for each in conflicts(*pair))
 
 
@@ -213,7 +258,8 @@ def _strength(edge: Edge) -> tuple[float, str, str]:
     return edge.confidence, edge.left, edge.right
 
 
-def _strongest_first(choice: tuple[Link, float]) -> tuple[bool, int, float, str, str]:
+def _link_order(choice: tuple[Link, float]) -> tuple[bool, int, float, str, str]:
+    """Return a sort key that puts reviews and links within a shop before links across shops."""
     link, preference = choice
     is_across = link.left.shop != link.right.shop and link.reason is not Reason.REVIEW
     return is_across, link.reason, -preference, link.left.offer_id, link.right.offer_id

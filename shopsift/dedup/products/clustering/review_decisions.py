@@ -1,4 +1,4 @@
-"""What the user has said of pairs of offers. It overrules the rules and the model."""
+"""The user's must-link and cannot-link decisions, which overrule the rules and the model."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -10,26 +10,27 @@ from rapidfuzz import fuzz
 from shopsift.dedup.products.parsing.transliteration import plain
 from shopsift.dedup.products.record import Link, Reason, Record
 
-# Two offers' ids, the lower first -> whether they are one product.
+# Decisions map two offers' ids, the lower first, to whether they are one product.
 Decisions = Mapping[tuple[str, str], bool]
 NONE: Decisions = {}
 _MOST_RELINKED = 200
 
 
 def pair_of(one: str, other: str) -> tuple[str, str]:
+    """Return two ids as a key of `Decisions`, the lower first."""
     return min(one, other), max(one, other)
 
 
 def decided_links(decisions: Decisions, records: Iterable[Record]) -> Iterator[Link]:
-    """For the pairs that are one product, and whose offers are both among the records."""
+    """Yield a link for each must-link decision whose offers are both among the records."""
     found = {each.offer_id: each for each in records}
     for (left, right), same in decisions.items():
         if same and left in found and right in found:
             yield Link(Reason.REVIEW, found[left], found[right])
 
 
-def kept_apart(decisions: Decisions) -> dict[str, frozenset[str]]:
-    """For an offer's id, those that must not be in its product."""
+def cannot_link_sets(decisions: Decisions) -> dict[str, frozenset[str]]:
+    """Return for each offer's id the ids of the offers that must not be in its cluster."""
     apart = defaultdict[str, frozenset[str]](frozenset)
     for (left, right), same in decisions.items():
         if not same:
@@ -38,13 +39,14 @@ def kept_apart(decisions: Decisions) -> dict[str, frozenset[str]]:
     return dict(apart)
 
 
-def with_choices(
+def with_alternatives(
     links: Iterable[Link], apart: Mapping[str, frozenset[str]], name_of: Callable[[str], str]
 ) -> dict[Link, float]:
-    """Each link, with how much it is preferred among those of its kind.
+    """Return the links, and alternatives to some, each with its preference within its reason.
 
-    A rule links a group from one offer to the rest. Where two of the group must part, any two may
-    be linked, the most alike first: so the others stay with the one that they resemble.
+    A rule links a group as a star, from one offer to the rest. Where a review parts two of the
+    group, a link is added for every pair in it, and those with more similar names are preferred.
+    The other offers then stay with the one that they resemble.
     """
     found = dict.fromkeys(links, 0.0)
     stars = defaultdict[tuple[Reason, Record], list[Record]](list)

@@ -1,4 +1,4 @@
-"""Ways in which otherwise equal articles come: for men or women, dark or light, with or without."""
+"""Attributes in which otherwise equal articles differ, such as wearer, flavour or condition."""
 
 import re
 from collections.abc import Iterator
@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 from shopsift.dedup.products.parsing.colours import colour_of
 from shopsift.dedup.products.parsing.variant_words import WEARERS
-from shopsift.dedup.products.parsing.word_forms import finder
+from shopsift.dedup.products.parsing.word_forms import form_matcher
 
 
-class Aspect(NamedTuple):
-    """Two names that give one kind different values are two products'."""
+class Attribute(NamedTuple):
+    """One value of a kind of attribute. Two names with different values name two products."""
 
     kind: str
     value: str
 
 
-# Each kind -> each value -> its forms, as `plain` spells them. `-` stands for any letters.
+# This table gives each value's word forms in the notation of `word_forms`.
 _KINDS = {
     "wearer": WEARERS,
     "child": {"boys": "boys poiste- malchik-", "girls": "girls tudrukute- devoch-"},
@@ -46,17 +46,21 @@ _KINDS = {
         "coconut": "coconut kookos- kokos-",
     },
 }
-# A shop does not leave these out, so a name without one is another product's.
-ALWAYS_SAID = ("condition", "origin", "format")
-_listed_aspect = finder(
-    {Aspect(kind, value): forms for kind, each in _KINDS.items() for value, forms in each.items()}
+# A shop never leaves these kinds out, so a name without one differs from a name with one.
+ALWAYS_STATED = ("condition", "origin", "format")
+_listed_attribute = form_matcher(
+    {
+        Attribute(kind, value): forms
+        for kind, each in _KINDS.items()
+        for value, forms in each.items()
+    }
 )
 _SHADE = re.compile(
     r"\b(?:(?P<dark>dark|tume|temno)|light|hele|svetlo)[ -]?(?P<colour>[a-z]+)|\b(navy|golub\w+)"
 )
 _USED = re.compile(r"\bpre[ -]?owned\b|\bused\b(?! (?:to|for|with|in|on|as|by)\b)")
 _SIGNED = re.compile(r"([+-])(?<![^\s(].)(\d{1,2}[.,]\d{1,2})\b")
-# Hair dyes and threads.
+# Hair dyes and screw threads are told apart by a ratio such as 7/1.
 _RATIO = re.compile(r"(?<!\S)(\d{1,2})/(\d{1,2})(?!\S)")
 _TOWARDS = re.compile(" (?:to|na|>|->) ")
 _PLUGS = re.compile(rf"\b([a-z]{{3,11}}){_TOWARDS.pattern}([a-z]{{3,11}})\b")
@@ -64,44 +68,48 @@ _ESTONIAN_CASE = re.compile(r"([a-z]{3,}[aeiu])(ga|ta)")
 _NEGATIONS = ("un", "non", "ne", "bez", "mitte")
 
 
-def aspects_in(text: str, words: tuple[str, ...]) -> frozenset[Aspect]:
-    """From a plain name without its quantities, and its words."""
-    return frozenset((*filter(None, map(aspect_of, words)), *_of_phrases(text)))
+def attributes_in(text: str, words: tuple[str, ...]) -> frozenset[Attribute]:
+    """Return a name's attributes, given its `plain` text without quantities, and its words."""
+    return frozenset((*filter(None, map(attribute_of, words)), *_attributes_of_phrases(text)))
 
 
 @lru_cache(maxsize=200_000)
-def aspect_of(word: str) -> Aspect | None:
-    if aspect := _listed_aspect(word):
-        return aspect
+def attribute_of(word: str) -> Attribute | None:
+    """Return the attribute that a word states, if any.
+
+    Beside the listed words, that is any with the Estonian ending -ga (with) or -ta (without).
+    """
+    if attribute := _listed_attribute(word):
+        return attribute
     case = _ESTONIAN_CASE.fullmatch(word)
-    return Aspect(f"with {case[1]}", word) if case else None
+    return Attribute(f"with {case[1]}", word) if case else None
 
 
-def _of_phrases(text: str) -> Iterator[Aspect]:
+def _attributes_of_phrases(text: str) -> Iterator[Attribute]:
     for match in _SHADE.finditer(text):
         if colour := colour_of(match["colour"] or match[3]):
             shade = "dark" if match["dark"] or match[3] == "navy" else "light"
-            yield Aspect(f"shade of {colour}", f"{shade} {colour}")
+            yield Attribute(f"shade of {colour}", f"{shade} {colour}")
     if "ed" in text and _USED.search(text):
-        yield Aspect("condition", "used")
+        yield Attribute("condition", "used")
     for sign, number in _SIGNED.findall(text):
-        yield Aspect("power", f"{sign}{float(number.replace(',', '.')):g}")
+        yield Attribute("power", f"{sign}{float(number.replace(',', '.')):g}")
     for first, second in _RATIO.findall(text) if "/" in text else ():
-        yield Aspect(f"ratio {first}", f"{first}/{second}")
+        yield Attribute(f"ratio {first}", f"{first}/{second}")
     for start, end in _PLUGS.findall(text) if _TOWARDS.search(text) else ():
-        yield Aspect(" ".join(sorted((start, end))), f"{start} to {end}")
+        yield Attribute(" ".join(sorted((start, end))), f"{start} to {end}")
 
 
 def negations_in(words: tuple[str, ...]) -> list[str]:
-    """Those that may negate another word, as "unsalted" does."""
+    """Return the words that may negate another word, as "unsalted" does."""
     return [word for word in words if word.startswith(_NEGATIONS) and len(word) > 6]
 
 
 def opposites(ours: tuple[str, ...], theirs: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    """Our words that negate one of theirs, each with that word."""
+    """Yield each of our words that negates one of theirs, together with that word."""
     for word in negations_in(ours):
         for plain in map(word.removeprefix, _NEGATIONS):
-            is_rival = len(plain) > 4 and plain in theirs and plain not in ours
+            is_opposite = len(plain) > 4 and plain in theirs and plain not in ours
             # They may have written "non stick" for "nonstick".
-            if is_rival and word not in (*theirs, *map("".join, pairwise(theirs))):
+            if is_opposite and word not in (*theirs, *map("".join, pairwise(theirs))):
                 yield word, plain

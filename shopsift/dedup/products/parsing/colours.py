@@ -1,9 +1,9 @@
-"""Colours, as a plain name has them in Estonian, Russian, English and German."""
+"""Colour words in Estonian, Russian, English and German, as `plain` spells them."""
 
 import re
 
 _ENDING = "(?:ii|oi|aja|jaja|oe|ee|ie|ogo|ego)"
-# The Russian stem is last in each, so the ending is its.
+# The Russian stem comes last in each pattern, so that `_ENDING` is appended to it.
 _COLOURS = {
     "black": "blk|must|mustad|schwarz|noir|chern",
     "white": "wht|valge?|valged|weiss|bel",
@@ -26,6 +26,6 @@ _COLOUR = re.compile(
 
 
 def colour_of(word: str) -> str | None:
-    """In English."""
+    """Return the English name of the colour that a word names, or None."""
     match = _COLOUR.fullmatch(word)
     return match and match.lastgroup

@@ -1,4 +1,4 @@
-"""What keeps two offers apart, however alike they otherwise are."""
+"""Conflicts between two titles, which keep their offers apart however similar the rest is."""
 
 import re
 from collections.abc import Iterator, Set
@@ -6,11 +6,11 @@ from itertools import product
 from math import isclose
 from typing import NamedTuple
 
-from shopsift.dedup.products.parsing.attributes import ALWAYS_SAID, opposites
+from shopsift.dedup.products.parsing.attributes import ALWAYS_STATED, opposites
 from shopsift.dedup.products.parsing.quantities import PACK, SIZE, Quantity
 from shopsift.dedup.products.parsing.title import ParsedTitle, TermKind, kind_of
 
-# How far two shops' figures for one thing may differ: they round ounces and inches.
+# Two shops' figures for one amount may differ by this share, since they round ounces and inches.
 _TOLERANCES = {
     "g": 0.012,
     "ml": 0.012,
@@ -22,12 +22,12 @@ _TOLERANCES = {
     SIZE: 0,
 }
 _DIGITS = re.compile(r"\d+")
-# A code so long is not shared by chance, and outweighs the lesser numbers in two names.
-TELLING_CODE = 7
+# A code of this length is not shared by accident, and outweighs the other numbers in two names.
+DISCRIMINATIVE_CODE_LENGTH = 7
 
 
 class Conflict(NamedTuple):
-    # Colour, size, code, model, edition, brand or variant.
+    # The kind is colour, size, code, model, edition, brand or variant.
     kind: str
     one: str
     other: str
@@ -37,38 +37,42 @@ class Conflict(NamedTuple):
 
 
 def conflicts(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
+    """Yield each way in which two titles contradict each other."""
     if one.colours != other.colours:
-        yield from _rivals("colour", one.colours, other.colours)
+        yield from _set_conflicts("colour", one.colours, other.colours)
     if one.quantities and other.quantities and one.quantities != other.quantities:
-        yield from _sizes(one, other)
+        yield from _size_conflicts(one, other)
     longest = longest_shared_code(one, other)
     if one.codes and other.codes and one.codes != other.codes:
-        yield from _sibling_codes(one, other, longest)
-    if one.aspects != other.aspects or one.negations or other.negations:
-        yield from _variants(one, other)
-    if longest < TELLING_CODE:
-        yield from _models(one, other)
+        yield from _code_conflicts(one, other, longest)
+    if one.attributes != other.attributes or one.negations or other.negations:
+        yield from _variant_conflicts(one, other)
+    if longest < DISCRIMINATIVE_CODE_LENGTH:
+        yield from _model_conflicts(one, other)
         differ = one.brand and other.brand and one.brand != other.brand
-        if differ and not (_names_brand(one, other) or _names_brand(other, one)):
+        if differ and not (_mentions_brand(one, other) or _mentions_brand(other, one)):
             yield Conflict("brand", " ".join(one.brand), " ".join(other.brand))
 
 
-def _rivals(kind: str, ours: Set[str], theirs: Set[str]) -> Iterator[Conflict]:
-    """A name may leave some out."""
+def _set_conflicts(kind: str, ours: Set[str], theirs: Set[str]) -> Iterator[Conflict]:
+    """Yield a conflict if each side has a value that the other lacks. A subset is no conflict."""
     if not (ours <= theirs or theirs <= ours):
         yield Conflict(kind, min(ours - theirs), min(theirs - ours))
 
 
-def _variants(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
-    for kind in sorted({each.kind for each in one.aspects ^ other.aspects}):
-        unsaid = {"none"} if kind in ALWAYS_SAID else set()
-        ours, theirs = ({a.value for a in each.aspects if a.kind == kind} for each in (one, other))
-        yield from _rivals("variant", ours or unsaid, theirs or unsaid)
+def _variant_conflicts(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
+    for kind in sorted({each.kind for each in one.attributes ^ other.attributes}):
+        default = {"none"} if kind in ALWAYS_STATED else set()
+        ours, theirs = (
+            {a.value for a in each.attributes if a.kind == kind} for each in (one, other)
+        )
+        yield from _set_conflicts("variant", ours or default, theirs or default)
     yield from (Conflict("variant", *each) for each in opposites(one.words, other.words))
     yield from (Conflict("variant", b, a) for a, b in opposites(other.words, one.words))
 
 
 def shared_codes(one: ParsedTitle, other: ParsedTitle) -> list[str]:
+    """Return each title's model codes that occur in the other, however they are spaced."""
     ours, theirs = one.unspaced, other.unspaced
     return [c for c in one.codes if c in theirs] + [c for c in other.codes if c in ours]
 
@@ -77,22 +81,29 @@ def longest_shared_code(one: ParsedTitle, other: ParsedTitle) -> int:
     return max(map(len, shared_codes(one, other)), default=0) if one.codes or other.codes else 0
 
 
-def _names_brand(one: ParsedTitle, other: ParsedTitle) -> bool:
-    """One way is enough, since some shops give their supplier as the brand."""
-    said = "".join((*one.brand, *one.words))
+def _mentions_brand(one: ParsedTitle, other: ParsedTitle) -> bool:
+    """Return whether `one` has the other's brand in its name or brand field.
+
+    One direction is enough for the brands to agree, since some shops give their supplier as the
+    brand.
+    """
+    text = "".join((*one.brand, *one.words))
     initials = "".join(word[0] for word in one.brand)
-    return any(word[:4] in said or word == initials for word in other.brand)
+    return any(word[:4] in text or word == initials for word in other.brand)
 
 
-def _sibling_codes(one: ParsedTitle, other: ParsedTitle, longest_shared: int) -> Iterator[Conflict]:
-    for code, rival in product(_lone_codes(one, other), _lone_codes(other, one)):
+def _code_conflicts(
+    one: ParsedTitle, other: ParsedTitle, longest_shared: int
+) -> Iterator[Conflict]:
+    """Yield the pairs of codes that differ only in their digits, as S10 and S100 do."""
+    for code, rival in product(_unmatched_codes(one, other), _unmatched_codes(other, one)):
         is_sibling = _DIGITS.sub("0", code) == _DIGITS.sub("0", rival) and not code.isdigit()
         if is_sibling and max(len(code), len(rival)) > longest_shared:
             yield Conflict("code", code, rival)
 
 
-def _lone_codes(one: ParsedTitle, other: ParsedTitle) -> list[str]:
-    """Those that the other name has in no spacing, as "BHWD 129/1" has BHWD129."""
+def _unmatched_codes(one: ParsedTitle, other: ParsedTitle) -> list[str]:
+    """Return the codes that the other name lacks in any spacing: "BHWD 129/1" has BHWD129."""
     codes, words = [code for code in one.codes if code not in other.codes], other.words
     if not codes:
         return []
@@ -100,24 +111,27 @@ def _lone_codes(one: ParsedTitle, other: ParsedTitle) -> list[str]:
     return [code for code in codes if code not in runs]
 
 
-def _sizes(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
+def _size_conflicts(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
     ours, theirs = one.quantities, other.quantities
     is_one_a_pack = any(q.unit == PACK for q in ours) != any(q.unit == PACK for q in theirs)
     for unit in sorted({q.unit for q in ours} & {q.unit for q in theirs} & _TOLERANCES.keys()):
         left, right = (sorted(q for q in each if q.unit == unit) for each in (ours, theirs))
-        lone, rivals = _unsaid(left, right, other), _unsaid(right, left, one)
-        if lone and rivals:
-            yield _against(lone[-1], rivals[-1])
-        # Six bottles have the size of one in their name too.
+        only_left = _unmatched_quantities(left, right, other)
+        only_right = _unmatched_quantities(right, left, one)
+        if only_left and only_right:
+            yield _size_conflict(only_left[-1], only_right[-1])
+        # The name of a pack of six also gives one bottle's size, so the totals are compared.
         elif is_one_a_pack and unit in ("g", "ml") and not _near(left[-1], right[-1].amount):
-            yield _against(left[-1], right[-1])
+            yield _size_conflict(left[-1], right[-1])
 
 
-def _against(one: Quantity, other: Quantity) -> Conflict:
+def _size_conflict(one: Quantity, other: Quantity) -> Conflict:
     return Conflict("size", one.in_words(), other.in_words())
 
 
-def _unsaid(ours: list[Quantity], theirs: list[Quantity], other: ParsedTitle) -> list[Quantity]:
+def _unmatched_quantities(
+    ours: list[Quantity], theirs: list[Quantity], other: ParsedTitle
+) -> list[Quantity]:
     # In "7/4 kg" only the last number has its unit.
     bare = [float(word) for word in other.words if word.isdecimal() and len(word) < 5]
     amounts = [each.amount for each in theirs] + bare
@@ -129,8 +143,8 @@ def _near(quantity: Quantity, amount: float) -> bool:
     return isclose(quantity.amount, amount, rel_tol=_TOLERANCES[quantity.unit])
 
 
-def _models(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
-    """ "iPhone 7" against "iPhone 8" or "iPhone 7 Plus"."""
+def _model_conflicts(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
+    """Yield the conflicts such as "iPhone 7" against "iPhone 8" or "iPhone 7 Plus"."""
     for word, number in one.numbered:
         if word in other.words[:-1]:
             rival = other.words[other.words.index(word) + 1]
@@ -144,11 +158,11 @@ def _models(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
                 yield Conflict("model", f"{word} {number}", f"{word} {rival}")
     for longer, shorter in ((one, other), (other, one)):
         for model, edition in longer.editions:
-            if model in shorter.words and not _says(shorter, edition):
+            if model in shorter.words and not _has_edition(shorter, edition):
                 yield Conflict("edition", f"{model} {edition}", model)
 
 
-def _says(meaning: ParsedTitle, edition: str) -> bool:
-    # A last XL has been read as a size.
-    sizes = [each.in_words().lower() for each in meaning.quantities]
-    return edition in sizes or edition in "".join(meaning.words)
+def _has_edition(title: ParsedTitle, edition: str) -> bool:
+    # An XL at the end of a name has been parsed as a size.
+    sizes = [each.in_words().lower() for each in title.quantities]
+    return edition in sizes or edition in "".join(title.words)

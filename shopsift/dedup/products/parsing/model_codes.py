@@ -1,4 +1,4 @@
-"""Model and product codes in a plain name, and whose they are."""
+"""Finding the model codes in a name, and telling the article's own from those of what it fits."""
 
 import re
 from typing import NamedTuple
@@ -12,7 +12,7 @@ _FITS = re.compile(
     r"\b(?:for|fits|compatible|replaces|dlja|sovmestim[a-z]*|sobib|sobiv|uhildub|fur|pour)\b"
 )
 _FITS_END = re.compile(r" - |[(;|]|$")
-# Estonian says it after the thing: "Sony NP-FF51 jaoks", "iPhone 13-le".
+# Estonian puts "for" after the thing that is fitted: "Sony NP-FF51 jaoks", "iPhone 13-le".
 _FITTED = re.compile(r"(?:\S+ ){0,1}\S+(?: jaoks| mudelile|-le)\b")
 _NO_PREFIX = {
     "for",
@@ -37,16 +37,17 @@ _PUNCTUATION = re.compile(r"[^a-z\d]")
 
 class Codes(NamedTuple):
     own: tuple[str, ...]
-    # Of what the article fits.
+    # These are the codes of what the article fits, such as a battery's camera.
     fitted: tuple[str, ...]
 
 
 def squashed(text: str) -> str:
+    """Return only the letters and digits of a `plain` text."""
     return _PUNCTUATION.sub("", text)
 
 
 def codes_in(text: str) -> Codes:
-    """From a text without its quantities. Each code is squashed to its letters and digits."""
+    """Return the codes, each `squashed`, in a `plain` text that is without its quantities."""
     fits = [match.span() for match in _FITTED.finditer(text)] if _may_be_fitted(text) else []
     for match in _FITS.finditer(text):
         end = _FITS_END.search(text, match.end())

@@ -1,4 +1,4 @@
-"""Comparing product names."""
+"""Normalising product names, and telling whether two differ only in spelling."""
 
 import re
 import unicodedata
@@ -15,8 +15,8 @@ _TOKEN = re.compile(r"(?:(?<!\S)-)?\d+(?:[.,]\d+)*|[^\W\d_]+|[+#]")
 _TYPOGRAPHY = (("×", "x"), ("−", "-"), ("ё", "е"), ("™", " "))
 _SIBLING_WORDS = {"large", "small", "suur", "väike"}
 _ENDING = "(?:ый|ий|ая|яя|ое|ее|ые|ие)"
-# Stores keep what this finds, to know offers again. So it stays as it is, and apart from the
-# matcher's longer list in `wording.colours`, which may grow.
+# Stores keep the colours that this table finds, to recognise offers later. So it must not change,
+# and is separate from the longer table in `colours.py`, which may grow.
 _COLOURS = {
     "black": "must|ч[её]рн", "white": "valge|бел", "red": "punane|красн", "blue": "sinine|navy|син",
     "green": "roheline|зел[её]н", "yellow": "kollane|ж[её]лт", "grey": "hall|gray|сер",
@@ -24,7 +24,7 @@ _COLOURS = {
     "purple": "lilla|фиолетов", "orange": "oranž|оранжев",
     "silver": "hõbedane|серебрист", "gold": "kuldne|золотой|золот",
 }  # fmt: skip
-# The Russian stem is last in each, so the ending is its.
+# The Russian stem comes last in each pattern, so that `_ENDING` is appended to it.
 _COLOUR = re.compile(
     r"\b(?=[{}])(?:{})\b".format(
         "".join(
@@ -39,7 +39,7 @@ _SHORTEST_MISSPELT_WORD = 6
 
 
 def normal_name(name: str) -> str:
-    """The name's words and numbers in lower case, however they were spaced and punctuated."""
+    """Return a name's words and numbers in lower case, with single spaces between them."""
     text = name.casefold().replace(",", ".")
     if not text.isascii():
         for written, usual in _TYPOGRAPHY:
@@ -55,14 +55,15 @@ def _tokens(word: str) -> str:
 
 
 def similar(left: str, right: str) -> bool:
-    """Whether two normal names share nine tenths of their characters."""
+    """Return whether two normalised names share nine tenths of their characters."""
     return Indel.normalized_similarity(left, right) >= _SIMILAR
 
 
 def same_but_for_spelling(left: str, right: str) -> bool:
-    """Whether two normal names differ only in spaces, diacritics or one slip.
+    """Return whether two normalised names differ only in spaces, diacritics or one typo.
 
-    Siblings differ in a number or a short word (`128`, `XL`, `Pro`), so those must be equal.
+    Sibling products differ in a number or a short word (`128`, `XL`, `Pro`), so those must be
+    equal.
     """
     if left == right:
         return True
@@ -72,19 +73,20 @@ def same_but_for_spelling(left: str, right: str) -> bool:
     if left.replace(" ", "") == right.replace(" ", ""):
         return True
     ours, theirs = left.split(), right.split()
-    slips = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
-    if len(ours) != len(theirs) or len(slips) != 1:
+    typos = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
+    if len(ours) != len(theirs) or len(typos) != 1:
         return False
     # In Estonian, -ga is "with" and -ta "without".
-    if {word[-2:] for word in slips[0]} == {"ga", "ta"}:
+    if {word[-2:] for word in typos[0]} == {"ga", "ta"}:
         return False
-    return min(map(len, slips[0])) >= _SHORTEST_MISSPELT_WORD and OSA.distance(*slips[0]) == 1
+    return min(map(len, typos[0])) >= _SHORTEST_MISSPELT_WORD and OSA.distance(*typos[0]) == 1
 
 
 def could_be_renamed(old: str, new: str) -> bool:
-    """Whether one normal name may be an edit of the other: respelt, lengthened or shortened.
+    """Return whether one normalised name may be the other respelt, lengthened or shortened.
 
-    Not by a number or by a word such as `Zero` or `XL`, which is how siblings are named.
+    An added number, or a word such as `Zero` or `XL`, is no renaming: sibling products are named
+    so.
     """
     shorter, longer = sorted((set(old.split()), set(new.split())), key=len)
     added = longer - shorter - {"uus", "new"}
@@ -98,7 +100,7 @@ def _may_name_a_sibling(word: str) -> bool:
 
 
 def colours_in(text: str) -> list[str]:
-    """The colours that a text names, in English."""
+    """Return the English names of the colours that a text mentions, sorted."""
     return sorted({str(match.lastgroup) for match in _COLOUR.finditer(text)})
 
 

@@ -1,4 +1,4 @@
-"""Amounts, pack counts and sizes in a plain name, in one unit for each dimension."""
+"""Parsing the amounts, pack counts and sizes in a name into one unit for each dimension."""
 
 import re
 from functools import lru_cache
@@ -14,8 +14,9 @@ class Quantity(NamedTuple):
         return f"{self.amount:.10g}{self.unit}"
 
     def in_words(self) -> str:
+        """Return the quantity as a user would write it, such as "1.5l" or "XL"."""
         if self.unit == SIZE:
-            # A size in letters is kept as its place among them, below zero.
+            # A size in letters is stored as a negative index: -1 is XXS, -2 is XS, and so on.
             number = f"{self.amount:g}"
             return _LETTER_SIZES[-1 - int(self.amount)].upper() if self.amount < 0 else number
         if self.amount >= 1000 and self.unit in _THOUSANDS:
@@ -24,7 +25,7 @@ class Quantity(NamedTuple):
 
 
 PACK, SIZE = "pcs", "size"
-# Each common unit -> its spellings after `plain`, with how many of it they are.
+# For each base unit, this maps patterns of `plain` spellings to their size in that unit.
 _UNITS: dict[str, dict[str, float]] = {
     "g": {"g|gr|grams?|gramm|grammi": 1, "kg": 1000, "mg": 0.001, "oz": 28.35, "lbs?": 453.6},
     "ml": {"ml": 1, "cl": 10, "dl": 100, "l|ltr|litre?s?|liters?|liitrit?|litra|litrov": 1000},
@@ -66,7 +67,7 @@ _NO_AMOUNT = re.compile(r"[2-5]g|\d*1st|2\.4g|3m|\d{3,}tb|\d+ v|\d{3,} ?\"")
 
 
 def take_quantities(text: str) -> tuple[str, frozenset[Quantity]]:
-    """The text without its quantities, and those."""
+    """Return a `plain` text without its quantities, and the quantities that were in it."""
     found: set[Quantity] = set()
 
     def take_amount(match: re.Match[str]) -> str:
@@ -80,7 +81,7 @@ def take_quantities(text: str) -> tuple[str, frozenset[Quantity]]:
         # 40x60 cm is two lengths, but 6x0,33 l is six bottles.
         lengths = counts if unit in ("mm", "in", "ft") else []
         found.update(Quantity(unit, round(each * factor, 3)) for each in (amount, *lengths))
-        # A jar's weight with and without its brine.
+        # "680/360 g" is a jar's weight with and without its brine.
         found.update([Quantity(unit, float(match["gross"]))] if match["gross"] else [])
         if counts and not lengths:
             found.update(Quantity(PACK, count) for count in counts)

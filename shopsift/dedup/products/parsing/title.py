@@ -1,4 +1,9 @@
-"""All that matching reads from one offer's text."""
+"""Parsing an offer's title, brand, MPN and description into the terms that matching compares.
+
+A term is a word, a quantity or a model code. To find a term in another title despite spacing,
+compounding and inflection, it is cut into fragments: character trigrams, and whole tokens with a
+leading space.
+"""
 
 import re
 from dataclasses import dataclass
@@ -8,23 +13,22 @@ from itertools import pairwise
 
 from rapidfuzz.distance import OSA
 
-from shopsift.dedup.products.parsing.attributes import Aspect, aspects_in, negations_in
+from shopsift.dedup.products.parsing.attributes import Attribute, attributes_in, negations_in
 from shopsift.dedup.products.parsing.colours import colour_of
 from shopsift.dedup.products.parsing.model_codes import codes_in, squashed
 from shopsift.dedup.products.parsing.quantities import Quantity, take_quantities
-from shopsift.dedup.products.parsing.transliteration import plain, spelt_out
+from shopsift.dedup.products.parsing.transliteration import expand_abbreviations, plain
 from shopsift.dedup.products.parsing.variant_words import EDITIONS, marker_of
 
-# Enough to tell any product, and a bound on the work for one offer.
+# This many characters identify any product, and the limit bounds the work for one offer.
 MAX_NAME = 300
-# The share of its trigrams from which a word counts as said. Other terms need all their atoms.
-WORD_IS_SAID = 0.5
-# The shortest part of a compound.
-_PART = 4
+# A word is matched by a title that has this share of its trigrams. Other terms need all fragments.
+MIN_WORD_COVERAGE = 0.5
+_MIN_COMPOUND_PART = 4
 _WORD = re.compile(
     r"\d+(?:[.,]\d+)+(?![a-z\d])|\d+(?=x+l\b)|[^\W_]+|(?<=[a-z\d])\+(?![a-z\d])|(?<=\b[a-g])#(?!\d)"
 )
-_IDLE_ZEROS = re.compile(r"(\.\d??)0{1,2}$")
+_TRAILING_ZEROS = re.compile(r"(\.\d??)0{1,2}$")
 _PIECE = re.compile(r"\d+|[^\W\d_]+")
 _LEGAL_FORMS = {"as", "ou", "oy", "ab", "sia", "uab", "ooo", "oao", "zao", "gmbh", "ag", "sa"}
 _LEGAL_FORMS |= {"inc", "ltd", "llc", "co", "corp", "corporation", "company", "group", "the"}
@@ -33,7 +37,7 @@ _NO_BRANDS = {("unknown",), ("generic",), ("noname",), ("no", "name"), ("muu",),
 
 class TermKind(IntEnum):
     WORD = 0
-    # Up to three letters, which count only whole.
+    # A word of up to three letters is matched only whole.
     SHORT = 1
     NUMBER = 2
     CODE = 3
@@ -43,24 +47,27 @@ class TermKind(IntEnum):
 
 @dataclass(frozen=True)
 class ParsedTitle:
+    """What matching reads from one listing's text, in `plain` spelling."""
+
     words: tuple[str, ...]
     brand: tuple[str, ...]
     quantities: frozenset[Quantity]
     colours: frozenset[str]
-    aspects: frozenset[Aspect]
+    attributes: frozenset[Attribute]
     codes: tuple[str, ...]
+    # These are the codes of what the article fits, and not its own.
     fitted_codes: tuple[str, ...]
     mpn: str
     description: tuple[str, ...]
 
     @cached_property
     def terms(self) -> list[str]:
-        """The name's words and its quantities, each once."""
+        """The name's words and its quantities, each once. A quantity begins with "="."""
         return [*dict.fromkeys(self.words), *sorted(f"={each}" for each in self.quantities)]
 
     @cached_property
     def unspaced(self) -> str:
-        """Its words without spaces, and then its MPN."""
+        """The name's words without spaces, followed by a space and the MPN."""
         return "".join((*self.words, " ", self.mpn))
 
     @cached_property
@@ -80,14 +87,14 @@ class ParsedTitle:
         return negations_in(self.words)
 
     @cached_property
-    def atoms(self) -> str:
-        """Those that it gives, one on a line, which takes a twentieth of a set's memory."""
-        return "\n".join(("", *_atoms_given(self), ""))
+    def fragments(self) -> str:
+        """The title's fragments, one on a line, which takes a twentieth of a set's memory."""
+        return "\n".join(("", *_present_fragments(self), ""))
 
 
 def without_quantities(name: str) -> tuple[str, frozenset[Quantity]]:
-    """A shop's name for an article in plain spelling, and the quantities that were in it."""
-    return take_quantities(spelt_out(plain(name[:MAX_NAME])).strip())
+    """Return a name in `plain` spelling without its quantities, and those quantities."""
+    return take_quantities(expand_abbreviations(plain(name[:MAX_NAME])).strip())
 
 
 def parse_title(
@@ -103,29 +110,29 @@ def parse_title(
         brand=() if maker in _NO_BRANDS else maker[:4],
         quantities=quantities,
         colours=frozenset(word for word in words if kind_of(word) is TermKind.COLOUR),
-        aspects=aspects_in(text, words),
+        attributes=attributes_in(text, words),
         codes=tuple(dict.fromkeys((*codes.own, mpn))) if len(mpn) > 2 else codes.own,
         fitted_codes=codes.fitted,
         mpn=mpn if len(mpn) > 2 else "",
-        description=_described(plain(description)) if description else (),
+        description=_description_terms(plain(description)) if description else (),
     )
 
 
 def _words(text: str) -> tuple[str, ...]:
-    return tuple(map(_usual_form, _WORD.findall(text)))
+    return tuple(map(_normal_word, _WORD.findall(text)))
 
 
-def _described(text: str) -> tuple[str, ...]:
+def _description_terms(text: str) -> tuple[str, ...]:
     codes = (squashed(word) for word in text.split() if "-" in word or "/" in word)
     return tuple(dict.fromkeys(filter(None, (*_words(text), *codes))))
 
 
 @lru_cache(maxsize=200_000)
-def _usual_form(word: str) -> str:
+def _normal_word(word: str) -> str:
     if word == "+":
         return "plus"
     if word[0].isdigit() and not word.isalnum():
-        return _IDLE_ZEROS.sub(r"\1", word.replace(",000", "000").replace(",", ".")).rstrip(".")
+        return _TRAILING_ZEROS.sub(r"\1", word.replace(",000", "000").replace(",", ".")).rstrip(".")
     return colour_of(word) or word
 
 
@@ -149,11 +156,11 @@ def trigrams(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=100_000)
-def atoms_needed(term: str) -> list[str]:
-    """What another name must have to say this term too.
+def required_fragments(term: str) -> list[str]:
+    """Return the fragments that another title must have to match this term.
 
-    A word needs its trigrams, so it is found in a compound and in part in another form. A number
-    is needed whole: S10 is not in S100.
+    A word needs its trigrams, so it is found whole in a compound and partly in an inflected form. A
+    number is needed whole: S10 is not in S100.
     """
     kind = kind_of(term)
     if kind is TermKind.WORD:
@@ -163,61 +170,66 @@ def atoms_needed(term: str) -> list[str]:
     return [f" {term}"]
 
 
-def _atoms_given(meaning: ParsedTitle) -> list[str]:
-    atoms = []
-    for words in filter(any, (meaning.words, meaning.brand, (meaning.mpn,))):
-        atoms += trigrams("".join(words))
+def _present_fragments(title: ParsedTitle) -> list[str]:
+    fragments = []
+    for words in filter(any, (title.words, title.brand, (title.mpn,))):
+        fragments += trigrams("".join(words))
         pieces = [
             p for word in words for p in ((word,) if word.isalpha() else _PIECE.findall(word))
         ]
         short = [
             a + b for a, b in pairwise(pieces) if len(a) + len(b) < 4 and not (a + b).isdigit()
         ]
-        atoms += [f" {each}" for each in sorted({*words, *pieces, *short}) if _counts_whole(each)]
-    for quantity in meaning.quantities:
+        fragments += [
+            f" {each}" for each in sorted({*words, *pieces, *short}) if _is_matched_whole(each)
+        ]
+    for quantity in title.quantities:
         # A shop may leave the unit out.
-        atoms += f" ={quantity}", f" {quantity.amount:g}"
-    return atoms
+        fragments += f" ={quantity}", f" {quantity.amount:g}"
+    return fragments
 
 
 @lru_cache(maxsize=200_000)
-def _counts_whole(word: str) -> bool:
+def _is_matched_whole(word: str) -> bool:
     return len(word) <= 3 or kind_of(word) in (TermKind.NUMBER, TermKind.COLOUR)
 
 
 @lru_cache(maxsize=100_000)
-def _lines_needed(term: str) -> tuple[list[str], float]:
-    """Its atoms as `ParsedTitle.atoms` would have them, and how many of them say it."""
-    lines = [f"\n{atom}\n" for atom in atoms_needed(term)]
-    return lines, len(lines) * (WORD_IS_SAID if kind_of(term) is TermKind.WORD else 1)
+def _required_lines(term: str) -> tuple[list[str], float]:
+    """Return a term's fragments as lines of `ParsedTitle.fragments`, and how many must match."""
+    lines = [f"\n{fragment}\n" for fragment in required_fragments(term)]
+    return lines, len(lines) * (MIN_WORD_COVERAGE if kind_of(term) is TermKind.WORD else 1)
 
 
-def unsaid_terms(meaning: ParsedTitle, other: ParsedTitle) -> list[str]:
-    """Those of a name's terms that another offer does not say, in any form."""
-    unsaid, theirs, gives = [], other.terms, other.atoms.__contains__
-    for term in meaning.terms:
+def unmatched_terms(title: ParsedTitle, other: ParsedTitle) -> list[str]:
+    """Return a title's terms that the other's name and description lack in every form."""
+    unmatched, theirs, has_line = [], other.terms, other.fragments.__contains__
+    for term in title.terms:
         if term not in theirs and term not in other.description:
-            lines, enough = _lines_needed(term)
-            if sum(map(gives, lines)) < enough:
-                unsaid.append(term)
-    return unsaid
+            lines, enough = _required_lines(term)
+            if sum(map(has_line, lines)) < enough:
+                unmatched.append(term)
+    return unmatched
 
 
-def mistaken_words(meaning: ParsedTitle, other: ParsedTitle, unsaid: list[str]) -> list[str]:
-    """Those that pass for said, but only for a part: "maasikamoos" beside "mustikamoos"."""
+def partly_matched_words(title: ParsedTitle, other: ParsedTitle, unmatched: list[str]) -> list[str]:
+    """Return the words that pass for matched though the other title has only a part of them.
+
+    An example is "maasikamoos" (strawberry jam) beside "mustikamoos" (blueberry jam).
+    """
     text = "".join((*other.words, *other.brand))
     return [
         word
-        for word in meaning.words
-        if word not in text and word not in unsaid and kind_of(word) is TermKind.WORD
+        for word in title.words
+        if word not in text and word not in unmatched and kind_of(word) is TermKind.WORD
         if not (word in other.description or _is_spelt_in(word, text))
         if all(OSA.distance(word, each, score_cutoff=1) > 1 for each in other.words)
     ]
 
 
 def _is_spelt_in(word: str, text: str) -> bool:
-    """Whether the text has each of its parts, leaving out links between them and its ending."""
-    length = next((n for n in range(len(word), _PART - 1, -1) if word[:n] in text), 0)
-    if not length or len(word) - length < _PART:
+    """Return whether the text has each part of a compound, ignoring linking letters and ending."""
+    length = next((n for n in range(len(word), _MIN_COMPOUND_PART - 1, -1) if word[:n] in text), 0)
+    if not length or len(word) - length < _MIN_COMPOUND_PART:
         return length > 0
     return any(_is_spelt_in(word[length + link :], text) for link in (0, 1, 2))

@@ -1,4 +1,4 @@
-"""One spelling for names in Latin and Cyrillic letters."""
+"""Transliteration and case folding, which give names in Latin and Cyrillic one spelling."""
 
 import re
 import unicodedata
@@ -22,7 +22,7 @@ _LOOKS_LATIN = re.compile(
 )
 _LOOKS_CYRILLIC = re.compile(r"\b[cC](?=[а-яё]{3})")
 _MARKS = re.compile("[\u0300-\u036f™®©]")
-_SHORT_FORMS = {
+_ABBREVIATIONS = {
     "pdl": "pudel", "pud": "pudel", "prk": "purk", "kpn": "kaitstud paritolunimetusega",
     "kgt": "kaitstud geograafilise tahisega", "alkovaba": "alkoholivaba", "kt": "kartong",
     "lv": "laktoosivaba", "gv": "gluteenivaba", "sok": "sokolaad", "oko": "mahe",
@@ -36,18 +36,18 @@ _SHORT_FORMS = {
     "jewel case": "jewelcase", "e-raamat": "ebook", "e-book": "ebook",
     "eau de parfum": "edp", "eau de toilette": "edt",
 }  # fmt: skip
-_SHORT_FORM = re.compile(
+_ABBREVIATION = re.compile(
     r"(?<![\w/-])(?:{})".format(
         "|".join(
             re.escape(short) + ("" if short.endswith("/") else r"(?![\w-])")
-            for short in sorted(_SHORT_FORMS, key=len, reverse=True)
+            for short in sorted(_ABBREVIATIONS, key=len, reverse=True)
         )
     )
 )
 
 
 def plain(text: str) -> str:
-    """In lower case and Latin letters, without diacritics. Punctuation stays."""
+    """Return the text in lower-case Latin letters without diacritics, keeping its punctuation."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", _MARKS.sub("", unicodedata.normalize("NFC", text)))
         if _HAS_CYRILLIC.search(text):
@@ -57,8 +57,8 @@ def plain(text: str) -> str:
     return text if text.isascii() else _MARKS.sub("", unicodedata.normalize("NFD", text))
 
 
-def spelt_out(text: str) -> str:
-    """A plain text with the usual short forms of Estonian, Russian and English shops in full."""
-    # Anywhere else, it says what kind of camera or scales they are.
+def expand_abbreviations(text: str) -> str:
+    """Write out the usual Estonian, Russian and English abbreviations in a `plain` text."""
+    # Only a final "digital" names an edition. Elsewhere it is a kind of camera or of scales.
     text += " edition" * text.endswith(" digital")
-    return _SHORT_FORM.sub(lambda short: f" {_SHORT_FORMS[short[0]]} ", text)
+    return _ABBREVIATION.sub(lambda short: f" {_ABBREVIATIONS[short[0]]} ", text)

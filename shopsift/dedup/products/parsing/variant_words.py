@@ -1,10 +1,11 @@
-"""Words that make another product of a name, as `plain` spells them."""
+"""Marker words, such as "Pro", "Zero" or "case", whose presence makes a name another product's."""
 
 from functools import lru_cache
 
-from shopsift.dedup.products.parsing.word_forms import finder
+from shopsift.dedup.products.parsing.word_forms import form_matcher
 
-# Each marker -> its forms in Estonian, Russian and English. `-` stands for any letters.
+# These tables give each marker's forms in Estonian, Russian and English, in the notation of
+# `word_forms`.
 _EDITIONS = {
     **{word: word for word in ("plus", "pro", "max", "mini", "maxi", "ultra", "air", "slim")},
     **{word: word for word in ("compact", "deluxe", "premium", "xl", "xxl")},
@@ -39,4 +40,4 @@ _ACCESSORIES = {
 }
 EDITIONS, ACCESSORIES = frozenset(_EDITIONS), frozenset(_ACCESSORIES)
 _MARKERS = _EDITIONS | _VARIANTS | _ACCESSORIES
-marker_of = lru_cache(maxsize=200_000)(finder(_MARKERS))
+marker_of = lru_cache(maxsize=200_000)(form_matcher(_MARKERS))

@@ -1,4 +1,8 @@
-"""Tables that give each thing's forms, as `plain` spells them. `-` stands for any letters."""
+"""Looking words up in tables of word forms.
+
+A table's value lists forms as `plain` spells them, with spaces between. In a form, `-` stands for
+any letters.
+"""
 
 import re
 from collections.abc import Callable, Mapping
@@ -7,13 +11,13 @@ from typing import TypeVar
 Thing = TypeVar("Thing")
 
 
-def finder(table: Mapping[Thing, str]) -> Callable[[str], Thing | None]:
-    """From a word to the first thing that has it as a form."""
+def form_matcher(table: Mapping[Thing, str]) -> Callable[[str], Thing | None]:
+    """Return a function that maps a word to the first key that has it as a form, or to None."""
     patterns = {
         thing: re.compile(forms.replace(" ", "|").replace("-", "[a-z]*"))
         for thing, forms in table.items()
     }
-    # Most words are none of them, which one match shows.
+    # Most words are in no table, and one combined pattern shows that quickly.
     any_form = re.compile("|".join(each.pattern for each in patterns.values()))
 
     def find(word: str) -> Thing | None:

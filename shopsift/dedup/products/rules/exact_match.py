@@ -1,4 +1,7 @@
-"""Matching on one exact value. Each function needs all the records that share that value."""
+"""Rules that link offers on one exact value: a barcode or a name.
+
+Each function must be given all the records that share a value, since it judges them as a group.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -7,35 +10,38 @@ from shopsift.dedup.offers.identifiers import far_in_price
 from shopsift.dedup.products.parsing.name_similarity import same_but_for_spelling
 from shopsift.dedup.products.record import Link, Reason, Record
 
-# GS1 leaves these to each shop, so two shops may give one of them to different things.
+# GS1 leaves barcodes with these prefixes to each shop's own use, so two shops may give the same one
+# to different things.
 _IN_STORE_PREFIXES = ("02", "002", "004", "0000000", "0000002")
 
 
 def without_shared_images(records: Iterable[Record]) -> Iterator[Record]:
-    """The records, less each image that differently named offers share, as a placeholder is."""
+    """Yield the records, clearing each image that differently named ones share: a placeholder."""
     for image, group in _groups(records, lambda record: record.image).items():
         shared = image and not all(same_but_for_spelling(group[0].name, r.name) for r in group)
         yield from (record._replace(image=None) for record in group) if shared else group
 
 
 def link_gtins(records: Iterable[Record]) -> Iterator[Link]:
+    """Link the records that share a GTIN, except where a shop uses it for several articles."""
     for gtin, group in _groups(records, lambda record: record.gtin).items():
         if gtin and len(group) > 1:
             # A shop's languages give one article several names.
             trusted = _unique_in_shop(group, lambda r: (r.sku or r.name, r.price))
             shops = _groups(trusted, lambda record: record.shop).values()
             yield from (link for own in shops for link in _star(Reason.GTIN, own))
-            for link in _star_from_the_middle(Reason.GTIN, [own[0] for own in shops]):
-                if _is_barcode_borne_out(str(gtin), link.left, link.right):
+            for link in _star_from_median_price(Reason.GTIN, [own[0] for own in shops]):
+                if _is_barcode_plausible(str(gtin), link.left, link.right):
                     yield link
 
 
 def is_in_store_code(gtin: str) -> bool:
-    """Of 14 digits."""
+    """Return whether a GTIN, padded to 14 digits, is in a range for a shop's own use."""
     return gtin.startswith(_IN_STORE_PREFIXES)
 
 
 def link_names(records: Iterable[Record]) -> Iterator[Link]:
+    """Link the records of different shops that share a name which each shop uses only once."""
     for group in _groups(records, lambda record: record.name).values():
         if len(group) == 1:
             continue
@@ -45,11 +51,11 @@ def link_names(records: Iterable[Record]) -> Iterator[Link]:
         several = len(brands.keys() - {None}) > 1
         for part in [part for brand, part in brands.items() if brand] if several else [unique]:
             if len({record.gtin for record in part} - {None}) <= 1:
-                yield from _link_namesakes(part)
+                yield from _link_same_name(part)
 
 
-def _link_namesakes(records: list[Record]) -> Iterator[Link]:
-    for link in _star_from_the_middle(Reason.NAME, records):
+def _link_same_name(records: list[Record]) -> Iterator[Link]:
+    for link in _star_from_median_price(Reason.NAME, records):
         if link.left.shop != link.right.shop and not far_in_price(link.left, link.right):
             yield link
 
@@ -64,7 +70,7 @@ def _groups(
 
 
 def _unique_in_shop(group: list[Record], article: Callable[[Record], Hashable]) -> list[Record]:
-    """The records of those shops that have only one article in the group."""
+    """Return the records of those shops that have only one article in the group."""
     shops = _groups(group, lambda record: record.shop).values()
     return [record for own in shops if len(set(map(article, own))) == 1 for record in own]
 
@@ -73,15 +79,18 @@ def _star(reason: Reason, records: list[Record]) -> Iterator[Link]:
     return (Link(reason, records[0], other) for other in records[1:])
 
 
-def _star_from_the_middle(reason: Reason, records: list[Record]) -> Iterator[Link]:
-    """From the middle price, so that one odd offer does not part the rest."""
+def _star_from_median_price(reason: Reason, records: list[Record]) -> Iterator[Link]:
+    """Link the record with the median price to the others, so that one outlier parts no others."""
     ordered = sorted(records, key=lambda record: (record.price or "", record))
     middle = (len(ordered) - 1) // 2
     return _star(reason, ordered[middle:] + ordered[:middle])
 
 
-def _is_barcode_borne_out(gtin: str, left: Record, right: Record) -> bool:
-    """One that two shops may have given to different things needs words in common too."""
+def _is_barcode_plausible(gtin: str, left: Record, right: Record) -> bool:
+    """Return whether a shared barcode is enough to link two shops' records.
+
+    An in-store code, or one on offers far apart in price, needs words in common too.
+    """
     if left.name == right.name or not (is_in_store_code(gtin) or far_in_price(left, right)):
         return True
     ours, theirs = (

@@ -1,4 +1,4 @@
-"""One shop's listings of one article under names that differ only in wording."""
+"""The rule that links a shop's repeated listings of an article, whose names differ in wording."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,16 +14,19 @@ from shopsift.dedup.products.record import Link, Listing, Reason
 _MOST_WORDINGS = 20
 
 
-def link_repeats(listings: Sequence[Listing], meanings: Sequence[ParsedTitle]) -> Iterator[Link]:
-    """A shop seldom repeats itself, so they need the same words, and nothing that differs."""
+def link_repeats(listings: Sequence[Listing], titles: Sequence[ParsedTitle]) -> Iterator[Link]:
+    """Link a shop's listings that have the same terms and price, and differ in nothing else.
+
+    The rule is strict because a shop seldom lists an article twice.
+    """
     groups = defaultdict(list)
-    for listing, meaning in zip(listings, meanings, strict=True):
-        terms = sorted(meaning.terms)
+    for listing, title in zip(listings, titles, strict=True):
+        terms = sorted(title.terms)
         # Vague names without prices, such as "Washing machine", stand for many articles.
-        is_exact = listing.price or (len(terms) > 2 and (meaning.codes or meaning.quantities))
+        is_exact = listing.price or (len(terms) > 2 and (title.codes or title.quantities))
         if terms and is_exact and len(listing.name) <= MAX_NAME:
             key = listing.shop, listing.price, listing.currency, *terms
-            groups[key].append((listing, meaning))
+            groups[key].append((listing, title))
     for group in (each for each in groups.values() if len(each) > 1):
         distinct = {_comparable(*each): each[1] for each in group}
         pairs = combinations(distinct.items(), 2)
@@ -32,9 +35,10 @@ def link_repeats(listings: Sequence[Listing], meanings: Sequence[ParsedTitle]) -
             yield from (Link(Reason.SAME_LISTING, first, other.record) for other, _ in group[1:])
 
 
-def _comparable(listing: Listing, meaning: ParsedTitle) -> Listing:
-    brand = next(iter(meaning.brand), None)
-    return listing._replace(offer_id="", brand=brand, mpn=meaning.mpn or None)
+def _comparable(listing: Listing, title: ParsedTitle) -> Listing:
+    """Return the listing without its id, and with its brand and MPN normalised."""
+    brand = next(iter(title.brand), None)
+    return listing._replace(offer_id="", brand=brand, mpn=title.mpn or None)
 
 
 def _could_be_one(one: Listing, ours: ParsedTitle, other: Listing, theirs: ParsedTitle) -> bool:
@@ -50,6 +54,6 @@ def _could_be_one(one: Listing, ours: ParsedTitle, other: Listing, theirs: Parse
 
 
 def _phrases(name: str) -> list[str]:
-    """What stands between its spaces, without the quantities."""
+    """Return the space-separated parts of a name, normalised and without the quantities."""
     text, _ = without_quantities(name)
     return list(filter(None, map(normal_name, text.split())))

@@ -1,1 +1,1 @@
-"""How likely two offers are to be one product."""
+"""Scoring, which gives each candidate pair the log-odds of being one product."""

@@ -1,4 +1,4 @@
-"""Fitting a model's odds to the data at hand: from labelled pairs, or from none."""
+"""Adapting a model's log-odds to the data at hand, with labelled pairs or without any."""
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -8,22 +8,25 @@ from shopsift.dedup.arrays import sparse
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints
 from shopsift.dedup.products.scoring.features import Features, rows_of
 from shopsift.dedup.products.scoring.model import Adaptation, Tuning
-from shopsift.dedup.products.scoring.rounds import Scored
-from shopsift.dedup.products.scoring.trees import grow, log_odds
+from shopsift.dedup.products.scoring.rounds import ScoredPairs
+from shopsift.dedup.products.scoring.trees import grow, predict_log_odds
 
-# Of matches, and of pairs that look like matches and are not.
+# Tuning needs this many labelled matches, and as many labelled pairs that only look like matches.
 FEWEST_LABELS = 15
-# With so many of each, the new trees and the model have an equal say.
-_EQUAL_SAY = 100
+# With this many labels of each class, the tuned trees and the model have equal weight.
+_LABELS_FOR_EQUAL_WEIGHT = 100
 _MOST_LABELS = 100_000
 _FEWEST_USES = 8
 TUNING_FEATURES = ("odds.last", "odds.by_words", "odds.with_words")
-_USUALLY_SURE = 0.63
-_STRICTEST, _BOLDEST = -1.2, 0.5
+_USUAL_CONFIDENT_SHARE = 0.63
+_MIN_SHIFT, _MAX_SHIFT = -1.2, 0.5
 
 
-def tune(scored: Scored, labelled: Bools, same: Bools) -> Tuning | None:
-    """Learn from the labelled pairs what the model has missed. None if they are too few."""
+def tune(scored: ScoredPairs, labelled: Bools, same: Bools) -> Tuning | None:
+    """Learn from the labelled pairs what the model has missed, or return None if they are few.
+
+    `labelled` and `same` are masks of the scored pairs.
+    """
     rows = np.flatnonzero(labelled)
     rows = rows[:: len(rows) // _MOST_LABELS + 1]
     labels = same[rows]
@@ -31,47 +34,51 @@ def tune(scored: Scored, labelled: Bools, same: Bools) -> Tuning | None:
     if count < FEWEST_LABELS:
         return None
     words = _word_weights(scored, rows, labels)
-    features = rows_of(_features(scored, words), rows)
+    features = rows_of(_tuning_features(scored, words), rows)
     trees = grow(features, labels, np.ones(len(rows)), count=100, leaves=12, rate=0.08)
-    return Tuning(words=words, trees=trees, share=float(count / (count + _EQUAL_SAY)))
+    return Tuning(words=words, trees=trees, share=float(count / (count + _LABELS_FOR_EQUAL_WEIGHT)))
 
 
-def adapted(scored: Scored, adaptation: Adaptation) -> Floats:
-    shifted, tuning = scored.odds + adaptation.shift, adaptation.tuning
+def adapted_log_odds(scored: ScoredPairs, adaptation: Adaptation) -> Floats:
+    """Return the pairs' log-odds, shifted and then blended with those of any tuned trees."""
+    shifted, tuning = scored.log_odds + adaptation.shift, adaptation.tuning
     if tuning is None:
         return shifted
-    odds = log_odds(tuning.trees, _features(scored, tuning.words))
-    return np.asarray(tuning.share * odds + (1 - tuning.share) * shifted)
+    log_odds = predict_log_odds(tuning.trees, _tuning_features(scored, tuning.words))
+    return np.asarray(tuning.share * log_odds + (1 - tuning.share) * shifted)
 
 
-def _word_weights(scored: Scored, rows: Ints, labels: Bools) -> dict[str, float]:
+def _word_weights(scored: ScoredPairs, rows: Ints, labels: Bools) -> dict[str, float]:
+    """Return the log-odds that each common word adds to a pair in which only one side has it."""
     from sklearn.linear_model import LogisticRegression
 
-    ours, theirs = scored.compared.unsaid
-    unsaid = ours[rows] + theirs[rows]
+    ours, theirs = scored.comparison.unmatched
+    unmatched = ours[rows] + theirs[rows]
     # A rarer word's weight would only give away its own pairs' labels.
-    columns = np.flatnonzero(sparse.column_counts(unsaid) >= _FEWEST_USES)
-    table = hstack([unsaid[:, columns], csr_array(scored.odds[rows, None])], dtype=float)
+    columns = np.flatnonzero(sparse.column_counts(unmatched) >= _FEWEST_USES)
+    table = hstack([unmatched[:, columns], csr_array(scored.log_odds[rows, None])], dtype=float)
     weights = LogisticRegression(C=0.3, max_iter=1000).fit(table, labels).coef_[0, :-1]
     found = zip(columns, weights.round(2).tolist(), strict=True)
     return {scored.corpus.terms[column]: weight for column, weight in found if abs(weight) > 0.1}
 
 
-def _features(scored: Scored, words: dict[str, float]) -> Features:
+def _tuning_features(scored: ScoredPairs, words: dict[str, float]) -> Features:
     weights = np.array([words.get(term, 0) for term in scored.corpus.terms], np.float32)
-    evidence = scored.compared.unsaid[0] @ weights + scored.compared.unsaid[1] @ weights
-    added = (scored.odds, evidence, scored.odds + evidence)
+    evidence = scored.comparison.unmatched[0] @ weights + scored.comparison.unmatched[1] @ weights
+    added = (scored.log_odds, evidence, scored.log_odds + evidence)
     return scored.features | dict(zip(TUNING_FEATURES, added, strict=True))
 
 
-def calibration(scored: Scored) -> float:
-    """What to add to the odds, by how full of look-alikes the data is. It takes no labels.
+def calibration_shift(scored: ScoredPairs) -> float:
+    """Return what to add to the log-odds, judged without labels by how ambiguous the data is.
 
-    Where offers have plain matches, most plausible best candidates are sure ones. Where many are
-    doubtful, most of those have no match, and the model has merely found the nearest sibling.
+    Where offers have clear matches, most plausible best candidates are confident ones. Where many
+    are doubtful, most of those offers have no match, and the model has merely found the nearest
+    sibling product.
     """
     best = np.zeros(scored.corpus.size)
-    np.maximum.at(best, np.concatenate(scored.pairs), np.tile(expit(scored.odds), 2))
-    # With little to go by, it is strict.
-    sure = (np.count_nonzero(best > 0.9) + 8) / (np.count_nonzero(best > 0.3) + 20)
-    return float(np.clip(logit(sure) - logit(_USUALLY_SURE), _STRICTEST, _BOLDEST))
+    np.maximum.at(best, np.concatenate(scored.pairs), np.tile(expit(scored.log_odds), 2))
+    # The added counts are a prior, which makes the shift strict where offers are few.
+    confident_share = (np.count_nonzero(best > 0.9) + 8) / (np.count_nonzero(best > 0.3) + 20)
+    shift = logit(confident_share) - logit(_USUAL_CONFIDENT_SHARE)
+    return float(np.clip(shift, _MIN_SHIFT, _MAX_SHIFT))

@@ -1,7 +1,11 @@
-"""What two offers have in common and what each leaves over, as numbers.
+"""Comparison features: numbers for what two listings share and what each has alone.
 
-None of them names a word, a language or a shop, so a model carries over to others. None looks at
-GTINs, which are the labels.
+No feature names a word, a language or a shop, so a model carries over to others. None looks at
+GTINs, which serve as the labels. An unknown value is NaN.
+
+The features' names are stored in model files. In them, a term is "said" if the other listing has it
+too and "unsaid" if not, "telling" is discriminative, "brandness" is `Corpus.brand_score`, and
+"letters" and "words" are TF-IDF cosines on trigrams and on words.
 """
 
 from dataclasses import dataclass
@@ -15,7 +19,7 @@ from shopsift.dedup.arrays import sparse
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Pairs, Rows
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.parsing.quantities import PACK, SIZE, UNITS
-from shopsift.dedup.products.parsing.title import WORD_IS_SAID, TermKind
+from shopsift.dedup.products.parsing.title import MIN_WORD_COVERAGE, TermKind
 
 Features = dict[str, Floats]
 _AMOUNTS = sum(1 << UNITS.index(unit) for unit in ("g", "ml", "gb", SIZE))
@@ -23,45 +27,48 @@ _PACK = 1 << UNITS.index(PACK)
 
 
 @dataclass(frozen=True)
-class Compared:
+class Comparison:
+    """Some pairs of listings, with their features."""
+
     pairs: Pairs
     features: Features
-    # For each side, a row for each pair: how much of each of its terms the other does not say.
-    unsaid: tuple[Matrix, Matrix]
+    # Each side's matrix has a row for each pair, which holds for each of that side's terms the
+    # share of it that the other side lacks.
+    unmatched: tuple[Matrix, Matrix]
 
-    def take(self, which: Bools) -> "Compared":
-        ours, theirs = (side[which] for side in self.unsaid)
-        return Compared(self.pairs.take(which), rows_of(self.features, which), (ours, theirs))
+    def take(self, which: Bools) -> "Comparison":
+        ours, theirs = (side[which] for side in self.unmatched)
+        return Comparison(self.pairs.take(which), rows_of(self.features, which), (ours, theirs))
 
 
 def rows_of(features: Features, which: Bools | Ints | slice) -> Features:
     return {name: values[which] for name, values in features.items()}
 
 
-def joined(parts: list[Compared]) -> Compared:
+def concatenated(parts: list[Comparison]) -> Comparison:
     left, right = (np.concatenate([part.pairs[side] for part in parts]) for side in (0, 1))
     features = {
         name: np.concatenate([part.features[name] for part in parts], dtype=np.float32)
         for name in parts[0].features
     }
-    ours, theirs = (vstack([part.unsaid[side] for part in parts], "csr") for side in (0, 1))
-    return Compared(Pairs(left, right), features, (ours, theirs))
+    ours, theirs = (vstack([part.unmatched[side] for part in parts], "csr") for side in (0, 1))
+    return Comparison(Pairs(left, right), features, (ours, theirs))
 
 
 def both_ways(left: Features, right: Features) -> Features:
-    """The two sides' figures, in a form that does not depend on which side is which."""
+    """Return the lower and the higher of two sides' features, which makes them symmetric."""
     low = {f"{name}.low": np.fmin(left[name], right[name]) for name in left}
     return low | {f"{name}.high": np.fmax(left[name], right[name]) for name in left}
 
 
-def compare(corpus: Corpus, pairs: Pairs) -> Compared:
-    """It takes some kilobytes for each pair while it works, so give it chunks."""
+def compare(corpus: Corpus, pairs: Pairs) -> Comparison:
+    """Compute the pairs' features. It needs some kilobytes for each pair, so give it chunks."""
     left, right = pairs
-    ours, our_unsaid = _leftovers(corpus, left, right)
-    theirs, their_unsaid = _leftovers(corpus, right, left)
-    ours |= _codes(corpus, left, right) | _brand(corpus, left, right)
-    theirs |= _codes(corpus, right, left) | _brand(corpus, right, left)
-    features = both_ways(ours, theirs) | _quantities(corpus, our_unsaid, their_unsaid)
+    ours, our_unmatched = _term_features(corpus, left, right)
+    theirs, their_unmatched = _term_features(corpus, right, left)
+    ours |= _code_features(corpus, left, right) | _brand_features(corpus, left, right)
+    theirs |= _code_features(corpus, right, left) | _brand_features(corpus, right, left)
+    features = both_ways(ours, theirs) | _quantity_features(corpus, our_unmatched, their_unmatched)
     described = np.diff(corpus.descriptions.indptr) > 0
     prices = np.abs(corpus.log_price[left] - corpus.log_price[right])
     features |= {
@@ -70,25 +77,26 @@ def compare(corpus: Corpus, pairs: Pairs) -> Compared:
         "spelling": cpdist(
             corpus.texts[left], corpus.texts[right], scorer=Indel.normalized_similarity
         ),
-        "description": _if(
+        "description": _nan_unless(
             described[left] | described[right], sparse.dots(corpus.description_vectors, pairs)
         ),
-        "price_gap": _if(corpus.one_currency(pairs), prices),
+        "price_gap": _nan_unless(corpus.same_currency(pairs), prices),
         "same_mpn": _equal(corpus.mpn, pairs),
-        # Most shops have their own pictures, so another one says nothing.
-        "same_image": np.nan_to_num(_equal(corpus.image, pairs)) / corpus.image_spread[left],
+        # Most shops have their own pictures, so a different picture is no evidence against.
+        "same_image": np.nan_to_num(_equal(corpus.image, pairs)) / corpus.image_uses_per_shop[left],
     }
     features = {name: values.astype(np.float32) for name, values in features.items()}
-    return Compared(pairs, features, (our_unsaid, their_unsaid))
+    return Comparison(pairs, features, (our_unmatched, their_unmatched))
 
 
-def _leftovers(corpus: Corpus, own: Ints, other: Ints) -> tuple[Features, Matrix]:
+def _term_features(corpus: Corpus, own: Ints, other: Ints) -> tuple[Features, Matrix]:
+    """Return the features of the terms of `own`, and its matrix for `Comparison.unmatched`."""
     names = corpus.names[own]
     rows, terms = Rows(names), names.indices
     kind, rarity, others = corpus.kind[terms], corpus.rarity[terms], other[rows.numbers]
-    said = corpus.said(others, terms)
-    unsaid = 1 - said
-    missing = np.where(kind == TermKind.WORD, said < WORD_IS_SAID, said < 1)
+    coverage = corpus.coverage(others, terms)
+    unmatched = 1 - coverage
+    missing = np.where(kind == TermKind.WORD, coverage < MIN_WORD_COVERAGE, coverage < 1)
     is_word = kind <= TermKind.SHORT
     described = sparse.values_at(corpus.descriptions, others, terms) > 0
     # A word that the other shop never uses may be its way of saying something else.
@@ -97,9 +105,9 @@ def _leftovers(corpus: Corpus, own: Ints, other: Ints) -> tuple[Features, Matrix
     weight = rows.sum(rarity) + 1e-6
     return {
         "terms": rows.sum(np.ones(len(terms))),
-        "unsaid_share": rows.sum(rarity * unsaid) / weight,
+        "unsaid_share": rows.sum(rarity * unmatched) / weight,
         "unsaid_weight": rows.sum(rarity * missing),
-        "undescribed_share": rows.sum(rarity * unsaid * ~described) / weight,
+        "undescribed_share": rows.sum(rarity * unmatched * ~described) / weight,
         "unsaid_words": rows.sum(missing & is_word),
         "unsaid_rarest": rows.max(rarity * missing * is_word),
         "unsaid_known": rows.sum(rarity * (missing & known & is_word)),
@@ -110,56 +118,60 @@ def _leftovers(corpus: Corpus, own: Ints, other: Ints) -> tuple[Features, Matrix
         "unsaid_colours": rows.sum(missing & (kind == TermKind.COLOUR)),
         "unsaid_editions": rows.sum(missing & corpus.is_variant[terms]),
         "unsaid_accessory": rows.max(missing & corpus.is_accessory[terms] & ~has_accessory),
-        "unsaid_brandness": rows.max(corpus.brandness[terms] * missing),
+        "unsaid_brandness": rows.max(corpus.brand_score[terms] * missing),
         "said_weight": rows.sum(rarity * ~missing),
-        "said_brandness": rows.max(corpus.brandness[terms] * ~missing),
-        "said_telling": rows.max(~missing / corpus.spread[terms]),
+        "said_brandness": rows.max(corpus.brand_score[terms] * ~missing),
+        "said_telling": rows.max(~missing / corpus.uses_per_shop[terms]),
         "said_numbers": rows.sum(~missing & (kind == TermKind.NUMBER)),
-    }, sparse.with_values(names, unsaid)
+    }, sparse.with_values(names, unmatched)
 
 
-def _codes(corpus: Corpus, own: Ints, other: Ints) -> Features:
+def _code_features(corpus: Corpus, own: Ints, other: Ints) -> Features:
     codes = corpus.codes[own]
     rows, terms = Rows(codes), codes.indices
     others = other[rows.numbers]
-    said = np.maximum(
-        corpus.said(others, terms), sparse.values_at(corpus.descriptions, others, terms)
+    coverage = np.maximum(
+        corpus.coverage(others, terms), sparse.values_at(corpus.descriptions, others, terms)
     )
     # The other offer names the code, but as that of what it fits.
     fitted = sparse.values_at(corpus.fitted_codes, others, terms) > 0
-    found, length = (said == 1) & ~fitted, np.minimum(corpus.length[terms], 10)
-    telling = 1 / corpus.spread[terms]
+    found, length = (coverage == 1) & ~fitted, np.minimum(corpus.length[terms], 10)
+    specificity = 1 / corpus.uses_per_shop[terms]
     has_codes = np.diff(codes.indptr) > 0
     verified = corpus.is_verified(own[rows.numbers], terms)
     figures = {
         "code_said": rows.max(length * found),
-        "code_said_telling": rows.max(length * telling * found),
-        "code_unsaid": rows.max(length * (said < 1)),
-        "code_unsaid_verified": rows.max(length * telling * (verified & (said < 1))),
-        "code_nearly_said": rows.max(said * (said < 1) * (length > 4)),
+        "code_said_telling": rows.max(length * specificity * found),
+        "code_unsaid": rows.max(length * (coverage < 1)),
+        "code_unsaid_verified": rows.max(length * specificity * (verified & (coverage < 1))),
+        "code_nearly_said": rows.max(coverage * (coverage < 1) * (length > 4)),
         "code_fitted": rows.max(fitted),
     }
-    return {name: _if(has_codes, values) for name, values in figures.items()}
+    return {name: _nan_unless(has_codes, values) for name, values in figures.items()}
 
 
-def _brand(corpus: Corpus, own: Ints, other: Ints) -> Features:
+def _brand_features(corpus: Corpus, own: Ints, other: Ints) -> Features:
     brands = corpus.brands[own]
     rows = Rows(brands)
-    said = rows.max(corpus.said(other[rows.numbers], brands.indices))
-    # Some shops give the supplier as the brand. Their own names do not say it either.
+    coverage = rows.max(corpus.coverage(other[rows.numbers], brands.indices))
+    # Some shops give the supplier as the brand. Such a brand is seldom in names, and so counts for
+    # little.
     is_named = rows.max(corpus.brand_in_names[brands.indices])
-    return {"brand_unsaid": _if(np.diff(brands.indptr) > 0, (1 - said) * is_named)}
+    return {"brand_unsaid": _nan_unless(np.diff(brands.indptr) > 0, (1 - coverage) * is_named)}
 
 
-def _quantities(corpus: Corpus, *unsaid: Matrix) -> Features:
+def _quantity_features(corpus: Corpus, *unmatched: Matrix) -> Features:
+    """Count the units in which the two sides agree, clash, or have a quantity on one side only."""
+
     def units(matrix: Matrix, which: Bools) -> Ints:
+        """Return for each pair a bit mask of the units of its chosen terms."""
         unit = corpus.unit[matrix.indices]
         which, found = which & (unit >= 0), np.zeros(matrix.shape[0], np.int64)
         np.bitwise_or.at(found, Rows(matrix).numbers[which], 1 << unit[which])
         return found
 
-    ours, theirs = (units(each, each.data > 0) for each in unsaid)
-    shared = units(unsaid[0], unsaid[0].data == 0)
+    ours, theirs = (units(each, each.data > 0) for each in unmatched)
+    shared = units(unmatched[0], unmatched[0].data == 0)
     counted = {
         "amounts_agree": shared & _AMOUNTS,
         "amounts_clash": ours & theirs & _AMOUNTS,
@@ -174,8 +186,8 @@ def _quantities(corpus: Corpus, *unsaid: Matrix) -> Features:
 
 def _equal(values: Ints, pairs: Pairs) -> Floats:
     ours, theirs = values[pairs.left], values[pairs.right]
-    return _if((ours >= 0) & (theirs >= 0), ours == theirs)
+    return _nan_unless((ours >= 0) & (theirs >= 0), ours == theirs)
 
 
-def _if(known: Bools, values: Floats | Bools) -> Floats:
+def _nan_unless(known: Bools, values: Floats | Bools) -> Floats:
     return np.where(known, values, np.nan)

@@ -1,4 +1,4 @@
-"""A model: plain data, as its JSON file has it."""
+"""A matching model as plain data. The field names are the keys of its JSON file."""
 
 from dataclasses import dataclass
 
@@ -7,32 +7,32 @@ from shopsift.dedup.products.scoring.trees import Tree
 
 @dataclass(frozen=True, kw_only=True)
 class Tuning:
-    """What labelled pairs have taught."""
+    """What was learned from labelled pairs, on top of the model."""
 
-    # What it says of a pair, in log-odds, that only one of its names has the word.
+    # Each word has the log-odds that it adds to a pair in which only one name has it.
     words: dict[str, float]
     trees: list[Tree]
-    # Their share of the last word.
+    # This is the weight of the tuned trees when their log-odds are blended with the model's.
     share: float
 
 
 @dataclass(frozen=True)
 class Adaptation:
-    """How a model's odds are fitted to one store's offers."""
+    """The corrections that fit a model's log-odds to one store's offers."""
 
-    # Added to the log-odds.
+    # The shift is added to every pair's log-odds.
     shift: float
     tuning: Tuning | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Model:
-    # The trees that judge a pair by itself, and those of each round that adds its context.
+    # `alone` scores a pair by its own features, and each round adds the context of other pairs.
     alone: list[Tree]
     rounds: list[list[Tree]]
-    # What `shopsift train` adds.
+    # Only a model that `shopsift train` wrote has a tuning.
     tuning: Tuning | None = None
-    # The least chance at which two groups of offers are joined.
+    # Two clusters are joined from this match probability up.
     threshold: float = 0.5
-    # The same where both have an offer of one shop. None is never.
+    # Two clusters that both have an offer of one shop need this probability. None means never.
     repeat_threshold: float | None = None

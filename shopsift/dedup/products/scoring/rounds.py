@@ -1,4 +1,4 @@
-"""Scoring candidates: first each pair by itself, then in rounds that see all the others."""
+"""Scoring the candidates: first each pair by itself, then in rounds that see all other pairs."""
 
 from dataclasses import dataclass, replace
 
@@ -8,77 +8,84 @@ from scipy.special import expit
 from shopsift.dedup.arrays import sparse
 from shopsift.dedup.arrays.sparse import Floats, Pairs
 from shopsift.dedup.products.corpus import Corpus
-from shopsift.dedup.products.scoring.context import graph_of, in_context
-from shopsift.dedup.products.scoring.features import Compared, Features, compare, joined
+from shopsift.dedup.products.scoring.context import context_features, match_graph
+from shopsift.dedup.products.scoring.features import Comparison, Features, compare, concatenated
 from shopsift.dedup.products.scoring.model import Model
-from shopsift.dedup.products.scoring.trees import Tree, log_odds
+from shopsift.dedup.products.scoring.trees import Tree, predict_log_odds
 
-# Log-odds from which no context has brought a pair back. Most candidates are below.
-_HOPELESS = -7.0
-_LIKELY = 0.1
-_MOST_PARTNERS = 30
+# A pair below these log-odds is dropped, since context brings none back. Most candidates are.
+_MIN_LOG_ODDS = -7.0
+_MIN_NEIGHBOUR_PROBABILITY = 0.1
+_MOST_NEIGHBOURS = 30
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoredPairs:
     corpus: Corpus
-    compared: Compared
-    # The log-odds of the last round, and all that it saw.
-    odds: Floats
+    comparison: Comparison
+    # These are the log-odds from the latest round, and the features that it was given.
+    log_odds: Floats
     features: Features
 
     @property
     def pairs(self) -> Pairs:
-        return self.compared.pairs
+        return self.comparison.pairs
 
-    def judged_by(self, trees: list[Tree]) -> "Scored":
-        return replace(self, odds=log_odds(trees, self.features))
+    def rescored(self, trees: list[Tree]) -> "ScoredPairs":
+        return replace(self, log_odds=predict_log_odds(trees, self.features))
 
 
-def score(corpus: Corpus, pairs: Pairs, model: Model) -> Scored:
+def score(corpus: Corpus, pairs: Pairs, model: Model) -> ScoredPairs:
+    """Return the plausible pairs, with their log-odds after the model's last round."""
     scored = score_alone(corpus, pairs, model.alone)
     for number, trees in enumerate(model.rounds):
-        scored = with_context(scored, model.alone, number).judged_by(trees)
+        scored = with_context(scored, model.alone, number).rescored(trees)
     return scored
 
 
 def score_alone(
-    corpus: Corpus, pairs: Pairs, trees: list[Tree], least: float = _HOPELESS
-) -> Scored:
-    def hopeful(chunk: slice) -> Compared:
-        compared = compare(corpus, pairs.take(chunk))
-        odds = compared.features["own_odds"] = log_odds(trees, compared.features)
-        return compared.take(odds > least)
+    corpus: Corpus, pairs: Pairs, trees: list[Tree], least: float = _MIN_LOG_ODDS
+) -> ScoredPairs:
+    """Score each pair by its own features, and keep those with log-odds above `least`."""
 
-    compared = joined(sparse.in_threads(hopeful, pairs.chunks()))
-    return Scored(corpus, compared, compared.features["own_odds"], compared.features)
+    def plausible(chunk: slice) -> Comparison:
+        comparison = compare(corpus, pairs.take(chunk))
+        log_odds = comparison.features["own_odds"] = predict_log_odds(trees, comparison.features)
+        return comparison.take(log_odds > least)
+
+    comparison = concatenated(sparse.in_threads(plausible, pairs.chunks()))
+    return ScoredPairs(corpus, comparison, comparison.features["own_odds"], comparison.features)
 
 
-def with_context(scored: Scored, alone: list[Tree], number: int) -> Scored:
-    """What the round of that number sees. The second brings in further candidates."""
-    corpus, compared, odds = scored.corpus, scored.compared, scored.odds
+def with_context(scored: ScoredPairs, alone: list[Tree], number: int) -> ScoredPairs:
+    """Add the context features for round `number`, counted from 0. Round 1 adds candidates too."""
+    corpus, comparison, log_odds = scored.corpus, scored.comparison, scored.log_odds
     if number == 1:
-        added = score_alone(corpus, partners_of_partners(scored), alone, -np.inf)
-        # They have had no round of context, which would have shown their rivals.
-        compared, odds = joined([compared, added.compared]), np.concatenate([odds, added.odds - 1])
-    return Scored(corpus, compared, odds, compared.features | in_context(corpus, compared, odds))
+        added = score_alone(corpus, neighbours_of_neighbours(scored), alone, -np.inf)
+        comparison = concatenated([comparison, added.comparison])
+        # The added pairs are marked down, since no round has yet weighed their competitors.
+        log_odds = np.concatenate([log_odds, added.log_odds - 1])
+    features = comparison.features | context_features(corpus, comparison, log_odds)
+    return ScoredPairs(corpus, comparison, log_odds, features)
 
 
-def partners_of_partners(scored: Scored) -> Pairs:
-    """Two offers that are each like a third are candidates, however unlike their own words are."""
+def neighbours_of_neighbours(scored: ScoredPairs) -> Pairs:
+    """Return the new pairs whose listings both probably match a third, however unlike they are."""
     corpus = scored.corpus
-    graph = graph_of(scored.pairs, expit(scored.odds), corpus.size, _LIKELY)
-    graph.data[sparse.ranks(sparse.row_numbers(graph), graph.data) >= _MOST_PARTNERS] = 0
+    graph = match_graph(
+        scored.pairs, expit(scored.log_odds), corpus.size, _MIN_NEIGHBOUR_PROBABILITY
+    )
+    graph.data[sparse.ranks(sparse.row_numbers(graph), graph.data) >= _MOST_NEIGHBOURS] = 0
     graph.eliminate_zeros()
     paths = graph @ graph.T
     found = Pairs(sparse.row_numbers(paths), paths.indices)
-    found = sparse.union([found.take(paths.data >= _LIKELY / 2)])
+    found = sparse.union([found.take(paths.data >= _MIN_NEIGHBOUR_PROBABILITY / 2)])
     is_new = ~np.isin(found.keys(), scored.pairs.keys(), assume_unique=True)
     return found.take(is_new & (corpus.shop[found.left] != corpus.shop[found.right]))
 
 
 def feature_names() -> tuple[set[str], set[str]]:
-    """Those that a pair has by itself, and in a round."""
+    """Return the names of a pair's own features, and of all the features that a round sees."""
     corpus, none = Corpus([], []), sparse.union([])
     in_a_round = with_context(score_alone(corpus, none, []), [], 0).features
     return set(compare(corpus, none).features), set(in_a_round)

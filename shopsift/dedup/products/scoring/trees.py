@@ -1,4 +1,4 @@
-"""Boosted trees as plain lists: grown by scikit-learn, kept as JSON, and read without it."""
+"""Gradient-boosted trees as plain lists: fitted by scikit-learn, and evaluated without it."""
 
 import re
 from typing import Any, TypeAlias
@@ -8,15 +8,16 @@ import numpy as np
 from shopsift.dedup.arrays.sparse import Bools, Floats
 from shopsift.dedup.products.scoring.features import Features, rows_of
 
-# A leaf's log-odds, or [feature, threshold, whether an unknown value goes low, low, high].
+# A tree is a leaf's log-odds, or [feature, threshold, whether NaN goes low, low tree, high tree].
 Tree: TypeAlias = float | list[Any]
 
-# What can only speak for a match, and what only against. It keeps a model sane on strange data.
-_FOR = re.compile(
+# These features may only raise a pair's log-odds, or only lower them. Such monotonic constraints
+# keep a model sane on data unlike its training data.
+_INCREASING = re.compile(
     "letters|words|spelling|description|same_.*|code_said.*|.*_agree|said_.*|odds|chance"
     "|(likeness_)?margin.*|shared_partners|odd_letters|overlap"
 )
-_AGAINST = re.compile(
+_DECREASING = re.compile(
     "unsaid_.*|undescribed_.*|code_unsaid.*|code_fitted|brand_unsaid|price_gap|.*_clash|.*_alone"
     "|rival_chance|.*surprise|separate_partners|odd_price|odd_unsaid"
 )
@@ -24,10 +25,11 @@ _CHUNK = 32_768
 MOST_LEAVES = 256
 
 
-def log_odds(trees: list[Tree], features: Features) -> Floats:
+def predict_log_odds(trees: list[Tree], features: Features) -> Floats:
+    """Return for each row of features the sum of the leaves that it reaches in the trees."""
     total = np.zeros(len(next(iter(features.values()))), np.float32)
     for start in range(0, len(total), _CHUNK):
-        # Short enough to stay in the processor's cache.
+        # A chunk is short enough to stay in the processor's cache.
         part = rows_of(features, slice(start, start + _CHUNK))
         for tree in trees:
             leaves: list[float] = []
@@ -37,7 +39,10 @@ def log_odds(trees: list[Tree], features: Features) -> Floats:
 
 
 def _leaf_numbers(tree: Tree, features: Features, leaves: list[float]) -> Any:
-    """Each row's place in `leaves`, to which it adds its own. Bytes are quick to work on."""
+    """Append the tree's leaves to `leaves`, and return the index of the one each row reaches.
+
+    The indexes are single bytes, for speed, so a tree can have at most `MOST_LEAVES` leaves.
+    """
     if not isinstance(tree, list):
         leaves.append(tree)
         return np.uint8(len(leaves) - 1)
@@ -52,6 +57,7 @@ def _leaf_numbers(tree: Tree, features: Features, leaves: list[float]) -> Any:
 def grow(
     features: Features, labels: Bools, weights: Floats, *, count: int, leaves: int, rate: float
 ) -> list[Tree]:
+    """Fit `count` trees of at most `leaves` leaves, and return them after the baseline log-odds."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
     names = [name for name, values in features.items() if not np.isnan(values).all()]
@@ -62,7 +68,7 @@ def grow(
         l2_regularization=5.0,
         max_features=0.3,
         max_bins=63,
-        monotonic_cst=[_direction(name.partition(".")[0]) for name in names],
+        monotonic_cst=[_monotonic_constraint(name.partition(".")[0]) for name in names],
         early_stopping=False,
         random_state=0,
     )
@@ -81,5 +87,5 @@ def grow(
     return [round(float(booster._baseline_prediction.item()), 4), *grown]
 
 
-def _direction(name: str) -> int:
-    return 1 if _FOR.fullmatch(name) else -1 if _AGAINST.fullmatch(name) else 0
+def _monotonic_constraint(name: str) -> int:
+    return 1 if _INCREASING.fullmatch(name) else -1 if _DECREASING.fullmatch(name) else 0

@@ -48,7 +48,7 @@ class SparkEngine:
             if any(sides):
                 yield step(*map(joined, sides, schemas))
 
-        # Routed before the union, which would have Spark pass each table to Python once more.
+        # Inputs are routed before the union, or Spark would pass each table to Python once more.
         groups = max(router.groups for _, router in inputs)
         routed = [pieces_of(n, *each).partitionBy(groups, int) for n, each in enumerate(inputs)]
         together = self.context.union(routed)

@@ -10,7 +10,7 @@ from shopsift.errors import first_line
 SPARK_ERRORS = (Py4JError, PySparkException)
 SHIP_IT = "install it there or ship it, as docs/cluster.md shows"
 
-# The first that is found in the stack is the cause.
+# The first of these patterns that the stack trace has names the cause.
 _CAUSES = {
     r"shopsift\.errors\.\w+: (.+)": "{}",
     r"No module named '?([\w.]+)": f"a worker's Python has no {{}}: {SHIP_IT}",
@@ -25,7 +25,7 @@ _CAUSES = {
 
 
 def cause_of(error: Exception | str) -> str:
-    """The line that names the failure, out of Spark's pages of Python and Java stack."""
+    """Return one line that names the failure, out of Spark's Python and Java stack traces."""
     text = str(error)
     for pattern, wording in _CAUSES.items():
         if found := re.search(pattern, text):

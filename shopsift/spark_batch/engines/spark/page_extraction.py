@@ -24,7 +24,7 @@ from shopsift.importers import batches
 from shopsift.spark_batch.engines.spark.failures import SPARK_ERRORS, cause_of
 from shopsift.spark_batch.engines.spark.settings import is_local
 
-# More than the driver could feed.
+# The driver could not feed more jobs than this at a time.
 _MOST_JOBS = 64
 # Hadoop takes these characters in a path for a pattern or a list, and skips hidden files.
 _MISREAD = re.compile(r"[][{}*?,:]|/[._][^/]*$")
@@ -34,6 +34,8 @@ copyreg.pickle(CSSSelector, lambda selector: (CSSSelector, (selector.css, None, 
 
 
 class Extractor:
+    """Runs the steps of an import on Spark's workers."""
+
     def __init__(self, context: SparkContext, signature: Signature) -> None:
         self._context = context
         module = sys.modules[type(signature).__module__]
@@ -42,13 +44,15 @@ class Extractor:
             cloudpickle.register_pickle_by_value(module)  # type: ignore[no-untyped-call]
 
     def spread(self, step: Callable[[Any], Any], pieces: Iterable[Any]) -> Iterator[Any]:
+        """Yield what `step` gives for each piece, in order, with each computed on a worker."""
+
         def job(piece: Any) -> Any:
             return self._context.parallelize([piece], 1).map(step).collect()[0]
 
         return self._in_order(job, pieces)
 
     def read_pairs(self, path: Path, step: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
-        """What `step` gives for each split of a sequence file. The workers read it themselves."""
+        """Yield what `step` gives for each split of a sequence file, which the workers read."""
 
         def task(pairs: Iterable[Any]) -> Iterator[tuple[list[Any], InputError | None]]:
             results: list[Any] = []
@@ -59,7 +63,8 @@ class Extractor:
             else:
                 yield results, None
 
-        # By size alone, so that a damaged file gives the same pages on any cluster.
+        # The splits depend on size alone, so that a damaged file gives the same pages on any
+        # cluster.
         count = path.stat().st_size // batches.BATCH_BYTES + 1
         try:
             with self._as_hadoop_reads(path) as address:
@@ -80,6 +85,7 @@ class Extractor:
 
     @contextmanager
     def _as_hadoop_reads(self, path: Path) -> Iterator[str]:
+        """Give a URL of the file, through a symbolic link if Hadoop would misread its path."""
         path = path.absolute()
         with tempfile.TemporaryDirectory(prefix="shopsift-") as scratch:
             if _MISREAD.search(path.as_posix().removeprefix(path.drive)) or "\\" in path.as_posix():
@@ -90,6 +96,7 @@ class Extractor:
             yield f"file://{path.as_posix()}"
 
     def _in_order(self, job: Callable[[Any], Any], pieces: Iterable[Any]) -> Iterator[Any]:
+        """Yield the jobs' results in order, and only then raise any error from reading `pieces`."""
         under_way: deque[Future[Any]] = deque()
         damage = None
 
@@ -103,7 +110,7 @@ class Extractor:
         with ThreadPoolExecutor(_MOST_JOBS) as threads:
             for piece in until_damage():
                 under_way.append(threads.submit(job, piece))
-                # Two for each core, so that none idles while its next piece travels.
+                # Each core has two jobs, so that none idles while its next piece travels.
                 while len(under_way) > min(2 * self._context.defaultParallelism, _MOST_JOBS - 1):
                     yield under_way.popleft().result()
             while under_way:

@@ -32,6 +32,7 @@ _LOG_BYTES = 20_000
 
 
 def check_master(master: str) -> None:
+    """Raise `EngineError` if the master is malformed or unreachable, or if Java is missing."""
     if is_submitted():
         if master != submitted_master():
             raise EngineError(f"spark-submit's master is {submitted_master()}, not {master}")
@@ -44,11 +45,13 @@ def check_master(master: str) -> None:
 
 
 def submitted_master() -> str:
+    """Return the master that spark-submit was given."""
     return str(SparkConf(_jvm=_JVM.gateway(None).jvm).get("spark.master"))
 
 
 @contextmanager
 def spark_engine(master: str) -> Iterator[SparkEngine]:
+    """Start Spark and check its workers. Spark's errors become an `EngineError` of one line."""
     check_master(master)
     try:
         with _context(master) as context, ExitStack() as stack:
@@ -63,7 +66,10 @@ def spark_engine(master: str) -> Iterator[SparkEngine]:
 
 
 def _reach(master: str) -> None:
-    """Spark itself would try for a minute. Of a master and its standbys, one is enough."""
+    """Raise `EngineError` unless the master, or one of its standbys, accepts a connection.
+
+    Spark itself would go on trying for a minute.
+    """
     for address in master.removeprefix("spark://").split(","):
         try:
             parts = urlsplit(f"//{address}")
@@ -78,7 +84,7 @@ def _reach(master: str) -> None:
 
 def _context(master: str) -> SparkContext:
     gateway = _JVM.gateway(master)
-    # Made in the JVM, it has the user's own settings.
+    # A configuration that is made in the JVM has the user's own settings.
     conf = SparkConf(_jvm=gateway.jvm).setMaster(master)
     for name, value in default_settings(master).items():
         conf.setIfMissing(name, value)
@@ -105,6 +111,7 @@ class _Jvm:
         return self._gateway
 
     def log(self) -> str:
+        """Return the end of the JVM's output, if this process started it."""
         if self._log is None:
             return ""
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_BYTES))
@@ -115,7 +122,7 @@ class _Jvm:
             os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         # Spark ranks this variable below the setting, as a default should be.
         os.environ.setdefault("SPARK_DRIVER_MEMORY", driver_memory(master))
-        # Its warnings and stacks would bury our one line.
+        # The JVM's output goes to a file, or its warnings and stack traces would bury our message.
         self._log = tempfile.TemporaryFile("a+b")  # noqa: SIM115 - it lasts as long as the JVM
         output = {"stdout": self._log, "stderr": subprocess.STDOUT}
         try:

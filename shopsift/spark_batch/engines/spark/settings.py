@@ -5,14 +5,14 @@ All are defaults: the user's `spark-defaults.conf` and spark-submit's options co
 
 import os
 
-# Seconds for which a job waits while the cluster gives it no executor.
+# This setting is the number of seconds for which a job waits while it has no executor.
 WAIT = "spark.shopsift.executorWait"
 
 _FOR_THE_JOB = {
     "spark.app.name": "shopsift",
     # A new Python process spends a second on imports, which is longer than most tasks take.
     "spark.python.worker.reuse": "true",
-    # Spark holds this against the whole process, libraries too, before it spills a group.
+    # Spark compares this with the whole process's memory, libraries too, before it spills a group.
     "spark.python.worker.memory": "2g",
     # Java's serializer holds on to each element until it is reset, by default after 100.
     "spark.serializer.objectStreamReset": "1",
@@ -26,7 +26,8 @@ _FOR_THE_JOB = {
     "spark.log.level": "WARN",
     "spark.ui.showConsoleProgress": "false",
 }
-# Where the object storage is. Never keys: Spark's settings show in its logs, its web UI and `ps`.
+# Workers are told where the object storage is, but never given its keys: Spark's settings show in
+# its logs, its web UI and `ps`.
 _FOR_WORKERS = (
     "AWS_ENDPOINT_URL",
     "AWS_ENDPOINT_URL_S3",
@@ -37,7 +38,7 @@ _FOR_WORKERS = (
 
 
 def is_submitted() -> bool:
-    """Whether spark-submit started this process, and so has a JVM and settings for it."""
+    """Return whether spark-submit started this process, which then has a JVM and settings."""
     return "PYSPARK_GATEWAY_PORT" in os.environ
 
 
@@ -46,8 +47,8 @@ def is_local(master: str) -> bool:
 
 
 def default_settings(master: str) -> dict[str, str]:
-    # Native threads need none: Spark sets each task's OMP_NUM_THREADS to `spark.task.cpus`, and
-    # Arrow, OpenBLAS and scikit-learn follow it.
+    # Native threads need no setting: Spark sets each task's OMP_NUM_THREADS to `spark.task.cpus`,
+    # and Arrow, OpenBLAS and scikit-learn follow it.
     settings = _FOR_THE_JOB | {
         # YARN and Kubernetes have queues to wait in, and machines to start.
         WAIT: "30" if master.startswith("spark://") else "600",
@@ -66,5 +67,5 @@ def default_settings(master: str) -> dict[str, str]:
 
 
 def driver_memory(master: str) -> str:
-    """The JVM's heap. A local one does the tasks too, each with a few tables in hand."""
+    """Return the size of the driver's heap. A local JVM also runs the tasks, so it needs more."""
     return f"{max(2048, 512 * (os.cpu_count() or 1)) if is_local(master) else 2048}m"

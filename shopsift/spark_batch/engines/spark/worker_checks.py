@@ -17,13 +17,17 @@ from shopsift.spark_batch import code_digest
 from shopsift.spark_batch.engines.spark.failures import SHIP_IT, SPARK_ERRORS
 from shopsift.spark_batch.engines.spark.settings import WAIT
 
-# Their objects travel pickled, which holds only within a major version.
+# These libraries' objects are sent pickled, which works only within a major version.
 _PICKLED = ("numpy", "pyarrow")
 
 
 def check_workers(context: SparkContext) -> None:
-    """Ask each executor that is there by now. Other code would quietly give another catalogue."""
-    # The question must reach a worker that has no shopsift.
+    """Raise `EngineError` if an executor lacks a library, or has other code than the driver.
+
+    Other code would quietly give another catalogue. Only the executors that are up by now are
+    asked.
+    """
+    # The check is pickled by value, since it must run on a worker that has no shopsift.
     for module in (sys.modules[__name__], code_digest):
         cloudpickle.register_pickle_by_value(module)  # type: ignore[no-untyped-call]
     libraries = _libraries()
@@ -46,7 +50,7 @@ def _libraries() -> list[str]:
 
 
 def _installed(libraries: list[str]) -> dict[str, str]:
-    """Versions by name. That of shopsift is a digest."""
+    """Return the installed libraries' versions by name. That of shopsift is a source digest."""
     found = {}
     if find_spec("shopsift"):
         found["shopsift"] = code_digest.source_digest()[:8]
@@ -80,13 +84,13 @@ def needing_executors(context: SparkContext) -> Iterator[None]:
     ended, starved = threading.Event(), threading.Event()
 
     def watch() -> None:
-        tracker, last_fed = context.statusTracker(), time.monotonic()
+        tracker, last_had_executor = context.statusTracker(), time.monotonic()
         with suppress(*SPARK_ERRORS, OSError):  # The job itself reports a Spark that has died.
             while not ended.wait(1):
                 # The driver counts as an executor.
                 if not tracker.getActiveJobsIds() or len(tracker.getExecutorInfos()) > 1:
-                    last_fed = time.monotonic()
-                if starved.is_set() or time.monotonic() - last_fed > int(written):
+                    last_had_executor = time.monotonic()
+                if starved.is_set() or time.monotonic() - last_had_executor > int(written):
                     starved.set()
                     context.cancelAllJobs()
 

@@ -1,10 +1,12 @@
+"""Parsing product titles, and the conflicts between two of them."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from shopsift.dedup.offers.image_keys import picture_of
 from shopsift.dedup.products.parsing.conflicts import conflicts
-from shopsift.dedup.products.parsing.title import atoms_needed, parse_title
+from shopsift.dedup.products.parsing.title import parse_title, required_fragments
 
 
 @pytest.mark.parametrize(
@@ -51,8 +53,8 @@ def test_a_code_however_it_is_spaced(name):
     ],
 )
 def test_the_code_of_what_it_fits_is_not_its_own(name):
-    meaning = parse_title(name)
-    assert (meaning.codes, meaning.fitted_codes) == (("hlxf51",), ("npff51",))
+    title = parse_title(name)
+    assert (title.codes, title.fitted_codes) == (("hlxf51",), ("npff51",))
 
 
 @pytest.mark.parametrize(
@@ -68,9 +70,11 @@ def test_the_code_of_what_it_fits_is_not_its_own(name):
         ("очистки Splash", "очисткиSplash"),
     ],
 )
-def test_a_name_is_said_by_another(name, other):
-    given = set(parse_title(other).atoms.split("\n"))
-    assert [term for term in parse_title(name).terms if not given >= set(atoms_needed(term))] == []
+def test_a_name_is_matched_by_another_spelling(name, other):
+    given = set(parse_title(other).fragments.split("\n"))
+    assert [
+        term for term in parse_title(name).terms if not given >= set(required_fragments(term))
+    ] == []
 
 
 @pytest.mark.parametrize(
@@ -145,8 +149,8 @@ PIECES = st.lists(st.sampled_from([*'0123456789xX .,/-%"+²٣İßёСм', "kg", 
 
 
 @given(st.lists(st.text() | PIECES.map("".join), min_size=4, max_size=4))
-def test_any_text_is_understood_and_agrees_with_itself(texts):
-    meaning, other = parse_title(*texts), parse_title(texts[1], texts[0])
-    assert all(meaning.terms)
-    assert not any(conflicts(meaning, meaning))
-    assert any(conflicts(meaning, other)) == any(conflicts(other, meaning))
+def test_any_text_is_parsed_and_agrees_with_itself(texts):
+    title, other = parse_title(*texts), parse_title(texts[1], texts[0])
+    assert all(title.terms)
+    assert not any(conflicts(title, title))
+    assert any(conflicts(title, other)) == any(conflicts(other, title))

@@ -1,3 +1,5 @@
+"""The rules that link offers without the model, and clustering by their links."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,7 +18,7 @@ from shopsift.dedup.products.rules.exact_match import link_gtins
 
 def cluster(links, *, careful):
     clusters = Clusters()
-    clusters.join_certain(links, careful=careful)
+    clusters.join_by_rules(links, careful=careful)
     return clusters.leaders()
 
 
@@ -26,8 +28,8 @@ def test_the_six_records_of_the_thesis():
     records = [Record(f"P{n}", "pood.ee", name, "5") for n, name in enumerate(names, start=1)]
     pairs = [f"{left + 1}{right + 1}" for left, right in neighbours(6, 3)]
     assert pairs == ["12", "13", "23", "24", "34", "35", "45", "46", "56"]
-    compared = [(records[left], records[right]) for left, right in neighbours(6, 3)]
-    leaders = cluster(link_pairs(compared, thesis_rule), careful=False)
+    comparison = [(records[left], records[right]) for left, right in neighbours(6, 3)]
+    leaders = cluster(link_pairs(comparison, thesis_rule), careful=False)
     assert leaders == {"P2": "P2", "P3": "P2", "P4": "P2"}
     survivors = {leaders.get(record.offer_id, record.offer_id) for record in records}
     assert survivors == {"P1", "P2", "P5", "P6"}
@@ -70,8 +72,8 @@ def test_spellings(other):
 @given(st.data())
 def test_no_chain_of_links_joins_what_conflicts(data):
     maybe = st.sampled_from([None, "1", "2"])
-    traits = data.draw(st.lists(st.tuples(st.sampled_from("abc"), maybe, maybe), min_size=2))
-    records = [Record(str(n), s, "", sku=sku, gtin=gtin) for n, (s, sku, gtin) in enumerate(traits)]
+    fields = data.draw(st.lists(st.tuples(st.sampled_from("abc"), maybe, maybe), min_size=2))
+    records = [Record(str(n), s, "", sku=sku, gtin=gtin) for n, (s, sku, gtin) in enumerate(fields)]
     some = st.sampled_from(records)
     # Only a review may overrule a conflict.
     reasons = st.sampled_from([each for each in Reason if each is not Reason.REVIEW])
@@ -85,8 +87,8 @@ def test_no_chain_of_links_joins_what_conflicts(data):
             assert len({each.sku for each in members if each.shop == shop} - {None}) <= 1
 
 
-def sold(number, name, price, **traits):
-    return Record(f"P{number}", f"{number}.ee", name, f"{price:019.6f} EUR", **traits)
+def sold(number, name, price, **fields):
+    return Record(f"P{number}", f"{number}.ee", name, f"{price:019.6f} EUR", **fields)
 
 
 def test_a_shops_own_short_barcode_joins_nothing():

@@ -1,3 +1,5 @@
+"""The default matching method: blocking, scoring by the model, and clustering."""
+
 import random
 from fractions import Fraction
 from itertools import combinations
@@ -12,14 +14,14 @@ from shopsift.dedup.products.blocking.passes import PASSES, candidates
 from shopsift.dedup.products.blocking.ppjoin import similar_sets
 from shopsift.dedup.products.clustering.clusters import Clusters
 from shopsift.dedup.products.evaluation.ground_truth import Truth
-from shopsift.dedup.products.explanations import accounts
+from shopsift.dedup.products.explanations import explain_matches
 from shopsift.dedup.products.matcher import Matcher
 from shopsift.dedup.products.parsing.conflicts import Conflict
-from shopsift.dedup.products.parsing.siblings import sibling_sign
+from shopsift.dedup.products.parsing.siblings import sibling_evidence
 from shopsift.dedup.products.parsing.title import parse_title
 from shopsift.dedup.products.record import Listing, Record
 from shopsift.dedup.products.rules import exact_match
-from shopsift.dedup.products.scoring.trees import grow, log_odds
+from shopsift.dedup.products.scoring.trees import grow, predict_log_odds
 from shopsift.store.model_files import read_model
 from training.labelled import corpus_of
 from training.markets import market
@@ -28,12 +30,13 @@ MODEL = read_model(None)
 
 
 def listed(*rows):
-    """From "shop: name", or that and a price."""
+    """Return listings from rows that are each "shop: name", or a tuple of that and a price."""
     rows = [row if isinstance(row, tuple) else (row, None) for row in rows]
     return [Listing(str(n), *text.split(": "), price=price) for n, (text, price) in enumerate(rows)]
 
 
 def groups(*rows):
+    """Match the rows, and return the clusters as strings of their positions."""
     leaders = Matcher(listed(*rows), [], MODEL).run().leaders()
     ids = [str(n) for n in range(len(rows))]
     return sorted({"".join(b for b in ids if leaders.get(a, a) == leaders.get(b, b)) for a in ids})
@@ -104,7 +107,11 @@ def test_siblings_that_no_shop_lists_together(one, other):
 
 def test_a_name_of_one_word_is_no_reason_to_join():
     bare, full = parse_title("T-Shirt"), parse_title("Faded Short Sleeves T-shirt")
-    assert sibling_sign(bare, full) == sibling_sign(full, bare) == "one says no more than shirt"
+    assert (
+        sibling_evidence(bare, full)
+        == sibling_evidence(full, bare)
+        == "one says no more than shirt"
+    )
 
 
 def test_a_code_is_verified_by_another_shop_with_that_brand():
@@ -123,15 +130,15 @@ def f1(listings, truth, links=(), hidden=()):
     return Truth(products=known).scores(leaders, shops)["pairs_across_shops"].f1
 
 
-def test_barcodes_teach_what_the_model_cannot_know():
+def test_barcodes_serve_as_labels_for_tuning():
     """Here one word makes a sibling. The offers that are scored have no barcodes."""
     listings, truth = market(5000, 1200)
-    chance, first = random.Random(0), listings[0].shop
+    rng, first = random.Random(0), listings[0].shop
     for number, each in enumerate(listings):
-        is_copy = each.shop != first and chance.random() < 0.4
+        is_copy = each.shop != first and rng.random() < 0.4
         truth[number] = 10**6 + number if is_copy else truth[number]
         listings[number] = each._replace(name=f"{each.name}{' replica' * is_copy}", price=None)
-    hidden = {each.offer_id for each in listings if chance.random() < 0.5}
+    hidden = {each.offer_id for each in listings if rng.random() < 0.5}
     coded = [
         each if each.offer_id in hidden else each._replace(gtin=f"474{product:09}")
         for each, product in zip(listings, truth, strict=True)
@@ -171,59 +178,65 @@ def test_ppjoin_is_brute_force(sets, tenths):
     ]
 
 
-def test_saved_trees_say_what_scikit_learn_does(monkeypatch):
+def test_saved_trees_predict_as_scikit_learn_does(monkeypatch):
     boosters, fit = [], HistGradientBoostingClassifier.fit
     monkeypatch.setattr(
         HistGradientBoostingClassifier, "fit", lambda *given: boosters.append(fit(*given))
     )
-    chance = np.random.default_rng(0)
-    table = chance.random((2000, 3), np.float32)
-    table[chance.random(table.shape) < 0.2] = np.nan
-    labels = np.nan_to_num(table[:, 0], nan=0.9) + np.isnan(table[:, 1]) > chance.random(2000) + 0.3
+    rng = np.random.default_rng(0)
+    table = rng.random((2000, 3), np.float32)
+    table[rng.random(table.shape) < 0.2] = np.nan
+    labels = np.nan_to_num(table[:, 0], nan=0.9) + np.isnan(table[:, 1]) > rng.random(2000) + 0.3
     features = dict(zip("abc", table.T, strict=True))
     trees = grow(features, labels, np.ones(2000), count=20, leaves=8, rate=0.2)
-    assert log_odds(trees, features) == pytest.approx(
+    assert predict_log_odds(trees, features) == pytest.approx(
         boosters[0].decision_function(table), abs=0.01
     )
 
 
-def likely(records, chances, conflicts=lambda *_: ()):
+def clustered(records, probabilities, conflicts=lambda *_: ()):
     clusters = Clusters()
-    clusters.join_likely([(records[a], records[b], p) for a, b, p in chances], conflicts, 0.5, None)
+    clusters.join_by_probability(
+        [(records[a], records[b], p) for a, b, p in probabilities], conflicts, 0.5, None
+    )
     return clusters
 
 
 def test_one_bad_pair_chains_nothing():
     records = [Record(str(n), f"shop{n}", "") for n in range(6)]
-    chances = [(a, b, 0.95) for a, b in combinations(range(6), 2) if a // 3 == b // 3]
-    leaders = likely(records, [*chances, (2, 3, 0.9)]).leaders()
+    probabilities = [(a, b, 0.95) for a, b in combinations(range(6), 2) if a // 3 == b // 3]
+    leaders = clustered(records, [*probabilities, (2, 3, 0.9)]).leaders()
     assert "".join(leaders[str(n)] for n in range(6)) == "000333"
 
 
 @given(st.data())
-def test_no_product_holds_a_conflict_and_each_link_is_accounted_for(data):
+def test_no_cluster_holds_a_conflict_and_each_link_is_explained(data):
     maybe = st.sampled_from([None, "1", "2"])
-    traits = data.draw(st.lists(st.tuples(st.sampled_from("abcde"), maybe, maybe), min_size=2))
-    records = [Record(str(n), shop, "", gtin=gtin) for n, (shop, gtin, _) in enumerate(traits)]
+    rows = data.draw(st.lists(st.tuples(st.sampled_from("abcde"), maybe, maybe), min_size=2))
+    records = [Record(str(n), shop, "", gtin=gtin) for n, (shop, gtin, _) in enumerate(rows)]
     some = st.integers(0, len(records) - 1)
-    chances = data.draw(st.lists(st.tuples(some, some, st.floats(0, 1)), max_size=40))
+    probabilities = data.draw(st.lists(st.tuples(some, some, st.floats(0, 1)), max_size=40))
 
     def conflicts(*ids):
-        return [Conflict("size", "1", "2")] * ({traits[int(each)][2] for each in ids} == {"1", "2"})
+        return [Conflict("size", "1", "2")] * ({rows[int(each)][2] for each in ids} == {"1", "2"})
 
-    clusters = likely(records, chances, conflicts)
+    clusters = clustered(records, probabilities, conflicts)
     leaders = clusters.leaders()
     for leader in set(leaders.values()):
-        members = [traits[int(key)] for key in leaders if leaders[key] == leader]
+        members = [rows[int(key)] for key in leaders if leaders[key] == leader]
         shops, gtins, sizes = zip(*members, strict=True)
         assert len(set(shops)) == len(shops)
         assert len(set(gtins) - {None}) < 2 > len(set(sizes) - {None})
-    told = {frozenset((a.offer_id, a.matched_to)) for a in accounts(clusters, str) if a.matched_to}
-    assert told == {frozenset(edge[:2]) for edge in clusters.edges if not edge.refusal}
+    explained = {
+        frozenset((a.offer_id, a.matched_to))
+        for a in explain_matches(clusters, str)
+        if a.matched_to
+    }
+    assert explained == {frozenset(edge[:2]) for edge in clusters.edges if not edge.refusal}
 
 
 def test_scores_worked_out_by_hand():
-    """True products abc, de and f. Found ab, c, and def, of which e and f are one shop's."""
+    """The products are abc, de and f, and the clusters ab, c and def. One shop has e and f."""
     truth = Truth(products=dict(zip("abcdef", "111223", strict=True)))
     shops = dict(zip("abcdef", "xyzxyy", strict=True))
     scores = truth.scores({"b": "a", "e": "d", "f": "d"}, shops)
