@@ -1,31 +1,15 @@
-"""Digests of shopsift's own code, which tell apart two copies that have one version number."""
+"""A digest of the code that decides matches, by which a run knows if it can reuse the last."""
 
 import ast
 import hashlib
 from collections.abc import Iterator
 from functools import cache
 from importlib import resources
-from importlib.resources.abc import Traversable
 
 # Matching starts in this module, which imports the rest, directly or not.
 _MATCHING = "shopsift.spark_batch.matching.previous_run"
 # These only carry offers in and matches out, in formats that stay readable between versions.
 _NOT_MATCHING = {"errors", "records", "store"}
-
-
-def source_digest(folder: Traversable | None = None) -> str:
-    """Return a digest of every Python and JSON file of the package, or of one of its folders.
-
-    Spark's workers extract pages as well as match offers, so they must agree on all of it.
-    """
-    digest = hashlib.sha256()
-    entries = (folder or resources.files("shopsift")).iterdir()
-    for each in sorted(entries, key=lambda each: each.name):
-        if each.is_dir() and each.joinpath("__init__.py").is_file():
-            digest.update(source_digest(each).encode())
-        elif each.name.endswith((".py", ".json")):
-            digest.update(each.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()
 
 
 @cache

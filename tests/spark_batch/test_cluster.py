@@ -263,7 +263,8 @@ def test_a_night_on_the_cluster_that_loses_a_worker(
         assert context.getConf().get("spark.executor.memory") == "512m"
 
         other = shutil.copytree(PACKAGE, "other/shopsift")
-        Path(other, "dedup/products/added.py").write_text("")
+        # Workers extract pages too, so code outside matching counts.
+        Path(other, "extract/added.py").write_text("PRICE = 1\n")
         with monkeypatch.context() as patch:
             patch.setitem(context.environment, "PYTHONPATH", str(Path("other").absolute()))
             with pytest.raises(EngineError, match="has another version of shopsift"):

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from shopsift import __file__ as package_init
-from shopsift.spark_batch.code_digest import source_digest
 from shopsift.store.runs import latest_run
 from tests.support import dedup, offer, record_night, shopsift
 
@@ -51,9 +50,3 @@ def test_an_edited_matching_rule_matches_all_offers_again(store, package):
     edit(package / RULES, "_IN_STORE_PREFIXES = (", '_IN_STORE_PREFIXES = ("0474", ')
     counts = run_again_with(package, store)
     assert (counts["matched"], counts["new_recipe"], counts["products"]) == (2, 1, 2)
-
-
-def test_workers_are_compared_on_code_outside_matching_too(package):
-    assert source_digest(package) == source_digest()
-    (package / "extract/added.py").write_text("PRICE = 1\n")
-    assert source_digest(package) != source_digest()

@@ -1,19 +1,20 @@
 """Making sure that a cluster has workers, and that they run the driver's own code."""
 
+import hashlib
 import re
 import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib import metadata
+from importlib import metadata, resources
+from importlib.resources.abc import Traversable
 from importlib.util import find_spec
 from typing import Any
 
 from pyspark import SparkContext, cloudpickle
 
 from shopsift.errors import EngineError
-from shopsift.spark_batch import code_digest
 from shopsift.spark_batch.engines.spark.failures import SHIP_IT, SPARK_ERRORS
 from shopsift.spark_batch.engines.spark.settings import WAIT
 
@@ -28,8 +29,7 @@ def check_workers(context: SparkContext) -> None:
     asked.
     """
     # The check is pickled by value, since it must run on a worker that has no shopsift.
-    for module in (sys.modules[__name__], code_digest):
-        cloudpickle.register_pickle_by_value(module)  # type: ignore[no-untyped-call]
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])  # type: ignore[no-untyped-call]
     libraries = _libraries()
     ours, asked = _installed(libraries), 0
     # One task for each core reaches them all. More may have come meanwhile.
@@ -53,11 +53,26 @@ def _installed(libraries: list[str]) -> dict[str, str]:
     """Return the installed libraries' versions by name. That of shopsift is a source digest."""
     found = {}
     if find_spec("shopsift"):
-        found["shopsift"] = code_digest.source_digest()[:8]
+        found["shopsift"] = _source_digest()[:8]
     for name in libraries:
         with suppress(metadata.PackageNotFoundError):
             found[name] = metadata.version(name)
     return found
+
+
+def _source_digest(folder: Traversable | None = None) -> str:
+    """Return a digest of every Python and JSON file of the package, or of one of its folders.
+
+    Workers extract pages as well as match offers, so they must agree on all of it.
+    """
+    digest = hashlib.sha256()
+    entries = (folder or resources.files("shopsift")).iterdir()
+    for each in sorted(entries, key=lambda each: each.name):
+        if each.is_dir() and each.joinpath("__init__.py").is_file():
+            digest.update(_source_digest(each).encode())
+        elif each.name.endswith((".py", ".json")):
+            digest.update(each.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()
 
 
 def _host() -> str:
