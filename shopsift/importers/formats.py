@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from shopsift.errors import InputError
-from shopsift.extract.html.decoding import decode
 from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.opening import Source
 from shopsift.importers.pages import page_entries, stored_pages
@@ -68,7 +67,7 @@ def page_reader(source: Source) -> PageReader | None:
         return stored_pages.warc_pages
     if re.match(rb"SEQ[\x04-\x06]", start):
         return stored_pages.sequence_pages
-    text = decode(start)
+    text = source.start_text(_START_BYTES)
     tag = re.match(
         r"<(!doctype\s+)?([\w:]+)[\s>/]", _PROLOGUE.sub("", text, count=1), re.IGNORECASE
     )
@@ -113,9 +112,7 @@ def table_format(source: Source) -> str:
         return "parquet"
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError("it is an old or locked Excel workbook: save it as xlsx or CSV")
-    text = decode(start)
-    if text[1:8:2] == "\0" * 4 or text[:8:2] == "\0" * 4:
-        text = text.replace("\0", "")  # UTF-16 without its mark.
+    text = source.start_text(_START_BYTES)
     if "\0" in text[:4096]:
         raise InputError("it is not text, nor a format that shopsift reads")
     first = _first_line(text)

@@ -1,24 +1,24 @@
 """Opens users' files as bytes or as text, unpacking gzip and xz within limits."""
 
-import codecs
 import gzip
 import io
 import lzma
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property, partial
+from itertools import dropwhile
 from pathlib import Path
 from typing import IO, Any
 
-from w3lib.encoding import read_bom
-
 from shopsift.errors import InputError, first_line
-from shopsift.extract.html.decoding import guess_encoding
+from shopsift.extract.html.decoding import encoding_of
 from shopsift.records import MEGABYTE
 
 MAX_LINE = 10 * MEGABYTE
 # Unpacked, a file may be this many times its size, or this large, whichever is more.
 MAX_GROWTH, ALWAYS_ALLOWED = 500, 256 * MEGABYTE
+_SAMPLE_BYTES = 64 * 1024
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError)
 
 
@@ -62,30 +62,26 @@ class Source:
             self._damage = None if start else self._damage
         return start
 
+    def start_text(self, size: int) -> str:
+        """Return the first `size` unpacked bytes as text."""
+        return self.start(size).decode(self._encoding, "replace")
+
     @contextmanager
     def text(self, encoding: str | None = None) -> Iterator[io.TextIOWrapper]:
-        encoding = encoding or self._encoding()
+        """Open the unpacked text, as `binary` does. Without an `encoding`, it is detected."""
+        encoding = encoding or self._encoding
         with self.binary() as file:
             yield io.TextIOWrapper(file, encoding=encoding, errors="replace", newline="")
 
+    @cached_property
     def _encoding(self) -> str:
-        """The whole file is checked: its first letter beyond ASCII may be on its last line."""
-        start = self.start(4)
-        if marked := read_bom(start)[0]:
-            return "utf-8-sig" if marked == "utf-8" else marked[:6]
-        if start[1::2] == b"\0\0" or start[::2] == b"\0\0":
-            return "utf-16-le" if start[0] else "utf-16-be"
-        decoder, encoding, earlier = codecs.getincrementaldecoder("utf-8")(), "utf-8", b""
         with self.binary() as file:
-            while chunk := file.read(MEGABYTE):
-                try:
-                    decoder.decode(chunk)
-                except UnicodeDecodeError:
-                    encoding = guess_encoding(earlier + chunk)
-                    break
-                earlier = earlier if chunk.isascii() else chunk
-            self._damage = None  # The reading itself will meet it.
-        return encoding
+            chunks = iter(partial(file.read, _SAMPLE_BYTES), b"")
+            # ASCII tells nothing, and the first other letter may be on the file's last line.
+            rest = dropwhile(bytes.isascii, chunks)
+            sample = next(rest, b"") + next(rest, b"")
+            self._damage = None  # Reading the text will report it.
+        return encoding_of(sample or self.start(_SAMPLE_BYTES))
 
 
 def lines_of(file: IO[str]) -> Iterator[str]:

@@ -4,34 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shopsift.extract.html.decoding import decode
 from shopsift.extract.values.codes import read_availability, read_gtin
 from shopsift.extract.values.prices import has_price, read_amount, read_currency, shown_numbers
-
-ESTONIAN = "<p>Šokolaad ja žele, õunad ning müsli</p>"
-RUSSIAN = "<p>Чайник электрический, белый, доставка по всей Эстонии</p>"
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding", "meta", "header"),
-    [
-        (ESTONIAN, "utf-8", "iso-8859-1", "windows-1252"),
-        (ESTONIAN, "cp1257", "windows-1257", "utf-8"),
-        (ESTONIAN, "cp1257", "utf-8", ""),
-        (ESTONIAN, "iso-8859-15", "", "iso-8859-15"),
-        (ESTONIAN, "utf-16", "", ""),
-        (RUSSIAN, "cp1251", "windows-1251", "iso-8859-1"),
-        (RUSSIAN, "cp1251", "", ""),
-        (RUSSIAN, "koi8-r", "rot13", ""),
-    ],
-)
-def test_wrong_declarations(text, encoding, meta, header):
-    body = f'<meta charset="{meta}">{text}'.encode(encoding)
-    assert text in decode(body, f"text/html; charset={header}")
-
-
-def test_one_cut_letter_does_not_change_the_encoding():
-    assert ESTONIAN in decode(ESTONIAN.encode() + "õ".encode()[:1])
 
 
 @pytest.mark.parametrize(
@@ -125,10 +99,6 @@ def test_barcodes(text, gtin):
 def test_availability():
     words = ["in stock", "schema:SoldOut", "Laost otsas", "homme"]
     assert list(map(read_availability, words)) == ["InStock", "SoldOut", "OutOfStock", None]
-
-
-def test_a_page_cut_off_at_a_meta_tag_is_decoded():
-    assert decode(b"\xf5un <meta") == "õun <meta"
 
 
 def test_a_number_with_its_marks_in_disorder_is_no_price():

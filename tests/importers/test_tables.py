@@ -64,9 +64,21 @@ def test_russian_headings_in_their_own_encoding():
     ]
 
 
-def test_the_first_odd_letter_may_come_late():
-    text = "name\n" + "Kann kann kann kann\n" * 60_000 + "Šokolaad"
-    assert read(text.encode("cp1257"), fields=["name"])[-1] == ("Šokolaad",)
+@pytest.mark.parametrize("encoding", ["cp1257", "utf-8"])
+def test_the_first_letter_beyond_ascii_may_come_late(encoding):
+    text = "name\n" + "Kann kann kann kann\n" * 10_000 + "Šokolaad"
+    assert read(text.encode(encoding), fields=["name"])[-1] == ("Šokolaad",)
+
+
+@pytest.mark.parametrize("shift", ["", "x"])
+def test_a_long_utf8_file_is_read_wherever_its_sample_ends(shift):
+    text = f"name\n{shift}Kann\n" + f"{'Чайник' * 30}x\n" * 1000
+    assert read(text, fields=["name"])[-1] == ("Чайник" * 30 + "x",)
+
+
+def test_the_encoding_that_the_user_names_is_used():
+    content = "name\nŠokolaad".encode("cp775")
+    assert read(content, fields=["name"], encoding="cp775") == [("Šokolaad",)]
 
 
 def test_columns_that_the_user_names():
