@@ -81,7 +81,7 @@ def tables(data: bytes) -> None:
 
 def encodings(data: bytes) -> None:
     content_type = data[:40].decode("latin-1")
-    decode(data, content_type)
+    decode(data)
     as_utf8(data, content_type).decode()
     read_encodings(saved(data, "encodings"))
 

@@ -23,7 +23,7 @@ ENABLED = sys.platform == "linux" and os.environ.get("SHOPSIFT_TEST_FORKS") != "
 
 # Not DuckDB, whose threads a fork would lack, nor Twisted's reactor, which a crawl installs.
 _LIBRARIES = """
-    charset_normalizer click extruct filelock ftfy jinja2 json_repair lxml.cssselect lxml.html
+    chardet click extruct filelock ftfy jinja2 json_repair lxml.cssselect lxml.html
     openpyxl price_parser protego pyarrow.compute pyarrow.parquet pybloom_live rapidfuzz rich.live
     rich.table scipy.sparse scrapy.cmdline scrapy.core.downloader.handlers.http11
     scrapy.downloadermiddlewares.cookies scrapy.extensions.feedexport

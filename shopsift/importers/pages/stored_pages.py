@@ -86,7 +86,8 @@ def paired_pages(pairs: Iterable[tuple[Any, Any]]) -> Iterator[StoredPage]:
             record = ArcWarcRecord("warc", "response", None, stream, http, "", len(body))
             yield from pages_in(record, url, time)
         elif b"<" in body[:1024]:
-            yield StoredPage(url, body[: MAX_PAGE_BYTES + 1], "", time)
+            content_type = "text/html; charset=utf-8" if isinstance(value, str) else ""
+            yield StoredPage(url, body[: MAX_PAGE_BYTES + 1], content_type, time)
 
 
 def pages_in(record: ArcWarcRecord, url: str | None, time: datetime | None) -> Iterator[StoredPage]:
