@@ -1,4 +1,4 @@
-"""What went wrong with a fetch, whether it is worth another try, and what to tell the user."""
+"""Classifying failed fetches: the cause, whether to retry, and what to tell the user."""
 
 import re
 import time
@@ -22,13 +22,15 @@ _CHALLENGE = re.compile(
     | awswafintegration | verify\ (?:that\ )?you\ are\ (?:a\ )?human""",
     re.IGNORECASE | re.VERBOSE,
 )
-_MOST_LINKS_ON_A_CHALLENGE = 5
+_MAX_LINKS_ON_A_CHALLENGE = 5
 
 
 class Cause(Enum):
-    # It came, and cannot be used.
+    # A response came, but it cannot be used, as when it is too large or cannot be parsed.
     PAGE = auto()
+    # The status was a 4xx that has no other meaning here, such as 403.
     REFUSED = auto()
+    # The status was 408 or a 5xx that is no sign of overload, or the body was cut off.
     SERVER = auto()
     OVERLOAD = auto()
     BOT_CHECK = auto()
@@ -38,8 +40,11 @@ class Cause(Enum):
 
 
 class FetchError(NamedTuple):
+    """A failed fetch. It is a value that is passed on, and not an exception."""
+
     cause: Cause
     reason: str
+    # This is the wait in seconds that a `Retry-After` header asked for.
     retry_after: float | None = None
 
     @property
@@ -48,7 +53,7 @@ class FetchError(NamedTuple):
 
     @property
     def is_shop_wide(self) -> bool:
-        """Whether it speaks of the whole shop, which then needs a rest, and not of one page."""
+        """Whether the error concerns the whole shop, which then needs a rest, or just one page."""
         return self.is_network_error or self.cause in (Cause.OVERLOAD, Cause.BOT_CHECK)
 
     @property
@@ -57,7 +62,7 @@ class FetchError(NamedTuple):
 
     @property
     def advice(self) -> str:
-        """What to say of a shop whose front page has this fault."""
+        """The problem to report for a shop whose seed failed with this error."""
         if self.cause is Cause.BOT_CHECK:
             return f"shows a bot check; {ASK_THE_SHOP}"
         if self.cause is Cause.REFUSED:
@@ -68,8 +73,8 @@ class FetchError(NamedTuple):
         return f"unreachable ({self.reason}); {advice}"
 
 
-def fault_of_response(response: Response) -> FetchError | None:
-    """None for a success, a redirect, or a page that is gone."""
+def classify_response(response: Response) -> FetchError | None:
+    """Return a response's error, or None for a success, a redirect, a 404 or a 410."""
     status = response.status
     if _is_bot_check(response):
         return FetchError(Cause.BOT_CHECK, "bot check")
@@ -83,10 +88,11 @@ def fault_of_response(response: Response) -> FetchError | None:
     )
 
 
-def fault_of_error(error: BaseException | None, max_bytes: int) -> FetchError:
-    """For a download that gave no response."""
+def classify_exception(error: BaseException | None, max_bytes: int) -> FetchError:
+    """Return the error of a download that gave no response."""
     text = str(error)
-    # Scrapy cancels a download that grows too large, and ignores one that unpacks too large.
+    # Scrapy cancels a download that grows too large. For one that is too large only once it is
+    # decompressed, it raises `IgnoreRequest` with the setting's name.
     if isinstance(error, exceptions.DownloadCancelledError) or "DOWNLOAD_MAXSIZE" in text:
         return FetchError(Cause.PAGE, f"larger than {max_bytes / MEGABYTE:.3g} MB")
     if isinstance(error, exceptions.IgnoreRequest):
@@ -106,7 +112,7 @@ def fault_of_error(error: BaseException | None, max_bytes: int) -> FetchError:
 
 
 def _retry_after(response: Response) -> float | None:
-    """Seconds to wait. The header holds a number of them, or a date."""
+    """Return the seconds to wait. The header holds either a number of them or a date."""
     value = header(response, "Retry-After").strip()
     if re.fullmatch(r"[0-9]{1,9}(?:\.[0-9]+)?", value):
         return float(value)
@@ -122,6 +128,6 @@ def _is_bot_check(response: Response) -> bool:
         return True
     # Real pages load these services' scripts too, but they have a menu.
     body = response.body
-    if body.count(b"<a ") > _MOST_LINKS_ON_A_CHALLENGE or b"schema.org" in body:
+    if body.count(b"<a ") > _MAX_LINKS_ON_A_CHALLENGE or b"schema.org" in body:
         return False
     return _CHALLENGE.search(body, 0, 200_000) is not None

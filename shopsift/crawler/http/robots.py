@@ -1,4 +1,4 @@
-"""robots.txt, as RFC 9309 has it."""
+"""Fetching and obeying robots.txt, as RFC 9309 specifies."""
 
 import re
 import time
@@ -12,7 +12,8 @@ from shopsift.crawler.shops.frontier import FrontierItem, ItemKind
 from shopsift.crawler.shops.scope import redirect_target
 from shopsift.dedup.urls.canonical import shop_of
 
-# The RFC's figures: a copy is good for a day, and at least 500 KiB and five redirects count.
+# The RFC lets a file be cached for a day, and asks that at least 500 KiB of it be read and five
+# redirects be followed.
 _LIFETIME_SECONDS = 24 * 3600
 _READ_BYTES = 1024 * 1024
 _MAX_REDIRECTS = 5
@@ -20,7 +21,11 @@ _AGENT = re.compile(r"(?i)(user-agent[ \t]*:[ \t]*)([a-z_-]+)(?:/[\d.]+)?")
 
 
 class Robots:
-    """One origin's rules. Without a body all is allowed; if it is `unreachable`, nothing is."""
+    """One origin's rules. An empty body allows everything.
+
+    `unreachable` is the error of a file that could not be fetched. The caller must then fetch
+    nothing from the origin.
+    """
 
     def __init__(
         self, agent: str, body: bytes = b"", unreachable: FetchError | None = None
@@ -30,7 +35,8 @@ class Robots:
         if len(body) > _READ_BYTES:
             # Half a rule could forbid more than the whole of it.
             body = body[:_READ_BYTES].rpartition(b"\n")[0]
-        # Protego takes `shop` to mean `shopsift`, and `shopsift/1.0` not to.
+        # Protego would apply a group for `shop` to `shopsift`, and not one for `shopsift/1.0`. The
+        # RFC asks for the opposite.
         text = _AGENT.sub(r"\1\2", body.decode("utf-8-sig", "replace"))
         named = {token.lower() for _, token in _AGENT.findall(text)}
         self._agent = agent if agent.lower() in named else "*"
@@ -52,34 +58,34 @@ class RobotsFiles:
     """The rules of each origin of one shop: http and https, with `www.` and without."""
 
     def __init__(self, shop: str, agent: str | None) -> None:
-        # The file to fetch before anything else. Its key is the origin that it speaks for.
-        self.wanted: FrontierItem | None = None
+        # This file must be fetched before anything else. Its key is the origin that it applies to.
+        self.to_fetch: FrontierItem | None = None
         self._shop, self._agent = shop, agent or PRODUCT_TOKEN
-        self._known: dict[str, Robots] = {}
+        self._by_origin: dict[str, Robots] = {}
 
-    def of(self, origin: str) -> Robots | None:
-        """None where the file has yet to be fetched, which it then is `wanted` to be."""
-        rules = self._known.get(origin)
+    def rules_for(self, origin: str) -> Robots | None:
+        """Return an origin's rules. If they must be fetched, set `to_fetch` and return None."""
+        rules = self._by_origin.get(origin)
         if rules and time.time() < rules.expires:
             return rules
-        self.wanted = FrontierItem(origin, f"{origin}/robots.txt", ItemKind.ROBOTS)
+        self.to_fetch = FrontierItem(origin, f"{origin}/robots.txt", ItemKind.ROBOTS)
         return None
 
     def forget(self, origin: str) -> None:
-        self._known.pop(origin, None)
+        self._by_origin.pop(origin, None)
 
-    def take(
-        self, entry: FrontierItem, response: Response | None, fault: FetchError | None
+    def handle_result(
+        self, item: FrontierItem, response: Response | None, error: FetchError | None
     ) -> None:
-        """Take in the last answer for the wanted file."""
-        self.wanted, status = None, response.status if response else 0
-        target = response and redirect_target(response, entry)
+        """Record the final result of fetching `to_fetch`, which a redirect sets again."""
+        self.to_fetch, status = None, response.status if response else 0
+        target = response and redirect_target(response, item)
         # The RFC would follow a redirect to any host. No request may leave the shop, so there the
         # file counts as unavailable, as it does after too many redirects.
-        if target and shop_of(target.key) == self._shop and entry.hops < _MAX_REDIRECTS:
-            self.wanted = entry._replace(url=target.url, hops=entry.hops + 1)
+        if target and shop_of(target.key) == self._shop and item.hops < _MAX_REDIRECTS:
+            self.to_fetch = item._replace(url=target.url, hops=item.hops + 1)
         elif response is None or status >= 500 or status == 429:
-            self._known[entry.key] = Robots(self._agent, unreachable=fault)
+            self._by_origin[item.key] = Robots(self._agent, unreachable=error)
         else:
             body = response.body if 200 <= status < 300 else b""
-            self._known[entry.key] = Robots(self._agent, body)
+            self._by_origin[item.key] = Robots(self._agent, body)

@@ -18,7 +18,7 @@ from shopsift.store.fs.atomic import writing_to
 class WarcArchive:
     def __init__(self, crawler: Crawler) -> None:
         path = Path(crawler.settings["SHOPSIFT_WARC"]).expanduser()
-        # It is added to, because a stopped crawl goes on.
+        # The file is opened for appending, because a stopped crawl can be resumed.
         with writing_to(path):
             self._file = path.open("ab")
         self._writer = WARCWriter(self._file, gzip=path.suffix.lower() == ".gz")
@@ -32,7 +32,7 @@ class WarcArchive:
     def _write(self, response: Response) -> None:
         content_type = header(response, "Content-Type")
         if response.status == 200 and is_html(content_type, response.body):
-            # The body is unpacked by now, so the other headers would be wrong about it.
+            # Scrapy has decompressed the body, so the other headers would be wrong about it.
             http = StatusAndHeaders("200 OK", [("Content-Type", content_type)], "HTTP/1.1")
             body, size = io.BytesIO(response.body), len(response.body)
             self._writer.write_record(

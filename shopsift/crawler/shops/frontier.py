@@ -1,4 +1,4 @@
-"""Every address that one crawl has met, and what became of it. It lives in the journal."""
+"""The crawl frontier: a table in the shop's journal with every URL found, and its state."""
 
 import sqlite3
 from collections import Counter
@@ -10,30 +10,34 @@ from shopsift.dedup.urls.seen_filter import SeenFilter
 from shopsift.dedup.urls.summaries import LinkSummary
 from shopsift.store.crawl_log import UrlOutcome
 
-# The ranks of an entry that has none yet, of an earlier night's page, and of a redirect's target.
-UNRANKED, KNOWN, TARGET = -1, 0, 1
+# These are the ranks of an item that is not ranked yet, of a page that had an offer in an earlier
+# crawl, and of a redirect's target. The crawl policy gives all other ranks.
+UNRANKED, PREVIOUS_PAGE_RANK, REDIRECT_RANK = -1, 0, 1
 _COLUMNS = "key, url, kind, attempts, hops, due, rank, source, label, prices"
 
 
 class ItemKind(IntEnum):
-    """What an address is expected to be. Lower kinds are fetched first."""
+    """What a URL is expected to give. Lower kinds are fetched first."""
 
-    # It is fetched anew by each command, so it has no row.
+    # Each command fetches robots.txt again, so it has no row in the frontier.
     ROBOTS = -1
-    START = 0
+    SEED = 0
     SITEMAP = 1
-    # The usual place for a sitemap, and the less usual ones. That there is none is no failure.
+    # These are probes for a sitemap, at /sitemap.xml and at less common paths. A probe that finds
+    # nothing is not a failure.
     DEFAULT_SITEMAP = 2
     GUESSED_SITEMAP = 3
     PAGE = 4
 
 
 class State(StrEnum):
+    """What became of a URL. Journals and the crawl log store these strings."""
+
     PENDING = "pending"
     DONE = "done"
     REDIRECTED = "redirected"
     GONE = "gone"
-    # A sitemap that was looked for, and that the shop does not have.
+    # The URL was a probe for a sitemap, and the shop has none there.
     ABSENT = "absent"
     SKIPPED = "skipped"
     BLOCKED = "blocked"
@@ -41,23 +45,28 @@ class State(StrEnum):
 
 
 class FrontierItem(NamedTuple):
+    """A URL to fetch. The fields are the first columns of its row, in their order."""
+
     key: str
     url: str
     kind: ItemKind
+    # These count the failed fetches so far, and the redirects that led here.
     attempts: int = 0
     hops: int = 0
-    # Not to be fetched before this time, in seconds since the epoch.
+    # The URL is not fetched before this time, in seconds since the epoch.
     due: float = 0
     # Within a kind, the lowest rank is fetched first.
     rank: int = UNRANKED
-    # As in `LinkSummary`.
+    # These three describe the link to the URL, as `LinkSummary` explains.
     source: str | None = None
     label: str = ""
     prices: str = ""
 
     @property
     def link(self) -> LinkSummary:
-        return LinkSummary(self.key, self.source, self.label, self.prices, self.rank == KNOWN)
+        return LinkSummary(
+            self.key, self.source, self.label, self.prices, self.rank == PREVIOUS_PAGE_RANK
+        )
 
     @property
     def is_sitemap(self) -> bool:
@@ -65,6 +74,8 @@ class FrontierItem(NamedTuple):
 
 
 class Frontier:
+    """One shop's URLs, with one row for each canonical key. `pending` counts the queued ones."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         database.execute(
@@ -78,32 +89,36 @@ class Frontier:
         self.reload()
 
     def reload(self) -> None:
-        """Rebuild what is kept in memory, as after a transaction that was undone."""
+        """Rebuild what is kept in memory. Call this after a transaction is rolled back."""
         keys = (key for (key,) in self._database.execute("SELECT key FROM frontier"))
         self._seen = SeenFilter(lambda key: self.outcome(key) is not None, keys)
-        self.pending = self.tally()[State.PENDING].total()
+        self.pending = self.count_by_state()[State.PENDING].total()
 
     def is_new(self, key: str) -> bool:
-        """Whether the crawl has not met this key. If so, `add` must follow."""
+        """Return whether the crawl has not seen this key. If so, the caller must `add` its item."""
         return self._seen.add(key)
 
-    def add(self, entry: FrontierItem, state: State = State.PENDING, reason: str = "") -> None:
+    def add(self, item: FrontierItem, state: State = State.PENDING, reason: str = "") -> None:
         query = "INSERT INTO frontier VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')"
-        self._database.execute(query, (*entry, state, reason))
+        self._database.execute(query, (*item, state, reason))
         self.pending += state == State.PENDING
 
-    def update(self, entry: FrontierItem, state: State, reason: str = "", cause: str = "") -> None:
-        """Say what became of an entry. A redirect's reason is the key that it leads to."""
-        was_pending = self.outcome(entry.key) == (State.PENDING, "")
+    def update(self, item: FrontierItem, state: State, reason: str = "", cause: str = "") -> None:
+        """Save an item with its new state.
+
+        A redirect's `reason` is the key that it leads to. Only a skip by the crawl policy has a
+        `cause`, which names the rule or the trap.
+        """
+        was_pending = self.outcome(item.key) == (State.PENDING, "")
         self._database.execute(
             """UPDATE frontier SET url = ?, kind = ?, attempts = ?, hops = ?, due = ?, rank = ?,
             source = ?, label = ?, prices = ?, state = ?, reason = ?, cause = ? WHERE key = ?""",
-            (*entry[1:], state, reason, cause, entry.key),
+            (*item[1:], state, reason, cause, item.key),
         )
         self.pending += (state == State.PENDING) - was_pending
 
     def retry_failed(self, due: float) -> None:
-        """Queue what failed once more, as retries."""
+        """Queue the failed URLs again, as retries that fall due at the given time."""
         self.pending += self._database.execute(
             """UPDATE frontier SET state = 'pending', reason = '', attempts = 1, hops = 0, due = ?
             WHERE state = 'failed'""",
@@ -111,7 +126,7 @@ class Frontier:
         ).rowcount
 
     def requeue(self, reason: str) -> None:
-        """Queue again what was skipped for a reason."""
+        """Queue again the URLs that the crawl policy skipped for this reason."""
         self.pending += self._database.execute(
             """UPDATE frontier SET state = 'pending', reason = '', cause = ''
             WHERE state = 'skipped' AND cause != '' AND reason = ?""",
@@ -119,25 +134,29 @@ class Frontier:
         ).rowcount
 
     def outcome(self, key: str) -> tuple[State, str] | None:
+        """Return a key's state and reason, or None if the key is not in the frontier."""
         query = "SELECT state, reason FROM frontier WHERE key = ?"
         row = self._database.execute(query, (key,)).fetchone()
         return row and (State(row[0]), row[1])
 
-    def first_pending(self, besides: Collection[str] = ()) -> FrontierItem | None:
-        """Retries come after everything else, in the order that they fall due."""
+    def first_pending(self, excluding: Collection[str] = ()) -> FrontierItem | None:
+        """Return the next item whose key is not in `excluding`, and leave it in the queue.
+
+        Retries come after everything else, in the order in which they fall due.
+        """
         rows = self._database.execute(
             f"""SELECT {_COLUMNS} FROM frontier WHERE state = 'pending'
             ORDER BY due, kind, rank, rowid LIMIT ?""",
-            (len(besides) + 1,),
+            (len(excluding) + 1,),
         ).fetchall()
-        waiting = (row for row in rows if row[0] not in besides)
+        waiting = (row for row in rows if row[0] not in excluding)
         return next(
             (FrontierItem(key, url, ItemKind(kind), *rest) for key, url, kind, *rest in waiting),
             None,
         )
 
-    def tally(self) -> dict[State, Counter[str]]:
-        """For each state, how many addresses have each reason."""
+    def count_by_state(self) -> dict[State, Counter[str]]:
+        """Return, for each state, the number of URLs with each reason."""
         counts: dict[State, Counter[str]] = {state: Counter() for state in State}
         for state, reason, count in self._database.execute(
             """SELECT state, iif(state = 'redirected', '', reason) AS why, count(*)
@@ -146,11 +165,11 @@ class Frontier:
             counts[State(state)][reason] = count
         return counts
 
-    def examples(self, state: State, most: int, reason: str | None = None) -> dict[str, str]:
-        """The first addresses in a state, each with its reason."""
+    def examples(self, state: State, limit: int, reason: str | None = None) -> dict[str, str]:
+        """Return the first URLs that are in a state, each with its reason."""
         query = """SELECT url, reason FROM frontier WHERE state = ? AND reason = ifnull(?, reason)
             ORDER BY rowid LIMIT ?"""
-        return dict(self._database.execute(query, (state, reason, most)))
+        return dict(self._database.execute(query, (state, reason, limit)))
 
     def outcomes(self) -> Iterator[UrlOutcome]:
         query = "SELECT key, url, state, reason, cause FROM frontier"

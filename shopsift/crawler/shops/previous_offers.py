@@ -1,4 +1,4 @@
-"""The offers that a shop had before this crawl: where to look for them, and what has changed."""
+"""The offers that a shop had before this crawl: their pages, and what has changed since."""
 
 import json
 from collections.abc import Iterator
@@ -12,12 +12,15 @@ from shopsift.store.parquet import read_batches
 from shopsift.store.segments.segment_files import Segment, committed
 from shopsift.store.verdicts import crawls_since_complete
 
-# A shop that always fails somewhere must not make each night read all the others.
-_MOST_CRAWLS = 10
+# Without a limit, a shop whose crawls are never complete would have its whole history read every
+# night.
+_MAX_CRAWLS = 10
 _COLUMNS = ["offer_id", "page_url", "price", "currency", "crawl_id"]
 
 
 class Changes(NamedTuple):
+    """The number of previous offers, and of those that this crawl added, repriced or missed."""
+
     earlier: int
     new: int
     repriced: int
@@ -25,27 +28,34 @@ class Changes(NamedTuple):
 
 
 class PreviousOffers:
-    """Those of the last complete crawl and of any crawl since. Made inside a transaction."""
+    """The offers of the shop's last complete crawl, and of any crawl since.
+
+    The constructor copies them into the journal, so call it inside a transaction.
+    """
 
     def __init__(self, journal: Journal) -> None:
         self._database = database = journal.database
         if database.execute("SELECT 1 FROM sqlite_master WHERE name = 'earlier'").fetchone():
             return
         database.execute("CREATE TABLE earlier (offer_id PRIMARY KEY, page_url, price, currency)")
-        crawls = crawls_since_complete(journal.store, journal.shop, _MOST_CRAWLS)
+        crawls = crawls_since_complete(journal.store, journal.shop, _MAX_CRAWLS)
         for batch in _observations(committed(journal.store, journal.shop), crawls):
-            rows = (row | {"price": _plain(row["price"])} for row in batch.to_pylist())
+            rows = (row | {"price": _normalised_price(row["price"])} for row in batch.to_pylist())
             database.executemany(
                 "REPLACE INTO earlier VALUES (:offer_id, :page_url, :price, :currency)", rows
             )
 
     def page_urls(self) -> Iterator[str]:
-        """Shuffled, so that a budget or a sample does not take the same ones every night."""
+        """Return the URLs of the offers' pages.
+
+        They are shuffled, so that a page budget or a spot check does not take the same ones every
+        night.
+        """
         query = "SELECT page_url FROM earlier WHERE page_url NOT NULL ORDER BY random()"
         return (url for (url,) in self._database.execute(query))
 
     def changes(self) -> Changes | None:
-        """None on a shop's first night."""
+        """Compare this crawl's offers with the previous ones, or return None if there are none."""
         (earlier,) = self._database.execute("SELECT count(*) FROM earlier").fetchone()
         if not earlier:
             return None
@@ -56,7 +66,10 @@ class PreviousOffers:
         ):
             row = json.loads(text)
             new, seen = new + (offer_id is None), seen + (offer_id is not None)
-            repriced += offer_id is not None and before != [_plain(row["price"]), row["currency"]]
+            repriced += offer_id is not None and before != [
+                _normalised_price(row["price"]),
+                row["currency"],
+            ]
         return Changes(earlier, new, repriced, earlier - seen)
 
 
@@ -68,10 +81,10 @@ def _observations(segments: list[Segment], crawls: set[str]) -> Iterator[pa.Reco
 
 
 def _of_crawls(batch: pa.RecordBatch, crawls: set[str]) -> pa.RecordBatch:
-    import pyarrow.compute as pc  # It is slow to load, and most crawls need none of it.
+    import pyarrow.compute as pc  # This module is slow to import, and most crawls do not need it.
 
     return batch.filter(pc.is_in(batch["crawl_id"], pa.array(crawls)))
 
 
-def _plain(price: Decimal | str | None) -> str | None:
+def _normalised_price(price: Decimal | str | None) -> str | None:
     return None if price is None else f"{Decimal(price).normalize():f}"

@@ -14,8 +14,10 @@ from shopsift.crawler.shops.spider import ShopsSpider
 from shopsift.errors import InputError, first_line
 from shopsift.records import Verdict
 
-# Loopback and a user's own shop need no manners, but still bear only so many connections.
+# With `--delay 0`, as for a user's own shop, nothing is throttled. A server still bears only so
+# many connections.
 _UNTHROTTLED_CONCURRENCY = 4
+# Settings with these endings take fractions, even where their default is a whole number.
 _FRACTIONAL = ("_DELAY", "_JITTER", "_TIMEOUT")
 
 
@@ -33,7 +35,7 @@ class Progress(NamedTuple):
 
 
 class CrawlProcess:
-    """One crawl. Twisted allows a process only one."""
+    """Runs one crawl. Twisted's reactor cannot restart, so a process can have only one."""
 
     def __init__(self, settings: dict[str, Any], *, delay: float | None, scrapy_log: bool) -> None:
         self._settings = Settings()
@@ -46,43 +48,50 @@ class CrawlProcess:
             self._settings["DOWNLOAD_DELAY"] = delay
             self._settings["AUTOTHROTTLE_MAX_DELAY"] = max(delay, 60)
         self._settings.setdict(settings, priority="cmdline")
-        _check(self._settings, settings)
+        _validate(self._settings, settings)
         # Until told where to log, Twisted prints its tracebacks to stderr as well.
         globalLogBeginner.beginLoggingTo([], redirectStandardIO=False)
-        with _naming_settings():
+        with _as_settings_error():
             self._process = AsyncCrawlerProcess(self._settings)
             self._crawler = self._process.create_crawler(ShopsSpider)
 
-    def run(self, addresses: list[str]) -> list[Verdict]:
-        """Crawl to the end or to Ctrl-C. A failure of the store is raised."""
-        task = self._process.crawl(self._crawler, url=addresses)
+    def run(self, seed_urls: list[str]) -> list[Verdict]:
+        """Crawl to the end or to Ctrl-C, and return the shops' verdicts.
+
+        An error that ended the whole crawl, such as a store that cannot be written, is raised.
+        """
+        task = self._process.crawl(self._crawler, url=seed_urls)
         # What is loaded by now lives to the end, so the collector need not walk it again.
         gc.freeze()
         gc.enable()
         # A page makes many short-lived objects, and few cycles.
         gc.set_threshold(20_000)
         self._process.start()
-        with _naming_settings():
+        with _as_settings_error():
             if task.done() and not task.cancelled():
                 task.result()
         if self._spider and self._spider.error:
             raise self._spider.error
-        return self._spider.roster.verdicts if self._spider and self._spider.roster else []
+        return (
+            self._spider.shop_scheduler.verdicts
+            if self._spider and self._spider.shop_scheduler
+            else []
+        )
 
     @property
     def finished(self) -> bool:
         return bool(self._crawler.stats.get_value("finish_reason") == "finished")
 
     def progress(self) -> Progress:
-        """Safe to call from another thread."""
-        roster = self._spider.roster if self._spider else None
-        if roster is None:
+        """Return the counts so far. Another thread may call this."""
+        shop_scheduler = self._spider.shop_scheduler if self._spider else None
+        if shop_scheduler is None:
             return Progress([], 0, 0)
         active = []
-        for shop, crawl in list(roster.active.items()):
+        for shop, crawl in list(shop_scheduler.active.items()):
             state = crawl.journal.state
             active.append(ShopProgress(shop, state.pages, state.offers, crawl.frontier.pending))
-        return Progress(active, len(roster.verdicts), roster.shop_count)
+        return Progress(active, len(shop_scheduler.verdicts), shop_scheduler.shop_count)
 
     @property
     def _spider(self) -> ShopsSpider | None:
@@ -90,8 +99,11 @@ class CrawlProcess:
         return spider if isinstance(spider, ShopsSpider) else None
 
 
-def _check(settings: Settings, names: Iterable[str]) -> None:
-    """Refuse a value of another kind than its setting's default, while its name is at hand."""
+def _validate(settings: Settings, names: Iterable[str]) -> None:
+    """Raise `InputError` for an unknown setting of ours, or for a value of the wrong type.
+
+    Scrapy would fail later, with a message that does not name the setting.
+    """
     defaults = {**Settings(), **project.OWN_SETTINGS, **project.SHOPS_SETTINGS}
     for name in names:
         default = defaults.get(name)
@@ -110,7 +122,7 @@ def _check(settings: Settings, names: Iterable[str]) -> None:
 
 
 @contextmanager
-def _naming_settings() -> Iterator[None]:
+def _as_settings_error() -> Iterator[None]:
     # Scrapy reads most settings only as it starts, and raises whatever the value causes.
     try:
         yield

@@ -1,4 +1,4 @@
-"""What the last answer for an address means to a shop's crawl."""
+"""Recording the final result of a fetch: a page, a sitemap, a redirect or an error."""
 
 import logging
 from collections.abc import Callable, Iterable
@@ -11,8 +11,8 @@ from shopsift.crawler.http.errors import Cause, FetchError
 from shopsift.crawler.http.robots import RobotsFiles
 from shopsift.crawler.seeds import Seed, is_private
 from shopsift.crawler.shops import sitemaps
-from shopsift.crawler.shops.frontier import KNOWN, FrontierItem, ItemKind, State
-from shopsift.crawler.shops.scope import Scope, entry_for, redirect_target
+from shopsift.crawler.shops.frontier import PREVIOUS_PAGE_RANK, FrontierItem, ItemKind, State
+from shopsift.crawler.shops.scope import Scope, frontier_item, redirect_target
 from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
 from shopsift.dedup.urls.summaries import PageSummary
 from shopsift.errors import PageError, first_line
@@ -25,11 +25,15 @@ from shopsift.store.verdicts import has_guessed_lately
 
 logger = logging.getLogger(__name__)
 
-_GUESSES = (ItemKind.DEFAULT_SITEMAP, ItemKind.GUESSED_SITEMAP)
+_SITEMAP_PROBES = (ItemKind.DEFAULT_SITEMAP, ItemKind.GUESSED_SITEMAP)
 
 
 class ResponseHandler:
-    """Its methods run inside the journal's transactions."""
+    """Sets the outcome of each fetched URL of one shop, and queues the URLs that it leads to.
+
+    Retries are the caller's job. The constructor and every method must be called inside one of the
+    journal's transactions.
+    """
 
     def __init__(
         self,
@@ -37,139 +41,160 @@ class ResponseHandler:
         scope: Scope,
         robots: RobotsFiles,
         pipeline: PagePipeline,
-        starts: list[Seed],
+        seeds: list[Seed],
         *,
         known_pages: Callable[[], Iterable[str]],
         on_page: Callable[[FrontierItem, Response, PageSummary], None],
     ) -> None:
         self._journal, self._scope, self._robots = journal, scope, robots
         self._pipeline, self._known_pages, self._on_page = pipeline, known_pages, on_page
-        self._guesses = not has_guessed_lately(journal.store, journal.shop)
-        self._next_form = dict(pair for start in starts for pair in pairwise(start))
-        scope.seed([start[0] for start in starts], ItemKind.START)
+        self._may_guess_sitemaps = not has_guessed_lately(journal.store, journal.shop)
+        # A seed given as a bare host stands for several URLs. Each maps to the one to try next.
+        self._fallback_urls = dict(pair for seed in seeds for pair in pairwise(seed))
+        scope.add_urls([seed[0] for seed in seeds], ItemKind.SEED)
 
-    def has_other_form(self, entry: FrontierItem) -> bool:
-        """Whether a bare start address can still be tried with another scheme or host."""
-        origin = entry.key if entry.kind == ItemKind.ROBOTS else origin_of(entry.key)
-        return not self._journal.state.home and any(u.startswith(origin) for u in self._next_form)
+    def has_fallback_url(self, item: FrontierItem) -> bool:
+        """Return whether a seed given as a bare host can still be tried with another URL."""
+        origin = item.key if item.kind == ItemKind.ROBOTS else origin_of(item.key)
+        return not self._journal.state.home and any(
+            u.startswith(origin) for u in self._fallback_urls
+        )
 
-    def take(self, entry: FrontierItem, response: Response) -> list[dict[str, Any]]:
-        """Return the offers that are new to this crawl."""
+    def handle(self, item: FrontierItem, response: Response) -> list[dict[str, Any]]:
+        """Process a response, and return those of its offers that are new to this crawl."""
         offers = []
-        if target := redirect_target(response, entry):
-            self._redirect(entry, target)
+        if target := redirect_target(response, item):
+            self._redirect(item, target)
         elif response.status in (404, 410):
-            self._settle(entry, State.ABSENT if entry.kind in _GUESSES else State.GONE)
+            self._set_outcome(item, State.ABSENT if item.kind in _SITEMAP_PROBES else State.GONE)
         elif response.status >= 300:
-            self.fail(entry, FetchError(Cause.PAGE, f"HTTP {response.status} that leads nowhere"))
-        elif entry.is_sitemap or sitemaps.is_xml_sitemap(response.body):
-            self._take_sitemap(entry, response)
+            self.fail(item, FetchError(Cause.PAGE, f"HTTP {response.status} that leads nowhere"))
+        elif item.is_sitemap or sitemaps.is_xml_sitemap(response.body):
+            self._handle_sitemap(item, response)
         elif is_html(header(response, "Content-Type"), response.body):
-            offers = self._take_page(entry, response)
+            offers = self._handle_page(item, response)
         else:
-            self._settle(entry, State.SKIPPED, "files")
+            self._set_outcome(item, State.SKIPPED, "files")
         return offers
 
-    def block(self, entry: FrontierItem) -> None:
-        self._settle(entry, State.ABSENT if entry.kind in _GUESSES else State.BLOCKED)
+    def block(self, item: FrontierItem) -> None:
+        """Record that robots.txt forbids a URL."""
+        self._set_outcome(item, State.ABSENT if item.kind in _SITEMAP_PROBES else State.BLOCKED)
 
-    def fail(self, entry: FrontierItem, fault: FetchError) -> None:
+    def fail(self, item: FrontierItem, error: FetchError) -> None:
+        """Record an error that will not be retried, or move on to the seed's fallback URL."""
         state = self._journal.state
-        if entry.kind == ItemKind.START and not (
-            state.start_fault and fault.cause is Cause.NO_HOST
-        ):
-            state.start_fault = fault.advice
-        other = fault.is_network_error and entry_for(
-            self._next_form.pop(entry.url, ""), ItemKind.START
+        if item.kind == ItemKind.SEED and not (state.start_fault and error.cause is Cause.NO_HOST):
+            state.start_fault = error.advice
+        fallback = error.is_network_error and frontier_item(
+            self._fallback_urls.pop(item.url, ""), ItemKind.SEED
         )
-        # Shops answer a made-up address with all kinds of error, but /sitemap.xml is not made up.
-        is_nothing = entry.kind == ItemKind.GUESSED_SITEMAP or (
-            entry.kind == ItemKind.DEFAULT_SITEMAP and not fault.is_retryable
+        # Shops answer a guessed path with all kinds of error, so any error means that there is no
+        # sitemap. At /sitemap.xml, an error that may pass is a real failure.
+        is_absent = item.kind == ItemKind.GUESSED_SITEMAP or (
+            item.kind == ItemKind.DEFAULT_SITEMAP and not error.is_retryable
         )
-        if other:
-            self._robots.forget(origin_of(entry.key))
-            self._scope.redirect(entry, other)
-        elif is_nothing and fault.cause is not Cause.PAGE:
-            self._settle(entry, State.ABSENT)
+        if fallback:
+            self._robots.forget(origin_of(item.key))
+            self._scope.redirect(item, fallback)
+        elif is_absent and error.cause is not Cause.PAGE:
+            self._set_outcome(item, State.ABSENT)
         else:
-            logger.debug("Failed: %s (%s)", entry.url, fault.reason)
+            logger.debug("Failed: %s (%s)", item.url, error.reason)
             # Where the front page is refused, asking for more would only annoy the shop.
-            refused = fault.is_shop_wide or fault.cause is Cause.REFUSED
-            self._settle(entry, State.FAILED, fault.reason, opens_shop=not refused)
+            refused = error.is_shop_wide or error.cause is Cause.REFUSED
+            self._set_outcome(item, State.FAILED, error.reason, queues_entry_points=not refused)
 
-    def _redirect(self, entry: FrontierItem, target: FrontierItem) -> None:
+    def _redirect(self, item: FrontierItem, target: FrontierItem) -> None:
         state = self._journal.state
-        moves = entry.kind == ItemKind.START and shop_of(target.key) != self._journal.shop
+        moves = item.kind == ItemKind.SEED and shop_of(target.key) != self._journal.shop
         # A shop on the internet must not send the crawler into the user's own network.
-        if moves and (is_private(entry.url) or not is_private(target.url)):
+        if moves and (is_private(item.url) or not is_private(target.url)):
             state.moved_to = [*state.moved_to, target.url]
-            self._scope.settle(entry, State.REDIRECTED, target.key)
+            self._scope.set_outcome(item, State.REDIRECTED, target.key)
         else:
-            self._scope.redirect(entry, target)
-            self.guess_at_last()
+            self._scope.redirect(item, target)
+            self.guess_sitemaps_if_exhausted()
 
-    def _take_page(self, entry: FrontierItem, response: Response) -> list[dict[str, Any]]:
+    def _handle_page(self, item: FrontierItem, response: Response) -> list[dict[str, Any]]:
         try:
             document = document_of(response)
         except PageError as error:
-            self.fail(entry, FetchError(Cause.PAGE, first_line(error)))
+            self.fail(item, FetchError(Cause.PAGE, first_line(error)))
             return []
-        target = entry.kind == ItemKind.START and refresh_target(document)
+        target = item.kind == ItemKind.SEED and refresh_target(document)
         if (
             target
-            and (moved := entry_for(target, ItemKind.START))
+            and (moved := frontier_item(target, ItemKind.SEED))
             and shop_of(moved.key) != shop_of(canonical_key(document.url))
         ):
-            self._redirect(entry, moved)
+            self._redirect(item, moved)
             return []
-        # Before the page's links, one of which may be to a sitemap.
-        self._open_shop(entry)
+        # This must precede the page's links, or a link to a sitemap would be queued as a page.
+        self._queue_entry_points(item)
         page = self._pipeline.process(document, response.body, self._journal)
         if not page.error:
-            self._on_page(entry, response, page.summary)
-        self._scope.meet_links(page, entry)
+            self._on_page(item, response, page.summary)
+        self._scope.add_links(page, item)
         if page.error:
-            self._settle(entry, State.FAILED, f"unreadable: {first_line(page.error)}")
+            self._set_outcome(item, State.FAILED, f"unreadable: {first_line(page.error)}")
         else:
-            self._settle(entry, State.DONE)
+            self._set_outcome(item, State.DONE)
         return items_of(page)
 
-    def _take_sitemap(self, entry: FrontierItem, response: Response) -> None:
+    def _handle_sitemap(self, item: FrontierItem, response: Response) -> None:
         try:
-            listed = (entry_for(*each, entry.url) for each in sitemaps.read_sitemap(response.body))
-            self._scope.meet(filter(None, listed))
+            listed = (
+                frontier_item(*each, item.url) for each in sitemaps.read_sitemap(response.body)
+            )
+            self._scope.add(filter(None, listed))
         except sitemaps.NotASitemapError:
-            # Many shops answer any address with a page.
-            state = State.ABSENT if entry.kind in _GUESSES else State.SKIPPED
-            self._settle(entry, state, "not sitemaps")
+            # Many shops answer a request for any URL with an HTML page.
+            state = State.ABSENT if item.kind in _SITEMAP_PROBES else State.SKIPPED
+            self._set_outcome(item, state, "not sitemaps")
         except PageError as error:
-            self.fail(entry, FetchError(Cause.PAGE, first_line(error)))
+            self.fail(item, FetchError(Cause.PAGE, first_line(error)))
         else:
             self._journal.state.sitemaps += 1
-            self._settle(entry, State.DONE)
+            self._set_outcome(item, State.DONE)
 
-    def _settle(
-        self, entry: FrontierItem, state: State, reason: str = "", *, opens_shop: bool = True
+    def _set_outcome(
+        self,
+        item: FrontierItem,
+        state: State,
+        reason: str = "",
+        *,
+        queues_entry_points: bool = True,
     ) -> None:
-        self._scope.settle(entry, state, reason)
-        self._journal.state.fetched += not entry.is_sitemap and state != State.BLOCKED
-        if opens_shop:
-            self._open_shop(entry)
-        self.guess_at_last()
+        self._scope.set_outcome(item, state, reason)
+        self._journal.state.fetched += not item.is_sitemap and state != State.BLOCKED
+        if queues_entry_points:
+            self._queue_entry_points(item)
+        self.guess_sitemaps_if_exhausted()
 
-    def _open_shop(self, entry: FrontierItem) -> None:
-        """Only the start's answer shows that the shop is here, and under which scheme and host."""
-        if entry.kind == ItemKind.START:
+    def _queue_entry_points(self, item: FrontierItem) -> None:
+        """After a seed, queue the shop's sitemaps, its front page and its previous offers' pages.
+
+        They wait for the seed because only its response shows that the shop is here, and under
+        which scheme and host.
+        """
+        if item.kind == ItemKind.SEED:
             state = self._journal.state
-            state.home = state.home or origin_of(entry.key)
-            rules = self._robots.of(state.home)
-            self._scope.seed(rules.sitemaps if rules else (), ItemKind.SITEMAP)
-            self._scope.seed([sitemaps.USUAL_PLACE], ItemKind.DEFAULT_SITEMAP)
-            self._scope.seed(["/"], ItemKind.PAGE)
-            self._scope.seed(self._known_pages(), ItemKind.PAGE, KNOWN)
+            state.home = state.home or origin_of(item.key)
+            rules = self._robots.rules_for(state.home)
+            self._scope.add_urls(rules.sitemaps if rules else (), ItemKind.SITEMAP)
+            self._scope.add_urls([sitemaps.DEFAULT_PATH], ItemKind.DEFAULT_SITEMAP)
+            self._scope.add_urls(["/"], ItemKind.PAGE)
+            self._scope.add_urls(self._known_pages(), ItemKind.PAGE, PREVIOUS_PAGE_RANK)
 
-    def guess_at_last(self) -> None:
+    def guess_sitemaps_if_exhausted(self) -> None:
+        """Queue the less common sitemap paths, if the frontier is empty and gave no sitemap."""
         state = self._journal.state
-        if self._scope.is_exhausted and state.home and not state.sitemaps and self._guesses:
+        if (
+            self._scope.is_exhausted
+            and state.home
+            and not state.sitemaps
+            and self._may_guess_sitemaps
+        ):
             state.guessed_sitemaps = True
-            self._scope.seed(sitemaps.OTHER_PLACES, ItemKind.GUESSED_SITEMAP)
+            self._scope.add_urls(sitemaps.GUESSED_PATHS, ItemKind.GUESSED_SITEMAP)

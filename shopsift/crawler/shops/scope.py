@@ -1,4 +1,4 @@
-"""Which of the addresses that a crawl meets go into its queue."""
+"""The crawl's scope: which of the URLs that it finds are queued, and why the others are not."""
 
 from collections.abc import Iterable
 from urllib.parse import urljoin
@@ -8,7 +8,7 @@ from scrapy.statscollectors import StatsCollector
 from w3lib.url import safe_url_string
 
 from shopsift.crawler.shops.frontier import (
-    TARGET,
+    REDIRECT_RANK,
     UNRANKED,
     Frontier,
     FrontierItem,
@@ -25,86 +25,92 @@ from shopsift.records import MAX_URL_LENGTH
 from shopsift.store.journal.journal import Journal
 
 MAX_REDIRECTS = 10
+# This is the reason to skip a URL that may change the shop's state. Verdicts show it.
 ACTIONS = "cart and account"
 
 
 class Scope:
-    """Gives every address a row in the frontier: pending, or skipped with its reason."""
+    """Gives every URL a row in the frontier, either as pending or as skipped with a reason."""
 
     def __init__(
         self,
         journal: Journal,
         frontier: Frontier,
-        steering: FrontierPolicy,
+        policy: FrontierPolicy,
         stats: StatsCollector,
         rules: ShopRules,
     ) -> None:
         self._journal, self._frontier, self._stats = journal, frontier, stats
-        self._steering, self._rules = steering, rules
+        self._policy, self._rules = policy, rules
 
     @property
     def is_exhausted(self) -> bool:
         return not self._frontier.pending
 
-    def seed(self, hrefs: Iterable[str], kind: ItemKind, rank: int = UNRANKED) -> None:
-        """Add addresses of our own choosing, which are no links of the shop's."""
-        entries = filter(None, (entry_for(h, kind, self._journal.state.home or "") for h in hrefs))
-        self.meet(e._replace(rank=rank) for e in entries if not self._frontier.outcome(e.key))
+    def add_urls(self, hrefs: Iterable[str], kind: ItemKind, rank: int = UNRANKED) -> None:
+        """Add URLs that the crawler chose itself. They are not counted as the shop's links."""
+        items = filter(
+            None, (frontier_item(h, kind, self._journal.state.home or "") for h in hrefs)
+        )
+        self.add(e._replace(rank=rank) for e in items if not self._frontier.outcome(e.key))
 
-    def settle(self, entry: FrontierItem, state: State, reason: str = "") -> None:
-        self._frontier.update(entry, state, reason)
+    def set_outcome(self, item: FrontierItem, state: State, reason: str = "") -> None:
+        self._frontier.update(item, state, reason)
         if state in (State.BLOCKED, State.FAILED, State.GONE):
             self._stats.inc_value(f"shopsift/urls/{state}")
 
-    def meet(self, entries: Iterable[FrontierItem]) -> None:
-        for entry in entries:
-            if self._frontier.is_new(entry.key):
-                self._add(entry)
+    def add(self, items: Iterable[FrontierItem]) -> None:
+        """Add the items that are new, and count the others as known links."""
+        for item in items:
+            if self._frontier.is_new(item.key):
+                self._insert(item)
             else:
                 self._count_known(1)
 
-    def meet_links(self, item: IngestedPage, source: FrontierItem) -> None:
-        # Most are the menu's, and are dropped before any other work.
-        new = [key for key in item.links if self._frontier.is_new(key)]
-        self._count_known(len(item.links) - len(new))
-        labels = AnchorTexts(item.document, source.key)
+    def add_links(self, page: IngestedPage, source: FrontierItem) -> None:
+        # Most of a page's links are its menu's, so known ones are dropped before any other work.
+        new = [key for key in page.links if self._frontier.is_new(key)]
+        self._count_known(len(page.links) - len(new))
+        anchor_texts = AnchorTexts(page.document, source.key)
         for key in new:
-            self._add(FrontierItem(key, item.links[key], ItemKind.PAGE), labels)
+            self._insert(FrontierItem(key, page.links[key], ItemKind.PAGE), anchor_texts)
 
-    def _add(self, entry: FrontierItem, labels: AnchorTexts | None = None) -> None:
-        if reason := self._reason_to_skip(entry):
-            self._frontier.add(entry, State.SKIPPED, reason)
+    def _insert(self, item: FrontierItem, anchor_texts: AnchorTexts | None = None) -> None:
+        if reason := self._reason_to_skip(item):
+            self._frontier.add(item, State.SKIPPED, reason)
             self._stats.inc_value(f"shopsift/urls/skipped/{reason}")
             return
-        if labels:
-            link = labels.link(entry.key)
-            entry = entry._replace(source=link.source, label=link.label, prices=link.prices)
-        if entry.rank == UNRANKED and entry.kind == ItemKind.PAGE:
-            entry = entry._replace(rank=self._steering.first_rank(entry))
-        self._frontier.add(entry)
+        if anchor_texts:
+            link = anchor_texts.link(item.key)
+            item = item._replace(source=link.source, label=link.label, prices=link.prices)
+        if item.rank == UNRANKED and item.kind == ItemKind.PAGE:
+            item = item._replace(rank=self._policy.first_rank(item))
+        self._frontier.add(item)
         self._stats.inc_value("shopsift/urls/new")
 
     def _count_known(self, count: int) -> None:
         self._journal.state.known_links += count
         self._stats.inc_value("shopsift/urls/known", count)
 
-    def redirect(self, entry: FrontierItem, target: FrontierItem) -> None:
-        """Follow a redirect, unless its target is fetched anyway."""
-        target = entry._replace(key=target.key, url=target.url, attempts=0, due=0)
-        target = target._replace(hops=entry.hops + 1, rank=min(entry.rank, TARGET))
+    def redirect(self, item: FrontierItem, target: FrontierItem) -> None:
+        """Record a redirect, and queue its target unless the frontier has it already."""
+        target = item._replace(key=target.key, url=target.url, attempts=0, due=0)
+        target = target._replace(hops=item.hops + 1, rank=min(item.rank, REDIRECT_RANK))
         if target.hops > MAX_REDIRECTS:
-            self.settle(entry, State.FAILED, "endless redirects")
+            self.set_outcome(item, State.FAILED, "endless redirects")
             return
-        self._frontier.update(entry, State.REDIRECTED, target.key)
+        self._frontier.update(item, State.REDIRECTED, target.key)
         if shop_of(target.key) == self._journal.shop:
-            self._steering.saw_redirect(entry, target)
-        if self._leads_back(target.key, entry.key):
-            # As from `/p?utm_source=x` to `/p`: the key is known, but no page was seen under it.
+            self._policy.saw_redirect(item, target)
+        if self._leads_back(target.key, item.key):
+            # A redirect such as `/p?utm_source=x` to `/p` leads to a known key whose page has not
+            # been fetched.
             self._frontier.update(target, State.PENDING)
         else:
-            self.meet([target])
+            self.add([target])
 
     def _leads_back(self, key: str, start: str) -> bool:
+        """Return whether `key` is `start`, or the recorded redirects lead from it to `start`."""
         for _ in range(MAX_REDIRECTS):
             if key == start:
                 return True
@@ -114,24 +120,24 @@ class Scope:
             key = outcome[1]
         return False
 
-    def _reason_to_skip(self, entry: FrontierItem) -> str | None:
-        if shop_of(entry.key) != self._journal.shop:
+    def _reason_to_skip(self, item: FrontierItem) -> str | None:
+        if shop_of(item.key) != self._journal.shop:
             return "other sites"
-        if len(entry.url) > MAX_URL_LENGTH:
+        if len(item.url) > MAX_URL_LENGTH:
             return "overlong addresses"
-        if entry.kind == ItemKind.START and not entry.hops:
-            return None  # The user asked for it.
-        if is_action(entry.key) or "@" in origin_of(entry.key):
+        if item.kind == ItemKind.SEED and not item.hops:
+            return None  # The user asked for this very URL.
+        if is_action(item.key) or "@" in origin_of(item.key):
             return ACTIONS
-        if self._rules.skips(entry.url):
+        if self._rules.skips(item.url):
             return "by skip_urls"
-        if entry.kind == ItemKind.PAGE and is_file(entry.key):
+        if item.kind == ItemKind.PAGE and is_file(item.key):
             return "files"
         return None
 
 
-def entry_for(href: str, kind: ItemKind, base: str = "") -> FrontierItem | None:
-    """None where the text is no web address."""
+def frontier_item(href: str, kind: ItemKind, base: str = "") -> FrontierItem | None:
+    """Return the item for a link, or None if the link is not an HTTP URL."""
     try:
         url = urljoin(base, href.strip()).partition("#")[0]
         return FrontierItem(canonical_key(url), url, kind)
@@ -139,11 +145,12 @@ def entry_for(href: str, kind: ItemKind, base: str = "") -> FrontierItem | None:
         return None
 
 
-def redirect_target(response: Response, entry: FrontierItem) -> FrontierItem | None:
+def redirect_target(response: Response, item: FrontierItem) -> FrontierItem | None:
+    """Return the item that a response redirects to, or None if it has no valid target."""
     location = response.headers.get("Location")
     if not location or not 300 <= response.status < 400:
         return None
     try:
-        return entry_for(safe_url_string(location), entry.kind, response.url)
+        return frontier_item(safe_url_string(location), item.kind, response.url)
     except ValueError:
         return None

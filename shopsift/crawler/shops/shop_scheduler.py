@@ -1,4 +1,4 @@
-"""The shops of one command: which wait, which are being crawled, and how each one ended."""
+"""Scheduling the shops of one command: which wait, which are active, and how each one ended."""
 
 import logging
 import time
@@ -23,12 +23,15 @@ from shopsift.store.verdicts import write_verdict
 
 logger = logging.getLogger(__name__)
 
-# A stopped command does not crawl again the shops that it finished, unless that is a night ago.
+# A resumed command does not crawl again the shops that it finished less than this long ago.
 _FRESH_SECONDS = 12 * 3600
+# A seed may redirect to another shop, which is then crawled. This limits a chain of such moves.
 _MAX_MOVES = 5
 
 
 class ShopScheduler:
+    """Keeps at most `SHOPSIFT_ACTIVE_SHOPS` crawls open, and collects their verdicts."""
+
     def __init__(self, crawler: Crawler, shops: dict[str, list[Seed]]) -> None:
         settings = crawler.settings
         self.active: dict[str, ShopCrawl] = {}
@@ -37,56 +40,61 @@ class ShopScheduler:
         self._store = Store(settings["SHOPSIFT_STORE"] or DEFAULT_STORE, create=True)
         self._folder = journal_folder(crawler, self._store)
         self._pipeline = PagePipeline(crawler, extracts=True)
-        self._starts = dict(shops)
+        self._seeds = dict(shops)
         self._waiting = deque(shops)
         self._moves = dict.fromkeys(shops, 0)
         self._turns = Counter[str]()
         self._finished: list[str] = []
         self._errors: list[StoreError] = []
+        # A journal keeps this digest of the seeds, so that the same command can be recognised.
         self._command = xxh64_hexdigest(repr(sorted(shops.items())).encode())
 
     @property
     def shop_count(self) -> int:
-        return len(self._starts)
+        return len(self._seeds)
 
     def rotate(self) -> None:
         """Close the crawls that have ended, and open waiting ones in their place."""
         for crawl in [each for each in self.active.values() if each.has_ended]:
             self._end(crawl, crawl.suspended)
-        self._take_turns()
-        most = max(self._crawler.settings.getint("SHOPSIFT_ACTIVE_SHOPS"), 1)
-        while self._waiting and len(self.active) < most:
+        self._pause_overdue()
+        limit = max(self._crawler.settings.getint("SHOPSIFT_ACTIVE_SHOPS"), 1)
+        while self._waiting and len(self.active) < limit:
             shop = self._waiting.popleft()
             try:
                 self._begin(shop)
             except BusyError as error:
                 self._report(Verdict(shop=shop, problem=str(error)))
             except StoreError as error:
-                # The other shops' prices of tonight cannot be had later.
+                # The other shops are still crawled, because tonight's prices cannot be had later.
                 self._errors.append(StoreError(f"{shop} was left out of the crawl: {error}"))
 
-    def _take_turns(self) -> None:
-        """A large or slow shop makes way for those that have waited. Its next turn is longer."""
+    def _pause_overdue(self) -> None:
+        """Pause the shops whose turn is over while others wait. Each turn is twice the last."""
         seconds = self._crawler.settings.getfloat("SHOPSIFT_TURN_SECONDS")
         if not self._waiting:
             for crawl in self.active.values():
-                crawl.is_parking = False
+                crawl.is_pausing = False
             return
         for shop, crawl in list(self.active.items()):
             is_over = time.time() - crawl.began > seconds * 2 ** self._turns[shop]
-            crawl.is_parking = is_over and self._turns[self._waiting[0]] <= self._turns[shop]
-            if crawl.has_parked:
-                self._make_way(shop)
-                crawl.park()
+            crawl.is_pausing = is_over and self._turns[self._waiting[0]] <= self._turns[shop]
+            if crawl.has_paused:
+                self._deactivate(shop)
+                crawl.pause()
                 self._turns[shop] += 1
                 self._waiting.append(shop)
 
-    def _make_way(self, shop: str) -> None:
+    def _deactivate(self, shop: str) -> None:
         del self.active[shop]
         self._crawler.signals.send_catch_log(shop_closed)
 
     def close(self) -> None:
-        """Store what unfinished crawls found. With none, the next command will start anew."""
+        """Store what unfinished crawls found, and raise the first error of the store, if any.
+
+        If every shop has finished, their journals are discarded, so that the next command starts
+        anew.
+        """
         if not self.active and not self._waiting:
             for shop in self._finished:
                 with suppress(BusyError):
@@ -115,7 +123,7 @@ class ShopScheduler:
         elif (pages := state.pages) and not self._turns[shop]:
             logger.info("%s: going on after %s", shop, plural(pages, "page"))
         try:
-            crawl = ShopCrawl(self._crawler, journal, self._starts[shop], self._pipeline)
+            crawl = ShopCrawl(self._crawler, journal, self._seeds[shop], self._pipeline)
         except StoreError:
             journal.close()
             raise
@@ -123,11 +131,13 @@ class ShopScheduler:
 
     def _end(self, crawl: ShopCrawl, stopped: str | None) -> None:
         journal = crawl.journal
-        self._make_way(journal.shop)
+        self._deactivate(journal.shop)
         try:
             journal.publish()
-            verdict = verdicts.judge(journal, crawl.frontier, crawl.earlier.changes(), stopped)
-            crawl.steering.finish(has_ended=not stopped)
+            verdict = verdicts.make_verdict(
+                journal, crawl.frontier, crawl.previous_offers.changes(), stopped
+            )
+            crawl.policy.finish(has_ended=not stopped)
             write_verdict(self._store, journal.state.crawl_id, verdict)
             if not stopped:
                 with journal.transaction():
@@ -142,11 +152,12 @@ class ShopScheduler:
         self._report(verdict)
 
     def _report(self, verdict: Verdict) -> None:
+        """Keep a verdict, and queue the other shops that the seeds redirected to."""
         self.verdicts.append(verdict)
         moves = self._moves[verdict.shop] + 1
         for url in verdict.moved_to if moves <= _MAX_MOVES else ():
             with suppress(AddressError):
-                ((shop, starts),) = by_shop([url]).items()
-                if shop not in self._starts:
-                    self._starts[shop], self._moves[shop] = starts, moves
+                ((shop, seeds),) = by_shop([url]).items()
+                if shop not in self._seeds:
+                    self._seeds[shop], self._moves[shop] = seeds, moves
                     self._waiting.append(shop)

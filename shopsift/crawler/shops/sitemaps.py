@@ -1,4 +1,4 @@
-"""Sitemaps: lists of pages and indexes of sitemaps, as XML or text, packed or not."""
+"""Reading sitemaps and sitemap indexes (sitemaps.org), as XML or text, gzipped or not."""
 
 import re
 import zlib
@@ -12,9 +12,9 @@ from shopsift.errors import PageError, TooLargeError
 from shopsift.records import MEGABYTE
 
 MAX_SITEMAP_BYTES = 50 * MEGABYTE
-USUAL_PLACE = "/sitemap.xml"
-# Tried only where neither robots.txt nor the usual place gave a sitemap.
-OTHER_PLACES = (
+DEFAULT_PATH = "/sitemap.xml"
+# These paths are tried only if neither robots.txt nor the default path gave a sitemap.
+GUESSED_PATHS = (
     "/sitemap_index.xml",
     "/sitemap.xml.gz",
     "/wp-sitemap.xml",
@@ -34,16 +34,19 @@ def is_xml_sitemap(body: bytes) -> bool:
 
 
 def read_sitemap(body: bytes) -> Iterator[tuple[str, ItemKind]]:
-    """Each address, and whether it is a page or another sitemap."""
+    """Return each listed URL with its kind, which is a page or another sitemap.
+
+    A sitemap that is cut off gives the URLs that it has, and then raises `PageError`.
+    """
     if body.startswith(b"\x1f\x8b"):
-        body = _unpack(body)
+        body = _gunzip(body)
     body = body.lstrip(b"\xef\xbb\xbf \t\r\n")
     if body.startswith((b"http://", b"https://")):
         return ((url, ItemKind.PAGE) for url in body.decode("utf-8", "replace").split())
     root = _ROOT.search(body, 0, 10_000)
     if root is None:
         raise NotASitemapError
-    # PHP prints its warnings before the XML; and an unescaped `&` would cost an address its query.
+    # PHP may print warnings before the XML, and an unescaped `&` would cost a URL its query.
     declaration = body.find(b"<?xml ", 0, root.start())
     start = declaration if declaration >= 0 else root.start()
     return _entries(re.sub(rb"<!\[CDATA\[[^<]*?\]\]>|&(?!#?\w+;)", _escaped, body[start:]))
@@ -65,9 +68,9 @@ def _entries(xml: bytes) -> Iterator[tuple[str, ItemKind]]:
         raise PageError("cut off")
 
 
-def _unpack(packed: bytes) -> bytes:
+def _gunzip(gzipped: bytes) -> bytes:
     try:
-        body = zlib.decompressobj(wbits=31).decompress(packed, MAX_SITEMAP_BYTES + 1)
+        body = zlib.decompressobj(wbits=31).decompress(gzipped, MAX_SITEMAP_BYTES + 1)
     except zlib.error as error:
         raise NotASitemapError from error
     if len(body) > MAX_SITEMAP_BYTES:

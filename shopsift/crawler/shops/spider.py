@@ -15,7 +15,7 @@ from scrapy.http import Headers, Response
 from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
-from shopsift.crawler.http.errors import FetchError, fault_of_error
+from shopsift.crawler.http.errors import FetchError, classify_exception
 from shopsift.crawler.seeds import by_shop, in_shard, read_seed_urls, split_seed_urls
 from shopsift.crawler.settings import OWN_SETTINGS, SHOPS_SETTINGS, choose_components, user_agent
 from shopsift.crawler.shops.frontier import FrontierItem, ItemKind
@@ -24,8 +24,9 @@ from shopsift.crawler.shops.sitemaps import MAX_SITEMAP_BYTES
 from shopsift.crawler.shops.verdicts import describe
 from shopsift.errors import InputError, ShopsiftError
 
-# For a project's own middlewares of these kinds. Scrapy's are left out.
-_OWN_HANDLING = {
+# The spider handles robots.txt, redirects, retries and HTTP errors itself. Scrapy's middlewares for
+# these are switched off, and these keys keep a project's own from interfering.
+_REQUEST_META = {
     "dont_obey_robotstxt": True,
     "dont_redirect": True,
     "dont_retry": True,
@@ -36,18 +37,18 @@ _NOT_PAGES = (b"image/", b"video/", b"audio/", b"font/", b"application/pdf", b"a
 
 
 class ShopsSpider(Spider):
-    """Feeds Scrapy from each shop's journal, a few requests at a time, and brings back answers."""
+    """Feeds Scrapy a few requests at a time from each shop's frontier, and returns the results."""
 
     name = "shops"
 
     def __init__(self, url: str | Iterable[str] = (), file: str | None = None, **kw: Any) -> None:
         super().__init__(**kw)
-        self.roster: ShopScheduler | None = None
-        # What ended the whole crawl, such as a full disk.
+        self.shop_scheduler: ShopScheduler | None = None
+        # This is the error that ended the whole crawl, such as a full disk.
         self.error: Exception | None = None
-        self._addresses = split_seed_urls(url) if isinstance(url, str) else list(url)
+        self._seed_urls = split_seed_urls(url) if isinstance(url, str) else list(url)
         self._file = file
-        self._answered = asyncio.Event()
+        self._result_arrived = asyncio.Event()
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -63,26 +64,28 @@ class ShopsSpider(Spider):
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
-        crawler.signals.connect(spider._stop_at_files, signals.headers_received)
+        crawler.signals.connect(spider._abort_file_download, signals.headers_received)
         return spider
 
     async def start(self) -> AsyncIterator[Request]:
         try:
-            shops = in_shard(by_shop(self._all_addresses()), self.settings["SHOPSIFT_SHARD"])
-            self.roster = roster = ShopScheduler(self.crawler, shops)
+            shops = in_shard(by_shop(self._all_seed_urls()), self.settings["SHOPSIFT_SHARD"])
+            self.shop_scheduler = shop_scheduler = ShopScheduler(self.crawler, shops)
             while not self.error:
-                self._answered.clear()
-                roster.rotate()
-                if not roster.active:
+                self._result_arrived.clear()
+                shop_scheduler.rotate()
+                if not shop_scheduler.active:
                     return
                 ask_again = [time.time() + 60]
-                for shop, crawl in list(roster.active.items()):
+                for shop, crawl in list(shop_scheduler.active.items()):
                     while isinstance(step := crawl.next_fetch(), FrontierItem):
-                        yield self._request(shop, step, crawl.revisits.conditions(step))
+                        yield self._request(shop, step, crawl.revalidator.conditional_headers(step))
                     if step or crawl.has_ended:
                         ask_again.append(step or 0)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._answered.wait(), min(ask_again) - time.time())
+                    await asyncio.wait_for(
+                        self._result_arrived.wait(), min(ask_again) - time.time()
+                    )
         except ShopsiftError as error:
             self.error = error
         except Exception as error:
@@ -91,56 +94,57 @@ class ShopsSpider(Spider):
         raise CloseSpider("failed")
 
     def closed(self, reason: str) -> None:
-        if self.roster:
+        if self.shop_scheduler:
             try:
-                self.roster.close()
+                self.shop_scheduler.close()
             except ShopsiftError as error:
                 self.error = self.error or error
-            for verdict in self.roster.verdicts:
+            for verdict in self.shop_scheduler.verdicts:
                 self.logger.info("%s", "\n".join(describe(verdict)))
         if self.error:
             self.logger.error("%s", self.error)
 
-    def _all_addresses(self) -> list[str]:
+    def _all_seed_urls(self) -> list[str]:
         listed, complaints = read_seed_urls(Path(self._file)) if self._file else ([], [])
         for complaint in complaints:
             self.logger.warning("%s", complaint)
-        if not self._addresses and not listed:
+        if not self._seed_urls and not listed:
             raise InputError("name a shop with -a url=pood.ee, or a file of them with -a file=FILE")
-        return self._addresses + listed
+        return self._seed_urls + listed
 
-    def _request(self, shop: str, entry: FrontierItem, headers: dict[str, str]) -> Request:
+    def _request(self, shop: str, item: FrontierItem, headers: dict[str, str]) -> Request:
         max_bytes = self.settings.getint("DOWNLOAD_MAXSIZE")
-        if entry.is_sitemap:
+        if item.is_sitemap:
             max_bytes = MAX_SITEMAP_BYTES
         return Request(
-            entry.url,
+            item.url,
             headers=headers,
-            callback=self._on_answer,
+            callback=self._on_result,
             errback=self._on_failure,
             dont_filter=True,
-            meta=_OWN_HANDLING | {"download_slot": shop, "download_maxsize": max_bytes},
-            cb_kwargs={"shop": shop, "entry": entry},
+            meta=_REQUEST_META | {"download_slot": shop, "download_maxsize": max_bytes},
+            cb_kwargs={"shop": shop, "item": item},
         )
 
     def _on_failure(self, failure: Failure) -> list[dict[str, Any]]:
         request: Request = failure.request  # type: ignore[attr-defined]
-        fault = fault_of_error(failure.value, request.meta["download_maxsize"])
-        return self._on_answer(fault, **request.cb_kwargs)
+        error = classify_exception(failure.value, request.meta["download_maxsize"])
+        return self._on_result(error, **request.cb_kwargs)
 
-    def _on_answer(
-        self, result: Response | FetchError, shop: str, entry: FrontierItem
+    def _on_result(
+        self, result: Response | FetchError, shop: str, item: FrontierItem
     ) -> list[dict[str, Any]]:
-        self._answered.set()
-        if self.roster and not self.error:
+        self._result_arrived.set()
+        if self.shop_scheduler and not self.error:
             try:
-                return self.roster.active[shop].answer(entry, result)
+                return self.shop_scheduler.active[shop].handle_result(item, result)
             except ShopsiftError as error:
                 self.error = error
         return []
 
-    def _stop_at_files(self, headers: Headers, request: Request) -> None:
-        entry = request.cb_kwargs.get("entry")
+    def _abort_file_download(self, headers: Headers, request: Request) -> None:
+        """Stop a download as soon as its headers show that a supposed page is a file."""
+        item = request.cb_kwargs.get("item")
         content_type = (headers.get("Content-Type") or b"").lower()
-        if entry and entry.kind == ItemKind.PAGE and content_type.startswith(_NOT_PAGES):
+        if item and item.kind == ItemKind.PAGE and content_type.startswith(_NOT_PAGES):
             raise StopDownload(fail=False)

@@ -1,4 +1,4 @@
-"""What is said of a crawl when it ends."""
+"""Making and describing a shop's verdict, which is the summary of one crawl."""
 
 from datetime import UTC, datetime
 
@@ -11,6 +11,7 @@ from shopsift.store.journal.journal import Journal
 from shopsift.store.verdicts import has_fallen
 
 INTERRUPTED = "interrupted; run the same command to go on"
+# A verdict's file lists this many URLs of each sort, and its printed form this many failed ones.
 _KEPT_URLS = 1000
 _SHOWN_URLS = 5
 
@@ -24,26 +25,29 @@ def too_slow(delay: float) -> str:
     return f"its robots.txt asks for {delay:.0f} s between requests; {ASK_THE_SHOP}"
 
 
-def outage(fault: FetchError) -> str:
-    if fault.cause is Cause.BOT_CHECK:
+def outage(error: FetchError) -> str:
+    if error.cause is Cause.BOT_CHECK:
         return "began to show a bot check; run the same command later, with a longer --delay"
-    return f"stopped answering ({fault.reason}); run the same command later to go on"
+    return f"stopped answering ({error.reason}); run the same command later to go on"
 
 
-def judge(
+def make_verdict(
     journal: Journal, frontier: Frontier, changes: Changes | None, stopped: str | None
 ) -> Verdict:
-    """`stopped` says why a crawl ended that the next command will take up again."""
-    tally, state = frontier.tally(), journal.state
+    """Return the verdict on a crawl.
+
+    `stopped` says why the crawl ended early, if the next command is to resume it.
+    """
+    counts, state = frontier.count_by_state(), journal.state
     counted = ("requests", "pages", "duplicate_pages", "offers", "known_links", "not_modified")
     verdict = Verdict(
         shop=journal.shop,
         **{name: getattr(state, name) for name in counted},
         pending=frontier.pending,
-        gone=tally[State.GONE].total(),
-        robots_blocked=tally[State.BLOCKED].total(),
-        failed=tally[State.FAILED].total(),
-        skipped=dict(tally[State.SKIPPED].most_common()),
+        gone=counts[State.GONE].total(),
+        robots_blocked=counts[State.BLOCKED].total(),
+        failed=counts[State.FAILED].total(),
+        skipped=dict(counts[State.SKIPPED].most_common()),
         failed_urls=frontier.examples(State.FAILED, _KEPT_URLS),
         robots_blocked_urls=list(frontier.examples(State.BLOCKED, _KEPT_URLS)),
         action_urls=list(frontier.examples(State.SKIPPED, _KEPT_URLS, ACTIONS)),
@@ -69,7 +73,8 @@ def _compare(verdict: Verdict, changes: Changes) -> None:
         )
 
 
-def _problem(verdict: Verdict, start_fault: str | None) -> str | None:
+def _problem(verdict: Verdict, seed_problem: str | None) -> str | None:
+    """Return what went wrong with the crawl and what the user can do, or None."""
     if verdict.pending:
         return "stopped at the page budget; raise --max-pages to crawl it all"
     if verdict.offers:
@@ -81,8 +86,8 @@ def _problem(verdict: Verdict, start_fault: str | None) -> str | None:
         )
     if verdict.moved_to:
         return f"redirects to {verdict.moved_to[0]}, which is crawled in its place"
-    if start_fault:
-        return start_fault
+    if seed_problem:
+        return seed_problem
     if verdict.robots_blocked:
         return "its robots.txt forbids crawling; ask the shop for a product feed, or for leave"
     if verdict.failed:
@@ -91,7 +96,7 @@ def _problem(verdict: Verdict, start_fault: str | None) -> str | None:
 
 
 def describe(verdict: Verdict) -> list[str]:
-    """The verdict in lines. A shop that gave no page gets one."""
+    """Return the verdict as lines to print. A shop that gave no page gets a single line."""
     if not verdict.pages:
         return [f"{verdict.shop}: {verdict.problem}"]
     found = [plural(verdict.offers, "offer"), plural(verdict.pages, "page")]
