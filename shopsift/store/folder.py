@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,7 +10,7 @@ from urllib.parse import quote
 
 from shopsift.errors import StoreError
 from shopsift.store.fs.atomic import StorePath, listing, read_json, write_json, writing_to
-from shopsift.store.fs.s3 import SCHEME, S3Path
+from shopsift.store.fs.s3 import S3Path
 
 FORMAT = 1
 _MENDING = f'restore it, or write {{"format": {FORMAT}}} in it if this shopsift made the store'
@@ -28,8 +29,8 @@ class Store:
         self.runs = self.root / "runs"
         description = self.root / "store.json"
         if not description.exists():
-            if isinstance(self.root, S3Path) and not self.root.bucket.exists():
-                raise StoreError(f"there is no bucket {self.root.bucket}")
+            if isinstance(self.root, S3Path) and not S3Path(self.root.parts[0]).exists():
+                raise StoreError(f"there is no bucket s3://{self.root.parts[0]}")
             if listing(self.segments, "*/*.commit.json"):
                 raise StoreError(f"{description} is gone: {_MENDING}")
             if not create:
@@ -74,7 +75,7 @@ class Store:
     def _create(self, description: StorePath) -> None:
         with writing_to(self.root):
             self.root.mkdir(parents=True, exist_ok=True)
-            others = [path for path in self.root.iterdir() if not path.name.startswith(".")]
+            others = listing(self.root)
             # Another command may have made the store this very moment.
             if description.exists():
                 return
@@ -84,8 +85,12 @@ class Store:
 
 
 def _path_of(root: str) -> StorePath:
-    if root.lower().startswith(SCHEME):
-        return S3Path.parse(root)
+    if root.lower().startswith("s3://"):
+        bucket, *folders = root[len("s3://") :].rstrip("/").split("/")
+        if not re.fullmatch(r"[\w.-]+", bucket, re.ASCII) or {"", ".", ".."} & {bucket, *folders}:
+            # The message does not repeat the URL, which may hold a password.
+            raise StoreError("a store on S3 is written s3://bucket/prefix")
+        return S3Path(bucket, *folders)
     if "://" in root:
         raise StoreError(f"the store must be a folder or s3://bucket/prefix, not {root}")
     return Path(root).expanduser().absolute()

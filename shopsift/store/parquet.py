@@ -21,7 +21,7 @@ def read_batches(
     every kind of damage, raises `StoreError`.
     """
     is_remote = isinstance(path, S3Path)
-    opening = path.reading() if isinstance(path, S3Path) else nullcontext(path)
+    opening = path.open_input_file() if isinstance(path, S3Path) else nullcontext(path)
     try:
         # Buffering joins the reads of neighbouring columns into one request.
         with (

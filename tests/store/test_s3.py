@@ -12,8 +12,7 @@ from shopsift.ingest import recorder
 from shopsift.store import runs
 from shopsift.store.folder import Store
 from shopsift.store.fs import s3
-from shopsift.store.fs.atomic import read_json, write_json
-from shopsift.store.fs.s3 import S3Path
+from shopsift.store.fs.atomic import listing, read_json, replacing, write_json
 from shopsift.store.journal.journal import Journal
 from shopsift.store.parquet import read_batches
 from shopsift.store.runs import latest_run, new_run, write_table
@@ -82,24 +81,45 @@ def test_paths_behave_alike_and_can_be_sent_to_workers(any_store):
 
 
 def test_a_file_of_several_parts_is_uploaded_whole(s3_url):
-    content = bytes(range(256)) * 50_000
-    Path("large").write_bytes(content)
-    S3Path.parse(s3_url).upload(Path("large"))
-    assert S3Path.parse(s3_url).read_bytes() == content
+    content, path = bytes(range(256)) * 50_000, Store(s3_url, create=True).root / "large"
+    path.write_bytes(content)
+    assert path.read_bytes() == content
+
+
+def test_a_writer_that_fails_halfway_leaves_the_old_file(any_store):
+    def fail_halfway(path):
+        with replacing(path) as draft:
+            draft.write_text("{")
+            raise KeyError
+
+    write_json(path := any_store.root / "x.json", {"a": 1})
+    with pytest.raises(KeyError):
+        fail_halfway(path)
+    assert read_json(path) == {"a": 1}
+    assert listing(any_store.root, hidden=True) == [any_store.root / "store.json", path]
+
+
+def test_a_listed_file_knows_its_size_without_a_request(s3_url, monkeypatch):
+    root = Store(s3_url, create=True).root
+    (root / "large").write_bytes(bytes(1234))
+    (listed,) = root.glob("large")
+    assert pickle.loads(pickle.dumps(listed)).stat().st_size == 1234
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "wrong")
+    assert listed.stat().st_size == 1234
 
 
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
 def test_ctrl_c_publishes_no_empty_file(s3_url, monkeypatch):
-    def interrupted(*args, connect=s3._connection):
+    def interrupted(*settings, connect=s3._connection):
         class System:
             def open_output_stream(self, *args):
-                stream = connect(0, frozenset([("test", s3_url)])).open_output_stream(*args)
+                stream = connect(*settings).open_output_stream(*args)
                 signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
                 return stream
 
         return System()
 
-    path = S3Path.parse(s3_url)
+    path = Store(s3_url, create=True).root / "x.json"
     before = set(threading.enumerate())
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:

@@ -25,7 +25,7 @@ def replacing(path: StorePath) -> Iterator[Path]:
     if isinstance(path, S3Path):
         with tempfile.TemporaryDirectory(prefix="shopsift-") as scratch:
             yield Path(scratch, "draft")
-            path.upload(Path(scratch, "draft"))
+            path.write_bytes(Path(scratch, "draft").read_bytes())
         return
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
