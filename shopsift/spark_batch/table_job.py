@@ -1,4 +1,4 @@
-"""The nightly job on rows that are in no store: each row is one offer."""
+"""The nightly job on the rows of a table that is in no store. Each row is one offer."""
 
 import json
 import sqlite3
@@ -36,7 +36,7 @@ _BATCH_ROWS = 20_000
 
 
 class TableJob:
-    """Files' rows in a scratch store, where the job can run on them."""
+    """The rows in a scratch store for the job to run on, and in SQLite to keep their order."""
 
     def __init__(self, store: Store, database: sqlite3.Connection) -> None:
         self.store, self._database = store, database
@@ -47,6 +47,7 @@ class TableJob:
         )
 
     def load(self, entries: Iterable[tuple[str, Entry]]) -> None:
+        """Add the entries, each given with the name of its file, as offers numbered from 1."""
         rows = _observations(entries)
         self._database.execute("BEGIN")
         while batch := list(islice(rows, _BATCH_ROWS)):
@@ -64,12 +65,12 @@ class TableJob:
         return run_job(self.store, engine, options)
 
     def ids(self) -> Iterator[tuple[str, str]]:
-        """Each row's own id, and its offer's."""
+        """Yield each row's own id, with the id of its offer in the scratch store."""
         rows = self._database.execute("SELECT id, number FROM rows ORDER BY number")
         return ((own, _offer_id(number)) for own, number in rows)
 
     def matched(self) -> pa.RecordBatchReader:
-        """The rows in their order, with what the last run made of them."""
+        """Return the rows in their order, with the product ids and matches of the last run."""
         run = latest_run(self.store)
         with scratch_errors():
             for table, fields in (
@@ -81,7 +82,7 @@ class TableJob:
                     f"UPDATE rows SET {changes} WHERE number = CAST(:offer_id AS INTEGER)",
                     run.rows(table, ["offer_id", *fields]) if run else (),
                 )
-        # An id that several rows have is told by its place.
+        # Where several rows have one id, `matched_to` adds the row's file and place.
         ordered = self._database.execute(
             """WITH repeated AS MATERIALIZED (SELECT id FROM rows GROUP BY id HAVING count(*) > 1)
             SELECT own.json, own.id, own.product_id,
@@ -108,7 +109,7 @@ class TableJob:
 
 @contextmanager
 def open_table_job(entries: Iterable[tuple[str, Entry]], folder: Path | None) -> Iterator[TableJob]:
-    """The scratch store is made in `folder`."""
+    """Load the entries into a scratch store in `folder`, which is deleted on exit."""
     with (
         tempfile.TemporaryDirectory(prefix=".shopsift-", dir=folder) as scratch,
         closing(connect(None)) as database,

@@ -22,9 +22,9 @@ from shopsift.spark_batch.engines.protocol import (
     Dataset,
     Router,
     Step,
+    files_by_task,
     joined,
     read_tables,
-    shares,
     size_of,
     split,
 )
@@ -83,7 +83,7 @@ class EmbeddedEngine:
 
     def read(self, files: Sequence[StorePath], schema: pa.Schema) -> Dataset:
         self._bytes_read += sum(map(size_of, files))
-        parts: list[_Part] = [partial(read_tables, share, schema) for share in shares(files)]
+        parts: list[_Part] = [partial(read_tables, paths, schema) for paths in files_by_task(files)]
         return Dataset(schema, _Tables(parts))
 
     def map(self, dataset: Dataset, step: Step, to: pa.Schema) -> Dataset:

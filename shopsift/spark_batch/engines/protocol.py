@@ -14,43 +14,50 @@ from shopsift.store.fs.atomic import StorePath
 from shopsift.store.parquet import read_batches
 
 TABLE_ROWS = 100_000
-_SHARE_BYTES, _SHARE_FILES = 8 * MEGABYTE, 128
+_TASK_BYTES, _TASK_FILES = 8 * MEGABYTE, 128
 
 Step = Callable[..., pa.Table]
 
 
 class Router(NamedTuple):
+    """How a shuffle divides rows among a number of groups."""
+
     groups: int
-    # Gives each row of a table the number of its group.
+    # This function gives each row of a table the number of its group.
     route: Callable[[pa.Table], npt.NDArray[np.integer[Any]]]
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """Rows of one schema, spread over any number of Arrow tables."""
+
     schema: pa.Schema
-    # The engine's own handle on the tables, which have no order.
+    # This is the engine's own handle on the tables, which have no order.
     tables: Any
 
 
 class Engine(Protocol):
-    """A dataset is a recipe, followed each time that it is used, unless it is kept."""
+    """Datasets are lazy, as Spark's are: one is computed each time it is used, unless kept."""
 
     def read(self, files: Sequence[StorePath], schema: pa.Schema) -> Dataset:
-        """The rows of Parquet files."""
+        """Return the rows of Parquet files as a dataset."""
 
     def map(self, dataset: Dataset, step: Step, to: pa.Schema) -> Dataset:
-        """One table for each table, whole and with its rows in order."""
+        """Apply `step` to each table, which it gets whole and with its rows in order."""
 
     def by_key(
         self, inputs: Sequence[tuple[Dataset, Router]], step: Step, to: pa.Schema
     ) -> Dataset:
-        """One table for each group that has rows. `step` gets each input's, in any order."""
+        """Shuffle the inputs, and call `step` once for each group that has rows.
+
+        `step` gets a table for each input, with the rows in any order.
+        """
 
     def keep(self, dataset: Dataset) -> Dataset:
-        """The same, made only once."""
+        """Return the dataset cached, so that it is computed only once."""
 
     def collect(self, dataset: Dataset) -> pa.Table:
-        """All the rows, here. Only for small results."""
+        """Return all the rows as one table in this process. This is only for small results."""
 
     def write(self, dataset: Dataset, folder: StorePath) -> list[str]:
         """Write Parquet files, and return their names."""
@@ -63,12 +70,12 @@ def size_of(path: StorePath) -> int:
         raise StoreError(f"cannot read {path}: {first_line(error)}") from error
 
 
-def shares(files: Sequence[StorePath]) -> list[list[StorePath]]:
-    """The files that each task reads."""
+def files_by_task(files: Sequence[StorePath]) -> list[list[StorePath]]:
+    """Divide the files among the tasks that read them, by size and number."""
     found: list[list[StorePath]] = []
     size = 0
     for path in files:
-        if not found or size >= _SHARE_BYTES or len(found[-1]) == _SHARE_FILES:
+        if not found or size >= _TASK_BYTES or len(found[-1]) == _TASK_FILES:
             found.append([])
             size = 0
         found[-1].append(path)
@@ -77,7 +84,7 @@ def shares(files: Sequence[StorePath]) -> list[list[StorePath]]:
 
 
 def read_tables(files: Sequence[StorePath], schema: pa.Schema) -> Iterator[pa.Table]:
-    """The files' rows in tables of about one size, however small or large the files are."""
+    """Yield the files' rows in tables of about one size, however small or large the files are."""
     batches, rows = [], 0
     for batch in (batch for path in files for batch in read_batches(path, columns=schema.names)):
         batches.append(batch)
@@ -90,7 +97,7 @@ def read_tables(files: Sequence[StorePath], schema: pa.Schema) -> Iterator[pa.Ta
 
 
 def split(table: pa.Table, router: Router) -> Iterator[tuple[int, pa.Table]]:
-    """A table that goes whole to one group is passed on itself."""
+    """Yield each group's number and rows. A table that goes whole to one group is not copied."""
     if not len(table):
         return
     groups = router.route(table) if router.groups > 1 else np.zeros(1, np.int64)
@@ -102,7 +109,7 @@ def split(table: pa.Table, router: Router) -> Iterator[tuple[int, pa.Table]]:
     whole = table.combine_chunks()
     for number, rows in enumerate(np.split(order, np.cumsum(np.bincount(groups))[:-1])):
         if len(rows):
-            # Copies, not slices: a slice would be sent with the whole of its table.
+            # The rows are copied, since a slice would be pickled with the whole of its table.
             yield number, whole.take(rows)
 
 

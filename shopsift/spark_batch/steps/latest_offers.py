@@ -1,4 +1,4 @@
-"""The job's first step: from observations and the last run's offers to today's offers."""
+"""The job's first step, which finds each offer's latest observation and whether it has changed."""
 
 from collections import deque
 from enum import IntEnum
@@ -24,37 +24,40 @@ from shopsift.store.runs import Run
 from shopsift.store.schemas import OBSERVATIONS, OFFERS, RUN_OFFERS, TEXT
 from shopsift.store.segments.segment_files import Segment, files_of, not_among, rows_of
 
-# Their `product_id`, `is_listed` and `is_retired` are the last run's.
+# In these rows, `product_id`, `is_listed` and `is_retired` are still the last run's.
 TRACKED = RUN_OFFERS.append(pa.field("change", pa.int8()))
 _KNOWN = OFFERS.append(RUN_OFFERS.field("is_imported"))
 _SEEN = pa.schema([*_KNOWN, *map(OBSERVATIONS.field, ("crawl_id", "revision"))])
 # A price that moves by no more than this factor says nothing of the article: a sale does as much.
 _SALE_FACTOR = 2
-# Observations are taken so many groups at a time, or twice as many as there are offers.
+# Observations are read this many groups at a time, or twice as many as there are offers.
 _GROUPS_AT_ONCE = 20
 
 
 class Change(IntEnum):
-    """Since the last run, in what matching reads."""
+    """How an offer has changed since the last run, in the fields that matching reads."""
 
     NONE = 0
     REPRICED = 1
-    # New, altered, retired or back.
+    # The offer is new, altered, retired or listed again.
     CHANGED = 2
 
 
 def read_offers(flow: Flow, segments: list[Segment], last: Run | None, *, full: bool) -> Dataset:
-    """Each offer as it was last seen. Unless `full`, the last run stands for what it had read."""
+    """Return each offer as it was last seen, as `TRACKED` rows.
+
+    Unless `full`, the segments that the last run read are skipped, and its offers are used instead.
+    """
     if last and not full:
         segments = not_among(segments, last.manifest()["segments"])
     known = flow.engine.read(last.files("offers") if last else [], RUN_OFFERS)
     count = last.manifest()["counts"].get("offers", 0) if last else 0
     waiting = deque(zip(segments, rows_of(segments, "observations"), strict=True))
     seen, held = flow.engine.read([], _SEEN), 0
-    # Years of nights in one shuffle would cost the square of their length.
+    # Years of observations in one shuffle would take time quadratic in their number.
     while True:
         most = max(_GROUPS_AT_ONCE * flow.sizes.group, 2 * count, 2 * held)
-        batch, rows = _taken(waiting, most)
+        batch, rows = _take_batch(waiting, most)
         observations = flow.engine.read(files_of(batch, "observations"), OBSERVATIONS)
         inputs = [flow.map(observations, _as_seen, _SEEN), seen]
         flow = flow.sized(max(count, held + rows))
@@ -64,7 +67,8 @@ def read_offers(flow: Flow, segments: list[Segment], last: Run | None, *, full: 
         held = flow.count(seen)
 
 
-def _taken(waiting: deque[tuple[Segment, int]], most: int) -> tuple[list[Segment], int]:
+def _take_batch(waiting: deque[tuple[Segment, int]], most: int) -> tuple[list[Segment], int]:
+    """Take segments from the queue until they have `most` rows, and return them and the count."""
     batch, rows = [], 0
     while waiting and rows < most:
         segment, size = waiting.popleft()
@@ -93,6 +97,7 @@ def _up_to_date(full: bool, new: pa.Table, seen: pa.Table, known: pa.Table) -> p
 
 
 def _latest(new: pa.Table, *earlier: pa.Table) -> pa.Table:
+    """Return each offer's latest row, with the earliest `first_seen` of all its rows."""
     seen = pa.concat_tables([new, *filter(len, earlier)], promote_options="default")
     offer = codes(seen["offer_id"])
     count = offer.max(initial=-1) + 1
@@ -115,6 +120,7 @@ def _latest(new: pa.Table, *earlier: pa.Table) -> pa.Table:
 
 
 def _changes(before: pa.Table, offers: pa.Table) -> Ints:
+    """Return each offer's `Change`. `before` has its row in the last run, or nulls."""
     kept = flags(before["offer_id"].is_valid())
     if not kept.any():
         return np.full(len(kept), Change.CHANGED, np.int8)

@@ -10,9 +10,9 @@ from shopsift.spark_batch.engines.protocol import (
     Dataset,
     Router,
     Step,
+    files_by_task,
     joined,
     read_tables,
-    shares,
     split,
 )
 from shopsift.store.fs.atomic import StorePath
@@ -24,9 +24,9 @@ class SparkEngine:
         self.context = context
 
     def read(self, files: Sequence[StorePath], schema: pa.Schema) -> Dataset:
-        tasks = shares(files)
+        tasks = files_by_task(files)
         spread = self.context.parallelize(tasks, len(tasks) or 1)
-        return Dataset(schema, spread.flatMap(lambda share: read_tables(share, schema)))
+        return Dataset(schema, spread.flatMap(lambda paths: read_tables(paths, schema)))
 
     def map(self, dataset: Dataset, step: Step, to: pa.Schema) -> Dataset:
         return Dataset(to, dataset.tables.map(step))
