@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from candidates import pairs_across_shops
 
-from shopsift.cli.rows import rows_of_files
+from shopsift.cli.shared.scratch_store import open_scratch_store
 from shopsift.dedup.arrays.sparse import Vocabulary
 from shopsift.dedup.products.evaluation.ground_truth import Scores
 from shopsift.spark_batch.engines.operations import Sizes
@@ -20,7 +20,7 @@ from training.labelled import table
 
 def report(folder: Path) -> None:
     clusters = {row["id"]: row["cluster"] for row in table(folder, "clusters")}
-    with rows_of_files((folder / "offers.csv.gz",), {}, None, None) as (rows, engine):
+    with open_scratch_store((folder / "offers.csv.gz",), {}, None, None) as (rows, engine):
         for label, sizes in (("in one task", Sizes()), ("by neighbourhoods", Sizes(whole=0))):
             run_job(rows.store, engine, Options(), full=True, sizes=sizes)
             found = rows.matched().read_all().to_pydict()

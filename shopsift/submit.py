@@ -1,12 +1,12 @@
-"""`shopsift dedup` for spark-submit, which names the master."""
+"""The script that runs `shopsift dedup` under spark-submit, on the master that it was given."""
 
 import sys
 from pathlib import Path
 
 
 def main() -> None:
-    # Run as a file, this has put the package's own folder on the path, where `errors` or `store`
-    # would hide other people's modules.
+    # Python puts a script's folder on the path. Here that is the package itself, whose modules,
+    # such as `errors` and `store`, would shadow other libraries' modules of the same names.
     sys.path[:] = [each for each in sys.path if each != str(Path(__file__).resolve().parent)]
     from shopsift.cli.dedup import dedup
     from shopsift.spark_batch.engines.spark.settings import is_submitted

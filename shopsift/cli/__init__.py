@@ -1,4 +1,7 @@
-"""The command line. Commands import heavy libraries only when they run."""
+"""The `shopsift` command line, with a module for each command.
+
+A command imports heavy libraries only when it runs, so that `--help` answers at once.
+"""
 
 import sys
 
@@ -41,7 +44,7 @@ def shopsift() -> None:
 
 
 def main() -> None:
-    # Shops' text is UTF-8 in pipes and files, whatever the system's code page.
+    # Standard input and output are UTF-8, whatever the system's code page.
     for stream in (sys.stdin, sys.stdout):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -1,4 +1,4 @@
-"""`shopsift check`."""
+"""The `shopsift check` command, which reads a whole store and reports its damaged files."""
 
 import json
 from collections import defaultdict
@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from shopsift.cli.common import Command, say, store_option
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import store_option
 from shopsift.records import plural, printable
 from shopsift.store.folder import Store
 
@@ -24,7 +26,7 @@ def check(as_json: bool, store: str) -> None:
     """
     opened = Store(store)
 
-    from shopsift.cli.progress import showing_activity
+    from shopsift.cli.shared.progress import showing_activity
     from shopsift.store.integrity import examine
 
     kinds = defaultdict[str, list["Finding"]](list)
@@ -36,11 +38,11 @@ def check(as_json: bool, store: str) -> None:
     if as_json:
         print(json.dumps({"kinds": totals, "damaged": [each._asdict() for each in damaged]}))
     else:
-        for kind, its in totals.items():
-            rows = f", with {its['whole_rows']:,} of {plural(its['rows'], 'row')}" * bool(
-                its["rows"]
-            )
-            print(f"{kind}: {its['whole']:,} of {its['count']:,} whole{rows}")
+        for kind, total in totals.items():
+            line = f"{kind}: {total['whole']:,} of {total['count']:,} whole"
+            if total["rows"]:
+                line += f", with {total['whole_rows']:,} of {plural(total['rows'], 'row')}"
+            print(line)
         for each in damaged:
             print(printable(f"DAMAGED: {each.damage}"), printable(str(each.remedy)), sep="\n  ")
     say(f"{plural(len(damaged), 'file')} damaged" if damaged else "The store is whole")
@@ -49,6 +51,7 @@ def check(as_json: bool, store: str) -> None:
 
 
 def _totals(findings: list["Finding"]) -> dict[str, int]:
+    """Count the files of one kind and their rows, both in all and without the damaged ones."""
     whole = [each for each in findings if not each.damage]
     rows, whole_rows = (sum(each.rows or 0 for each in some) for some in (findings, whole))
     return {"count": len(findings), "whole": len(whole), "rows": rows, "whole_rows": whole_rows}

@@ -1,4 +1,4 @@
-"""`shopsift compare`."""
+"""The `shopsift compare` command, which runs every page signature on the same pages."""
 
 import json
 import subprocess
@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from shopsift.cli.common import Command, distance_option, rules_option, say, signature_from
-from shopsift.cli.crawl import crawl_shops, manner_options
-from shopsift.cli.files import read_options_from
+from shopsift.cli.crawl import crawl_shops, politeness_options
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.file_options import read_options_from
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import OUTPUT_PATH, distance_option, rules_option, signature_from
 from shopsift.errors import InputError, ShopsiftError
 from shopsift.records import plural, printable
 
@@ -27,12 +29,16 @@ if TYPE_CHECKING:
 @click.option(
     "-o",
     "--output",
-    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    type=OUTPUT_PATH,
     help="Also write a report with charts and examples to this .html file.",
 )
 @click.option("--live", is_flag=True, help="Also crawl the shop once with each signature.")
 @click.option(
-    "--signature", "own", metavar="MODULE.CLASS", multiple=True, help="Add a signature of your own."
+    "--signature",
+    "own_signatures",
+    metavar="MODULE.CLASS",
+    multiple=True,
+    help="Add a signature of your own.",
 )
 @distance_option
 @click.option(
@@ -43,18 +49,22 @@ if TYPE_CHECKING:
     show_default=True,
     help="The most pages to fetch from a shop in each crawl.",
 )
-@manner_options
+@politeness_options
 @rules_option
 def compare(
     source: str,
     as_json: bool,
     output: Path | None,
     live: bool,
-    own: tuple[str, ...],
+    own_signatures: tuple[str, ...],
     distance: int | None,
-    **crawling: Any,
+    **crawl_options: Any,
 ) -> None:
-    """Run every signature over the same pages, and show what each finds and what it loses."""
+    """Compare the signatures that detect duplicate pages.
+
+    It runs each signature on the same pages, of a shop or a WARC file, and shows the duplicates
+    that it finds and the products that it loses.
+    """
     from shopsift.dedup.pages.signatures.methods import NAMES
     from shopsift.reports.compare import report
     from shopsift.reports.compare.signatures import Comparison
@@ -67,18 +77,22 @@ def compare(
         raise click.UsageError(
             f"the report must be an .html file in a folder that exists: {output}"
         )
-    signatures = {name: signature_from(name, distance) for name in (*NAMES, *own)}
-    read_options = read_options_from(rules=crawling["rules"])
+    signatures = {name: signature_from(name, distance) for name in (*NAMES, *own_signatures)}
+    read_options = read_options_from(rules=crawl_options["rules"])
     comparison = Comparison(signatures.values(), read_options, detailed=bool(output))
     with tempfile.TemporaryDirectory(prefix="shopsift-") as scratch:
-        archive = Path(source) if is_archive else _fetch(source, Path(scratch), crawling)
-        damage = _read(archive, comparison, read_options)
+        archive = (
+            Path(source) if is_archive else _crawl_to_warc(source, Path(scratch), crawl_options)
+        )
+        damage = _compare_pages(archive, comparison, read_options)
         if not comparison.pages:
             raise InputError(f"{source}: {damage or 'it has no pages that can be compared'}")
         crawls: dict[str, dict[str, float]] = {}
         for name, signature in signatures.items() if live else ():
-            options = crawling | {"signature": name, "distance": distance}
-            crawls[signature.name] = _crawl_with(source, Path(scratch, f"{len(crawls)}"), options)
+            options = crawl_options | {"signature": name, "distance": distance}
+            crawls[signature.name] = _measure_crawl(
+                source, Path(scratch, f"{len(crawls)}"), options
+            )
     if as_json:
         print(json.dumps(report.as_rows(comparison, crawls)))
     else:
@@ -96,20 +110,25 @@ def _is_archive(source: str) -> bool:
     return "://" not in source and (is_named_as_one or Path(source).is_file())
 
 
-def _fetch(url: str, scratch: Path, crawling: dict[str, Any]) -> Path:
-    """With nothing learned or given up, so that the duplicates are there to be found."""
+def _crawl_to_warc(url: str, scratch: Path, crawl_options: dict[str, Any]) -> Path:
+    """Crawl the shop into a WARC file in `scratch`, and return its path.
+
+    URL rules and trap detection are off, since they would skip the duplicates that are to be found.
+    """
     archive = scratch / "pages.warc.gz"
     settings = {"SHOPSIFT_URL_RULES": "False", "SHOPSIFT_GIVE_UP_BARREN": "False"}
     settings |= {"SHOPSIFT_FINGERPRINTS": "False", "SHOPSIFT_WARC": str(archive)}
-    crawl_shops(urls=(url,), store=str(scratch / "store"), settings=settings, **crawling)
+    crawl_shops(urls=(url,), store=str(scratch / "store"), settings=settings, **crawl_options)
     return archive
 
 
-def _read(archive: Path, comparison: "Comparison", read_options: "ReadOptions") -> str | None:
-    """Return what cut the reading short, if anything."""
-    from shopsift.cli.progress import showing_status
+def _compare_pages(
+    archive: Path, comparison: "Comparison", read_options: "ReadOptions"
+) -> str | None:
+    """Add the archive's pages to the comparison. Return the error that ended it early, if any."""
+    from shopsift.cli.shared.progress import showing_status
     from shopsift.importers.opening import Source
-    from shopsift.importers.pages.stored_pages import warc_pages
+    from shopsift.importers.pages.stored_pages import is_warc, warc_pages
 
     source = Source(archive)
 
@@ -117,7 +136,7 @@ def _read(archive: Path, comparison: "Comparison", read_options: "ReadOptions") 
         return f"compared {plural(comparison.pages, 'page')}", source.position / size
 
     try:
-        if not source.start(100).lstrip().startswith(b"WARC/"):
+        if not is_warc(source):
             return "it is not a WARC file"
         size = archive.stat().st_size
         with showing_status(status):
@@ -131,14 +150,17 @@ def _read(archive: Path, comparison: "Comparison", read_options: "ReadOptions") 
     return None
 
 
-def _crawl_with(url: str, store: Path, options: dict[str, Any]) -> dict[str, float]:
-    """In a process of its own, since Twisted allows a process one crawl."""
+def _measure_crawl(url: str, store: Path, options: dict[str, Any]) -> dict[str, float]:
+    """Crawl the shop, and return the crawl's `requests`, `offers` and `seconds`.
+
+    The crawl runs in a subprocess, since Twisted's reactor cannot be restarted.
+    """
     from shopsift.store.folder import Store
     from shopsift.store.fs.atomic import read_json
 
     say(f"Crawling with {options['signature']}")
-    words = [f"--{n.replace('_', '-')}={v}" for n, v in options.items() if v is not None]
-    command = [sys.executable, "-m", "shopsift", "crawl", f"--store={store}", *words, "--", url]
+    flags = [f"--{n.replace('_', '-')}={v}" for n, v in options.items() if v is not None]
+    command = [sys.executable, "-m", "shopsift", "crawl", f"--store={store}", *flags, "--", url]
     started = time.monotonic()
     done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
     if done.returncode:

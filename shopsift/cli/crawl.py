@@ -1,4 +1,4 @@
-"""`shopsift crawl`."""
+"""The `shopsift crawl` command, which crawls shops into the store."""
 
 import gc
 import logging
@@ -9,14 +9,13 @@ from typing import Any
 
 import click
 
-from shopsift.cli.common import (
-    FILE,
-    Command,
-    OneLineLog,
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.messages import OneLineLogHandler, say
+from shopsift.cli.shared.options import (
+    FILE_PATH,
     language_option,
     options,
     rules_option,
-    say,
     signature_from,
     signature_options,
     store_option,
@@ -24,14 +23,16 @@ from shopsift.cli.common import (
 from shopsift.errors import AddressError, InputError, ShopsiftError
 
 
-def _settings(context: click.Context, _: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+def _parse_settings(
+    context: click.Context, _: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, str]:
     for pair in pairs:
         if not all(pair.partition("=")[:2]):
             raise click.BadParameter(f"{pair!r} is not SETTING=VALUE")
     return dict(pair.partition("=")[::2] for pair in pairs)
 
 
-def _shard(context: click.Context, _: click.Parameter, text: str | None) -> str | None:
+def _check_shard(context: click.Context, _: click.Parameter, text: str | None) -> str | None:
     if text is not None:
         from shopsift.crawler.seeds import parse_shard
 
@@ -42,12 +43,12 @@ def _shard(context: click.Context, _: click.Parameter, text: str | None) -> str 
     return text
 
 
-manner_options = options(
+politeness_options = options(
     click.option(
         "--delay",
         type=click.FloatRange(0, 3600),
         metavar="S",
-        help="The least time between requests to a shop. 0 turns our own throttling off."
+        help="The least seconds between requests to a shop. 0 turns shopsift's throttling off."
         "  [default: 0.25, longer for a slow shop]",
     ),
     click.option("--contact", help="Your e-mail or web address, to add to the user agent."),
@@ -57,17 +58,17 @@ crawl_options = options(
     click.option(
         "-f",
         "--file",
-        type=FILE,
-        help="A file of shops' addresses: one a line, or a column of a CSV file.",
+        type=FILE_PATH,
+        help="A file of shops' URLs: one a line, or a column of a CSV file.",
     ),
-    manner_options,
+    politeness_options,
     click.option(
         "--max-pages", type=click.IntRange(1), metavar="N", help="Stop each shop after N pages."
     ),
     click.option(
         "--shard",
         metavar="I/N",
-        callback=_shard,
+        callback=_check_shard,
         help="Crawl only the Ith of N parts of the shops, as one of N machines that share a store.",
     ),
     signature_options,
@@ -79,7 +80,7 @@ crawl_options = options(
         "settings",
         metavar="SETTING=VALUE",
         multiple=True,
-        callback=_settings,
+        callback=_parse_settings,
         help="A Scrapy or shopsift setting. May be repeated.",
     ),
 )
@@ -91,7 +92,7 @@ crawl_options = options(
 def crawl(**arguments: Any) -> None:
     """Crawl shops into the store.
 
-    A URL may be a bare pood.ee. If the command is stopped, run it again to go on.
+    A URL may be a bare domain, such as pood.ee. If the command is stopped, run it again to resume.
     """
     crawl_shops(**arguments)
 
@@ -112,19 +113,19 @@ def crawl_shops(
     settings: dict[str, str] | None = None,
 ) -> None:
     """Crawl and print the verdicts. Fail if it is interrupted, or if no shop gives a page."""
-    addresses = _addresses(urls, file)
+    seeds = _seed_urls(urls, file)
     if delay is not None and math.isnan(delay):
         raise click.UsageError("--delay must be a number of seconds")
 
-    # A crawl multiplies no matrices, and numpy's threads would spin as it loads.
+    # OpenBLAS's threads would burn CPU while numpy loads, and a crawl multiplies no matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.disable()  # Until all is loaded, there is nothing to collect.
-    signature_from(signature, distance)
-    from shopsift.cli.progress import showing_progress
+    gc.disable()  # Imports leave nothing to collect. The crawl turns the collector on again.
+    signature_from(signature, distance)  # A bad signature is a usage error.
+    from shopsift.cli.shared.progress import showing_progress
     from shopsift.crawler.shops.process import CrawlProcess
     from shopsift.crawler.shops.verdicts import describe
 
-    chosen: dict[str, Any] = {
+    overrides: dict[str, Any] = {
         "SHOPSIFT_MAX_PAGES": max_pages,
         "SHOPSIFT_SHARD": shard,
         "SHOPSIFT_CONTACT": contact,
@@ -133,22 +134,23 @@ def crawl_shops(
         "SHOPSIFT_LANGUAGES": languages or None,
         "SHOPSIFT_RULES_FILE": rules,
     }
-    chosen = {name: value for name, value in chosen.items() if value is not None} | (settings or {})
+    overrides = {name: value for name, value in overrides.items() if value is not None}
+    overrides |= settings or {}
     debug = click.get_current_context().meta.get("debug", False)
-    scrapy_log = debug or "LOG_LEVEL" in chosen or "LOG_FILE" in chosen
+    scrapy_log = debug or "LOG_LEVEL" in overrides or "LOG_FILE" in overrides
     process = CrawlProcess(
-        {"LOG_LEVEL": "DEBUG" if debug else "INFO", **chosen, "SHOPSIFT_STORE": store},
+        {"LOG_LEVEL": "DEBUG" if debug else "INFO", **overrides, "SHOPSIFT_STORE": store},
         delay=delay,
         scrapy_log=scrapy_log,
     )
     if not scrapy_log:
-        logging.root.addHandler(OneLineLog(logging.INFO))
+        logging.root.addHandler(OneLineLogHandler(logging.INFO))
         logging.root.setLevel(logging.INFO)
         logging.getLogger("scrapy").setLevel(logging.ERROR)
-        # What Twisted says of a connection is in the verdict too.
+        # The connection errors that Twisted logs are in the shop's verdict too.
         logging.getLogger("twisted").disabled = True
     with showing_progress(process.progress):
-        verdicts = process.run(addresses)
+        verdicts = process.run(seeds)
     for verdict in verdicts:
         say("\n".join(describe(verdict)))
     if not process.finished:
@@ -159,18 +161,19 @@ def crawl_shops(
         raise click.exceptions.Exit(1)
 
 
-def _addresses(urls: tuple[str, ...], file: Path | None) -> list[str]:
+def _seed_urls(urls: tuple[str, ...], file: Path | None) -> list[str]:
+    """Return the arguments' URLs and the file's. A bad argument fails; a bad line is skipped."""
     from shopsift.crawler.seeds import parse_seed, read_seed_urls, split_seed_urls
 
     if not urls and not file:
         raise click.UsageError("name a shop, such as pood.ee, or a file of them with --file")
-    addresses = [address for url in urls for address in split_seed_urls(url) or [url]]
-    for address in addresses:
+    seeds = [seed for url in urls for seed in split_seed_urls(url) or [url]]
+    for seed in seeds:
         try:
-            parse_seed(address)
+            parse_seed(seed)
         except AddressError as error:
             raise click.UsageError(str(error)) from error
     listed, complaints = read_seed_urls(file) if file else ([], [])
     for complaint in complaints:
         say(complaint)
-    return addresses + listed
+    return seeds + listed

@@ -1,11 +1,13 @@
-"""`shopsift dedup`."""
+"""The `shopsift dedup` command, which runs the nightly job that merges offers into products."""
 
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from shopsift.cli.common import FILE, Command, options, say, store_option
-from shopsift.cli.indexing import refresh_search
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import FILE_PATH, master_option, options, store_option
+from shopsift.cli.shared.search_refresh import refresh_search_indexes
 from shopsift.errors import StoreError
 from shopsift.records import as_row, plural
 from shopsift.store.folder import Store
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 model_option = click.option(
     "--model",
     metavar="FILE",
-    type=FILE,
+    type=FILE_PATH,
     help="A model that `shopsift train` wrote.  [default: the shipped one]",
 )
 dedup_options = options(
@@ -24,7 +26,8 @@ dedup_options = options(
         "--method",
         type=click.Choice(["default", "snm"]),
         default="default",
-        help="snm is one plain pass of sorted neighbourhood, a baseline that may merge siblings.",
+        help="snm is one pass of the sorted neighbourhood method: a baseline, which may merge"
+        " a product's sizes or colours.",
     ),
     model_option,
     click.option(
@@ -32,7 +35,7 @@ dedup_options = options(
         "extra_passes",
         type=click.Choice(["neighbourhood", "ppjoin"]),
         multiple=True,
-        help="Look for candidates in this way too. May be repeated.",
+        help="Find candidate pairs with this blocking method too. May be repeated.",
     ),
     click.option(
         "--key-length",
@@ -40,7 +43,7 @@ dedup_options = options(
         metavar="N",
         default=30,
         show_default=True,
-        help="Characters of the name in the sort key.",
+        help="How many characters of the name make sorted neighbourhood's sort key.",
     ),
     click.option(
         "--window",
@@ -48,9 +51,9 @@ dedup_options = options(
         metavar="N",
         default=3,
         show_default=True,
-        help="Neighbouring records that are compared.",
+        help="How many records are in sorted neighbourhood's sliding window.",
     ),
-    click.option("--master", metavar="URL", help="Run on this Spark master, such as 'local[*]'."),
+    master_option,
 )
 
 
@@ -58,43 +61,50 @@ dedup_options = options(
 @dedup_options
 @click.option("--full", is_flag=True, help="Read and match everything anew. Product ids stay.")
 @store_option()
-def dedup(store: str, master: str | None, full: bool, **given: Any) -> None:
+def dedup(store: str, master: str | None, full: bool, **arguments: Any) -> None:
     """Merge the store's offers into products: the nightly job."""
-    dedup_store(Store(store), take_options(given), master, full=full)
+    run_dedup(Store(store), pop_job_options(arguments), master, full=full)
 
 
-def take_options(given: dict[str, Any]) -> "Options":
-    """Take the job's own out of a command's arguments, and refuse a bad model before any work."""
+def pop_job_options(arguments: dict[str, Any]) -> "Options":
+    """Remove the job's options from a command's arguments, and return them.
+
+    A bad model file is refused here, before any work is done.
+    """
     from shopsift.spark_batch.options import Options
     from shopsift.store.model_files import read_model
 
-    chosen = Options(**{name: given.pop(name) for name in as_row(Options()) if name in given})
-    if chosen.method == "snm" and (chosen.model or chosen.extra_passes):
+    job_options = Options(
+        **{name: arguments.pop(name) for name in as_row(Options()) if name in arguments}
+    )
+    if job_options.method == "snm" and (job_options.model or job_options.extra_passes):
         raise click.UsageError("--method snm uses no --model or --extra-pass")
-    if chosen.model:
-        read_model(chosen.model)
-    return chosen
+    if job_options.model:
+        read_model(job_options.model)
+    return job_options
 
 
-def dedup_store(
-    store: Store, chosen: "Options", master: str | None, *, full: bool = False
+def run_dedup(
+    store: Store, job_options: "Options", master: str | None, *, full: bool = False
 ) -> dict[str, int]:
+    """Run the nightly job, compact the store and refresh search. Return the job's counts."""
     from shopsift.spark_batch.engines.factory import open_engine
     from shopsift.spark_batch.job import run_night
     from shopsift.store.segments.compaction import compact
 
     with open_engine(master) as engine:
-        counts = run_night(store, engine, chosen, full=full)
+        counts = run_night(store, engine, job_options, full=full)
     say_counts(counts)
     try:
         compact(store)
     except StoreError as error:
         say(f"The catalogue is whole, but not all segments were compacted: {error}")
-    refresh_search(store)
+    refresh_search_indexes(store)
     return counts
 
 
 def say_counts(counts: dict[str, int]) -> None:
+    """Print a summary of a run from its counts."""
     say(
         f"{plural(counts['offers'], 'offer')} -> {plural(counts['products'], 'product')}, "
         f"{counts['in_several_shops']:,} sold by several shops"
@@ -111,5 +121,5 @@ def say_counts(counts: dict[str, int]) -> None:
             f"{plural(counts['matched'], 'offer')} matched anew"
         )
     kinds = {"merge": counts["merged"], "split": counts["split"]}
-    if told := " and ".join(plural(count, kind) for kind, count in kinds.items() if count):
-        say(f"{told} of products: see `shopsift export id-changes`")
+    if changes := " and ".join(plural(count, kind) for kind, count in kinds.items() if count):
+        say(f"{changes} of products: see `shopsift export id-changes`")

@@ -1,11 +1,13 @@
-"""`shopsift demo`."""
+"""The `shopsift demo` command, which builds a catalogue from the bundled example shops."""
 
 from pathlib import Path
 
 import click
 
-from shopsift.cli.common import Command, output_options, say, store_option
 from shopsift.cli.run import run_all
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import output_options, store_option
 from shopsift.records import as_text
 from shopsift.store.folder import Store
 
@@ -23,12 +25,13 @@ def demo(output: Path, separator: str, store: str) -> None:
         run_all(urls=tuple(shops), delay=0, store=store, output=output, separator=separator)
     names = {url.split("/")[2]: name for url, name in shops.items()}
     make_up_history(Store(store), list(names))
-    _show_shared(Store(store), names)
+    _show_shared_products(Store(store), names)
     say(f"The store also has {NIGHTS} earlier nights of made-up prices.")
     say(f"Next: shopsift serve --store {store}, or shopsift run with a shop's address")
 
 
-def _show_shared(store: Store, names: dict[str, str]) -> None:
+def _show_shared_products(store: Store, names: dict[str, str]) -> None:
+    """Print the prices of the products that several shops sell. `names` maps shops to titles."""
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text

@@ -1,4 +1,4 @@
-"""`shopsift explain`."""
+"""The `shopsift explain` command, which shows why a product's offers were matched."""
 
 import json
 from collections.abc import Iterator
@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from shopsift.cli.common import Command, store_option
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.options import store_option
 from shopsift.records import plural, printable
 from shopsift.store.folder import Store
 
@@ -20,7 +21,7 @@ from shopsift.store.folder import Store
 def explain(wanted: tuple[str, ...], as_json: bool, store: str) -> None:
     """Show why a product's offers were matched, and which others nearly were.
 
-    Name it by its id, or by one of its offers' id or address.
+    Name the product by its id, or by the id or URL of one of its offers.
     """
     opened = Store(store)
 
@@ -32,24 +33,24 @@ def explain(wanted: tuple[str, ...], as_json: bool, store: str) -> None:
             print(json.dumps(row, ensure_ascii=False))
         return
     for product, offers in groupby(rows, itemgetter("product_id")):
-        for line in _lines(product, list(offers)):
+        for line in _product_lines(product, list(offers)):
             print(printable(line))
 
 
-def _lines(product: str, offers: list[dict[str, Any]]) -> Iterator[str]:
+def _product_lines(product: str, offers: list[dict[str, Any]]) -> Iterator[str]:
     yield f"{product}: {plural(len(offers), 'offer')}"
     numbers = {offer["offer_id"]: number for number, offer in enumerate(offers, start=1)}
     for number, offer in enumerate(offers, start=1):
-        yield f"{number:3}  {_shown(offer)}"
+        yield f"{number:3}  {_describe_offer(offer)}"
         if offer["is_retired"]:
             yield "       no longer listed: it is here by an earlier match, or by its barcode"
         if other := numbers.get(offer["matched_to"]):
             yield f"       matched to {other} ({offer['confidence']:.0%}): {offer['reasons']}"
         if rival := offer["rival"]:
-            yield f"       not to {_shown(rival)}"
+            yield f"       not to {_describe_offer(rival)}"
             yield f"         ({rival['confidence']:.0%}): {rival['refusal']}"
 
 
-def _shown(offer: dict[str, Any]) -> str:
+def _describe_offer(offer: dict[str, Any]) -> str:
     price = f", {offer['price']} {offer['currency'] or ''}".rstrip() if offer["price"] else ""
     return f"{offer['shop']}: {offer['name']}{price} [{offer['offer_id']}]"

@@ -1,4 +1,4 @@
-"""`shopsift export`."""
+"""The `shopsift export` command, which writes one of the store's tables."""
 
 import sys
 from pathlib import Path
@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from shopsift.cli.common import Command, output_options, say, store_option
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import output_options, store_option
 from shopsift.records import plural
 
 if TYPE_CHECKING:
@@ -18,7 +20,9 @@ if TYPE_CHECKING:
     "table", type=click.Choice(["offers", "products", "prices", "pages", "id-changes", "decisions"])
 )
 @click.option(
-    "--seen-only", is_flag=True, help="For prices: no rows for crawls that did not find an offer."
+    "--seen-only",
+    is_flag=True,
+    help="For prices: leave out the rows of crawls that did not see the offer.",
 )
 @output_options(None, "Write this file, instead of JSON Lines on stdout.")
 @store_option()
@@ -35,13 +39,13 @@ def export_table(
     from shopsift.api.store_reader import open_store
 
     with open_store(store).batches(table, seen_only=seen_only) as batches:
-        write_out(batches, output, separator, table.removesuffix("s").replace("-", " "))
+        write_rows(batches, output, separator, table.removesuffix("s").replace("-", " "))
 
 
-def write_out(
+def write_rows(
     batches: "pa.RecordBatchReader", output: Path | None, separator: str, noun: str
 ) -> None:
-    """To the file or, without one, as JSON Lines to stdout."""
+    """Write rows to `output`, or as JSON Lines to stdout. `noun` names a row in the message."""
     from shopsift.exports.writers import write_file, write_json_lines
 
     if output is None:

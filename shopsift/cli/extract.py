@@ -1,4 +1,4 @@
-"""`shopsift extract`."""
+"""The `shopsift extract` command, which prints the offers in saved pages."""
 
 import sys
 from collections.abc import Iterator
@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from shopsift.cli.common import Command, rules_option, say
-from shopsift.cli.files import FileReader, files_argument, files_to_read, read_options_from
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.file_options import files_argument, files_to_read, read_options_from
+from shopsift.cli.shared.file_reader import FileReader
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import rules_option
 from shopsift.errors import AddressError, InputError, ShopsiftError
 from shopsift.records import as_row, plural, printable
 
@@ -20,12 +23,20 @@ if TYPE_CHECKING:
 
 @click.command(cls=Command)
 @files_argument
-@click.option("--url", help="Where an HTML file came from.  [default: its canonical link]")
-@click.option("--format", "form", type=click.Choice(["jsonl", "nquads"]), default="jsonl")
-@click.option("--explain", is_flag=True, help="Show each field's source and its rivals instead.")
+@click.option("--url", help="The URL of an HTML file.  [default: its canonical link]")
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["jsonl", "nquads"]),
+    default="jsonl",
+    help="Print JSON Lines, or N-Quads in schema.org's terms.",
+)
+@click.option(
+    "--explain", is_flag=True, help="Instead, show each field's source and the rival values."
+)
 @rules_option
 def extract(
-    files: tuple[Path, ...], url: str | None, form: str, explain: bool, rules: Path | None
+    files: tuple[Path, ...], url: str | None, output_format: str, explain: bool, rules: Path | None
 ) -> None:
     """Print the offers in HTML or WARC files, as JSON Lines."""
     from shopsift.dedup.urls.canonical import canonical_key
@@ -43,7 +54,7 @@ def extract(
                 continue
             reader.counts.clear()
             for entry in reader.entries(path):
-                _write(entry, path, numbers if form == "nquads" else None)
+                _write_offers(entry, path, numbers if output_format == "nquads" else None)
             if reader.counts["offers"] or not reader.failures:
                 say(printable(f"{path}: {plural(reader.counts['offers'], 'offer')}"))
     sys.stdout.flush()
@@ -51,7 +62,8 @@ def extract(
         raise click.exceptions.Exit(1)
 
 
-def _write(entry: "Entry", path: Path, quad_numbers: Iterator[int] | None) -> None:
+def _write_offers(entry: "Entry", path: Path, quad_numbers: Iterator[int] | None) -> None:
+    """Print the offers as JSON Lines or, given `quad_numbers` to number them, as N-Quads."""
     from shopsift.exports.nquads import quads_of
     from shopsift.exports.writers import write_json_lines
 

@@ -1,14 +1,16 @@
-"""`shopsift match`."""
+"""The `shopsift match` command, which matches the rows of tables without a store."""
 
 from pathlib import Path
 from typing import Any
 
 import click
 
-from shopsift.cli.common import Command, output_options, say
-from shopsift.cli.dedup import dedup_options, say_counts, take_options
-from shopsift.cli.files import file_options
-from shopsift.cli.rows import check_apart, rows_of_files
+from shopsift.cli.dedup import dedup_options, pop_job_options, say_counts
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.file_options import check_output_is_no_input, file_options
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import output_options
+from shopsift.cli.shared.scratch_store import open_scratch_store
 from shopsift.records import plural
 
 
@@ -17,20 +19,21 @@ from shopsift.records import plural
 @dedup_options
 @output_options(None, "Where to write the rows.", required=True)
 def match(
-    files: tuple[Path, ...], output: Path, separator: str, master: str | None, **given: Any
+    files: tuple[Path, ...], output: Path, separator: str, master: str | None, **arguments: Any
 ) -> None:
     """Match the rows of tables, without a store.
 
-    It reads what `import` does, and writes one row for each: its id, its product's, and why.
+    It reads the same files as `import`, and writes each row with its product's id and the reasons
+    for the match.
     """
     from shopsift.exports.writers import check_target, write_file
 
     check_target(output)
-    chosen = take_options(given)
-    check_apart(output, (*files, chosen.model) if chosen.model else files)
-    # A cluster's workers can see the output's folder, if any.
+    job_options = pop_job_options(arguments)
+    check_output_is_no_input(output, (*files, job_options.model) if job_options.model else files)
+    # The scratch store goes beside the output, where a cluster's workers are likeliest to reach it.
     folder = output.absolute().parent if master else None
-    with rows_of_files(files, given, master, folder) as (rows, engine):
-        say_counts(rows.run(engine, chosen))
-        count = write_file(rows.matched(), output, separator=separator)
+    with open_scratch_store(files, arguments, master, folder) as (job, engine):
+        say_counts(job.run(engine, job_options))
+        count = write_file(job.matched(), output, separator=separator)
         say(f"Wrote {plural(count, 'row')} to {output}")

@@ -1,4 +1,4 @@
-"""`shopsift prices`."""
+"""The `shopsift prices` command, which compares prices across shops and over time."""
 
 import sys
 from datetime import date
@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from shopsift.cli.common import Command, is_typed, options, output_options, say, store_option
-from shopsift.cli.export import write_out
+from shopsift.cli.export import write_rows
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import options, output_options, store_option, was_given
 from shopsift.errors import InputError
 from shopsift.records import printable
 from shopsift.store.folder import Store
@@ -19,10 +21,10 @@ if TYPE_CHECKING:
     from shopsift.prices.views import View
 
 _VIEWS = ("cheapest", "changes", "spells", "frequency", "sizes", "sync", "index")
-_NARROWEST_NAME = 24
+_MIN_NAME_WIDTH = 24
 
 
-def _day(context: click.Context, _: click.Parameter, text: str | None) -> date | None:
+def _parse_day(context: click.Context, _: click.Parameter, text: str | None) -> date | None:
     if text is None:
         return None
     from shopsift.importers.tables.values import read_time
@@ -37,10 +39,12 @@ def _days_option(name: str, least: int, help_text: str) -> Any:
     return click.option(name, type=click.IntRange(least, 36_500), metavar="DAYS", help=help_text)
 
 
-_question_options = options(
-    click.option("--since", metavar="DATE", callback=_day, help="The first day to count."),
-    click.option("--until", metavar="DATE", callback=_day, help="The last day to count."),
-    click.option("--shop", "shops", metavar="SHOP", multiple=True, help="May be repeated."),
+_query_options = options(
+    click.option("--since", metavar="DATE", callback=_parse_day, help="The first day to count."),
+    click.option("--until", metavar="DATE", callback=_parse_day, help="The last day to count."),
+    click.option(
+        "--shop", "shops", metavar="SHOP", multiple=True, help="Only this shop. May be repeated."
+    ),
     click.option(
         "--product",
         "products",
@@ -53,10 +57,14 @@ _question_options = options(
     click.option(
         "--period",
         type=click.Choice(["day", "week", "month"]),
-        help="Of the index.  [default: by the history's length]",
+        help="The period of the price index.  [default: by the history's length]",
     ),
     _days_option("--max-age", 0, "How old a price may be and count as today's.  [default: 7]"),
-    _days_option("--max-gap", 1, "How far apart two sightings may be in a spell.  [default: 35]"),
+    _days_option(
+        "--max-gap",
+        1,
+        "The longest gap between two observations in one price spell.  [default: 35]",
+    ),
     _days_option("--sale-days", 0, "How long an unadvertised sale may last.  [default: 28]"),
 )
 
@@ -66,9 +74,9 @@ _question_options = options(
 @click.option(
     "--by",
     type=click.Choice(["all", "shop", "category", "product", "offer"]),
-    help="What to give a row to.  [default: depends on the view]",
+    help="What each row stands for.  [default: depends on the view]",
 )
-@_question_options
+@_query_options
 @click.option(
     "--limit",
     type=click.IntRange(0),
@@ -78,7 +86,7 @@ _question_options = options(
     help="The most rows in a table on the screen or in the report; 0 for all.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print every row as JSON Lines.")
-@output_options(None, "Write every row to this file, or to an .html file a report of all views.")
+@output_options(None, "Write every row to this file. An .html file gets a report of all views.")
 @store_option()
 def prices(
     view: str | None,
@@ -88,7 +96,7 @@ def prices(
     output: Path | None,
     separator: str,
     store: str,
-    **asked: Any,
+    **filters: Any,
 ) -> None:
     """Compare the store's prices across shops and over time.
 
@@ -103,14 +111,14 @@ def prices(
       index      the Jevons and GEKS-Jevons price indices
     """
     is_report = bool(output and output.suffix.lower() in (".html", ".htm"))
-    view = view or ("changes" if asked["since"] else "cheapest")
-    if asked["since"] and asked["until"] and asked["since"] > asked["until"]:
+    view = view or ("changes" if filters["since"] else "cheapest")
+    if filters["since"] and filters["until"] and filters["since"] > filters["until"]:
         raise click.UsageError("--since is after --until")
-    if view == "cheapest" and asked["since"] and not is_report:
+    if view == "cheapest" and filters["since"] and not is_report:
         raise click.UsageError("cheapest is of one day: give --until or --max-age, not --since")
     if as_json and output:
         raise click.UsageError("--json prints; for a file, end -o in .jsonl or .json")
-    if is_typed("limit") and not is_report and (as_json or output):
+    if was_given("limit") and not is_report and (as_json or output):
         raise click.UsageError("--limit is for the screen and the report; data has every row")
     opened = Store(store)
 
@@ -121,17 +129,17 @@ def prices(
 
     if output:
         check_target(output, also=(".html", ".htm"))
-    question = PriceQuery(**{name: value for name, value in asked.items() if value is not None})
-    with open_history(opened, question) as history:
+    query = PriceQuery(**{name: value for name, value in filters.items() if value is not None})
+    with open_history(opened, query) as history:
         if output and is_report:
             _write_report(history, by, limit, output)
             return
         chosen = View(history, view, by)
         history.load(chosen.start)
         if output or as_json:
-            _write_rows(chosen, output, separator)
+            _write_view(chosen, output, separator)
         else:
-            _show(chosen, limit)
+            _print_table(chosen, limit)
         for note in chosen.notes():
             say(printable(note))
 
@@ -144,16 +152,17 @@ def _write_report(history: "History", by: str | None, limit: int, output: Path) 
     say(f"Wrote {output}")
 
 
-def _write_rows(view: "View", output: Path | None, separator: str) -> None:
+def _write_view(view: "View", output: Path | None, separator: str) -> None:
     import pyarrow as pa
 
     tables = view.tables()
     first = next(tables)
     batches = (batch for table in chain([first], tables) for batch in table.to_batches())
-    write_out(pa.RecordBatchReader.from_batches(first.schema, batches), output, separator, "row")
+    write_rows(pa.RecordBatchReader.from_batches(first.schema, batches), output, separator, "row")
 
 
-def _show(view: "View", limit: int) -> None:
+def _print_table(view: "View", limit: int) -> None:
+    """Print the view's first `limit` rows as a table, or all of them if `limit` is 0."""
     from rich import box
     from rich.cells import cell_len
     from rich.console import Console
@@ -174,7 +183,7 @@ def _show(view: "View", limit: int) -> None:
     }
     excess = sum(widths.values()) + 2 * len(widths) - console.width
     if "name" in widths and sys.stdout.isatty() and excess > 0:
-        widths["name"] = max(widths["name"] - excess, min(widths["name"], _NARROWEST_NAME))
+        widths["name"] = max(widths["name"] - excess, min(widths["name"], _MIN_NAME_WIDTH))
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0), pad_edge=False)
     for (heading, width), is_number in zip(widths.items(), cells.is_number, strict=True):
         table.add_column(heading, justify="right" if is_number else "left", width=width)

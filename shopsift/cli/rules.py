@@ -1,4 +1,4 @@
-"""`shopsift rules`."""
+"""The `shopsift rules` command, which shows, pins, bans and learns URL rules."""
 
 import json
 from pathlib import Path
@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from shopsift.cli.common import Command, rules_option, say, store_option
-from shopsift.cli.files import read_options_from
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.file_options import read_options_from
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import rules_option, store_option
 from shopsift.errors import AddressError, InputError
 from shopsift.records import plural, printable
 from shopsift.store.folder import Store, file_name
@@ -29,13 +31,14 @@ class _ShowingByDefault(click.Group):
 def rules() -> None:
     """Show, pin, ban or learn shops' URL rules.
 
-    Without a command it shows them.
+    A URL rule says which of a shop's URLs lead to the same page, so that a crawl can skip them. The
+    default command is `show`.
     """
 
 
 @rules.command(cls=Command)
 @click.argument("shops", metavar="[SHOP...]", nargs=-1)
-@click.option("--json", "as_json", is_flag=True, help="One rule a line, as JSON.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, one for each rule.")
 @store_option()
 def show(shops: tuple[str, ...], as_json: bool, store: str) -> None:
     """Show the rules in plain words, with their evidence and the requests that they saved."""
@@ -49,17 +52,20 @@ def show(shops: tuple[str, ...], as_json: bool, store: str) -> None:
     _show(folder, named or known, as_json)
 
 
-def _choosing(name: str, choice: "Choice | None", help_text: str) -> None:
+def _add_choice_command(name: str, choice: "Choice | None", help_text: str) -> None:
+    """Add a subcommand that records the user's `choice` for the rules with the given ids."""
+
     @rules.command(name, cls=Command, help=help_text)
     @click.argument("ids", metavar="ID...", nargs=-1, required=True)
     @store_option()
     def command(ids: tuple[str, ...], store: str) -> None:
         folder = Store(store)
         for each in ids:
-            _choose(folder, each.lower(), choice)
+            _apply_choice(folder, each.lower(), choice)
 
 
-def _choose(store: Store, wanted: str, choice: "Choice | None") -> None:
+def _apply_choice(store: Store, rule_id: str, choice: "Choice | None") -> None:
+    """Pin, ban or reset the rule or the barren pattern with this id, whichever shop has it."""
     from shopsift.dedup.urls.traps.detector import Trap
     from shopsift.store.url_rules import (
         ban_trap,
@@ -71,26 +77,26 @@ def _choose(store: Store, wanted: str, choice: "Choice | None") -> None:
     word = choice or "left to the evidence"
     for shop in shops_with_learned_rules(store):
         learned_rules = read_learned_rules(store, shop)
-        for rule in (each for each in learned_rules.rules if each.id == wanted):
+        for rule in (each for each in learned_rules.rules if each.id == rule_id):
             choose(store, rule, choice)
             say(printable(f"{shop}: {word}: {rule.in_words()}"))
             if choice == "pinned" and rule.counter_example:
                 say("Warning: it has a counter-example, so it may lose products.")
             return
         for trap in (
-            each for each in map(Trap.named, learned_rules.traps) if each.id(shop) == wanted
+            each for each in map(Trap.named, learned_rules.traps) if each.id(shop) == rule_id
         ):
             if choice == "pinned":
                 raise InputError("a barren pattern cannot be pinned: use skip_urls in a rules file")
             ban_trap(store, shop, trap.name, is_banned=bool(choice))
             say(printable(f"{shop}: {word}: giving up {trap.in_words()}"))
             return
-    raise InputError(f"there is no rule {wanted!r}: `shopsift rules` lists their ids")
+    raise InputError(f"there is no rule {rule_id!r}: `shopsift rules` lists their ids")
 
 
-_choosing("pin", "pinned", "Use a rule without checks, whatever the evidence.")
-_choosing("ban", "banned", "Never use a rule, or never give up a pattern.")
-_choosing("reset", None, "Undo a pin or a ban.")
+_add_choice_command("pin", "pinned", "Always use a rule, without validating it.")
+_add_choice_command("ban", "banned", "Never use a rule, or never give up a barren URL pattern.")
+_add_choice_command("reset", None, "Undo a pin or a ban.")
 
 
 @rules.command(cls=Command)
@@ -98,19 +104,23 @@ _choosing("reset", None, "Undo a pin or a ban.")
 @rules_option
 @store_option()
 def learn(files: tuple[Path, ...], rules: Path | None, store: str) -> None:
-    """Mine rules from WARC files, or suspect them from lists of URLs. Nothing is fetched."""
+    """Learn rules from WARC files or lists of URLs. Nothing is fetched.
+
+    A list of URLs gives only candidate rules, which a crawl must still validate.
+    """
     from shopsift.importers.opening import Source
+    from shopsift.importers.pages.stored_pages import is_warc
     from shopsift.importers.rule_mining import RuleMiner
     from shopsift.store.url_rules import read_learned_rules, write_learned_rules
 
     read_options, folder = read_options_from(rules=rules), Store(store, create=True)
-    miner, listed, failed = RuleMiner(folder, read_options), list[Path](), False
+    miner, url_lists, failed = RuleMiner(folder, read_options), list[Path](), False
     for path in files:
         try:
-            if Source(path).start(100).lstrip().startswith(b"WARC/"):
+            if is_warc(Source(path)):
                 miner.read(Source(path))
             else:
-                listed.append(path)
+                url_lists.append(path)
         except InputError as error:
             say(printable(f"Error: {path}: {error}"))
             failed = True
@@ -118,12 +128,12 @@ def learn(files: tuple[Path, ...], rules: Path | None, store: str) -> None:
     if miner.counts:
         unreadable = f", {n:,} unreadable" if (n := miner.counts["unreadable"]) else ""
         say(f"Read {plural(miner.counts['pages'], 'page')}{unreadable}.")
-    for rule in _suspects(listed):
+    for rule in _candidate_rules_from(url_lists):
         known = found.setdefault(rule.shop, read_learned_rules(folder, rule.shop).rules)
         known += [rule] * all(each.id != rule.id for each in known)
-    for shop, its_rules in found.items():
+    for shop, shop_rules in found.items():
         learned_rules = read_learned_rules(folder, shop)
-        learned_rules.rules = its_rules
+        learned_rules.rules = shop_rules
         write_learned_rules(folder, shop, learned_rules)
     if found or not failed:
         _show(folder, list(found), as_json=False)
@@ -131,17 +141,18 @@ def learn(files: tuple[Path, ...], rules: Path | None, store: str) -> None:
         raise click.exceptions.Exit(1)
 
 
-def _suspects(paths: list[Path]) -> list["UrlRule"]:
+def _candidate_rules_from(paths: list[Path]) -> list["UrlRule"]:
+    """Return the unvalidated rules that the files' lists of URLs suggest."""
     from shopsift.crawler.seeds import parse_seed, read_seed_urls
     from shopsift.dedup.urls.canonical import canonical_key
     from shopsift.dedup.urls.dust.candidate_rules import candidate_rules
 
     keys = []
     for path in paths:
-        addresses, complaints = read_seed_urls(path)
-        keys += [canonical_key(parse_seed(address)[0]) for address in addresses]
+        urls, complaints = read_seed_urls(path)
+        keys += [canonical_key(parse_seed(url)[0]) for url in urls]
         skipped = f", and {plural(len(complaints), 'line')} without one" if complaints else ""
-        say(printable(f"{path}: {plural(len(addresses), 'URL')}{skipped}."))
+        say(printable(f"{path}: {plural(len(urls), 'URL')}{skipped}."))
     return candidate_rules(keys)
 
 
@@ -154,15 +165,11 @@ def _show(store: Store, shops: list[str], as_json: bool) -> None:
         learned_rules = read_learned_rules(store, shop)
         if rows := list(rows_of_learned_rules(shop, learned_rules)):
             has_shown = True
-            lines = (json.dumps(row, ensure_ascii=False) for row in rows)
-            print(
-                *(
-                    lines
-                    if as_json
-                    else map(printable, describe_learned_rules(shop, learned_rules))
-                ),
-                sep="\n",
-            )
+            if as_json:
+                lines = [json.dumps(row, ensure_ascii=False) for row in rows]
+            else:
+                lines = list(map(printable, describe_learned_rules(shop, learned_rules)))
+            print(*lines, sep="\n")
     if not has_shown:
         say("No rules: no pattern of duplicate addresses has been found.")
 

@@ -1,14 +1,15 @@
-"""`shopsift run`."""
+"""The `shopsift run` command, which does `crawl`, `dedup` and `export products` in turn."""
 
 from pathlib import Path
 from typing import Any
 
 import click
 
-from shopsift.cli.common import Command, output_options, store_option
 from shopsift.cli.crawl import crawl_options, crawl_shops
-from shopsift.cli.dedup import dedup_options, dedup_store, take_options
+from shopsift.cli.dedup import dedup_options, pop_job_options, run_dedup
 from shopsift.cli.export import export_table
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.options import output_options, store_option
 from shopsift.errors import ShopsiftError
 from shopsift.store.folder import Store
 
@@ -21,19 +22,20 @@ from shopsift.store.folder import Store
 def run(**arguments: Any) -> None:
     """Crawl shops, merge their offers, and write the catalogue.
 
-    A URL may be a bare pood.ee. If the command is stopped, run it again to go on.
+    A URL may be a bare domain, such as pood.ee. If the command is stopped, run it again to resume.
     """
     run_all(**arguments)
 
 
 def run_all(*, store: str, output: Path, separator: str, **arguments: Any) -> None:
+    """Crawl, run the job and export. The output's path and the options are checked first."""
     from shopsift.exports.writers import check_target
     from shopsift.spark_batch.engines.factory import check_master
 
     check_target(output)
-    chosen, master = take_options(arguments), arguments.pop("master", None)
+    job_options, master = pop_job_options(arguments), arguments.pop("master", None)
     check_master(master)
     crawl_shops(store=store, **arguments)
-    if not dedup_store(Store(store), chosen, master)["offers"]:
+    if not run_dedup(Store(store), job_options, master)["offers"]:
         raise ShopsiftError(f"no offers were found, so {output} was not written")
     export_table("products", output, separator, store)

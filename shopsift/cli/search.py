@@ -1,4 +1,4 @@
-"""`shopsift search`."""
+"""The `shopsift search` command, which finds products or pages in the store."""
 
 import sys
 from collections.abc import Iterator
@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from shopsift.cli.common import Command, output_options, say, store_option
-from shopsift.cli.export import write_out
-from shopsift.cli.indexing import bring_up_to_date
+from shopsift.cli.export import write_rows
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import output_options, store_option
+from shopsift.cli.shared.search_refresh import refresh_if_stale
 from shopsift.errors import InputError
 from shopsift.records import Row, as_text, plural, printable
 from shopsift.store.folder import Store
@@ -18,12 +20,12 @@ from shopsift.store.folder import Store
 if TYPE_CHECKING:
     from shopsift.search.query import Query
 
-_ON_SCREEN, _FOLDED_ON_SCREEN = 20, 5
+_RESULTS_SHOWN, _DUPLICATES_SHOWN = 20, 5
 
-log_option = click.option("--no-log", is_flag=True, help="Do not note queries and clicks.")
+log_option = click.option("--no-log", is_flag=True, help="Do not log queries and clicks.")
 
 
-def _price(context: click.Context, _: click.Parameter, text: str | None) -> Decimal | None:
+def _parse_price(context: click.Context, _: click.Parameter, text: str | None) -> Decimal | None:
     if text is None:
         return None
     from shopsift.search.product_search import typed_price
@@ -38,12 +40,18 @@ def _price(context: click.Context, _: click.Parameter, text: str | None) -> Deci
 @click.argument("words", metavar="QUERY", nargs=-1)
 @click.option("--pages", is_flag=True, help="Search the crawled pages, and not the products.")
 @click.option("--shop", help="Only this shop's offers or pages.")
-@click.option("--min-price", metavar="PRICE", callback=_price, help="Only offers from this price.")
-@click.option("--max-price", metavar="PRICE", callback=_price, help="Only offers up to this price.")
+@click.option(
+    "--min-price", metavar="PRICE", callback=_parse_price, help="Only offers from this price."
+)
+@click.option(
+    "--max-price", metavar="PRICE", callback=_parse_price, help="Only offers up to this price."
+)
 @click.option("--currency", metavar="CODE", help="Only offers in this currency.")
 @click.option("--in-stock", is_flag=True, help="Only offers that are listed and not sold out.")
 @click.option(
-    "--sort", type=click.Choice(["relevance", "price"]), help="For products.  [default: relevance]"
+    "--sort",
+    type=click.Choice(["relevance", "price"]),
+    help="The order of products.  [default: relevance]",
 )
 @click.option(
     "--limit",
@@ -54,20 +62,20 @@ def _price(context: click.Context, _: click.Parameter, text: str | None) -> Deci
 @click.option("--json", "as_json", is_flag=True, help="Print JSON Lines, one for each result.")
 @output_options(None, "Write the results to this file.")
 @log_option
-@click.option("--popular", is_flag=True, help="List the logged queries, with their clusters.")
+@click.option("--popular", is_flag=True, help="List the logged queries, and group similar ones.")
 @click.option("--forget", is_flag=True, help="Delete the log of queries and clicks.")
 @store_option()
 def search(
-    words: tuple[str, ...], store: str, popular: bool, forget: bool, no_log: bool, **given: Any
+    words: tuple[str, ...], store: str, popular: bool, forget: bool, no_log: bool, **arguments: Any
 ) -> None:
-    """Find products, or pages, each with its duplicates folded beneath it.
+    """Find products, or pages, each with its duplicates listed beneath it.
 
     A query is words in Estonian, Russian or English, a code or a barcode. An empty one ("") finds
     every product.
     """
     if bool(words) + popular + forget != 1:
         raise click.UsageError("give a query, or --popular, or --forget")
-    if not words and given["output"]:
+    if not words and arguments["output"]:
         raise click.UsageError("-o is for a query's results")
     opened = Store(store)
 
@@ -75,23 +83,23 @@ def search(
     from shopsift.search.query import Query
     from shopsift.search.query_log import QueryLog
 
-    log, kind = QueryLog(opened, is_on=not no_log), "pages" if given["pages"] else "products"
+    log, kind = QueryLog(opened, is_on=not no_log), "pages" if arguments["pages"] else "products"
     if forget:
         log.forget()
-        page_index(opened).discard()  # It has the favoured queries.
+        page_index(opened).discard()  # It stores the answers to the most popular queries.
         say("The log of queries and clicks is deleted")
     elif popular:
-        _list_popular([each._asdict() for each in log.popularity(kind)], kind, given["as_json"])
+        _list_popular([each._asdict() for each in log.popularity(kind)], kind, arguments["as_json"])
     else:
         try:
             query = Query(" ".join(words))
         except InputError as error:
             raise click.UsageError(str(error)) from error
-        _answer(opened, query, **given)
+        _show_results(opened, query, **arguments)
         log.searched(kind, query)
 
 
-def _answer(
+def _show_results(
     store: Store,
     query: "Query",
     *,
@@ -112,7 +120,7 @@ def _answer(
     if pages and (sort or Filters(**filters) != Filters(shop=filters["shop"])):
         raise click.UsageError("of the filters, pages have only --shop; and they have no --sort")
     index, noun = (page_index(store), "page") if pages else (product_index(store), "product")
-    bring_up_to_date(index)
+    refresh_if_stale(index)
     with index.reading() as connection:
         found: PageSearch | ProductSearch
         if pages:
@@ -120,17 +128,17 @@ def _answer(
         else:
             found = ProductSearch(connection, query, Filters(**filters), sort)
         if as_json or output:
-            write_out(reader_of(found.results(0, limit), found.schema), output, separator, noun)
+            write_rows(reader_of(found.results(0, limit), found.schema), output, separator, noun)
         else:
-            for result in found.results(0, limit or _ON_SCREEN):
-                print("\n".join(map(printable, (_page if pages else _product)(result))))
-            more = "; --limit shows more" if found.total() > (limit or _ON_SCREEN) else ""
+            for result in found.results(0, limit or _RESULTS_SHOWN):
+                print("\n".join(map(printable, (_page_lines if pages else _product_lines)(result))))
+            more = "; --limit shows more" if found.total() > (limit or _RESULTS_SHOWN) else ""
             say(f"{plural(found.total(), noun)} found{more}")
         if not found.is_whole():
             say("Still more pages fit, and only the best were folded: add a word, or --shop")
 
 
-def _product(result: Row) -> Iterator[str]:
+def _product_lines(result: Row) -> Iterator[str]:
     yield f"{result['name']}  [{result['product_id']}]"
     for offer in result["offers"]:
         price = "no price" if offer["price"] is None else as_text(offer["price"])
@@ -141,12 +149,14 @@ def _product(result: Row) -> Iterator[str]:
         yield f"  {price:>10} {offer['currency'] or '':3}  {'  '.join(filter(None, parts))}"
 
 
-def _page(result: Row) -> Iterator[str]:
+def _page_lines(result: Row) -> Iterator[str]:
     yield from (result["title"] or "(no title)", f"  {result['url']}", f"  {result['snippet']}")
-    folded = result["duplicates"]
-    yield from (f"    = {each['url']} ({each['reason']})" for each in folded[:_FOLDED_ON_SCREEN])
-    if len(folded) > _FOLDED_ON_SCREEN:
-        yield f"    and {len(folded) - _FOLDED_ON_SCREEN:,} more"
+    duplicates = result["duplicates"]
+    yield from (
+        f"    = {each['url']} ({each['reason']})" for each in duplicates[:_DUPLICATES_SHOWN]
+    )
+    if len(duplicates) > _DUPLICATES_SHOWN:
+        yield f"    and {len(duplicates) - _DUPLICATES_SHOWN:,} more"
 
 
 def _list_popular(rows: list[Row], kind: str, as_json: bool) -> None:

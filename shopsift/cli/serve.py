@@ -1,23 +1,28 @@
-"""`shopsift serve`."""
+"""The `shopsift serve` command, which serves the web page and its JSON API."""
 
 from pathlib import Path
 
 import click
 
-from shopsift.cli.common import FILE, Command, say, store_option
-from shopsift.cli.crawl import manner_options
+from shopsift.cli.crawl import politeness_options
 from shopsift.cli.search import log_option
-from shopsift.cli.secrets import read_secret
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import FILE_PATH, store_option
+from shopsift.cli.shared.secret_files import read_secret
 from shopsift.errors import InputError
 from shopsift.store.folder import Store
 
 _TOKEN_VARIABLE = "SHOPSIFT_TOKEN"
-_SHORTEST_TOKEN = 16
+_MIN_TOKEN_LENGTH = 16
 
 
 @click.command(cls=Command)
 @click.option(
-    "--host", default="127.0.0.1", show_default=True, help="Any but loopback needs a token."
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The address to listen on. Any but loopback needs a token.",
 )
 @click.option(
     "--port",
@@ -25,15 +30,15 @@ _SHORTEST_TOKEN = 16
     metavar="N",
     default=8765,
     show_default=True,
-    help="0 takes a free one.",
+    help="The port to listen on. 0 takes a free one.",
 )
 @click.option(
     "--token-file",
-    type=FILE,
+    type=FILE_PATH,
     help=f"A file with the token that visitors must give. Or set {_TOKEN_VARIABLE}.",
 )
 @log_option
-@manner_options
+@politeness_options
 @store_option()
 def serve(
     host: str,
@@ -54,14 +59,14 @@ def serve(
     from shopsift.web.server import listening, serve_for_ever
     from shopsift.web.site import Site
 
-    token, host = _token(token_file), host.strip("[]")
+    token, host = _read_token(token_file), host.strip("[]")
     if not token and not is_loopback(host):
         raise click.UsageError(
             f"other machines can reach {host or 'that'}, so it needs a token:"
             f" give --token-file, or set {_TOKEN_VARIABLE}"
         )
-    manners = {"delay": delay, "contact": contact}
-    flags = [f"--{name}={value}" for name, value in manners.items() if value is not None]
+    politeness = {"delay": delay, "contact": contact}
+    flags = [f"--{name}={value}" for name, value in politeness.items() if value is not None]
     with (
         listening(host, port) as (socket, address),
         Site(Store(store, create=True), logs=not no_log, crawl_flags=flags) as site,
@@ -73,11 +78,11 @@ def serve(
         serve_for_ever(app, socket)
 
 
-def _token(path: Path | None) -> str | None:
+def _read_token(path: Path | None) -> str | None:
     found = read_secret(path, _TOKEN_VARIABLE)
     if found is None:
         return None
     token = found.decode(errors="replace")
-    if not (token.isascii() and token.isprintable() and len(token) >= _SHORTEST_TOKEN):
-        raise InputError(f"a token is one line of at least {_SHORTEST_TOKEN} ASCII characters")
+    if not (token.isascii() and token.isprintable() and len(token) >= _MIN_TOKEN_LENGTH):
+        raise InputError(f"a token is one line of at least {_MIN_TOKEN_LENGTH} ASCII characters")
     return token

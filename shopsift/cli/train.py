@@ -1,14 +1,20 @@
-"""`shopsift train`."""
+"""The `shopsift train` command, which tunes the matching model on the user's labels."""
 
 from pathlib import Path
 from typing import Any
 
 import click
 
-from shopsift.cli.common import Command, say
 from shopsift.cli.dedup import model_option
-from shopsift.cli.labels import files_or_store, labelled_offers, labels_option
-from shopsift.cli.rows import check_apart
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.file_options import check_output_is_no_input
+from shopsift.cli.shared.labelled_offers import (
+    files_or_store_options,
+    labelled_offers,
+    labels_option,
+)
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import OUTPUT_PATH
 from shopsift.errors import ExportError
 
 
@@ -17,19 +23,19 @@ from shopsift.errors import ExportError
 @click.option(
     "-o",
     "--output",
-    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    type=OUTPUT_PATH,
     required=True,
     help="Where to write the model, as JSON.",
 )
 @model_option
-@files_or_store
+@files_or_store_options
 def train(
     files: tuple[Path, ...],
     labels: tuple[Path, ...],
     output: Path,
     model: Path | None,
     store: str,
-    **given: Any,
+    **arguments: Any,
 ) -> None:
     """Tune a matching model on your labelled pairs, for --model.
 
@@ -37,12 +43,12 @@ def train(
     """
     from shopsift.store.model_files import read_model, write_model
 
-    check_apart(output, (*files, *labels))
+    check_output_is_no_input(output, (*files, *labels))
     if not output.parent.is_dir():
         raise ExportError(f"cannot write {output}: there is no folder {output.parent}")
     base = read_model(model)
-    with labelled_offers(files, store, labels, given, None) as (trials, truth):
-        learned = trials.train(base, truth)
+    with labelled_offers(files, store, labels, arguments, None) as (evaluation, truth):
+        learned = evaluation.train(base, truth)
     write_model(learned.model, output)
     say(f"Learned from {learned.matches:,} matches and {learned.others:,} look-alikes that differ")
     before, after = 100 * learned.before.f1, 100 * learned.after.f1

@@ -1,4 +1,4 @@
-"""`shopsift url`."""
+"""The `shopsift url` command, which prints URLs' canonical keys."""
 
 import sys
 from collections import defaultdict
@@ -6,7 +6,9 @@ from pathlib import Path
 
 import click
 
-from shopsift.cli.common import Command, say, store_option
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import store_option
 from shopsift.errors import AddressError
 from shopsift.records import printable
 from shopsift.store.folder import DEFAULT_STORE, Store
@@ -14,7 +16,9 @@ from shopsift.store.folder import DEFAULT_STORE, Store
 
 @click.command(cls=Command)
 @click.argument("urls", metavar="[URL...]", nargs=-1)
-@click.option("--explain", is_flag=True, help="Also say what the last crawl did with it, and why.")
+@click.option(
+    "--explain", is_flag=True, help="Also say what the last crawl did with each URL, and why."
+)
 @store_option()
 def url(urls: tuple[str, ...], explain: bool, store: str) -> None:
     """Print each URL's canonical key. Without arguments, read them from stdin.
@@ -25,9 +29,9 @@ def url(urls: tuple[str, ...], explain: bool, store: str) -> None:
 
     failed, keys = False, []
     for number, line in enumerate(urls or sys.stdin, start=1):
-        address, key = line.lstrip("\ufeff").strip(), ""
+        text, key = line.lstrip("\ufeff").strip(), ""
         try:
-            key = address and canonical_key(address)
+            key = text and canonical_key(text)
         except AddressError as error:
             say(f"Error: {'argument' if urls else 'line'} {number}: {error}")
             failed = True
@@ -44,6 +48,7 @@ def url(urls: tuple[str, ...], explain: bool, store: str) -> None:
 
 
 def _explain(keys: list[str], store: Store | None) -> None:
+    """Print each key with what the last crawl did with it. There may be no store."""
     from shopsift.dedup.urls.canonical import shop_of
     from shopsift.reports.url_rules import explain
     from shopsift.store.crawl_log import read_outcomes
@@ -52,14 +57,14 @@ def _explain(keys: list[str], store: Store | None) -> None:
     by_shop, reasons = defaultdict(list), dict[str, list[str]]()
     for key in keys:
         by_shop[shop_of(key)].append(key)
-    for shop, its_keys in by_shop.items():
-        outcomes = store and read_outcomes(store, shop, its_keys)
+    for shop, shop_keys in by_shop.items():
+        outcomes = store and read_outcomes(store, shop, shop_keys)
         learned_rules = store and read_learned_rules(store, shop)
         known = (
             learned_rules
             if learned_rules and (outcomes is not None or learned_rules.rules)
             else None
         )
-        reasons |= {key: list(explain(key, (outcomes or {}).get(key), known)) for key in its_keys}
+        reasons |= {key: list(explain(key, (outcomes or {}).get(key), known)) for key in shop_keys}
     for key in keys:
         print(key, *(f"  {printable(line)}" for line in reasons[key]), sep="\n")

@@ -1,4 +1,4 @@
-"""`shopsift link`."""
+"""The `shopsift link` command, which does privacy-preserving record linkage."""
 
 import click
 
@@ -9,7 +9,7 @@ from shopsift.cli.link.secret import secret
 
 @click.group(commands=[secret, encode, match])
 def link() -> None:
-    """Find what two lists share, without showing them.
+    """Find the records that two lists share, without revealing the lists.
 
     Both owners encode their lists with one secret, and someone who lacks it matches the encodings.
     """

@@ -1,4 +1,4 @@
-"""`shopsift link encode`."""
+"""The `shopsift link encode` command, which turns a table's columns into Bloom filters."""
 
 from functools import partial
 from pathlib import Path
@@ -6,19 +6,20 @@ from typing import Any
 
 import click
 
-from shopsift.cli.common import FILE, Command, say
-from shopsift.cli.files import encoding_option
-from shopsift.cli.rows import check_apart
-from shopsift.cli.secrets import read_secret
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.file_options import check_output_is_no_input, encoding_option
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import FILE_PATH
+from shopsift.cli.shared.secret_files import read_secret
 from shopsift.errors import InputError
 from shopsift.records import plural, printable
 
 _SECRET_VARIABLE = "SHOPSIFT_LINK_SECRET"
-_SHORT_SECRET, _SHOWN_PROBLEMS = 20, 5
+_MIN_SAFE_SECRET_LENGTH, _SHOWN_PROBLEMS = 20, 5
 
 
 @click.command(cls=Command)
-@click.argument("file", type=FILE)
+@click.argument("file", type=FILE_PATH)
 @click.option(
     "--fields",
     metavar="A,B",
@@ -26,21 +27,27 @@ _SHORT_SECRET, _SHOWN_PROBLEMS = 20, 5
     help="The columns to encode. LABEL=HEADING gives one the label that the other list has;"
     " columns with one label are joined.",
 )
-@click.option("--secret-file", type=FILE, help=f"The shared secret. Or set {_SECRET_VARIABLE}.")
+@click.option(
+    "--secret-file", type=FILE_PATH, help=f"The shared secret. Or set {_SECRET_VARIABLE}."
+)
 @click.option(
     "--id", "id_heading", metavar="HEADING", help="The column of ids.  [default: id, if it exists]"
 )
 @click.option("--row-numbers", is_flag=True, help="Number the rows from 1, and show no ids.")
-@click.option("--bits", default=1000, metavar="N", show_default=True, help="Of each filter.")
-@click.option("--q", default=2, metavar="N", show_default=True, help="Characters in a q-gram.")
+@click.option(
+    "--bits", default=1000, metavar="N", show_default=True, help="The length of each Bloom filter."
+)
+@click.option(
+    "--q", default=2, metavar="N", show_default=True, help="The characters in each q-gram."
+)
 @click.option(
     "--harden",
     type=click.Choice(["none", "balance", "fold"]),
     default="none",
-    help="Balance or fold the bits, which makes their frequencies tell less.",
+    help="Balance or XOR-fold the bits, to resist frequency attacks.",
 )
 @encoding_option
-@click.option("-o", "--output", type=FILE, required=True, help="Where to write the encodings.")
+@click.option("-o", "--output", type=FILE_PATH, required=True, help="Where to write the encodings.")
 def encode(
     file: Path,
     fields: str,
@@ -49,10 +56,10 @@ def encode(
     row_numbers: bool,
     encoding: str | None,
     output: Path,
-    **chosen: Any,
+    **parameters: Any,
 ) -> None:
     """Turn columns of a table into Bloom-filter encodings. Its ids stay readable."""
-    from shopsift.cli.progress import showing_status
+    from shopsift.cli.shared.progress import showing_status
     from shopsift.dedup.pprl.encoded_table import EncodedTable
     from shopsift.dedup.pprl.encoding import Encoder, Settings
     from shopsift.importers.opening import Source
@@ -65,15 +72,15 @@ def encode(
     labels, headings = _labels_and_headings(fields)
     if id_heading and plain(id_heading) in map(plain, headings):
         raise click.UsageError("ids can be read, so --id cannot be one of the fields")
-    check_apart(output, (file, secret_file) if secret_file else (file,))
+    check_output_is_no_input(output, (file, secret_file) if secret_file else (file,))
     try:
-        settings = Settings(fields=tuple(dict.fromkeys(labels)), **chosen)
+        settings = Settings(fields=tuple(dict.fromkeys(labels)), **parameters)
     except InputError as error:
         raise click.UsageError(str(error)) from error
-    encoder, source = Encoder(settings, _secret(secret_file)), Source(file)
+    encoder, source = Encoder(settings, _required_secret(secret_file)), Source(file)
     table = EncodedTable(encoder, labels, row_numbers)
     try:
-        rows = read_cells(source, Wanted(headings, id_heading, partial(_tell, file)), encoding)
+        rows = read_cells(source, Wanted(headings, id_heading, partial(_say_note, file)), encoding)
         with showing_status(lambda: ("Encoding", source.position / (file.stat().st_size or 1))):
             for place, row in rows:
                 if (problem := table.add(row)) and table.skipped <= _SHOWN_PROBLEMS:
@@ -90,12 +97,12 @@ def encode(
     say(f"Wrote {plural(len(records), 'encoding')} to {output}, under {ids}")
 
 
-def _tell(file: Path, note: str) -> None:
+def _say_note(file: Path, note: str) -> None:
     say(printable(f"{file}: {note}"))
 
 
 def _labels_and_headings(fields: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """One of each for a column, in the order of the labels."""
+    """Parse `--fields`, and return the columns' labels and their headings, sorted by label."""
     from shopsift.importers.tables.columns import plain
 
     given = [each.strip() for each in fields.split(",") if each.strip()]
@@ -105,12 +112,12 @@ def _labels_and_headings(fields: str) -> tuple[tuple[str, ...], tuple[str, ...]]
     return tuple(label for label, _ in pairs), tuple(heading for _, heading in pairs)
 
 
-def _secret(path: Path | None) -> bytes:
+def _required_secret(path: Path | None) -> bytes:
     found = read_secret(path, _SECRET_VARIABLE)
     if found is None:
         raise click.UsageError(
             f"give --secret-file, or set {_SECRET_VARIABLE}; `shopsift link secret` makes a secret"
         )
-    if len(found) < _SHORT_SECRET:
+    if len(found) < _MIN_SAFE_SECRET_LENGTH:
         say("A secret this short can be guessed: `shopsift link secret` makes a good one")
     return found

@@ -1,4 +1,4 @@
-"""`shopsift link match`."""
+"""The `shopsift link match` command, which finds the similar pairs of encodings."""
 
 from fractions import Fraction
 from pathlib import Path
@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from shopsift.cli.common import FILE, Command, is_typed, output_options, say
-from shopsift.cli.export import write_out
-from shopsift.cli.rows import check_apart
+from shopsift.cli.export import write_rows
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.file_options import check_output_is_no_input
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import FILE_PATH, master_option, output_options, was_given
 from shopsift.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from shopsift.dedup.pprl.p4join import Found, Vectors
 
 
-def _threshold(context: click.Context, _: click.Parameter, text: str) -> Fraction:
+def _parse_threshold(context: click.Context, _: click.Parameter, text: str) -> Fraction:
     digits = text.strip().replace(",", ".", 1)
     is_decimal = digits.replace(".", "", 1).isdecimal() and len(digits) <= 12
     if not (is_decimal and 0 < Fraction(digits) <= 1):
@@ -29,15 +31,15 @@ def _threshold(context: click.Context, _: click.Parameter, text: str) -> Fractio
 
 
 @click.command(cls=Command)
-@click.argument("left", type=FILE)
-@click.argument("right", type=FILE, required=False)
+@click.argument("left", type=FILE_PATH)
+@click.argument("right", type=FILE_PATH, required=False)
 @click.option(
     "--threshold",
     default="0.8",
     metavar="T",
     show_default=True,
-    callback=_threshold,
-    help="The least Tanimoto similarity.",
+    callback=_parse_threshold,
+    help="The least Tanimoto similarity of a pair.",
 )
 @click.option("--one-to-one", is_flag=True, help="Give each id at most one link, the best first.")
 @click.option(
@@ -46,12 +48,15 @@ def _threshold(context: click.Context, _: click.Parameter, text: str) -> Fractio
     default=10_000_000,
     metavar="N",
     show_default=True,
-    help="Fail if more reach the threshold. Each needs about 60 bytes of memory.",
+    help="Fail if more pairs reach the threshold. Each needs about 60 bytes of memory.",
 )
 @click.option(
-    "--threads", type=click.IntRange(1, 1024), metavar="N", help="[default: one for each core]"
+    "--threads",
+    type=click.IntRange(1, 1024),
+    metavar="N",
+    help="How many threads to use.  [default: one for each core]",
 )
-@click.option("--master", metavar="URL", help="Run on this Spark master, such as 'local[*]'.")
+@master_option
 @output_options(None, "Write this file, instead of JSON Lines on stdout.")
 def match(
     left: Path,
@@ -59,34 +64,34 @@ def match(
     one_to_one: bool,
     output: Path | None,
     separator: str,
-    **how: Any,
+    **join_options: Any,
 ) -> None:
-    """Give the pairs of two files of encodings that are alike, or the duplicates within one."""
+    """Find the similar pairs in two files of encodings, or the duplicates within one."""
     from shopsift.dedup.pprl import links
     from shopsift.exports.writers import check_target
     from shopsift.importers.pprl_encodings import difference, read_encodings
 
     if output:
         check_target(output)
-        check_apart(output, (left, right or left))
+        check_output_is_no_input(output, (left, right or left))
     ours, theirs = read_encodings(left), read_encodings(right) if right else None
     if theirs and (cause := difference(ours, theirs)):
         raise InputError(f"{left} and {right} were not encoded alike: {cause}")
     sides = ours.vectors, theirs.vectors if theirs else None
-    if (level := links.chance_level(*sides)) > how["threshold"]:
+    if (level := links.chance_level(*sides)) > join_options["threshold"]:
         say(
             f"Unrelated records may be up to {min(level, 1):.2f} alike, so expect false pairs:"
             " raise --threshold, or encode less of what most rows share"
         )
-    elif ours.settings.harden == "fold" and not is_typed("threshold"):
+    elif ours.settings.harden == "fold" and not was_given("threshold"):
         say("Folded encodings are less alike: --threshold 0.45 finds more of the pairs")
-    found = links.links_of(_joined(*sides, **how), *sides)
+    found = links.links_of(_join(*sides, **join_options), *sides)
     if one_to_one:
         found = links.one_to_one(found, ours.ids, theirs.ids if theirs else None)
-    write_out(_table(found, ours.ids, (theirs or ours).ids), output, separator, "pair")
+    write_rows(_as_batches(found, ours.ids, (theirs or ours).ids), output, separator, "pair")
 
 
-def _joined(
+def _join(
     left: "Vectors",
     right: "Vectors | None",
     *,
@@ -95,9 +100,10 @@ def _joined(
     threads: int | None,
     master: str | None,
 ) -> "Found":
+    """Return the pairs that reach the threshold, on Spark if there is a `master`."""
     from joblib import cpu_count
 
-    from shopsift.cli.progress import showing_activity
+    from shopsift.cli.shared.progress import showing_activity
     from shopsift.dedup.pprl.links import gathered
     from shopsift.dedup.pprl.p4join import has_kernel, join
 
@@ -114,7 +120,10 @@ def _joined(
             return join_on_spark(engine.context, left, right, threshold, max_pairs)
 
 
-def _table(found: "Links", left_ids: list[str], right_ids: list[str]) -> "pa.RecordBatchReader":
+def _as_batches(
+    found: "Links", left_ids: list[str], right_ids: list[str]
+) -> "pa.RecordBatchReader":
+    """Return the links as Arrow batches, with the records' ids in place of their positions."""
     import pyarrow as pa
 
     from shopsift.store.schemas import LINKED

@@ -1,4 +1,4 @@
-"""`shopsift link secret`."""
+"""The `shopsift link secret` command, which makes the secret that two owners share."""
 
 import os
 import secrets
@@ -6,12 +6,16 @@ from pathlib import Path
 
 import click
 
-from shopsift.cli.common import FILE, Command, say
+from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import FILE_PATH
 from shopsift.errors import InputError, first_line
 
 
 @click.command(cls=Command)
-@click.option("-o", "--output", type=FILE, help="A new file that only you can read.")
+@click.option(
+    "-o", "--output", type=FILE_PATH, help="Write it to this new file, which only you can read."
+)
 def secret(output: Path | None) -> None:
     """Make a random secret, and print it or write it to a file."""
     made = secrets.token_hex(32)

@@ -40,6 +40,10 @@ def html_pages(source: Source, read_options: ReadOptions) -> Iterator[StoredPage
     yield StoredPage(read_options.url, body, f"text/html; charset={read_options.encoding or ''}")
 
 
+def is_warc(source: Source) -> bool:
+    return source.start(100).lstrip().startswith(b"WARC/")
+
+
 def warc_pages(source: Source, read_options: ReadOptions) -> Iterator[StoredPage]:
     for record, url in warc_records(source):
         yield from pages_in(record, url, _time(record.rec_headers.get_header("WARC-Date")))

@@ -1,18 +1,13 @@
-"""The rows of files as offers, without a store: what `match`, `train` and `evaluate` read."""
+"""Loading files into a temporary store, on which `match`, `train` and `evaluate` run the job."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import click
-
-from shopsift.cli.common import say
-from shopsift.cli.files import (
-    FileReader,
-    files_to_read,
-    read_options_from,
-)
+from shopsift.cli.shared.file_options import files_to_read, read_options_from
+from shopsift.cli.shared.file_reader import FileReader
+from shopsift.cli.shared.messages import say
 from shopsift.errors import ShopsiftError
 
 if TYPE_CHECKING:
@@ -21,22 +16,20 @@ if TYPE_CHECKING:
     from shopsift.spark_batch.table_job import TableJob
 
 
-def check_apart(output: Path, inputs: tuple[Path, ...]) -> None:
-    paths = files_to_read(inputs, quietly=True)
-    if output.exists() and any(path.exists() and output.samefile(path) for path in paths):
-        raise click.UsageError(f"{output} is one of the files to read: name another with -o")
-
-
 @contextmanager
-def rows_of_files(
-    files: tuple[Path, ...], given: dict[str, Any], master: str | None, folder: Path | None
+def open_scratch_store(
+    files: tuple[Path, ...], file_settings: dict[str, Any], master: str | None, folder: Path | None
 ) -> Iterator[tuple["TableJob", "Engine"]]:
-    """`given` are the options for reading. The scratch store is made in `folder`."""
-    from shopsift.cli.progress import showing_status
+    """Load the files' rows as offers, and yield the job on them and an engine that can run it.
+
+    `file_settings` are the command's options for reading files. The store is made in `folder`, or
+    in the system's temporary folder if that is None.
+    """
+    from shopsift.cli.shared.progress import showing_status
     from shopsift.spark_batch.engines.factory import open_engine
     from shopsift.spark_batch.table_job import open_table_job
 
-    read_options, paths = read_options_from(**given), files_to_read(files)
+    read_options, paths = read_options_from(**file_settings), files_to_read(files)
     with ExitStack() as stack:
         reader = FileReader(read_options, stack, master)
         engine = reader.spark() if master else stack.enter_context(open_engine(None))
@@ -45,15 +38,19 @@ def rows_of_files(
 
 
 def _entries(paths: list[Path], reader: FileReader) -> Iterator[tuple[str, "Entry"]]:
-    unknown = 0
+    """Yield each entry with its file's name. Of several files, each is a shop by default."""
+    without_shop = 0
     for path in paths:
         for entry in reader.entries(path):
             if entry.shop is None and len(paths) > 1:
                 entry.shop = str(path)
-            unknown += entry.shop is None and bool(entry.offers)
+            without_shop += entry.shop is None and bool(entry.offers)
             yield str(path), entry
     if reader.failures:
         raise ShopsiftError("nothing was matched, since not every file could be read")
-    if unknown > 1:
-        say(f"{unknown:,} rows name no shop, and count as different shops'. If not, give --shop")
+    if without_shop > 1:
+        say(
+            f"{without_shop:,} rows name no shop, and count as different shops'."
+            " If not, give --shop"
+        )
     reader.status = ("matching", 1.0)

@@ -1,8 +1,8 @@
-"""Renewing search's indexes, for `search` and after `dedup`."""
+"""Refreshing the search indexes, before a search and after `dedup`."""
 
 from typing import TYPE_CHECKING
 
-from shopsift.cli.common import say
+from shopsift.cli.shared.messages import say
 from shopsift.errors import StoreError
 from shopsift.store.folder import Store
 
@@ -10,16 +10,19 @@ if TYPE_CHECKING:
     from shopsift.search.index_file import Index
 
 
-def bring_up_to_date(index: "Index") -> None:
-    from shopsift.cli.progress import showing_activity
+def refresh_if_stale(index: "Index") -> None:
+    from shopsift.cli.shared.progress import showing_activity
 
     if not index.is_current():
         with showing_activity(f"Indexing the {index.name} for search"):
             index.refresh()
 
 
-def refresh_search(store: Store) -> None:
-    """Only the indexes that somebody has searched in. That of pages has the favoured answers."""
+def refresh_search_indexes(store: Store) -> None:
+    """Refresh the indexes that exist already, so that a store that nobody searches builds none.
+
+    The page index is among them, since it holds the stored answers to the most popular queries.
+    """
     if not store.indexes.exists():
         return
     from shopsift.search.page_index import page_index
@@ -28,6 +31,6 @@ def refresh_search(store: Store) -> None:
     try:
         for index in (product_index(store), page_index(store)):
             if index.path.exists():
-                bring_up_to_date(index)
+                refresh_if_stale(index)
     except StoreError as error:
         say(f"The catalogue is whole, but search was not brought up to date: {error}")

@@ -1,4 +1,4 @@
-"""What `train` and `evaluate` work on: offers, and their labels."""
+"""Reading the offers and the ground-truth labels that `train` and `evaluate` work on."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from shopsift.cli.common import FILE, Decorator, is_typed, options, say, store_option
-from shopsift.cli.files import (
-    MOST_COMPLAINTS,
-    reading_options,
-)
-from shopsift.cli.rows import rows_of_files
+from shopsift.cli.shared.file_options import reading_options
+from shopsift.cli.shared.file_reader import MAX_COMPLAINTS
+from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.options import FILE_PATH, Decorator, options, store_option, was_given
+from shopsift.cli.shared.scratch_store import open_scratch_store
 from shopsift.errors import InputError
 from shopsift.records import plural, printable
 from shopsift.store.folder import Store
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
     from shopsift.dedup.products.evaluation.ground_truth import Truth
     from shopsift.spark_batch.evaluation import Evaluation
 
-files_or_store = options(
+files_or_store_options = options(
     click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(path_type=Path)),
     reading_options,
     store_option(),
@@ -35,7 +34,7 @@ def labels_option(name: str) -> Decorator:
         name,
         "labels",
         metavar="FILE",
-        type=FILE,
+        type=FILE_PATH,
         multiple=True,
         required=True,
         help="CSV or xlsx, with the columns left_id,right_id,label or id,cluster. May be repeated.",
@@ -48,11 +47,11 @@ def _read_labels(paths: Iterable[Path]) -> "Truth":
     complaints = count(1)
 
     def complain(message: str) -> None:
-        if next(complaints) <= MOST_COMPLAINTS:
+        if next(complaints) <= MAX_COMPLAINTS:
             say(printable(message))
 
     truth = read_truth(paths, complain)
-    if (more := next(complaints) - 1 - MOST_COMPLAINTS) > 0:
+    if (more := next(complaints) - 1 - MAX_COMPLAINTS) > 0:
         say(f"and {plural(more, 'more such complaint')}")
     if not truth.ids():
         raise InputError("there are no labels under the headings")
@@ -64,28 +63,38 @@ def labelled_offers(
     files: tuple[Path, ...],
     store: str,
     labels: Iterable[Path],
-    given: dict[str, Any],
+    file_settings: dict[str, Any],
     master: str | None,
 ) -> Iterator[tuple["Evaluation", "Truth"]]:
-    """The files' rows or, if there are none, the store's offers; and their labels."""
+    """Yield an `Evaluation` of the offers, and their labels keyed by offer id.
+
+    The offers are the rows of `files` or, if there are none, the store's. `file_settings` are the
+    command's options for reading files.
+    """
     from shopsift.spark_batch.engines.factory import open_engine
     from shopsift.spark_batch.evaluation import Evaluation
 
-    if files and is_typed("store"):
+    if files and was_given("store"):
         raise click.UsageError("give files or --store, not both")
     truth = _read_labels(labels)
     if files:
-        with rows_of_files(files, given, master, Path.cwd() if master else None) as (rows, engine):
-            yield Evaluation(rows.store, engine), _in_offer_ids(truth, rows.ids())
+        with open_scratch_store(files, file_settings, master, Path.cwd() if master else None) as (
+            job,
+            engine,
+        ):
+            yield Evaluation(job.store, engine), _in_offer_ids(truth, job.ids())
     else:
         opened = Store(store)
         with open_engine(master) as engine:
-            trials = Evaluation(opened, engine)
-            yield trials, _in_offer_ids(truth, ((each, each) for each in trials.shops))
+            evaluation = Evaluation(opened, engine)
+            yield evaluation, _in_offer_ids(truth, ((each, each) for each in evaluation.shops))
 
 
 def _in_offer_ids(truth: "Truth", ids: Iterable[tuple[str, str]]) -> "Truth":
-    """`ids` are each offer's id in the labels, and its own."""
+    """Return the labels with their ids replaced by offer ids, without those of unknown offers.
+
+    `ids` pairs the id by which the labels know each offer with its offer id.
+    """
     labelled = truth.ids()
     found = [pair for pair in ids if pair[0] in labelled]
     for repeated, _ in (Counter(own for own, _ in found) - Counter(labelled)).most_common(1):

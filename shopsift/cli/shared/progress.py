@@ -1,4 +1,4 @@
-"""Progress: a live picture on a terminal, and a line now and then elsewhere."""
+"""Showing progress: a live display on a terminal, and a line at intervals elsewhere."""
 
 import os
 import threading
@@ -12,22 +12,23 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from shopsift.cli.common import say
+from shopsift.cli.shared.messages import say
 from shopsift.records import STATUS_MARK, printable
 
 if TYPE_CHECKING:
     from shopsift.crawler.shops.process import Progress
 
 _SECONDS_BETWEEN_LINES = 10
-_MOST_ROWS = 12
+_MAX_ROWS = 12
 
 
 def showing_progress(progress: Callable[[], "Progress"]) -> AbstractContextManager[None]:
+    """Show a crawl's progress, with a row for each active shop."""
     return _showing(lambda: _table(progress()), lambda: _line(progress()))
 
 
 def showing_status(status: Callable[[], tuple[str, float]]) -> AbstractContextManager[None]:
-    """`status` gives what is being done, and the share of it that is done."""
+    """Show a progress bar. `status` returns its text, and the fraction that is done."""
 
     def bar() -> Table:
         text, share = status()
@@ -39,22 +40,24 @@ def showing_status(status: Callable[[], tuple[str, float]]) -> AbstractContextMa
 
 
 def showing_activity(text: str) -> AbstractContextManager[None]:
-    """For work whose end cannot be foretold."""
+    """Show a pulsing bar, for work whose length is not known in advance."""
     row = Table.grid(padding=(0, 2))
     row.add_row(ProgressBar(total=None, width=24), Text(text))
     return _showing(lambda: row, lambda: text)
 
 
 @contextmanager
-def _showing(picture: Callable[[], Table], line: Callable[[], str]) -> Iterator[None]:
+def _showing(renderable: Callable[[], Table], line: Callable[[], str]) -> Iterator[None]:
     console = Console(stderr=True)
     if console.is_interactive:
-        with Live(console=console, get_renderable=picture, transient=True, redirect_stdout=False):
+        with Live(
+            console=console, get_renderable=renderable, transient=True, redirect_stdout=False
+        ):
             yield
         return
     done = threading.Event()
 
-    # The web page shows the last of its job's status lines, and not all of them.
+    # A job that the web page starts marks its status lines, so that only the last one is shown.
     mark = os.environ.get(STATUS_MARK, "")
 
     def report() -> None:
@@ -75,7 +78,7 @@ def _table(progress: "Progress") -> Table:
     )
     for heading in ("pages", "offers", "to fetch"):
         table.add_column(heading, justify="right")
-    for shop in progress.active[:_MOST_ROWS]:
+    for shop in progress.active[:_MAX_ROWS]:
         bar = ProgressBar(total=shop.pages + shop.pending or 1, completed=shop.pages, width=24)
         table.add_row(Text(shop.shop), bar, *(f"{count:,}" for count in shop[1:]))
     return table

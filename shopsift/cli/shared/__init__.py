@@ -1,0 +1,1 @@
+"""Options, messages and steps that several commands share."""

@@ -1,0 +1,104 @@
+"""Reading the user's files for a command, with progress and messages about bad rows."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from shopsift.cli.shared.messages import say
+from shopsift.errors import EngineError, InputError
+from shopsift.records import plural, printable
+
+if TYPE_CHECKING:
+    from shopsift.importers.entries import Entry, ReadOptions
+    from shopsift.spark_batch.engines.spark.page_extraction import Extractor
+
+MAX_COMPLAINTS = 100
+
+
+class FileReader:
+    """Reads files one after another, and reports bad rows as it goes. A bad file stops no other.
+
+    `failures` counts the files that could not be read to their end. `status` is the text and the
+    fraction for the progress display. With a Spark `master`, pages are extracted on its workers,
+    and `stack` stops the session.
+    """
+
+    def __init__(
+        self, read_options: "ReadOptions", stack: ExitStack, master: str | None = None
+    ) -> None:
+        spread = self._spread if master else read_options.spread
+        self.read_options = replace(read_options, spread=spread, read_pairs=self._read_pairs)
+        self.counts: Counter[str] = Counter()
+        self.failures = 0
+        self.status = ("", 0.0)
+        self._stack, self._master = stack, master
+        self._spark: Any = None
+
+    def entries(self, path: Path, *, whole_pages: bool = False) -> Iterator["Entry"]:
+        """Yield a file's entries, and add to `counts` its offers and its flawed and skipped rows.
+
+        With `whole_pages`, a page's entry holds the page itself as well as its offers.
+        """
+        from shopsift.importers.formats import read_entries
+        from shopsift.importers.opening import Source
+
+        source, complaints = Source(path), 0
+        try:
+            size = max(path.stat().st_size, 1) if path.is_file() else 1
+            for number, entry in enumerate(
+                read_entries(source, self.read_options, whole_pages=whole_pages)
+            ):
+                self.status = (f"{path.name}: read {number:,}", source.position / size)
+                entry.shop = self.read_options.shop or entry.shop
+                if entry.note:
+                    say(f"{path}: {entry.note}")
+                if entry.problem:
+                    complaints += 1
+                    is_kept = entry.offers or entry.page
+                    self.counts["flawed" if is_kept else "skipped"] += 1
+                    if complaints <= MAX_COMPLAINTS:
+                        ending = "" if is_kept else "; skipped"
+                        say(printable(f"{path}, {entry.place}: {entry.problem}{ending}"))
+                self.counts["offers"] += len(entry.offers)
+                yield entry
+        except InputError as error:
+            self.fail(path, error)
+        if complaints > MAX_COMPLAINTS:
+            say(f"{path}: and {plural(complaints - MAX_COMPLAINTS, 'more such complaint')}")
+
+    def fail(self, path: Path, error: Exception | str) -> None:
+        """Report and count a file that could not be read."""
+        say(printable(f"Error: cannot read {path}: {error}"))
+        self.failures += 1
+
+    def spark(self) -> Any:
+        """Return the Spark engine, which starts on the first call."""
+        from shopsift.spark_batch.engines.factory import spark_module
+
+        if self._spark is None:
+            engine = spark_module().spark_engine(self._master or "local[*]")
+            self._spark = self._stack.enter_context(engine)
+        return self._spark
+
+    def _extractor(self) -> "Extractor":
+        # Starting the engine first gives a plain error message where pyspark is not installed.
+        context = self.spark().context
+        from shopsift.spark_batch.engines.spark.page_extraction import Extractor
+
+        return Extractor(context, self.read_options.signature)
+
+    def _spread(self, step: Callable[[Any], Any], batches: Iterable[Any]) -> Iterator[Any]:
+        return self._extractor().spread(step, batches)
+
+    def _read_pairs(self, path: Path, step: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
+        try:
+            extractor = self._extractor()
+        except EngineError as error:
+            if self._master:
+                raise
+            # The user did not ask for Spark, so only this file fails: the others do not need it.
+            raise InputError(str(error)) from error
+        return extractor.read_pairs(path, step)

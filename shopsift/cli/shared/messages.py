@@ -1,0 +1,22 @@
+"""Printing messages and log records for the user on stderr."""
+
+import logging
+import sys
+
+from shopsift.records import printable
+
+
+def say(message: str) -> None:
+    """Print a message on stderr, so that stdout carries only data."""
+    # `click.echo` would bypass Rich's live progress display, and leave pieces of it on the screen.
+    print(message, file=sys.stderr, flush=True)
+
+
+class OneLineLogHandler(logging.Handler):
+    """Prints the first line of shopsift's log messages, and of other libraries' errors."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # "shops" is the spider's own logger, whose messages the command prints by itself.
+        ours = record.name.startswith("shopsift.")
+        if record.levelno >= (logging.INFO if ours else logging.ERROR) and record.name != "shops":
+            say(printable(record.getMessage().partition("\n")[0]))
