@@ -18,16 +18,33 @@ if TYPE_CHECKING:
     from shopsift.dedup.urls.dust.rule import Choice, UrlRule
 
 
-class _ShowingByDefault(click.Group):
+class _DefaultToShow(click.Group):
+    """A group whose default subcommand is `show`, and whose options may precede the subcommand."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if not args or args[0] not in (*self.commands, *ctx.help_option_names):
-            # The store may be named before the subcommand too.
-            named = [each for each in args if each in self.commands][:1]
-            args = [*(named or ["show"]), *(each for each in args if each not in named)]
+        at = self._count_leading_options(args)
+        if at < len(args) and args[at] in self.commands:
+            args = [args[at], *args[:at], *args[at + 1 :]]
+        elif not args or args[0] not in ctx.help_option_names:
+            args = ["show", *args]
         return super().parse_args(ctx, args)
 
+    def _count_leading_options(self, args: list[str]) -> int:
+        """Count the words before the first argument, which are options and their values."""
+        takes_value = {
+            name
+            for command in self.commands.values()
+            for option in command.params
+            if isinstance(option, click.Option) and not option.is_flag
+            for name in option.opts
+        }
+        at = 0
+        while at < len(args) and args[at].startswith("-") and args[at] != "--":
+            at += 2 if args[at] in takes_value else 1
+        return at
 
-@click.group(cls=_ShowingByDefault)
+
+@click.group(cls=_DefaultToShow)
 def rules() -> None:
     """Show, pin, ban or learn shops' URL rules.
 

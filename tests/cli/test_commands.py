@@ -1,8 +1,11 @@
+"""The commands from end to end: what they print and write, and how they fail."""
+
 import csv
 import gzip
 import json
 import lzma
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -16,9 +19,9 @@ def json_lines(done):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def test_demo():
+def test_the_demo_writes_a_catalogue_and_a_price_history():
     said = shopsift("demo").stderr
-    assert "26 offers -> 14 products, 9 sold by several shops" in said
+    assert "26 offers -> 14 products, 9 sold by several shops" in said.splitlines()
     with Path("demo-catalogue.csv").open(encoding="utf-8-sig") as file:
         catalogue = {row["name"]: row for row in csv.DictReader(file)}
     kettle = catalogue["Veekeetja Aurik 1,7 l"]
@@ -35,7 +38,7 @@ def test_demo():
     assert [row["kind"] for row in sizes] == ["regular", "sale"]
 
 
-def test_run(serve):
+def test_run_crawls_merges_and_exports(serve):
     site = serve(chain_of_products(3))
     done = shopsift("run", site.url, "--delay", 0)
     assert done.stdout == ""
@@ -58,16 +61,28 @@ def test_progress_is_live_on_a_terminal(serve):
         while b"complete, 3 offers" not in shown and b"Error" not in shown:
             shown += os.read(ours, 65536)
     assert b"to fetch" in shown
-    assert b"0 of 1 shops done" in shown
+    assert re.search(rb"(?<!\d)0 of 1 shops done", shown)
 
 
-def test_url():
+def test_url_prints_a_line_for_each_line_of_input():
     done = shopsift("url", input="\ufeffhttp://A.ee:80/?b=1&a=2\r\npood\n\nhttp://b.ee\n", expect=1)
     assert done.stdout == "http://a.ee/?a=2&b=1\n\n\nhttp://b.ee/\n"
     assert "line 2: 'pood' is not a web address" in done.stderr
 
 
-def test_extract_html():
+@pytest.mark.parametrize("name", ["learn", "show", "ban"])
+def test_a_store_may_have_the_name_of_a_subcommand_of_rules(name):
+    pages = ((n, source) for n in range(12) for source in range(4))
+    records = (warc(f"https://a.ee/p/{n}?from={s}", product(f"Kann {n}")) for n, s in pages)
+    Path("a.warc").write_bytes(b"".join(records))
+    shopsift("rules", "--store", name, "learn", "a.warc")
+    (rule,) = json_lines(shopsift("rules", "--json", "--store", name))
+    assert rule["shop"] == "a.ee"
+    said = shopsift("rules", "--store", name, "ban", rule["id"]).stderr
+    assert said.startswith("a.ee: banned: ")
+
+
+def test_extract_takes_a_pages_url_from_the_option_or_the_canonical_link():
     Path("a.html").write_text(product("Kann", image="/a.jpg"))
     Path("b.html").write_text('<link rel="canonical" href="https://www.b.ee/t">' + product("Tass"))
     kann, tass = json_lines(shopsift("extract", "a.html", "b.html"))
@@ -76,7 +91,7 @@ def test_extract_html():
     assert (kann["page_url"], kann["image_url"]) == ("https://a.ee/k", "https://a.ee/a.jpg")
 
 
-def test_extract_warc():
+def test_extract_reads_a_warc_file_up_to_any_damage():
     records = [
         warc("http://a.ee/1", product("Kann")),
         warc("http://a.ee/2", "<div>" * 3000),
@@ -115,6 +130,8 @@ def test_extract_warc():
         ("run 127.0.0.1:1 --master nonsense", 1, "no Spark master"),
         ("dedup --store nowhere", 1, "no store at nowhere"),
         ("dedup --window 1", 2, "--window"),
+        ("rules --rules pin learn a.warc", 1, "rules in pin"),
+        ("rules -- learn", 2, "not a shop's address"),
         ("export products", 1, "run `shopsift dedup` first"),
         ("import a.csv --column hind", 2, "FIELD=HEADING"),
         ("import a.csv --date eile", 2, "not a date"),
