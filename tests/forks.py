@@ -21,7 +21,8 @@ from pathlib import Path
 # macOS's system libraries do not survive a fork.
 ENABLED = sys.platform == "linux" and os.environ.get("SHOPSIFT_TEST_FORKS") != "0"
 
-# Not DuckDB, whose threads a fork would lack, nor Twisted's reactor, which a crawl installs.
+# The server imports these. DuckDB is left out because a fork would lack its threads, and Twisted's
+# reactor because each crawl installs its own.
 _LIBRARIES = """
     chardet click extruct filelock ftfy jinja2 json_repair lxml.cssselect lxml.html
     openpyxl price_parser protego pyarrow.compute pyarrow.parquet pybloom_live rapidfuzz rich.live
@@ -30,29 +31,33 @@ _LIBRARIES = """
     scrapy.extensions.remote_control scrapy.extensions.telnet simhash sklearn.ensemble
     sklearn.linear_model sparse_dot_topn stdnum warcio xlsxwriter
 """.split()  # noqa: SIM905
-# A fork is too late to change what Python and these libraries read as they start.
+# Python and the libraries read these variables at start-up, which is before the fork. So each set
+# of their values has servers of its own.
 _READ_AT_START = re.compile("PYTHON|LANG|LC_|TZ$|OMP_|OPENBLAS_|ARROW_|TLDEXTRACT_")
 # Forks share their server's hash seed. Servers take turns, so that a command cannot pass by
 # having the seed of the one before it.
-_TURNS = 2
+_SERVERS_IN_ROTATION = 2
 _idle = defaultdict(deque)
 
 
 def run_module(command, *, timeout, input="", cwd="."):
-    """As `subprocess.run` with UTF-8 output captured. A command that times out dies of SIGALRM."""
+    """Run a command as `subprocess.run` would, with its output captured as UTF-8.
+
+    A command that times out dies of SIGALRM.
+    """
     servers = _idle[frozenset(each for each in os.environ.items() if _READ_AT_START.match(each[0]))]
-    server = servers.popleft() if len(servers) >= _TURNS else _start_server()
+    server = servers.popleft() if len(servers) >= _SERVERS_IN_ROTATION else _start_server()
     with tempfile.TemporaryDirectory(prefix="fork-") as folder:
         streams = [Path(folder, name) for name in ("stdin", "stdout", "stderr")]
         streams[0].write_text(input, encoding="utf-8")
-        order = {
+        request = {
             "words": command[2:],
             "cwd": str(Path(cwd).absolute()),
             "environment": dict(os.environ),
             "streams": list(map(str, streams)),
             "timeout": timeout,
         }
-        print(json.dumps(order), file=server.stdin, flush=True)
+        print(json.dumps(request), file=server.stdin, flush=True)
         code = server.stdout.readline()
         assert code, "the fork server has died"
         servers.append(server)
@@ -68,7 +73,7 @@ def _start_server():
 
 
 def _serve():
-    """Returns an order in each fork. The server itself exits at the end of its input."""
+    """Fork for each request on stdin, and return it in the child. The server exits at EOF."""
     gc.disable()
     for name in _LIBRARIES:
         import_module(name)
@@ -77,8 +82,8 @@ def _serve():
         for name, module in sys.modules.items()
         if name.partition(".")[0] not in {*sys.stdlib_module_names, "__main__"}
     }
-    atexit.register(_abandon, libraries)
-    gc.freeze()  # Or each fork's collector would copy the memory that it walks.
+    atexit.register(_skip_teardown, libraries)
+    gc.freeze()  # Otherwise each fork's collector would copy the memory that it walks.
     gc.enable()
     while line := sys.stdin.buffer.readline():
         if not (child := os.fork()):
@@ -87,14 +92,14 @@ def _serve():
     os._exit(0)
 
 
-def _abandon(modules):
-    """Keeps Python from taking these apart as it exits, which is slower than many a command."""
+def _skip_teardown(modules):
+    """Keep Python from tearing these modules down at exit, which is slower than many commands."""
     modules["a cycle that is frozen, and so never freed"] = modules
     for name in modules:
         sys.modules.pop(name, None)
 
 
-def _become(words, cwd, environment, streams, timeout):
+def _run_in_fork(words, cwd, environment, streams, timeout):
     signal.alarm(timeout)
     for descriptor, (path, mode) in enumerate(zip(streams, ("rb", "ab", "ab"), strict=True)):
         with Path(path).open(mode) as file:
@@ -109,4 +114,4 @@ def _become(words, cwd, environment, streams, timeout):
 
 
 if __name__ == "__main__":
-    _become(**_serve())
+    _run_in_fork(**_serve())

@@ -1,4 +1,4 @@
-"""A shop on loopback, pages for it, and ways to run the product and read its store."""
+"""Helpers for tests: a shop on loopback, pages for it, and running commands and reading stores."""
 
 import json
 import subprocess
@@ -23,7 +23,8 @@ from tests import forks
 
 SHOPSIFT = [sys.executable, "-m", "shopsift"]
 SCRAPY = [sys.executable, "-m", "scrapy"]
-# A count of requests depends on the order of the answers, so a test of one asks for them in turn.
+# How many requests a crawl makes depends on the order of the responses. A test that counts them
+# passes these options, which send one request at a time.
 IN_TURN = ("-s", "CONCURRENT_REQUESTS_PER_DOMAIN=1")
 
 
@@ -34,6 +35,8 @@ class Reply(NamedTuple):
 
 
 class Visit(NamedTuple):
+    """A request that a `Site` has received."""
+
     path: str
     time: float
     headers: dict
@@ -41,7 +44,11 @@ class Visit(NamedTuple):
 
 
 class Site(ThreadingHTTPServer):
-    """A page is text, a `Reply`, a list of them to give in turn, or a function that gives one."""
+    """A shop that is served on loopback, and records its requests in `visits`.
+
+    `pages` maps a path to text, a `Reply`, a function that returns either, or a list of these. A
+    list is served in order, and its last item repeats.
+    """
 
     request_queue_size = 64
 
@@ -98,6 +105,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def links(*hrefs):
+    """Return the HTML of a page that links to each of `hrefs`."""
     return "<html><body>" + "".join(f'<a href="{href}">link</a>' for href in hrefs)
 
 
@@ -106,6 +114,7 @@ def json_ld(data):
 
 
 def product(name, price="9.90", *hrefs, **fields):
+    """Return the HTML of a product's page, with JSON-LD markup and links to `hrefs`."""
     offer = {"@type": "Offer", "price": price, "priceCurrency": "EUR"}
     markup = json_ld({"@type": "Product", "name": name, "offers": offer, **fields})
     return f"{links(*hrefs)}<h1>{name}</h1>{markup}"
@@ -122,7 +131,7 @@ def sitemap(*urls, index=False):
 
 
 def chain_of_products(count):
-    """A shop in which each product links to the next two, so that a lost link loses products."""
+    """Return a shop's pages, linked as a binary tree so that a lost link loses products."""
     pages = {
         f"/p/{n}": product(
             f"Toode {n}", f"{n + 1}.50", f"/p/{2 * n + 1}", f"/p/{2 * n + 2}", sku=n + 1
@@ -133,7 +142,11 @@ def chain_of_products(count):
 
 
 def run(*words, expect=0, **options):
-    """shopsift and Scrapy run in a fork, unless an option such as `env` needs a new Python."""
+    """Run a command, and assert that it exits with the code `expect` and prints no traceback.
+
+    shopsift and Scrapy run in a fork, which is quicker, unless an option such as `env` needs a new
+    interpreter.
+    """
     command = list(map(str, words))
     if forks.ENABLED and command[:3] in (SHOPSIFT, SCRAPY) and options.keys() <= {"input", "cwd"}:
         done = forks.run_module(command, timeout=240, **options)
@@ -160,6 +173,7 @@ def dedup(store, *, sizes=SIZES, full=False, **options):
 
 
 def warc(url, body, status=200, date="2026-01-01T00:00:00Z"):
+    """Return the bytes of one WARC response record."""
     block = f"HTTP/1.1 {status} X\r\nContent-Type: text/html\r\n\r\n{body}".encode()
     head = f"WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: {url}\r\nWARC-Date: {date}\r\n"
     head += f"Content-Type: application/http\r\nContent-Length: {len(block)}\r\n\r\n"
@@ -172,10 +186,12 @@ def rows(table, store="shopsift-data"):
 
 
 def names(store="shopsift-data"):
+    """Return the sorted names of the store's offers."""
     return sorted(offer["name"] for offer in rows("offers", store))
 
 
 def verdict(site):
+    """Return the verdict of the site's latest crawl."""
     folder = Store("shopsift-data").verdicts / site.shop.replace(":", "+")
     return json.loads(max(folder.glob("*.json")).read_text(encoding="utf-8"))
 

@@ -1,4 +1,4 @@
-"""Signatures in crawls and imports, and side by side."""
+"""`shopsift compare`, and how its figures agree with those of crawls and imports."""
 
 import json
 from pathlib import Path
@@ -8,7 +8,7 @@ import pytest
 from tests import shops
 from tests.support import crawl, names, rows, shopsift, warc
 
-OWN = """
+OWN_SIGNATURES = """
 import shopsift
 
 class Length(shopsift.Signature):
@@ -22,7 +22,7 @@ class Broken(shopsift.Signature):
 
 
 class Siblings(shops.Referring):
-    """Twelve products under four addresses each. They share all but a number."""
+    """A shop of twelve products with four URLs each, whose pages differ only by a number."""
 
     size = 12
 
@@ -36,7 +36,7 @@ def archive():
     shop, paths = Siblings(), [f"/p/{n}?from={source}" for n in range(12) for source in range(4)]
     records = (warc(f"https://pood.ee{path}", shop.get(path, None)) for path in paths)
     Path("pood.warc").write_bytes(b"".join(records))
-    Path("own.py").write_text(OWN)
+    Path("own.py").write_text(OWN_SIGNATURES)
     return "pood.warc"
 
 
@@ -66,16 +66,16 @@ def test_compare_agrees_with_import(archive, name, duplicates, lost):
     assert len(names()) == 12  # No signature costs the catalogue an offer.
 
 
-def test_the_report(archive):
+def test_the_html_report_has_charts_and_escaped_examples(archive):
     table = shopsift("compare", archive, "-o", "report.html").stdout
-    assert "48 pages with 12 different offers" in table
+    assert table.splitlines()[0] == "48 pages with 12 different offers"
     html = Path("report.html").read_text(encoding="utf-8")
     assert html.count("<svg") == 4
     assert "<del>0</del> <ins>1</ins>" in html
     assert ("Wrongly" in html, "Rightly" in html, "<script" in html) == (True, True, False)
 
 
-def test_live(serve):
+def test_live_crawls_the_shop_with_each_signature(serve):
     site = serve(Siblings())
     compared = json.loads(shopsift("compare", site.url, "--live", "--json", "--delay", 0).stdout)
     assert compared["auto"]["duplicates"] == 36
@@ -125,11 +125,11 @@ def test_a_duplicates_links_are_followed(serve):
         (["pood.warc", "--distance", "40"], 2, "from 0 to 12"),
     ],
 )
-def test_wrong_use(archive, words, code, cause):
+def test_errors_name_their_cause(archive, words, code, cause):
     assert cause in shopsift("compare", *words, expect=code).stderr
 
 
-def test_an_archive_that_is_cut_off(archive):
+def test_a_truncated_archive_is_compared_up_to_the_damage(archive):
     Path(archive).write_bytes(Path(archive).read_bytes()[:-500])
     done = shopsift("compare", archive, "--json", expect=1)
     assert json.loads(done.stdout)["auto"]["pages"] == 47

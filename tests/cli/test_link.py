@@ -138,8 +138,8 @@ def test_every_row_keeps_its_number_and_columns_can_be_joined():
 
 
 def test_a_threshold_that_chance_reaches_is_warned_of():
-    chance = random.Random(0)
-    names = ["".join(chance.choices(string.ascii_lowercase, k=12)) for _ in range(200)]
+    rng = random.Random(0)
+    names = ["".join(rng.choices(string.ascii_lowercase, k=12)) for _ in range(200)]
     table = "name,town\n" + "".join(
         f"{name},Tallinn Harju maakond Eesti Vabariik\n" for name in names
     )
@@ -180,9 +180,9 @@ def test_the_file_has_no_text_and_no_secret():
 @pytest.mark.parametrize("harden", HARDENINGS)
 @pytest.mark.parametrize("words", [1, 4, 14, 40, 100])
 def test_unrelated_texts_of_any_length_are_not_alike(harden, words):
-    chance, encoder = random.Random(words), Encoder(Settings(fields=("a",), harden=harden), b"s")
+    rng, encoder = random.Random(words), Encoder(Settings(fields=("a",), harden=harden), b"s")
     texts = (
-        " ".join("".join(chance.choices(string.ascii_lowercase, k=6)) for _ in range(words))
+        " ".join("".join(rng.choices(string.ascii_lowercase, k=6)) for _ in range(words))
         for _ in range(2)
     )
     one, other = (encoder.encode([text]) for text in texts)
@@ -199,7 +199,7 @@ def test_unrelated_texts_of_any_length_are_not_alike(harden, words):
         ([], {"secret": "short"}, "different secrets"),
     ],
 )
-def test_files_that_were_made_otherwise_are_refused(words, options, cause):
+def test_files_with_different_settings_or_secrets_are_refused(words, options, cause):
     encode(CLEAN)
     encode(CLEAN, "b", *words, **options)
     message = shopsift("link", "match", "a", "b", expect=1).stderr
@@ -239,7 +239,7 @@ def test_damaged_files_are_refused():
 
 def test_bad_rows_are_counted_and_bad_tables_named():
     done = encode("id,name\n1,Mari\n2,\n,Jaan\n4,Tamm,Jaan\n1,Kati\n", fields="name")
-    assert "3 rows skipped\n1 row with an earlier row's id" in done.stderr
+    assert "\n3 rows skipped\n1 row with an earlier row's id" in done.stderr
     assert read_encodings(Path("a")).ids == ["1", "1"]
     for table, fields, cause in [
         (CLEAN, "name,age", 'no column age; its headings are "id", "name", "street", "born"'),
@@ -260,9 +260,20 @@ def test_bad_rows_are_counted_and_bad_tables_named():
     ]:
         assert cause in encode(table, "b", fields=fields, expect=1).stderr
     assert not Path("b").exists()
-    encode(CLEAN, "b", "--id", "Born", expect=2)
-    encode(CLEAN, "table.csv", expect=2)
-    encode(CLEAN, "b", "--bits", "999", "--harden", "fold", expect=2)
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["b", "--id", "Born"], "--id cannot be one of the fields"),
+        (["table.csv"], "table.csv is one of the files to read"),
+        (["b", "--bits", "999", "--harden", "fold"], "an even number of bits"),
+    ],
+)
+def test_wrong_options_are_refused_before_anything_is_written(words, cause):
+    assert cause in encode(CLEAN, *words, expect=2).stderr
+    assert not Path("b").exists()
+    assert Path("table.csv").read_text(encoding="utf-8") == CLEAN
 
 
 def test_too_many_pairs_and_bad_thresholds_are_refused():
@@ -270,19 +281,21 @@ def test_too_many_pairs_and_bad_thresholds_are_refused():
     assert len(pairs("a", "--max-pairs", "10")) == 10
     assert "over 9 pairs" in shopsift("link", "match", "a", "--max-pairs", "9", expect=1).stderr
     for threshold in ("0", "80", "nan", "1e-9"):
-        shopsift("link", "match", "a", "--threshold", threshold, expect=2)
+        said = shopsift("link", "match", "a", "--threshold", threshold, expect=2).stderr
+        assert f"'{threshold}' is not a number above 0 and at most 1" in said
 
 
 def test_a_secret_is_made_once_and_read_from_the_environment(monkeypatch):
     shopsift("link", "secret", "-o", "made")
     assert os.name != "posix" or Path("made").stat().st_mode & 0o777 == 0o600
-    shopsift("link", "secret", "-o", "made", expect=1)
     made = Path("made").read_text()
+    assert "cannot write made" in shopsift("link", "secret", "-o", "made", expect=1).stderr
+    assert Path("made").read_text() == made
     assert len(made) == 65
     assert shopsift("link", "secret").stdout != made
     encode(CLEAN, secret=made)
     words = "link", "encode", "table.csv", "--fields", "name,street,born", "-o", "b"
-    shopsift(*words, expect=2)
+    assert "give --secret-file, or set" in shopsift(*words, expect=2).stderr
     monkeypatch.setenv("SHOPSIFT_LINK_SECRET", made)
     shopsift(*words)
     assert Path("a").read_text() == Path("b").read_text()

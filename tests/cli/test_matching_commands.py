@@ -1,3 +1,5 @@
+"""`shopsift dedup`, `explain`, `match`, `evaluate` and `train`."""
+
 import csv
 import json
 from pathlib import Path
@@ -36,7 +38,7 @@ def test_a_product_is_named_as_most_shops_name_it(juices):
     assert 0.5 <= orange["confidence"] < 1
 
 
-def test_explain(juices):
+def test_explain_gives_the_reasons_for_a_product_id_offer_id_or_url(juices):
     orange = rows("products")[0]
     shown = shopsift("explain", orange["product_id"]).stdout
     assert "same size 1l" in shown
@@ -76,29 +78,41 @@ def test_one_name_at_a_fraction_of_the_price_is_another_product():
     assert case != one == other
 
 
-def test_a_barcode_that_the_names_belie_is_flagged():
+def test_a_barcode_that_the_names_contradict_is_flagged():
     table = [(f"{colour}.ee", f"Pusa {colour}", "4006381333931") for colour in ("must", "valge")]
     row = matched(("shop", "name", "gtin"), *table)[0]
     assert row["confidence"] == 0.5
     assert row["reasons"] == "same barcode, but colour black against white"
 
 
-def test_an_id_that_rows_share_is_told_by_its_place():
+def test_an_id_that_rows_share_is_shown_with_its_file_and_line():
     found = matched(("id", "shop", "name"), (7, "a.ee", "Kann Nero"), (7, "b.ee", "Kann Nero"))
     assert found[0]["matched_to"] == "7 (a.csv, line 3)"
 
 
-def test_match_keeps_its_model_and_tells_of_rows_without_a_shop():
+def test_match_does_not_overwrite_its_model():
     write("a.csv", [("name",), ("Kann",), ("Tass",)])
     Path("m.json").write_bytes(SHIPPED.read_bytes())
-    shopsift("match", "a.csv", "--model", "m.json", "-o", "m.json", expect=2)
-    assert "give --shop" in shopsift("match", "a.csv", "--model", "m.json", "-o", "b.csv").stderr
+    said = shopsift("match", "a.csv", "--model", "m.json", "-o", "m.json", expect=2).stderr
+    assert "m.json is one of the files to read" in said
+    assert Path("m.json").read_bytes() == SHIPPED.read_bytes()
 
 
-@pytest.mark.parametrize("more", [("--sweep", "--window", "9"), ("--store", "x")])
-def test_evaluate_ignores_no_option(more):
+def test_match_reports_rows_without_a_shop():
+    write("a.csv", [("name",), ("Kann",), ("Tass",)])
+    assert "\n2 rows name no shop" in shopsift("match", "a.csv", "-o", "b.csv").stderr
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        (("--sweep", "--window", "9"), "--sweep runs snm with settings of its own"),
+        (("--store", "x"), "give files or --store, not both"),
+    ],
+)
+def test_evaluate_refuses_an_option_that_it_would_ignore(more, cause):
     write("a.csv", [("id", "name", "cluster"), (1, "Kann", 1)])
-    shopsift("evaluate", "a.csv", "--truth", "a.csv", *more, expect=2)
+    assert cause in shopsift("evaluate", "a.csv", "--truth", "a.csv", *more, expect=2).stderr
 
 
 def test_evaluate_on_a_store_changes_nothing_in_it(juices, store):
@@ -147,7 +161,7 @@ def test_a_trained_model_does_better_on_offers_without_labels():
     ("offers", "labels", "message"),
     [
         ("1,a,Kann\n2,b,Kannu", "1,2,1", "too few labels"),
-        ("1,a,Kann\n1,b,Kann\n2,b,Tass", "1,2,1", "several rows have the id 1"),
+        ("1,a,Kann\n1,b,Kann\n2,b,Tass", "1,2,1", "several rows have the id 1:"),
         ("1,a,Kann", "7,8,1", "no offer has any of the labels' ids"),
     ],
 )
@@ -160,7 +174,7 @@ def test_labels_that_cannot_be_learned_from(offers, labels, message):
     assert not Path("m.json").exists()
 
 
-def test_labels_as_people_save_them():
+def test_labels_are_read_from_untidy_spreadsheets():
     table = [["Meie paarid"], [], ["Label", "Left ID", "Right ID"], ["JAH", 2, 1], [], [0, 1, "õ"]]
     book = openpyxl.Workbook()
     for row in table:
