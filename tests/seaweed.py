@@ -13,12 +13,15 @@ from pathlib import Path
 from pyarrow import fs
 
 BUCKET, ACCESS_KEY, SECRET_KEY = "shopsift", "shopsift", "only-for-tests"
-# The port of a server that all of pytest's workers share.
+# This variable has the port of a server that all of pytest's workers share.
 PORT_VARIABLE = "SHOPSIFT_TEST_S3_PORT"
 
 
 def keep_away_from_aws():
-    """Left to itself, AWS's SDK asks the EC2 metadata address for a region and for credentials."""
+    """Set AWS's variables so that its SDK reaches nothing but loopback.
+
+    Left to itself, it asks the EC2 metadata address for a region and for credentials.
+    """
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         del os.environ[name]
     os.environ.update(
@@ -36,7 +39,7 @@ def keep_away_from_aws():
 
 @contextmanager
 def seaweed():
-    """Starts the `weed` on PATH, with an empty bucket, and gives its S3 port.
+    """Start the `weed` on PATH with an empty bucket, and give its S3 port.
 
     In its first 20 s it keeps writes waiting, so one server is best shared by all the tests.
     """
@@ -60,7 +63,7 @@ def seaweed():
             "-master.electionTimeout=200ms",
         ]
         environment = os.environ | {
-            # It makes an admin of whoever this names.
+            # SeaweedFS makes an admin of whoever this names.
             "AWS_ACCESS_KEY_ID": "admin",
             # Only the first volume is made without a wait of 15 s.
             "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1",
@@ -76,7 +79,7 @@ def seaweed():
         finally:
             server.kill()
             server.wait()
-            for part in parts:  # It puts these there, whatever its folder.
+            for part in parts:  # SeaweedFS leaves these sockets in /tmp, whatever its folder.
                 name = f"seaweedfs-{part}-grpc-{ports[f'-{part}.port.grpc']}.sock"
                 Path("/tmp", name).unlink(missing_ok=True)
 

@@ -15,15 +15,20 @@ BATCH_ROWS = 10_000
 
 
 class Database:
+    """A DuckDB connection whose queries can read the store's Parquet files."""
+
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
-        # DuckDB buries a reader's error in one of its own.
+        # DuckDB wraps a stream's error in one of its own, so the original errors are kept here.
         self.damage: list[StoreError] = []
 
     def stream(
         self, name: str, schema: pa.Schema, files: Sequence[StorePath], columns: Sequence[str] = ()
     ) -> None:
-        """Let one query read the files, once. Of the `columns`, it gets those that they have."""
+        """Register the files as a table, which one query can read once.
+
+        The table has those of the `columns` that are in `schema`, or all of them if none is named.
+        """
         fields = pa.schema(field for field in schema if not columns or field.name in columns)
 
         def batches() -> Iterator[pa.RecordBatch]:
@@ -34,17 +39,21 @@ class Database:
                 self.damage.append(error)
                 raise
 
-        # Through Arrow, since DuckDB would take `[` or `*` in a path for a pattern.
+        # Arrow reads the files, since DuckDB would take `[` or `*` in a path for a pattern.
         self.connection.register(name, pa.RecordBatchReader.from_batches(fields, batches()))
 
     def batches(self, query: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+        """Run a query, and return its rows in batches that are cast to `schema`."""
         result = self.connection.sql(query).to_arrow_reader(BATCH_ROWS)
         return (batch.select(schema.names).cast(schema) for batch in result)
 
 
 @contextmanager
 def scratch_database(subject: str) -> Iterator[Database]:
-    """`subject` names what is being read, for errors."""
+    """Give a temporary database, and turn its errors into `StoreError`.
+
+    `subject` names what is being read, for those errors' messages.
+    """
     with (
         tempfile.TemporaryDirectory(prefix="shopsift-") as scratch,
         duckdb.connect(config={"temp_directory": scratch, "memory_limit": "1GB"}) as connection,

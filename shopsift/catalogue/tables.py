@@ -1,4 +1,4 @@
-"""The tables that a store can be read as."""
+"""Reading a store as the tables that `shopsift export` offers."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ from shopsift.store.review_decisions import DecisionLog
 from shopsift.store.runs import Run, latest_run
 from shopsift.store.segments.segment_files import committed, files_of, not_among
 
-# The last run's offers, brought up to date with what has been crawled since.
+# This brings the last run's offers up to date with what has been crawled since.
 _OFFERS = """
     SELECT * REPLACE (
         max(product_id) OVER offer AS product_id, min(first_seen) OVER offer AS first_seen
@@ -46,7 +46,7 @@ TABLE_NAMES = (*SCHEMAS, "decisions")
 
 @contextmanager
 def read_table(store: Store, name: str, *, gaps: bool = False) -> Iterator[pa.RecordBatchReader]:
-    """One that `export` names, in batches and in a fixed order.
+    """Give a reader of one of `TABLE_NAMES`, whose rows come in a fixed order.
 
     With `gaps`, `prices` also has rows for the crawls that did not find an offer.
     """
@@ -63,6 +63,7 @@ def read_table(store: Store, name: str, *, gaps: bool = False) -> Iterator[pa.Re
 
 
 def reader_of(rows: Iterator[dict[str, Any]], schema: pa.Schema) -> pa.RecordBatchReader:
+    """Return a reader that turns dicts into record batches as it is read."""
     lists = iter(lambda: list(islice(rows, 1000)), [])
     batches = (pa.RecordBatch.from_pylist(each, schema) for each in lists)
     return pa.RecordBatchReader.from_batches(schema, batches)
@@ -71,7 +72,10 @@ def reader_of(rows: Iterator[dict[str, Any]], schema: pa.Schema) -> pa.RecordBat
 def offers_query(
     database: Database, store: Store, run: Run | None, columns: Sequence[str] = ()
 ) -> str:
-    """Each offer as it was last seen, with at least these columns. It can be run once."""
+    """Return SQL for each offer as it was last seen, with at least these columns, or all.
+
+    The query reads streams that this registers in `database`, so it can be run only once.
+    """
     segments = committed(store)
     if run:
         segments = not_among(segments, run.manifest()["segments"])
@@ -83,6 +87,7 @@ def offers_query(
 
 
 def _query(database: Database, store: Store, name: str) -> str:
+    """Register the files that a table is made from, and return the SQL that makes it."""
     if name == "pages":
         database.stream("pages", schemas.PAGES, files_of(committed(store), "pages"))
         return _PAGES

@@ -11,46 +11,51 @@ from shopsift.store.segments.segment_files import Segment, committed, files_of
 from shopsift.store.verdicts import verdicts_of, write_verdict
 
 NIGHTS = 28
-# The end of a made-up crawl's id.
-_MARK = "-madeup"
-# Nights before the real crawl, by the shop's place among the three.
+# The id of a made-up crawl ends with this.
+_ID_SUFFIX = "-madeup"
+# These map a shop's position among the three to how many nights ago its crawl failed or was cut
+# short.
 _FAILED = {1: (16, 15)}
 _PARTIAL = {2: (9,)}
-_SUPPLIERS_ROSE = 12
+# This many nights ago, most prices changed at once.
+_GENERAL_PRICE_CHANGE = 12
 
 
 def make_up_history(store: Store, shops: list[str]) -> None:
-    """For those of the crawled shops that have none yet."""
-    for place, shop in enumerate(shops):
+    """Write made-up earlier nights for each of the shops that has been crawled and has none yet."""
+    for position, shop in enumerate(shops):
         ids = [verdict["crawl_id"] for verdict in verdicts_of(store, shop)]
-        if ids and not any(each.endswith(_MARK) for each in ids):
-            _make_up(store, shop, place, min(ids))
+        if ids and not any(each.endswith(_ID_SUFFIX) for each in ids):
+            _make_up(store, shop, position, min(ids))
 
 
-def _make_up(store: Store, shop: str, place: int, first_crawl: str) -> None:
+def _make_up(store: Store, shop: str, position: int, first_crawl: str) -> None:
     files = files_of(committed(store, shop), "observations")
     rows = [row for path in files for batch in read_batches(path) for row in batch.to_pylist()]
     offers = sorted({row["offer_id"]: row for row in rows}.values(), key=lambda row: row["name"])
-    pasts = [_past(row, Random(f"{place} {row['name']}")) for row in offers]
+    pasts = [_past(row, Random(f"{position} {row['name']}")) for row in offers]
     for ago in range(1, NIGHTS + 1):
         time = time_of(first_crawl) - timedelta(days=ago)
         found = [past[ago] for past in pasts if ago in past]
         verdict = Verdict(shop=shop, complete=True)
-        if ago in _FAILED.get(place, ()):
+        if ago in _FAILED.get(position, ()):
             found, verdict = [], Verdict(shop=shop, problem="made up: unreachable")
-        elif ago in _PARTIAL.get(place, ()):
+        elif ago in _PARTIAL.get(position, ()):
             found, verdict = found[::2], Verdict(shop=shop, problem="made up: stopped halfway")
         verdict.offers = verdict.pages = len(found)
         _write_night(store, time, found, verdict)
 
 
-def _past(row: Row, chance: Random) -> dict[int, Row]:
-    """Nights ago -> the offer then, walking back from its real price."""
-    sale, shortage = chance.randint(2, 40), chance.randint(2, 90)
-    age, price, past = chance.randint(3, 6 * NIGHTS), row["price"], {}
+def _past(row: Row, rng: Random) -> dict[int, Row]:
+    """Return an offer's observations by how many nights ago they were.
+
+    The price walks back at random from the real one, and may have a sale and a shortage.
+    """
+    sale, shortage = rng.randint(2, 40), rng.randint(2, 90)
+    age, price, past = rng.randint(3, 6 * NIGHTS), row["price"], {}
     for ago in range(1, min(age, NIGHTS) + 1):
-        if chance.random() < (0.6 if ago == _SUPPLIERS_ROSE else 0.05):
-            price = _times(price, chance.choice(["0.93", "0.95", "0.97", "0.98", "1.04"]))
+        if rng.random() < (0.6 if ago == _GENERAL_PRICE_CHANGE else 0.05):
+            price = _times(price, rng.choice(["0.93", "0.95", "0.97", "0.98", "1.04"]))
         past[ago] = row | {"price": price}
         if sale <= ago < sale + 5:
             past[ago] |= {"price": _times(price, "0.8"), "regular_price": price}
@@ -64,7 +69,7 @@ def _times(price: Decimal, factor: str) -> Decimal:
 
 
 def _write_night(store: Store, time: datetime, found: list[Row], verdict: Verdict) -> None:
-    crawl_id = f"{time:%Y%m%dT%H%M%S%f}Z{_MARK}"
+    crawl_id = f"{time:%Y%m%dT%H%M%S%f}Z{_ID_SUFFIX}"
     if found:
         rows = [row | {"observed_at": time, "crawl_id": crawl_id} for row in found]
         segment = Segment(store, f"{file_name(verdict.shop)}/{crawl_id}-00001")

@@ -1,4 +1,4 @@
-"""What became of each address that a shop's last crawl met."""
+"""The crawl log, which says what a shop's last crawl did with each URL that it met."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -22,12 +22,12 @@ class UrlOutcome(NamedTuple):
     url: str
     state: str
     reason: str
-    # For an address that the guide spared: `Skip.cause`.
+    # This is `Skip.cause` if the crawl policy skipped the URL, and otherwise empty.
     cause: str
 
 
 def write_outcomes(store: Store, shop: str, outcomes: Iterable[UrlOutcome]) -> Counter[Skip]:
-    """Replace the last crawl's. Return how many addresses each rule and each pattern spared."""
+    """Replace the shop's crawl log. Return how many URLs each URL rule and each trap skipped."""
     skips, rows = Counter[Skip](), iter(outcomes)
     with writing_to(store.addresses):
         store.addresses.mkdir(exist_ok=True)
@@ -37,14 +37,14 @@ def write_outcomes(store: Store, shop: str, outcomes: Iterable[UrlOutcome]) -> C
         ):
             while batch := list(islice(rows, _BATCH_ROWS)):
                 writer.write_batch(pa.record_batch(list(zip(*batch, strict=True)), ADDRESSES))
-                spared = (Skip(each.reason, each.cause) for each in batch if each.cause)
-                skips.update(culprit for skip in spared for culprit in skip.culprits())
+                skipped = (Skip(each.reason, each.cause) for each in batch if each.cause)
+                skips.update(cause for skip in skipped for cause in skip.culprits())
     return skips
 
 
 def read_outcomes(store: Store, shop: str, keys: list[str]) -> dict[str, UrlOutcome] | None:
-    """Those of the keys that the last crawl met; None if the shop has not been crawled."""
-    import pyarrow.compute as pc  # It is slow to load, and a crawl needs none of it.
+    """Return the outcomes of those keys that the last crawl met, or None if there is no log."""
+    import pyarrow.compute as pc  # This is slow to import, and a crawl does not need it.
 
     if not _path(store, shop).exists():
         return None

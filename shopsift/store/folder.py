@@ -1,4 +1,4 @@
-"""The store's folder: its format version, and where things lie in it."""
+"""Opening or creating a store, and naming the files and folders in it."""
 
 import hashlib
 import os
@@ -13,11 +13,17 @@ from shopsift.store.fs.atomic import StorePath, listing, read_json, write_json, 
 from shopsift.store.fs.s3 import S3Path
 
 FORMAT = 1
-_MENDING = f'restore it, or write {{"format": {FORMAT}}} in it if this shopsift made the store'
+_REMEDY = f'restore it, or write {{"format": {FORMAT}}} in it if this shopsift made the store'
 DEFAULT_STORE = "shopsift-data"
 
 
 class Store:
+    """A store in a local folder or at `s3://bucket/prefix`, with the paths of its parts.
+
+    Opening one raises `StoreError` if it is damaged, has a newer format, or is missing and `create`
+    is not set.
+    """
+
     def __init__(self, root: StorePath | str, *, create: bool = False) -> None:
         self.root = _path_of(str(root))
         self.segments = self.root / "segments"
@@ -32,7 +38,7 @@ class Store:
             if isinstance(self.root, S3Path) and not S3Path(self.root.parts[0]).exists():
                 raise StoreError(f"there is no bucket s3://{self.root.parts[0]}")
             if listing(self.segments, "*/*.commit.json"):
-                raise StoreError(f"{description} is gone: {_MENDING}")
+                raise StoreError(f"{description} is gone: {_REMEDY}")
             if not create:
                 advice = "crawl first, or name one with --store"
                 raise StoreError(f"there is no store at {root}: {advice}")
@@ -41,11 +47,11 @@ class Store:
             described = read_json(description, "format")
         except StoreError as error:
             if isinstance(error.__cause__, ValueError):
-                raise StoreError(f"{description} is damaged: {_MENDING}") from error
+                raise StoreError(f"{description} is damaged: {_REMEDY}") from error
             raise
         self._id = described.get("id", "")
         if not isinstance(version := described["format"], int) or version < 1:
-            raise StoreError(f"{description} is damaged: {_MENDING}")
+            raise StoreError(f"{description} is damaged: {_REMEDY}")
         if version > FORMAT:
             raise StoreError(
                 f"the store at {root} has format {version}, and this shopsift reads format "
@@ -54,20 +60,21 @@ class Store:
 
     @property
     def journals(self) -> Path:
-        """A folder on this machine, for what needs locks and writes in place."""
+        """The folder for journals. It is on this machine, since SQLite locks and rewrites files."""
         if isinstance(self.root, Path):
             return self.root / "journals"
         return self._local_state
 
     @property
     def indexes(self) -> Path:
-        """A folder on this machine, for search's indexes and its log."""
+        """The folder on this machine for search's indexes and its query log."""
         is_ours = isinstance(self.root, Path) and os.access(self.root, os.W_OK)
         return Path(str(self.root) if is_ours else self._local_state, "search")
 
     @property
     def _local_state(self) -> Path:
-        # With the id, a store that was deleted and made anew does not get the old one's journals.
+        """The folder on this machine for what cannot be kept in the store itself."""
+        # The id keeps a store that was deleted and created again from getting the old journals.
         digest = hashlib.sha256(f"{self.root} {self._id}".encode()).hexdigest()[:16]
         state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
         return state / "shopsift" / f"{file_name(self.root.name)}-{digest}"
@@ -97,19 +104,19 @@ def _path_of(root: str) -> StorePath:
 
 
 def file_name(text: str) -> str:
-    """A shop's or a spider's name in a form that every file system takes."""
+    """Return a shop's or a spider's name in a form that every file system accepts."""
     name = quote(text.replace(":", "+"), safe="+").replace("%", "~")
     if len(name) > 100 or name.startswith(".") or name != name.lower():
-        # Some file systems know no case, and none takes a name of any length.
+        # Some file systems ignore case, and all limit a name's length.
         name = f"{name[:80].lstrip('.')}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
     return name
 
 
 def new_id() -> str:
-    """A name for a crawl or a run that no other writer picks, and that sorts by time."""
+    """Return an id for a crawl or a run that no other writer picks, and that sorts by time."""
     return f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}Z-{uuid.uuid4().hex[:6]}"
 
 
 def time_of(crawl_id: str) -> datetime:
-    """When `new_id` made an id, to the second."""
+    """Return when `new_id` made an id, to the second."""
     return datetime.strptime(crawl_id[:15], "%Y%m%dT%H%M%S").replace(tzinfo=UTC)

@@ -1,4 +1,4 @@
-"""Reading every file of a store, to say which are damaged, and what is still whole."""
+"""The integrity check: it reads every file of a store, and gives a remedy for each damaged one."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -11,20 +11,25 @@ from shopsift.store import review_decisions, url_rules, verdicts
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import StorePath, listing, read_json
 from shopsift.store.parquet import read_batches
-from shopsift.store.runs import Run, latest_run, whole_runs
+from shopsift.store.runs import Run, committed_runs, latest_run
 from shopsift.store.schemas import RUN_TABLES, SEGMENT_TABLES
 from shopsift.store.segments.merging import checked_batches
-from shopsift.store.segments.segment_files import Segment, SegmentListing, found_in, stems_by_folder
+from shopsift.store.segments.segment_files import (
+    Segment,
+    SegmentListing,
+    all_segments,
+    stems_by_folder,
+)
 
 _RESTORE = "restore it from a backup, or"
 _FULL = "run `shopsift dedup --full`"
 
 
 class Finding(NamedTuple):
-    """One file, or one run."""
+    """The result of checking one file or one run. `damage` and `remedy` are None if it is whole."""
 
     kind: str
-    # The shop's folder, where it has one.
+    # This is the name of the shop's folder, for the files of a segment.
     shop: str | None
     rows: int | None = None
     damage: str | None = None
@@ -32,60 +37,65 @@ class Finding(NamedTuple):
 
 
 def examine(store: Store) -> Iterator[Finding]:
-    """It changes nothing."""
-    known = stems_by_folder(_last_read(store))
-    for shop in sorted({*known, *(folder.name for folder in listing(store.segments, "*/"))}):
-        yield from _segments(store, shop, known[shop])
-    runs = whole_runs(store)
+    """Yield a finding for each run and each other file that counts. Nothing is changed."""
+    last_read = stems_by_folder(_last_run_segments(store))
+    for shop in sorted({*last_read, *(folder.name for folder in listing(store.segments, "*/"))}):
+        yield from _check_segments(store, shop, last_read[shop])
+    runs = committed_runs(store)
     for folder in runs:
-        remedy = partial(_for_run, Run(folder), is_last=folder == runs[-1])
-        yield _tried("runs", None, partial(_read_run, Run(folder)), remedy)
-    small: list[tuple[str, StorePath, str, Callable[[StorePath], object], str]] = [
+        remedy = partial(_run_remedy, Run(folder), is_last=folder == runs[-1])
+        yield _check("runs", None, partial(_read_run, Run(folder)), remedy)
+    # Each has a kind, a folder, a pattern, a reader, and what is lost if such a file is deleted.
+    other_files: list[tuple[str, StorePath, str, Callable[[StorePath], object], str]] = [
         ("verdicts", store.verdicts, "*/*.json", verdicts.read_verdict, "how that crawl went"),
         ("rules", store.rules, "*/*.json", url_rules.read_file, "those rules"),
         ("addresses", store.addresses, "*.parquet", _count_rows, "what `url --explain` tells"),
         ("decisions", store.decisions, "*.json", review_decisions.read_event, "that answer"),
         ("imports", store.imports, "*.json", _read_import, "the note that a file was imported"),
     ]
-    for kind, folder, pattern, read, loss in small:
+    for kind, folder, pattern, read, loss in other_files:
         for path in listing(folder, pattern):
-            yield _tried(kind, None, partial(read, path), f"delete it, and lose {loss}")
+            yield _check(kind, None, partial(read, path), f"delete it, and lose {loss}")
 
 
-def _last_read(store: Store) -> list[str]:
-    """The last run's segments, which show that one is gone."""
-    with suppress(StoreError):  # That run is examined too.
+def _last_run_segments(store: Store) -> list[str]:
+    """Return the names of the segments that the last run read, which reveal a lost segment."""
+    with suppress(StoreError):  # A damaged run gets a finding of its own.
         if run := latest_run(store):
             return list(run.manifest()["segments"])
     return []
 
 
-def _segments(store: Store, shop: str, read: set[str]) -> Iterator[Finding]:
-    found = {each.stem: each for each in found_in(store, shop)}
+def _check_segments(store: Store, shop: str, read: set[str]) -> Iterator[Finding]:
+    """Yield the findings for one shop's folder. `read` has the stems that the last run read."""
+    found = {each.stem: each for each in all_segments(store, shop)}
     try:
         segment_listing = SegmentListing(store, shop)
         gone = [
             found.get(stem) or Segment(store, f"{shop}/{stem}")
-            for stem in segment_listing.lacks(read)
+            for stem in segment_listing.missing(read)
         ]
         segments = segment_listing.current
-    except StoreError:  # A merge's marker. Without it, nobody can tell which segments count.
-        gone = [each for each in found.values() if each.is_stranded]
-        segments = [each for each in found.values() if each.stem and each.has_marker]
+    except StoreError:
+        # A merge's commit file is damaged or lost, so nobody can tell which segments count.
+        gone = [each for each in found.values() if each.is_orphaned]
+        segments = [each for each in found.values() if each.stem and each.has_commit_file]
     for segment in gone:
         damage = f"{segment.marker} is gone, or a file that it names"
-        yield Finding("markers", shop, None, damage, f"{_RESTORE} {_for_marker(segment)}")
+        yield Finding("markers", shop, None, damage, f"{_RESTORE} {_commit_file_remedy(segment)}")
     for segment in segments:
-        marker = partial(getattr, segment, "tables")
-        yield (marked := _tried("markers", shop, marker, partial(_for_marker, segment)))
-        for table in () if marked.damage else segment.tables:
-            rows, remedy = (partial(each, segment, table) for each in (_read_rows, _for_table))
-            yield _tried(table, shop, rows, remedy)._replace(rows=segment.rows(table))
+        read_commit = partial(getattr, segment, "tables")
+        finding = _check("markers", shop, read_commit, partial(_commit_file_remedy, segment))
+        yield finding
+        for table in () if finding.damage else segment.tables:
+            rows, remedy = (partial(each, segment, table) for each in (_read_rows, _table_remedy))
+            yield _check(table, shop, rows, remedy)._replace(rows=segment.rows(table))
 
 
-def _tried(
+def _check(
     kind: str, shop: str | None, read: Callable[[], object], remedy: str | Callable[[], object]
 ) -> Finding:
+    """Call `read`, and return a finding that has the damage and the remedy if it fails."""
     try:
         read()
     except StoreError as error:
@@ -95,32 +105,36 @@ def _tried(
     return Finding(kind, shop)
 
 
-def _for_marker(segment: Segment) -> str:
-    if segment.is_merged and not segment.is_settled and segment.listed:
-        return _for_unsettled(segment)
+def _commit_file_remedy(segment: Segment) -> str:
+    if segment.is_merged and not segment.is_finalised and segment.listed:
+        return _unfinalised_remedy(segment)
     rows = {}
     for table in SEGMENT_TABLES:
         with suppress(StoreError):
             rows[table] = _count_rows(segment.file(table))
     if not rows:
-        return f"lose that segment's rows: delete what is left of it, {_then(segment)}"
-    marker = {"rows": rows, "sources": {}} if segment.is_merged else {"rows": rows, "last_row": 0}
-    return f"keep the rows that are there by writing this in it: {json.dumps(marker)}"
+        return f"lose that segment's rows: delete what is left of it, {_next_steps(segment)}"
+    content = {"rows": rows, "sources": {}} if segment.is_merged else {"rows": rows, "last_row": 0}
+    return f"keep the rows that are there by writing this in it: {json.dumps(content)}"
 
 
-def _for_table(segment: Segment, table: str) -> str:
-    if segment.is_merged and not segment.is_settled:
-        return _for_unsettled(segment)
+def _table_remedy(segment: Segment, table: str) -> str:
+    if segment.is_merged and not segment.is_finalised:
+        return _unfinalised_remedy(segment)
     edit = f'set "{table}" to 0 in {segment.marker.name}'
-    return f"lose its rows: delete it, {edit}, {_then(segment)}"
+    return f"lose its rows: delete it, {edit}, {_next_steps(segment)}"
 
 
-def _for_unsettled(segment: Segment) -> str:
+def _unfinalised_remedy(segment: Segment) -> str:
     return f"delete {segment.marker}, so that the merge's sources count again, and {_FULL}"
 
 
-def _then(segment: Segment) -> str:
-    """In this order, since a product whose offers are all lost would lose its id."""
+def _next_steps(segment: Segment) -> str:
+    """Return the steps that restore a store after this segment's rows have been given up.
+
+    Crawling or importing comes before `dedup`, since a product whose offers are all lost would lose
+    its id.
+    """
     stems, steps = [segment.stem], []
     with suppress(StoreError):
         stems = segment.stems
@@ -132,7 +146,7 @@ def _then(segment: Segment) -> str:
     return f"{', '.join(steps) or 'crawl that shop again'}, and {_FULL}"
 
 
-def _for_run(run: Run, *, is_last: bool) -> str:
+def _run_remedy(run: Run, *, is_last: bool) -> str:
     if not is_last:
         return f"delete {run.folder}, which is old"
     try:

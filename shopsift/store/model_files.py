@@ -1,4 +1,4 @@
-"""Matching models as JSON files. Reading one runs no code of its."""
+"""Reading and writing matching models as JSON, so that loading a model never runs its code."""
 
 import json
 from dataclasses import asdict
@@ -20,7 +20,7 @@ _MAX_BYTES, _MAX_DEPTH = 10 * MEGABYTE, 50
 
 
 def read_model(path: Path | None) -> Model:
-    """None is the shipped one."""
+    """Return the model in a file, or the one that ships with shopsift if `path` is None."""
     path = path or SHIPPED
     try:
         if path.stat().st_size > _MAX_BYTES:
@@ -39,6 +39,7 @@ def write_model(model: Model, path: Path) -> None:
 
 
 def adaptation_text(adaptation: Adaptation) -> str:
+    """Return a model's adaptation to a store as JSON, the form in which a run keeps it."""
     return json.dumps(asdict(adaptation), separators=(",", ":"))
 
 
@@ -48,6 +49,7 @@ def adaptation_from(text: str) -> Adaptation:
 
 
 def _model(content: Any) -> Model:
+    """Return the model that parsed JSON describes. Raise `ValueError` if it describes none."""
     if not isinstance(content, dict) or "shopsift_model" not in content:
         raise ValueError("it is not one that `shopsift train` wrote")
     if content.pop("shopsift_model") != FORMAT:
@@ -55,32 +57,35 @@ def _model(content: Any) -> Model:
     try:
         tuning = content.pop("tuning", None)
         model = Model(**content, tuning=None if tuning is None else Tuning(**tuning))
-        is_whole = _is_whole(model)
+        is_valid = _is_valid(model)
     except (TypeError, AttributeError, OverflowError):
-        is_whole = False
-    if not is_whole:
+        is_valid = False
+    if not is_valid:
         raise ValueError("it is damaged")
     return model
 
 
-def _is_whole(model: Model) -> bool:
+def _is_valid(model: Model) -> bool:
+    """Return whether the model has only known features, bounded trees and numbers in range."""
     alone, in_context = feature_names()
     tuning = model.tuning or Tuning(words={}, trees=[], share=0)
     forests = [(model.alone, alone), (tuning.trees, {*in_context, *TUNING_FEATURES})]
     forests += [(trees, in_context) for trees in model.rounds]
-    shares = model.threshold, tuning.share, model.repeat_threshold or 0
+    fractions = model.threshold, tuning.share, model.repeat_threshold or 0
     return (
         0 < len(model.rounds) < 10
         and all((model.alone, *model.rounds))
-        and all(_leaves(tree, names) <= MOST_LEAVES for trees, names in forests for tree in trees)
-        and all(0 <= share <= 1 for share in shares)
+        and all(
+            _count_leaves(tree, names) <= MOST_LEAVES for trees, names in forests for tree in trees
+        )
+        and all(0 <= fraction <= 1 for fraction in fractions)
         and all(map(isfinite, tuning.words.values()))
     )
 
 
-def _leaves(tree: Any, names: set[str], depth: int = 0) -> float:
-    """How many it has. Infinity if it is no tree."""
+def _count_leaves(tree: Any, names: set[str], depth: int = 0) -> float:
+    """Return the number of a tree's leaves, or infinity if it is not a valid tree."""
     if not isinstance(tree, list):
         return 1 if isfinite(tree) else inf
     is_split = len(tree) == 5 and tree[0] in names and isfinite(tree[1]) and depth < _MAX_DEPTH
-    return sum(_leaves(side, names, depth + 1) for side in tree[3:]) if is_split else inf
+    return sum(_count_leaves(side, names, depth + 1) for side in tree[3:]) if is_split else inf

@@ -28,15 +28,15 @@ def read_batches(
             opening as source,
             pq.ParquetFile(source, pre_buffer=is_remote, page_checksum_verification=True) as file,
         ):
-            left = file.metadata.num_rows
+            unread = file.metadata.num_rows
             missing = [name for name in columns or () if name not in file.schema_arrow.names]
             if not set(missing) <= set(OFFER_SCHEMA.names):
                 raise StoreError(f"{path} is damaged: it has another table's columns")
             for batch in file.iter_batches(rows, columns=columns):
-                left -= len(batch)
+                unread -= len(batch)
                 yield _with_nulls(batch, missing).select(columns) if missing else batch
-        # A page's header has no checksum, and a reader passes over a page of an unknown type.
-        if left:
+        # A page's header has no checksum, and Arrow skips a page of an unknown type.
+        if unread:
             raise StoreError(f"{path} is damaged: some of its rows cannot be read")
     except (OSError, ValueError, pa.ArrowException) as error:
         cause = first_line(error).partition(". ")[0].rstrip(".")

@@ -1,4 +1,4 @@
-"""Review decisions: events on pairs of offers, a file each, which are only ever added."""
+"""The append-only log of review decisions on pairs of offers, with one file for each event."""
 
 import threading
 from collections import defaultdict
@@ -11,18 +11,20 @@ from shopsift.store.folder import Store, new_id, time_of
 from shopsift.store.fs.atomic import StorePath, listing, read_json, write_json, writing_to
 from shopsift.store.runs import Run
 
-_OBEYED = "decisions.json"
+_APPLIED = "decisions.json"
 
 
 class Event(NamedTuple):
+    """One answer on whether a pair of offers is the same product, or the undoing of one."""
+
     id: str
     pair: tuple[str, str]
-    # None takes back the last answer on the pair.
+    # None undoes the last answer on the pair.
     same: bool | None
 
 
 class DecisionLog:
-    """It reads each file once, however often it is asked."""
+    """A store's review decisions. Each file is read once, however often the log is asked."""
 
     def __init__(self, store: Store) -> None:
         self._folder = store.decisions
@@ -30,6 +32,7 @@ class DecisionLog:
         self._lock = threading.Lock()
 
     def add(self, one: str, other: str, same: bool | None) -> None:
+        """Record whether two offers are the same product. None undoes the pair's last answer."""
         left, right = pair_of(one, other)
         with writing_to(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -37,14 +40,14 @@ class DecisionLog:
             write_json(self._folder / f"{new_id()}.json", event)
 
     def events(self) -> list[Event]:
-        """The oldest first."""
+        """Return all events, oldest first."""
         paths = listing(self._folder, "*.json")
         with self._lock:
             self._read |= {p.name: read_event(p) for p in paths if p.name not in self._read}
             return [self._read[path.name] for path in paths]
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        """What holds today, as labels that `train` and `evaluate` read."""
+        """Yield the answers that hold, as the labels that `train` and `evaluate` read."""
         for event in standing(self.events()):
             left, right = event.pair
             label, time = int(bool(event.same)), time_of(event.id)
@@ -52,12 +55,12 @@ class DecisionLog:
 
 
 def standing(events: Iterable[Event]) -> list[Event]:
-    """Each pair's last answer that has not been taken back. The oldest first."""
+    """Return each pair's last answer that has not been undone, oldest first."""
     answers = defaultdict[tuple[str, str], list[Event]](list)
     for event in events:
         earlier = answers[event.pair]
         answers[event.pair] = earlier[:-1] if event.same is None else [*earlier, event]
-    return sorted(its[-1] for its in answers.values() if its)
+    return sorted(kept[-1] for kept in answers.values() if kept)
 
 
 def decisions_of(events: Iterable[Event]) -> Decisions:
@@ -65,15 +68,16 @@ def decisions_of(events: Iterable[Event]) -> Decisions:
 
 
 def note_obeyed(run: Run, decisions: Decisions) -> None:
+    """Record in a run's folder the decisions that it applies."""
     with writing_to(run.folder):
-        write_json(run.folder / _OBEYED, {"pairs": [[*p, same] for p, same in decisions.items()]})
+        write_json(run.folder / _APPLIED, {"pairs": [[*p, same] for p, same in decisions.items()]})
 
 
 def obeyed(run: Run | None) -> Decisions:
-    """Those that held when the run began."""
-    if run is None or not (run.folder / _OBEYED).exists():
+    """Return the decisions that a run applied, which are those that held when it began."""
+    if run is None or not (run.folder / _APPLIED).exists():
         return {}
-    return {(a, b): same for a, b, same in read_json(run.folder / _OBEYED, "pairs")["pairs"]}
+    return {(a, b): same for a, b, same in read_json(run.folder / _APPLIED, "pairs")["pairs"]}
 
 
 def read_event(path: StorePath) -> Event:

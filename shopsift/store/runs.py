@@ -1,4 +1,4 @@
-"""Nightly runs. Each has a folder of its own, and counts only once its manifest is written."""
+"""The nightly job's runs. Each has its own folder, and counts once its manifest is written."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -25,13 +25,16 @@ from shopsift.store.fs.atomic import (
 from shopsift.store.parquet import read_batches
 
 _MANIFEST = "manifest.json"
-# More than one, so that an export that is reading the last run outlives the next.
+# Several runs are kept, so that an export can go on reading one while the next is committed.
 _KEPT_RUNS = 3
+# A run that has no manifest by this age is taken to have been killed.
 _ABANDONED_AFTER = timedelta(days=7)
 
 
 @dataclass(frozen=True)
 class Run:
+    """One run of the nightly job: a folder of tables, and a manifest that names their files."""
+
     folder: StorePath
 
     def manifest(self) -> dict[str, Any]:
@@ -47,7 +50,10 @@ class Run:
         return (row for batch in batches for row in batch.to_pylist())
 
     def damage(self, tables: Iterable[str]) -> str | None:
-        """What is wrong with the first of their files that is missing or cut short."""
+        """Return the error of the tables' first missing or truncated file, or None.
+
+        Only the files' footers are read.
+        """
         try:
             for path in (path for table in tables for path in self.files(table)):
                 next(read_batches(path, columns=[]), None)
@@ -56,27 +62,33 @@ class Run:
         return None
 
     def commit(self, manifest: dict[str, Any]) -> None:
+        """Write the manifest, which makes the run count."""
         with writing_to(self.folder):
             write_json(self.folder / _MANIFEST, manifest)
 
     def succeed(self, store: Store, last: "Run | None", manifest: dict[str, Any]) -> None:
-        """Commit a run that has its ids from `last`. Two that did could give one id twice."""
+        """Commit this run as the successor of `last`, from which it took its product ids.
+
+        Raise `BusyError` if another run has ended since. Two successors of one run could give one
+        id to two products.
+        """
         if latest_run(store) != last:
             raise BusyError("another dedup of this store ended meanwhile, and its catalogue stands")
         self.commit(manifest)
 
 
 def latest_run(store: Store) -> Run | None:
-    whole = whole_runs(store)
-    return Run(whole[-1]) if whole else None
+    """Return the newest committed run, or None if there is none."""
+    folders = committed_runs(store)
+    return Run(folders[-1]) if folders else None
 
 
 @contextmanager
 def new_run(store: Store) -> Iterator[Run]:
-    """A folder to fill and commit. A failure removes it, and success removes old runs."""
+    """Give a new run to fill and commit. A failure removes it, and success removes old runs."""
     run, last = Run(store.runs / new_id()), latest_run(store)
     if last and last.folder.name > run.folder.name:
-        # It would never count as the latest.
+        # Runs are ordered by name, so the new one would never count as the latest.
         raise StoreError(
             f"the run {last.folder} is dated after this machine's clock:"
             " set the clock, or give that folder today's date"
@@ -88,11 +100,12 @@ def new_run(store: Store) -> Iterator[Run]:
     except BaseException:
         _remove(run.folder)
         raise
-    with suppress(OSError, StoreError):  # The run stands, and the next one tidies up.
+    with suppress(OSError, StoreError):  # This run is committed, and the next will tidy up.
         _remove_old(store)
 
 
 def write_table(table: pa.Table, folder: StorePath, name: str) -> str:
+    """Write one part of a run's table into `folder`, and return the file's name."""
     name = f"part-{name}.parquet"
     with writing_to(folder):
         folder.mkdir(exist_ok=True)
@@ -102,17 +115,18 @@ def write_table(table: pa.Table, folder: StorePath, name: str) -> str:
     return name
 
 
-def whole_runs(store: Store) -> list[StorePath]:
+def committed_runs(store: Store) -> list[StorePath]:
+    """Return the folders of the runs that have a manifest, oldest first."""
     return [manifest.parent for manifest in listing(store.runs, f"*/{_MANIFEST}")]
 
 
 def _remove_old(store: Store) -> None:
-    whole = whole_runs(store)
-    for folder in whole[:-_KEPT_RUNS]:
+    committed = committed_runs(store)
+    for folder in committed[:-_KEPT_RUNS]:
         _remove(folder)
     for folder in listing(store.runs):
-        with suppress(ValueError):  # It is no run's folder.
-            if folder not in whole and now() - time_of(folder.name) > _ABANDONED_AFTER:
+        with suppress(ValueError):  # The folder's name is not a run's id.
+            if folder not in committed and now() - time_of(folder.name) > _ABANDONED_AFTER:
                 _remove(folder)
 
 

@@ -12,6 +12,7 @@ TIME = pa.timestamp("ms", tz="UTC")
 
 
 def texts(names: str) -> list[pa.Field]:
+    """Return a string column for each of the space-separated names."""
     return [pa.field(name, TEXT) for name in names.split()]
 
 

@@ -1,6 +1,6 @@
-"""Each shop's URL rules and barren patterns, and the user's word on the rules.
+"""Each shop's learned URL rules and traps, and the user's pins and bans on them.
 
-The user's word has a file of its own, so that a crawl which ends later cannot undo it.
+The user's choices have a file of their own, so that a crawl which ends later cannot undo them.
 """
 
 from collections.abc import Iterator
@@ -16,11 +16,15 @@ from shopsift.records import as_row, now
 from shopsift.store.folder import Store, file_name
 from shopsift.store.fs.atomic import StorePath, listing, read_json, write_json, writing_to
 
-# A price that changed between two fetches looks like a counter-example too, so none is for ever.
+# A withdrawal expires, since a price that changed between two fetches looks like a counter-example.
 _WITHDRAWN_FOR = timedelta(days=90)
 
 
 def read_learned_rules(store: Store, shop: str) -> LearnedRules:
+    """Return a shop's rules and traps with the user's choices applied.
+
+    A withdrawn rule is left out after 90 days, so that it can be learned again.
+    """
     learned, chosen = read_file(_learned(store, shop)), read_file(_chosen(store, shop))
     oldest = (now() - _WITHDRAWN_FOR).date().isoformat()
     rules = {r.id: r for r in learned.rules if r.withdrawn_on is None or r.withdrawn_on >= oldest}
@@ -32,7 +36,8 @@ def read_learned_rules(store: Store, shop: str) -> LearnedRules:
 
 
 def write_learned_rules(store: Store, shop: str, learned_rules: LearnedRules) -> None:
-    # Of those that never held, only a rule that would merge products is worth remembering.
+    """Save what a crawl has learned about a shop, without the user's choices."""
+    # An unproved rule is worth keeping only if it would merge products or was mined from a list.
     kept = (r for r in learned_rules.rules if r.is_proved or r.merged_products or r.listed_pairs)
     rules = [replace(rule, choice=None) for rule in kept]
     traps = {name: replace(each, is_banned=False) for name, each in learned_rules.traps.items()}
@@ -41,6 +46,7 @@ def write_learned_rules(store: Store, shop: str, learned_rules: LearnedRules) ->
 
 
 def choose(store: Store, rule: UrlRule, choice: Choice | None) -> None:
+    """Pin or ban a rule. A `choice` of None clears the user's earlier choice."""
     chosen = read_file(path := _chosen(store, rule.shop))
     chosen.rules = [each for each in chosen.rules if each.id != rule.id]
     chosen.rules += [replace(rule, choice=choice)] * bool(choice)
@@ -48,6 +54,7 @@ def choose(store: Store, rule: UrlRule, choice: Choice | None) -> None:
 
 
 def ban_trap(store: Store, shop: str, name: str, *, is_banned: bool) -> None:
+    """Ban a learned trap, so that its URLs are not skipped, or lift that ban."""
     chosen = read_file(path := _chosen(store, shop))
     chosen.traps.pop(name, None)
     chosen.traps |= {name: LearnedTrap(is_banned=True)} if is_banned else {}
@@ -68,6 +75,7 @@ def _chosen(store: Store, shop: str) -> StorePath:
 
 
 def read_file(path: StorePath) -> LearnedRules:
+    """Return the rules and traps in one file. A missing file has none."""
     if not path.exists():
         return LearnedRules()
     content = read_json(path, "rules", "traps")

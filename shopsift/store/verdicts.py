@@ -1,4 +1,4 @@
-"""The verdicts that crawls leave in the store."""
+"""Reading and writing verdicts, each of which says how one crawl of one shop went."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -9,7 +9,8 @@ from shopsift.records import Verdict, as_row, as_text, now
 from shopsift.store.folder import Store, file_name, time_of
 from shopsift.store.fs.atomic import StorePath, listing, read_json, write_json, writing_to
 
-_SUDDEN_FALL, _FEW = 0.8, 3
+# A drop is too steep if at most this share of the offers is left, and at least so many are lost.
+_SHARE_LEFT, _MIN_LOST = 0.8, 3
 
 
 def write_verdict(
@@ -23,7 +24,7 @@ def write_verdict(
 
 
 def last_complete_crawls(store: Store) -> dict[str, datetime]:
-    """For each shop, when its last complete crawl with offers began."""
+    """Return, for each shop, when its last complete crawl with offers began."""
     began = {}
     for folder in store.verdicts.glob("*/"):
         if last := next(filter(is_whole, _newest_first(folder)), None):
@@ -32,7 +33,10 @@ def last_complete_crawls(store: Store) -> dict[str, datetime]:
 
 
 def crawls_since_complete(store: Store, shop: str, most: int) -> set[str]:
-    """The ids of a shop's last complete crawl with offers, and of the later ones with any."""
+    """Return the ids of a shop's crawls that found offers, back to the last complete one.
+
+    If there are more than `most`, only the newest are returned.
+    """
     ids: set[str] = set()
     for verdict in verdicts_of(store, shop):
         if verdict["offers"]:
@@ -43,7 +47,7 @@ def crawls_since_complete(store: Store, shop: str, most: int) -> set[str]:
 
 
 def has_guessed_lately(store: Store, shop: str) -> bool:
-    """Whether a crawl of the last week looked for a sitemap in the less usual places, in vain."""
+    """Return whether a crawl of the last week guessed at sitemap URLs and found none."""
     since = now() - timedelta(days=7)
     verdicts = verdicts_of(store, shop)
     recent = takewhile(lambda verdict: time_of(verdict["crawl_id"]) > since, verdicts)
@@ -51,18 +55,19 @@ def has_guessed_lately(store: Store, shop: str) -> bool:
 
 
 def last_verdicts(store: Store) -> dict[str, dict[str, Any]]:
+    """Return each shop's newest verdict."""
     newest = (next(_newest_first(folder), None) for folder in store.verdicts.glob("*/"))
     return {verdict["shop"]: verdict for verdict in newest if verdict}
 
 
 def verdicts_of(store: Store, shop: str) -> Iterator[dict[str, Any]]:
-    """The newest first."""
+    """Yield a shop's verdicts, newest first."""
     return _newest_first(store.verdicts / file_name(shop))
 
 
 def has_fallen(earlier: int, offers: int) -> bool:
-    """Whether a shop has lost too many offers at once to be believed."""
-    return offers <= min(_SUDDEN_FALL * earlier, earlier - _FEW)
+    """Return whether a drop from `earlier` offers to `offers` is too steep to be believed."""
+    return offers <= min(_SHARE_LEFT * earlier, earlier - _MIN_LOST)
 
 
 def _newest_first(folder: StorePath) -> Iterator[dict[str, Any]]:
@@ -74,4 +79,5 @@ def read_verdict(path: StorePath) -> dict[str, Any]:
 
 
 def is_whole(verdict: dict[str, Any]) -> bool:
+    """Return whether the crawl was complete and found offers."""
     return bool(verdict["complete"] and verdict["offers"])

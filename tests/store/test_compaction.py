@@ -1,3 +1,5 @@
+"""Compaction loses and repeats no row, whenever it is killed and whatever runs beside it."""
+
 import json
 import os
 import re
@@ -33,12 +35,12 @@ class Killed(BaseException):
 
 @pytest.fixture(autouse=True)
 def _small_tiers(monkeypatch):
-    monkeypatch.setattr(compaction, "_FAN", 2)
+    monkeypatch.setattr(compaction, "_FAN_IN", 2)
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
 
 
 def add_night(store, shop="pood.ee"):
-    """A segment of one observation. Returns its offer's id."""
+    """Write a segment of one observation, and return its offer's id."""
     name = new_id()
     Segment(store, f"{shop}/{name}-00001").commit({"observations": [{"offer_id": name}]}, 1)
     return name
@@ -66,6 +68,7 @@ def finish_run(store):
 
 
 def strays(store):
+    """Return the files that belong to no current segment."""
     wanted = {path for each in committed(store) for path in each.listed.values()}
     return set(store.segments.glob("*/*")) - wanted
 
@@ -91,7 +94,7 @@ def test_merging_changes_no_export_and_no_id(any_store, monkeypatch):
     assert record_night(store, offer("Tass", url="/Tass", sku="7")) == [ids[1]]
 
 
-def test_a_reader_keeps_the_files_that_it_listed_through_the_grace(store):
+def test_a_reader_keeps_the_files_that_it_listed_through_the_grace_period(store):
     ids = [add_night(store) for _ in range(4)]
     a_day_passes(store)
     listed = files_of(committed(store), "observations")
@@ -112,7 +115,7 @@ def test_the_docs_query_reads_no_row_twice(store):
 
 
 def test_years_of_nights_leave_few_segments_and_rewrite_a_row_a_few_times(store, monkeypatch):
-    monkeypatch.setattr(compaction, "_FAN", 3)
+    monkeypatch.setattr(compaction, "_FAN_IN", 3)
     rewrites, ids = Counter(), []
 
     def counting(sources, newer):
@@ -130,8 +133,8 @@ def test_years_of_nights_leave_few_segments_and_rewrite_a_row_a_few_times(store,
 
 
 def test_a_backlog_is_spread_over_nights_and_full_segments_stay(store, monkeypatch):
-    monkeypatch.setattr(compaction, "_MOST_MERGES", 2)
-    monkeypatch.setattr(compaction, "_MOST_SOURCES", 3)
+    monkeypatch.setattr(compaction, "_MAX_MERGES", 2)
+    monkeypatch.setattr(compaction, "_MAX_SOURCES", 3)
     ids = [add_night(store) for _ in range(10)]
     assert compact(store) == 6
     assert stored(store) == ids
@@ -156,7 +159,7 @@ def test_merged_rows_are_not_new_to_the_job(store):
     assert len(not_among(committed(store), first)) == 2
 
 
-def test_a_journal_that_died_after_its_marker_finds_its_segment_in_a_merge(store, monkeypatch):
+def test_a_journal_that_died_after_its_commit_file_finds_its_segment_in_a_merge(store, monkeypatch):
     def record(journal, name):
         recorder.record(journal, [offer(name)], page_of(offer(name)))
 
@@ -218,7 +221,7 @@ def test_the_sources_of_a_damaged_merge_are_kept(store):
 
 
 def compact_with_pause(store, step, meanwhile):
-    """Calls `meanwhile` before that write or deletion. Returns whether there were so many."""
+    """Compact, calling `meanwhile` before that write or deletion. Return whether it was called."""
     steps, paused = count(), []
 
     def pausing(action):
@@ -237,7 +240,7 @@ def compact_with_pause(store, step, meanwhile):
             compact(store)
         except Killed:
             pass
-        except StoreError:  # It slept through the grace, and its sources or drafts are gone.
+        except StoreError:  # It slept through the grace period, and its sources or drafts are gone.
             assert paused
     return bool(paused)
 

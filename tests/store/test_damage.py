@@ -60,7 +60,7 @@ def test_the_remedy_keeps_all_else(whole):
 
     path.unlink()
     marker.write_text(marker.read_text().replace('"observations": 1', '"observations": 0'))
-    shopsift("check")
+    assert "observations: 3 of 3 whole" in shopsift("check").stdout
     dedup(store, full=True)
     assert (len(rows("prices")), {row["product_id"] for row in rows("products")}) == (3, ids)
 
@@ -96,10 +96,10 @@ def write_as_advised(marker):
     (damaged,) = json.loads(shopsift("check", "--json", expect=1).stdout)["damaged"]
     assert str(marker) in damaged["damage"]
     marker.write_text(damaged["remedy"].partition("in it: ")[2])
-    shopsift("check")
+    assert shopsift("check").stderr == "The store is whole\n"
 
 
-def test_a_lost_marker_stops_the_night_and_can_be_written_again(whole):
+def test_a_lost_commit_file_stops_the_night_and_can_be_written_again(whole):
     store = Store(shutil.copytree(whole.root, "shopsift-data"))
     history = rows("prices")
     (marker := min(store.segments.glob("b.ee/*.commit.json"))).unlink()
@@ -117,7 +117,7 @@ def test_a_full_run_goes_on_without_a_deleted_shop(whole):
 
 
 @pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_text("")])
-def test_a_settled_merge_outlives_its_marker(store, monkeypatch, damage):
+def test_a_finalised_merge_survives_the_loss_of_its_commit_file(store, monkeypatch, damage):
     monkeypatch.setattr(compaction, "GRACE_SECONDS", -1)
     for price in range(1, 11):
         record_night(store, offer("Kann", str(price)))
@@ -152,7 +152,7 @@ def test_a_lost_import_can_be_made_again(store):
     assert rows("offers") == offers
 
 
-def test_only_a_runs_offers_cost_its_ids(whole):
+def test_a_damaged_run_loses_its_ids_only_if_its_offers_are_damaged(whole):
     run = latest_run(Store(shutil.copytree(whole.root, "shopsift-data")))
     for table, remedy in (("products", "dedup --full"), ("offers", "lose the product ids")):
         (path,) = run.files(table)[:1]
@@ -160,18 +160,20 @@ def test_only_a_runs_offers_cost_its_ids(whole):
         assert remedy in shopsift("check", expect=1).stdout
 
 
-def test_hidden_files_are_passed_over(whole):
+def test_hidden_files_are_ignored(whole):
     store = Store(shutil.copytree(whole.root, "shopsift-data"))
     history = rows("prices")
+    before = [shopsift(command) for command in ("check", "rules")]
     for path in list(store.root.glob("*/**/*.*")):
         path.with_name(f"._{path.name}").write_bytes(b"\0\5\26\7")
-    for command in ("check", "dedup", "rules"):
-        shopsift(command)
+    after = [shopsift(command) for command in ("check", "rules")]
+    assert [(r.stdout, r.stderr) for r in after] == [(r.stdout, r.stderr) for r in before]
+    assert dedup(store, full=True)["offers"] == 2
     assert rows("prices") == history
 
 
 @pytest.mark.parametrize("name", ["rules/{}/learned.json", "journals/shops/{}.sqlite"])
-def test_one_shops_damage_costs_no_other_its_night(store, serve, name):
+def test_one_shops_damage_does_not_stop_the_other_shops_crawls(store, serve, name):
     sites = [serve({"/": product(each)}) for each in ("Kann", "Kruus", "Padi")]
     path = store.root / name.format(file_name(sites[1].url.split("/")[2]))
     path.parent.mkdir(parents=True)

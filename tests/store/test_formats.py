@@ -1,4 +1,4 @@
-"""A store of every format that has been released opens whole, and goes on."""
+"""A store of every released format opens whole, and can take another night."""
 
 import json
 from pathlib import Path
@@ -16,14 +16,14 @@ def _unpacked(request, _in_a_scratch_folder):
 
 
 def assert_as_saved(name, text):
-    """Fields may have been added since."""
+    """Compare an export with the one that its release made. It may have gained fields."""
     saved = Path(f"{name}.jsonl").read_bytes().splitlines()
     assert saved
     for then, now in zip(saved, text.splitlines(), strict=True):
         assert json.loads(now).items() >= json.loads(then).items()
 
 
-def test_it_gives_what_it_gave():
+def test_it_exports_what_its_release_exported():
     assert "is whole" in shopsift("check").stderr
     for table in TABLES:
         assert_as_saved(table, shopsift("export", table).stdout)

@@ -1,3 +1,5 @@
+"""A journal stores each row once, and a store refuses what it cannot safely open."""
+
 import json
 
 import pytest
@@ -35,10 +37,10 @@ def test_a_failed_transaction_leaves_nothing(store):
     assert names(store) == ["Tass"]
 
 
-@pytest.mark.parametrize("marker_is_written", [False, True])
-def test_a_crash_while_publishing_stores_each_row_once(store, monkeypatch, marker_is_written):
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_a_crash_while_publishing_stores_each_row_once(store, monkeypatch, is_committed):
     def crash(path, content, write=segment_files.write_json):
-        if marker_is_written:
+        if is_committed:
             write(path, content)
         raise OSError("power cut")
 
@@ -49,7 +51,7 @@ def test_a_crash_while_publishing_stores_each_row_once(store, monkeypatch, marke
         with pytest.raises(StoreError, match="power cut"):
             journal.publish()
     journal.close()
-    assert names(store) == ["Kann"] * marker_is_written
+    assert names(store) == ["Kann"] * is_committed
 
     journal = opened(store)
     record(journal, "Tass")
@@ -72,7 +74,9 @@ def test_one_shop_has_one_writer(store):
     with pytest.raises(BusyError):
         opened(store)
     first.close()
-    opened(store).close()
+    second = opened(store)
+    assert second.state.crawl_id == first.state.crawl_id
+    second.close()
 
 
 def test_a_newer_format_is_refused(store):

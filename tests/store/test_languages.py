@@ -60,7 +60,7 @@ def test_another_preference():
         "a picture alone",
         "a reused SKU",
         "other colours",
-        "a number in the address",
+        "a number in the URL",
         "other numbers",
         "hreflang names another",
         "other prices",

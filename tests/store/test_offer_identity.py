@@ -12,7 +12,7 @@ PICTURE, OTHER_PICTURE = "https://pood.ee/a.jpg", "https://pood.ee/b.jpg"
 
 
 @pytest.mark.parametrize("evidence", [{"sku": "K"}, {"gtin": GTIN}, {"image_url": PICTURE}])
-def test_one_article_at_two_addresses(store, evidence):
+def test_one_article_at_two_urls(store, evidence):
     pages = offer("Kann", url="/a", **evidence), offer("Kann", url="/b", **evidence)
     assert len(record_night(store, *pages)) == 1
 

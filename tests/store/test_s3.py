@@ -1,3 +1,5 @@
+"""A store on S3 behaves as one on a disk does. These tests run against SeaweedFS."""
+
 import json
 import pickle
 import signal
@@ -54,7 +56,8 @@ def test_the_commands_work_on_s3(s3_url, serve):
     offers = list(map(json.loads, shopsift("export", "offers", *store).stdout.splitlines()))
     assert len({each["product_id"] for each in offers} - {None}) == len(offers) == 4
     assert "fetched" in shopsift("url", "--explain", f"{site.url}/p/1", *store).stdout.lower()
-    shopsift("rules", site.url, *store)
+    assert shopsift("check", *store).stderr == "The store is whole\n"
+    assert shopsift("rules", site.url, "--json", *store).stdout == ""
     assert {path.name for path in Path().iterdir()} == {"muu.csv", "out.csv", "state"}
 
 
@@ -134,7 +137,7 @@ def test_ctrl_c_publishes_no_empty_file(s3_url, monkeypatch):
     assert read_json(path) == {"a": 1}
 
 
-def test_finding_the_files_reads_no_marker(s3_url, monkeypatch):
+def test_finding_the_files_reads_no_commit_file(s3_url, monkeypatch):
     store = Store(s3_url, create=True)
     for number in range(6):
         Segment(store, f"{number % 2}.ee/{number}-00001").commit({"observations": [{}] * 2}, 1)
@@ -185,18 +188,18 @@ def test_wrong_credentials_end_a_crawl_with_one_line_before_any_request(s3_url, 
 
 
 @pytest.mark.parametrize("url", ["s3://", "s3://key:secret@bucket/a", "s3://b/a/../c", "gs://b/a"])
-def test_other_addresses_are_refused(url):
+def test_other_urls_are_refused(url):
     with pytest.raises(StoreError, match="s3://bucket/prefix") as caught:
         Store(url, create=True)
     assert "secret" not in str(caught.value)
 
 
 def night(store, number, fail=False):
-    with new_run(store) as its_run:
-        name = write_table(pa.table({"n": [number]}), its_run.folder / "offers", "0")
+    with new_run(store) as nightly:
+        name = write_table(pa.table({"n": [number]}), nightly.folder / "offers", "0")
         if fail:
             raise KeyError
-        its_run.commit({"segments": [], "counts": {}, "files": {"offers": [name]}})
+        nightly.commit({"segments": [], "counts": {}, "files": {"offers": [name]}})
 
 
 def test_a_failed_or_killed_run_leaves_the_last_one_whole(any_store, monkeypatch):
@@ -215,7 +218,7 @@ def test_a_failed_or_killed_run_leaves_the_last_one_whole(any_store, monkeypatch
 
     for number in 4, 5, 6:
         night(any_store, number)
-    assert len(folders()) == 4  # The killed one might still be running.
+    assert len(folders()) == 4  # The killed run's folder stays, since it might still be running.
     monkeypatch.setattr(runs, "_ABANDONED_AFTER", -runs._ABANDONED_AFTER)
     night(any_store, 7)
     assert len(folders()) == 3

@@ -1,4 +1,4 @@
-"""Files that are whole or absent, whenever the process dies."""
+"""Reading, listing and atomically writing files, on a disk or on S3."""
 
 import json
 import os
@@ -15,13 +15,16 @@ from shopsift.errors import StoreError, first_line
 from shopsift.store.fs.s3 import S3Path
 
 StorePath = Path | S3Path
-# How the store's tables are written. Without checksums, a flipped bit could be read as a price.
+# These are the Parquet writer's options. Without checksums, a flipped bit could be read as a price.
 PARQUET: dict[str, Any] = {"compression": "zstd", "write_page_checksum": True}
 
 
 @contextmanager
 def replacing(path: StorePath) -> Iterator[Path]:
-    """A hidden file to write, which takes the place of `path` once it is on the disk."""
+    """Give a temporary file to write, which replaces `path` if the block succeeds.
+
+    A reader sees the old file or the whole new one, whenever the process dies.
+    """
     if isinstance(path, S3Path):
         with tempfile.TemporaryDirectory(prefix="shopsift-") as scratch:
             yield Path(scratch, "draft")
@@ -44,7 +47,7 @@ def write_json(path: StorePath, content: dict[str, Any]) -> None:
 
 
 def read_json(path: StorePath, *required: str) -> dict[str, Any]:
-    """An object with at least the `required` members."""
+    """Return a file's JSON object. Raise `StoreError` if it lacks one of the `required` keys."""
     try:
         content = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
@@ -56,7 +59,7 @@ def read_json(path: StorePath, *required: str) -> dict[str, Any]:
 
 @contextmanager
 def writing_to(path: StorePath) -> Iterator[None]:
-    """Turns a full disk or a broken database into one line that names the place."""
+    """Turn a full disk or a broken database into a one-line `StoreError` that names `path`."""
     try:
         yield
     except (OSError, sqlite3.DatabaseError) as error:
@@ -64,12 +67,16 @@ def writing_to(path: StorePath) -> Iterator[None]:
 
 
 def scratch_errors() -> AbstractContextManager[None]:
-    """The same for temporary files and databases."""
+    """Turn a failure to write temporary files or databases into a one-line `StoreError`."""
     return writing_to(Path(tempfile.gettempdir()))
 
 
 def listing(folder: StorePath, pattern: str = "*", *, hidden: bool = False) -> list[StorePath]:
-    """What `glob` finds, in order of name. Hidden files are drafts, or macOS's own notes."""
+    """Return the paths that match a glob pattern, in order of name.
+
+    Hidden files are left out unless `hidden` is set: they are unfinished writes, or the metadata
+    that macOS adds.
+    """
     found = list[StorePath](folder.glob(pattern))
     return sorted((path for path in found if hidden or not path.name.startswith(".")), key=str)
 

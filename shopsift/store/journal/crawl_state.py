@@ -1,4 +1,4 @@
-"""The small facts about a crawl that its journal saves with every transaction."""
+"""The counters and flags of a crawl, which its journal saves with every transaction."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -6,32 +6,37 @@ from typing import Any
 
 @dataclass(slots=True)
 class CrawlState:
+    """The progress of one crawl or import of one shop. Journals store these fields by name."""
+
     crawl_id: str
+    # These are the number of segments published so far, and the size of the outbox's rows.
     segments: int = 0
     unpublished_bytes: int = 0
     pages: int = 0
     duplicate_pages: int = 0
     offers: int = 0
 
-    # An import's: how many of its rows for this shop are in, and the day of the last.
+    # An import keeps how many of its rows for this shop are recorded, and the day of the last one.
     imported: int = 0
     imported_day: str = ""
 
-    # The `shops` spider's.
+    # Only the `shops` spider uses the rest.
     requests: int = 0
-    # Pages that count against the budget, failed ones too.
+    # This counts the pages that are charged to the page budget, including failed ones.
     fetched: int = 0
     known_links: int = 0
     sitemaps: int = 0
     guessed_sitemaps: bool = False
     not_modified: int = 0
-    # The origin at which the start address answered.
+    # This is the origin at which the seed URL answered.
     home: str | None = None
+    # This says why the seed URL failed, if it did.
     start_fault: str | None = None
+    # These are the URLs in other shops to which a seed URL redirected.
     moved_to: list[str] = field(default_factory=list)
-    # In seconds since the epoch, like `ended`.
+    # No request may be sent before this time. Like `ended`, it is in seconds since the epoch.
     not_before: float = 0
-    # Once the crawl has ended: its verdict, and which command it was part of.
+    # A crawl that has ended keeps its verdict, the command that it was part of, and when it ended.
     verdict: dict[str, Any] | None = None
     command: str | None = None
     ended: float = 0

@@ -1,4 +1,4 @@
-"""One crawl of one shop, in SQLite, until its rows are safe in the store's segments."""
+"""The journal, which keeps one crawl of one shop in SQLite until its rows are in segments."""
 
 import json
 import sqlite3
@@ -19,7 +19,7 @@ from shopsift.store.folder import Store, file_name, new_id
 from shopsift.store.fs.atomic import writing_to
 from shopsift.store.journal.crawl_state import CrawlState
 from shopsift.store.journal.kv import JsonTable, KeyTable, connect
-from shopsift.store.journal.offer_index import KnownOffers
+from shopsift.store.journal.offer_index import OfferIndex
 from shopsift.store.journal.outbox import Outbox
 from shopsift.store.parquet import read_batches
 from shopsift.store.segments.segment_files import Segment, SegmentListing, committed, files_of
@@ -29,7 +29,10 @@ _SEGMENT_BYTES = 16 * MEGABYTE
 
 
 class Journal:
-    """Opens the shop's unfinished crawl in `folder`, or starts one. Only one process can."""
+    """The journal of a shop's unfinished crawl in `folder`, or of a new crawl if there is none.
+
+    Only one process can have it open. Opening it in another raises `BusyError`.
+    """
 
     def __init__(self, store: Store, shop: str, folder: Path) -> None:
         self.store, self.shop = store, shop
@@ -47,7 +50,7 @@ class Journal:
             self._open()
         except BaseException as error:
             self.close()
-            # Its subclasses are a full disk and the like.
+            # Only this exact class means corruption. Its subclasses mean a full disk and the like.
             if type(error.__cause__) is sqlite3.DatabaseError:
                 raise StoreError(
                     f"{self.path} is damaged: delete it, and that crawl starts anew"
@@ -61,9 +64,9 @@ class Journal:
         with self.transaction():
             self.database.execute("CREATE TABLE IF NOT EXISTS state (id PRIMARY KEY, json)")
             self._outbox = Outbox(self.database)
-            self.known = KnownOffers(self.database)
+            self.known = OfferIndex(self.database)
             self._detector: DuplicateDetector | None = None
-            # An offer's id -> this crawl's observation.
+            # This maps an offer's id to this crawl's observation of it, as JSON.
             self.observed = KeyTable(self.database, "observed")
             if saved := self.database.execute("SELECT json FROM state").fetchone():
                 self.state = CrawlState(**json.loads(saved[0]))
@@ -74,7 +77,10 @@ class Journal:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All of the block is saved or none of it. A block inside another is part of that one."""
+        """Save all of the block's changes or none. A nested block is part of the outer one.
+
+        The crawl's `state` is saved with them, and the outbox is published once it is large.
+        """
         if self.database.in_transaction:
             yield
             return
@@ -83,6 +89,7 @@ class Journal:
             self.database.execute("BEGIN")
             try:
                 yield
+                # A connection's first transaction saves the state too, to fix a new crawl's id.
                 if self.database.total_changes != changes or self.state != before or not changes:
                     state = json.dumps(as_row(self.state))
                     self.database.execute("REPLACE INTO state VALUES (1, ?)", (state,))
@@ -95,13 +102,13 @@ class Journal:
             self.publish()
 
     def send(self, table: str, row: dict[str, Any]) -> None:
-        """Add a row for one of the store's tables. Only inside a transaction."""
+        """Add a row for a segment table to the outbox. Call this inside a transaction."""
         self.state.unpublished_bytes += self._outbox.add(table, row)
 
     def detector(self, signature: Signature) -> DuplicateDetector:
-        """It knows this crawl's pages. Only inside a transaction."""
+        """Return the duplicate detector of this crawl's pages. Call this inside a transaction."""
         if self._detector is None:
-            # A crawl may go on under another signature.
+            # A crawl may be resumed with another signature, so each has its own rows.
             owner = f"{signature.name}-{signature.distance}"
             self._detector = DuplicateDetector(
                 signature, partial(JsonTable, self.database, owner=owner)
@@ -109,18 +116,21 @@ class Journal:
         return self._detector
 
     def next_night(self) -> None:
-        """Let every offer be observed anew. Only inside a transaction."""
+        """Let every offer be observed again, for an import's next day.
+
+        Call this inside a transaction.
+        """
         self.known.forget_sightings()
         self.observed.clear()
 
     def publish(self) -> None:
-        """Move what has been recorded into a segment, exactly once, wherever a crash falls."""
+        """Move the outbox's rows into a segment. A crash neither loses nor repeats a row."""
         with writing_to(self.store.root):
             while last_row := self._outbox.last_row():
                 folder = file_name(self.shop)
                 stem = f"{self.state.crawl_id}-{self.state.segments + 1:05}"
                 if published := SegmentListing(self.store, folder).last_row(stem):
-                    # A crash fell between the marker and the deletion below.
+                    # A crash came between writing the commit file and the deletion below.
                     last_row = published
                 else:
                     # After a power cut, the journal must not be behind the store.
@@ -132,12 +142,12 @@ class Journal:
                     self.state.unpublished_bytes = 0
 
     def restart(self) -> None:
-        """Put this crawl's rows in the store, and begin a new crawl."""
+        """Publish this crawl's rows, and begin a new crawl."""
         self._delete()
         self._open()
 
     def discard(self) -> None:
-        """Put this crawl's rows in the store, and end it."""
+        """Publish this crawl's rows, then delete and close the journal."""
         try:
             self._delete()
         finally:
@@ -147,11 +157,12 @@ class Journal:
         self.publish()
         with writing_to(self.path):
             self.database.close()
-            # The log first: SQLite would replay it into the next database of this name.
+            # The write-ahead log goes first, or SQLite would replay it into the next journal.
             self.path.with_name(self.path.name + "-wal").unlink(missing_ok=True)
             self.path.unlink()
 
     def close(self) -> None:
-        with suppress(AttributeError):  # It may have failed to open.
+        """Close the journal without publishing, so that the crawl can be resumed."""
+        with suppress(AttributeError):  # The database may have failed to open.
             self.database.close()
         self._lock.release()

@@ -1,4 +1,4 @@
-"""SQLite as the crawler uses it: one owner, and tables of keys that need not fit in memory."""
+"""SQLite connections for a single owner, and key-value tables that need not fit in memory."""
 
 import json
 import sqlite3
@@ -8,14 +8,14 @@ from typing import Any
 
 
 def connect(path: Path | None) -> sqlite3.Connection:
-    """A database for one process. Without a path it is temporary, and spills to disk."""
+    """Open a database for one process. Without a path it is temporary, and spills to disk."""
     database = sqlite3.connect(path or "", isolation_level=None)
     try:
-        # One owner needs no shared memory, which not every file system has.
+        # In exclusive mode the log needs no shared memory, which not every file system offers.
         database.execute("PRAGMA locking_mode = EXCLUSIVE")
         database.execute("PRAGMA journal_mode = WAL")
         database.execute("PRAGMA synchronous = NORMAL")
-        # Each page changes the same few blocks of the file, so a longer log saves most copying.
+        # Each crawled page changes the same few blocks, so a longer log saves most of the copying.
         database.execute("PRAGMA wal_autocheckpoint = 4000")
     except sqlite3.Error:
         database.close()
@@ -24,7 +24,7 @@ def connect(path: Path | None) -> sqlite3.Connection:
 
 
 class KeyTable:
-    """Keys, each with a value."""
+    """A table that maps text keys to text values."""
 
     def __init__(self, database: sqlite3.Connection, name: str) -> None:
         self._database, self._name = database, name
@@ -56,13 +56,17 @@ class KeyTable:
 
 
 class JsonTable:
-    """Keys, each with a value that JSON can hold. Tables of one name keep apart by their owner."""
+    """A table that maps text keys to JSON values.
+
+    Several owners can share a table of one name, and each sees only its own keys.
+    """
 
     def __init__(self, database: sqlite3.Connection, name: str, owner: str = "") -> None:
         self._database, self._name = database, f"json_{name}"
         self._keys = KeyTable(database, self._name)
         self._prefix = f"{owner} "
-        self._own = (self._prefix, f"{owner}!")
+        # "!" follows the space in ASCII, so this range holds exactly the keys with the prefix.
+        self._key_range = (self._prefix, f"{owner}!")
 
     def get(self, key: str) -> Any:
         text = self._keys.get(self._prefix + key)
@@ -72,12 +76,15 @@ class JsonTable:
         self._keys.replace(self._prefix + key, json.dumps(value))
 
     def add(self, key: str, value: Any = True) -> bool:
+        """Keep the value only if the key is new, and return whether it is."""
         return self._keys.put(self._prefix + key, json.dumps(value))
 
     def items(self) -> Iterator[tuple[str, Any]]:
         query = f"SELECT key, value FROM {self._name} WHERE key >= ? AND key < ?"
-        for key, text in self._database.execute(query, self._own):
+        for key, text in self._database.execute(query, self._key_range):
             yield key.removeprefix(self._prefix), json.loads(text)
 
     def clear(self) -> None:
-        self._database.execute(f"DELETE FROM {self._name} WHERE key >= ? AND key < ?", self._own)
+        self._database.execute(
+            f"DELETE FROM {self._name} WHERE key >= ? AND key < ?", self._key_range
+        )

@@ -1,4 +1,4 @@
-"""A shop's known offers, in the form that `identify` asks for them."""
+"""The index of a shop's known offers, in which `identify` looks for the offer that a page shows."""
 
 import json
 import sqlite3
@@ -10,8 +10,9 @@ from shopsift.store.journal.kv import KeyTable
 
 _COLUMNS = ", ".join(Alias._fields)
 # A code that a shop gives to everything must not make each look-up read everything.
-_MOST_CANDIDATES = 50
-# The narrowest first: SQLite cannot know which that is.
+_MAX_CANDIDATES = 50
+# A look-up uses the first index that applies. They are in order of selectivity, which SQLite
+# cannot know.
 _INDEXES = {
     "key": "key",
     "gtin": "gtin, name",
@@ -22,7 +23,12 @@ _INDEXES = {
 }
 
 
-class KnownOffers:
+class OfferIndex:
+    """The aliases of all crawls and the sightings of this one, in a journal's database.
+
+    It implements the protocol `identity.KnownOffers`, which describes the look-up methods.
+    """
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self._marks = KeyTable(database, "marks")
@@ -35,12 +41,12 @@ class KnownOffers:
         )
 
     def load(self, rows: Iterable[dict[str, Any]]) -> None:
-        """Take in aliases as the store has them."""
+        """Add aliases that are given as rows of a segment's `aliases` table."""
         values = ", ".join(f":{name}" for name in ("offer_id", *Alias._fields))
         self._database.executemany(f"INSERT INTO aliases VALUES ({values})", rows)
 
     def add_alias(self, offer_id: str, alias: Alias) -> bool:
-        """Return whether the offer had not been shown in this way before."""
+        """Add an alias, and return whether the offer had not been shown in this way before."""
         query = f"SELECT {_COLUMNS} FROM aliases WHERE offer_id = ?"
         if alias in self._database.execute(query, (offer_id,)).fetchall():
             return False
@@ -48,7 +54,7 @@ class KnownOffers:
         return True
 
     def add_sighting(self, offer_id: str, sighting: Sighting) -> bool:
-        """Return whether this crawl had not seen the offer in this language yet."""
+        """Add a sighting, and return whether it is this crawl's first in that language."""
         for mark in marks_of(sighting):
             self._marks.put(mark, offer_id)
         row = (offer_id, sighting.alias.language or "", json.dumps(sighting))
@@ -64,7 +70,7 @@ class KnownOffers:
         index = next(name for name in _INDEXES if name in equal)
         # Past the limit these are some of the rows, not the newest; a sort would read them all.
         query = f"""SELECT rowid, * FROM aliases INDEXED BY by_{index} WHERE {condition}
-            LIMIT {_MOST_CANDIDATES}"""
+            LIMIT {_MAX_CANDIDATES}"""
         rows = sorted(self._database.execute(query, equal), reverse=True)
         return [(row[1], Alias(*row[2:])) for row in rows]
 

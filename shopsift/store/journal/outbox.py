@@ -1,4 +1,4 @@
-"""The rows of a journal that are not in a segment yet."""
+"""The outbox, which holds those rows of a journal that are not in a segment yet."""
 
 import json
 import sqlite3
@@ -22,6 +22,8 @@ _PARSERS = {
 
 
 class Outbox:
+    """A queue of rows for the segment tables, written in the crawl's own transactions."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         database.execute(
@@ -29,17 +31,17 @@ class Outbox:
         )
 
     def add(self, table: str, row: dict[str, Any]) -> int:
-        """Return the row's size."""
+        """Add a row, and return the length of its JSON."""
         text = json.dumps(row, ensure_ascii=False, default=as_text)
         self._database.execute("INSERT INTO outbox (tab, json) VALUES (?, ?)", (table, text))
         return len(text)
 
     def last_row(self) -> int:
-        """0 when it is empty."""
+        """Return the id of the newest row, or 0 if the outbox is empty. Ids are never reused."""
         return int(self._database.execute("SELECT max(id) FROM outbox").fetchone()[0] or 0)
 
     def rows(self) -> dict[str, list[dict[str, Any]]]:
-        """Each table's rows, with only the last revision of each observation."""
+        """Return each table's rows, with only the last revision of each observation."""
         tables: dict[str, dict[object, dict[str, Any]]] = defaultdict(dict)
         for number, table, text in self._database.execute("SELECT * FROM outbox ORDER BY id"):
             row = json.loads(text)

@@ -1,7 +1,8 @@
-"""Merging a shop's small segments into larger ones, without locks. docs/store.md has the rules.
+"""Size-tiered compaction of each shop's segments, without locks. docs/store.md has the rules.
 
-A merge counts once its marker is written. A later compaction settles it, when no reader can still
-be on its sources and no rival can be in sight, and only then are the sources deleted.
+A merge counts once its commit file is written. A later compaction finalises it after a grace
+period, by when no reader is still using its sources and no competing merge is still being written.
+Only then are the sources deleted.
 """
 
 import time
@@ -17,21 +18,23 @@ from shopsift.store.runs import latest_run
 from shopsift.store.segments.merging import checked_batches, merge
 from shopsift.store.segments.segment_files import Segment, SegmentListing, not_among
 
-# Under a day, so that the next night's job finds it over.
+# The grace period is under a day, so that it has ended by the next night's job.
 GRACE_SECONDS = 20 * 3600
-# So many segments of one tier make one of the next.
-_FAN = 8
+# This many segments of one tier are merged into one of the next.
+_FAN_IN = 8
+# A segment of this size is not merged again.
 _FULL_BYTES = 64 * MEGABYTE
 # These bound a night's work for a shop, whatever has piled up.
-_MOST_MERGES, _MOST_SOURCES, _MOST_BYTES = 8, 128, 256 * MEGABYTE
-# More than a few shops' failures in a row are not a damaged file's doing.
-_MOST_FAILURES = 5
+_MAX_MERGES, _MAX_SOURCES, _MAX_BYTES = 8, 128, 256 * MEGABYTE
+# Compaction stops when this many shops fail in a row, since the cause is then no damaged file.
+_MAX_FAILURES = 5
 
 
 def compact(store: Store) -> int:
-    """Return how many segments were merged into others.
+    """Compact every shop, and return how many segments were merged into others.
 
-    A shop with a damaged file is left as it is, and raises `StoreError` after the others are done.
+    A shop with a damaged file is left as it is, and its `StoreError` is raised after the other
+    shops are done.
     """
     run, read = latest_run(store), defaultdict(list)
     for name in run.manifest()["segments"] if run else ():
@@ -44,7 +47,7 @@ def compact(store: Store) -> int:
             in_a_row = 0
         except StoreError as error:
             failures.append(error)
-            if (in_a_row := in_a_row + 1) == _MOST_FAILURES:
+            if (in_a_row := in_a_row + 1) == _MAX_FAILURES:
                 break
     if failures:
         raise failures[0]
@@ -52,84 +55,94 @@ def compact(store: Store) -> int:
 
 
 def _compact_shop(store: Store, folder: str, read: list[str] | None) -> int:
-    segment_listing = SegmentListing(store, folder)
-    if _unsettled(segment_listing) and all(_is_old(each.marker) for each in segment_listing.merges):
-        for segment in _unsettled(segment_listing):
-            _settle(segment)
-        # Looked at anew: what is deleted must not rest on a listing from before the settlement.
-        segment_listing = SegmentListing(store, folder)
-    if _unsettled(segment_listing):
+    """Finalise, sweep and merge one shop's segments, and return how many were merged.
+
+    `read` names the segments that the last run read, and is None if there has been no run.
+    """
+    shop = SegmentListing(store, folder)
+    if _unfinalised(shop) and all(_is_old(each.marker) for each in shop.merges):
+        for segment in _unfinalised(shop):
+            _finalise(segment)
+        # The folder is listed again: no deletion may rest on a listing from before finalising.
+        shop = SegmentListing(store, folder)
+    if _unfinalised(shop):
         return 0
-    _sweep(segment_listing)
-    # The newest crawl is what the next one reads, and it tells which pages are out of date.
-    newest = {max((max(each.crawl_ids) for each in segment_listing.current), default="")}
-    newer = [each for each in segment_listing.current if each.crawl_ids & newest]
-    # Merged with a segment that the job has not read, old rows would be new to it again.
-    kept = {*newer, *(not_among(segment_listing.current, read) if read is not None else ())}
-    groups = list(
-        islice(_groups([s for s in segment_listing.current if s not in kept]), _MOST_MERGES)
-    )
+    _sweep(shop)
+    # The newest crawl stays unmerged: the next one reads it, and it shows which pages are outdated.
+    newest = {max((max(each.crawl_ids) for each in shop.current), default="")}
+    newer = [each for each in shop.current if each.crawl_ids & newest]
+    # Segments that the job has not read stay too, or old rows merged with them would seem new.
+    kept = {*newer, *(not_among(shop.current, read) if read is not None else ())}
+    groups = list(islice(_groups([s for s in shop.current if s not in kept]), _MAX_MERGES))
     for group in groups:
         merge(group, newer)
     return sum(map(len, groups))
 
 
-def _unsettled(segment_listing: SegmentListing) -> list[Segment]:
-    return [each for each in segment_listing.current if each.is_merged and not each.is_settled]
+def _unfinalised(shop: SegmentListing) -> list[Segment]:
+    return [each for each in shop.current if each.is_merged and not each.is_finalised]
 
 
-def _settle(segment: Segment) -> None:
-    # It is about to be the only copy.
+def _finalise(segment: Segment) -> None:
+    """Read a merged segment back, and then allow its sources to be deleted."""
+    # The merged files are about to be the only copy of their rows.
     for table in segment.tables:
         deque(checked_batches(segment, table), maxlen=0)
-    write_json(segment.settlement, {})
+    write_json(segment.finalised_file, {})
 
 
-def _sweep(segment_listing: SegmentListing) -> None:
-    """Delete what settled merges have replaced, and what killed writers left."""
-    whole = set(segment_listing.whole)
-    for segment in segment_listing.found:
-        # Without its marker, what a kill leaves of the rest counts for nothing. A settlement
-        # without one would be taken for damage.
+def _sweep(shop: SegmentListing) -> None:
+    """Delete the segments that finalised merges have replaced, and what killed writers left."""
+    committed = set(shop.committed)
+    for segment in shop.found:
+        # The order keeps a kill harmless. Once the commit file is gone the tables count for
+        # nothing, but a `settled.json` without a commit file would be taken for damage.
         paths = sorted(
             segment.listed.values(),
-            key=lambda path: (path != segment.settlement, path != segment.marker),
+            key=lambda path: (path != segment.finalised_file, path != segment.marker),
         )
         if not segment.stem:
             paths = [path for path in paths if path.name.endswith(".tmp") and _is_old(path)]
-        elif segment.stem not in segment_listing.superseded:
-            # A crawl's files without a marker are its journal's business.
-            is_leftover = segment.is_merged and segment not in whole and all(map(_is_old, paths))
+        elif segment.stem not in shop.superseded:
+            # A crawl's files that lack a commit file stay, since its journal will finish them.
+            is_leftover = (
+                segment.is_merged and segment not in committed and all(map(_is_old, paths))
+            )
             paths = paths if is_leftover else []
         for path in paths:
             path.unlink(missing_ok=True)
 
 
 def _groups(segments: list[Segment]) -> Iterator[list[Segment]]:
-    """A row is rewritten once for each tier, so the work grows as the logarithm of the nights."""
+    """Yield the groups of segments to merge. The segments of a group are of one tier.
+
+    A row is rewritten once for each tier, so the work grows as the logarithm of the nights.
+    """
     tiers = defaultdict(list)
     for segment in segments:
         tiers[_tier(len(segment.stems))].append(segment)
     for _, tier in sorted(tiers.items()):
         group, size = list[Segment](), 0
-        for segment in tier if len(tier) >= _FAN else ():
-            its_size = sum(path.stat().st_size for path in segment.listed.values())
-            if its_size < _FULL_BYTES:
+        for segment in tier if len(tier) >= _FAN_IN else ():
+            segment_size = sum(path.stat().st_size for path in segment.listed.values())
+            if segment_size < _FULL_BYTES:
                 group.append(segment)
-                size += its_size
-            if len(group) == _MOST_SOURCES or size > _MOST_BYTES - _FULL_BYTES:
+                size += segment_size
+            if len(group) == _MAX_SOURCES or size > _MAX_BYTES - _FULL_BYTES:
                 yield group
                 group, size = [], 0
-        if len(group) >= _FAN:
+        if len(group) >= _FAN_IN:
             yield group
 
 
 def _tier(originals: int) -> int:
-    return 0 if originals < _FAN else 1 + _tier(originals // _FAN)
+    """Return the tier of a segment that holds the rows of so many original segments."""
+    return 0 if originals < _FAN_IN else 1 + _tier(originals // _FAN_IN)
 
 
 def _is_old(path: StorePath) -> bool:
+    """Return whether a file is older than the grace period."""
     try:
         return time.time() - path.stat().st_mtime > GRACE_SECONDS
-    except FileNotFoundError:  # Another compaction is at it.
+    except FileNotFoundError:  # Another compaction has deleted it.
         return False

@@ -16,13 +16,16 @@ from shopsift.store.schemas import SEGMENT_TABLES
 from shopsift.store.segments.segment_files import MERGED, Segment, files_of
 
 _ROW_GROUP_BYTES = 32 * MEGABYTE
-# A page may have 100,000 characters.
+# Batches are small, since a page may have 100,000 characters.
 _BATCH_ROWS = 1024
 _VERSION = ["key", "fetched_at", "crawl_id"]
 
 
 def merge(sources: list[Segment], newer: list[Segment]) -> None:
-    """All rows in their order, except pages that these or the `newer` have in a later version."""
+    """Write the rows of `sources`, in their order, as one new segment.
+
+    A page is dropped if `sources` or `newer` have a later version of it.
+    """
     folder = sources[0].name.rpartition("/")[0]
     merged, counts = Segment(sources[0].store, f"{folder}/{new_id()}{MERGED}"), {}
     for table in dict.fromkeys(table for each in sources for table in each.tables):
@@ -31,30 +34,31 @@ def merge(sources: list[Segment], newer: list[Segment]) -> None:
         if table == "pages":
             batches = _latest_pages(batches, sources, newer)
         counts[table] = _write(batches, merged.file(table))
-    lineage = {each.stem: each.origin for each in sources}
+    lineage = {each.stem: each.lineage_entry for each in sources}
     write_json(merged.marker, {"rows": counts, "sources": lineage})
 
 
 def checked_batches(segment: Segment, table: str) -> Iterator[pa.RecordBatch]:
-    """Fails at the end unless they were as many rows as the marker says."""
-    path, left = segment.file(table), segment.rows(table)
-    for batch in read_batches(path, _BATCH_ROWS, SEGMENT_TABLES[table].names) if left else ():
-        left -= len(batch)
+    """Yield a table's rows. Raise `StoreError` at the end if the commit file has another count."""
+    path, unread = segment.file(table), segment.rows(table)
+    for batch in read_batches(path, _BATCH_ROWS, SEGMENT_TABLES[table].names) if unread else ():
+        unread -= len(batch)
         yield batch
-    if left:
+    if unread:
         raise StoreError(f"{path} is damaged: it must have {segment.rows(table):,} rows")
 
 
 def _latest_pages(
     batches: Iterator[pa.RecordBatch], sources: list[Segment], newer: list[Segment]
 ) -> Iterator[pa.RecordBatch]:
+    """Yield the batches without those pages of which a later version exists."""
     latest: dict[str, tuple[Any, ...]] = {}
     for segments in sources, newer:
         for path in files_of(segments, "pages"):
             for key, version in chain.from_iterable(
                 map(_versions, read_batches(path, columns=_VERSION))
             ):
-                # Only the sources' keys are held, so that a shop's size does not count.
+                # Only the sources' keys are held, so that memory does not grow with the shop.
                 if segments is sources or key in latest:
                     latest[key] = max(version, latest.get(key, version))
     for batch in batches:
@@ -62,14 +66,14 @@ def _latest_pages(
 
 
 def _versions(batch: pa.RecordBatch) -> Iterator[tuple[str, tuple[Any, ...]]]:
-    """Each page's key, and what orders its versions, as in an export."""
+    """Yield each page's key, and a tuple that orders its versions as an export does."""
     times = batch["fetched_at"].cast(pa.int64()).to_pylist()
     versions = zip(times, batch["crawl_id"].to_pylist(), strict=True)
     return zip(batch["key"].to_pylist(), versions, strict=True)
 
 
 def _write(batches: Iterator[pa.RecordBatch], path: StorePath) -> int:
-    """Return the number of rows. Without any, there is no file."""
+    """Write the batches, and return the number of rows. Without any, no file is written."""
     groups, rows = _row_groups(batches), 0
     if (first := next(groups, None)) is not None:
         with (

@@ -1,4 +1,4 @@
-"""Segments: Parquet files that never change, and count only once their marker is written."""
+"""Writing and finding segments: immutable Parquet files that count once they have a commit file."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -18,7 +18,7 @@ from shopsift.store.schemas import SEGMENT_TABLES
 from shopsift.store.segments.lineage import Lineage, is_covered, originals, superseded
 
 MERGED = "-merged"
-_MARKER, _SETTLED = "commit.json", "settled.json"
+_COMMIT, _FINALISED = "commit.json", "settled.json"
 _REQUESTS_AT_ONCE = 16
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
@@ -26,11 +26,16 @@ _Out = TypeVar("_Out")
 
 @dataclass(frozen=True)
 class Segment:
-    """One shop's files of one name, such as `pood.ee/20260101T020000000000Z-3fa9c1-00001`."""
+    """The files of one shop that share a stem: a Parquet file for each table, and a commit file.
+
+    Its `name` is the shop's folder and the stem, such as
+    `pood.ee/20260101T020000000000Z-3fa9c1-00001`. A crawl or an import writes an original segment,
+    and compaction writes a merged one.
+    """
 
     store: Store
     name: str
-    # Its files by their endings, as the listing that found it had them.
+    # These are the files that a listing found, by their endings, such as `pages.parquet`.
     listed: Mapping[str, StorePath] = field(default_factory=dict, compare=False, repr=False)
 
     @property
@@ -39,42 +44,44 @@ class Segment:
 
     @property
     def marker(self) -> StorePath:
-        return self._path(_MARKER)
+        """The commit file, which is written last and has the number of rows in each table."""
+        return self._path(_COMMIT)
 
     @property
-    def settlement(self) -> StorePath:
-        """Says of a merged segment that its sources may be deleted."""
-        return self._path(_SETTLED)
+    def finalised_file(self) -> StorePath:
+        """The file that says of a merged segment that its sources may be deleted."""
+        return self._path(_FINALISED)
 
     @property
     def is_merged(self) -> bool:
         return self.name.endswith(MERGED)
 
     @property
-    def has_marker(self) -> bool:
-        return _MARKER in self.listed
+    def has_commit_file(self) -> bool:
+        return _COMMIT in self.listed
 
     @property
-    def is_settled(self) -> bool:
-        return _SETTLED in self.listed
+    def is_finalised(self) -> bool:
+        return _FINALISED in self.listed
 
     @property
-    def is_stranded(self) -> bool:
-        """A settled merge, whose files are the only copy of its rows, has lost its marker."""
-        return self.is_settled and not self.has_marker and len(self.listed) > 1
+    def is_orphaned(self) -> bool:
+        """Whether it is a finalised merge, the only copy of its rows, that has no commit file."""
+        return self.is_finalised and not self.has_commit_file and len(self.listed) > 1
 
     @property
-    def origin(self) -> int | Lineage:
-        """What a merge notes of it."""
-        return self.sources if self.is_merged else int(self._marked["last_row"])
+    def lineage_entry(self) -> int | Lineage:
+        """What a merge's lineage records for this segment."""
+        return self.sources if self.is_merged else int(self._commit_content["last_row"])
 
     @property
     def sources(self) -> Lineage:
-        return dict(self._marked["sources"]) if self.is_merged else {}
+        """The lineage of a merged segment. An original one has none."""
+        return dict(self._commit_content["sources"]) if self.is_merged else {}
 
     @cached_property
     def stems(self) -> list[str]:
-        """Of the crawls' own segments whose rows it has, oldest first."""
+        """The stems of the original segments whose rows it has, oldest first."""
         return sorted(originals(self.sources)) or [self.stem]
 
     @property
@@ -83,74 +90,87 @@ class Segment:
 
     @property
     def tables(self) -> list[str]:
-        return [table for table in self._marked["rows"] if self.rows(table)]
+        """The names of the tables in which it has rows."""
+        return [table for table in self._commit_content["rows"] if self.rows(table)]
 
     def file(self, table: str) -> StorePath:
         return self._path(f"{table}.parquet")
 
     def rows(self, table: str) -> int:
-        return int(self._marked["rows"].get(table, 0))
+        return int(self._commit_content["rows"].get(table, 0))
 
     def has(self, table: str) -> bool:
-        # The marker is asked only about a file that was not listed: that one may have been lost.
+        # The commit file is read only if the table's file was not listed, since it may be lost.
         return f"{table}.parquet" in self.listed or self.rows(table) > 0
 
     def commit(self, rows: Mapping[str, list[dict[str, Any]]], last_row: int) -> None:
-        """Write each table's rows. `last_row` tells a journal how much of it is in here."""
+        """Write each table's rows, and then the commit file.
+
+        `last_row` is the id of the last outbox row among them. It tells a journal that resumes
+        after a crash which rows are already stored.
+        """
         self.marker.parent.mkdir(parents=True, exist_ok=True)
-        for table, its_rows in rows.items():
-            content = pa.Table.from_pylist(its_rows, SEGMENT_TABLES[table])
+        for table, table_rows in rows.items():
+            content = pa.Table.from_pylist(table_rows, SEGMENT_TABLES[table])
             with replacing(self.file(table)) as draft:
                 pq.write_table(content, draft, **PARQUET)
-        counts = {table: len(its_rows) for table, its_rows in rows.items()}
+        counts = {table: len(table_rows) for table, table_rows in rows.items()}
         write_json(self.marker, {"rows": counts, "last_row": last_row})
 
     @cached_property
-    def _marked(self) -> dict[str, Any]:
-        marked = read_json(self.marker, "rows", "sources" if self.is_merged else "last_row")
-        counts = marked["rows"]
+    def _commit_content(self) -> dict[str, Any]:
+        content = read_json(self.marker, "rows", "sources" if self.is_merged else "last_row")
+        counts = content["rows"]
         if not (isinstance(counts, dict) and all(isinstance(n, int) for n in counts.values())):
             raise StoreError(f"{self.marker} is damaged: its rows must be counts")
         if not counts.keys() <= SEGMENT_TABLES.keys():
             raise StoreError(f"{self.marker} is damaged: it names an unknown table")
-        return marked
+        return content
 
     def _path(self, ending: str) -> StorePath:
         return self.listed.get(ending) or self.store.segments / f"{self.name}.{ending}"
 
 
 class SegmentListing:
-    """One listing of one shop's folder, and what its merges make of it."""
+    """The segments in one listing of one shop's folder.
+
+    `found` has them all, `committed` those that were completely written, and `current` those of the
+    committed that no merge has superseded, oldest first. Listing an orphaned merge raises
+    `StoreError`.
+    """
 
     def __init__(self, store: Store, folder: str, paths: list[StorePath] | None = None) -> None:
-        self.found = found_in(store, folder, paths)
-        self.whole = list(filter(_is_whole, self.found))
-        self.merges = [each for each in self.whole if each.is_merged]
+        self.found = all_segments(store, folder, paths)
+        self.committed = list(filter(_is_committed, self.found))
+        self.merges = [each for each in self.committed if each.is_merged]
         self.superseded = superseded(
             {each.stem: each.sources for each in self.merges},
-            {each.stem for each in self.merges if each.is_settled},
+            {each.stem for each in self.merges if each.is_finalised},
         )
         for each in self.found:
-            if each.is_stranded and each.stem not in self.superseded:
+            if each.is_orphaned and each.stem not in self.superseded:
                 raise StoreError(f"{each.marker} is gone (see `shopsift check`)")
-        current = (each for each in self.whole if each.stem not in self.superseded)
+        current = (each for each in self.committed if each.stem not in self.superseded)
         self.current = sorted(current, key=lambda each: each.stems[0])
 
-    def lacks(self, stems: set[str]) -> list[str]:
-        """Of segments that once counted, those that are neither here nor in a merge."""
-        return sorted(stems - self.superseded - {each.stem for each in self.whole})
+    def missing(self, stems: set[str]) -> list[str]:
+        """Return those of the stems that are neither committed nor superseded by a merge."""
+        return sorted(stems - self.superseded - {each.stem for each in self.committed})
 
     def last_row(self, stem: str) -> int | None:
-        """That of a crawl's segment, even if it has been merged away. None if there was none."""
+        """Return an original segment's `last_row`, even after a merge, or None if it is unknown."""
         for merge in self.merges:
             if stem in merge.stems:
                 return originals(merge.sources)[stem]
-        own = {each.stem: each.origin for each in self.whole if each.stem == stem}
+        own = {each.stem: each.lineage_entry for each in self.committed if each.stem == stem}
         return originals(own).get(stem)
 
 
-def found_in(store: Store, folder: str, paths: list[StorePath] | None = None) -> list[Segment]:
-    """Whole or not. Files with hidden names are those of the empty stem."""
+def all_segments(store: Store, folder: str, paths: list[StorePath] | None = None) -> list[Segment]:
+    """Return a shop's segments, committed or not. Hidden files make one with an empty stem.
+
+    `paths` are the folder's files, if the caller has listed them already.
+    """
     files: dict[str, dict[str, StorePath]] = defaultdict(dict)
     for path in listing(store.segments / folder, hidden=True) if paths is None else paths:
         stem, _, ending = path.name.partition(".")
@@ -158,8 +178,8 @@ def found_in(store: Store, folder: str, paths: list[StorePath] | None = None) ->
     return [Segment(store, f"{folder}/{stem}", each) for stem, each in files.items()]
 
 
-def _is_whole(segment: Segment) -> bool:
-    if not segment.stem or not segment.has_marker:
+def _is_committed(segment: Segment) -> bool:
+    if not segment.stem or not segment.has_commit_file:
         return False
     if not segment.is_merged:
         return True
@@ -167,44 +187,43 @@ def _is_whole(segment: Segment) -> bool:
         tables = segment.tables
     except StoreError as error:
         if isinstance(error.__cause__, FileNotFoundError):
-            return False  # Deleted since the listing, so a merge in the listing has its rows.
+            # It was deleted after the listing, so another merge in the listing has its rows.
+            return False
         raise
-    # The files of a compaction that stalled for long are taken for leftovers, and deleted.
-    return segment.is_settled or all(f"{table}.parquet" in segment.listed for table in tables)
+    # If a compaction stalled for long, another may have deleted its tables as leftovers.
+    return segment.is_finalised or all(f"{table}.parquet" in segment.listed for table in tables)
 
 
 def committed(store: Store, shop: str | None = None) -> list[Segment]:
-    """The segments of one shop or of all, each shop's oldest first. No row is in two of them."""
+    """Return one shop's or all current segments, each shop's oldest first. No row is in two."""
     if shop:
         return SegmentListing(store, file_name(shop)).current
-    return [
-        segment
-        for segment_listing in _shelves(store).values()
-        for segment in segment_listing.current
-    ]
+    return [segment for each in _listings(store).values() for segment in each.current]
 
 
 def lost(store: Store, names: Iterable[str]) -> list[Segment]:
-    """Those of the named segments whose rows no longer count."""
-    shelves = _shelves(store)
+    """Return those of the named segments whose rows are no longer in the store."""
+    listings = _listings(store)
     return [
         Segment(store, f"{folder}/{stem}")
         for folder, stems in stems_by_folder(names).items()
-        for stem in (shelves[folder].lacks(stems) if folder in shelves else sorted(stems))
+        for stem in (listings[folder].missing(stems) if folder in listings else sorted(stems))
     ]
 
 
-def _shelves(store: Store) -> dict[str, SegmentListing]:
+def _listings(store: Store) -> dict[str, SegmentListing]:
+    """Return each shop folder's segments, from one listing of the whole store."""
     folders = defaultdict(list)
     for path in listing(store.segments, "*/*"):
         folders[path.parent.name].append(path)
-    shelves = _each(
+    listings = _map_in_threads(
         store, lambda folder: SegmentListing(store, folder, folders[folder]), list(folders)
     )
-    return dict(zip(folders, shelves, strict=True))
+    return dict(zip(folders, listings, strict=True))
 
 
 def stems_by_folder(names: Iterable[str]) -> defaultdict[str, set[str]]:
+    """Group the names of segments, which are `folder/stem`, by their folder."""
     stems = defaultdict(set)
     for folder, _, stem in (name.rpartition("/") for name in names):
         stems[folder].add(stem)
@@ -212,7 +231,7 @@ def stems_by_folder(names: Iterable[str]) -> defaultdict[str, set[str]]:
 
 
 def not_among(segments: list[Segment], names: Iterable[str]) -> list[Segment]:
-    """Those with rows that the named ones did not have."""
+    """Return the segments that have rows which the named segments did not have."""
     known = stems_by_folder(names)
     return [
         each
@@ -222,17 +241,29 @@ def not_among(segments: list[Segment], names: Iterable[str]) -> list[Segment]:
 
 
 def files_of(segments: list[Segment], table: str) -> list[StorePath]:
-    has = _each(segments[0].store, lambda each: each.has(table), segments) if segments else []
+    """Return the segments' files of one table. A segment without such rows has none."""
+    has = (
+        _map_in_threads(segments[0].store, lambda each: each.has(table), segments)
+        if segments
+        else []
+    )
     return [each.file(table) for each, has_it in zip(segments, has, strict=True) if has_it]
 
 
 def rows_of(segments: list[Segment], table: str) -> list[int]:
-    return _each(segments[0].store, lambda each: each.rows(table), segments) if segments else []
+    """Return each segment's number of rows in one table."""
+    return (
+        _map_in_threads(segments[0].store, lambda each: each.rows(table), segments)
+        if segments
+        else []
+    )
 
 
-def _each(store: Store, ask: Callable[[_In], _Out], things: Sequence[_In]) -> list[_Out]:
-    """On S3, the time of reading markers is all waiting."""
+def _map_in_threads(
+    store: Store, function: Callable[[_In], _Out], items: Sequence[_In]
+) -> list[_Out]:
+    """Apply a function to each item: in threads on S3, where reading a commit file is waiting."""
     if not isinstance(store.root, S3Path):
-        return list(map(ask, things))
+        return list(map(function, items))
     with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        return list(pool.map(ask, things))
+        return list(pool.map(function, items))

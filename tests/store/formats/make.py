@@ -29,7 +29,7 @@ DecisionLog(Store("shopsift-data")).add(*sys.argv[1:], True)"""
 
 
 class Proxied(shops.Referring):
-    """Its server is the crawler's proxy, so that the shop's name has no port."""
+    """A shop that is served as the crawler's proxy, so that the shop's name has no port."""
 
     def get(self, target, missing):
         return super().get(target.removeprefix(SHOP), missing)
@@ -40,24 +40,28 @@ def archive_of(version):
 
 
 def unpack(version):
-    """Into the working folder."""
+    """Unpack the store of a format, and its exports, into the working folder."""
     with tarfile.open(archive_of(version)) as archive:
         archive.extractall(filter="data")
 
 
 def through(site):
+    """Return an environment in which the site is the HTTP proxy."""
     return os.environ | {"http_proxy": site.url, "no_proxy": ""}
 
 
 def start(day, *words, **options):
+    """Start a command with its clock set to a day of January 2025."""
     return subprocess.Popen(["faketime", "-m", f"2025-01-{day:02}", *words], **options)
 
 
 def on(day, *words, **options):
+    """Run a shopsift command on a day of January 2025."""
     assert not start(day, *SHOPSIFT, *words, **options).wait()
 
 
 def fill():
+    """Make a store with imports, a merge, a review decision, a crawl and a killed crawl."""
     for day in range(1, 10):
         Path("feed.csv").write_text(FEED.format(price=20 + day), encoding="utf-8")
         on(day, "import", "feed.csv")
