@@ -1,4 +1,4 @@
-"""Checks that `run` and the web page work in the environment of the Python that runs this file."""
+"""Check that `shopsift run` and the web page work when the package is installed on its own."""
 
 import csv
 import subprocess

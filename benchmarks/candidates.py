@@ -1,4 +1,4 @@
-"""Each candidate pass's recall of the true pairs across shops, and its cost.
+"""Measure each blocking pass's recall of the true pairs across shops, and its cost.
 
 python benchmarks/candidates.py DATA
 """
@@ -22,6 +22,8 @@ SETS = ("ee-grocery", "ru-prosept", "pricerunner", *CLUSTERED)
 
 
 def pairs_across_shops(groups: Ints, shops: Ints) -> int:
+    """Count the pairs of offers that are in one group and in different shops."""
+
     def pairs(*keys: Ints) -> int:
         counts = np.unique(np.stack(keys), axis=1, return_counts=True)[1]
         return int((counts * (counts - 1) // 2).sum())
@@ -30,7 +32,7 @@ def pairs_across_shops(groups: Ints, shops: Ints) -> int:
 
 
 def report(each: Labelled, name: str, pairs: Pairs, seconds: float | None = None) -> None:
-    """`connected` also counts the true pairs that a chain of true candidates joins."""
+    """Print the pairs' recall. `connected` also counts true pairs joined by a chain of them."""
     corpus, same = each.corpus, each.labels(pairs)[1]
     graph = csr_array((same[same], pairs.take(same)), shape=(corpus.size, corpus.size))
     connected = pairs_across_shops(connected_components(graph, directed=False)[1], corpus.shop)

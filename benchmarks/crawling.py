@@ -1,4 +1,4 @@
-"""CPU time of a crawl, beside a stock CrawlSpider's in the same run. Needs POSIX.
+"""Measure a crawl's CPU time, beside a stock CrawlSpider's in the same run. Needs POSIX.
 
 python benchmarks/crawling.py [DATA]
 """
@@ -22,19 +22,19 @@ from benchmarks.replay import replayed
 
 PAGES, FEW_PAGES, ROUNDS = 700, 200, 3
 STOCK = [sys.executable, str(Path(__file__).with_name("stock_spider.py"))]
-_chance = random.Random(1)
-WORDS = ["".join(_chance.choices("aeiouõäklmnprstv", k=_chance.randint(3, 9))) for _ in range(5000)]
+_rng = random.Random(1)
+WORDS = ["".join(_rng.choices("aeiouõäklmnprstv", k=_rng.randint(3, 9))) for _ in range(5000)]
 
 
-def words(chance: random.Random, count: int) -> str:
-    return " ".join(chance.choices(WORDS, k=count))
+def words(rng: random.Random, count: int) -> str:
+    return " ".join(rng.choices(WORDS, k=count))
 
 
 # As in shops' themes, most of the bytes are the menu's classes, and styles and scripts.
 MENU = "".join(
     f'<li id="menu-item-{n}" class="menu-item menu-item-type-taxonomy menu-item-object-category '
     f'menu-item-{n}"><a class="nav-link" '
-    f'href="/toode/{n}"><span>{words(_chance, 2)}</span></a></li>'
+    f'href="/toode/{n}"><span>{words(_rng, 2)}</span></a></li>'
     for n in range(285)
 )
 HEAD = "<style>" + "".join(f".{w}{{margin:0 auto;color:#123456}}" for w in WORDS[:650]) + "</style>"
@@ -42,23 +42,23 @@ HEAD += f"<script>var settings = {json.dumps({w: w.upper() for w in WORDS[:850]}
 
 
 def page(n: int) -> bytes:
-    """About 100 KB with 300 links: the menu, and 15 products of which two are new."""
-    chance = random.Random(n)
-    name, price = f"{words(chance, 3)} {n}", f"{n % 500 + 1}.90"
+    """Return a page of about 100 KB with 300 links: the menu, and 15 products, two of them new."""
+    rng = random.Random(n)
+    name, price = f"{words(rng, 3)} {n}", f"{n % 500 + 1}.90"
     offer = {"@type": "Offer", "price": price, "priceCurrency": "EUR", "availability": "InStock"}
     product = {"@context": "https://schema.org", "@type": "Product", "name": name, "sku": f"K{n}"}
-    product |= {"image": f"/pildid/{n}.jpg", "description": words(chance, 30), "offers": offer}
-    others = [2 * n + 1, 2 * n + 2, *(chance.randrange(2 * n + 1) for _ in range(13))]
+    product |= {"image": f"/pildid/{n}.jpg", "description": words(rng, 30), "offers": offer}
+    others = [2 * n + 1, 2 * n + 2, *(rng.randrange(2 * n + 1) for _ in range(13))]
     tiles = "".join(
         f'<li class="product"><a href="/toode/{other}"><img src="/pildid/{other}.jpg" alt="">'
-        f'<h3>{words(chance, 3)}</h3></a><span class="price">{other % 500 + 1},90 €</span></li>'
+        f'<h3>{words(rng, 3)}</h3></a><span class="price">{other % 500 + 1},90 €</span></li>'
         for other in others
     )
     return f"""<!doctype html><html lang="et"><head><title>{name}</title>{HEAD}
         <meta property="og:title" content="{name}"></head><body><header><nav><ul>{MENU}</ul></nav>
         </header><main><h1>{name}</h1><p class="price">{price.replace(".", ",")} €</p>
-        <button>Lisa korvi</button><div class="description"><p>{words(chance, 400)}</p></div>
-        <section class="related"><ul>{tiles}</ul></section></main><footer>{words(_chance, 60)}
+        <button>Lisa korvi</button><div class="description"><p>{words(rng, 400)}</p></div>
+        <section class="related"><ul>{tiles}</ul></section></main><footer>{words(_rng, 60)}
         </footer><script type="application/ld+json">{json.dumps(product)}</script>""".encode()
 
 
@@ -78,7 +78,7 @@ class Shop(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def handle(self) -> None:
-        with suppress(ConnectionError):  # A crawler that has had enough just leaves.
+        with suppress(ConnectionError):  # A crawler hangs up at its page limit.
             super().handle()
 
     def log_message(self, *args: object) -> None:
@@ -104,13 +104,13 @@ def shopsift(url: str, pages: int) -> float:
 
 
 def medians(*measures: Callable[[], float]) -> list[float]:
-    """Of rounds in which they take turns."""
+    """Run the measurements in turn for `ROUNDS` rounds, and return the median of each."""
     rounds = [[measure() for measure in measures] for _ in range(ROUNDS)]
     return [median(each) for each in zip(*rounds, strict=True)]
 
 
 def pages_a_second() -> None:
-    """From the difference between a long and a short crawl, which leaves out the start."""
+    """Print each crawler's rate, from a long crawl less a short one to leave out start-up."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), Shop)
     threading.Thread(target=server.serve_forever, daemon=True).start()
 
@@ -138,7 +138,7 @@ def whole_shop(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    # As after any first run: neither side is to pay for compiling its libraries.
+    # Bytecode is compiled first, so that neither crawler pays for compiling its libraries.
     for folder in (sysconfig.get_path("purelib"), Path(__file__).parent.parent / "shopsift"):
         compileall.compile_dir(folder, quiet=2)
     pages_a_second()

@@ -1,4 +1,4 @@
-"""The CPU time of extraction, parsing included, as a ratio to lxml's for parsing the same pages.
+"""Measure extraction's CPU time, parsing included, as a ratio to lxml's for parsing alone.
 
 python benchmarks/extraction.py DATA
 """
@@ -47,7 +47,10 @@ def seconds(work: Callable[[str, bytes], object], page: Page) -> float:
 
 
 def best_totals(pages: Pages) -> tuple[float, float]:
-    """Parsing and extracting take turns on each page, so that a busy machine slows both alike."""
+    """Return the seconds for parsing and for extracting, summing each page's best round.
+
+    The two take turns on each page, so that a busy machine slows both alike.
+    """
     rounds = [[(seconds(parse, p), seconds(extract, p)) for p in pages] for _ in range(ROUNDS)]
     by_page = list(zip(*rounds, strict=True))
     return (

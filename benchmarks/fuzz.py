@@ -1,4 +1,4 @@
-"""Coverage-guided fuzzing of one of our parsers. Any failure but a `ShopsiftError` is a fault.
+"""Fuzz one of the parsers, guided by coverage. Any exception but a `ShopsiftError` is a bug.
 
 uv run --with atheris python benchmarks/fuzz.py PARSER CORPUS [-max_total_time=180]
 
@@ -60,8 +60,8 @@ def entries(name: str, data: bytes) -> None:
     deque(read_entries(Source(saved(data, name)), read_options, whole_pages=True), 0)
 
 
-def only_meant(error: Exception) -> str:
-    """A reader reports any failure on a page and goes on, which would hide our faults."""
+def raise_if_unexpected(error: Exception) -> str:
+    """Replace `first_line` in the page reader, which would report a bug and go on."""
     if sys._getframe(1).f_code is page_entries.page_entries.__code__ and not isinstance(
         error, ShopsiftError
     ):
@@ -97,7 +97,7 @@ PARSERS: dict[str, Callable[[bytes], object]] = {
 }
 
 
-def one(parser: Callable[[bytes], object], data: bytes) -> None:
+def fuzz_once(parser: Callable[[bytes], object], data: bytes) -> None:
     with suppress(ShopsiftError):
         parser(data)
 
@@ -105,7 +105,7 @@ def one(parser: Callable[[bytes], object], data: bytes) -> None:
 if __name__ == "__main__":
     if len(sys.argv) < 3 or sys.argv[1] not in PARSERS:
         sys.exit(f"{__doc__}\nThe parsers are {', '.join(PARSERS)}.")
-    page_entries.first_line = only_meant
+    page_entries.first_line = raise_if_unexpected
     limits = ["-timeout=10", "-rss_limit_mb=2048", "-max_len=6000"]
-    atheris.Setup([sys.argv[0], *limits, *sys.argv[2:]], partial(one, PARSERS[sys.argv[1]]))
+    atheris.Setup([sys.argv[0], *limits, *sys.argv[2:]], partial(fuzz_once, PARSERS[sys.argv[1]]))
     atheris.Fuzz()

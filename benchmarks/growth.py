@@ -1,4 +1,4 @@
-"""Time and peak memory of crawl, import and export, at one size and ten times that. Needs POSIX.
+"""Measure the time and memory of crawl, import and export at two sizes. Needs POSIX.
 
 python benchmarks/growth.py
 """
@@ -40,7 +40,7 @@ class Shop(BaseHTTPRequestHandler):
 
 
 def fill(folder: Path, count: int) -> None:
-    """Twenty shops. Half of the products are sold by three of them."""
+    """Store `count` offers of twenty shops. Half of the products are sold by three shops."""
     from shopsift.records import now
     from shopsift.store.folder import Store
     from shopsift.store.segments.segment_files import Segment

@@ -1,4 +1,4 @@
-"""Scores on the sets that the shipped model has learned from, with models that have not.
+"""Score the shipped model's training sets, each with a model that was trained without it.
 
 python -m training DATA --held-out DIR
 python benchmarks/held_out.py DATA DIR

@@ -1,4 +1,4 @@
-"""Gives each limit an input far past it, and fails unless that is refused by name, and cheaply.
+"""Give each limit an input far past it, and fail unless it is refused cheaply, with the reason.
 
 python -m benchmarks.limits
 
@@ -24,14 +24,14 @@ from typing import NamedTuple
 from benchmarks.measuring import Usage, usage_of
 from tests.support import SHOPSIFT, Reply, Site, json_ld, links, redirect, warc
 
-MOST_SECONDS, MOST_MEGABYTES = 30, 1024
+MAX_SECONDS, MAX_MEGABYTES = 30, 1024
 MB = 1024**2
-# A name, the command's words, and what it must say.
+# A case is its name, the command's arguments, and text that the command must print.
 Case = tuple[str, list[str], str]
 
 
 class Request(NamedTuple):
-    """A POST where it has a body, which is a piece several times over."""
+    """A GET or, if it has a body, a POST. The body is `piece`, repeated `times` times."""
 
     path: str
     kind: str = ""
@@ -40,7 +40,7 @@ class Request(NamedTuple):
 
 
 def bomb(start: bytes, piece: bytes) -> bytes:
-    """Gzip files may follow one another, so this is quick to make."""
+    """Return a gzip bomb of about 2 GB, made quickly by concatenating gzip members."""
     return gzip.compress(start) + gzip.compress(piece * (MB // len(piece))) * 2000
 
 
@@ -116,15 +116,15 @@ def requests() -> Iterator[tuple[str, list[Request], str]]:
 
 
 def command(folder: Path, *words: str) -> Usage:
-    return usage_of([*SHOPSIFT, *words], folder, MOST_SECONDS)
+    return usage_of([*SHOPSIFT, *words], folder, MAX_SECONDS)
 
 
 def served(folder: Path, sent: list[Request]) -> Usage:
-    """The last answer, and what the server has used by then."""
+    """Send the requests to a new server. Return its last response and its resource usage."""
     words = [*SHOPSIFT, "serve", "--port", "0", "--store", "served"]
     with subprocess.Popen(words, cwd=folder, stderr=subprocess.PIPE, text=True) as server:
         try:
-            resource.prlimit(server.pid, resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
+            resource.prlimit(server.pid, resource.RLIMIT_CPU, (MAX_SECONDS, MAX_SECONDS))
             address = re.search("http://([^/]+)", server.stderr.readline())[1]
             *_, (status, said) = (answer(address, request) for request in sent)
             peak = Path(f"/proc/{server.pid}/status").read_text().split("VmHWM:")[1].split()[0]
@@ -137,7 +137,7 @@ def served(folder: Path, sent: list[Request]) -> Usage:
 def answer(address: str, request: Request) -> tuple[int, str]:
     size = len(request.piece) * request.times
     headers = {"Content-Type": request.kind, "Content-Length": str(size)} if size else {}
-    with closing(HTTPConnection(address, timeout=MOST_SECONDS)) as connection:
+    with closing(HTTPConnection(address, timeout=MAX_SECONDS)) as connection:
         # The server may answer and hang up before all is sent.
         with suppress(ConnectionError):
             body = repeat(request.piece, request.times) if size else None
@@ -151,7 +151,7 @@ def is_refused(name: str, used: Usage, said: str) -> bool:
     print(f"{name}: {used.cpu_seconds:.1f} s, {used.megabytes:.0f} MB", flush=True)
     if not is_named:
         print(f"  MISSED: it said {used.said[-300:]!r}")
-    return is_named and used.cpu_seconds < MOST_SECONDS and used.megabytes < MOST_MEGABYTES
+    return is_named and used.cpu_seconds < MAX_SECONDS and used.megabytes < MAX_MEGABYTES
 
 
 def refusals(folder: Path) -> Iterator[bool]:

@@ -1,4 +1,4 @@
-"""`link` beside clkhash and anonlink: F1 on FEBRL's people, speed, each filter, the largest case.
+"""Compare `shopsift link` with clkhash and anonlink on FEBRL's people, for F1 and speed.
 
 uv run --with anonlink --with clkhash --with "setuptools<81" python benchmarks/link.py DATA [PART]
 
@@ -66,7 +66,7 @@ def theirs(rows: list[list[str]], secret: str, strategy: dict[str, int]) -> Rank
 
 
 def floor(fill: float) -> Fraction:
-    """The lowest threshold that is tried. Fuller filters make all pairs alike."""
+    """Return the lowest threshold to try, which rises as fuller filters make all pairs alike."""
     return min(
         Fraction(round(100 * fill / (2 - fill)) + 8 + round(30 * (0.8 - fill)), 100), THRESHOLD
     )
@@ -82,7 +82,7 @@ def quality(people: list[list[str]], truth: list[str]) -> None:
     true = sum(count * (count - 1) // 2 for count in Counter(truth).values())
 
     def figures(pairs: Ranked) -> tuple[float, float, float]:
-        """F1 at our default threshold, F1 at the best one, and that one."""
+        """Return F1 at the default threshold, F1 at the best threshold, and that threshold."""
         pairs.sort(key=lambda pair: -pair[2])
         right = accumulate(truth[a] == truth[b] for a, b, _ in pairs)
         cuts = {
@@ -100,18 +100,21 @@ def quality(people: list[list[str]], truth: list[str]) -> None:
 
 
 def two_lists(people: list[list[str]], sizes: tuple[int, int]) -> list[list[list[str]]]:
-    """Made of FEBRL's parts, drawn anew. Half of the smaller list is in the other, with a typo."""
-    chance = random.Random(0)
+    """Return two lists of people, made by recombining the parts of FEBRL's records.
+
+    Half of the smaller list is also in the other, with a typo.
+    """
+    rng = random.Random(0)
     parts = list(zip(*(row[0].split("|")[:7] for row in people), strict=False))
     names = [word for row in people for word in row[1].split()]
 
     def person() -> list[str]:
-        address = "|".join(map(chance.choice, parts))
-        return [address, " ".join(chance.sample(names, 2)), str(chance.randrange(10**6, 10**7))]
+        address = "|".join(map(rng.choice, parts))
+        return [address, " ".join(rng.sample(names, 2)), str(rng.randrange(10**6, 10**7))]
 
     def mistyped(row: list[str]) -> list[str]:
-        field = chance.randrange(len(row))
-        at = chance.randrange(len(row[field]))
+        field = rng.randrange(len(row))
+        at = rng.randrange(len(row[field]))
         return [*row[:field], f"{row[field][:at]}x{row[field][at + 1 :]}", *row[field + 1 :]]
 
     left, shared = [person() for _ in range(sizes[0])], min(sizes) // 2
@@ -136,7 +139,7 @@ def race(left: Vectors, right: Vectors) -> None:
     sides = as_bitarrays(left), as_bitarrays(right)
     peer, pairs = timed(anonlink_pairs, *sides, THRESHOLD - Fraction(1, 10**9))
     print(f"  anonlink: {peer:.1f} s of CPU, {len(pairs):,} pairs")
-    list(join(left[:10], right[:10], THRESHOLD))  # It is compiled once, and kept.
+    list(join(left[:10], right[:10], THRESHOLD))  # This compiles the kernel before it is timed.
     for filters in each_filter():
         seconds, found = timed(gathered, join(left, right, THRESHOLD, filters=filters), 10**8)
         assert {(a, b) for a, b, _ in found.tolist()} == {(a, b) for a, b, _ in pairs}

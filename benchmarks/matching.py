@@ -1,4 +1,4 @@
-"""Time, memory and F1 of `shopsift match`, beside Splink's in the same run. Needs POSIX.
+"""Measure the time, memory and F1 of `shopsift match`, beside Splink's. Needs POSIX.
 
 uv run --with "splink>=4,<5" python benchmarks/matching.py DATA
 """
@@ -9,8 +9,7 @@ import tempfile
 from itertools import accumulate
 from pathlib import Path
 
-from candidates import pairs_across_shops
-
+from benchmarks.candidates import pairs_across_shops
 from benchmarks.measuring import measure_command
 from shopsift.dedup.arrays.sparse import Vocabulary
 from shopsift.dedup.products.evaluation.ground_truth import Scores, Truth
@@ -28,7 +27,7 @@ def our_f1(rows: list[dict[str, str]], truth: Truth, shops: dict[str, str]) -> f
 
 
 def best_f1(rows: list[dict[str, str]], truth: Truth, shops: dict[str, str]) -> float:
-    """Of a ranked list of pairs, cut where the truth says is best."""
+    """Return the F1 of a ranked list of pairs, cut at the rank where it is highest."""
     ids = list(truth.products)
     true = pairs_across_shops(
         *(Vocabulary().column(map(each.get, ids)) for each in (truth.products, shops))
@@ -37,7 +36,7 @@ def best_f1(rows: list[dict[str, str]], truth: Truth, shops: dict[str, str]) -> 
     return max(Scores.of(count, found, true).f1 for found, count in enumerate(right, start=1))
 
 
-RIVALS = {
+MATCHERS = {
     "shopsift": ([sys.executable, "-m", "shopsift", "match"], our_f1),
     "Splink": ([sys.executable, Path(__file__).with_name("splink_peer.py")], best_f1),
 }
@@ -48,7 +47,7 @@ def main(data: Path) -> None:
         folder = data / "matching" / name
         truth = Truth(products={row["id"]: row["cluster"] for row in table(folder, "clusters")})
         shops = {row["id"]: row["shop"] for row in table(folder, "offers")}
-        for whose, (command, f1_of) in RIVALS.items():
+        for whose, (command, f1_of) in MATCHERS.items():
             with tempfile.TemporaryDirectory() as scratch:
                 result = Path(scratch, "result.csv")
                 seconds, peak = measure_command([*command, folder / "offers.csv.gz", "-o", result])

@@ -1,4 +1,4 @@
-"""What a command uses. Needs POSIX."""
+"""Measuring a command's time and peak memory. Needs POSIX."""
 
 import subprocess
 import sys
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-# A small one, since a command's peak would count the memory of whoever started it.
+# A small process starts the command, since a child's peak memory includes its parent's.
 _PARENT = """import resource, subprocess, sys
 if most := int(sys.argv[1]):
     resource.setrlimit(resource.RLIMIT_CPU, (most, most))
@@ -20,12 +20,14 @@ class Usage(NamedTuple):
     status: int
     said: str
     cpu_seconds: float
-    # At the peak of its largest process.
+    # This is the peak memory of the command's largest process.
     megabytes: float
 
 
-def usage_of(words: Sequence[object], folder: Path | None = None, most_cpu: int = 0) -> Usage:
-    command = [sys.executable, "-c", _PARENT, *map(str, (most_cpu, *words))]
+def usage_of(
+    words: Sequence[object], folder: Path | None = None, max_cpu_seconds: int = 0
+) -> Usage:
+    command = [sys.executable, "-c", _PARENT, *map(str, (max_cpu_seconds, *words))]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     status, seconds, peak = done.stdout.split()
     unit = 1024**2 if sys.platform == "darwin" else 1024
@@ -33,7 +35,7 @@ def usage_of(words: Sequence[object], folder: Path | None = None, most_cpu: int 
 
 
 def measure_command(words: Sequence[object]) -> tuple[float, float]:
-    """Seconds on the clock, and megabytes. The command must succeed."""
+    """Return a command's wall-clock seconds and peak megabytes. The command must succeed."""
     started, used = time.monotonic(), usage_of(words)
     if used.status:
         sys.exit(f"failed: {words}\n{used.said[-2000:]}")

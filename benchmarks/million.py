@@ -1,4 +1,4 @@
-"""Memory and time with a million URLs. Needs Linux.
+"""Measure the dupefilter's and the frontier's memory and time with a million URLs. Needs Linux.
 
 python benchmarks/million.py
 """
@@ -15,11 +15,11 @@ from http.server import ThreadingHTTPServer
 from multiprocessing import get_context
 from pathlib import Path
 
-from crawling import Shop, medians
 from scrapy import Request
 from scrapy.dupefilters import RFPDupeFilter
 from scrapy.utils.test import get_crawler
 
+from benchmarks.crawling import Shop, medians
 from shopsift.crawler.addon.dupefilter import DupeFilter
 from shopsift.crawler.shops.frontier import Frontier, FrontierItem, ItemKind
 from shopsift.dedup.urls.canonical import canonical_key
@@ -28,12 +28,12 @@ from shopsift.store.journal.kv import connect
 URLS, SITEMAP_URLS, TIMED_PAGES = 1_000_000, 50_000, 1000
 
 
-def scrapys(folder: Path) -> Callable[[str], object]:
+def scrapy_dupefilter(folder: Path) -> Callable[[str], object]:
     seen = RFPDupeFilter()
     return lambda url: seen.request_seen(Request(url))
 
 
-def add_ons(folder: Path) -> Callable[[str], object]:
+def addon_dupefilter(folder: Path) -> Callable[[str], object]:
     seen = DupeFilter(get_crawler(settings_dict={"TWISTED_REACTOR_ENABLED": False}))
     return lambda url: seen.request_seen(Request(url))
 
@@ -50,16 +50,16 @@ def resident_megabytes() -> float:
 
 
 def megabytes(make: Callable[[Path], Callable[[str], object]]) -> float:
-    """How much a process of its own grows."""
+    """Return how much this process grows while it records `URLS` URLs."""
     with tempfile.TemporaryDirectory() as folder:
-        meet, before = make(Path(folder)), resident_megabytes()
+        record, before = make(Path(folder)), resident_megabytes()
         for number in range(URLS):
-            meet(f"https://pood.ee/kategooria-{number % 997}/toode-{number}")
+            record(f"https://pood.ee/kategooria-{number % 997}/toode-{number}")
         return resident_megabytes() - before
 
 
 class ListedShop(Shop):
-    """Its sitemaps list as many products as it is told to."""
+    """A shop whose sitemaps list `size` products, and which notes when each is requested."""
 
     size = 0
     times: list[float]
@@ -97,7 +97,9 @@ def milliseconds_a_page(port: int, size: int) -> float:
 
 def main() -> None:
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        theirs, add_on, spider = pool.map(megabytes, (scrapys, add_ons, frontier))
+        theirs, add_on, spider = pool.map(
+            megabytes, (scrapy_dupefilter, addon_dupefilter, frontier)
+        )
     print(f"MB for {URLS:,} URLs: Scrapy's dupefilter {theirs:.0f}; ", end="")
     print(f"the add-on's {add_on:.1f} (1/{theirs / add_on:.1f}); ", end="")
     print(f"the spider's filter and queue {spider:.1f} (1/{theirs / spider:.1f})")

@@ -1,4 +1,4 @@
-"""What parting costs: real sets matched in one task, and as a large store would be.
+"""Measure the F1 that partitioning costs: real sets matched whole, and as a large store is.
 
 python benchmarks/neighbourhoods.py DATA
 """
@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from candidates import pairs_across_shops
 
+from benchmarks.candidates import pairs_across_shops
 from shopsift.cli.shared.scratch_store import open_scratch_store
 from shopsift.dedup.arrays.sparse import Vocabulary
 from shopsift.dedup.products.evaluation.ground_truth import Scores

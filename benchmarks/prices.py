@@ -1,4 +1,4 @@
-"""Time and peak memory of `shopsift prices`, at ten times the offers and ten times the nights.
+"""Measure the time and memory of `shopsift prices` as the offers and the nights grow tenfold.
 
 The made-up prices change on 3% of days, and a tenth of the crawls fail. Needs POSIX.
 
@@ -19,7 +19,7 @@ SIZES = [(10_000, 30), (100_000, 30), (10_000, 300)]
 
 
 def fill(folder: Path, offers: int, nights: int) -> None:
-    """Each product is sold by two shops, and a run says so."""
+    """Write a store with a price history, and a run in which each product has two shops."""
     import numpy as np
     import pyarrow as pa
     import pyarrow.parquet as pq
@@ -33,7 +33,7 @@ def fill(folder: Path, offers: int, nights: int) -> None:
     from shopsift.store.segments.segment_files import Segment, committed
     from shopsift.store.verdicts import write_verdict
 
-    store, chance = Store(folder, create=True), np.random.default_rng(1)
+    store, rng = Store(folder, create=True), np.random.default_rng(1)
     latest = []
     for number in range(SHOPS):
         shop, its = f"pood{number}.ee", range(number, offers, SHOPS)
@@ -43,12 +43,12 @@ def fill(folder: Path, offers: int, nights: int) -> None:
             "name": pa.array(f"Toode {n // 2 * 7919 % 10_000_019} must 0,5 l" for n in its),
             "category": pa.array(f"Rühm {n // 2 % 200}" for n in its),
         }
-        cents = chance.integers(1000, 50_000, len(its))
+        cents = rng.integers(1000, 50_000, len(its))
         for night in range(nights):
-            moves = chance.choice([-1, 1], len(its)) * chance.uniform(0.01, 0.2, len(its))
-            cents = np.round(cents * np.exp(moves * (chance.random(len(its)) < CHANGING)))
+            moves = rng.choice([-1, 1], len(its)) * rng.uniform(0.01, 0.2, len(its))
+            cents = np.round(cents * np.exp(moves * (rng.random(len(its)) < CHANGING)))
             time = datetime(2025, 1, 1, 2, tzinfo=UTC) + timedelta(night)
-            crawl_id, works = f"{time:%Y%m%dT%H%M%S%f}Z-000000", chance.random() > FAILING
+            crawl_id, works = f"{time:%Y%m%dT%H%M%S%f}Z-000000", rng.random() > FAILING
             verdict = Verdict(shop=shop, complete=works, offers=len(its) * works)
             write_verdict(store, crawl_id, verdict)
             if works:
@@ -75,7 +75,7 @@ def main() -> None:
     for offers, nights in [tuple(map(int, sys.argv[1:]))] if sys.argv[1:] else SIZES:
         with tempfile.TemporaryDirectory() as scratch:
             store, found = Path(scratch, "store"), Path(scratch, "frequency.json")
-            # In a process of its own, or its memory would count as each command's.
+            # The store is made in another process, or that memory would count as each command's.
             making = get_context("spawn").Process(target=fill, args=(store, offers, nights))
             making.start()
             making.join()

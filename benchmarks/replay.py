@@ -1,4 +1,4 @@
-"""A recorded shop, served on loopback."""
+"""Serving a recorded shop on loopback."""
 
 import subprocess
 import sys
@@ -9,7 +9,7 @@ from pathlib import Path
 
 @contextmanager
 def replayed(data: Path, name: str) -> Iterator[str]:
-    """Its address."""
+    """Serve the recorded shop with this name, and yield its URL."""
     command = [sys.executable, "-B", "score/replay.py", f"shops/{name}/shop.warc.xz"]
     with subprocess.Popen(command, cwd=data, stdout=subprocess.PIPE, text=True) as server:
         try:

@@ -1,4 +1,4 @@
-"""What 200 review answers from a set's truth do for F1 on its other pairs.
+"""Measure how much 200 true review answers raise F1 on a labelled set's other pairs.
 
 python benchmarks/review.py DATA [SET...]
 
@@ -79,8 +79,8 @@ def measure(folder: Path, scratch: Path) -> None:
         after = f1(matched(copy, shops), asked)
         return after, after - f1(before, asked)
 
-    def report(way: str, askings: list[set[Pair]]) -> None:
-        afters, gains = zip(*map(gain, askings), strict=True)
+    def report(way: str, samples: list[set[Pair]]) -> None:
+        afters, gains = zip(*map(gain, samples), strict=True)
         spread = f" ({min(gains):+.1f} to {max(gains):+.1f})" * (len(gains) > 1)
         figures = f"F1 {statistics.mean(afters):.1f}, {statistics.mean(gains):+.1f}{spread}"
         print(f"{folder.name}, {way}: {figures}", flush=True)
@@ -88,14 +88,12 @@ def measure(folder: Path, scratch: Path) -> None:
     (index := product_index(store)).refresh()
     with index.reading() as connection:
         report("review", [{each[:2] for each in islice(questions_in(connection), ANSWERS)}])
-    chance, accounts = random.Random(0), list(latest_run(store).rows("matches"))
+    rng, matches = random.Random(0), list(latest_run(store).rows("matches"))
     links = ("matched_to", "rival")
-    weighed = sorted(
-        {pair_of(row["offer_id"], row[n]) for row in accounts for n in links if row[n]}
-    )
-    report("random weighed pairs", [set(chance.sample(weighed, ANSWERS)) for _ in range(SEEDS)])
+    weighed = sorted({pair_of(row["offer_id"], row[n]) for row in matches for n in links if row[n]})
+    report("random weighed pairs", [set(rng.sample(weighed, ANSWERS)) for _ in range(SEEDS)])
     ids = sorted(shops)
-    drawn = iter(lambda: pair_of(*chance.sample(ids, 2)), None)
+    drawn = iter(lambda: pair_of(*rng.sample(ids, 2)), None)
     across = (pair for pair in drawn if shops[pair[0]] != shops[pair[1]])
     report("random pairs", [set(islice(across, ANSWERS))])
 

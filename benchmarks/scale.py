@@ -1,4 +1,4 @@
-"""The nightly job on a generated country's offers, beside bare window queries. Needs Linux.
+"""Measure the nightly job on generated offers, beside bare SQL window queries. Needs Linux.
 
 python benchmarks/scale.py snm|spark|default|skew [OFFERS]
 """
@@ -15,8 +15,8 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import pyarrow as pa
-from country import crawl
 
+from benchmarks.generated_offers import crawl
 from shopsift.dedup.products.evaluation.ground_truth import Scores
 from shopsift.spark_batch.engines.arrow_columns import table_of
 from shopsift.spark_batch.engines.embedded import embedded_engine
@@ -29,7 +29,7 @@ from shopsift.store.schemas import KEYS
 from shopsift.store.segments.segment_files import committed
 
 OFFERS = 1_800_000
-# It sorts, compares each row with the two before it, and writes. It does not clean or cluster.
+# This baseline sorts, and compares each row with the two before it. It does not clean or cluster.
 WINDOW = """
     SELECT *, (name = lag(name, 1) OVER w AND price = lag(price, 1) OVER w
         AND shop = lag(shop, 1) OVER w) OR (name = lag(name, 2) OVER w
@@ -50,7 +50,10 @@ spark.sql({WINDOW!r}).write.parquet(sys.argv[2], compression="zstd")""",
 
 
 def measure(label: str, *words: object) -> float:
-    """Seconds. Memory is that of all the command's processes together, looked at once a second."""
+    """Run Python with these arguments, print its time and peak memory, and return its seconds.
+
+    The memory is that of all its processes together, sampled once a second.
+    """
     started, peak = time.monotonic(), 0
     process = subprocess.Popen([sys.executable, *map(str, words)], stderr=subprocess.PIPE)
     while True:
@@ -66,7 +69,7 @@ def measure(label: str, *words: object) -> float:
 
 
 def memory(pid: int) -> int:
-    """Kilobytes of a process and its descendants. A page that they share counts once."""
+    """Return the kilobytes of a process and its descendants. A shared page counts once."""
     with suppress(OSError, IndexError):
         own = int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
         lists = Path(f"/proc/{pid}/task").glob("*/children")
@@ -79,7 +82,7 @@ def dedup(label: str, store: Path, *options: str) -> float:
 
 
 def pairs(query: str, one: str, other: str) -> tuple[int, int, int]:
-    """The pairs that both columns put together, that the first does, and that the second does."""
+    """Count the pairs of rows that agree in both columns, in the first, and in the second."""
     counting = "SELECT sum(n * (n - 1) // 2) FROM (SELECT count(*) AS n FROM ({}) GROUP BY {})"
     keys = f"{one}, {other}", one, other
     both, first, second = (duckdb.sql(counting.format(query, k)).fetchall()[0][0] for k in keys)
@@ -106,7 +109,10 @@ def against_a_window(scratch: Path, count: int, peer: str, *options: str) -> Non
 
 
 def nights(store: Path, count: int) -> tuple[float, Run]:
-    """A first run, and a night on which all offers are seen again and 2% have changed."""
+    """Run the job, and again after a night in which 2% of the offers have changed.
+
+    Return the first run's seconds, and the second run.
+    """
     crawl(store, count)
     first = dedup(f"{count:,} offers", store)
     before = scored(store)
@@ -161,7 +167,7 @@ def skew(scratch: Path, count: int) -> None:
 
     for name, sub_block in (("BlockSplit", Sizes().sub_block), ("blocks left whole", count)):
         with embedded_engine() as engine:
-            # As many tasks as ten times the offers have.
+            # The work is split into as many tasks as ten times the offers would have.
             flow = Flow(engine, Sizes(sub_block=sub_block)).sized(count)
             offers = read_offers(flow, committed(Store(store)), None, full=True)
             keyed = flow.keep(flow.map(offers, blocking_keys.keys_of, KEYS))

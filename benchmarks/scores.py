@@ -1,4 +1,4 @@
-"""Runs the quick scorers of a data folder, and fails where a figure is worse than it has been.
+"""Run the quick scorers of a data folder, and fail if a figure is outside its range.
 
 python benchmarks/scores.py DATA [crawls|others]
 """
@@ -38,7 +38,7 @@ OPENCART_LIMITS = {
     **{f"{shop}.{x}": (0, 0) for shop in OPENCARTS for x in ("surplus", "merged")},
     **{path: limits for shop in OPENCARTS for path, limits in fetches(shop, 300, 240).items()},
 }
-# A scorer's command line -> each figure's path in its output -> the range that it must be in.
+# For each scorer's command line, this maps a figure's path in its output to the allowed range.
 LIMITS = {
     "urls.py cases/url-pairs.jsonl": {"failed": (0, 0)},
     "extract.py cases/markup.jsonl": {"failed": (0, 0)},
@@ -92,7 +92,7 @@ def shopsift(*words: object) -> list[str]:
 
 
 def other_misses(data: Path) -> Iterator[str]:
-    """The checks that have no scorer of their own."""
+    """Run the checks that have no scorer of their own, and yield each failure."""
     pages = sorted((data / "pages" / "not-products").glob("*.gz"))
     if offers := shopsift("extract", *pages):
         yield f"{len(offers)} offers on pages that are no product's"
@@ -136,7 +136,7 @@ def other_misses(data: Path) -> Iterator[str]:
 
 
 def search_misses(data: Path) -> Iterator[str]:
-    """In a page search for its name, each of OpenCart's products is one result."""
+    """Check that a page search for each OpenCart product's name shows it as one result."""
     shop = data / "shops" / "opencart"
     with tempfile.TemporaryDirectory() as folder:
         shopsift("import", shop / "shop.warc.xz", "--store", folder)
@@ -147,7 +147,7 @@ def search_misses(data: Path) -> Iterator[str]:
             for name in names:
                 results = list(PageSearch(connection, Query(name)).results())
                 groups = [[page["url"] for page in (it, *it["duplicates"])] for it in results]
-                # The truth is in the address.
+                # A page's true product is the `product_id` in its URL.
                 ids = [
                     {*re.findall(r"product/product&\S*?product_id=(\d+)", " ".join(g))}
                     for g in groups
@@ -177,7 +177,7 @@ def misses_of(data: Path, command: str) -> list[str]:
 
 
 def crawls(data: Path) -> list[str]:
-    """One at a time: a crawl's requests vary with the order of the answers."""
+    """Run the crawl scorers one at a time, since load changes how many requests a crawl makes."""
     return [miss for command in CRAWLS for miss in misses_of(data, command)]
 
 

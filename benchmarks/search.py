@@ -1,4 +1,4 @@
-"""Searches of a million generated offers and their pages, beside the bare index's queries.
+"""Time searches of a million generated offers and their pages, beside bare FTS5 queries.
 
 python benchmarks/search.py FOLDER [OFFERS]
 
@@ -15,8 +15,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-import country
-
+from benchmarks.generated_offers import Row, crawl
 from benchmarks.measuring import measure_command
 from shopsift.catalogue.tables import read_table
 from shopsift.search.page_index import page_index
@@ -35,10 +34,10 @@ QUERIES, FAVOURED, TILES = 1000, 100, 48
 SHOPSIFT = [sys.executable, "-m", "shopsift"]
 
 
-def pages_of(shop: str, offers: list[country.Row]) -> Iterator[country.Row]:
-    """A page for each offer, a fifth of them twice, and listings in two orders."""
+def pages_of(shop: str, offers: list[Row]) -> Iterator[Row]:
+    """Yield a page for each offer, a fifth of them twice, and listings in two sort orders."""
 
-    def page(url: str, title: str, text: str, **more: list[str]) -> country.Row:
+    def page(url: str, title: str, text: str, **more: list[str]) -> Row:
         time = offers[0]["last_seen"]
         row = {"shop": shop, "url": url, "key": url, "title": title, "text": text}
         return row | more | {"fetched_at": time, "crawl_id": "pages"}
@@ -58,7 +57,7 @@ def pages_of(shop: str, offers: list[country.Row]) -> Iterator[country.Row]:
 
 def make_store(folder: Path, offers: int) -> Store:
     if not folder.exists():
-        country.crawl(folder, offers)
+        crawl(folder, offers)
     store = Store(folder)
     if latest_run(store) is None:
         measure_command([*SHOPSIFT, "dedup", "--store", folder])
@@ -72,19 +71,19 @@ def make_store(folder: Path, offers: int) -> Store:
 
 
 def make_queries(store: Store) -> list[str]:
-    """One to three neighbouring words of an offer's name; one in ten is its SKU."""
-    chance, run = random.Random(0), latest_run(store)
+    """Return queries of one to three adjacent words of a name. One in ten is a SKU instead."""
+    rng, run = random.Random(0), latest_run(store)
     offers = list(run.rows("offers", ["name", "sku"]))
     queries = []
-    for number, offer in enumerate(chance.sample(offers, QUERIES)):
+    for number, offer in enumerate(rng.sample(offers, QUERIES)):
         words = [each for each in offer["name"].split() if any(map(str.isalnum, each))]
-        start = chance.randrange(len(words))
+        start = rng.randrange(len(words))
         queries.append(" ".join(words[start:][: 1 + number % 3]) if number % 10 else offer["sku"])
     return queries
 
 
 def compare(queries: list[str], ways: dict[str, Callable[[str], object]]) -> None:
-    """Each query goes every way in turn. Ratios are to the first way."""
+    """Time each query in every way in turn, and print the times with ratios to the first way."""
     times: dict[str, list[float]] = {name: [] for name in ways}
     for query in queries:
         for name, way in ways.items():
@@ -99,7 +98,7 @@ def compare(queries: list[str], ways: dict[str, Callable[[str], object]]) -> Non
 
 
 def bare(index: sqlite3.Connection, queries: list[str]) -> Callable[[str], object]:
-    """FTS5's own best twenty row numbers, for an expression that is ready."""
+    """Return the baseline: FTS5's best twenty row ids for an expression prepared in advance."""
     ready = {text: Query(text).expressions(index).within_words for text in queries}
     statement = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY bm25(words) LIMIT 20"
     return lambda text: index.execute(statement, (ready[text],)).fetchall()

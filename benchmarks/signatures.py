@@ -1,4 +1,4 @@
-"""SimHash and its index, beside the simhash package's in the same run. Needs Linux.
+"""Measure SimHash and its index, beside the simhash package's in the same run. Needs Linux.
 
 python benchmarks/signatures.py
 """
@@ -9,10 +9,10 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from crawling import medians, page
-from million import resident_megabytes
 from simhash import Simhash, SimhashIndex
 
+from benchmarks.crawling import medians, page
+from benchmarks.million import resident_megabytes
 from shopsift.dedup.pages.near_index import NearIndex
 from shopsift.dedup.pages.signatures.fingerprints import simhash
 from shopsift.extract.html.document import Document
@@ -28,15 +28,18 @@ def each_in_microseconds(call: Callable[..., object], arguments: list[object]) -
 
 
 def index(whose: str, size: int) -> tuple[float, float, int]:
-    """Megabytes, microseconds a look-up, and the hits. Every other look-up is 2 bits from one."""
-    chance, before = random.Random(1), resident_megabytes()
+    """Return an index's megabytes, its microseconds a look-up, and the number of hits.
+
+    Every second look-up is 2 bits away from an indexed fingerprint.
+    """
+    rng, before = random.Random(1), resident_megabytes()
     ours, theirs = NearIndex(3), SimhashIndex([], k=3)
     wanted = []
     for number in range(size):
-        value = chance.getrandbits(64)
+        value = rng.getrandbits(64)
         ours.add(value) if whose == "ours" else theirs.add(str(number), Simhash(value))
         if number < LOOK_UPS:
-            wanted.append(value ^ (1 << 5 | 1 << 40) if number % 2 else chance.getrandbits(64))
+            wanted.append(value ^ (1 << 5 | 1 << 40) if number % 2 else rng.getrandbits(64))
     megabytes = resident_megabytes() - before
     find = ours.near if whose == "ours" else theirs.get_near_dups
     queries = wanted if whose == "ours" else list(map(Simhash, wanted))

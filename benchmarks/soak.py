@@ -1,4 +1,4 @@
-"""Thirty nights of recorded and changing shops, with kills, a full disk, outages and a redesign.
+"""Crawl changing shops for thirty nights, with kills, a full disk, outages and a redesign.
 
 uv run --with time-machine python -m benchmarks.soak DATA [NIGHTS]
 
@@ -44,7 +44,7 @@ EVENTS = {
     24: "killed job",
 }
 KINDS = ("Veekeetja", "Termos", "Malmpann", "Kohviveski", "Lõikelaud", "Supipott")
-MOST_GROWTH = 1.3
+MAX_GROWTH = 1.3
 
 
 def barcode(number: int) -> str:
@@ -56,24 +56,24 @@ class ChangingShop:
     """Each night a tenth of its prices change, two products go, two come, and three move."""
 
     def __init__(self, seed: int) -> None:
-        self.chance, self.site = random.Random(seed), Site({})
-        self.prices = {n: 20.0 + n % 50 for n in self.chance.sample(range(150), 100)}
+        self.rng, self.site = random.Random(seed), Site({})
+        self.prices = {n: 20.0 + n % 50 for n in self.rng.sample(range(150), 100)}
         self.paths = {n: f"/toode/{n}" for n in range(1000)}
         self.redirects: dict[str, str] = {}
         self.is_redesigned = False
 
     def change(self, night: int) -> None:
-        for gone in self.chance.sample(sorted(self.prices), 2):
+        for gone in self.rng.sample(sorted(self.prices), 2):
             del self.prices[gone]
         self.prices |= dict.fromkeys((150 + 2 * night, 151 + 2 * night), 30.0)
-        for number in self.chance.sample(sorted(self.prices), 10):
-            self.prices[number] = round(self.prices[number] * self.chance.uniform(0.85, 1.15), 2)
-        for turn, number in enumerate(self.chance.sample(sorted(self.prices), 3)):
+        for number in self.rng.sample(sorted(self.prices), 10):
+            self.prices[number] = round(self.prices[number] * self.rng.uniform(0.85, 1.15), 2)
+        for turn, number in enumerate(self.rng.sample(sorted(self.prices), 3)):
             old, self.paths[number] = self.paths[number], f"/kaup/{night}-{number}"
             self.redirects |= {old: self.paths[number]} if turn else {}
 
     def redesign(self) -> None:
-        """New addresses without redirects, and no markup."""
+        """Move every page to a new URL without a redirect, and drop the markup."""
         self.is_redesigned, self.redirects = True, {}
         self.paths = {n: f"/index.php?route=product&item={n + 7000}" for n in self.paths}
 
@@ -106,7 +106,7 @@ class Night:
     def run(
         self, *words: str, kill_when: Callable[[], bool] | None = None, room: int | None = None
     ) -> None:
-        """`room` is the size past which no file can grow, as on a full disk."""
+        """Run a command. No file can grow past `room` bytes, which imitates a full disk."""
 
         def limit() -> None:
             if room:
@@ -209,7 +209,7 @@ def main(data: Path, nights: int = 30) -> None:
             for some in (quiet[1:6], quiet[-5:])
         )
         print(f"{figure}: the last quiet nights take {late / early:.2f} times the first ones'")
-        assert late <= MOST_GROWTH * early
+        assert late <= MAX_GROWTH * early
 
 
 if __name__ == "__main__":

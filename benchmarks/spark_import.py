@@ -1,4 +1,4 @@
-"""The driver's share of an import on Spark, which bounds what a cluster can gain. Needs Java.
+"""Measure the driver's share of an import on Spark, which bounds a cluster's gain. Needs Java.
 
 python benchmarks/spark_import.py DATA
 """
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.measuring import usage_of
 
-# This process alone: neither the JVM nor the workers.
+# This prints the CPU time of the driver's Python alone, without the JVM and the workers.
 DRIVER = """import atexit, runpy, sys, time
 atexit.register(lambda: print(time.process_time(), file=sys.stderr))
 runpy.run_module("shopsift", run_name="__main__")"""

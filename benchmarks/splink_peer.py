@@ -1,4 +1,4 @@
-"""The peer: Splink without labels, set up as its tutorial would for a table of names.
+"""The baseline for matching.py: Splink without labels, set up as its tutorial would be.
 
 python benchmarks/splink_peer.py OFFERS.csv -o OUT.csv
 

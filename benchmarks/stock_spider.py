@@ -1,4 +1,4 @@
-"""The peer: a stock CrawlSpider that runs extruct and simhash on every page.
+"""The baseline for crawling.py: a stock CrawlSpider that runs extruct and simhash on each page.
 
 python benchmarks/stock_spider.py URL MAX_PAGES
 """

@@ -1,4 +1,4 @@
-"""How extraction does on pages whose markup is taken away: a stand-in for shops that have none.
+"""Score extraction on pages stripped of their markup, to imitate shops that have none.
 
 python benchmarks/without_markup.py DATA [--errors]
 """
@@ -19,7 +19,7 @@ from shopsift.importers.opening import Source
 from shopsift.importers.pages.stored_pages import warc_pages
 
 MARKUP = re.compile(rb"itemscope|itemprop|typeof=|ld\+json|price:amount", re.IGNORECASE)
-# A page's address and bytes, and its right prices. A page that is no product's has None.
+# A case is a page's URL, its bytes and its right prices, which are None if it shows no product.
 Case = tuple[str, bytes, set[Decimal] | None]
 
 

@@ -1,4 +1,4 @@
-"""What every reader of a file gives, and what the user may tell it."""
+"""`Entry`, which every file reader yields, and `ReadOptions`, which every reader takes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,47 +14,49 @@ from shopsift.records import LANGUAGES, Offer, Page
 
 @dataclass(slots=True, kw_only=True)
 class Entry:
-    """One row, or one page, with its offers."""
+    """One row of a table, or one page, with its offers."""
 
-    # Such as "line 12", for messages.
+    # This says where in the file it is, such as "line 12", for messages.
     place: str
     offers: list[Offer] = field(default_factory=list)
     page: Page | None = None
     features: PageFeatures | None = None
     shop: str | None = None
-    # The row's own id, if the table has them.
+    # This is the row's own id, if the table has a column of ids.
     id: str | None = None
-    # A page's address.
+    # This is the page's URL. A row has none.
     url: str | None = None
-    # A digest of all the row's cells, known to us or not.
+    # This digest covers all the row's cells, those of unrecognised columns too.
     digest: str | None = None
     time: datetime | None = None
-    # Why it is skipped. Or, if it has offers all the same, what was left out of them.
+    # This says why the entry is skipped or, if it has offers, what was left out of them.
     problem: str | None = None
-    # Something that the user should know of the file as a whole.
+    # This is a message for the user about the file as a whole.
     note: str | None = None
-    # Whether it is a table's row, which `match` must answer for even if it is skipped.
+    # `match` writes an output row for every table row, even for one that is skipped.
     is_row: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
+    """What the user says about the files to read, and how to reach Spark if it is used."""
+
     shop: str | None = None
-    # Field -> the heading of its column.
+    # This maps a field to the heading of its column.
     columns: Mapping[str, str] = field(default_factory=dict)
     currency: str | None = None
     decimal: str | None = None
     encoding: str | None = None
     time: datetime | None = None
-    # Where an HTML file came from.
+    # This is the URL that an HTML file was saved from.
     url: str | None = None
     languages: Sequence[str] = LANGUAGES
     rules: Mapping[str, ShopRules] = field(default_factory=dict)
     signature: Signature = field(default_factory=Auto)
-    # The ways to Spark, which is not this layer's.
+    # These functions run work on Spark. They are passed in because this layer cannot import it.
     spread: Spread = map
     read_pairs: ReadPairs | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        """A worker gets the hints without the ways to other workers."""
+        """Leave out the functions that reach Spark when the options are pickled for a worker."""
         return vars(self) | {"spread": map, "read_pairs": None}

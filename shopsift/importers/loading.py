@@ -1,4 +1,4 @@
-"""Loading a file's entries into a store, once however often it is asked for."""
+"""Loading a file's entries into a store exactly once, despite repeats and crashes."""
 
 import hashlib
 import json
@@ -28,6 +28,8 @@ _ROWS_IN_A_TRANSACTION = 500
 
 @dataclass
 class Loaded:
+    """The counts of what an import has stored."""
+
     offers: int = 0
     pages: int = 0
     duplicate_pages: int = 0
@@ -35,13 +37,16 @@ class Loaded:
 
 
 def digest_of(paths: Sequence[Path], read_options: ReadOptions, name: str | None) -> str:
-    """Equal for the same content, read in the same way. `name` counts where it names the shop."""
+    """Return the digest that identifies an import: of the files' content and the read options.
+
+    Pass `name` where the shop is named after the file, so that it is part of the digest too.
+    """
     digest = hashlib.sha256((name or "").encode(errors="replace"))
     for path in paths:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     rules = {shop: each.written for shop, each in read_options.rules.items()}
-    chosen = (
+    settings = (
         read_options.shop,
         read_options.columns,
         read_options.currency,
@@ -52,7 +57,7 @@ def digest_of(paths: Sequence[Path], read_options: ReadOptions, name: str | None
     signature = (read_options.signature.name, read_options.signature.distance)
     digest.update(
         json.dumps(
-            [*chosen, signature, read_options.languages, rules], default=as_text, sort_keys=True
+            [*settings, signature, read_options.languages, rules], default=as_text, sort_keys=True
         ).encode()
     )
     return digest.hexdigest()[:32]
@@ -65,57 +70,65 @@ def is_imported(store: Store, digest: str) -> bool:
 
 def load(
     store: Store,
-    digest_as_read: Callable[[], str],
+    get_digest: Callable[[], str],
     name: str,
     entries: Iterable[Entry],
     read_options: ReadOptions,
-    stored: Callable[[float], None],
+    report_progress: Callable[[float], None],
     was_whole: Callable[[], bool],
 ) -> Loaded:
-    """Every entry must have a shop. `stored` is told the share that is in the store.
+    """Store the entries, each of which must have a shop, and return the counts.
 
-    After a crash, or if the reading `was_whole` only in part, the same call goes on where it
-    stopped: each shop's journal knows how many of its rows it has.
+    `get_digest` and `was_whole` are called once the entries have been read. They return the
+    import's digest, and whether the files were read to their end. `report_progress` is given the
+    fraction of the entries that is stored.
+
+    After a crash or a partial read, the same call resumes where it stopped, since each shop's
+    journal records how many of its rows it has.
     """
     with _staged(entries) as (database, total), writing_to(store.imports):
         if not total:
             return Loaded()
-        digest = digest_as_read()
-        note, folder = store.imports / f"{digest}.json", store.journals / f"import-{digest}"
+        digest = get_digest()
+        status_file, folder = store.imports / f"{digest}.json", store.journals / f"import-{digest}"
         store.imports.mkdir(exist_ok=True)
         store.journals.mkdir(parents=True, exist_ok=True)
         with FileLock(store.journals / f".{digest}.lock"):
             if is_imported(store, digest):
                 return Loaded()
-            if not note.exists():
-                write_json(note, {"file": name, "import_id": new_id(), "done": False})
-            import_id, loaded, done = read_json(note, "import_id")["import_id"], Loaded(), 0
+            if not status_file.exists():
+                write_json(status_file, {"file": name, "import_id": new_id(), "done": False})
+            import_id, loaded, done = read_json(status_file, "import_id")["import_id"], Loaded(), 0
             rows = database.execute(
                 "SELECT shop, day, entry FROM entries ORDER BY shop, day, rowid"
             )
-            for shop, its_rows in groupby(rows, itemgetter(0)):
+            for shop, shop_rows in groupby(rows, itemgetter(0)):
                 with closing(Journal(store, shop, folder)) as journal:
-                    for count in _load_shop(journal, its_rows, import_id, read_options):
+                    for count in _load_shop(journal, shop_rows, import_id, read_options):
                         done += count
-                        stored(done / total)
+                        report_progress(done / total)
                     loaded.offers += journal.state.offers
                     loaded.pages += journal.state.pages
                     loaded.duplicate_pages += journal.state.duplicate_pages
                     loaded.shops += 1
             if was_whole():
-                write_json(note, {"file": name, "import_id": import_id, "done": True})
+                write_json(status_file, {"file": name, "import_id": import_id, "done": True})
                 shutil.rmtree(folder, ignore_errors=True)
     return loaded
 
 
 @contextmanager
 def _staged(entries: Iterable[Entry]) -> Iterator[tuple[sqlite3.Connection, int]]:
-    """A file mixes its shops and days, and a journal takes one shop, a day at a time."""
+    """Copy the entries into a temporary database, and yield it with their number.
+
+    They must be sorted: a file mixes shops and days, while a journal takes one shop, a day at a
+    time.
+    """
     with closing(connect(None)) as database:
         with scratch_errors():
             database.execute("CREATE TABLE entries (shop, day, entry)")
             database.execute("BEGIN")
-            # Pickle is safe here: nobody else can open this database, and it dies with us.
+            # Pickle is safe here: the database is private to this process, and ends with it.
             rows = (
                 (entry.shop, f"{entry.time:%Y%m%d}" if entry.time else "", pickle.dumps(entry))
                 for entry in entries
@@ -132,21 +145,21 @@ def _load_shop(
     import_id: str,
     read_options: ReadOptions,
 ) -> Iterator[int]:
-    """Yields how many rows each step has taken."""
+    """Record the shop's rows that its journal lacks. Yield how many rows each step covers."""
     if not journal.state.imported:
-        # So that a segment's name tells which file would bring its rows back.
+        # Segments are named after this id, so a damaged one shows which file to import again.
         journal.state.crawl_id = f"{import_id}-{new_id()[-6:]}"
     yield sum(1 for _ in islice(rows, journal.state.imported))
     while batch := list(islice(rows, _ROWS_IN_A_TRANSACTION)):
         with journal.transaction():
-            for _, day, packed in batch:
+            for _, day, pickled in batch:
                 if day != journal.state.imported_day:
                     journal.next_night()
                     journal.state.imported_day = day
                 crawl_id = f"{import_id}-{day}" if day else import_id
                 _record(
                     journal,
-                    pickle.loads(packed),
+                    pickle.loads(pickled),
                     crawl_id,
                     read_options.time or time_of(import_id),
                     read_options,

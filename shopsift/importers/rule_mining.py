@@ -22,7 +22,10 @@ from shopsift.store.url_rules import read_learned_rules
 
 
 class RuleMiner:
-    """Mining starts from the store's rules, so that an archive can also refute them."""
+    """Learns URL rules from WARC files, and counts their `pages` and `unreadable` records.
+
+    It starts from the store's rules, so that an archive can also refute them.
+    """
 
     def __init__(self, store: Store, read_options: ReadOptions) -> None:
         self.counts = Counter[str]()
@@ -41,31 +44,33 @@ class RuleMiner:
             )
             try:
                 if location:
-                    self._redirect(canonical_key(url), canonical_key(urljoin(url, location)))
+                    self._add_redirect(canonical_key(url), canonical_key(urljoin(url, location)))
                 for page in pages_in(record, url, None):
-                    self._page(page)
+                    self._add_page(page)
             except (ShopsiftError, ValueError):
                 self.counts["unreadable"] += 1
 
     def rules(self) -> dict[str, list[UrlRule]]:
+        """Return the rules of each shop that the archives had pages or redirects of."""
         return {
-            shop: [rule for rule in dust.rules.values() if rule.shop == shop]
-            for shop, dust in self._shops.items()
+            shop: [rule for rule in learner.rules.values() if rule.shop == shop]
+            for shop, learner in self._shops.items()
         }
 
-    def _page(self, stored: StoredPage) -> None:
+    def _add_page(self, stored: StoredPage) -> None:
         page = self._ingester.ingest(document_of(stored), stored.body)
         if page.error:
             self.counts["unreadable"] += 1
             return
-        self._dust(page.key).saw(LinkSummary(page.key), page.summary)
+        self._learner_for(page.key).saw(LinkSummary(page.key), page.summary)
         self.counts["pages"] += 1
 
-    def _redirect(self, key: str, target: str) -> None:
+    def _add_redirect(self, key: str, target: str) -> None:
         if site_of(key) == site_of(target):
-            self._dust(key).saw_redirect(LinkSummary(key), target)
+            self._learner_for(key).saw_redirect(LinkSummary(key), target)
 
-    def _dust(self, key: str) -> DustLearner:
+    def _learner_for(self, key: str) -> DustLearner:
+        """Return the learner of the key's site, and give it the stored rules of the key's shop."""
         shop, site = shop_of(key), site_of(key)
         if site not in self._sites:
             tables = partial(JsonTable, self._database, owner=site)

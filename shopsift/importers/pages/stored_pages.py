@@ -18,6 +18,7 @@ from shopsift.importers.opening import Source
 from shopsift.importers.tables.values import read_sighting
 from shopsift.records import MAX_PAGE_BYTES
 
+# A sequence file's key is a URL, or a host and a path, and may end in a timestamp.
 _STAMP = r"(?:(?:::|[\s,;|])\s*(?P<time>\d{4}-?\d\d-?\d\d[\dT:Z -]*))?\s*$"
 _KEYS = (
     re.compile(rf"(?P<url>https?://\S+?){_STAMP}"),
@@ -72,13 +73,17 @@ def sequence_pages(source: Source, read_options: ReadOptions) -> Iterator[Stored
 
 
 def pairs_reader(read_options: ReadOptions) -> ReadPairs:
+    """Return the function that reads sequence files on Spark, or fail if there is none."""
     if read_options.read_pairs is None:
         raise InputError("this command does not read Hadoop sequence files: import it")
     return read_options.read_pairs
 
 
 def paired_pages(pairs: Iterable[tuple[Any, Any]]) -> Iterator[StoredPage]:
-    """Each key holds an address, and perhaps a time. Each value is HTML or an HTTP response."""
+    """Yield the pages in a sequence file's key-value pairs.
+
+    Each key holds a URL and perhaps a time. Each value is HTML or a whole HTTP response.
+    """
     for key, value in pairs:
         if not isinstance(value, str | bytes | bytearray):
             raise InputError("its values are neither Text nor BytesWritable")
@@ -110,13 +115,13 @@ def pages_in(record: ArcWarcRecord, url: str | None, time: datetime | None) -> I
 
 
 def _read_key(key: Any) -> tuple[str | None, datetime | None]:
+    """Return the URL and the time in a sequence file's key, each None if it has none."""
     text = key.decode("utf-8", "replace") if isinstance(key, bytes | bytearray) else str(key)
     for pattern in _KEYS:
         if match := pattern.search(text[:3000]):
             parts = match.groupdict()
-            return parts.get("url") or f"http://{parts['host']}{parts['path']}", _time(
-                parts["time"]
-            )
+            url = parts.get("url") or f"http://{parts['host']}{parts['path']}"
+            return url, _time(parts["time"])
     return None, None
 
 

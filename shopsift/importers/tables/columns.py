@@ -1,4 +1,4 @@
-"""Which column holds which field, by their usual headings in Estonian, Russian and English."""
+"""Recognising which column holds which field, by headings in Estonian, Russian and English."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ from shopsift.errors import InputError
 from shopsift.extract.heuristics.vocabulary import phrases
 from shopsift.records import Role, fields_with
 
-# Each field's most telling heading comes first. A field that is not here goes by its own name.
+# Each field's headings are in order of preference. A field that is not here goes by its own name.
 _HEADINGS = {
     "name": """name, product name, title, product title, item name, nimetus, toote nimetus,
         tootenimetus, toote nimi, tootenimi, kauba nimetus, nimi, pealkiri, наименование,
@@ -48,7 +48,7 @@ _HEADINGS = {
     "language": "language, lang, keel, язык",
     "date": "observed at, date, last seen, timestamp, scraped at, kuupäev, aeg, дата",
     "id": "id, offer id, row id, item id, ид",
-    # What joins a variant to its product, in the exports of shop engines.
+    # The rest describe variants and sales in the exports of Shopify, WooCommerce and Google.
     "handle": "handle, url handle",
     "type": "type",
     "parent": "parent",
@@ -66,7 +66,7 @@ _CURRENCY = re.compile(
 
 
 def plain(heading: object) -> str:
-    """A heading without its case, spacing, punctuation, diacritics and currency."""
+    """Return a heading without its case, spacing, punctuation, diacritics and currency."""
     text = unicodedata.normalize("NFD", _CURRENCY.sub("", str(heading).strip()).casefold())
     return "".join(each for each in text if each.isalnum())
 
@@ -80,7 +80,10 @@ _NAME_HEADINGS = set(phrases(_HEADINGS["name"]))
 
 
 def recognise(headings: Iterable[object], chosen: Mapping[str, str]) -> dict[str, list[int]]:
-    """Field -> the positions of its columns, the most telling first. `chosen` are the user's."""
+    """Map each field to the positions of its columns, the preferred heading first.
+
+    `chosen` maps fields to the headings that the user named, which override the built-in ones.
+    """
     wanted = {plain(heading): field for field, heading in chosen.items()}
     ranked: dict[str, list[tuple[int, int]]] = {}
     for position, heading in enumerate(headings):
@@ -90,7 +93,8 @@ def recognise(headings: Iterable[object], chosen: Mapping[str, str]) -> dict[str
             ranked.setdefault(known[0], []).append((known[1], position))
         for field in fields:
             ranked.setdefault(field, []).append((0, position))
-    # An empty price is no reason to take another kind of price.
+    # Only the best heading counts for the price. Where its cell is empty, another column may hold
+    # another kind of price, such as one without VAT.
     best = min(ranked.get("price", [(0, 0)]))[0]
     return {
         field: [position for rank, position in sorted(each) if field != "price" or rank == best]
@@ -99,14 +103,14 @@ def recognise(headings: Iterable[object], chosen: Mapping[str, str]) -> dict[str
 
 
 def is_name_heading(text: str, chosen: Mapping[str, str]) -> bool:
-    """The quick test, for each row, of whether it may be another row of headings."""
+    """Return whether a cell is a heading for names: a quick test for a repeated header row."""
     if len(text) > 40:
         return False
     return text == chosen["name"] if "name" in chosen else text.casefold() in _NAME_HEADINGS
 
 
 def currency_in(heading: object) -> str | None:
-    """As in "Hind (€)"."""
+    """Return the currency at the end of a heading, such as the "€" of "Hind (€)"."""
     match = _CURRENCY.search(str(heading).strip())
     return match[1] if match else None
 

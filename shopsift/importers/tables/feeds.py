@@ -1,4 +1,4 @@
-"""Tables whose rows name their own fields: JSON, JSON Lines, Parquet and Google Merchant XML."""
+"""Reading feeds whose rows name their own fields: JSON, JSON Lines, Parquet and Merchant XML."""
 
 import io
 import json
@@ -20,9 +20,10 @@ from shopsift.importers.tables import columns
 from shopsift.importers.tables.rows import Row, cells_of, row_entries
 
 MAX_NESTING = 50
-_MOST_VALUES_IN_A_ROW = 100_000
+_MAX_VALUES_IN_A_ROW = 100_000
 _SAMPLE_ROWS = 100
-_OTHER_LISTS = (
+# In a JSON document, the lists under these keys do not hold offers.
+_KEYS_OF_OTHER_LISTS = (
     "categories",
     "brands",
     "tags",
@@ -32,9 +33,10 @@ _OTHER_LISTS = (
     "links",
     "errors",
 )
+# A nested object stands for the value of the first of these keys that it has.
 _INNER_VALUES = ("name", "amount", "value", "url", "src", "@value")
 
-# A row's place, and its fields or what is wrong with it.
+# This is a row's place in its file, and either its fields or the `InputError` that it caused.
 Placed = tuple[str, Any]
 
 
@@ -49,7 +51,7 @@ def _json_lines(source: Source, encoding: str | None) -> Iterator[Placed]:
 
 
 def _json(source: Source, encoding: str | None) -> Iterator[Placed]:
-    """The first list of objects in the file: all of it, or under a key such as `products`."""
+    """Yield the file's first list of objects: the document itself, or one such as `products`."""
     with source.text(encoding) as file:
         try:
             yield from _json_objects(_AsUtf8(file))
@@ -69,7 +71,7 @@ def _parquet(source: Source, encoding: str | None) -> Iterator[Placed]:
 
 
 def _merchant(source: Source, encoding: str | None) -> Iterator[Placed]:
-    """RSS or Atom."""
+    """Yield the items of a Google Merchant feed, in RSS or Atom."""
     # libxml2 stops by itself at 256 levels, and at 10 MB of text in one element.
     options: dict[str, Any] = {"resolve_entities": False, "no_network": True, "load_dtd": False}
     with source.binary() as file:
@@ -92,10 +94,10 @@ OBJECT_READERS = {"jsonl": _json_lines, "json": _json, "parquet": _parquet, "xml
 
 
 def flat_rows(objects: Iterator[Placed]) -> Iterator[tuple[str, dict[str, Any] | str]]:
-    """Each row's place, and its cells by their headings or what is wrong with it."""
+    """Yield each row's place, and either its cells by their headings or an error message."""
     for place, each in _with_variants(objects):
         if isinstance(each, Mapping):
-            yield place, _flat(each)
+            yield place, _flatten(each)
         else:
             yield place, str(each) if isinstance(each, InputError) else "it is not an object"
 
@@ -103,8 +105,8 @@ def flat_rows(objects: Iterator[Placed]) -> Iterator[tuple[str, dict[str, Any] |
 def _merchant_fields(item: Any) -> dict[str, str]:
     fields: dict[str, str] = {}
     for child in item.iterchildren("{*}*"):
-        # Atom has a link in an attribute. Delivery and instalments have prices in elements of
-        # theirs.
+        # Atom has its link in an attribute. Only direct children are read, since the elements for
+        # shipping and instalments have prices of their own.
         text = (child.text or "").strip() or child.get("href", "")
         if text:
             fields.setdefault(etree.QName(child).localname.lower(), text)
@@ -128,35 +130,38 @@ def object_entries(
         return columns.recognise(keys, read_options.columns)
 
     def rows() -> Iterator[Row]:
-        """Rows may each have other keys, so the table is refused only once many had no name."""
+        """Yield the rows, holding the first back until the required columns have appeared.
+
+        Rows may have different keys, so the table is refused only if `_SAMPLE_ROWS` rows lack them.
+        """
         seen: dict[str, None] = {}
-        held: list[Row] | None = []
+        buffered: list[Row] | None = []
         for place, flat in flat_rows(objects):
             row = Row(place, flat)
             if isinstance(flat, dict):
                 row = Row(place, cells_of(list(flat.values()), list(flat), columns_of(tuple(flat))))
-                seen |= dict.fromkeys(flat) if held is not None else {}
-            if held is None:
+                seen |= dict.fromkeys(flat) if buffered is not None else {}
+            if buffered is None:
                 yield row
                 continue
-            held.append(row)
+            buffered.append(row)
             found = columns_of(tuple(seen))
-            if found.keys() >= {"name", *read_options.columns} or len(held) >= _SAMPLE_ROWS:
+            if found.keys() >= {"name", *read_options.columns} or len(buffered) >= _SAMPLE_ROWS:
                 columns.check(list(seen), found, read_options.columns)
-                yield from held
-                held = None
-        if held is not None:
-            if not held:
+                yield from buffered
+                buffered = None
+        if buffered is not None:
+            if not buffered:
                 raise InputError("it has no list of offers")
             if not seen:
-                yield from held  # No row could be read, and each says why.
+                yield from buffered  # No row could be read, and each says why.
             columns.check(list(seen), columns_of(tuple(seen)), read_options.columns)
 
     return row_entries(rows(), read_options, mark)
 
 
 def _with_variants(objects: Iterator[Placed]) -> Iterator[Placed]:
-    """A product with a list of priced `variants`, as Shopify's JSON has them, is a row for each."""
+    """Expand a product with priced `variants`, as in Shopify's JSON, to a row for each."""
     for place, each in objects:
         variants = each.get("variants") if isinstance(each, Mapping) else None
         if not (
@@ -174,8 +179,11 @@ def _with_variants(objects: Iterator[Placed]) -> Iterator[Placed]:
             )
 
 
-def _flat(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Nested values as `brand.name`, and under their parent's name where that is what they are."""
+def _flatten(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Flatten nested objects to keys such as `brand.name`, and lists to single values.
+
+    An object's main value, such as a brand's name, also goes under the object's own key.
+    """
     flat: dict[str, Any] = {}
     for key, value in fields.items():
         if isinstance(value, list):
@@ -191,20 +199,20 @@ def _flat(fields: Mapping[str, Any]) -> dict[str, Any]:
         inner = {k: v for k, v in value.items() if not isinstance(v, list | Mapping)}
         flat |= {f"{key}.{name}": each for name, each in inner.items()}
         if key == "offers":
-            flat = inner | flat  # As schema.org has them.
+            flat = inner | flat  # schema.org nests a product's price under `offers`.
         else:
             flat[key] = next((inner[name] for name in _INNER_VALUES if name in inner), None)
     return flat
 
 
 def _json_objects(file: "_AsUtf8") -> Iterator[Placed]:
-    """Built from the parser's events, so that one row at a time is in memory."""
+    """Build the rows from the parser's events, so that only one at a time is in memory."""
     depth = number = size = 0
-    builder, row_depth, previous, passed_over = None, 0, "", False
+    builder, row_depth, previous, is_other_list = None, 0, "", False
     for event, value in ijson.basic_parse(file):
         if event == "map_key" and depth == 1:
-            passed_over = value.lower() in _OTHER_LISTS
-        if event == "start_map" and not (row_depth or passed_over) and previous == "start_array":
+            is_other_list = value.lower() in _KEYS_OF_OTHER_LISTS
+        if event == "start_map" and not (row_depth or is_other_list) and previous == "start_array":
             row_depth = depth
         if builder is None and row_depth and event != "end_array":
             builder, size = ijson.ObjectBuilder(), 0
@@ -215,8 +223,8 @@ def _json_objects(file: "_AsUtf8") -> Iterator[Placed]:
         if depth < row_depth:
             return
         if builder is not None:
-            if size > _MOST_VALUES_IN_A_ROW:
-                raise InputError(f"item {number + 1} has more than {_MOST_VALUES_IN_A_ROW} values")
+            if size > _MAX_VALUES_IN_A_ROW:
+                raise InputError(f"item {number + 1} has more than {_MAX_VALUES_IN_A_ROW} values")
             builder.event(event, value)
             if depth == row_depth:
                 number += 1
@@ -225,13 +233,14 @@ def _json_objects(file: "_AsUtf8") -> Iterator[Placed]:
 
 
 class _AsUtf8:
-    """Text for the JSON parser, with `null` for the `NaN` that Python writes for an empty cell."""
+    """Feeds text to the JSON parser as UTF-8, with `null` for the `NaN` that Python writes."""
 
     def __init__(self, file: io.TextIOBase) -> None:
         self._file = file
 
     def read(self, size: int) -> bytes:
         text = self._file.read(size)
+        # A chunk must not end inside `": NaN`, or the replacement would miss it.
         while text.endswith(('"', ":", " ", "N", "a")) and len(text) < 2 * size:
             text += (more := self._file.read(1))
             if not more:

@@ -1,4 +1,4 @@
-"""From a table's rows to offers, whatever format the table came in."""
+"""Turning a table's rows into offers, whatever format the table came in."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -26,14 +26,17 @@ _PRICES = ("sale_price", "price", "regular_price")
 
 class Row(NamedTuple):
     place: str
-    # Field -> its cell, or why the row could not be read at all.
+    # This maps each field to its cell. A string says why the row could not be read.
     cells: dict[str, Any] | str
 
 
 def cells_of(
     row: Sequence[Any], headings: Sequence[Any], columns: Mapping[str, list[int]]
 ) -> dict[str, Any]:
-    """Each field's first cell that has something in it. A field with a column is always there."""
+    """Map each field that has a column to its first non-empty cell, or to None.
+
+    The result also has the row's `digest`, and a `heading_currency` if a price's heading has one.
+    """
     cells: dict[str, Any] = {"digest": xxh3_64_hexdigest(repr(list(row)).encode())}
     for field, places in columns.items():
         at = next((at for at in places if at < len(row) and row[at] not in (None, "")), None)
@@ -46,13 +49,17 @@ def cells_of(
 def row_entries(
     rows: Iterator[Row], read_options: ReadOptions, mark: str | None = None
 ) -> Iterator[Entry]:
-    """`mark` is the decimal mark that the file's form suggests. Its prices outweigh that."""
+    """Yield an entry for each row, in the number and date formats that the first rows show.
+
+    `mark` is the decimal mark that the file's format suggests. It is used only if neither the user
+    nor the prices settle the matter.
+    """
     sample: list[Row] = []
     failure = None
     try:
         sample.extend(islice(rows, _SAMPLE_ROWS))
     except InputError as error:
-        failure = error  # The rows before it are whole.
+        failure = error  # It is raised after the good rows before it have been yielded.
     cells = [row.cells for row in sample if isinstance(row.cells, dict)]
     prices = (each.get(field) for each in cells for field in _PRICES)
     reader = _RowReader(
@@ -80,12 +87,15 @@ def row_entries(
 
 
 class _RowReader(NamedTuple):
+    """Reads one row's cells, with the defaults and formats of its table."""
+
     currency: str | None
     time: datetime
     mark: str | None
     day_first: bool | None
 
     def fill(self, entry: Entry, cells: dict[str, Any]) -> None:
+        """Set the entry's offer, shop, id and time from the cells, or else its `problem`."""
         entry.digest = cells["digest"]
         entry.id = values.read_text(cells.get("id"))
         shop = values.read_text(cells.get("shop"), 200)
@@ -99,7 +109,7 @@ class _RowReader(NamedTuple):
             entry.problem = str(error)
 
     def _prices(self, entry: Entry, cells: dict[str, Any]) -> list[Decimal | None]:
-        """The sale price if it holds, the price, and the regular price."""
+        """Return the sale price if it is in force, the price, and the regular price."""
         others = [values.read_price(cells.get(field), self.mark) for field in _PRICES[1:]]
         try:
             sale = values.read_price(cells.get("sale_price"), self.mark)
@@ -108,15 +118,15 @@ class _RowReader(NamedTuple):
                 raise
             entry.problem, sale = f"{error}; left out", None
         usual = next(filter(None, others), None)
-        holds = values.is_within(entry.time or self.time, cells.get("sale_period"))
-        return [sale if sale and (not usual or (holds and sale < usual)) else None, *others]
+        is_in_force = values.is_within(entry.time or self.time, cells.get("sale_period"))
+        return [sale if sale and (not usual or (is_in_force and sale < usual)) else None, *others]
 
     def _offer(self, entry: Entry, cells: dict[str, Any]) -> Offer:
         def text(field: str, limit: int = MAX_TEXT) -> str | None:
             return values.read_text(cells.get(field), limit)
 
         def or_none(field: str, read: Callable[..., Any], *more: object) -> Any:
-            """A bad code or address costs the offer that field, and not its price."""
+            """Read a field. A bad value loses only that field, and not the whole offer."""
             try:
                 return read(cells.get(field), *more)
             except InputError as error:
@@ -132,7 +142,9 @@ class _RowReader(NamedTuple):
         host = shop_of(canonical_key(url)) if url else None
         entry.shop = entry.shop or host
         written = (text(field) or "" for field in ("currency", *_PRICES, "heading_currency"))
-        currencies = (read_currency(each, entry.shop or "") for each in written if _has_sign(each))
+        currencies = (
+            read_currency(each, entry.shop or "") for each in written if _may_name_currency(each)
+        )
         currency = next(filter(None, currencies), None) or self.currency
         fields: dict[str, Any] = {
             "url": url,
@@ -160,5 +172,6 @@ class _RowReader(NamedTuple):
         return Offer(**fields)
 
 
-def _has_sign(text: str) -> bool:
+def _may_name_currency(text: str) -> bool:
+    """Return whether the text has more than a number in it, and so may name a currency."""
     return bool(text.strip("0123456789., "))

@@ -1,1 +1,1 @@
-"""Page signatures compared on the same pages, and the report of that comparison."""
+"""Comparing page signatures on the same pages, and reporting the result."""

@@ -1,4 +1,4 @@
-"""A comparison as a table, as JSON, and as a web page."""
+"""Formatting a comparison of signatures as text tables, as JSON and as an HTML page."""
 
 from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
@@ -6,17 +6,20 @@ from typing import Any
 
 from shopsift.records import MEGABYTE, now, plural
 from shopsift.reports.compare.signatures import Comparison, Excerpt
-from shopsift.reports.compare.url_stages import IN_WORDS
+from shopsift.reports.compare.url_stages import STAGE_LABELS
 from shopsift.reports.html import render
 
-# For each signature, its real crawl's `requests`, `seconds` and `offers`.
-Live = Mapping[str, Mapping[str, float]]
+# This maps a signature's name to the `requests`, `seconds` and `offers` of its `--live` crawl.
+LiveCrawls = Mapping[str, Mapping[str, float]]
 
-_CONTEXT_WORDS, _MOST_CHANGES, _MOST_CHANGED_WORDS = 5, 8, 25
+_CONTEXT_WORDS, _MAX_CHANGES, _MAX_CHANGED_WORDS = 5, 8, 25
 
 
-def as_rows(comparison: Comparison, live: Live) -> dict[str, dict[str, Any]]:
-    """The URL stages come before any signature, so they are the same for each."""
+def as_rows(comparison: Comparison, live: LiveCrawls) -> dict[str, dict[str, Any]]:
+    """Return each signature's figures, for JSON.
+
+    The URL stages act before any signature does, so their figures are the same for each.
+    """
     stages = comparison.stages.rows()
     return {
         name: {**each.row(), "url_stages": stages} | ({"live": live[name]} if live else {})
@@ -24,8 +27,8 @@ def as_rows(comparison: Comparison, live: Live) -> dict[str, dict[str, Any]]:
     }
 
 
-def tables(comparison: Comparison, live: Live) -> list[list[list[str]]]:
-    """Each is its headings and its rows."""
+def tables(comparison: Comparison, live: LiveCrawls) -> list[list[list[str]]]:
+    """Return the table of signatures and the table of URL stages, each with headings first."""
     headings = [
         "signature",
         "pages",
@@ -47,7 +50,7 @@ def tables(comparison: Comparison, live: Live) -> list[list[list[str]]]:
         signatures.append(cells)
     stages = [["URL stage", "requests saved", "products lost"]]
     for stage, figures in comparison.stages.rows().items():
-        stages.append([IN_WORDS[stage], *(f"{count:,}" for count in figures.values())])
+        stages.append([STAGE_LABELS[stage], *(f"{count:,}" for count in figures.values())])
     return [signatures, stages]
 
 
@@ -55,7 +58,7 @@ def summary(comparison: Comparison) -> str:
     return f"{plural(comparison.pages, 'page')} with {plural(comparison.offers, 'different offer')}"
 
 
-def as_lines(comparison: Comparison, live: Live) -> Iterator[str]:
+def as_lines(comparison: Comparison, live: LiveCrawls) -> Iterator[str]:
     yield summary(comparison)
     for table in tables(comparison, live):
         first, *others = (max(map(len, column)) for column in zip(*table, strict=True))
@@ -64,7 +67,7 @@ def as_lines(comparison: Comparison, live: Live) -> Iterator[str]:
             yield "  ".join([name.ljust(first), *map(str.rjust, cells, others)])
 
 
-def as_page(comparison: Comparison, live: Live, source: str) -> str:
+def as_page(comparison: Comparison, live: LiveCrawls, source: str) -> str:
     return render(
         "comparison.html",
         source=source,
@@ -79,22 +82,25 @@ def as_page(comparison: Comparison, live: Live, source: str) -> str:
 
 
 def differences(one: Excerpt, other: Excerpt) -> list[tuple[str, str, str, str]]:
-    """Where two texts first differ: the words before, in one, in the other, and after."""
+    """Return the first few places where two pages' texts differ.
+
+    Each holds the words before the change, the words in `one`, those in `other`, and those after.
+    """
     ours, theirs = one.text.split(), other.text.split()
     changes = [op for op in SequenceMatcher(None, ours, theirs).get_opcodes() if op[0] != "equal"]
     return [
         (
             " ".join(ours[max(start - _CONTEXT_WORDS, 0) : start]),
-            _some(ours[start:end]),
-            _some(theirs[its_start:its_end]),
+            _shortened(ours[start:end]),
+            _shortened(theirs[other_start:other_end]),
             " ".join(ours[end : end + _CONTEXT_WORDS]),
         )
-        for _, start, end, its_start, its_end in changes[:_MOST_CHANGES]
+        for _, start, end, other_start, other_end in changes[:_MAX_CHANGES]
     ]
 
 
-def _some(words: list[str]) -> str:
-    return " ".join(words[:_MOST_CHANGED_WORDS]) + " …" * (len(words) > _MOST_CHANGED_WORDS)
+def _shortened(words: list[str]) -> str:
+    return " ".join(words[:_MAX_CHANGED_WORDS]) + " …" * (len(words) > _MAX_CHANGED_WORDS)
 
 
 def _size(count: float) -> str:

@@ -20,13 +20,15 @@ from shopsift.records import as_text
 from shopsift.reports.compare.url_stages import UrlStages
 from shopsift.store.journal.kv import JsonTable, connect
 
-_EXAMPLES = 2
-_MOST_SHOWN_TEXT = 20_000
+_MAX_EXAMPLES = 2
+_MAX_EXCERPT_CHARACTERS = 20_000
 
 
 class Excerpt(NamedTuple):
+    """What the report shows of a page that is an example of a right or wrong merge."""
+
     url: str
-    # Each offer is here both in a few words and as a digest.
+    # `offers` are the names and prices to show, and `digests` identify them for comparison.
     offers: list[str]
     digests: list[str]
     text: str
@@ -34,6 +36,8 @@ class Excerpt(NamedTuple):
 
 @dataclass
 class SignatureResult:
+    """One signature's figures and examples, and its duplicate detector for each shop."""
+
     signature: Signature
     figures: Counter[str] = field(default_factory=Counter)
     # These are the first merges of each kind, as pairs of an original and its supposed duplicate.
@@ -48,25 +52,29 @@ class SignatureResult:
 
 
 class Comparison:
-    """A `detailed` comparison also keeps examples, and tries SimHash at every distance."""
+    """Runs several signatures over the same pages, and counts what each finds and loses.
+
+    A `detailed` comparison also keeps examples, and tries SimHash at every distance in `sweep`.
+    """
 
     def __init__(
         self, signatures: Iterable[Signature], read_options: ReadOptions, *, detailed: bool
     ) -> None:
         self._ingester = Ingester(read_options.rules, read_options.signature)
         self._database = connect(None)
-        self._shown = JsonTable(self._database, "shown") if detailed else None
-        self._known = JsonTable(self._database, "compared")
+        self._excerpts = JsonTable(self._database, "shown") if detailed else None
+        self._seen = JsonTable(self._database, "compared")
         self.results = {each.name: SignatureResult(each) for each in signatures}
         self.sweep = [
             SignatureResult(SimHash(bits)) for bits in range(MAX_DISTANCE + 1) if detailed
         ]
         self.stages = UrlStages(self._database)
         self.pages = self.offers = 0
-        # This counts the pages that failed, by the cause.
+        # This counts the pages that failed, by the error's message.
         self.problems = Counter[str]()
 
     def add(self, stored: StoredPage) -> None:
+        """Compare one more page. A page that fails is counted in `problems`."""
         try:
             self._add(stored)
         except Exception as error:  # noqa: BLE001 - one bad page never ends a run
@@ -83,15 +91,15 @@ class Comparison:
         if self.stages.is_new(stored.url):
             self.stages.add(ingested)
         # A page that was recorded twice counts again only if its offers have changed.
-        if not self._known.add(f"page {key} {digests}"):
+        if not self._seen.add(f"page {key} {digests}"):
             return
-        named = [
+        offer_labels = [
             " ".join(filter(None, (o.name, as_text(o.price) if o.price else "", o.currency)))
             for o in offers
         ]
-        page = Excerpt(stored.url, named, digests, content.text[:_MOST_SHOWN_TEXT])
-        if self._shown:
-            self._shown.add(page.url, page)
+        page = Excerpt(stored.url, offer_labels, digests, content.text[:_MAX_EXCERPT_CHARACTERS])
+        if self._excerpts:
+            self._excerpts.add(page.url, page)
         for number, result in enumerate([*self.results.values(), *self.sweep]):
             if shop not in result.detectors:
                 tables = partial(JsonTable, self._database, owner=f"{number}:{shop}")
@@ -102,15 +110,15 @@ class Comparison:
                 result.figures["pages"] += 1
                 self.problems[str(error)] += 1
         self.pages += 1
-        self.offers += sum(self._known.add(f"offer {shop} {digest}") for digest in digests)
+        self.offers += sum(self._seen.add(f"offer {shop} {digest}") for digest in digests)
 
     def _detect(
         self, result: SignatureResult, shop: str, features: PageFeatures, page: Excerpt
     ) -> None:
         original, figures = result.detectors[shop].detect(features)
         result.figures.update(figures)
-        if original and self._shown and page.digests:
-            earlier = Excerpt(*self._shown.get(original.url))
+        if original and self._excerpts and page.digests:
+            earlier = Excerpt(*self._excerpts.get(original.url))
             kind = result.right if {*page.digests} <= {*earlier.digests} else result.wrong
-            if len(kind) < _EXAMPLES and all(page.digests != each.digests for _, each in kind):
+            if len(kind) < _MAX_EXAMPLES and all(page.digests != each.digests for _, each in kind):
                 kind.append((earlier, page))

@@ -1,4 +1,7 @@
-"""Counting the requests that each URL stage would save a crawl of an archive's pages."""
+"""Counting the requests that each URL filter would save a crawl of an archive's pages.
+
+The stages are canonical keys, the deny list, learned URL rules and barren patterns, in that order.
+"""
 
 import sqlite3
 from collections import Counter
@@ -14,17 +17,19 @@ from shopsift.ingest.page import IngestedPage
 from shopsift.records import now
 from shopsift.store.journal.kv import JsonTable
 
-_KEYS, _UNWANTED = "canonical_keys", "actions_and_files"
+_KEYS, _DENIED = "canonical_keys", "actions_and_files"
 _STAGE_OF = {REPEATS: "url_rules", BARREN: "barren_patterns"}
-IN_WORDS = {
+STAGE_LABELS = {
     _KEYS: "canonical keys",
-    _UNWANTED: "cart, account and file links",
+    _DENIED: "cart, account and file links",
     "url_rules": "learned URL rules",
     "barren_patterns": "barren patterns",
 }
 
 
 class UrlStages:
+    """Replays an archive's pages through the crawl policy, and counts what it would skip."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self._tables = partial(JsonTable, database)
         self._urls, self._links = self._tables("stage_urls"), self._tables("stage_links")
@@ -34,45 +39,47 @@ class UrlStages:
 
     def is_new(self, url: str) -> bool:
         """Tell whether this is the archive's first page with this canonical key."""
-        self._meet(url, LinkSummary(key := canonical_key(url)))
+        self._see_link(url, LinkSummary(key := canonical_key(url)))
         return self._pages.add(key)
 
     def add(self, page: IngestedPage) -> None:
+        """Replay a page for which `is_new` was true, and count the links on it."""
         document, key, links = page.document, page.key, page.links
-        self._fetch(LinkSummary(*self._links.get(key)), page.summary)
+        self._simulate_fetch(LinkSummary(*self._links.get(key)), page.summary)
         anchor_texts = AnchorTexts(document, key)
         for each in within_shop(links, key):
             _, anchors = document.anchors.get(each, ("", []))
             for url in {links[each], *(document.resolve(a.get("href", "")) for a in anchors)}:
                 if url and self._urls.get(url) is None:
-                    self._meet(url, anchor_texts.link(each))
+                    self._see_link(url, anchor_texts.link(each))
 
     def rows(self) -> dict[str, dict[str, int]]:
+        """Return each stage's saved requests, and the products that only its skipped pages had."""
         rows = {
-            stage: {"requests_saved": self._saved[stage], "products_lost": 0} for stage in IN_WORDS
+            stage: {"requests_saved": self._saved[stage], "products_lost": 0}
+            for stage in STAGE_LABELS
         }
         for shop in self._policies:
             for reason, stage in _STAGE_OF.items():
-                item_digests = set()
-                for _, (_, summary) in self._held(shop, reason).items():
+                lost = set()
+                for _, (_, summary) in self._skipped(shop, reason).items():
                     rows[stage]["requests_saved"] += 1
-                    item_digests |= {
-                        f
-                        for f in PageSummary(*summary).item_digests
-                        if not self._found.get(f"{shop} {f}")
-                    }
-                rows[stage]["products_lost"] += len(item_digests)
+                    digests = PageSummary(*summary).item_digests
+                    lost |= {each for each in digests if not self._found.get(f"{shop} {each}")}
+                rows[stage]["products_lost"] += len(lost)
         return rows
 
-    def _meet(self, url: str, link: LinkSummary) -> None:
+    def _see_link(self, url: str, link: LinkSummary) -> None:
+        """Count a new URL as saved if its canonical key is known, or if it is on the deny list."""
         if not self._urls.add(url):
             return
         if not self._links.add(link.key, link):
             self._saved[_KEYS] += 1
         elif is_action(link.key) or is_file(link.key):
-            self._saved[_UNWANTED] += 1
+            self._saved[_DENIED] += 1
 
-    def _fetch(self, link: LinkSummary, summary: PageSummary) -> None:
+    def _simulate_fetch(self, link: LinkSummary, summary: PageSummary) -> None:
+        """Fetch or skip a page as a crawl would, and retry skipped ones whose rule was refuted."""
         shop = shop_of(link.key)
         if shop not in self._policies:
             tables = partial(self._tables, owner=f"stages:{shop}")
@@ -83,14 +90,17 @@ class UrlStages:
             if is_action(link.key):
                 continue
             if skip := policy.reason_to_skip(link):
-                self._held(shop, skip.reason).set(link.key, (link, summary))
+                self._skipped(shop, skip.reason).set(link.key, (link, summary))
             else:
                 policy.saw(link, summary)
                 for item in summary.item_digests:
                     self._found.add(f"{shop} {item}")
-            for held in (self._held(shop, reason) for reason in policy.invalidated()):
-                waiting += [(LinkSummary(*row[0]), PageSummary(*row[1])) for _, row in held.items()]
-                held.clear()
+            for skipped in (self._skipped(shop, reason) for reason in policy.invalidated()):
+                waiting += [
+                    (LinkSummary(*row[0]), PageSummary(*row[1])) for _, row in skipped.items()
+                ]
+                skipped.clear()
 
-    def _held(self, shop: str, reason: str) -> JsonTable:
+    def _skipped(self, shop: str, reason: str) -> JsonTable:
+        """Return the table of the shop's pages that are skipped for this reason."""
         return self._tables(f"held_{_STAGE_OF[reason]}", shop)

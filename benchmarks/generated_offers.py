@@ -1,8 +1,8 @@
-"""A made-up country's shops, night after night, with the truth of which offers are one product.
+"""Generate a country's worth of offers, night after night, with their true products.
 
-Each trade is one of `training.catalogue`'s kinds of goods, under other seeds than training uses.
-Shops differ in size as real ones do, a few products are sold by dozens and many by one, and some
-shops repeat a listing.
+A trade is a group of shops that sell one of `training.catalogue`'s kinds of goods. Its random seeds
+differ from those of training. Shops differ in size as real ones do, a few products are sold by
+dozens of shops and many by one, and some shops repeat a listing.
 """
 
 import random
@@ -26,53 +26,56 @@ Row = dict[str, Any]
 
 
 class Trade:
-    """About `TRADE_OFFERS` offers, of which the share `generic` have one word and a number."""
+    """About `TRADE_OFFERS` offers of one kind of goods.
+
+    The fraction `generic` of them are named by the same word and a number, which skews blocking.
+    """
 
     def __init__(self, number: int, generic: float) -> None:
         self.number = number
-        self.chance = chance = random.Random(50_000 + number)
-        maker = Maker(chance, TRADE_OFFERS // 2)
+        self.rng = rng = random.Random(50_000 + number)
+        maker = Maker(rng, TRADE_OFFERS // 2)
         self.products = maker.products(FAMILIES[number % len(FAMILIES)])
-        names = chance.sample(range(400), TRADE_SHOPS)
+        names = rng.sample(range(400), TRADE_SHOPS)
         self.shops = [Shop(f"pood{name}.ee", maker.language, 0.6, 0.1) for name in names]
-        self.has_barcodes = {shop.name: chance.random() < 0.4 for shop in self.shops}
+        self.has_barcodes = {shop.name: rng.random() < 0.4 for shop in self.shops}
         self._sizes = list(accumulate(1 / (rank + 2) for rank in range(TRADE_SHOPS)))
-        self._fame = list(accumulate(chance.lognormvariate(0, 1.2) for _ in self.products))
+        self._popularity = list(accumulate(rng.lognormvariate(0, 1.2) for _ in self.products))
         self._sold: dict[tuple[Shop, int], Row] = {}
         self.offers: list[Row] = []
         for count in range(round(generic * TRADE_OFFERS)):
-            name = f"{GENERIC} nr{chance.randrange(10**12)}"
-            self._add(self._offer(chance.choice(self.shops), -1 - count, Product("", [], 20), name))
+            name = f"{GENERIC} nr{rng.randrange(10**12)}"
+            self._add(self._offer(rng.choice(self.shops), -1 - count, Product("", [], 20), name))
         while len(self.offers) < TRADE_OFFERS:
             self._list_one()
 
     def change(self, share: float) -> None:
-        """A third each are new, worded anew, and at a price that has moved by up to a half."""
-        chance, count = self.chance, round(share * len(self.offers) / 3)
-        picked = chance.sample(list(self._sold.items()), 2 * count)
+        """Change this share of the offers: a third are new, a third renamed, a third repriced."""
+        rng, count = self.rng, round(share * len(self.offers) / 3)
+        picked = rng.sample(list(self._sold.items()), 2 * count)
         for (shop, which), offer in picked[:count]:
             offer["name"] = shop.listing(0, self.products[which]).name
         for _, offer in picked[count:]:
-            offer["price"] = round(offer["price"] * Decimal(chance.uniform(0.5, 1.3)), 2)
+            offer["price"] = round(offer["price"] * Decimal(rng.uniform(0.5, 1.3)), 2)
         wanted = len(self.offers) + count
         while len(self.offers) < wanted:
             self._list_one()
 
     def _list_one(self) -> None:
-        chance = self.chance
-        (shop,) = chance.choices(self.shops, cum_weights=self._sizes)
-        (which,) = chance.choices(range(len(self.products)), cum_weights=self._fame)
+        rng = self.rng
+        (shop,) = rng.choices(self.shops, cum_weights=self._sizes)
+        (which,) = rng.choices(range(len(self.products)), cum_weights=self._popularity)
         if (shop, which) not in self._sold:
             offer = self._offer(shop, which, self.products[which])
             self._sold[shop, which] = self._add(offer)
-            if chance.random() < 0.05:
+            if rng.random() < 0.05:
                 self._add(offer | {"url": offer["url"] + "/uus"})
 
     def _offer(self, shop: Shop, which: int, product: Product, name: str = "") -> Row:
         listing, number = shop.listing(0, product), len(self.offers)
         own_picture = f"{shop.name}/pildid/{self.number}-{number}"
         picture = f"tootja.ee/{listing.image}" if listing.image else own_picture
-        has_barcode = self.has_barcodes[shop.name] and self.chance.random() < 0.8 and not name
+        has_barcode = self.has_barcodes[shop.name] and self.rng.random() < 0.8 and not name
         return {
             "shop": shop.name,
             "url": f"https://{shop.name}/toode/{self.number}-{number}",
@@ -80,7 +83,7 @@ class Trade:
             "brand": listing.brand or None,
             "mpn": listing.mpn or None,
             "description": listing.description,
-            # The truth. Matching does not read it.
+            # The category holds the true product, since matching does not read it.
             "category": f"{self.number}/{which}",
             "sku": f"A{self.number}x{number}",
             "gtin": f"474{self.number:04}{which:06}" if has_barcode else None,
@@ -106,7 +109,7 @@ def _segments(trade: Trade, night: int) -> Iterator[tuple[str, list[Row]]]:
 
 
 def crawl_trade(folder: Path, number: int, night: int, generic: float = 0) -> None:
-    """Write one night's sighting of all its offers. After each night, 2% of them change."""
+    """Store one night's observations of a trade's offers. Each night, 2% of them change."""
     trade, store = Trade(number, generic), Store(folder)
     for _ in range(night):
         trade.change(0.02)
