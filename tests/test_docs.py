@@ -1,3 +1,5 @@
+"""The docs' links lead somewhere, and their table of settings is whole."""
+
 import re
 from pathlib import Path
 
@@ -6,7 +8,7 @@ import pytest
 from shopsift.crawler.settings import OWN_SETTINGS
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def anchors(page):
@@ -20,8 +22,8 @@ def test_links_lead_somewhere(page):
         r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
     ):
         target = page.parent / name if name else page
-        assert target.exists()
-        assert not anchor or anchor in anchors(target)
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
 def test_every_setting_is_described():
