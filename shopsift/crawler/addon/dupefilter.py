@@ -4,22 +4,23 @@ import logging
 from pathlib import Path
 from typing import Self
 
-from scrapy import Request, Spider
+from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.dupefilters import BaseDupeFilter
 from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.job import job_dir
 
+from shopsift.crawler.addon.seen_keys import SeenKeys
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.dedup.urls.seen_filter import SeenFilter
 from shopsift.errors import AddressError
-from shopsift.store.journal.kv import KeyTable, connect
+from shopsift.store.journal.kv import connect
 
 logger = logging.getLogger(__name__)
 
 
 class DupeFilter(BaseDupeFilter):
-    """Asks the project's own fingerprinter about each request, under its canonical address.
+    """Asks the project's own fingerprinter about each request, under its canonical URL.
 
     The fingerprinter itself is left in place. The HTTP cache uses it too, and with canonical keys
     it would answer the target of `/p?utm_source=x -> /p` with that same redirect, for ever.
@@ -32,8 +33,11 @@ class DupeFilter(BaseDupeFilter):
         self._logs_all = settings.getbool("DUPEFILTER_DEBUG")
         self._has_logged = False
         folder = job_dir(settings)
-        self._database = connect(Path(folder, "shopsift-seen.sqlite") if folder else None)
-        self._keys = KeyTable(self._database, "seen")
+        self._keys = SeenKeys(connect(Path(folder, "shopsift-seen.sqlite") if folder else None))
+        if folder:
+            # A request's key is on disk before the request is sent. So a crawl that is killed
+            # forgets only requests that it had not made, and repeats none when it is resumed.
+            crawler.signals.connect(self._keys.flush, signals.request_reached_downloader)
         self._filter = None
         if settings.getbool("SHOPSIFT_BLOOM_FILTER", True):
             self._filter = SeenFilter(self._keys.__contains__, self._keys, shop_of=_host_of)
@@ -43,20 +47,25 @@ class DupeFilter(BaseDupeFilter):
         return cls(crawler)
 
     def request_seen(self, request: Request) -> bool:
-        url = self._address(request.url, request)
+        url = self._canonical_url(request.url, request)
         keyed = request if url == request.url else request.replace(url=url)
         fingerprint = self._crawler.request_fingerprinter.fingerprint(keyed).hex()
         key = f"{urlparse_cached(keyed).hostname} {fingerprint}"
-        if (self._filter is None or self._filter.add(key)) and self._keys.put(key):
+        is_new = self._filter.add(key) if self._filter else key not in self._keys
+        if is_new:
+            self._keys.add(key)
             self._crawler.stats.inc_value("shopsift/urls/new")
             return False
-        # The key was spent on a redirect, and the page behind it has not been fetched.
-        if any(self._address(hop, request) == url for hop in request.meta.get("redirect_urls", ())):
+        # If the key was seen only on a redirect that led here, its page has not been fetched.
+        if any(
+            self._canonical_url(hop, request) == url
+            for hop in request.meta.get("redirect_urls", ())
+        ):
             self._crawler.stats.inc_value("shopsift/urls/redirects_to_same_key")
             return False
         return True
 
-    def _address(self, url: str, request: Request) -> str:
+    def _canonical_url(self, url: str, request: Request) -> str:
         if not self._canonical or request.meta.get("verbatim_url"):
             return url
         try:
@@ -78,7 +87,7 @@ class DupeFilter(BaseDupeFilter):
     def close(self, reason: str) -> None:
         if self._filter:
             self._crawler.stats.set_value("shopsift/urls/false_hits", self._filter.false_hits)
-        self._database.close()
+        self._keys.close()
 
 
 def _host_of(key: str) -> str:

@@ -1,4 +1,7 @@
-"""A scalable Bloom filter in front of an exact record, so that a false hit costs only time."""
+"""The URL-seen test: a Bloom filter in front of an exact set, so that a false hit costs only time.
+
+The filter is pybloom-live's scalable one (Almeida et al., "Scalable Bloom Filters", 2007).
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -11,9 +14,9 @@ _RECENT_KEYS = 4096
 class SeenFilter:
     """Answers "has this key been added?" exactly, and for most new keys from memory alone.
 
-    `confirm` asks the exact record, in which the caller must put every key that it adds here.
-    It has two levels: `shop_of` picks a key's shop, and each shop has a Bloom filter of its own, so
-    that a large shop slows no other, and a small one takes little room.
+    `confirm` looks a key up in the exact set, into which the caller must put every new key. `known`
+    are the keys that the set has already. `shop_of` gives a key's shop: each shop has a Bloom
+    filter of its own, so that a large shop slows no other, and a small one takes little room.
     """
 
     def __init__(
@@ -30,7 +33,8 @@ class SeenFilter:
         self._blooms = defaultdict[str, ScalableBloomFilter](
             lambda: ScalableBloomFilter(initial_capacity=1024, error_rate=error_rate)
         )
-        # A shop's menu is on every page: its keys are answered here, before any hashing.
+        # A shop's menu is on every page, so keys that were confirmed lately are answered from this
+        # set, without hashing or a look-up.
         self._recent: set[str] = set()
         for key in known:
             self._blooms[shop_of(key)].add(key)
