@@ -1,4 +1,4 @@
-"""Where a crawl's journals lie, and the journals of a project's own spider."""
+"""The folder of a crawl's journals, and the journals that the add-on keeps for a spider."""
 
 import logging
 from pathlib import Path
@@ -22,29 +22,30 @@ def journal_folder(crawler: Crawler, store: Store) -> Path:
 
 
 class OpenJournals:
-    """A journal for each shop that a project's spider visits, with only the latest kept open.
+    """A journal for each shop that a project's spider visits. Only the latest used stay open.
 
-    Such a spider keeps its own queue, so its journal holds only what it found.
+    Such a spider keeps its own queue, so its journals hold only the pages and offers that it found.
     """
 
     def __init__(self, crawler: Crawler) -> None:
         self._store = Store(crawler.settings["SHOPSIFT_STORE"], create=True)
         self._folder = journal_folder(crawler, self._store)
-        self._most_open = max(crawler.settings.getint("SHOPSIFT_ACTIVE_SHOPS"), 1)
+        self._max_open = max(crawler.settings.getint("SHOPSIFT_ACTIVE_SHOPS"), 1)
         self._open: dict[str, Journal] = {}
-        # Shop -> the folder of its journal.
+        # This maps each shop to the folder of its journal.
         self._visited: dict[str, Path] = {}
 
-    def of(self, shop: str) -> Journal:
+    def for_shop(self, shop: str) -> Journal:
         journal = self._open.pop(shop, None)
         if journal is None:
-            if len(self._open) >= self._most_open:
+            if len(self._open) >= self._max_open:
                 self._open.pop(next(iter(self._open))).close()
             journal = self._reopen(shop) if shop in self._visited else self._begin(shop)
         self._open[shop] = journal
         return journal
 
     def close(self) -> None:
+        """Move what each journal holds into the store, and delete the journal."""
         for shop in self._visited:
             try:
                 (self._open.pop(shop, None) or self._reopen(shop)).discard()
@@ -65,6 +66,6 @@ class OpenJournals:
                 number += 1
                 continue
             if journal.state.pages:
-                journal.restart()  # Left by a crawl that was killed.
+                journal.restart()  # A crawl that was killed left this journal behind.
             self._visited[shop] = folder
             return journal

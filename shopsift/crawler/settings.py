@@ -1,8 +1,10 @@
-"""Settings. docs/settings.md describes each.
+"""The defaults of shopsift's settings, and how the `shops` spider sets Scrapy up.
 
-This is also the settings module of the Scrapy project that `scrapy.cfg` names.
+docs/settings.md describes each setting. This is also the settings module of the Scrapy project that
+`scrapy.cfg` names.
 """
 
+from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -17,6 +19,7 @@ SPIDER_MODULES = ["shopsift.crawler.shops.spider"]
 COMMANDS_MODULE = "shopsift.crawler.commands"
 LOG_LEVEL = "INFO"
 
+# This is the crawler's name in its user agent and in robots.txt.
 PRODUCT_TOKEN = "shopsift"
 
 OWN_SETTINGS: dict[str, Any] = {
@@ -27,6 +30,7 @@ OWN_SETTINGS: dict[str, Any] = {
     "SHOPSIFT_FINGERPRINTS": True,
     "SHOPSIFT_SIGNATURE": DEFAULT_SIGNATURE,
     "SHOPSIFT_DISTANCE": DEFAULT_DISTANCE,
+    "SHOPSIFT_DROP_DUPLICATES": False,
     "SHOPSIFT_EXTRACT": False,
     "SHOPSIFT_STORE": None,
     "SHOPSIFT_JOURNAL_DIR": None,
@@ -36,14 +40,15 @@ OWN_SETTINGS: dict[str, Any] = {
     "SHOPSIFT_MAX_PAGES": 0,
     "SHOPSIFT_SHARD": None,
     "SHOPSIFT_WARC": None,
-    # Each holds five files and its connections open, and macOS allows 256.
+    # Each active shop holds five files and its connections open, and macOS allows a process 256.
     "SHOPSIFT_ACTIVE_SHOPS": 32,
     "SHOPSIFT_TURN_SECONDS": 600.0,
 }
 
-GUIDE_SETTINGS = {"learns": "SHOPSIFT_URL_RULES", "gives_up": "SHOPSIFT_GIVE_UP_BARREN"}
+# This maps each option of `CrawlPolicy` to the setting that gives it.
+POLICY_SETTINGS = {"learns": "SHOPSIFT_URL_RULES", "gives_up": "SHOPSIFT_GIVE_UP_BARREN"}
 
-# For the `shops` spider alone. They rank below anything that a project or a command sets.
+# These apply to the `shops` spider alone. Anything that a project or a command sets wins.
 SHOPS_SETTINGS: dict[str, Any] = {
     "AUTOTHROTTLE_ENABLED": True,
     "AUTOTHROTTLE_START_DELAY": 0.5,
@@ -69,43 +74,49 @@ SHOPS_SETTINGS: dict[str, Any] = {
     "TELNETCONSOLE_ENABLED": False,
 }
 
-# Scrapy loads a component to learn that it is off, and these load whole libraries.
-_LOADED_ONLY_IF = {
-    "remote_control": "REMOTE_CONTROL_ENABLED",
-    "telnet": "TELNETCONSOLE_ENABLED",
-    "cookies": "COOKIES_ENABLED",
-    "httpcache": "HTTPCACHE_ENABLED",
+_DISABLED_COMPONENTS = {
+    # The spider does the work of these itself, through the journal, so that it survives a crash and
+    # never leads off the shop.
+    "DOWNLOADER_MIDDLEWARES": {
+        "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
+        "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
+        "scrapy.downloadermiddlewares.retry.RetryMiddleware": None,
+        "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+    },
+    # The frontier must get a result for each request, so no middleware may drop one.
+    "SPIDER_MIDDLEWARES": {
+        "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
+        "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
+        "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
+        "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
+    },
+    "DOWNLOAD_HANDLERS": {"data": None, "file": None, "ftp": None, "s3": None},
 }
-# The journal does the work of these, so that it outlives a crash and never leads off the shop.
-_REPLACED = ("robotstxt", "retry", "redirect", "httperror")
-_UNUSED = ("datauri", "file", "s3", "ftp", "depth", "referer", "urllength", "metacopy")
 
 
 def choose_components(settings: BaseSettings) -> None:
-    """Take from Scrapy's own components those that the `shops` spider has no use for."""
-    off = [module for module, name in _LOADED_ONLY_IF.items() if not settings.getbool(name)]
-    left_out = tuple(f".{module}." for module in (*off, *_REPLACED, *_UNUSED))
-    for kind in ("EXTENSIONS", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "DOWNLOAD_HANDLERS"):
-        components = {
-            name: value
-            for name, value in settings.getdict(f"{kind}_BASE").items()
-            if not any(module in f"{name} {value}" for module in left_out)
-        }
-        if kind == "DOWNLOAD_HANDLERS":
-            components |= dict.fromkeys(
-                ("http", "https"), "shopsift.crawler.http.connections.Handler"
-            )
-        if kind == "EXTENSIONS" and settings["SHOPSIFT_WARC"]:
-            components["shopsift.crawler.http.warc.WarcArchive"] = 0
-        # At their own priority, Scrapy would put the defaults back as the crawl starts.
-        settings.set(f"{kind}_BASE", components, priority="addon")
+    """Switch off the components that the `shops` spider does without, and add its own."""
+    for name, components in _DISABLED_COMPONENTS.items():
+        _add_defaults(settings, name, components)
+    if settings.getbool("TWISTED_REACTOR_ENABLED"):
+        handler = "shopsift.crawler.http.connections.IdleClosingHandler"
+        _add_defaults(settings, "DOWNLOAD_HANDLERS", {"http": handler, "https": handler})
+    if settings["SHOPSIFT_WARC"]:
+        _add_defaults(settings, "EXTENSIONS", {"shopsift.crawler.http.warc.WarcArchive": 0})
+
+
+def _add_defaults(settings: BaseSettings, name: str, defaults: Mapping[str, object]) -> None:
+    """Add entries to a setting that is a dict. Those that the project has set stay as they are."""
+    # At an equal priority, Scrapy would put the project's own dict back as the crawl starts.
+    priority = (settings.getpriority(name) or 0) + 1
+    settings.set(name, {**defaults, **settings.getdict(name)}, priority)
 
 
 def user_agent(contact: str | None) -> str:
-    # On one line, so that the contact cannot add a header.
+    # The contact is put on one line, so that it cannot add a header.
     notes = ["product catalogue crawler", " ".join((contact or "").split())]
     return f"{PRODUCT_TOKEN}/{version('shopsift')} ({'; +'.join(filter(None, notes))})"
 
 
 def policy_options(crawler: Crawler) -> dict[str, bool]:
-    return {option: crawler.settings.getbool(name) for option, name in GUIDE_SETTINGS.items()}
+    return {option: crawler.settings.getbool(name) for option, name in POLICY_SETTINGS.items()}

@@ -23,6 +23,8 @@ def signature_of(settings: BaseSettings) -> Signature:
 
 
 class PagePipeline:
+    """Ingests a crawl's pages. Offers are extracted from them only if `extracts` is true."""
+
     def __init__(self, crawler: Crawler, *, extracts: bool) -> None:
         settings, self._stats, self._extracts = crawler.settings, crawler.stats, extracts
         self.rules = read_rules(settings["SHOPSIFT_RULES_FILE"])

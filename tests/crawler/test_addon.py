@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -55,9 +56,19 @@ class Products(Theirs):
         for text in response.css("script::text").getall():
             yield {"name": json.loads(text)["name"], "url": response.url, "at": time.time()}
         yield from response.follow_all(css="a")
+
+class Careful(Theirs):
+    name = "careful"
+
+    def parse(self, response, source=None):
+        yield {"url": response.url}
+        yield from response.follow_all(css="a", errback=self.failed, cb_kwargs={"source": 1})
+
+    def failed(self, failure):
+        yield {"failed": failure.request.url}
 """
 READERS = ("SHOPSIFT_FINGERPRINTS", "SHOPSIFT_URL_RULES", "SHOPSIFT_GIVE_UP_BARREN")
-# How much is saved depends on the order of the answers, which one request at a time fixes.
+# How much is saved depends on the order of the responses, which one request at a time fixes.
 IN_TURN = {"CONCURRENT_REQUESTS": 1}
 MODULE = "theirs.spiders.theirs"
 SHOP = {
@@ -99,7 +110,7 @@ def test_a_misspelt_setting_is_named(serve, crawl):
     assert "shopsift has no setting SHOPSIFT_STORES" in Path("log.txt").read_text()
 
 
-def test_one_line(serve, crawl):
+def test_the_defaults_drop_duplicate_requests_and_mark_duplicate_pages(serve, crawl):
     site = serve(SHOP)
     items, stats = crawl(site.url)
     assert sum(path.startswith("/a") for path in site.paths) == 1
@@ -113,7 +124,7 @@ def test_one_line(serve, crawl):
     assert not Path("shopsift-data").exists()
 
 
-def test_post_bodies_and_dont_filter(serve, crawl):
+def test_post_bodies_and_dont_filter_work_as_in_scrapy(serve, crawl):
     site = serve({"/": links(), "/api": "{}"})
     posts = [{"path": "/api", "method": "POST", "body": body} for body in "112"]
     crawl(site.url, [*posts, {"path": "/", "dont_filter": True}, {"path": "/?utm_term=a"}])
@@ -175,6 +186,80 @@ def test_seen_requests_outlive_a_pause(serve, crawl):
     assert site.paths == ["/robots.txt", "/uus"]
 
 
+def test_a_killed_crawl_repeats_no_request_that_it_had_sent(serve, crawl):
+    paths = [f"/{number}" for number in range(20)]
+    site = serve({"/": links(*paths)} | {path: product(path) for path in paths})
+    words = ["crawl", "theirs", "-a", f"url={site.url}", "-s", "JOBDIR=job", "--nolog"]
+    process = subprocess.Popen([*SCRAPY, *words])
+    site.on_visit = lambda: len(site.visits) == 10 and process.kill()
+    process.wait(120)
+    sent = set(site.paths) & set(paths)
+    assert 0 < len(sent) < len(paths)
+    site.visits.clear()
+    crawl(site.url, [{"path": path} for path in [*paths, "/uus"]], JOBDIR="job")
+    assert "/uus" in site.paths
+    assert not sent & set(site.paths)
+
+
+def copies(count):
+    """Return a shop with one product under several URLs, and another product."""
+    pages = {f"/{letter}": product("Kann", sku="K") for letter in "abcdef"[:count]}
+    return pages | {"/tass": product("Tass"), "/": links(*pages, "/tass")}
+
+
+def test_a_dropped_duplicate_reaches_neither_callback_nor_errback(serve, crawl):
+    site = serve(copies(3))
+    settings = {"SHOPSIFT_DROP_DUPLICATES": True, "LOG_LEVEL": "INFO", "LOG_FILE": "log.txt"}
+    items, stats = crawl(site.url, spider="careful", **settings)
+    assert {"/a", "/b", "/c"} <= set(site.paths)
+    assert ["url" in item for item in items] == [True] * 3
+    assert f"{site.url}/tass" in [item["url"] for item in items]
+    assert stats["shopsift/pages/dropped"] == 2
+    assert not {"log_count/WARNING", "log_count/ERROR"} & stats.keys()
+    assert Path("log.txt").read_text().count(f", a duplicate of {site.url}/") == 1
+
+
+def test_a_dropped_duplicate_gives_no_offer(serve, crawl):
+    items, _ = crawl(serve(copies(3)).url, SHOPSIFT_DROP_DUPLICATES=True, SHOPSIFT_EXTRACT=True)
+    assert sorted(item["name"] for item in items if "name" in item) == ["Kann", "Tass"]
+
+
+def test_a_page_with_the_same_text_and_another_price_is_not_dropped(serve, crawl):
+    site = serve(copies(2) | {"/b": product("Kann", "12.90", sku="K")})
+    items, stats = crawl(site.url, SHOPSIFT_DROP_DUPLICATES=True)
+    assert len(items) == 4
+    assert "shopsift/pages/dropped" not in stats
+
+
+def test_shopsift_skip_exempts_a_duplicate(serve, crawl):
+    site = serve(copies(2) | {"/own": product("Kann", sku="K")})
+    exempt = {"path": "/own", "meta": {"shopsift_skip": True}, "priority": -100}
+    items, stats = crawl(site.url, [exempt], SHOPSIFT_DROP_DUPLICATES=True, **IN_TURN)
+    assert f"{site.url}/own" in [item["url"] for item in items]
+    assert (len(items), stats["shopsift/pages/dropped"]) == (4, 1)
+
+
+def test_dropping_duplicates_is_refused_without_fingerprints(serve, crawl):
+    settings = {"SHOPSIFT_DROP_DUPLICATES": True, "SHOPSIFT_FINGERPRINTS": False}
+    items, _ = crawl(serve(copies(2)).url, LOG_LEVEL="ERROR", LOG_FILE="log.txt", **settings)
+    (line,) = Path("log.txt").read_text().splitlines()
+    assert "SHOPSIFT_DROP_DUPLICATES needs SHOPSIFT_FINGERPRINTS" in line
+    assert len(items) == 4
+
+
+def test_dropped_duplicates_are_evidence_for_a_url_rule(serve, crawl):
+    site = serve(shop := shops.Referring())
+    items, stats = crawl(site.url, spider="products", SHOPSIFT_DROP_DUPLICATES=True, **IN_TURN)
+    assert sorted(item["name"] for item in items) == shop.names
+    assert stats["shopsift/urls/skipped/by URL rules"] > 30
+
+
+def test_dropping_duplicates_loses_no_product_to_a_wrong_rule(serve, crawl):
+    site = serve(shop := shops.SometimesMatters())
+    items, _ = crawl(site.url, spider="products", SHOPSIFT_DROP_DUPLICATES=True, **IN_TURN)
+    assert sorted(item["name"] for item in items) == shop.names
+
+
 def shop_items(items):
     return sorted({item["name"] for item in items if "name" in item})
 
@@ -206,7 +291,7 @@ def test_rules_are_kept_in_the_store(serve, crawl):
     assert "the parameter from means nothing" in shopsift("rules", "--store", "data").stdout
 
 
-def test_a_mirror_host(serve, crawl):
+def test_a_mirror_hosts_pages_are_skipped(serve, crawl):
     mirror = serve(shops.Shop())
     site = serve(shop := shops.Shop())
     shop.front = lambda: shops.anchor(mirror.url)
@@ -215,7 +300,7 @@ def test_a_mirror_host(serve, crawl):
     assert sum(path.startswith("/p/") for path in site.paths + mirror.paths) <= 65
 
 
-def test_pages_that_differ_only_in_what_the_spider_reads(serve, crawl):
+def test_pages_that_differ_only_in_what_the_spider_reads_are_all_fetched(serve, crawl):
     class Scripted(shops.Referring):
         def product(self, number):
             name = f"Toode {number} {self.query['from']}"

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import time
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from tests.support import (
 PROJECT = Path(__file__).parents[2]
 
 
-def test_each_page_is_fetched_once_under_the_address_given(serve):
+def test_each_page_is_fetched_once_under_the_url_given(serve):
     site = serve(
         {
             "/": links("/kann?z=1&a=2", "/kann?a=2&z=1&utm_source=x#top", "/nõud/kann", "/vana"),
@@ -110,9 +111,19 @@ def test_an_offer_that_a_complete_crawl_missed_sets_no_price(serve):
 
 def test_scrapy_crawl_fails_when_the_crawl_does(tmp_path):
     store = f"SHOPSIFT_STORE={tmp_path / 'data'}"
-    assert (
-        "name a shop" in run(*SCRAPY, "crawl", "shops", "-s", store, cwd=PROJECT, expect=1).stderr
-    )
+    log = run(*SCRAPY, "crawl", "shops", "-s", store, cwd=PROJECT, expect=1).stderr
+    assert "name a shop" in log
+    assert "'finish_reason': 'failed'" in log
+
+
+def test_scrapys_components_are_off_unless_the_user_has_set_them(serve, tmp_path):
+    own = json.dumps({"scrapy.downloadermiddlewares.retry.RetryMiddleware": 550})
+    words = ["-a", f"url={serve({'/': product('Kann')}).url}", "-s", "DOWNLOAD_DELAY=0"]
+    words += ["-s", f"SHOPSIFT_STORE={tmp_path / 'data'}", "-s", f"DOWNLOADER_MIDDLEWARES={own}"]
+    log = run(*SCRAPY, "crawl", "shops", *words, cwd=PROJECT).stderr
+    enabled = log[log.index("Enabled downloader middlewares") : log.index("Spider opened")]
+    assert "RetryMiddleware" in enabled
+    assert not re.findall("RedirectMiddleware|RobotsTxtMiddleware|DepthMiddleware", enabled)
 
 
 def test_a_users_rules(serve):
@@ -124,7 +135,7 @@ def test_a_users_rules(serve):
     assert names() == ["Toode t1", "Toode t2"]
 
 
-def test_a_sitemap_in_a_less_usual_place(serve):
+def test_a_sitemap_at_a_less_common_path_is_found(serve):
     site = serve({"/": links(), "/sitemap.xml": links(), "/sitemap.xml.gz": Reply(403)})
     site.pages |= {"/sitemap_index.xml": sitemap(f"{site.url}/1"), "/1": product("Kann")}
     crawl(site.url)
@@ -154,7 +165,7 @@ def test_no_request_leaves_the_shop(serve):
     assert verdict(site)["skipped"] == {"other sites": 6, "cart and account": 3, "files": 1}
 
 
-def test_a_bare_address_that_redirects_to_the_real_host(serve):
+def test_a_seed_that_redirects_to_another_host_moves_the_crawl_there(serve):
     real = serve({"/et/": links("/kann"), "/kann": product("Kann")})
     old = serve({path: redirect(real.url + "/et/", 301) for path in ("/", "/robots.txt")})
     assert f"{old.shop}: redirects to {real.url}/et/" in crawl(old.shop).stderr
@@ -180,7 +191,7 @@ def test_redirects(serve):
     assert verdict(site)["failed_urls"] == {site.url + "/loop": "endless redirects"}
 
 
-def test_a_start_deep_in_the_shop_that_is_gone(serve):
+def test_a_seed_that_is_gone_still_leads_to_the_front_page(serve):
     site = serve({"/": links("/kann"), "/kann": product("Kann")})
     crawl(site.url + "/vana")
     assert names() == ["Kann"]

@@ -1,4 +1,4 @@
-"""The add-on's middlewares: one hands each page to the pipelines and the guide, and one skips."""
+"""The add-on's spider middleware, which reads pages, and its downloader middleware, which skips."""
 
 import logging
 from collections.abc import AsyncIterator, Iterator
@@ -23,19 +23,26 @@ from shopsift.pipelines.responses import document_of, header
 
 logger = logging.getLogger(__name__)
 
-_MOST_WAITING = 10_000
+_MAX_BUFFERED_REQUESTS = 10_000
+_DROPPED = "shopsift/pages/dropped"
 
 
 class PageMiddleware:
+    """Ingests each HTML response before its callback, and learns from the callback's output."""
+
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings
         self._crawler = crawler
         self._journals = OpenJournals(crawler) if settings["SHOPSIFT_STORE"] else None
         self._yields_offers = settings.getbool("SHOPSIFT_EXTRACT")
-        extracts = self._yields_offers or bool(self._journals)
+        self._drops_duplicates = settings.getbool("SHOPSIFT_DROP_DUPLICATES") and settings.getbool(
+            "SHOPSIFT_FINGERPRINTS"
+        )
+        # A page is a duplicate only if its offers are too, so none is dropped with them unread.
+        extracts = self._yields_offers or bool(self._journals) or self._drops_duplicates
         self._pipeline = PagePipeline(crawler, extracts=extracts)
-        is_guided = any(policy_options(crawler).values())
-        self.request_filter = RequestFilter(crawler, extracts=extracts) if is_guided else None
+        uses_policy = any(policy_options(crawler).values())
+        self.request_filter = RequestFilter(crawler, extracts=extracts) if uses_policy else None
         self._pages: WeakKeyDictionary[Response, IngestedPage] = WeakKeyDictionary()
         self._offers: WeakKeyDictionary[Response, list[dict[str, Any]]] = WeakKeyDictionary()
         self._store_failed = False
@@ -46,8 +53,8 @@ class PageMiddleware:
         return cls(crawler)
 
     def process_spider_input(self, response: Response) -> None:
-        """Runs before the callback, so that it can read the fingerprints and cannot lose a page."""
-        # A callback may have copied these from the page before.
+        """Ingest the page. This precedes the callback, which can thus read the fingerprints."""
+        # A callback may have copied this key from the meta of the page before.
         response.meta.pop("shopsift_page", None)
         if response.status != 200 or response.meta.get("shopsift_skip"):
             return
@@ -67,6 +74,8 @@ class PageMiddleware:
             self._pages[response] = page
             self._offers[response] = items_of(page) if self._yields_offers else []
             response.meta["shopsift_page"] = {"key": page.key, **page.fingerprints._asdict()}
+            if self._is_dropped(page):
+                self._drop(response, page)
 
     async def process_spider_output(
         self, response: Response, result: AsyncIterator[Any]
@@ -74,21 +83,26 @@ class PageMiddleware:
         for offer in self._offers.pop(response, []):
             yield offer
         page = self._pages.pop(response, None)
-        is_guided = self.request_filter and not response.meta.get("shopsift_skip")
-        async for each in self._escorted(response, page, result) if is_guided else result:
+        uses_policy = self.request_filter and not response.meta.get("shopsift_skip")
+        async for each in (
+            self._learn_from_output(response, page, result) if uses_policy else result
+        ):
             yield each
         if self._store_failed:
             raise CloseSpider("shopsift_store_failed")
 
-    async def _escorted(
+    async def _learn_from_output(
         self, response: Response, page: IngestedPage | None, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
-        """Requests wait for the callback's end, since its items tell what they are worth."""
+        """Pass a callback's output on, and show it to the request filter.
+
+        Requests are held back until the callback ends, because its items tell what they are worth.
+        """
         item_digests: list[str] = []
         requests: list[Request] = []
         try:
             async for each in result:
-                if isinstance(each, Request) and len(requests) < _MOST_WAITING:
+                if isinstance(each, Request) and len(requests) < _MAX_BUFFERED_REQUESTS:
                     requests.append(each)
                     continue
                 if each is not None and not isinstance(each, Request):
@@ -100,7 +114,10 @@ class PageMiddleware:
             raise
         if self.request_filter and not (page and page.error):
             try:
-                self.request_filter.saw(response, page, item_digests, requests)
+                if page and self._is_dropped(page):
+                    self.request_filter.saw_dropped(response, page)
+                else:
+                    self.request_filter.saw(response, page, item_digests, requests)
             except Exception as error:  # noqa: BLE001 - the project's requests must still be made
                 logger.warning("Cannot learn from %s: %s", response.url, first_line(error))
         for request in requests:
@@ -109,7 +126,7 @@ class PageMiddleware:
     def process_spider_exception(
         self, response: Response, exception: Exception
     ) -> Iterator[Any] | None:
-        """A callback that fails still gives its page's offers, and then fails."""
+        """Give the offers of a page whose callback failed, and then raise its exception again."""
 
         def offers_then_failure() -> Iterator[Any]:
             yield from self._offers.pop(response)
@@ -117,11 +134,33 @@ class PageMiddleware:
 
         return offers_then_failure() if self._offers.get(response) else None
 
+    def _is_dropped(self, page: IngestedPage) -> bool:
+        return self._drops_duplicates and page.fingerprints.duplicate_of is not None
+
+    def _drop(self, response: Response, page: IngestedPage) -> None:
+        """Keep a duplicate page from its callback."""
+        # An exception here would reach the request's errback, as if the page had failed.
+        assert response.request
+        response.request = response.request.replace(callback=_ignore, cb_kwargs={})
+        # With a store, the offers are only those new to the crawl, which no later page would give.
+        if page.new_offers is None:
+            del self._offers[response]
+        stats, original = self._crawler.stats, page.fingerprints.duplicate_of
+        if stats.get_value(_DROPPED):
+            logger.debug("Dropped %s, a duplicate of %s", response, original)
+        else:
+            logger.info(
+                "Dropped %s, a duplicate of %s (LOG_LEVEL=DEBUG shows the others)",
+                response,
+                original,
+            )
+        stats.inc_value(_DROPPED)
+
     def _ingest(self, response: Response) -> IngestedPage:
         document = document_of(response)
         if self._journals is None:
             return self._pipeline.process(document, response.body, None)
-        journal = self._journals.of(shop_of(canonical_key(response.url)))
+        journal = self._journals.for_shop(shop_of(canonical_key(response.url)))
         with journal.transaction():
             return self._pipeline.process(document, response.body, journal)
 
@@ -133,7 +172,11 @@ class PageMiddleware:
 
 
 class SkipMiddleware:
-    """A downloader middleware, so that a rule also applies to what was queued before it."""
+    """Postpones and skips requests as the request filter says.
+
+    It is a downloader middleware, so that a rule also applies to requests that were queued before
+    it was learned.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
@@ -153,3 +196,7 @@ class SkipMiddleware:
             raise IgnoreRequest(f"skipped {skip.reason}")
         pages.request_filter.let_through(request)
         return None
+
+
+def _ignore(response: Response) -> None:
+    """Do nothing. This is the callback of a dropped page."""

@@ -1,4 +1,4 @@
-"""The requests of a project's spider that were skipped, kept in case their reason fails."""
+"""The requests that the add-on has skipped, kept in case their rule or trap is invalidated."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -18,12 +18,13 @@ class SkippedRequests:
         database.execute("CREATE INDEX IF NOT EXISTS held_by_site ON held (site, reason)")
         database.execute("CREATE INDEX IF NOT EXISTS held_by_shop ON held (shop)")
 
-    def hold(self, key: str, url: str, skip: Skip, request: bytes | int) -> None:
-        """`request` is whatever lets the caller make the request again."""
+    def add(self, key: str, url: str, skip: Skip, request: bytes | int) -> None:
+        """Keep a skipped request. `request` is whatever lets the caller make it again."""
         row = (site_of(key), shop_of(key), key, url, *skip, request)
         self._database.execute("INSERT INTO held VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def release(self, site: str, reason: str) -> Iterator[bytes | int]:
+        """Yield the site's requests that were skipped for a reason, and then forget them."""
         which = "FROM held WHERE site = ? AND reason = ?"
         rows = self._database.execute(f"SELECT request {which}", (site, reason))
         yield from (request for (request,) in rows)

@@ -40,7 +40,7 @@ class CrawlProcess:
     def __init__(self, settings: dict[str, Any], *, delay: float | None, scrapy_log: bool) -> None:
         self._settings = Settings()
         self._settings.setmodule(project)
-        self._settings["LOG_INSTALL_ROOT_HANDLER"] = scrapy_log
+        self._settings["LOG_ENABLED"] = scrapy_log
         if delay == 0:
             self._settings["AUTOTHROTTLE_ENABLED"] = False
             self._settings["CONCURRENT_REQUESTS_PER_DOMAIN"] = _UNTHROTTLED_CONCURRENCY

@@ -65,6 +65,7 @@ class ShopsSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
         crawler.signals.connect(spider._abort_file_download, signals.headers_received)
+        crawler.signals.connect(spider._close_if_failed, signals.spider_idle)
         return spider
 
     async def start(self) -> AsyncIterator[Request]:
@@ -91,7 +92,10 @@ class ShopsSpider(Spider):
         except Exception as error:
             self.error = error
             raise
-        raise CloseSpider("failed")
+
+    def _close_if_failed(self) -> None:
+        if self.error:
+            raise CloseSpider("failed")
 
     def closed(self, reason: str) -> None:
         if self.shop_scheduler:
