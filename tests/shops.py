@@ -1,4 +1,4 @@
-"""Generated shops, with the duplicate addresses and the traps that real ones have."""
+"""Generated shops, with the duplicate URLs and the traps that real ones have."""
 
 import itertools
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -17,7 +17,7 @@ def page(heading, main="", menu="", head=""):
 
 
 class Shop:
-    """Categories `/c/N` with pages of products `/p/N`. Subclasses override a part or add a route."""
+    """A shop with paginated categories `/c/N` of products `/p/N`. Subclasses change a part."""
 
     categories, size = 4, 40
 
@@ -83,7 +83,7 @@ class Shop:
 
 
 class Referring(Shop):
-    """Each product is in every category, under an address that says where the visitor came from."""
+    """Each product is in every category, under a URL that says where the visitor came from."""
 
     def members(self, category):
         return list(self.prices)
@@ -93,6 +93,8 @@ class Referring(Shop):
 
 
 class Nested(Referring):
+    """Each product is in every category, under that category's path."""
+
     def tile(self, number, category):
         return anchor(f"/osakond-{category}/toode-{number}", f"Toode {number}")
 
@@ -170,7 +172,7 @@ class OwnVariants(Shop):
 
 
 class WrongCanonicals(Shop):
-    """Products are `/toode?id=N`, and every page calls its address without the query canonical."""
+    """Products are `/toode?id=N`, and every page declares its URL without the query canonical."""
 
     def tile(self, number, category):
         return anchor(f"/toode?id={number}", f"Toode {number}")
@@ -211,6 +213,8 @@ class Truncated(Filtered):
 
 
 class Searching(Shop):
+    """Every search page links to two more searches."""
+
     def product(self, number):
         return super().product(number, anchor(f"/otsing?q=s{number}", "sarnased"))
 
@@ -223,6 +227,8 @@ class Searching(Shop):
 
 
 class Calendar(Shop):
+    """The front page leads to a calendar without end."""
+
     def front(self):
         return anchor("/kalender/2026-01")
 
@@ -237,7 +243,7 @@ class Calendar(Shop):
 
 
 class Growing(Shop):
-    """Relative links on a page that any path gives."""
+    """Any path under `/info/` gives a page with relative links, so the paths grow for ever."""
 
     def front(self):
         return anchor("/info/")
@@ -249,7 +255,7 @@ class Growing(Shop):
 
 
 class Maze(Shop):
-    """Endless pages whose addresses give nothing away."""
+    """There are endless pages, and nothing in their URLs shows it."""
 
     def front(self):
         return anchor("/lugu/1")
@@ -278,13 +284,15 @@ class Sessions(Shop):
 
 
 class RestlessSessions(Sessions):
-    """And no listing is the same twice."""
+    """The listings also print the token, so none is the same twice."""
 
     def controls(self, category):
         return f"Täna on sind vaadatud {self.token} korda"
 
 
 class EndlessPages(Shop):
+    """Every listing links to a next page, even after its last product."""
+
     def has_next(self, number, members):
         return True
 
@@ -314,7 +322,7 @@ class StaleSitemap(Shop):
 
 
 class QueryTree(Shop):
-    """One script and one heading for all, with products only at the tree's fourth level."""
+    """Categories share one path and one heading, and only the tree's fourth level has products."""
 
     size = 81
 
@@ -331,13 +339,13 @@ class QueryTree(Shop):
 
 
 class CountedSessions(RestlessSessions):
-    """The token is a small number."""
+    """The session token is a small number."""
 
     tokens = itertools.count(0x100, 0x10)
 
 
 class Tagged(Shop):
-    """Filters that grow inside one segment: `/c/1/must+suur`."""
+    """Filters accumulate inside one segment of the path, as in `/c/1/must+suur`."""
 
     tags = ("must", "valge", "punane", "sinine", "suur", "kerge", "uus", "soodne")
 
@@ -403,7 +411,7 @@ class MarkedUpListings(Shop):
 
 
 class Flavours(Referring):
-    """No codes, and one name and price for four flavours, which only the page's text tells."""
+    """Four flavours have one name, one price and no codes. Only the page's text differs."""
 
     size = 15
 

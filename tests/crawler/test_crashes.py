@@ -19,9 +19,9 @@ def start(*sites):
     return subprocess.Popen([*SHOPSIFT, *words], stderr=subprocess.PIPE, encoding="utf-8")
 
 
-def stop_at(visit, site, process, how, lag=0):
-    """Send the signal `lag` seconds after the site's so-manyth visit from now."""
-    due = len(site.visits) + visit
+def stop_at(visits, site, process, how, lag=0):
+    """Send the signal `lag` seconds after the site has had `visits` more requests."""
+    due = len(site.visits) + visits
     once = threading.Lock()
 
     def on_visit():
@@ -41,10 +41,10 @@ def assert_whole(site):
 @posix_only
 @pytest.mark.parametrize("seed", [1, 2])
 def test_killed_at_random_points(serve, seed):
-    site, chance, kills = serve(chain_of_products(COUNT)), random.Random(seed), 6
+    site, generator, kills = serve(chain_of_products(COUNT)), random.Random(seed), 6
     for _ in range(kills):
         process = start(site)
-        stop_at(chance.randint(1, 25), site, process, signal.SIGKILL, chance.random() / 100)
+        stop_at(generator.randint(1, 25), site, process, signal.SIGKILL, generator.random() / 100)
         assert process.returncode == -signal.SIGKILL
     crawl(site.url)
     assert_whole(site)
@@ -78,8 +78,8 @@ def test_a_full_disk(serve):
         resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000))
 
     site = serve(chain_of_products(COUNT))
-    said = crawl(site.url, expect=1, preexec_fn=limit_files).stderr
-    assert said.splitlines()[-1].startswith("Error: cannot write to ")
+    stderr = crawl(site.url, expect=1, preexec_fn=limit_files).stderr
+    assert stderr.splitlines()[-1].startswith("Error: cannot write to ")
     crawl(site.url)
     assert_whole(site)
 

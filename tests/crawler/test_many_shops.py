@@ -1,3 +1,5 @@
+"""One command crawls many shops, in turns and in shards."""
+
 import subprocess
 
 import pytest
@@ -15,7 +17,7 @@ def test_shards_share_the_shops_and_a_store(serve):
     assert all(site.paths.count("/p") == 1 for site in sites)
 
 
-def test_a_wrong_shard():
+def test_a_shard_out_of_range_is_refused():
     assert "I from 1 to N" in shopsift("crawl", "pood.ee", "--shard", "0/3", expect=2).stderr
 
 

@@ -46,7 +46,7 @@ def test_a_trap_is_given_up(serve, kind, most, pattern):
         shops.Truncated,
     ],
 )
-def test_what_only_looks_barren_is_not(serve, kind):
+def test_what_only_looks_like_a_trap_is_crawled(serve, kind):
     site = serve(shop := kind())
     for _ in range(2):
         crawl(site.url, *ENDLESS)
@@ -60,7 +60,7 @@ def test_a_small_budget_goes_to_products(serve):
     assert verdict(site)["offers"] == 40
 
 
-def test_a_barren_pattern_gets_a_short_trial_the_next_night(serve):
+def test_a_trap_gets_a_short_trial_in_the_next_crawl(serve):
     site = serve(shops.Filtered())
     crawl(site.url, *IN_TURN)
     first = len(site.visits)

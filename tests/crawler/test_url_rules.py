@@ -51,12 +51,14 @@ def test_a_rule_is_learned_and_kept(serve, kind, words):
     assert product_visits(site) <= 80  # Of 160.
     (rule,) = (each for each in rules() if each["status"] == "in use")
     assert words in rule["rule"]
-    # In the nested shop, one request is saved by a narrower rule, which this one replaces.
-    assert rule["saved"] == verdict(site)["skipped"]["by URL rules"] - (kind is shops.Nested) >= 80
+    # A narrower rule may have saved some requests before this one replaced it.
+    assert 80 <= rule["saved"] <= verdict(site)["skipped"]["by URL rules"]
     site.visits.clear()
     crawl(site.url, *IN_TURN)
     assert 40 < product_visits(site) <= 47
     assert verdict(site)["offers"] == 40
+    (again,) = (each for each in rules() if each["status"] == "in use")
+    assert again["saved"] - rule["saved"] == verdict(site)["skipped"]["by URL rules"]
 
 
 def test_redirects_teach_a_rule(serve):
@@ -92,7 +94,7 @@ def test_no_product_is_lost_to_a_wrong_rule(serve, kind):
     assert "in use" not in {rule["status"] for rule in rules()}
 
 
-def test_a_parameter_that_begins_to_matter(serve):
+def test_a_rule_is_withdrawn_when_its_parameter_begins_to_matter(serve):
     site = serve(shop := shops.Referring())
     crawl(site.url)
     shop.name = lambda number: f"Toode {number} {shop.query['from']}"
@@ -171,7 +173,7 @@ def test_learning_from_an_archive(serve):
     assert product_visits(site) <= 47
 
 
-def test_a_list_of_urls_gives_only_suspects():
+def test_a_list_of_urls_gives_only_candidate_rules():
     urls = [
         f"https://pood.ee/toode?id={n}{more}"
         for n in range(20)

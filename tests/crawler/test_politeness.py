@@ -1,4 +1,4 @@
-"""The spider as a guest, and what it says of shops that will not have it."""
+"""The spider's politeness, and what it reports of shops that refuse it."""
 
 import datetime
 import socket
@@ -48,10 +48,10 @@ def test_a_robots_group_is_for_the_whole_token(serve):
 
 def test_a_refused_robots_file_allows_all_and_a_failing_one_nothing(serve):
     refused, failing = (serve(SHOP | {"/robots.txt": Reply(status)}) for status in (403, 503))
-    said = crawl(refused.url, failing.url).stderr
+    stderr = crawl(refused.url, failing.url).stderr
     assert names() == ["Kann", "Tass"]
     assert set(failing.paths) == {"/robots.txt"}
-    assert f"{failing.shop}: unreachable (robots.txt: HTTP 503)" in said
+    assert f"{failing.shop}: unreachable (robots.txt: HTTP 503)" in stderr
 
 
 def test_crawl_delay_holds_even_with_our_own_throttle_off(serve):
@@ -112,13 +112,14 @@ def test_each_bad_shop_gets_one_line_and_stops_no_other(serve):
             dead: "unreachable (connection refused); check",
         }
         lines = crawl(serve(SHOP).url, *(f"http://{shop}" for shop in expected)).stderr.splitlines()
-        assert len(crawl(dead, expect=1).stderr.splitlines()) == 1
+        (line,) = crawl(dead, expect=1).stderr.splitlines()
+        assert "unreachable (connection refused)" in line
     for shop, words in expected.items():
         assert [line.startswith(f"{shop}: {words}") for line in lines if shop in line] == [True]
     assert names() == ["Kann", "Tass"]
 
 
-def test_a_shop_that_begins_to_refuse_is_left_and_taken_up_later(serve):
+def test_a_shop_that_begins_to_refuse_is_suspended_and_resumed_later(serve):
     pages = {"/": links(*range(40))} | {f"/{n}": product(f"Toode {n}") for n in range(40)}
     site = serve(pages | {f"/{n}": Reply(403, CHALLENGE) for n in range(5, 40)})
     assert "began to show a bot check" in crawl(site.url).stderr

@@ -1,4 +1,4 @@
-"""A later night starts from what is known, and says what has changed."""
+"""A later crawl starts from the shop's previous offers, and reports what has changed."""
 
 import zlib
 
@@ -7,7 +7,7 @@ from tests.support import IN_TURN, Reply, crawl, rows, verdict
 
 
 class Validating(shops.Shop):
-    """It needs its `site`, to read the request's headers."""
+    """A shop that answers conditional requests. Set its `site`, where it reads their headers."""
 
     header, condition = "ETag", "If-None-Match"
 
@@ -24,6 +24,8 @@ class Validating(shops.Shop):
 
 
 class Lying(Validating):
+    """A shop whose `Last-Modified` stays the same when its pages change."""
+
     header, condition = "Last-Modified", "If-Modified-Since"
 
     def version(self, html):
@@ -41,9 +43,9 @@ def test_new_gone_and_repriced(serve):
     assert changes(site) == [None] * 3
     shop.prices |= {3: "0.99", 4: "0.99", 5: "0.99", 40: "7.00"}
     del shop.prices[7], shop.prices[8]
-    said = crawl(site.url, *IN_TURN).stderr
-    assert "since the last crawl: 1 new, 2 gone, 3 repriced" in said
-    assert "warning" not in said
+    stderr = crawl(site.url, *IN_TURN).stderr
+    assert "since the last crawl: 1 new, 2 gone, 3 repriced" in stderr
+    assert "warning" not in stderr
     assert verdict(site)["not_modified"] > 15
     observed = rows("prices")
     assert len(observed) == 40 + 39
