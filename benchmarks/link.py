@@ -24,7 +24,7 @@ from clkhash import clk, schema
 from benchmarks.measuring import measure_command
 from shopsift.dedup.pprl.encoding import HARDENINGS, Encoder, Settings
 from shopsift.dedup.pprl.links import gathered, links_of
-from shopsift.dedup.pprl.p4join import BloomFilters, Vectors, join, lengths_of
+from shopsift.dedup.pprl.p4join import JoinFilters, Vectors, join, lengths_of
 from shopsift.dedup.products.evaluation.ground_truth import Scores
 from training.labelled import table
 
@@ -150,9 +150,9 @@ def race(left: Vectors, right: Vectors) -> None:
     print(f"  The length filter removes {(ratios < float(THRESHOLD)).mean():.1%} of the pairs")
 
 
-def each_filter() -> Iterator[BloomFilters]:
+def each_filter() -> Iterator[JoinFilters]:
     steps = [(False, False, False), (True, False, False), (True, True, False), (True, True, True)]
-    return (BloomFilters(*step, early) for early, step in product((False, True), steps))
+    return (JoinFilters(*step, early) for early, step in product((False, True), steps))
 
 
 def largest(people: list[list[str]]) -> None:

@@ -123,9 +123,9 @@ def main(folder: Path, offers: int = 1_008_000) -> None:
             search = ProductSearch(index, Query(text), Filters(**filters), sort)
             return search.total(), list(search.results(0, 20))
 
-    def first_pages(text: str, afresh: bool = True) -> object:
+    def first_pages(text: str, uncached: bool = True) -> object:
         with pages.reading() as index:
-            search = PageSearch(index, Query(text), afresh=afresh)
+            search = PageSearch(index, Query(text), uncached=uncached)
             return search.total(), list(search.results(0, 20))
 
     client = make_app(Site(store, logs=False)).test_client()

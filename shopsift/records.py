@@ -1,4 +1,4 @@
-"""The records that pass between the parts, and how their values are written as text."""
+"""The records that pass between the parts of shopsift."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -157,28 +157,3 @@ def as_row(record: Any) -> dict[str, Any]:
 
 def now() -> datetime:
     return datetime.now(UTC).replace(microsecond=0)
-
-
-def as_text(value: Decimal | datetime) -> str:
-    """A price with at least two decimals, or a time in ISO 8601 to the second."""
-    if isinstance(value, datetime):
-        return value.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    whole, _, fraction = f"{value:f}".partition(".")
-    return f"{whole}.{fraction.rstrip('0'):0<2}"
-
-
-def as_json(row: dict[str, Any]) -> dict[str, Any]:
-    """A flat row with its prices and times as text."""
-    return {
-        name: as_text(value) if isinstance(value, Decimal | datetime) else value
-        for name, value in row.items()
-    }
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def printable(text: str) -> str:
-    """Text that cannot move a terminal's cursor."""
-    return "".join(each if each.isprintable() else "?" for each in text)

@@ -10,7 +10,8 @@ from shopsift.extract.html.document import is_html
 from shopsift.importers.pages.page_entries import page_entries
 from shopsift.importers.pages.stored_pages import StoredPage
 from shopsift.importers.read_options import checked_read_options
-from shopsift.records import PRICE_FIELDS, Offer, as_text
+from shopsift.records import PRICE_FIELDS, Offer
+from shopsift.text import as_text
 
 
 @runtime_checkable

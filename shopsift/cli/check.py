@@ -9,8 +9,8 @@ import click
 from shopsift.cli.shared.base_command import Command
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import store_option
-from shopsift.records import plural, printable
 from shopsift.store.folder import Store
+from shopsift.text import plural, printable
 
 if TYPE_CHECKING:
     from shopsift.store.integrity import Finding

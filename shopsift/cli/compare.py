@@ -16,7 +16,7 @@ from shopsift.cli.shared.file_options import read_options_from
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import OUTPUT_PATH, distance_option, rules_option, signature_from
 from shopsift.errors import InputError, ShopsiftError
-from shopsift.records import plural, printable
+from shopsift.text import plural, printable
 
 if TYPE_CHECKING:
     from shopsift.importers.entries import ReadOptions

@@ -9,8 +9,9 @@ from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import FILE_PATH, master_option, options, store_option
 from shopsift.cli.shared.search_refresh import refresh_search_indexes
 from shopsift.errors import StoreError
-from shopsift.records import as_row, plural
+from shopsift.records import as_row
 from shopsift.store.folder import Store
+from shopsift.text import plural
 
 if TYPE_CHECKING:
     from shopsift.spark_batch.options import Options

@@ -1,5 +1,6 @@
 """The `shopsift demo` command, which builds a catalogue from the bundled example shops."""
 
+import threading
 from pathlib import Path
 
 import click
@@ -8,19 +9,23 @@ from shopsift.cli.run import run_all
 from shopsift.cli.shared.base_command import Command
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import output_options, store_option
-from shopsift.records import as_text
 from shopsift.store.folder import Store
+from shopsift.text import as_text
 
 
 @click.command(cls=Command)
+@click.option("--serve", is_flag=True, help="Only serve the shops, and print their addresses.")
 @output_options("demo-catalogue.csv", "Where to write the products.")
 @store_option("shopsift-demo")
-def demo(output: Path, separator: str, store: str) -> None:
+def demo(serve: bool, output: Path, separator: str, store: str) -> None:
     """Do what `run` does, on three example shops served on this machine."""
     from shopsift.demo.history import NIGHTS, make_up_history
     from shopsift.demo.server import serving_shops
 
     with serving_shops() as shops:
+        if serve:
+            click.echo(",".join(shops))
+            threading.Event().wait()
         say("Crawling " + ", ".join(f"{name} at {url}" for url, name in shops.items()))
         run_all(urls=tuple(shops), delay=0, store=store, output=output, separator=separator)
     names = {url.split("/")[2]: name for url, name in shops.items()}

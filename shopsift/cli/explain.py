@@ -10,8 +10,8 @@ import click
 
 from shopsift.cli.shared.base_command import Command
 from shopsift.cli.shared.options import store_option
-from shopsift.records import plural, printable
 from shopsift.store.folder import Store
+from shopsift.text import plural, printable
 
 
 @click.command(cls=Command)

@@ -9,7 +9,7 @@ import click
 from shopsift.cli.shared.base_command import Command
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import output_options, store_option
-from shopsift.records import plural
+from shopsift.text import plural
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -15,7 +15,8 @@ from shopsift.cli.shared.file_reader import FileReader
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import rules_option
 from shopsift.errors import AddressError, InputError, ShopsiftError
-from shopsift.records import as_row, plural, printable
+from shopsift.records import as_row
+from shopsift.text import plural, printable
 
 if TYPE_CHECKING:
     from shopsift.importers.entries import Entry

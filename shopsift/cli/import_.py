@@ -14,8 +14,8 @@ from shopsift.cli.shared.file_reader import FileReader
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import signature_from, signature_options, store_option
 from shopsift.errors import InputError, first_line
-from shopsift.records import plural, printable
 from shopsift.store.folder import Store
+from shopsift.text import plural, printable
 
 if TYPE_CHECKING:
     from shopsift.importers.entries import Entry

@@ -11,7 +11,7 @@ from shopsift.cli.shared.file_options import check_output_is_no_input, file_opti
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import output_options
 from shopsift.cli.shared.scratch_store import open_scratch_store
-from shopsift.records import plural
+from shopsift.text import plural
 
 
 @click.command(cls=Command)

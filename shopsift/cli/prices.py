@@ -13,8 +13,8 @@ from shopsift.cli.shared.base_command import Command
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import options, output_options, store_option, was_given
 from shopsift.errors import InputError
-from shopsift.records import printable
 from shopsift.store.folder import Store
+from shopsift.text import printable
 
 if TYPE_CHECKING:
     from shopsift.prices.history import History
@@ -169,13 +169,13 @@ def _print_table(view: "View", limit: int) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from shopsift.reports.prices.formatting import cells_of
+    from shopsift.reports.prices.formatting import format_table
 
     rows, count = view.top(limit or None)
     say(view.title if count else f"{view.title}: none")
     if not count:
         return
-    cells, console = cells_of(rows), Console()
+    cells, console = format_table(rows), Console()
     # Headings wrap and names are cut to fit a terminal, but a figure never is.
     widths = {
         heading: max(map(cell_len, [*heading.split(), *column]))

@@ -11,8 +11,8 @@ from shopsift.cli.shared.file_options import read_options_from
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import rules_option, store_option
 from shopsift.errors import AddressError, InputError
-from shopsift.records import plural, printable
 from shopsift.store.folder import Store, file_name
+from shopsift.text import plural, printable
 
 if TYPE_CHECKING:
     from shopsift.dedup.urls.dust.rule import Choice, UrlRule

@@ -14,8 +14,9 @@ from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import output_options, store_option
 from shopsift.cli.shared.search_refresh import refresh_if_stale
 from shopsift.errors import InputError
-from shopsift.records import Row, as_text, plural, printable
+from shopsift.records import Row
 from shopsift.store.folder import Store
+from shopsift.text import as_text, plural, printable
 
 if TYPE_CHECKING:
     from shopsift.search.query import Query

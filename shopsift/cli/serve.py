@@ -55,7 +55,7 @@ def serve(
     started from the page.
     """
     from shopsift.web.app import make_app
-    from shopsift.web.guard import is_loopback
+    from shopsift.web.security import is_loopback
     from shopsift.web.server import listening, serve_for_ever
     from shopsift.web.site import Site
 

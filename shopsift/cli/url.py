@@ -10,8 +10,8 @@ from shopsift.cli.shared.base_command import Command
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import store_option
 from shopsift.errors import AddressError
-from shopsift.records import printable
 from shopsift.store.folder import DEFAULT_STORE, Store
+from shopsift.text import printable
 
 
 @click.command(cls=Command)

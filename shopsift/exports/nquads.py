@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from shopsift.records import Offer, as_text
+from shopsift.records import Offer
+from shopsift.text import as_text
 
 _TYPE = "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"
 

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
-from shopsift.records import as_text
+from shopsift.text import as_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 # Excel allows no more rows in a sheet, or characters in a cell, than these.

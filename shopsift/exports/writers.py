@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 
 from shopsift.errors import ExportError, first_line
 from shopsift.exports.spreadsheets import write_csv, write_xlsx
-from shopsift.records import as_text
 from shopsift.store.fs.atomic import replacing
+from shopsift.text import as_text
 
 EXTENSIONS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".json")
 

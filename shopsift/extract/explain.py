@@ -9,7 +9,7 @@ from lxml.etree import _Element as Element
 
 from shopsift.extract.candidates import FIELDS, Candidate
 from shopsift.extract.extractor import OfferExtractor
-from shopsift.records import as_text
+from shopsift.text import as_text
 
 # A class or an id with a long number in it belongs to one product or one build of the theme, and
 # would make a selector that soon stops matching.

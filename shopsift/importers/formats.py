@@ -11,7 +11,7 @@ from shopsift.importers.opening import Source
 from shopsift.importers.pages import page_entries, stored_pages
 from shopsift.importers.pages.nquads import QUAD, nquads_entries
 from shopsift.importers.tables import columns, feeds, sheets
-from shopsift.records import printable
+from shopsift.text import printable
 
 PageReader = Callable[[Source, ReadOptions], Iterator[stored_pages.StoredPage]]
 _START_BYTES = 256 * 1024

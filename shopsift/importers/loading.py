@@ -17,11 +17,11 @@ from filelock import FileLock
 
 from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.ingest.recorder import record
-from shopsift.records import as_text
 from shopsift.store.folder import Store, new_id, time_of
 from shopsift.store.fs.atomic import read_json, scratch_errors, write_json, writing_to
 from shopsift.store.journal.journal import Journal
 from shopsift.store.journal.kv import connect
+from shopsift.text import as_text
 
 _ROWS_IN_A_TRANSACTION = 500
 

@@ -9,8 +9,9 @@ from xxhash import xxh3_128_hexdigest
 
 from shopsift.dedup.offers.identity import identify, sighting_of
 from shopsift.dedup.products.parsing.name_similarity import colours_in
-from shopsift.records import LANGUAGES, Offer, Page, as_row, as_text, now
+from shopsift.records import LANGUAGES, Offer, Page, as_row, now
 from shopsift.store.journal.journal import Journal
+from shopsift.text import as_text
 
 
 def record(

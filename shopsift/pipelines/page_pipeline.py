@@ -12,8 +12,9 @@ from shopsift.extract.html.document import Document
 from shopsift.extract.selectors import read_rules
 from shopsift.ingest.ingester import Ingester
 from shopsift.ingest.page import IngestedPage
-from shopsift.records import as_json, as_row
+from shopsift.records import as_row
 from shopsift.store.journal.journal import Journal
+from shopsift.text import as_json
 
 logger = logging.getLogger(__name__)
 

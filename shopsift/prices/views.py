@@ -15,7 +15,7 @@ from shopsift.prices.history import History
 from shopsift.prices.price_index import index, period_of
 from shopsift.prices.spells import spells
 from shopsift.prices.unit_prices import with_unit_prices
-from shopsift.records import plural
+from shopsift.text import plural
 
 _Tables = Callable[[History, date, str], Iterator[pa.Table]]
 # Each view has a function that yields its tables, a default grouping and a title.

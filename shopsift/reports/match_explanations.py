@@ -5,9 +5,10 @@ from collections.abc import Collection
 from shopsift.catalogue.product_redirects import current_ids
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.errors import AddressError, InputError, StoreError
-from shopsift.records import Row, as_json
+from shopsift.records import Row
 from shopsift.store.folder import Store
 from shopsift.store.runs import Run, latest_run
+from shopsift.text import as_json
 
 _SHOWN = ["offer_id", "product_id", "shop", "name", "price", "currency", "url", "is_retired"]
 

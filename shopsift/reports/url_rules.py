@@ -6,11 +6,11 @@ from urllib.parse import unquote
 
 from shopsift.dedup.urls.canonical import origin_of, shop_of
 from shopsift.dedup.urls.deny import is_action, is_file
-from shopsift.dedup.urls.dust.rule import UrlRule, reduced
+from shopsift.dedup.urls.dust.rule import UrlRule, apply_rules
 from shopsift.dedup.urls.policy import BARREN, LearnedRules, Skip
 from shopsift.dedup.urls.traps.detector import Trap
-from shopsift.records import plural
 from shopsift.store.crawl_log import UrlOutcome
+from shopsift.text import plural
 
 _STATES = {
     "done": "fetched in the last crawl",
@@ -81,7 +81,7 @@ def explain(
             yield f"skipped: nothing new came of {trap.in_words()} ({trap.id(shop_of(key))})"
             return
         yield f"skipped: it repeats {skip.stand_in}"
-        used = (rules.get(culprit.cause) for culprit in skip.culprits())
+        used = (rules.get(culprit.cause) for culprit in skip.causes())
         yield from (f"rule {rule.id}: {rule.in_words()}" for rule in used if rule)
     elif outcome:
         yield _STATES[outcome.state].format(outcome.reason)
@@ -92,7 +92,7 @@ def explain(
             yield f"the store has no crawl of {shop_of(key)}"
         else:
             yield "the last crawl never met it or, if that was your own spider's, did not skip it"
-        fitting = (r for r in rules.values() if r.is_in_use and reduced(key, [r])[1])
+        fitting = (r for r in rules.values() if r.is_in_use and apply_rules(key, [r])[1])
         yield from (f"rule {rule.id} may apply: {rule.in_words()}" for rule in fitting)
 
 

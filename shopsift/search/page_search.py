@@ -77,16 +77,16 @@ class PageSearch:
         query: Query,
         shop: str | None = None,
         *,
-        afresh: bool = False,
+        uncached: bool = False,
     ) -> None:
-        """With `afresh`, a stored answer is ignored. A search of one shop never has one."""
+        """With `uncached`, a stored answer is ignored. A search of one shop never has one."""
         self._index, self._query = index, query
         bounds = "SELECT min(first), max(last) FROM shops WHERE shop = coalesce(?, shop)"
         self._bounds = tuple(index.execute(bounds, (shop,)).fetchone())
         if shop and None in self._bounds:
             raise InputError(f"the store has no pages of the shop {shop[:200]}")
         self._answer = None
-        if not (shop or afresh):
+        if not (shop or uncached):
             answer = "SELECT total, is_whole FROM answers WHERE query = ?"
             self._answer = index.execute(answer, (query.text,)).fetchone()
 
@@ -166,7 +166,7 @@ def store_answers(index: sqlite3.Connection, queries: Iterable[str]) -> None:
     index.executescript(_ANSWERS)
     for text in queries:
         with suppress(InputError):  # Case folding can make a query too long.
-            search = PageSearch(index, Query(text), afresh=True)
+            search = PageSearch(index, Query(text), uncached=True)
             answer = (text, search.total(), search.is_whole())
             index.execute("INSERT INTO answers VALUES (?, ?, ?)", answer)
             results = enumerate(search.results(0, _STORED_RESULTS))

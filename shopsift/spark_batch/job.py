@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shopsift.errors import StoreError
-from shopsift.records import as_row, as_text, now
+from shopsift.records import as_row, now
 from shopsift.spark_batch.engines.arrow_columns import flags
 from shopsift.spark_batch.engines.operations import SIZES, Flow, Sizes
 from shopsift.spark_batch.engines.protocol import Dataset, Engine
@@ -25,6 +25,7 @@ from shopsift.store.runs import Run, latest_run, new_run
 from shopsift.store.schemas import ID_CHANGES, PRODUCTS, RUN_OFFERS
 from shopsift.store.segments.segment_files import committed, lost
 from shopsift.store.verdicts import last_complete_crawls
+from shopsift.text import as_text
 
 
 def run_night(

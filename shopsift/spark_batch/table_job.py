@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 
 from shopsift.importers.entries import Entry
-from shopsift.records import Offer, as_row, as_text, now
+from shopsift.records import Offer, as_row, now
 from shopsift.spark_batch.engines.protocol import Engine
 from shopsift.spark_batch.job import run_job
 from shopsift.spark_batch.options import Options
@@ -22,6 +22,7 @@ from shopsift.store.journal.kv import connect
 from shopsift.store.runs import latest_run
 from shopsift.store.schemas import PRICE, texts
 from shopsift.store.segments.segment_files import Segment
+from shopsift.text import as_text
 
 MATCHED = pa.schema(
     [

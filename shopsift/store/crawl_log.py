@@ -38,7 +38,7 @@ def write_outcomes(store: Store, shop: str, outcomes: Iterable[UrlOutcome]) -> C
             while batch := list(islice(rows, _BATCH_ROWS)):
                 writer.write_batch(pa.record_batch(list(zip(*batch, strict=True)), ADDRESSES))
                 skipped = (Skip(each.reason, each.cause) for each in batch if each.cause)
-                skips.update(cause for skip in skipped for cause in skip.culprits())
+                skips.update(cause for skip in skipped for cause in skip.causes())
     return skips
 
 

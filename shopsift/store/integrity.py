@@ -106,8 +106,8 @@ def _check(
 
 
 def _commit_file_remedy(segment: Segment) -> str:
-    if segment.is_merged and not segment.is_finalised and segment.listed:
-        return _unfinalised_remedy(segment)
+    if segment.is_merged and not segment.is_settled and segment.listed:
+        return _unsettled_remedy(segment)
     rows = {}
     for table in SEGMENT_TABLES:
         with suppress(StoreError):
@@ -119,13 +119,13 @@ def _commit_file_remedy(segment: Segment) -> str:
 
 
 def _table_remedy(segment: Segment, table: str) -> str:
-    if segment.is_merged and not segment.is_finalised:
-        return _unfinalised_remedy(segment)
+    if segment.is_merged and not segment.is_settled:
+        return _unsettled_remedy(segment)
     edit = f'set "{table}" to 0 in {segment.marker.name}'
     return f"lose its rows: delete it, {edit}, {_next_steps(segment)}"
 
 
-def _unfinalised_remedy(segment: Segment) -> str:
+def _unsettled_remedy(segment: Segment) -> str:
     return f"delete {segment.marker}, so that the merge's sources count again, and {_FULL}"
 
 

@@ -5,9 +5,10 @@ from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import Any
 
-from shopsift.records import Verdict, as_row, as_text, now
+from shopsift.records import Verdict, as_row, now
 from shopsift.store.folder import Store, file_name, time_of
 from shopsift.store.fs.atomic import StorePath, listing, read_json, write_json, writing_to
+from shopsift.text import as_text
 
 # A drop is too steep if at most this share of the offers is left, and at least so many are lost.
 _SHARE_LEFT, _MIN_LOST = 0.8, 3

@@ -11,10 +11,11 @@ from jinja2 import ChoiceLoader, PackageLoader, StrictUndefined
 from werkzeug.exceptions import HTTPException
 
 from shopsift.errors import AddressError, BusyError, InputError, ShopsiftError, first_line
-from shopsift.records import MEGABYTE, as_text
-from shopsift.web.guard import guard
+from shopsift.records import MEGABYTE
+from shopsift.text import as_text
 from shopsift.web.jobs import MAX_UPLOAD_BYTES
 from shopsift.web.replies import API, is_api
+from shopsift.web.security import guard
 from shopsift.web.site import Site
 from shopsift.web.template_filters import FILTERS
 from shopsift.web.views import jobs, product, review, search, shops

@@ -19,11 +19,12 @@ from pathlib import Path, PureWindowsPath
 from typing import IO, Any
 
 from shopsift.errors import BusyError, InputError, ShopsiftError, first_line
-from shopsift.records import MEGABYTE, STATUS_MARK, now, plural, printable
+from shopsift.records import MEGABYTE, STATUS_MARK, now
 from shopsift.store.folder import Store, new_id
 from shopsift.store.fs.atomic import scratch_errors
 from shopsift.store.runs import latest_run
 from shopsift.store.segments.segment_files import committed
+from shopsift.text import plural, printable
 
 MAX_UPLOAD_BYTES = 512 * MEGABYTE
 _MAX_JOBS, _MAX_LINES, _SECONDS_TO_STOP = 20, 200, 15

@@ -12,7 +12,7 @@ from flask import request
 from shopsift.crawler.seeds import is_private
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import AddressError
-from shopsift.records import as_text, plural, printable
+from shopsift.text import as_text, plural, printable
 
 _HTTP_URL = re.compile(r"https?://[^\s\\/?#@]+(?:[/?#].*)?", re.IGNORECASE)
 _CURRENCY_SIGNS = {"EUR": "€"}

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 from shopsift.dedup.pprl import p4join
 from shopsift.dedup.pprl.links import Links, gathered, links_of, one_to_one
-from shopsift.dedup.pprl.p4join import BloomFilters, join
+from shopsift.dedup.pprl.p4join import JoinFilters, join
 from tests.dedup.vectors import THRESHOLDS, brute_force, families, lists
 
 # The tests share one process, so that the kernel is compiled only once.
 pytestmark = pytest.mark.xdist_group("kernel")
-FILTERS = st.builds(BloomFilters, *[st.booleans()] * 4)
+FILTERS = st.builds(JoinFilters, *[st.booleans()] * 4)
 
 
 def joined(left, right, threshold, **options):
@@ -31,7 +31,7 @@ def vectors(*rows):
 
 def test_the_papers_example_gives_its_pair_and_prefixes():
     a, b, c = {0, 2, 3, 6, 9, 11, 13, 14}, {0, 1, 5, 9}, {0, 2, 6, 9, 11, 13, 14}
-    every_filter = BloomFilters(True, True, True, True)
+    every_filter = JoinFilters(True, True, True, True)
     assert joined(vectors(a, b, c), None, Fraction(4, 5), filters=every_filter) == [(0, 2, 7 / 8)]
     # This is the paper's order of the bits. It gives the prefixes 101, 000111 and 01011 to B, C and
     # A.

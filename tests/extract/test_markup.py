@@ -9,7 +9,8 @@ from shopsift.errors import PageError
 from shopsift.extract.html.document import Document
 from shopsift.extract.html.links import links_of
 from shopsift.extract.markup.offers import Markup
-from shopsift.records import as_json, as_row
+from shopsift.records import as_row
+from shopsift.text import as_json
 from tests.support import json_ld
 
 URL = "https://pood.ee/toode/kann"

@@ -12,7 +12,8 @@ from shopsift.extract.extractor import OfferExtractor
 from shopsift.extract.html.document import Document
 from shopsift.extract.selectors import read_rules
 from shopsift.extract.values.codes import code_in_url
-from shopsift.records import as_json, as_row
+from shopsift.records import as_row
+from shopsift.text import as_json
 from tests.support import json_ld, shopsift
 
 URL = "https://pood.ee/toode/kann"

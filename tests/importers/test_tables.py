@@ -15,7 +15,8 @@ from shopsift.errors import InputError
 from shopsift.importers.entries import ReadOptions
 from shopsift.importers.formats import read_entries
 from shopsift.importers.opening import Source
-from shopsift.records import as_json, as_row
+from shopsift.records import as_row
+from shopsift.text import as_json
 
 CLEAN = [("Šokolaad, tume", "1299.50", "4006381333931"), ("Žele õuntega", "0.85", None)]
 OBJECTS = [dict(zip(("name", "price", "gtin"), row, strict=True)) for row in CLEAN]

@@ -1,5 +1,6 @@
 """`shopsift prices`: its table on the screen, its files, its HTML report and its errors."""
 
+import re
 from pathlib import Path
 
 import lxml.html
@@ -29,7 +30,7 @@ def test_the_table_shows_text_as_text(filled):
         *("=1+1", "<script>x</script>", "[red]?[2J'"),
         *("2", "15.00", "20.00", "EUR", "33.33", "b.ee"),
     ]
-    assert "1 of 2 rows" in done.stderr
+    assert re.search(r"\b1 of 2 rows", done.stderr)
 
 
 def test_files_escape_formulas_and_keep_their_columns_when_empty(filled):
@@ -45,7 +46,7 @@ def test_the_report_has_warnings_charts_and_no_script(filled, by):
     call("prices", "-o", "a.html", "--by", by)
     page = lxml.html.parse("a.html")
     assert not page.xpath("//script")
-    assert "1 failed" in page.xpath("string(//p[@class='example bad'])")
+    assert re.search(r"\b1 failed", page.xpath("string(//p[@class='example bad'])"))
     assert f"{HOSTILE}, EUR" in [each.text for each in page.iter("figcaption")]
     assert "33.33" in page.xpath("//td/text()")
 

@@ -130,10 +130,10 @@ def test_a_favoured_answer_is_stored_the_same_and_never_stale(store):
     groups(store, "seldom")
     shopsift("dedup")
     with page_index(store).reading() as index:
-        stored, afresh = (PageSearch(index, Query("KANN"), afresh=it) for it in (False, True))
+        stored, uncached = (PageSearch(index, Query("KANN"), uncached=it) for it in (False, True))
         assert (stored.is_stored, PageSearch(index, Query("seldom")).is_stored) == (True, False)
         for span in ((0, 20), (90, 10), (90, 20), (200, 5), (0, None)):
-            assert list(stored.results(*span)) == list(afresh.results(*span))
+            assert list(stored.results(*span)) == list(uncached.results(*span))
     add_pages(store, ("/uus", "uus kann", "Kann uus"))
     assert groups(store, "kann") == sorted([*before, ["/uus"]])
 

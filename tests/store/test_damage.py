@@ -117,7 +117,7 @@ def test_a_full_run_goes_on_without_a_deleted_shop(whole):
 
 
 @pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_text("")])
-def test_a_finalised_merge_survives_the_loss_of_its_commit_file(store, monkeypatch, damage):
+def test_a_settled_merge_survives_the_loss_of_its_commit_file(store, monkeypatch, damage):
     monkeypatch.setattr(compaction, "GRACE_SECONDS", -1)
     for price in range(1, 11):
         record_night(store, offer("Kann", str(price)))

@@ -12,7 +12,7 @@ from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import FILE_PATH
 from shopsift.cli.shared.secret_files import read_secret
 from shopsift.errors import InputError
-from shopsift.records import plural, printable
+from shopsift.text import plural, printable
 
 _SECRET_VARIABLE = "SHOPSIFT_LINK_SECRET"
 _MIN_SAFE_SECRET_LENGTH, _SHOWN_PROBLEMS = 20, 5

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from shopsift.errors import ShopsiftError, first_line
-from shopsift.records import printable
+from shopsift.text import printable
 
 
 class Command(click.Command):

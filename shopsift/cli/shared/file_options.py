@@ -8,7 +8,7 @@ import click
 
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import language_option, options, rules_option
-from shopsift.records import printable
+from shopsift.text import printable
 
 if TYPE_CHECKING:
     from shopsift.importers.entries import ReadOptions

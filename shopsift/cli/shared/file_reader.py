@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from shopsift.cli.shared.messages import say
 from shopsift.errors import EngineError, InputError
-from shopsift.records import plural, printable
+from shopsift.text import plural, printable
 
 if TYPE_CHECKING:
     from shopsift.importers.entries import Entry, ReadOptions

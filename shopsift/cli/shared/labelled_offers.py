@@ -15,8 +15,8 @@ from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import FILE_PATH, Decorator, options, store_option, was_given
 from shopsift.cli.shared.scratch_store import open_scratch_store
 from shopsift.errors import InputError
-from shopsift.records import plural, printable
 from shopsift.store.folder import Store
+from shopsift.text import plural, printable
 
 if TYPE_CHECKING:
     from shopsift.dedup.products.evaluation.ground_truth import Truth

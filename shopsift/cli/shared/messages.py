@@ -3,7 +3,7 @@
 import logging
 import sys
 
-from shopsift.records import printable
+from shopsift.text import printable
 
 
 def say(message: str) -> None:

@@ -13,7 +13,8 @@ from rich.table import Table
 from rich.text import Text
 
 from shopsift.cli.shared.messages import say
-from shopsift.records import STATUS_MARK, printable
+from shopsift.records import STATUS_MARK
+from shopsift.text import printable
 
 if TYPE_CHECKING:
     from shopsift.crawler.shops.process import Progress

@@ -14,6 +14,7 @@ from shopsift.dedup.urls.summaries import PageSummary
 from shopsift.extract.html.blocks import blocks_of
 from shopsift.ingest.page import IngestedPage
 from shopsift.ingest.page_summary import digest
+from shopsift.records import Offer, Role, fields_with
 
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d")
 _HOUR = 3600
@@ -33,6 +34,8 @@ def item_digest(item: Any, response: Response, page: IngestedPage | None) -> str
     if not ItemAdapter.is_item(item):
         return digest(item)
     fields, carried = dict(ItemAdapter(item)), page.summary.carried if page else ()
+    if isinstance(item, Offer):
+        fields = {name: fields[name] for name in fields_with(Role.COMPARED)}
     kept = {
         n: _without_parameters(carried, v)
         for n, v in fields.items()

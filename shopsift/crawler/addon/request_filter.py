@@ -83,7 +83,7 @@ class RequestFilter:
         link, policy = _link_of(request, key), self._policy(key)
         self._has_items |= bool(item_digests or (page and page.offers))
         if page is None or not _is_plain_get(request):
-            policy.saw_finds(link, item_digests)
+            policy.saw_items(link, item_digests)
             self._annotate(requests, link.source if item_digests else None, None)
         else:
             self._is_selective |= not item_digests
@@ -174,7 +174,7 @@ class RequestFilter:
         if skip is None or (skip.reason == BARREN and not self._has_items):
             return None
         # The project's fingerprinter may tell requests apart by more than their URL.
-        if skip.stand_in and self._fingerprint(request, skip.stand_in) not in self._fetched:
+        if skip.original_key and self._fingerprint(request, skip.original_key) not in self._fetched:
             return None
         self._skipped.add(key, request.url, skip, self._serialise(request))
         self._crawler.stats.inc_value(f"shopsift/urls/skipped/{skip.reason}")

@@ -16,10 +16,11 @@ from shopsift.crawler.shops.shop_crawl import ShopCrawl
 from shopsift.dedup.urls.policy import BARREN, REPEATS
 from shopsift.errors import AddressError, BusyError, StoreError
 from shopsift.pipelines.page_pipeline import PagePipeline
-from shopsift.records import Verdict, as_row, plural
+from shopsift.records import Verdict, as_row
 from shopsift.store.folder import DEFAULT_STORE, Store
 from shopsift.store.journal.journal import Journal
 from shopsift.store.verdicts import write_verdict
+from shopsift.text import plural
 
 logger = logging.getLogger(__name__)
 

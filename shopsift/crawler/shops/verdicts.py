@@ -6,9 +6,10 @@ from shopsift.crawler.http.errors import ASK_THE_SHOP, Cause, FetchError
 from shopsift.crawler.shops.frontier import Frontier, State
 from shopsift.crawler.shops.previous_offers import Changes
 from shopsift.crawler.shops.scope import ACTIONS
-from shopsift.records import Verdict, as_text, plural, printable
+from shopsift.records import Verdict
 from shopsift.store.journal.journal import Journal
 from shopsift.store.verdicts import has_fallen
+from shopsift.text import as_text, plural, printable
 
 INTERRUPTED = "interrupted; run the same command to go on"
 # A verdict's file lists this many URLs of each sort, and its printed form this many failed ones.

@@ -28,7 +28,7 @@ _LEFT_ROWS, _RIGHT_ROWS, _CHUNK, _SAMPLE = 512, 4096, 8192, 64
 _FULL_COUNT = 100
 
 
-class BloomFilters(NamedTuple):
+class JoinFilters(NamedTuple):
     """Which of the join's filters to use. The defaults are those that pay in the benchmarks."""
 
     length: bool = True
@@ -95,7 +95,7 @@ def join(
     threshold: Fraction,
     *,
     threads: int = 1,
-    filters: BloomFilters = BloomFilters(),  # noqa: B008
+    filters: JoinFilters = JoinFilters(),  # noqa: B008
 ) -> Iterator[Found]:
     """Yield the similar pairs, in pieces and in no order.
 

@@ -31,11 +31,11 @@ class Skip(NamedTuple):
     cause: str
 
     @property
-    def stand_in(self) -> str | None:
+    def original_key(self) -> str | None:
         """The key of the fetched page that the link would repeat, if URL rules skipped it."""
         return self.cause.rpartition(" ")[2] if self.reason == REPEATS else None
 
-    def culprits(self) -> list["Skip"]:
+    def causes(self) -> list["Skip"]:
         """Return one `Skip` for each rule that was needed, or the one for the trap."""
         causes = self.cause.split(" ")[:-1] if self.reason == REPEATS else [self.cause]
         return [Skip(self.reason, cause) for cause in causes]
@@ -135,9 +135,9 @@ class CrawlPolicy:
             self._dust.pages.add(FetchedPage.of(link, summary))
         self._yields.saw(link, summary)
 
-    def saw_finds(self, link: LinkSummary, item_digests: Iterable[str]) -> None:
+    def saw_items(self, link: LinkSummary, item_digests: Iterable[str]) -> None:
         """Learn from the items of a response that is no page, such as an API's."""
-        self._yields.saw_finds(link, item_digests)
+        self._yields.saw_items(link, item_digests)
 
     def saw_redirect(self, link: LinkSummary, target: str) -> None:
         if self._learns_rules:

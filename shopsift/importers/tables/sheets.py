@@ -231,13 +231,13 @@ def _csv_rows(
             # A stray quote, as in `"Alma" milk`, is forgiven where the row has its usual width.
             if len(cells) != width or len(row_lines.taken) > 1 or first.count('"') % 2:
                 cells = "a quote is not closed"
-            row_lines.give_back()
+            row_lines.unread_lines()
         if len(row_lines.taken) > 1 and all(
             line.count(separator) == width - 1 > 0 for line in row_lines.taken
         ):
             # One inch mark has opened a quote and a later one has closed it.
             cells = "a quote is not closed"
-            row_lines.give_back()
+            row_lines.unread_lines()
         if source.is_damaged and not row_lines.taken[-1].endswith(("\n", "\r")):
             cells = "it is cut off"
         yield number, cells
@@ -258,7 +258,7 @@ class _RowLines(Iterator[str]):
         self.taken.append(self._waiting.popleft() if self._waiting else next(self._lines))
         return self.taken[-1]
 
-    def give_back(self) -> None:
+    def unread_lines(self) -> None:
         """Put back all but the row's first line, to be read again."""
         self._waiting.extendleft(reversed(self.taken[1:]))
         del self.taken[1:]

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping
 from difflib import SequenceMatcher
 from typing import Any
 
-from shopsift.records import MEGABYTE, now, plural
+from shopsift.records import MEGABYTE, now
 from shopsift.reports.compare.signatures import Comparison, Excerpt
 from shopsift.reports.compare.url_stages import STAGE_LABELS
 from shopsift.reports.html import render
+from shopsift.text import plural
 
 # This maps a signature's name to the `requests`, `seconds` and `offers` of its `--live` crawl.
 LiveCrawls = Mapping[str, Mapping[str, float]]

@@ -16,9 +16,9 @@ from shopsift.importers.pages.page_entries import document_of
 from shopsift.importers.pages.stored_pages import StoredPage
 from shopsift.ingest.ingester import Ingester
 from shopsift.ingest.page_summary import offer_digests
-from shopsift.records import as_text
 from shopsift.reports.compare.url_stages import UrlStages
 from shopsift.store.journal.kv import JsonTable, connect
+from shopsift.text import as_text
 
 _MAX_EXAMPLES = 2
 _MAX_EXCERPT_CHARACTERS = 20_000

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from shopsift.prices.change_statistics import BINS
-from shopsift.records import as_text, printable
+from shopsift.text import as_text, printable
 
 # These columns are written to files, but a screen has no room for them.
 _HIDDEN = {"product_id", "offer_id", "offer_name", "url", "unit", "earlier_day", "seen_on", *BINS}
@@ -21,7 +21,7 @@ class FormattedTable(NamedTuple):
     rows: list[list[str]]
 
 
-def cells_of(table: pa.Table) -> FormattedTable:
+def format_table(table: pa.Table) -> FormattedTable:
     hidden = _HIDDEN | ({"category"} if "name" in table.schema.names else set())
     fields = [field for field in table.schema if field.name not in hidden]
     return FormattedTable(

@@ -16,7 +16,7 @@ from shopsift.prices.panel import PRICED
 from shopsift.prices.views import View
 from shopsift.reports.html import render
 from shopsift.reports.prices.charts import Chart, Line, chart, charts_of
-from shopsift.reports.prices.formatting import cells_of
+from shopsift.reports.prices.formatting import format_table
 
 _CHARTED_PRODUCTS = 6
 _INDICES = {"geks_jevons": "GEKS-Jevons", "jevons": "Jevons", "chained_jevons": "chained Jevons"}
@@ -42,7 +42,7 @@ def as_page(history: History, by: str | None, limit: int | None) -> str:
         notes=list(dict.fromkeys([*views["index"].notes(), *_max_age_notes(views["cheapest"])])),
         by=by,
         titles={name: view.title for name, view in views.items()},
-        tables={name: (cells_of(table), count) for name, (table, count) in tops.items()},
+        tables={name: (format_table(table), count) for name, (table, count) in tops.items()},
         indices=list(_index_charts(history, overall, by)),
         products=_product_charts(history, views["index"].since),
         bins=[_bin_label(name) for name in BINS],

@@ -8,8 +8,8 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from shopsift.records import as_text
 from shopsift.store.schemas import PRICE, SEGMENT_TABLES, TIME
+from shopsift.text import as_text
 
 _PARSER_OF_TYPE: dict[Any, Callable[[str], object]] = {PRICE: Decimal, TIME: datetime.fromisoformat}
 # JSON holds prices and times as text, and these turn each such column back.

@@ -60,12 +60,12 @@ def _compact_shop(store: Store, folder: str, read: list[str] | None) -> int:
     `read` names the segments that the last run read, and is None if there has been no run.
     """
     shop = SegmentListing(store, folder)
-    if _unfinalised(shop) and all(_is_old(each.marker) for each in shop.merges):
-        for segment in _unfinalised(shop):
+    if _unsettled(shop) and all(_is_old(each.marker) for each in shop.merges):
+        for segment in _unsettled(shop):
             _finalise(segment)
         # The folder is listed again: no deletion may rest on a listing from before finalising.
         shop = SegmentListing(store, folder)
-    if _unfinalised(shop):
+    if _unsettled(shop):
         return 0
     _sweep(shop)
     # The newest crawl stays unmerged: the next one reads it, and it shows which pages are outdated.
@@ -79,8 +79,8 @@ def _compact_shop(store: Store, folder: str, read: list[str] | None) -> int:
     return sum(map(len, groups))
 
 
-def _unfinalised(shop: SegmentListing) -> list[Segment]:
-    return [each for each in shop.current if each.is_merged and not each.is_finalised]
+def _unsettled(shop: SegmentListing) -> list[Segment]:
+    return [each for each in shop.current if each.is_merged and not each.is_settled]
 
 
 def _finalise(segment: Segment) -> None:
@@ -88,18 +88,18 @@ def _finalise(segment: Segment) -> None:
     # The merged files are about to be the only copy of their rows.
     for table in segment.tables:
         deque(checked_batches(segment, table), maxlen=0)
-    write_json(segment.finalised_file, {})
+    write_json(segment.settled_file, {})
 
 
 def _sweep(shop: SegmentListing) -> None:
-    """Delete the segments that finalised merges have replaced, and what killed writers left."""
+    """Delete the segments that settled merges have replaced, and what killed writers left."""
     committed = set(shop.committed)
     for segment in shop.found:
         # The order keeps a kill harmless. Once the commit file is gone the tables count for
         # nothing, but a `settled.json` without a commit file would be taken for damage.
         paths = sorted(
             segment.listed.values(),
-            key=lambda path: (path != segment.finalised_file, path != segment.marker),
+            key=lambda path: (path != segment.settled_file, path != segment.marker),
         )
         if not segment.stem:
             paths = [path for path in paths if path.name.endswith(".tmp") and _is_old(path)]

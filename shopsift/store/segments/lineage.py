@@ -24,13 +24,13 @@ def is_covered(lineage: Lineage, known: Container[str]) -> bool:
     )
 
 
-def superseded(merges: Mapping[str, Lineage], finalised: Container[str]) -> set[str]:
+def superseded(merges: Mapping[str, Lineage], settled: Container[str]) -> set[str]:
     """Return the stems that no longer count: the sources of winning merges, and losing merges.
 
-    Of two merges that share a source the older wins, unless only the other is finalised: a
-    finalised merge's sources may be gone.
+    Of two merges that share a source the older wins, unless only the other is settled: a
+    settled merge's sources may be gone.
     """
-    # Only a finalised merge is merged again. It keeps its claim on its sources after its own
+    # Only a settled merge is merged again. It keeps its claim on its sources after its own
     # commit file is deleted.
     inner = {
         name: each
@@ -39,9 +39,7 @@ def superseded(merges: Mapping[str, Lineage], finalised: Container[str]) -> set[
         if not isinstance(each, int)
     }
     claims, out = {**merges, **inner}, set[str]()
-    for name in sorted(
-        claims, key=lambda name: (name not in finalised and name not in inner, name)
-    ):
+    for name in sorted(claims, key=lambda name: (name not in settled and name not in inner, name)):
         out.update(claims[name] if out.isdisjoint(claims[name]) else [name])
     return out
 

@@ -18,7 +18,7 @@ from shopsift.store.schemas import SEGMENT_TABLES
 from shopsift.store.segments.lineage import Lineage, is_covered, originals, superseded
 
 MERGED = "-merged"
-_COMMIT, _FINALISED = "commit.json", "settled.json"
+_COMMIT, _SETTLED = "commit.json", "settled.json"
 _REQUESTS_AT_ONCE = 16
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
@@ -48,9 +48,9 @@ class Segment:
         return self._path(_COMMIT)
 
     @property
-    def finalised_file(self) -> StorePath:
+    def settled_file(self) -> StorePath:
         """The file that says of a merged segment that its sources may be deleted."""
-        return self._path(_FINALISED)
+        return self._path(_SETTLED)
 
     @property
     def is_merged(self) -> bool:
@@ -61,13 +61,13 @@ class Segment:
         return _COMMIT in self.listed
 
     @property
-    def is_finalised(self) -> bool:
-        return _FINALISED in self.listed
+    def is_settled(self) -> bool:
+        return _SETTLED in self.listed
 
     @property
     def is_orphaned(self) -> bool:
-        """Whether it is a finalised merge, the only copy of its rows, that has no commit file."""
-        return self.is_finalised and not self.has_commit_file and len(self.listed) > 1
+        """Whether it is a settled merge, the only copy of its rows, that has no commit file."""
+        return self.is_settled and not self.has_commit_file and len(self.listed) > 1
 
     @property
     def lineage_entry(self) -> int | Lineage:
@@ -145,7 +145,7 @@ class SegmentListing:
         self.merges = [each for each in self.committed if each.is_merged]
         self.superseded = superseded(
             {each.stem: each.sources for each in self.merges},
-            {each.stem for each in self.merges if each.is_finalised},
+            {each.stem for each in self.merges if each.is_settled},
         )
         for each in self.found:
             if each.is_orphaned and each.stem not in self.superseded:
@@ -191,7 +191,7 @@ def _is_committed(segment: Segment) -> bool:
             return False
         raise
     # If a compaction stalled for long, another may have deleted its tables as leftovers.
-    return segment.is_finalised or all(f"{table}.parquet" in segment.listed for table in tables)
+    return segment.is_settled or all(f"{table}.parquet" in segment.listed for table in tables)
 
 
 def committed(store: Store, shop: str | None = None) -> list[Segment]:

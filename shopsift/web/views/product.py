@@ -9,9 +9,9 @@ from flask.typing import ResponseReturnValue
 
 from shopsift.prices.history import open_history
 from shopsift.prices.query import PriceQuery
-from shopsift.records import as_text
 from shopsift.reports.prices.charts import chart, lines_of
 from shopsift.search.lookups import find_offer, find_product
+from shopsift.text import as_text
 from shopsift.web.replies import is_api, number, reply
 from shopsift.web.site import site
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from shopsift.dedup.urls.canonical import shop_of
 from shopsift.dedup.urls.dust.edits import Action, Edit, edits_between
 from shopsift.dedup.urls.dust.learner import MIN_SUPPORT
-from shopsift.dedup.urls.dust.rule import UrlRule, merges, reduced
+from shopsift.dedup.urls.dust.rule import UrlRule, apply_rules, merges
 from shopsift.dedup.urls.patterns import name_of, selects_pages, site_of, url_parts
 
 _SMALL_BUCKET = 8
@@ -31,7 +31,7 @@ def candidate_rules(keys: Iterable[str]) -> list[UrlRule]:
         for other in others:
             for edits in edits_between(url_parts(first), url_parts(other), of_products=True):
                 rule = UrlRule(shop_of(other), True, "", edits[0])
-                if len(forms := {reduced(key, [rule])[0] for key in (first, other)}) == 1:
+                if len(forms := {apply_rules(key, [rule])[0] for key in (first, other)}) == 1:
                     pairs[rule.shop, rule.edit].setdefault(forms.pop(), [first, other])
     rules: list[UrlRule] = []
     for (shop, edit), by_form in sorted(pairs.items(), key=lambda each: -len(each[1])):
@@ -53,7 +53,7 @@ def _is_plausible(rule: UrlRule, keys: list[str]) -> bool:
     if rule.edit.action == Action.SEGMENT or selects_pages(rule.edit.subject):
         return False
     sizes = Counter(
-        form for form, removed in (reduced(key, [rule]) for key in keys) if removed
+        form for form, removed in (apply_rules(key, [rule]) for key in keys) if removed
     ).values()
     return 3 * sum(size for size in sizes if size > _SMALL_BUCKET) < sum(sizes)
 

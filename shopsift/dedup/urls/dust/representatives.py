@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
 from shopsift.dedup.kv_protocol import Tables
-from shopsift.dedup.urls.dust.rule import UrlRule, in_order, merges, reduced
+from shopsift.dedup.urls.dust.rule import UrlRule, apply_rules, in_order, merges
 from shopsift.dedup.urls.patterns import same_page_number
 from shopsift.dedup.urls.summaries import LinkSummary, PageSummary
 
@@ -65,7 +65,7 @@ class RepresentativeIndex:
         self._index(page)
 
     def normal_form(self, key: str, is_product: bool) -> str:
-        return reduced(key, self._rules[is_product])[0]
+        return apply_rules(key, self._rules[is_product])[0]
 
     def find(self, key: str) -> Representative | None:
         """Return a page that was fetched under another key, and has this key's normal form.
@@ -75,10 +75,10 @@ class RepresentativeIndex:
         for is_product, rules in self._rules.items():
             if not rules:
                 continue
-            form, removed = reduced(key, rules)
+            form, removed = apply_rules(key, rules)
             page = self._page_with_form(form, is_product)
             if page and page.key != key and (is_product or same_page_number(key, page.key)):
-                theirs = reduced(page.key, rules)[1]
+                theirs = apply_rules(page.key, rules)[1]
                 needed = [rule for rule in rules if removed.get(rule.id) != theirs.get(rule.id)]
                 needed = needed or [rule for rule in rules if rule.id in removed]
                 return Representative(page, [(rule, removed.get(rule.id, "")) for rule in needed])
@@ -93,11 +93,13 @@ class RepresentativeIndex:
         others = [each for each in self._rules[is_product] if each is not rule]
         rules = in_order([*others, rule])
         affected_forms = {
-            form for form, removed in (reduced(p.key, rules) for p in self) if rule.id in removed
+            form
+            for form, removed in (apply_rules(p.key, rules) for p in self)
+            if rule.id in removed
         }
         by_form: dict[str, list[FetchedPage]] = defaultdict(list)
         for page in self if affected_forms else ():
-            if (form := reduced(page.key, rules)[0]) not in affected_forms:
+            if (form := apply_rules(page.key, rules)[0]) not in affected_forms:
                 continue
             for other in by_form[form]:
                 is_in_context = is_product in (page.is_product, other.is_product)

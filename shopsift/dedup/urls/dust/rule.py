@@ -89,7 +89,7 @@ class UrlRule:
         # Inserting a feature anew keeps the least recently proved one first, to be dropped.
         for feature in features:
             self.proofs[feature] = self.proofs.pop(feature, 0) + 1
-        if len(self.proofs) > _MAX_FEATURES:
+        while len(self.proofs) > _MAX_FEATURES:
             del self.proofs[next(iter(self.proofs))]
 
     def in_words(self) -> str:
@@ -112,7 +112,7 @@ def in_order(rules: Iterable[UrlRule]) -> list[UrlRule]:
     )
 
 
-def reduced(key: str, rules: Iterable[UrlRule]) -> tuple[str, dict[str, str]]:
+def apply_rules(key: str, rules: Iterable[UrlRule]) -> tuple[str, dict[str, str]]:
     """Return a key's normal form, and by rule id the value that each applied rule removed.
 
     The rules are applied in the order given.
@@ -129,4 +129,4 @@ def reduced(key: str, rules: Iterable[UrlRule]) -> tuple[str, dict[str, str]]:
 
 def merges(rules: Sequence[UrlRule], keys: Iterable[str]) -> bool:
     """Return whether the rules give all the keys one normal form."""
-    return len({reduced(key, rules)[0] for key in keys}) == 1
+    return len({apply_rules(key, rules)[0] for key in keys}) == 1

@@ -154,7 +154,7 @@ class PatternYield:
         if (mask := masked(key, carried)) != key:
             self._first_with_mask.add(mask, key)
 
-    def saw_finds(self, link: LinkSummary, item_digests: Iterable[str]) -> None:
+    def saw_items(self, link: LinkSummary, item_digests: Iterable[str]) -> None:
         """Count the items of a response that is no page for the page that linked to it."""
         if self._add_known(f"found {shop_of(link.key)}", item_digests):
             self._mark_fruitful(link.source)

@@ -1,6 +1,6 @@
 """Measure the F1 that partitioning costs: real sets matched whole, and as a large store is.
 
-python benchmarks/neighbourhoods.py DATA
+python benchmarks/partitions.py DATA
 """
 
 import sys
@@ -21,7 +21,7 @@ from training.labelled import table
 def report(folder: Path) -> None:
     clusters = {row["id"]: row["cluster"] for row in table(folder, "clusters")}
     with open_scratch_store((folder / "offers.csv.gz",), {}, None, None) as (rows, engine):
-        for label, sizes in (("in one task", Sizes()), ("by neighbourhoods", Sizes(whole=0))):
+        for label, sizes in (("in one task", Sizes()), ("by partitions", Sizes(whole=0))):
             run_job(rows.store, engine, Options(), full=True, sizes=sizes)
             found = rows.matched().read_all().to_pydict()
             ours, shops = (Vocabulary().column(found[name]) for name in ("product_id", "shop"))

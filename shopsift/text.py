@@ -1,0 +1,30 @@
+"""Writing prices, times, counts and shops' own words as text."""
+
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import Any
+
+
+def as_text(value: Decimal | datetime) -> str:
+    """Write a price with at least two decimals, or a time in ISO 8601 to the second."""
+    if isinstance(value, datetime):
+        return value.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    whole, _, fraction = f"{value:f}".partition(".")
+    return f"{whole}.{fraction.rstrip('0'):0<2}"
+
+
+def as_json(row: dict[str, Any]) -> dict[str, Any]:
+    """Return a flat row with its prices and times as text."""
+    return {
+        name: as_text(value) if isinstance(value, Decimal | datetime) else value
+        for name, value in row.items()
+    }
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """Replace the characters that could move a terminal's cursor."""
+    return "".join(each if each.isprintable() else "?" for each in text)
