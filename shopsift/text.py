@@ -28,3 +28,9 @@ def plural(count: int, noun: str) -> str:
 def printable(text: str) -> str:
     """Replace the characters that could move a terminal's cursor."""
     return "".join(each if each.isprintable() else "?" for each in text)
+
+
+def type_name(value: object) -> str:
+    """Name a value's type in a message, with its library, since many have a `Response`."""
+    library = type(value).__module__.partition(".")[0]
+    return f"{library}.{type(value).__name__}".removeprefix("builtins.")

@@ -6,12 +6,13 @@ from typing import Any, Protocol, runtime_checkable
 
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.errors import InputError, PageError
+from shopsift.extract.html.decoding import with_charset
 from shopsift.extract.html.document import is_html
 from shopsift.importers.pages.page_entries import page_entries
 from shopsift.importers.pages.stored_pages import StoredPage
 from shopsift.importers.read_options import checked_read_options
 from shopsift.records import PRICE_FIELDS, Offer
-from shopsift.text import as_text
+from shopsift.text import as_text, type_name
 
 
 @runtime_checkable
@@ -52,7 +53,7 @@ def extract_offers(
         if html_or_response.status != 200 or not is_html(page.content_type, page.body):
             return []
     else:
-        kind = type(html_or_response).__name__
+        kind = type_name(html_or_response)
         raise InputError(
             f"extract_offers takes HTML as str or bytes, or a Scrapy response, not {kind}"
         )
@@ -72,9 +73,9 @@ def _with_plain_prices(offer: Offer) -> Offer:
 
 def _page_in(response: Response, url: str | None) -> StoredPage:
     content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
-    # A response that a test or a middleware built has its encoding, but no headers.
-    if not content_type and (encoding := getattr(response, "encoding", None)):
-        content_type = f"text/html; charset={encoding}"
+    # A middleware may have corrected the encoding, and a response that a test built has no headers.
+    if encoding := getattr(response, "encoding", None):
+        content_type = with_charset(content_type, encoding)
     # A `file:` or `data:` URL says nothing of the shop.
     own_url = response.url if response.url.startswith("http") else None
     return StoredPage(url or own_url, response.body, content_type)

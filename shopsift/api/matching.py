@@ -11,7 +11,7 @@ from shopsift.api.tables import rows_of, with_columns
 from shopsift.errors import InputError
 from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.read_options import checked_read_options
-from shopsift.importers.tables import columns as headings
+from shopsift.importers.tables.columns import NoNameColumnError
 from shopsift.importers.tables.feeds import object_entries
 from shopsift.spark_batch.engines.factory import open_engine
 from shopsift.spark_batch.options import Options
@@ -40,8 +40,10 @@ def match_offers(
     """Match a table's rows as `shopsift match` does, and return them with four more columns.
 
     The table is a pandas or Polars DataFrame, an Arrow table or a list of dicts, with one offer in
-    each row. The result is a new table of the same kind, with the same rows in the same order. Rows
-    of one product share a `product_id`. A matched row has the `confidence` of its match, the
+    each row. The result is a new table of the same kind, with the same rows in the same order. A
+    list of `Offer`s, as `extract_offers` gives, comes back as a list of dicts.
+
+    Rows of one product share a `product_id`. A matched row has the `confidence` of its match, the
     `reasons` for it, and in `matched_to` the position of the row that it matched, counted from 0. A
     row that cannot be read has no `product_id`, and its `reasons` say why.
 
@@ -88,12 +90,15 @@ def _match(
 def _entries(rows: Iterable[Mapping[str, Any]], read_options: ReadOptions) -> Iterator[Entry]:
     """Read the rows as those of a JSON file are read. An entry's place is its row's position."""
     # A file's reader makes a row of each listed variant, but here the rows must stay as they are.
+    left_out = {"variants"} - set(read_options.columns.values())
     objects = (
-        (str(position), {name: cell for name, cell in row.items() if name != "variants"})
+        (str(position), {name: cell for name, cell in row.items() if name not in left_out})
         for position, row in enumerate(rows)
     )
     try:
         yield from object_entries(objects, read_options)
+    except NoNameColumnError as error:
+        advice = 'columns={"name": HEADING}'
+        raise InputError(f"cannot read the table: {error.advising(advice)}") from error
     except InputError as error:
-        advice = str(error).replace(headings.HOW_TO_NAME, 'columns={"name": HEADING}')
-        raise InputError(f"cannot read the table: {advice}") from error
+        raise InputError(f"cannot read the table: {error}") from error

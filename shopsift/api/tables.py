@@ -3,35 +3,42 @@
 Neither pandas nor Polars is a dependency. Whoever has such a table has imported its library.
 """
 
+import math
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from shopsift.errors import InputError
+from shopsift.records import Offer, as_row
+from shopsift.text import type_name
 
 _KEPT_PREFIX = "original_"
+_WHAT_IT_TAKES = (
+    "match_offers takes a pandas or Polars DataFrame, an Arrow table, or a list of dicts or offers"
+)
 
 
 def rows_of(table: Any) -> Iterator[Mapping[str, Any]]:
     """Yield each row by its column names, with None for an empty cell."""
+    rows: Iterable[Mapping[Any, Any]]
     if _is_frame(table, "pandas"):
-        names = list(map(str, table.columns))
+        names = _distinct(list(map(str, table.columns)))
         cells = table.astype(object).where(table.notna(), None)
         rows = (dict(zip(names, row, strict=True)) for row in cells.to_numpy().tolist())
     elif _is_frame(table, "polars"):
         rows = table.iter_rows(named=True)
     elif isinstance(table, pa.Table):
+        _distinct(table.column_names)
         rows = (row for batch in table.to_batches() for row in batch.to_pylist())
-    elif isinstance(table, list | tuple) and all(isinstance(row, Mapping) for row in table):
-        rows = (row for row in table)
+    elif isinstance(table, list | tuple):
+        rows = map(_as_mapping, table)
     else:
-        raise InputError(
-            "match_offers takes a pandas or Polars DataFrame, an Arrow table or a list of dicts, "
-            f"not {type(table).__name__}"
-        )
-    return ({str(name): _or_none(cell) for name, cell in row.items()} for row in rows)
+        raise InputError(f"{_WHAT_IT_TAKES}, not {type_name(table)}")
+    return ({str(name): _plain(cell) for name, cell in row.items()} for row in rows)
 
 
 def with_columns(table: Any, added: pa.Table) -> Any:
@@ -53,6 +60,7 @@ def with_columns(table: Any, added: pa.Table) -> Any:
         for field, column in zip(added.schema, added.columns, strict=True):
             kept = kept.append_column(field, column)
         return kept
+    table = list(map(_as_mapping, table))
     names = _new_names({name for row in table for name in row}, added.column_names)
     return [
         {names.get(name, name): cell for name, cell in row.items()} | more
@@ -64,9 +72,29 @@ def _is_frame(table: object, library: str) -> bool:
     return library in sys.modules and isinstance(table, sys.modules[library].DataFrame)
 
 
-def _or_none(cell: object) -> object:
-    """Treat NaN, which is unequal to itself, as an empty cell."""
-    return None if isinstance(cell, float) and cell != cell else cell
+def _distinct(names: list[str]) -> list[str]:
+    """Return the column names, or refuse a table in which either of two columns may be meant."""
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"the table has several columns named {repeated[0]!r}: rename or drop one")
+    return names
+
+
+def _as_mapping(row: object) -> Mapping[Any, Any]:
+    if isinstance(row, Offer):
+        return as_row(row)
+    if not isinstance(row, Mapping):
+        raise InputError(f"{_WHAT_IT_TAKES}, but this list holds a {type_name(row)}")
+    return row
+
+
+def _plain(cell: Any) -> object:
+    """Return a cell in Python's own types, with None for the many ways to say that it is empty."""
+    if isinstance(cell, np.ndarray | np.number | np.bool_):
+        cell = cell.tolist()
+    pandas = sys.modules.get("pandas")
+    if pandas and (cell is pandas.NA or cell is pandas.NaT):
+        return None
+    return None if isinstance(cell, float) and math.isnan(cell) else cell
 
 
 def _new_names(own: Collection[str], added: Sequence[str]) -> dict[str, str]:

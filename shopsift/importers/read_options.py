@@ -29,8 +29,10 @@ def checked_read_options(
         raise InputError(f"the currency {currency} is no code such as EUR")
     if decimal not in (None, ",", "."):
         raise InputError(f"the decimal mark must be ',' or '.', not {decimal!r}")
-    for field in (columns or {}).keys() - USER_FIELDS:
-        raise InputError(f"{field!r} is not a field; the fields are {', '.join(USER_FIELDS)}")
+    if not isinstance(columns, Mapping | None):
+        raise InputError('columns must map fields to headings, such as {"name": "Artikkel"}')
+    if unknown := sorted((columns or {}).keys() - USER_FIELDS):
+        raise InputError(f"{unknown[0]!r} is not a field; the fields are {', '.join(USER_FIELDS)}")
     return ReadOptions(
         shop=read_shop(shop.strip()) if shop else None,
         columns=columns or {},

@@ -8,6 +8,7 @@ from shopsift.dedup.pages.features import PageFeatures
 from shopsift.dedup.pages.signatures.methods import DEFAULT_SIGNATURE
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.dedup.urls.summaries import PageSummary
+from shopsift.extract.html.blocks import blocks_of
 from shopsift.extract.html.document import Document
 from shopsift.extract.html.links import links_of, page_of
 from shopsift.ingest.page_content import PageContent
@@ -55,13 +56,14 @@ class IngestedPage:
     def summary(self) -> PageSummary:
         """Return what URL rules are learned from: equal digests mean the same page."""
         summary = summarise_page(self.document, self.offers, self.links)
-        signature = self.fingerprints.signature
-        lacks_codes = summary.is_product and not has_codes(self.offers)
-        if signature is None or (signature == DEFAULT_SIGNATURE and not lacks_codes):
+        if not summary.is_product or has_codes(self.offers):
             return summary
-        # Two flavours without codes may have equal offers, so duplicate detection must agree too.
-        original = self.fingerprints.duplicate_of or self.document.url
-        return summary._replace(digest=digest((summary.digest, original)))
+        # Two flavours without codes may have equal offers, so the rest of the page must agree too.
+        # Only the default signature is careful enough to say which differences do not matter.
+        rest: object = self.fingerprints.duplicate_of or self.document.url
+        if self.fingerprints.signature != DEFAULT_SIGNATURE:
+            rest = [block.text for block in blocks_of(self.document) if not block.in_tile]
+        return summary._replace(digest=digest((summary.digest, rest)))
 
     def record(self) -> Page:
         """Return what the store keeps of the page."""

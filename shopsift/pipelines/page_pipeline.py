@@ -50,8 +50,9 @@ class PagePipeline:
         if self._extracts:
             self._count("offers/extracted", len(page.offers))
         if page.detection:
-            for name in FIGURES[1:]:
-                self._count(f"pages/{name}", page.detection.figures[name])
+            for name in FIGURES:
+                if name != "pages":  # Every page has been counted above.
+                    self._count(f"pages/{name}", page.detection.figures[name])
             if original := page.detection.original:
                 self._count(f"pages/duplicates/{original.reason}")
         if page.new_offers is not None:

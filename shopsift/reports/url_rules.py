@@ -80,7 +80,7 @@ def explain(
             trap = Trap.named(skip.cause)
             yield f"skipped: nothing new came of {trap.in_words()} ({trap.id(shop_of(key))})"
             return
-        yield f"skipped: it repeats {skip.stand_in}"
+        yield f"skipped: it repeats {skip.original_key}"
         used = (rules.get(culprit.cause) for culprit in skip.causes())
         yield from (f"rule {rule.id}: {rule.in_words()}" for rule in used if rule)
     elif outcome:

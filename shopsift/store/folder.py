@@ -40,7 +40,7 @@ class Store:
             if listing(self.segments, "*/*.commit.json"):
                 raise StoreError(f"{description} is gone: {_REMEDY}")
             if not create:
-                advice = "crawl first, or name one with --store"
+                advice = "crawl or import first, or name another folder"
                 raise StoreError(f"there is no store at {root}: {advice}")
             self._create(description)
         try:

@@ -90,3 +90,13 @@ def test_offers_are_scrapy_items(serve):
     (item,) = json.loads(Path("a.json").read_bytes())
     assert (item["name"], item["price"], item["brand"]) == ("Kann", "19.90", "Meie")
     assert f"{site.url}/kann,Kann,Meie," in Path("a.csv").read_text()
+
+
+def test_a_corrected_encoding_beats_the_one_that_the_shop_declares():
+    markup = '{"@type": "Product", "name": "Чайник", "offers": {"price": 5}}'
+    body = f'<h1>Чайник</h1><script type="application/ld+json">{markup}</script>'.encode("cp1251")
+    headers = {"Content-Type": "text/html; charset=iso-8859-1"}
+    response = HtmlResponse("https://pood.ee/1", body=body, headers=headers)
+    assert [offer.name for offer in extract_offers(response.replace(encoding="cp1251"))] == [
+        "Чайник"
+    ]

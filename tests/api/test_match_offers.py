@@ -2,12 +2,13 @@ import csv
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 
-from shopsift import ShopsiftError, match_offers
+from shopsift import Offer, ShopsiftError, match_offers
 from tests.support import shopsift
 
 ROWS = [
@@ -76,7 +77,7 @@ def test_a_frames_index_and_its_own_product_ids_are_kept():
 
 def test_a_column_can_be_named():
     rows = [{"shop": row["shop"], "tekst": row["name"]} for row in ROWS]
-    with pytest.raises(ShopsiftError, match=r'columns=\{"name": HEADING\} \(shop, tekst\)'):
+    with pytest.raises(ShopsiftError, match=r'columns=\{"name": HEADING\} \(it has shop, tekst\)'):
         match_offers(rows)
     assert [0, 3] in groups(match_offers(rows, columns={"name": "tekst"}))
 
@@ -89,14 +90,34 @@ def test_an_empty_table_gains_the_columns():
 @pytest.mark.parametrize(
     ("table", "options", "cause"),
     [
-        ("offers.csv", {}, "list of dicts, not str"),
-        (["Kann", "Tass"], {}, "list of dicts"),
+        ("offers.csv", {}, "dicts or offers, not str"),
         (ROWS, {"columns": {"nimi": "name"}}, "'nimi' is not a field"),
         (ROWS, {"columns": {"price": "hind"}}, "no column hind"),
         (ROWS, {"currency": "raha"}, "no code such as EUR"),
+        (["Kann"], {}, "this list holds a str"),
+        (pd.Series(["Kann"]), {}, "not pandas.Series"),
+        (pd.DataFrame([["Kann", 1, 2]], columns=["name", "price", "price"]), {}, "named 'price'"),
+        (ROWS, {"columns": ["name"]}, "columns must map fields to headings"),
         (ROWS, {"model": "none.json"}, "cannot read the model none.json"),
     ],
 )
 def test_bad_input_is_named(table, options, cause):
     with pytest.raises(ShopsiftError, match=cause):
         match_offers(table, **options)
+
+
+def test_the_cells_of_pandas_and_numpy_are_read_as_plain_values():
+    rows = [row | {"images": np.array(["a.jpg", "b.jpg"]), "brand": pd.NA} for row in ROWS]
+    assert groups(match_offers(rows)) == [[0, 3], [1, 4], [2], [5]]
+    ids = list(match_offers(pd.DataFrame(rows))["product_id"])
+    assert ids[0] == ids[3] != ids[1] == ids[4]
+
+
+def test_extracted_offers_can_be_matched():
+    offers = [
+        Offer(url=f"https://{row['shop']}/{number}", name=row["name"])
+        for number, row in enumerate(ROWS[::3])
+    ]
+    first, second = match_offers(offers)
+    assert first["product_id"] == second["product_id"] is not None
+    assert first["name"] == ROWS[0]["name"]

@@ -231,6 +231,15 @@ def test_a_page_with_the_same_text_and_another_price_is_not_dropped(serve, crawl
     assert "shopsift/pages/dropped" not in stats
 
 
+def test_a_page_whose_data_is_in_a_script_is_dropped_only_if_that_repeats_too(serve, crawl):
+    pages = {
+        f"/{path}": shops.page("Toode", f"<p>Laadin andmeid.</p><script>show({number})</script>")
+        for path, number in {"a": 1, "b": 2, "c": 3, "d": 3}.items()
+    }
+    items, stats = crawl(serve(pages | {"/": links(*pages)}).url, SHOPSIFT_DROP_DUPLICATES=True)
+    assert (len(items), stats["shopsift/pages/dropped"]) == (4, 1)
+
+
 def test_shopsift_skip_exempts_a_duplicate(serve, crawl):
     site = serve(copies(2) | {"/own": product("Kann", sku="K")})
     exempt = {"path": "/own", "meta": {"shopsift_skip": True}, "priority": -100}

@@ -76,3 +76,11 @@ def test_they_agree(serve, flavour_matters):
         o for path, html in site.pages.items() for o in extract_offers(html, site.url + path)
     )
     assert {(each.name, each.price) for each in extracted} == set(offers)
+
+
+@pytest.mark.parametrize("option", ["SHOPSIFT_SIGNATURE=textprofile", "SHOPSIFT_FINGERPRINTS=0"])
+def test_a_careless_signature_or_none_teaches_no_wrong_rule(serve, option):
+    site = serve(yoghurts(flavour_matters=True))
+    crawl(site.url, *IN_TURN, "--store", "crawl", "-s", option)
+    assert rules_in_use("crawl") == set()
+    assert len(rows("pages", "crawl")) == 25

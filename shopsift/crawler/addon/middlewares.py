@@ -3,12 +3,12 @@
 import logging
 from collections.abc import AsyncIterator, Iterator
 from typing import Any, Self
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, IgnoreRequest
-from scrapy.http import Response
+from scrapy.http import Response, TextResponse
 
 from shopsift.crawler.addon.callback_output import item_digest
 from shopsift.crawler.addon.request_filter import RequestFilter
@@ -16,10 +16,13 @@ from shopsift.crawler.journals import OpenJournals
 from shopsift.crawler.settings import policy_options
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import StoreError, first_line
-from shopsift.extract.html.document import is_html
+from shopsift.extract.html.decoding import with_charset
+from shopsift.extract.html.document import Document, is_html
 from shopsift.ingest.page import IngestedPage
+from shopsift.ingest.page_summary import digest
 from shopsift.pipelines.page_pipeline import PagePipeline, items_of
-from shopsift.pipelines.responses import document_of, header
+from shopsift.pipelines.responses import header
+from shopsift.store.journal.kv import KeyTable, connect
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +48,8 @@ class PageMiddleware:
         self.request_filter = RequestFilter(crawler, extracts=extracts) if uses_policy else None
         self._pages: WeakKeyDictionary[Response, IngestedPage] = WeakKeyDictionary()
         self._offers: WeakKeyDictionary[Response, list[dict[str, Any]]] = WeakKeyDictionary()
+        self._dropped: WeakSet[Response] = WeakSet()
+        self._scripts_seen = KeyTable(connect(None), "scripts")
         self._store_failed = False
         crawler.signals.connect(self._close, signals.spider_closed)
 
@@ -74,7 +79,7 @@ class PageMiddleware:
             self._pages[response] = page
             self._offers[response] = items_of(page) if self._yields_offers else []
             response.meta["shopsift_page"] = {"key": page.key, **page.fingerprints._asdict()}
-            if self._is_dropped(page):
+            if self._drops_duplicates and self._adds_nothing(page):
                 self._drop(response, page)
 
     async def process_spider_output(
@@ -114,7 +119,7 @@ class PageMiddleware:
             raise
         if self.request_filter and not (page and page.error):
             try:
-                if page and self._is_dropped(page):
+                if page and response in self._dropped:
                     self.request_filter.saw_dropped(response, page)
                 else:
                     self.request_filter.saw(response, page, item_digests, requests)
@@ -134,13 +139,21 @@ class PageMiddleware:
 
         return offers_then_failure() if self._offers.get(response) else None
 
-    def _is_dropped(self, page: IngestedPage) -> bool:
-        return self._drops_duplicates and page.fingerprints.duplicate_of is not None
+    def _adds_nothing(self, page: IngestedPage) -> bool:
+        """Return whether the page is a duplicate that a callback could read nothing new from."""
+        original = page.fingerprints.duplicate_of
+        if page.offers:
+            return original is not None
+        # Signatures read a page's text, but a callback may take its data from a script.
+        scripts = [script.text for script in page.document.scripts]
+        is_new = self._scripts_seen.put(digest((original or page.document.url, scripts)))
+        return original is not None and not is_new
 
     def _drop(self, response: Response, page: IngestedPage) -> None:
         """Keep a duplicate page from its callback."""
         # An exception here would reach the request's errback, as if the page had failed.
         assert response.request
+        self._dropped.add(response)
         response.request = response.request.replace(callback=_ignore, cb_kwargs={})
         # With a store, the offers are only those new to the crawl, which no later page would give.
         if page.new_offers is None:
@@ -157,7 +170,11 @@ class PageMiddleware:
         stats.inc_value(_DROPPED)
 
     def _ingest(self, response: Response) -> IngestedPage:
-        document = document_of(response)
+        content_type = header(response, "Content-Type")
+        if isinstance(response, TextResponse):
+            # The project's own middleware may have corrected what the shop declares.
+            content_type = with_charset(content_type, response.encoding)
+        document = Document(response.url, response.body, content_type)
         if self._journals is None:
             return self._pipeline.process(document, response.body, None)
         journal = self._journals.for_shop(shop_of(canonical_key(response.url)))

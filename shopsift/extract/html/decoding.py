@@ -15,6 +15,11 @@ def as_utf8(body: bytes, content_type: str = "") -> bytes:
     return html_to_unicode(content_type, body)[1].encode()
 
 
+def with_charset(content_type: str, encoding: str) -> str:
+    """Return a `Content-Type` that names the encoding in place of any that it named."""
+    return f"{content_type.partition(';')[0] or 'text/html'}; charset={encoding}"
+
+
 def encoding_of(sample: bytes) -> str:
     """Return the codec for a user's file, from some of its bytes. Binary data gives UTF-8."""
     import chardet  # A crawl that reads no file need not load it.

@@ -59,10 +59,23 @@ _HEADINGS = {
 }
 # These are the fields that `--column` can name.
 USER_FIELDS = [*fields_with(Role.READ), "sale_price", "url", "shop", "language", "date", "id"]
-HOW_TO_NAME = "--column name=HEADING"
 _CURRENCY = re.compile(
     r"[\s,(\[/_]+(€|eur|euro|eurot|\$|usd|руб\.?|rub|₽|£|gbp|sek)(?:/\w+)?[)\]]?$", re.I
 )
+
+
+class NoNameColumnError(InputError):
+    """A table in which no heading is known to mean the offers' names."""
+
+    def __init__(self, headings: str) -> None:
+        super().__init__(headings)
+        self._headings = headings
+
+    def __str__(self) -> str:
+        return self.advising("--column name=HEADING")
+
+    def advising(self, option: str) -> str:
+        return f"no column holds names: choose one with {option} (it has {self._headings})"
 
 
 def plain(heading: object) -> str:
@@ -122,4 +135,4 @@ def check(headings: list[object], columns: dict[str, list[int]], chosen: Mapping
         if field not in columns:
             raise InputError(f"it has no column {heading}; its headings are {shown}")
     if "name" not in columns:
-        raise InputError(f"no column holds names: choose one with {HOW_TO_NAME} ({shown})")
+        raise NoNameColumnError(shown)

@@ -62,7 +62,7 @@ def _compact_shop(store: Store, folder: str, read: list[str] | None) -> int:
     shop = SegmentListing(store, folder)
     if _unsettled(shop) and all(_is_old(each.marker) for each in shop.merges):
         for segment in _unsettled(shop):
-            _finalise(segment)
+            _mark_settled(segment)
         # The folder is listed again: no deletion may rest on a listing from before finalising.
         shop = SegmentListing(store, folder)
     if _unsettled(shop):
@@ -83,7 +83,7 @@ def _unsettled(shop: SegmentListing) -> list[Segment]:
     return [each for each in shop.current if each.is_merged and not each.is_settled]
 
 
-def _finalise(segment: Segment) -> None:
+def _mark_settled(segment: Segment) -> None:
     """Read a merged segment back, and then allow its sources to be deleted."""
     # The merged files are about to be the only copy of their rows.
     for table in segment.tables:
