@@ -19,7 +19,7 @@ with atheris.instrument_imports(include=["shopsift"]):
     from shopsift.crawler.seeds import parse_seed, read_seed_urls
     from shopsift.dedup.urls.canonical import canonical_key
     from shopsift.errors import ShopsiftError
-    from shopsift.extract.html.decoding import as_utf8, decode
+    from shopsift.extract.html.decoding import decode, decode_page
     from shopsift.extract.selectors import read_rules
     from shopsift.extract.values import prices
     from shopsift.importers.entries import ReadOptions
@@ -82,7 +82,7 @@ def tables(data: bytes) -> None:
 def encodings(data: bytes) -> None:
     content_type = data[:40].decode("latin-1")
     decode(data)
-    as_utf8(data, content_type).decode()
+    decode_page(data, content_type)[1].encode()
     read_encodings(saved(data, "encodings"))
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 from scrapy import Request
+from scrapy.dupefilters import RFPDupeFilter
+from scrapy.utils.request import fingerprint
 from scrapy.utils.test import get_crawler
 
 from shopsift.crawler.addon.dupefilter import DupeFilter
@@ -67,4 +69,24 @@ def test_the_job_directory_of_the_first_release_opens():
         )
     dupefilter = open_filter(JOBDIR="job")
     assert [dupefilter.request_seen(request) for request in REQUESTS[:2]] == [True, False]
+    dupefilter.close("finished")
+
+
+@pytest.mark.parametrize("line_end", [None, "\n", "\r\n"])
+def test_a_job_that_began_without_the_add_on_keeps_its_seen_requests(line_end):
+    seen = [*REQUESTS[:300], Request("https://pood.ee/kann?utm_source=x")]
+    Path("job").mkdir()
+    if line_end:
+        lines = "".join(fingerprint(request).hex() + line_end for request in seen)
+        Path("job/requests.seen").write_bytes(lines.encode())
+    else:
+        theirs = RFPDupeFilter("job")
+        assert not any(map(theirs.request_seen, seen))
+        theirs.close("shutdown")
+    with Path("job/requests.seen").open("ab") as file:
+        file.write(b"\x00\x14cut off")
+    dupefilter = open_filter(JOBDIR="job")
+    assert all(map(dupefilter.request_seen, seen))
+    assert dupefilter.request_seen(Request("https://pood.ee/p/1?gclid=1"))
+    assert not any(map(dupefilter.request_seen, REQUESTS[300:]))
     dupefilter.close("finished")

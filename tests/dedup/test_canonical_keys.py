@@ -5,7 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shopsift import ShopsiftError, canonical_key
+from shopsift.dedup.offers.identity import Alias
 from shopsift.dedup.urls.canonical import _ALREADY_A_KEY, _normalised, shop_of, without_noise
+from shopsift.store.journal.kv import connect
+from shopsift.store.journal.offer_index import OfferIndex
 
 TOKEN = "9f8e7d6c5b4a39281706f5e4d3c2b1a0"
 
@@ -21,6 +24,8 @@ TOKEN = "9f8e7d6c5b4a39281706f5e4d3c2b1a0"
         ("http://pood.ee/t?UTM_Source=a&id=7&gclid=1&_ga=2", "http://pood.ee/t?id=7"),
         (f"http://pood.ee/t;jsessionid={TOKEN}?osCsid=1", "http://pood.ee/t"),
         (f"http://pood.ee/t?session_id={TOKEN}", "http://pood.ee/t"),
+        ("http://pood.ee/ale-50%-kann/5%", "http://pood.ee/ale-50%25-kann/5%25"),
+        ("http://pood.ee/%%341/%25/%e2%82%ac", "http://pood.ee/%2541/%25/%E2%82%AC"),
         ("http://[0:0::1]:80/", "http://[::1]/"),
     ],
 )
@@ -93,3 +98,9 @@ def test_shop_is_the_host_without_www():
 
 def test_a_url_to_show_keeps_its_spelling():
     assert without_noise("http://pood.ee/Ä?z=1&utm_term=x&a=%2c") == "http://pood.ee/Ä?z=1&a=%2c"
+
+
+def test_an_offer_that_was_stored_under_a_bare_percent_sign_is_found_by_todays_key():
+    index = OfferIndex(connect(None))
+    index.load([dict.fromkeys(Alias._fields) | {"offer_id": "a", "key": "http://pood.ee/50%-ale"}])
+    assert [each for each, _ in index.find(key=canonical_key("http://pood.ee/50%-ale"))] == ["a"]

@@ -1,7 +1,10 @@
 import pytest
+from scrapy import Request
 
+from shopsift import canonical_key
 from shopsift.extract.html.decoding import decode
 from shopsift.extract.html.document import Document
+from shopsift.extract.html.links import links_of
 
 ESTONIAN = "Šokolaad ja žele, õunad ning müsli"
 RUSSIAN = "Чайник электрический, белый, доставка по всей Эстонии"
@@ -48,3 +51,23 @@ def test_a_page_that_is_cut_off_keeps_its_text(end):
 def test_a_short_file_in_an_encoding_that_it_does_not_name(text, encoding):
     text = f"name;price\r\n{text}\r\n"
     assert decode(text.encode(encoding)) == text
+
+
+@pytest.mark.parametrize(
+    ("encoding", "href", "sent"),
+    [
+        ("windows-1257", "/õun?nimi=õun&a=%F5#õ", "/%C3%B5un?nimi=%F5un&a=%F5"),
+        ("iso-8859-15", "?nimi=šokolaad", "/?nimi=%A8okolaad"),
+        ("windows-1251", "?имя=чай", "/?%E8%EC%FF=%F7%E0%E9"),
+        ("koi8-r", "?q=чай", "/?q=%DE%C1%CA"),
+        ("windows-1251", "?nimi=&otilde;un", "/?nimi=%26%23245%3Bun"),
+        ("utf-16", "?nimi=õun", "/?nimi=%C3%B5un"),
+        ("utf-8", "?nimi=õun", "/?nimi=%C3%B5un"),
+    ],
+)
+def test_a_links_query_is_sent_in_the_encoding_of_its_page(encoding, href, sent):
+    body = f'<a href="{href}">link</a>'.encode(encoding)
+    document = Document("https://pood.ee/", body, f"text/html; charset={encoding}")
+    ((key, url),) = links_of(document).items()
+    assert Request(url).url == "https://pood.ee" + sent
+    assert key == canonical_key("https://pood.ee" + sent)

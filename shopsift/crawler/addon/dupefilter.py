@@ -10,7 +10,7 @@ from scrapy.dupefilters import BaseDupeFilter
 from scrapy.utils.httpobj import urlparse_cached
 from scrapy.utils.job import job_dir
 
-from shopsift.crawler.addon.seen_keys import SeenKeys
+from shopsift.crawler.addon.seen_keys import SeenKeys, scrapys_fingerprints
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.dedup.urls.seen_filter import SeenFilter
 from shopsift.errors import AddressError
@@ -34,6 +34,7 @@ class DupeFilter(BaseDupeFilter):
         self._has_logged = False
         folder = job_dir(settings)
         self._keys = SeenKeys(connect(Path(folder, "shopsift-seen.sqlite") if folder else None))
+        self._seen_by_scrapy = scrapys_fingerprints(Path(folder)) if folder else set()
         if folder:
             # A request's key is on disk before the request is sent. So a crawl that is killed
             # forgets only requests that it had not made, and repeats none when it is resumed.
@@ -49,11 +50,15 @@ class DupeFilter(BaseDupeFilter):
     def request_seen(self, request: Request) -> bool:
         url = self._canonical_url(request.url, request)
         keyed = request if url == request.url else request.replace(url=url)
-        fingerprint = self._crawler.request_fingerprinter.fingerprint(keyed).hex()
-        key = f"{urlparse_cached(keyed).hostname} {fingerprint}"
+        fingerprint = self._crawler.request_fingerprinter.fingerprint
+        key = f"{urlparse_cached(keyed).hostname} {fingerprint(keyed).hex()}"
         is_new = self._filter.add(key) if self._filter else key not in self._keys
         if is_new:
             self._keys.add(key)
+        # The job may have begun with Scrapy's dupefilter, which knows a request by its own URL.
+        if self._seen_by_scrapy and fingerprint(request) in self._seen_by_scrapy:
+            return True
+        if is_new and fingerprint(keyed) not in self._seen_by_scrapy:
             self._crawler.stats.inc_value("shopsift/urls/new")
             return False
         # If the key was seen only on a redirect that led here, its page has not been fetched.

@@ -23,6 +23,7 @@ _ALREADY_A_KEY = re.compile(
     re.ASCII | re.VERBOSE,
 )
 _IGNORED = str.maketrans("", "", "\t\n\r")
+_BARE_PERCENT = re.compile(r"%(?![\da-f]{2})", re.ASCII | re.IGNORECASE)
 _PLAIN = re.compile(r"[\w.~-]*", re.ASCII)
 
 
@@ -51,10 +52,18 @@ def _without_query(url: str) -> str:
     given = urlsplit(url)
     if given.scheme not in _DEFAULT_PORTS:
         raise ValueError("it must start with http:// or https://")
-    path = PATH_SESSION.sub("", given.path)
+    path = _BARE_PERCENT.sub("%25", PATH_SESSION.sub("", given.path))
     parts = urlsplit(canonicalize_url(f"{given.scheme}://{given.netloc}{path}"))
     user, at, _ = parts.netloc.rpartition("@")
     return f"{parts.scheme}://{user}{at}{_host(parts)}{parts.path}"
+
+
+def upgraded_key(stored: str | None) -> str | None:
+    """Return a stored key as it is written today. Release 0.1.0 left a bare `%` in a path."""
+    if not stored or "%" not in stored or not stored.startswith(("http://", "https://")):
+        return stored
+    key, mark, fragment = stored.partition("#")
+    return _BARE_PERCENT.sub("%25", key) + mark + fragment
 
 
 def origin_of(key: str) -> str:

@@ -7,12 +7,12 @@ from w3lib.encoding import html_to_unicode
 _FILE_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1257", "cp1251")
 
 
-def as_utf8(body: bytes, content_type: str = "") -> bytes:
-    """Return a page's bytes in UTF-8, decoded as a browser would decode them."""
+def decode_page(body: bytes, content_type: str = "") -> tuple[str, str]:
+    """Return a page's codec and its text, decoded as a browser would decode it."""
     # w3lib 2.6 panics, past any `except Exception`, on a page that is cut off right after `<meta`.
     if body[-5:].lower() == b"<meta":
         body += b" "
-    return html_to_unicode(content_type, body)[1].encode()
+    return html_to_unicode(content_type, body)
 
 
 def with_charset(content_type: str, encoding: str) -> str:

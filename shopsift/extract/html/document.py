@@ -6,14 +6,14 @@ A key is a URL's canonical form, as `canonical_key` gives it.
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 
 from lxml import etree
 from lxml.etree import _Element as Element
 
 from shopsift.dedup.urls.canonical import canonical_key, origin_of
 from shopsift.errors import PageError, TooLargeError
-from shopsift.extract.html.decoding import as_utf8
+from shopsift.extract.html.decoding import decode_page
 from shopsift.extract.html.main_part import MainPart
 from shopsift.extract.values.text import clean, one_line, text_of
 from shopsift.records import MAX_PAGE_BYTES, MEGABYTE
@@ -32,6 +32,7 @@ _PLACEHOLDER = re.compile(
 )
 # This matches a root-relative or absolute link that `urljoin`, which is slow, would not change.
 _PLAIN_LINK = re.compile(r"(https?://[a-z\d.:-]+)?(?:/[\w-][\w.-]*)+/?(?:\?[\w%&=+,./-]+)?")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _IGNORED_IN_LINKS = str.maketrans("", "", "\t\n\r")
 
 
@@ -46,7 +47,8 @@ class Document:
         if len(body) > MAX_PAGE_BYTES:
             raise TooLargeError(f"larger than {MAX_PAGE_BYTES // MEGABYTE} MB")
         self.url = url
-        self._source = as_utf8(body, content_type)
+        self._encoding, text = decode_page(body, content_type)
+        self._source = text.encode()
         self._mentions: dict[bytes, bool] = {}
         self.root = _parse(self._source)
         # Scripts leave the tree, so that all the text in it is text that a visitor sees.
@@ -57,7 +59,8 @@ class Document:
         for element in self.root.iter(_LANDMARKS):
             self._tags[str(element.tag)].append(element)
         base = next((each for each in self._tags["base"] if "href" in each.attrib), None)
-        place = None if base is None else _join(url, base.get("href", ""))
+        base_href = "" if base is None else _encode_query(base.get("href", ""), self._encoding)
+        place = None if base is None else _join(url, base_href)
         self._base = place[1] if place else url
 
     def mentions(self, word: bytes) -> bool:
@@ -84,7 +87,7 @@ class Document:
 
     def _locate(self, href: str) -> tuple[str, str] | None:
         """Return a link's key and absolute URL, or None if it is no http(s) URL."""
-        href = href.strip()
+        href = _encode_query(href.strip(), self._encoding)
         # Such a link does not depend on the page's path, so all pages share `_join`'s cached
         # result.
         from_root = href.startswith(("/", "http://", "https://"))
@@ -225,6 +228,18 @@ def _parse(source: bytes) -> Element:
     # What follows a stray `</html>` becomes a second root.
     root.extend(list(root.itersiblings()))
     return root
+
+
+def _encode_query(href: str, encoding: str) -> str:
+    """Escape a link's query in its page's legacy encoding, as the URL Standard has browsers do.
+
+    A path is always sent in UTF-8. A character that the encoding lacks is sent as `&#NUMBER;`.
+    """
+    if href.isascii() or encoding.startswith("utf"):
+        return href
+    path, mark, query = href.partition("?")
+    escaped = _NOT_ASCII.sub(lambda run: quote(run[0], "", encoding, "xmlcharrefreplace"), query)
+    return path + mark + escaped
 
 
 @lru_cache(maxsize=8192)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from shopsift.dedup.offers.identity import Alias, Sighting, marks_of
+from shopsift.dedup.urls.canonical import upgraded_key
 from shopsift.store.journal.kv import KeyTable
 
 _COLUMNS = ", ".join(Alias._fields)
@@ -43,6 +44,7 @@ class OfferIndex:
     def load(self, rows: Iterable[dict[str, Any]]) -> None:
         """Add aliases that are given as rows of a segment's `aliases` table."""
         values = ", ".join(f":{name}" for name in ("offer_id", *Alias._fields))
+        rows = (row | {"key": upgraded_key(row["key"])} for row in rows)
         self._database.executemany(f"INSERT INTO aliases VALUES ({values})", rows)
 
     def add_alias(self, offer_id: str, alias: Alias) -> bool:
