@@ -169,7 +169,8 @@ def skew(scratch: Path, count: int) -> None:
         with embedded_engine() as engine:
             # The work is split into as many tasks as ten times the offers would have.
             flow = Flow(engine, Sizes(sub_block=sub_block)).sized(count)
-            offers = read_offers(flow, committed(Store(store)), None, full=True)
+            opened = Store(store)
+            offers = read_offers(flow, committed(opened), None, opened.calendar.cutoff(), full=True)
             keyed = flow.keep(flow.map(offers, blocking_keys.keys_of, KEYS))
             sketched = tfidf.sketches(flow, keyed, flow.count(keyed))
             tasks = engine.collect(blocks.in_blocks(flow, sketched, timed, work))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
-from enum import Flag, auto
+from enum import Flag, StrEnum, auto
 from types import UnionType
 from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin, get_type_hints
 
@@ -19,6 +19,9 @@ PRICE_LIMIT = Decimal(10**12)
 # If this environment variable is set, a command begins each status line with its value.
 STATUS_MARK = "_SHOPSIFT_STATUS_MARK"
 UNAVAILABLE = ("OutOfStock", "SoldOut", "Discontinued")
+# An observation's source is the shop's pages, or a list that a user imported. The source of a list
+# that has a name is `list:NAME`.
+PAGES_SOURCE, LIST_SOURCE = "pages", "list"
 
 Row = dict[str, Any]
 
@@ -86,6 +89,17 @@ PRICE_FIELDS = tuple(name for name, each in OFFER_FIELDS.items() if each.type is
 def fields_with(role: Role) -> tuple[str, ...]:
     """Return the names of an offer's fields that have the role."""
     return tuple(name for name, each in OFFER_FIELDS.items() if role in each.role)
+
+
+class Absence(StrEnum):
+    """The evidence that an offer is gone. The store keeps these words."""
+
+    # Its own URL answers 404 or 410.
+    NOT_FOUND = "not_found"
+    # Its own URL redirects to a page without it, or shows other goods.
+    REPLACED = "replaced"
+    # The source that listed it was read whole without it.
+    NOT_LISTED = "not_listed"
 
 
 class Fingerprints(NamedTuple):

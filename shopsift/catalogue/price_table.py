@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from shopsift.catalogue.crawl_history import NOT_SEEN, Crawl, crawls_by_shop, files_in
-from shopsift.catalogue.scratch_database import Database
 from shopsift.records import UNAVAILABLE
 from shopsift.store import schemas
 from shopsift.store.folder import Store
 from shopsift.store.runs import latest_run
+from shopsift.store.scratch_database import Database
 from shopsift.store.segments.segment_files import committed
 
 _OBSERVED = "shop url name price regular_price currency availability observed_at"

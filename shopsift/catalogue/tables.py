@@ -1,35 +1,22 @@
 """Reading a store as the tables that `shopsift export` offers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 
+from shopsift.catalogue.current_offers import offers_query
 from shopsift.catalogue.price_table import PRICES, timeline
-from shopsift.catalogue.scratch_database import Database, scratch_database
 from shopsift.errors import StoreError
 from shopsift.store import schemas
 from shopsift.store.folder import Store
 from shopsift.store.review_decisions import DecisionLog
-from shopsift.store.runs import Run, latest_run
-from shopsift.store.segments.segment_files import committed, files_of, not_among
+from shopsift.store.runs import latest_run
+from shopsift.store.scratch_database import Database, scratch_database
+from shopsift.store.segments.segment_files import committed, files_of
 
-# This brings the last run's offers up to date with what has been crawled since.
-_OFFERS = """
-    SELECT * REPLACE (
-        max(product_id) OVER offer AS product_id, min(first_seen) OVER offer AS first_seen
-    )
-    FROM (
-        SELECT * FROM offers UNION ALL BY NAME
-        SELECT *, observed_at AS first_seen, observed_at AS last_seen FROM observations
-    )
-    WINDOW offer AS (PARTITION BY offer_id)
-    QUALIFY row_number() OVER (
-        offer ORDER BY last_seen DESC, crawl_id DESC NULLS LAST, revision DESC
-    ) = 1"""
-_OFFERS_NEED = "offer_id product_id first_seen last_seen observed_at crawl_id revision"
 _PAGES = """
     SELECT * FROM pages
     QUALIFY row_number() OVER (PARTITION BY key ORDER BY fetched_at DESC, crawl_id DESC) = 1
@@ -67,23 +54,6 @@ def reader_of(rows: Iterator[dict[str, Any]], schema: pa.Schema) -> pa.RecordBat
     lists = iter(lambda: list(islice(rows, 1000)), [])
     batches = (pa.RecordBatch.from_pylist(each, schema) for each in lists)
     return pa.RecordBatchReader.from_batches(schema, batches)
-
-
-def offers_query(
-    database: Database, store: Store, run: Run | None, columns: Sequence[str] = ()
-) -> str:
-    """Return SQL for each offer as it was last seen, with at least these columns, or all.
-
-    The query reads streams that this registers in `database`, so it can be run only once.
-    """
-    segments = committed(store)
-    if run:
-        segments = not_among(segments, run.manifest()["segments"])
-    columns = columns and [*columns, *_OFFERS_NEED.split()]
-    database.stream("offers", schemas.OFFERS, run.files("offers") if run else [], columns)
-    files = files_of(segments, "observations")
-    database.stream("observations", schemas.OBSERVATIONS, files, columns)
-    return _OFFERS
 
 
 def _query(database: Database, store: Store, name: str) -> str:

@@ -9,7 +9,7 @@ from xxhash import xxh3_128_hexdigest
 
 from shopsift.dedup.offers.identity import identify, sighting_of
 from shopsift.dedup.products.parsing.name_similarity import colours_in
-from shopsift.records import LANGUAGES, Offer, Page, as_row, now
+from shopsift.records import LANGUAGES, LIST_SOURCE, PAGES_SOURCE, Absence, Offer, Page, as_row, now
 from shopsift.store.journal.journal import Journal
 from shopsift.text import as_text
 
@@ -23,6 +23,7 @@ def record(
     detail: str | None = None,
     time: datetime | None = None,
     crawl_id: str | None = None,
+    source: str | None = None,
     languages: Sequence[str] = LANGUAGES,
 ) -> list[tuple[str, Offer]]:
     """Save one page's or one row's offers. Return, with their ids, those new to this crawl.
@@ -32,6 +33,7 @@ def record(
     """
     time, new = time or now(), []
     origin = {"shop": journal.shop, "crawl_id": crawl_id or journal.state.crawl_id}
+    source = source or (PAGES_SOURCE if page else LIST_SOURCE)
     marks, translations = [], {}
     if page:
         marks = [page.canonical or page.key, xxh3_128_hexdigest(page.text.encode())]
@@ -58,7 +60,7 @@ def record(
             row = (
                 as_row(offer) | origin | {"offer_id": offer_id, "observed_at": time, "revision": 0}
             )
-            row |= {"is_variant": len(offers) > 1, "page_url": page and page.url}
+            row |= {"is_variant": len(offers) > 1, "page_url": page and page.url, "source": source}
             if earlier := journal.observed.get(offer_id):
                 row = _with_translation(json.loads(earlier), row, languages)
             else:
@@ -67,6 +69,22 @@ def record(
             journal.send("observations", row)
         journal.state.offers += len(new)
     return new
+
+
+def record_absence(
+    journal: Journal,
+    offer_id: str,
+    reason: Absence,
+    *,
+    source: str = PAGES_SOURCE,
+    time: datetime | None = None,
+    crawl_id: str | None = None,
+) -> None:
+    """Save the evidence that an offer is gone. A later observation brings the offer back."""
+    row = {"offer_id": offer_id, "shop": journal.shop, "source": source, "reason": reason}
+    row |= {"crawl_id": crawl_id or journal.state.crawl_id}
+    with journal.transaction():
+        journal.send("absences", row | {"observed_at": time or now()})
 
 
 def _with_translation(

@@ -5,13 +5,13 @@ from datetime import date
 
 import pyarrow as pa
 
+from shopsift.catalogue.current_offers import offers_query
 from shopsift.catalogue.product_redirects import current_ids
-from shopsift.catalogue.scratch_database import scratch_database
-from shopsift.catalogue.tables import offers_query
 from shopsift.errors import InputError, StoreError
 from shopsift.store import schemas
 from shopsift.store.folder import Store
 from shopsift.store.runs import latest_run
+from shopsift.store.scratch_database import scratch_database
 
 
 @dataclass(frozen=True, kw_only=True)

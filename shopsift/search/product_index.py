@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from operator import itemgetter
 
-from shopsift.catalogue.scratch_database import BATCH_ROWS, Database, scratch_database
-from shopsift.catalogue.tables import offers_query
+from shopsift.catalogue.current_offers import offers_query
 from shopsift.records import UNAVAILABLE, Row
 from shopsift.search.index_file import Index
 from shopsift.search.query import index_endings
@@ -14,7 +13,9 @@ from shopsift.search.review_pairs import index_review_pairs
 from shopsift.search.terms import TOKENIZER, code_of, terms_of, terms_of_name
 from shopsift.store import schemas
 from shopsift.store.folder import Store
+from shopsift.store.offer_states import State
 from shopsift.store.runs import Run
+from shopsift.store.scratch_database import BATCH_ROWS, Database, scratch_database
 
 # A product's number is `(MAX_SHOPS - its shop count) << POSITION_BITS | its position by name`, so
 # that ranking can boost what many shops sell without a join.
@@ -53,9 +54,9 @@ _LATEST = f"""
         coalesce(product_id, offer_id) AS product_id, epoch_ms(seen.last_seen) AS last_seen,
         (price::DECIMAL(38, 6) * 1000000)::BIGINT AS price,
         (regular_price::DECIMAL(38, 6) * 1000000)::BIGINT AS regular_price,
-        coalesce(is_listed OR seen.last_seen > flags.last_seen, true) AS listed,
+        state = '{State.CURRENT}' AS listed,
         listed AND coalesce(availability, '') NOT IN {UNAVAILABLE} AS in_stock
-    FROM ({{offers}}) AS seen LEFT JOIN flags USING (offer_id)"""
+    FROM ({{offers}}) AS seen"""
 # `cheapness` ranks all offers from the cheapest. It puts those that can be bought first, and never
 # compares prices across currencies.
 _RANKS = """
@@ -111,7 +112,6 @@ def _fill(index: sqlite3.Connection, store: Store, run: Run | None) -> None:
 def _offers(database: Database, store: Store, run: Run | None) -> Iterator[Row]:
     """Yield every offer with its product and its match, by product and then by `cheapness`."""
     tables = {
-        "flags": ("offers", ["offer_id", "last_seen", "is_listed"]),
         "products": ("products", PRODUCT_COLUMNS),
         "matches": ("matches", []),
     }

@@ -24,7 +24,8 @@ class Evaluation:
 
     def __init__(self, store: Store, engine: Engine) -> None:
         self._flow = Flow(engine)
-        self._offers = engine.keep(read_offers(self._flow, committed(store), None, full=True))
+        offers = read_offers(self._flow, committed(store), None, store.calendar.cutoff(), full=True)
+        self._offers = engine.keep(offers)
         # This maps each offer's id to its shop.
         self.shops = self._mapping(self._offers, "shop")
 

@@ -15,16 +15,17 @@ from shopsift.spark_batch.matching.review_decisions import mark_reviewed
 from shopsift.spark_batch.matching.tasks import Matching
 from shopsift.spark_batch.options import Options
 from shopsift.spark_batch.steps import product_ids, products
-from shopsift.spark_batch.steps.absences import with_absences
 from shopsift.spark_batch.steps.latest_offers import Change, read_offers
+from shopsift.spark_batch.steps.states import survey, with_states
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import StorePath
+from shopsift.store.migration import migrate
 from shopsift.store.model_files import read_model
+from shopsift.store.offer_states import Today
 from shopsift.store.review_decisions import DecisionLog, decisions_of, note_obeyed, obeyed
 from shopsift.store.runs import Run, latest_run, new_run
 from shopsift.store.schemas import ID_CHANGES, PRODUCTS, RUN_OFFERS
 from shopsift.store.segments.segment_files import committed, lost
-from shopsift.store.verdicts import last_complete_crawls
 from shopsift.text import as_text
 
 
@@ -52,10 +53,9 @@ def run_job(
     With `full`, everything is read and matched again, and only product ids are taken from the last
     run.
     """
-    started, last = now(), _last_run(store, full)
-    # The input is fixed here, and what crawlers commit later is for the next run. Verdicts are read
-    # first, so that all of a complete crawl's segments are among those listed.
-    crawled = last_complete_crawls(store)
+    migrate(store)
+    started, today, last = now(), Today.of(store.calendar), _last_run(store, full)
+    # The input is fixed here, and what crawlers commit later is for the next run.
     segments = committed(store)
     before = last.manifest() if last else {}
     number = before.get("number", 0) + 1
@@ -65,10 +65,12 @@ def run_job(
     matching = Matching(options, read_model(options.model), decisions)
     digest = config_digest(matching)
     is_same_config = before.get("recipe") == digest
+    reads_all = full or not (last and last.can_be_continued(today.cutoff))
     with new_run(store) as run:
         flow = Flow(engine, sizes)
-        offers = flow.keep(read_offers(flow, segments, last, full=full))
-        offers = mark_reviewed(flow, with_absences(flow, offers, crawled), changed_pairs)
+        offers = flow.keep(read_offers(flow, segments, last, today.cutoff, full=reads_all))
+        found = survey(flow, offers, today)
+        offers = mark_reviewed(flow, with_states(flow, offers, today, found), changed_pairs)
         counts = _count_offers(flow, offers) | {
             "new_recipe": int(bool(last) and not is_same_config)
         }
@@ -87,7 +89,9 @@ def run_job(
         logged = engine.read(last.files("id_changes") if last else [], ID_CHANGES)
         tables = {
             "offers": flow.select(identified, *RUN_OFFERS.names),
-            "products": flow.map(identified, products.products_of, PRODUCTS),
+            "products": flow.map(
+                identified, partial(products.products_of, found.currencies), PRODUCTS
+            ),
             "id_changes": flow.union(changes, logged, by="product_id"),
             "matches": matched.matches,
             "keys": matched.keys,
@@ -97,9 +101,12 @@ def run_job(
         note_obeyed(run, decisions)
         written = [run.folder / "products" / name for name in files["products"]]
         counts |= _count_products(flow, written, changes)
+        due = [found.next_due and as_text(found.next_due), not reads_all and before["next_due"]]
         manifest = {
             "started_at": as_text(started),
             "number": number,
+            "cutoff": as_text(today.cutoff),
+            "next_due": min(filter(None, due), default=None),
             "options": as_row(options) | {"model": options.model and str(options.model.absolute())},
             "recipe": digest,
             "drift": drift,
@@ -130,7 +137,7 @@ def _count_offers(flow: Flow, offers: Dataset) -> dict[str, int]:
     return flow.totals(
         offers,
         offers=len,
-        unlisted=partial(_count_equal, "is_listed", False),
+        unlisted=partial(_count_equal, "has_left", True),
         retired=partial(_count_equal, "is_retired", True),
         changed=partial(_count_equal, "change", Change.CHANGED.value),
         repriced=partial(_count_equal, "change", Change.REPRICED.value),

@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 
 from shopsift.importers.entries import Entry
-from shopsift.records import Offer, as_row, now
+from shopsift.records import LIST_SOURCE, Offer, as_row, now
 from shopsift.spark_batch.engines.protocol import Engine
 from shopsift.spark_batch.job import run_job
 from shopsift.spark_batch.options import Options
@@ -141,6 +141,7 @@ def _observations(entries: Iterable[tuple[str, Entry]]) -> Iterator[dict[str, An
                 "is_variant": len(entry.offers) > 1,
                 "observed_at": time,
                 "crawl_id": "",
+                "source": LIST_SOURCE,
                 "revision": 0,
                 "shown": shown | {"shop": entry.shop, "file": file, "place": entry.place},
             }

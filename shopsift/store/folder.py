@@ -4,16 +4,21 @@ import hashlib
 import os
 import re
 import uuid
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from urllib.parse import quote
+from zoneinfo import ZoneInfo
 
 from shopsift.errors import StoreError
+from shopsift.store.calendar import Calendar, machine_zone
 from shopsift.store.fs.atomic import StorePath, listing, read_json, write_json, writing_to
 from shopsift.store.fs.s3 import S3Path
 
-FORMAT = 1
-_REMEDY = f'restore it, or write {{"format": {FORMAT}}} in it if this shopsift made the store'
+FORMAT = 2
+_REMEDY = (
+    f'restore it, or write {{"format": {FORMAT}, "time_zone": "Europe/Tallinn"}} in it, with your'
+    " time zone, if this shopsift made the store"
+)
 DEFAULT_STORE = "shopsift-data"
 
 
@@ -33,7 +38,7 @@ class Store:
         self.imports = self.root / "imports"
         self.decisions = self.root / "decisions"
         self.runs = self.root / "runs"
-        description = self.root / "store.json"
+        self._description = description = self.root / "store.json"
         if not description.exists():
             if isinstance(self.root, S3Path) and not S3Path(self.root.parts[0]).exists():
                 raise StoreError(f"there is no bucket s3://{self.root.parts[0]}")
@@ -57,6 +62,17 @@ class Store:
                 f"the store at {root} has format {version}, and this shopsift reads format "
                 f"{FORMAT}: upgrade shopsift"
             )
+        self.format, zone = version, described.get("time_zone", "UTC")
+        try:
+            self.calendar = Calendar(ZoneInfo(zone))
+        except (LookupError, OSError, TypeError, ValueError) as error:
+            raise StoreError(f"{description} names an unknown time zone, {zone!r}") from error
+
+    def set_format(self, version: int) -> None:
+        """Record that the store has been migrated."""
+        described = {"id": self._id, "time_zone": self.calendar.zone.key}
+        write_json(self._description, {"format": version, **described})
+        self.format = version
 
     @property
     def journals(self) -> Path:
@@ -88,7 +104,7 @@ class Store:
                 return
             if any(path.name != "lost+found" for path in others):
                 raise StoreError(f"{self.root} has other files in it: name a new or empty folder")
-            write_json(description, {"format": FORMAT, "id": new_id()})
+            write_json(description, {"format": FORMAT, "id": new_id(), "time_zone": machine_zone()})
 
 
 def _path_of(root: str) -> StorePath:
@@ -112,9 +128,15 @@ def file_name(text: str) -> str:
     return name
 
 
-def new_id() -> str:
-    """Return an id for a crawl or a run that no other writer picks, and that sorts by time."""
-    return f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}Z-{uuid.uuid4().hex[:6]}"
+def new_id(after: str = "") -> str:
+    """Return an id for a crawl or a run that no other writer picks, and that sorts by time.
+
+    It sorts later than the id `after` even if that was made by a clock that was ahead.
+    """
+    time = datetime.now(UTC)
+    if after >= f"{time:%Y%m%dT%H%M%S%f}":
+        time = time_of(after) + timedelta(seconds=1)
+    return f"{time:%Y%m%dT%H%M%S%f}Z-{uuid.uuid4().hex[:6]}"
 
 
 def time_of(crawl_id: str) -> datetime:

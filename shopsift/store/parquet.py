@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from shopsift.errors import StoreError, first_line
 from shopsift.store.fs.atomic import StorePath
 from shopsift.store.fs.s3 import S3Path
-from shopsift.store.schemas import OFFER_SCHEMA
+from shopsift.store.schemas import OPTIONAL_COLUMNS, source_in_format_1
 
 
 def read_batches(
@@ -17,8 +17,8 @@ def read_batches(
 ) -> Iterator[pa.RecordBatch]:
     """Yield a file's rows, with exactly these columns if any are named.
 
-    A field of an offer that is newer than the file reads as null. Any other missing column, like
-    every kind of damage, raises `StoreError`.
+    A column that is newer than the file reads as null. Any other missing column, like every kind of
+    damage, raises `StoreError`.
     """
     is_remote = isinstance(path, S3Path)
     opening = path.open_input_file() if isinstance(path, S3Path) else nullcontext(path)
@@ -30,11 +30,13 @@ def read_batches(
         ):
             unread = file.metadata.num_rows
             missing = [name for name in columns or () if name not in file.schema_arrow.names]
-            if not set(missing) <= set(OFFER_SCHEMA.names):
+            if not set(missing) <= set(OPTIONAL_COLUMNS.names):
                 raise StoreError(f"{path} is damaged: it has another table's columns")
-            for batch in file.iter_batches(rows, columns=columns):
+            derives_source = "source" in missing and "page_url" in file.schema_arrow.names
+            wanted = list({*(columns or ()), "page_url"}) if derives_source else columns
+            for batch in file.iter_batches(rows, columns=wanted):
                 unread -= len(batch)
-                yield _with_nulls(batch, missing).select(columns) if missing else batch
+                yield _filled_in(batch, missing).select(columns) if missing else batch
         # A page's header has no checksum, and Arrow skips a page of an unknown type.
         if unread:
             raise StoreError(f"{path} is damaged: some of its rows cannot be read")
@@ -43,7 +45,10 @@ def read_batches(
         raise StoreError(f"cannot read {path}: {cause} (see `shopsift check`)") from error
 
 
-def _with_nulls(batch: pa.RecordBatch, names: list[str]) -> pa.RecordBatch:
-    for field in map(OFFER_SCHEMA.field, names):
-        batch = batch.append_column(field, pa.nulls(len(batch), field.type))
+def _filled_in(batch: pa.RecordBatch, names: list[str]) -> pa.RecordBatch:
+    for field in map(OPTIONAL_COLUMNS.field, names):
+        column = pa.nulls(len(batch), field.type)
+        if field.name == "source" and "page_url" in batch.schema.names:
+            column = pa.array(map(source_in_format_1, batch["page_url"].to_pylist()), field.type)
+        batch = batch.append_column(field, column)
     return batch

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 import pyarrow as pa
@@ -23,6 +23,7 @@ from shopsift.store.fs.atomic import (
     writing_to,
 )
 from shopsift.store.parquet import read_batches
+from shopsift.text import as_text
 
 _MANIFEST = "manifest.json"
 # Several runs are kept, so that an export can go on reading one while the next is committed.
@@ -48,6 +49,16 @@ class Run:
             batch for path in self.files(table) for batch in read_batches(path, 8192, columns)
         )
         return (row for batch in batches for row in batch.to_pylist())
+
+    def can_be_continued(self, cutoff: datetime) -> bool:
+        """Return whether its offers and the segments that it has not read give today's offers.
+
+        They do not if something that it left for a later day now counts, or if its clock was ahead.
+        A run of format 1 does not say.
+        """
+        manifest, today = self.manifest(), as_text(cutoff)
+        next_due = manifest.get("next_due") or today
+        return bool("cutoff" in manifest and manifest["cutoff"] <= today <= next_due)
 
     def damage(self, tables: Iterable[str]) -> str | None:
         """Return the error of the tables' first missing or truncated file, or None.
@@ -86,13 +97,8 @@ def latest_run(store: Store) -> Run | None:
 @contextmanager
 def new_run(store: Store) -> Iterator[Run]:
     """Give a new run to fill and commit. A failure removes it, and success removes old runs."""
-    run, last = Run(store.runs / new_id()), latest_run(store)
-    if last and last.folder.name > run.folder.name:
-        # Runs are ordered by name, so the new one would never count as the latest.
-        raise StoreError(
-            f"the run {last.folder} is dated after this machine's clock:"
-            " set the clock, or give that folder today's date"
-        )
+    last = latest_run(store)
+    run = Run(store.runs / new_id(after=last.folder.name if last else ""))
     with writing_to(store.runs):
         run.folder.mkdir(parents=True)
     try:

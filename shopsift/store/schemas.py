@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pyarrow as pa
 
-from shopsift.records import OFFER_FIELDS
+from shopsift.records import LIST_SOURCE, OFFER_FIELDS, PAGES_SOURCE
 
 TEXT = pa.string()
 PRICE = pa.decimal128(18, 6)
@@ -16,8 +16,12 @@ def texts(names: str) -> list[pa.Field]:
     return [pa.field(name, TEXT) for name in names.split()]
 
 
+def source_in_format_1(page_url: str | None) -> str:
+    """Return the source of an observation that was stored before observations named theirs."""
+    return PAGES_SOURCE if page_url else LIST_SOURCE
+
+
 _ARROW_TYPES = {str: TEXT, Decimal: PRICE, tuple[str, ...]: pa.list_(TEXT)}
-# A file may lack any of these columns, if it was written before the field existed.
 OFFER_SCHEMA = pa.schema((name, _ARROW_TYPES[each.type]) for name, each in OFFER_FIELDS.items())
 _OFFER_COLUMNS = [*texts("shop"), *OFFER_SCHEMA, pa.field("is_variant", pa.bool_())]
 
@@ -28,7 +32,11 @@ OBSERVATIONS = pa.schema(
         pa.field("observed_at", TIME),
         *texts("crawl_id page_url"),
         pa.field("revision", pa.int32()),
+        *texts("source"),
     ]
+)
+ABSENCES = pa.schema(
+    [*texts("offer_id shop source reason"), pa.field("observed_at", TIME), *texts("crawl_id")]
 )
 PAGES = pa.schema(
     [
@@ -41,16 +49,19 @@ PAGES = pa.schema(
     ]
 )
 ALIASES = pa.schema(texts("offer_id key name sku gtin mpn brand image description language"))
-SEGMENT_TABLES = {"observations": OBSERVATIONS, "pages": PAGES, "aliases": ALIASES}
+SEGMENT_TABLES = {
+    "observations": OBSERVATIONS,
+    "absences": ABSENCES,
+    "pages": PAGES,
+    "aliases": ALIASES,
+}
 ADDRESSES = pa.schema(texts("key url state reason cause"))
 
 _SEEN = [pa.field("first_seen", TIME), pa.field("last_seen", TIME)]
-OFFERS = pa.schema([*texts("offer_id product_id"), *_OFFER_COLUMNS, *_SEEN])
-# An offer is imported if it was last seen in a table or a feed, listed if no crawl has missed it
-# since, and retired if it was missed and is therefore no longer matched.
-RUN_OFFERS = pa.schema(
-    [*OFFERS, *((name, pa.bool_()) for name in ("is_imported", "is_listed", "is_retired"))]
-)
+_STATE = [*texts("source state"), pa.field("gone_at", TIME)]
+OFFERS = pa.schema([*texts("offer_id product_id"), *_OFFER_COLUMNS, *_SEEN, *_STATE])
+# An offer is retired if its shop no longer shows it, and it is therefore no longer matched.
+RUN_OFFERS = OFFERS.append(pa.field("is_retired", pa.bool_()))
 PRODUCT_OFFER = pa.struct(
     [
         *texts("offer_id shop"),
@@ -58,6 +69,7 @@ PRODUCT_OFFER = pa.struct(
         *texts("currency availability url"),
         pa.field("last_seen", TIME),
         pa.field("listed", pa.bool_()),
+        *texts("state"),
     ]
 )
 PRODUCTS = pa.schema(
@@ -71,6 +83,8 @@ PRODUCTS = pa.schema(
         *texts("currency cheapest_shop cheapest_url image_url"),
         pa.field("last_seen", TIME),
         pa.field("offers", pa.list_(PRODUCT_OFFER)),
+        *texts("state"),
+        pa.field("price_seen", TIME),
     ]
 )
 ID_CHANGES = pa.schema(
@@ -103,3 +117,5 @@ RUN_TABLES = {
     "keys": KEYS,
     "adaptation": ADAPTATION,
 }
+# A file may lack any of these columns, if it was written before the column existed.
+OPTIONAL_COLUMNS = pa.schema([*OFFER_SCHEMA, *_STATE, PRODUCTS.field("price_seen")])

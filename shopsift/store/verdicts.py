@@ -24,15 +24,6 @@ def write_verdict(
         write_json(folder / f"{crawl_id}.json", ending | as_row(verdict))
 
 
-def last_complete_crawls(store: Store) -> dict[str, datetime]:
-    """Return, for each shop, when its last complete crawl with offers began."""
-    began = {}
-    for folder in store.verdicts.glob("*/"):
-        if last := next(filter(is_whole, _newest_first(folder)), None):
-            began[last["shop"]] = time_of(last["crawl_id"])
-    return began
-
-
 def crawls_since_complete(store: Store, shop: str, most: int) -> set[str]:
     """Return the ids of a shop's crawls that found offers, back to the last complete one.
 

@@ -1,17 +1,11 @@
 """Runs after the first: incremental matching against a full run, and offers that leave."""
 
-from datetime import UTC, datetime, timedelta
-from decimal import Decimal
-
 import pytest
 
-from shopsift.errors import StoreError
-from shopsift.records import Verdict
 from shopsift.spark_batch.engines.operations import Sizes
 from shopsift.spark_batch.matching import previous_run
 from shopsift.store.runs import latest_run
-from shopsift.store.segments.segment_files import Segment
-from shopsift.store.verdicts import write_verdict
+from tests.nights import crawl
 from tests.spark_batch.markets import dedup, members
 from tests.support import rows, shopsift
 
@@ -22,23 +16,6 @@ BY_PARTITIONS = Sizes(whole=0)
 @pytest.fixture(autouse=True)
 def _any_drift(monkeypatch):
     monkeypatch.setattr(previous_run, "_MOST_DRIFT", 10)
-
-
-def crawl(store, day, names, *, imported=False, **fields):
-    """Store a complete crawl of each shop. A key of `names` is "shop/id", and is the SKU too."""
-    fields["page_url"] = None if imported else "/"
-    time = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=day)
-    crawl_id = f"{time:%Y%m%dT%H%M%S%f}Z-{imported:06}"
-    seen = {"observed_at": time, "crawl_id": crawl_id, "revision": 0, "price": Decimal(day + 20)}
-    for shop in {key.split("/")[0] for key in names}:
-        found = [
-            {"offer_id": key, "url": key, "sku": key, "shop": shop, "name": name, **seen, **fields}
-            for key, name in names.items()
-            if key.startswith(f"{shop}/")
-        ]
-        Segment(store, f"{shop}/{crawl_id}-00001").commit({"observations": found}, 0)
-        if not imported:
-            write_verdict(store, crawl_id, Verdict(shop=shop, complete=True, offers=len(found)))
 
 
 def groups(store):
@@ -122,36 +99,6 @@ def test_an_offer_that_has_left_follows_none_to_another_barcode(store):
     assert [row["change"] for row in rows("id-changes", store)] == ["split"]
 
 
-def listed(store):
-    dedup(store)
-    offers = (each for row in rows("products", store) for each in row["offers"])
-    return {each["url"] for each in offers if each["listed"]}
-
-
-def test_an_import_that_is_a_part_of_a_shop_misses_nothing(store):
-    whole = {f"a/{n}": f"Toode {n}" for n in range(40)}
-    crawl(store, 0, whole, imported=True)
-    for day in range(1, 9):
-        crawl(store, day, {f"a/{day}": f"Toode {day}"}, imported=True)
-    crawl(store, 9, {f"a/other{n}": f"Muu {n}" for n in range(40)}, imported=True)
-    assert len(listed(store)) == 80
-
-
-def test_a_feed_that_changes_all_its_addresses_is_believed_the_second_time(store):
-    old, new = ({f"a/{age}{n}": f"Toode {n}" for n in range(10)} for age in ("old", "new"))
-    crawl(store, 0, old, imported=True)
-    crawl(store, 1, new | {"a/once": "Padi"}, imported=True)
-    assert len(listed(store)) == 21
-    crawl(store, 2, new, imported=True)
-    assert listed(store) == set(new)
-
-
-def test_two_lists_on_alternate_days_both_stand(store):
-    for day in range(6):
-        crawl(store, day, {f"a/{day % 2}-{n}": f"Toode {n}" for n in range(10)}, imported=True)
-    assert len(listed(store)) == 20
-
-
 def test_a_listing_that_no_run_saw_does_not_bar_its_successor(store):
     crawl(store, 0, {"a/old": "Kann", "b/1": "Kann"})
     crawl(store, 1, {"a/new": "Kann", "b/1": "Kann"})
@@ -160,14 +107,6 @@ def test_a_listing_that_no_run_saw_does_not_bar_its_successor(store):
     assert any(urls >= {"a/new", "b/1"} for urls in products.values())
     dedup(store, full=True)
     assert members(store) == products
-
-
-def test_a_crawl_overrules_only_an_old_import(store):
-    crawl(store, 0, {"a/feed": "Kann"}, imported=True)
-    crawl(store, 1, {"a/site": "Padi"})
-    assert listed(store) == {"a/feed", "a/site"}
-    crawl(store, 8, {"a/site": "Padi"})
-    assert listed(store) == {"a/site"}
 
 
 def test_a_long_history_is_read_a_part_at_a_time(store):
@@ -189,8 +128,24 @@ def test_damaged_matches_are_worked_out_again(store):
     assert members(store) == before
 
 
-def test_a_run_from_a_fast_clock_is_named(store):
+def test_a_run_from_a_fast_clock_is_succeeded(store):
+    crawl(store, 0, {"a/1": "Kann"})
     dedup(store)
     latest_run(store).folder.rename(store.runs / "29990101T000000000000Z-000000")
-    with pytest.raises(StoreError, match="dated after this machine's clock"):
+    for day in (1, 2):
+        crawl(store, day, {"a/1": "Kann"})
         dedup(store)
+        assert [row["min_price"] for row in rows("products", store)] == [20 + day]
+
+
+def test_an_offer_is_retired_once_stale_in_its_own_shop_but_not_while_its_shop_is_silent(store):
+    crawl(store, 0, {"a/1": "Kann", "a/2": "Padi", "silent/1": "Kann"})
+    dedup(store)
+    crawl(store, 8, {"a/1": "Kann"}, whole=False)
+    dedup(store)
+    offers = latest_run(store).rows("offers")
+    assert {row["offer_id"]: (row["state"], row["is_retired"]) for row in offers} == {
+        "a/1": ("current", False),
+        "a/2": ("stale", True),
+        "silent/1": ("stale", False),
+    }

@@ -28,8 +28,8 @@ from shopsift.spark_batch.engines.protocol import Dataset
 from shopsift.spark_batch.matching.blocking_keys import keys_of
 from shopsift.spark_batch.matching.knn import nearest
 from shopsift.spark_batch.matching.tasks import Matched, Matching
-from shopsift.spark_batch.steps.absences import not_retired
 from shopsift.spark_batch.steps.latest_offers import Change
+from shopsift.spark_batch.steps.states import not_retired
 from shopsift.store.schemas import KEYS, MATCHES, texts
 
 # `is_asked` marks the offers whose neighbours are searched for. An offer that has just retired is

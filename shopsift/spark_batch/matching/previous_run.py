@@ -11,7 +11,7 @@ from shopsift.spark_batch.engines.operations import Flow
 from shopsift.spark_batch.engines.protocol import Dataset, Engine
 from shopsift.spark_batch.matching.incremental import match_changes
 from shopsift.spark_batch.matching.tasks import Matched, Matching
-from shopsift.spark_batch.steps.absences import not_retired
+from shopsift.spark_batch.steps.states import not_retired
 from shopsift.store.runs import Run
 from shopsift.store.schemas import RUN_TABLES
 

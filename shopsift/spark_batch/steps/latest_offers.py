@@ -1,6 +1,8 @@
 """The job's first step, which finds each offer's latest observation and whether it has changed."""
 
 from collections import deque
+from collections.abc import Callable
+from datetime import datetime
 from enum import IntEnum
 from functools import partial
 
@@ -11,6 +13,7 @@ import pyarrow.compute as pc
 from shopsift.dedup.arrays.sparse import Ints
 from shopsift.records import Role, fields_with
 from shopsift.spark_batch.engines.arrow_columns import (
+    Column,
     codes,
     flags,
     looked_up,
@@ -21,13 +24,13 @@ from shopsift.spark_batch.engines.arrow_columns import (
 from shopsift.spark_batch.engines.operations import Flow
 from shopsift.spark_batch.engines.protocol import Dataset
 from shopsift.store.runs import Run
-from shopsift.store.schemas import OBSERVATIONS, OFFERS, RUN_OFFERS, TEXT
+from shopsift.store.schemas import ABSENCES, OBSERVATIONS, OFFERS, RUN_OFFERS, TIME
 from shopsift.store.segments.segment_files import Segment, files_of, not_among, rows_of
 
-# In these rows, `product_id`, `is_listed` and `is_retired` are still the last run's.
-TRACKED = RUN_OFFERS.append(pa.field("change", pa.int8()))
-_KNOWN = OFFERS.append(RUN_OFFERS.field("is_imported"))
-_SEEN = pa.schema([*_KNOWN, *map(OBSERVATIONS.field, ("crawl_id", "revision"))])
+# In these rows, `product_id`, `state` and `is_retired` are still the last run's. `due_at` is the
+# earliest time of what is known about the offer but does not count yet.
+TRACKED = pa.schema([*RUN_OFFERS, ("change", pa.int8()), ("due_at", TIME)])
+_SEEN = pa.schema([*OFFERS, *map(OBSERVATIONS.field, ("crawl_id", "revision")), ("due_at", TIME)])
 # A price that moves by no more than this factor says nothing of the article: a sale does as much.
 _SALE_FACTOR = 2
 # Observations are read this many groups at a time, or twice as many as there are offers.
@@ -43,13 +46,18 @@ class Change(IntEnum):
     CHANGED = 2
 
 
-def read_offers(flow: Flow, segments: list[Segment], last: Run | None, *, full: bool) -> Dataset:
-    """Return each offer as it was last seen, as `TRACKED` rows.
+def read_offers(
+    flow: Flow, segments: list[Segment], last: Run | None, cutoff: datetime, *, full: bool
+) -> Dataset:
+    """Return each offer as it was last seen before `cutoff`, as `TRACKED` rows.
 
-    Unless `full`, the segments that the last run read are skipped, and its offers are used instead.
+    An offer that has no observation by then is given by its earliest one. Unless `full`, the
+    segments that the last run read are skipped, and its offers are used instead.
     """
     if last and not full:
         segments = not_among(segments, last.manifest()["segments"])
+    absences = flow.engine.read(files_of(segments, "absences"), ABSENCES)
+    end = pa.scalar(cutoff, TIME)
     known = flow.engine.read(last.files("offers") if last else [], RUN_OFFERS)
     count = last.manifest()["counts"].get("offers", 0) if last else 0
     waiting = deque(zip(segments, rows_of(segments, "observations"), strict=True))
@@ -59,11 +67,12 @@ def read_offers(flow: Flow, segments: list[Segment], last: Run | None, *, full: 
         most = max(_GROUPS_AT_ONCE * flow.sizes.group, 2 * count, 2 * held)
         batch, rows = _take_batch(waiting, most)
         observations = flow.engine.read(files_of(batch, "observations"), OBSERVATIONS)
-        inputs = [flow.map(observations, _as_seen, _SEEN), seen]
+        inputs = [flow.map(observations, partial(_as_seen, end), _SEEN), seen]
         flow = flow.sized(max(count, held + rows))
         if not waiting:
-            return flow.by("offer_id", [*inputs, known], partial(_up_to_date, full), TRACKED)
-        seen = flow.keep(flow.by("offer_id", inputs, _latest, _SEEN))
+            step = partial(_up_to_date, end, full)
+            return flow.by("offer_id", [*inputs, known, absences], step, TRACKED)
+        seen = flow.keep(flow.by("offer_id", inputs, partial(_latest, end), _SEEN))
         held = flow.count(seen)
 
 
@@ -77,36 +86,55 @@ def _take_batch(waiting: deque[tuple[Segment, int]], most: int) -> tuple[list[Se
     return batch, rows
 
 
-def _as_seen(observations: pa.Table) -> pa.Table:
+def _as_seen(cutoff: pa.Scalar, observations: pa.Table) -> pa.Table:
     time = observations["observed_at"]
     return with_columns(
         observations,
         _SEEN,
-        product_id=pa.nulls(len(time), TEXT),
+        **{n: pa.nulls(len(time), _SEEN.field(n).type) for n in ("product_id", "state", "gone_at")},
         first_seen=time,
         last_seen=time,
-        is_imported=observations["page_url"].is_null(),
+        due_at=pc.if_else(pc.less(time, cutoff), None, time),
     )
 
 
-def _up_to_date(full: bool, new: pa.Table, seen: pa.Table, known: pa.Table) -> pa.Table:
-    offers = _latest(new, seen, *([] if full else [known.select(_KNOWN.names)]))
+def _up_to_date(
+    cutoff: pa.Scalar,
+    full: bool,
+    new: pa.Table,
+    seen: pa.Table,
+    known: pa.Table,
+    absences: pa.Table,
+) -> pa.Table:
+    offers = _latest(cutoff, new, seen, *([] if full else [known.select(OFFERS.names)]))
     before = looked_up(offers["offer_id"], known, "offer_id")
-    kept = {name: before[name] for name in ("product_id", "is_listed", "is_retired")}
-    return with_columns(offers, TRACKED, **kept, change=_changes(before, offers))
+    is_due = flags(pc.less(absences["observed_at"], cutoff))
+    to_come = absences.filter(~is_due).sort_by("observed_at")
+    next_absence = looked_up(offers["offer_id"], to_come, "offer_id")["observed_at"]
+    return with_columns(
+        offers,
+        TRACKED,
+        **{name: before[name] for name in ("product_id", "state", "is_retired")},
+        gone_at=_gone_at(offers, before["gone_at"], absences.filter(is_due), full=full),
+        due_at=_of_times(pc.min_element_wise, offers["due_at"], next_absence),
+        change=_changes(before, offers),
+    )
 
 
-def _latest(new: pa.Table, *earlier: pa.Table) -> pa.Table:
-    """Return each offer's latest row, with the earliest `first_seen` of all its rows."""
+def _latest(cutoff: pa.Scalar, new: pa.Table, *earlier: pa.Table) -> pa.Table:
+    """Return each offer's latest row that counts, with the earliest times of all its rows."""
     seen = pa.concat_tables([new, *filter(len, earlier)], promote_options="default")
     offer = codes(seen["offer_id"])
     count = offer.max(initial=-1) + 1
     if count == len(seen):
         return seen
-    # The last run's rows have no crawl, and give way to an observation of the same time.
+    time = values(seen["last_seen"].cast(pa.int64()))
+    # Any row that counts beats those to come, and of those the nearest wins. The last run's rows
+    # have no crawl, and give way to an observation of the same time.
     timed = pa.table(
         {
-            "time": seen["last_seen"],
+            "counts": time < cutoff.value,
+            "time": np.where(time < cutoff.value, time, -time),
             "crawl": seen["crawl_id"].fill_null(""),
             "revision": seen["revision"].fill_null(-1),
         }
@@ -114,9 +142,37 @@ def _latest(new: pa.Table, *earlier: pa.Table) -> pa.Table:
     order = values(pc.sort_indices(timed, [(name, "ascending") for name in timed.column_names]))
     last = np.zeros(count, np.int64)
     np.maximum.at(last, offer[order], np.arange(len(order)))
-    first_seen = np.full(count, np.iinfo(np.int64).max)
-    np.minimum.at(first_seen, offer, values(seen["first_seen"].cast(pa.int64())))
-    return with_columns(seen.take(order[last]), _SEEN, first_seen=pa.array(first_seen))
+    earliest = {name: _earliest(seen[name], offer, count) for name in ("first_seen", "due_at")}
+    return with_columns(seen.take(order[last]), _SEEN, **earliest)
+
+
+def _earliest(times: Column, offer: Ints, count: int) -> pa.Array:
+    """Return the earliest of each offer's times, or null if it has none."""
+    never = np.iinfo(np.int64).max
+    found = np.full(count, never)
+    np.minimum.at(found, offer, values(times.cast(pa.int64()).fill_null(never)))
+    return pa.array(found, TIME, mask=found == never)
+
+
+def _gone_at(offers: pa.Table, known: Column, absences: pa.Table, *, full: bool) -> Column:
+    """Return the time of each offer's latest absence, where no observation has followed it.
+
+    `known` has the times that the last run found.
+    """
+    newest_first = absences.sort_by([("observed_at", "descending"), ("crawl_id", "descending")])
+    absence = looked_up(offers["offer_id"], newest_first, "offer_id")
+    time, seen = absence["observed_at"], offers["last_seen"]
+    is_later_crawl = flags(pc.greater(absence["crawl_id"], offers["crawl_id"].fill_null("")))
+    is_later = flags(pc.greater(time, seen)) | (flags(pc.equal(time, seen)) & is_later_crawl)
+    # A row without a crawl is the last run's own, so nothing has been seen of the offer since.
+    stands = flags(pc.greater(known, seen)) | flags(offers["crawl_id"].is_null())
+    times = pc.if_else(is_later, time, None), pc.if_else(stands & (not full), known, None)
+    return _of_times(pc.max_element_wise, *times)
+
+
+def _of_times(function: Callable[..., Column], *times: Column) -> Column:
+    """Apply one of Arrow's functions that take numbers but no times with a zone."""
+    return function(*(each.cast(pa.int64()) for each in times)).cast(TIME)
 
 
 def _changes(before: pa.Table, offers: pa.Table) -> Ints:

@@ -1,5 +1,7 @@
 """The job's last step, which sums up each product's offers in one row."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,25 +9,28 @@ import pyarrow.compute as pc
 from shopsift.dedup.arrays.sorted_keys import starts
 from shopsift.dedup.arrays.sparse import Bools, Ints
 from shopsift.dedup.products.parsing.name_similarity import normal_name
-from shopsift.records import UNAVAILABLE
 from shopsift.spark_batch.engines.arrow_columns import (
     Column,
     codes,
     converted,
     flags,
-    same,
     values,
     whole,
 )
+from shopsift.store.offer_states import PRICED_STATES, State, price_tiers
 from shopsift.store.schemas import PRODUCT_OFFER, PRODUCTS, TIME
 
 _OWN = ["product_id", "name", "brand", "gtin", "category", "image_url", "confidence"]
 _NEEDED = [*_OWN, *(name for name in PRODUCT_OFFER.names if name != "listed")]
 
 
-def products_of(offers: pa.Table) -> pa.Table:
-    """Return a row of `PRODUCTS` for each product. The table must have all of its offers."""
-    offers = offers.select(_NEEDED).append_column("listed", offers["is_listed"]).combine_chunks()
+def products_of(currencies: Sequence[str | None], offers: pa.Table) -> pa.Table:
+    """Return a row of `PRODUCTS` for each product. The table must have all of its offers.
+
+    `currencies` are the store's, in the order of `currency_order`.
+    """
+    listed = pc.equal(offers["state"], State.CURRENT.value)
+    offers = offers.select(_NEEDED).append_column("listed", listed).combine_chunks()
     product = codes(offers["product_id"])
     keys = [offers[name] for name in ("price", "shop", "offer_id")]
     order = _order(product, keys[0].is_null(), offers["currency"].fill_null(""), *keys)
@@ -38,7 +43,7 @@ def products_of(offers: pa.Table) -> pa.Table:
     columns = {
         "product_id": offers["product_id"].take(groups.starts),
         **_description(offers, groups),
-        **_prices(offers, groups),
+        **_prices(offers, groups, currencies),
         "shop_count": groups.distinct(offers["shop"]),
         "offer_count": groups.sizes,
         "confidence": pa.array(confidence, from_pandas=True),
@@ -86,20 +91,25 @@ class _Groups:
         return rows[place], place, counts
 
 
-def _prices(offers: pa.Table, groups: _Groups) -> dict[str, Column]:
-    priced = flags(offers["price"].is_valid()) & flags(offers["listed"])
-    # Prices in different currencies are never compared.
-    currency = groups.commonest(offers["currency"], np.flatnonzero(priced))
-    comparable = priced & same(offers["currency"], currency.take(groups.product))
-    sold_out = flags(pc.is_in(offers["availability"], pa.array(sorted(UNAVAILABLE))))
-    rows = np.flatnonzero(groups.preferring(comparable & ~sold_out, comparable))
-    cheapest = offers.select(["price", "shop", "url"]).take(groups.first(rows))
+def _prices(
+    offers: pa.Table, groups: _Groups, currencies: Sequence[str | None]
+) -> dict[str, Column]:
+    has_price, states = offers["price"].is_valid(), offers["state"]
+    tier = price_tiers(currencies, states, has_price, offers["availability"], offers["currency"])
+    is_best = tier == np.minimum.reduceat(tier, groups.starts)[groups.product]
+    counts = flags(has_price) & flags(pc.is_in(states, pa.array(PRICED_STATES)))
+    # The rows of one currency are already in the order of their prices.
+    rows = np.flatnonzero(is_best & counts)
+    cheapest = offers.select(["price", "currency", "shop", "url", "last_seen"])
+    cheapest = cheapest.take(groups.first(rows))
     return {
         "min_price": cheapest["price"],
         "max_price": offers["price"].take(groups.first(rows[::-1])),
-        "currency": currency,
+        "currency": cheapest["currency"],
         "cheapest_shop": cheapest["shop"],
         "cheapest_url": cheapest["url"],
+        "price_seen": cheapest["last_seen"],
+        "state": states.take(groups.first(np.flatnonzero(is_best))),
     }
 
 

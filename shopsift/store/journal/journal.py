@@ -21,6 +21,7 @@ from shopsift.store.journal.crawl_state import CrawlState
 from shopsift.store.journal.kv import JsonTable, KeyTable, connect
 from shopsift.store.journal.offer_index import OfferIndex
 from shopsift.store.journal.outbox import Outbox
+from shopsift.store.migration import migrate
 from shopsift.store.parquet import read_batches
 from shopsift.store.segments.segment_files import Segment, SegmentListing, committed, files_of
 
@@ -35,6 +36,7 @@ class Journal:
     """
 
     def __init__(self, store: Store, shop: str, folder: Path) -> None:
+        migrate(store)
         self.store, self.shop = store, shop
         self.path = folder / f"{file_name(shop)}.sqlite"
         # The system lets go of this lock when its process dies, so it is never stale.

@@ -8,7 +8,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from shopsift.store.schemas import PRICE, SEGMENT_TABLES, TIME
+from shopsift.store.schemas import PRICE, SEGMENT_TABLES, TIME, source_in_format_1
 from shopsift.text import as_text
 
 _PARSER_OF_TYPE: dict[Any, Callable[[str], object]] = {PRICE: Decimal, TIME: datetime.fromisoformat}
@@ -46,7 +46,10 @@ class Outbox:
         for number, table, text in self._database.execute("SELECT * FROM outbox ORDER BY id"):
             row = json.loads(text)
             row.update({n: parse(row[n]) for n, parse in _PARSERS.items() if row.get(n)})
-            key = (row["offer_id"], row["crawl_id"]) if table == "observations" else number
+            key = number
+            if table == "observations":
+                key = (row["offer_id"], row["crawl_id"])
+                row.setdefault("source", source_in_format_1(row["page_url"]))
             tables[table][key] = row
         return {table: list(rows.values()) for table, rows in tables.items()}
 

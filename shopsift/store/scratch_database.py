@@ -1,8 +1,9 @@
 """A scratch DuckDB database that the store's files are streamed into."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -34,13 +35,25 @@ class Database:
         def batches() -> Iterator[pa.RecordBatch]:
             try:
                 for path in files:
-                    yield from read_batches(path, BATCH_ROWS, fields.names)
+                    for batch in read_batches(path, BATCH_ROWS, fields.names):
+                        # The cast gives an older file's structs their newer fields, as nulls.
+                        yield batch if batch.schema == fields else batch.cast(fields)
             except StoreError as error:
                 self.damage.append(error)
                 raise
 
         # Arrow reads the files, since DuckDB would take `[` or `*` in a path for a pattern.
         self.connection.register(name, pa.RecordBatchReader.from_batches(fields, batches()))
+
+    def add_function(
+        self, name: str, function: Callable[..., Any], parameters: list[Any], result: Any
+    ) -> None:
+        """Let queries call a function of Arrow columns. The types are named as in SQL."""
+        arrow: Any = "arrow"
+        with_nulls: Any = "special"
+        self.connection.create_function(
+            name, function, parameters, result, type=arrow, null_handling=with_nulls
+        )
 
     def batches(self, query: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
         """Run a query, and return its rows in batches that are cast to `schema`."""

@@ -1,0 +1,104 @@
+"""Whether an offer is current, stale or gone, and which of a product's offers is the cheapest.
+
+The nightly job, the exports, search and the price statistics all ask this module, so they agree.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from shopsift.records import LIST_SOURCE, UNAVAILABLE
+from shopsift.store.calendar import Calendar
+
+Ints = NDArray[np.int64]
+# An offer is stale once its source has not shown it for more than this many days.
+MAX_AGE, MAX_AGE_IN_A_LIST = 7, 35
+
+
+class State(StrEnum):
+    """What is known of an offer today. An earlier state has the better claim to be the cheapest."""
+
+    CURRENT = "current"
+    STALE = "stale"
+    # All of its prices are dated in the future.
+    UPCOMING = "upcoming"
+    GONE = "gone"
+
+
+# Only an offer in one of these states can give a product its price.
+PRICED_STATES = (State.CURRENT.value, State.STALE.value)
+_STATES = pa.array([each.value for each in State])
+
+
+def max_ages(sources: Any) -> Ints:
+    """Return, for each source, for how many days what it showed stays current."""
+    is_list = _flags(pc.starts_with(sources, LIST_SOURCE))
+    return np.where(is_list, MAX_AGE_IN_A_LIST, MAX_AGE)
+
+
+@dataclass(frozen=True)
+class Today:
+    """The day on which states are decided. Nothing that is dated from `cutoff` on counts yet."""
+
+    calendar: Calendar
+    cutoff: datetime
+
+    @classmethod
+    def of(cls, calendar: Calendar) -> "Today":
+        return cls(calendar, calendar.cutoff())
+
+    @property
+    def cutoff_ms(self) -> int:
+        return int(self.cutoff.timestamp()) * 1000
+
+    def states(self, last_seen: Any, is_gone: Any, sources: Any, latest: Any) -> pa.Array:
+        """Return each offer's `State`. The arguments are Arrow columns, with a row for each offer.
+
+        `latest` is the time of the store's latest observation that counts. Age is measured from
+        that rather than from the clock, so a store that is no longer added to stays as it was.
+        Times are in milliseconds since the epoch.
+        """
+        seen = _numbers(last_seen)
+        age = self.calendar.day_numbers(_numbers(latest)) - self.calendar.day_numbers(seen)
+        tests = {
+            State.UPCOMING: seen >= self.cutoff_ms,
+            State.GONE: _flags(is_gone),
+            State.STALE: age > max_ages(sources),
+        }
+        return _STATES.take(np.select(list(tests.values()), list(map(list(State).index, tests))))
+
+
+def currency_order(offers: Mapping[str | None, int]) -> list[str | None]:
+    """Return the store's currencies, from the number of priced offers in each, commonest first."""
+    return sorted(offers, key=lambda currency: (-offers[currency], not currency, currency or ""))
+
+
+def price_tiers(
+    currencies: Sequence[str | None], states: Any, has_price: Any, availability: Any, currency: Any
+) -> Ints:
+    """Return a tier for each offer. The cheapest is the lowest price in the lowest tier.
+
+    Tiers put a current offer first, then one with a price, then one that can be bought, and then
+    the currency that is first in `currencies`. Prices are compared only within a tier, so never
+    across currencies. Equal prices are ordered by shop and then by offer id.
+    """
+    tier = _numbers(pc.index_in(states, _STATES))
+    tier = 2 * tier + ~_flags(has_price)
+    tier = 2 * tier + _flags(pc.is_in(availability, pa.array(UNAVAILABLE)))
+    rank = _numbers(pc.index_in(currency, pa.array(currencies, pa.string())))
+    return (len(currencies) + 1) * tier + rank
+
+
+def _numbers(column: Any) -> Ints:
+    return np.asarray(column.cast(pa.int64()).fill_null(0), np.int64)
+
+
+def _flags(column: Any) -> NDArray[np.bool_]:
+    return np.asarray(column.fill_null(False), bool)

@@ -1,0 +1,86 @@
+"""The offers that one source of a shop showed lately, and has not said to be gone."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+import pyarrow as pa
+
+from shopsift.records import LIST_SOURCE
+from shopsift.store import schemas
+from shopsift.store.folder import Store, time_of
+from shopsift.store.offer_states import MAX_AGE, MAX_AGE_IN_A_LIST
+from shopsift.store.parquet import read_batches
+from shopsift.store.scratch_database import scratch_database
+from shopsift.store.segments.segment_files import Segment, committed, files_of
+
+_OBSERVED = ["offer_id", "page_url", "name", "price", "currency", "observed_at"]
+PREVIOUS_OFFERS = pa.schema(
+    [*map(schemas.OBSERVATIONS.field, _OBSERVED), ("is_shared", pa.bool_())]
+)
+# What a source has not shown for this long is stale in any case, so older segments are not read.
+_WINDOW = timedelta(days=MAX_AGE_IN_A_LIST + 1)
+_QUERY = f"""
+    WITH standing AS (
+        SELECT * FROM (
+            SELECT *, false AS is_absence FROM observations
+            UNION ALL BY NAME SELECT *, true AS is_absence FROM absences
+        )
+        WHERE epoch_ms(observed_at) < getvariable('before')
+        QUALIFY NOT is_absence AND 1 = row_number() OVER (
+            PARTITION BY offer_id, source
+            ORDER BY observed_at DESC, crawl_id DESC, is_absence, revision DESC
+        )
+    )
+    SELECT *, offer_id IN (
+        SELECT offer_id FROM standing
+        WHERE source != getvariable('source')
+            AND (getvariable('before') - epoch_ms(observed_at)) / 86400000 <= (
+                1 + if(starts_with(source, '{LIST_SOURCE}'), {MAX_AGE_IN_A_LIST}, {MAX_AGE})
+            )
+    ) AS is_shared
+    FROM standing WHERE source = getvariable('source') ORDER BY offer_id"""
+
+
+def previous_offers(
+    store: Store, shop: str, source: str, before: datetime | None = None
+) -> Iterator[pa.RecordBatch]:
+    """Yield `PREVIOUS_OFFERS` rows: each offer as the source last showed it before that time.
+
+    The time is by default the end of today. An offer `is_shared` if another source of the shop
+    still shows it, so that its absence from this source does not make it gone.
+    """
+    if not (segments := _recent_segments(store, shop, source)):
+        return
+    columns = [*_OBSERVED, "source", "crawl_id", "revision"]
+    milliseconds = int((before or store.calendar.cutoff()).timestamp() * 1000)
+    with scratch_database("offers") as database:
+        for table in ("observations", "absences"):
+            files = files_of(segments, table)
+            database.stream(table, schemas.SEGMENT_TABLES[table], files, columns)
+        database.connection.execute("SET VARIABLE source = ?", [source])
+        database.connection.execute("SET VARIABLE before = ?", [milliseconds])
+        yield from database.batches(_QUERY, PREVIOUS_OFFERS)
+
+
+def _recent_segments(store: Store, shop: str, source: str) -> list[Segment]:
+    """Return the shop's segments from some weeks before the source was last read, or none."""
+    segments = sorted(committed(store, shop), key=_written_at, reverse=True)
+    cutoff = store.calendar.cutoff()
+    # A segment from a clock that was ahead must not push the real ones out of the window.
+    past = (each for each in segments if _written_at(each) < cutoff)
+    newest = next((each for each in past if _has_source(each, source)), None)
+    if newest is None:
+        return [each for each in segments if _has_source(each, source)]
+    return [each for each in segments if _written_at(each) >= _written_at(newest) - _WINDOW]
+
+
+def _written_at(segment: Segment) -> datetime:
+    return time_of(segment.stems[-1])
+
+
+def _has_source(segment: Segment, source: str) -> bool:
+    return any(
+        source in batch["source"].unique().to_pylist()
+        for path in files_of([segment], "observations")
+        for batch in read_batches(path, columns=["source"])
+    )
