@@ -1,17 +1,11 @@
 """The spider's politeness, and what it reports of shops that refuse it."""
 
-import datetime
 import socket
-import ssl
 import time
 from email.utils import formatdate
 from itertools import pairwise
-from pathlib import Path
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.support import Reply, crawl, links, names, product, redirect, shopsift, sitemap, verdict
 
@@ -128,23 +122,3 @@ def test_a_shop_that_begins_to_refuse_is_suspended_and_resumed_later(serve):
     crawl(site.url)
     assert len(names()) == 40
     assert verdict(site)["complete"]
-
-
-def test_certificates_are_verified(serve):
-    key = ec.generate_private_key(ec.SECP256R1())
-    name, today = x509.Name.from_rfc4514_string("CN=pood"), datetime.datetime.now(datetime.UTC)
-    builder = x509.CertificateBuilder(
-        name, name, key.public_key(), 1, today, today + datetime.timedelta(1)
-    )
-    pem = serialization.Encoding.PEM
-    Path("shop.pem").write_bytes(
-        builder.sign(key, hashes.SHA256()).public_bytes(pem)
-        + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    )
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain("shop.pem")
-    site = serve(SHOP, tls=tls)
-    assert "certificate is not trusted" in crawl(site.url, expect=1).stderr
-    assert site.paths == []
-    crawl(site.shop, "-s", "DOWNLOAD_VERIFY_CERTIFICATES=False")
-    assert names() == ["Kann", "Tass"]

@@ -55,12 +55,12 @@ class Robots:
 
 
 class RobotsFiles:
-    """The rules of each origin of one shop: http and https, with `www.` and without."""
+    """The rules of each origin that one shop's crawl visits, such as http, https and `www.`."""
 
-    def __init__(self, shop: str, agent: str | None) -> None:
+    def __init__(self, agent: str | None) -> None:
         # This file must be fetched before anything else. Its key is the origin that it applies to.
         self.to_fetch: FrontierItem | None = None
-        self._shop, self._agent = shop, agent or PRODUCT_TOKEN
+        self._agent = agent or PRODUCT_TOKEN
         self._by_origin: dict[str, Robots] = {}
 
     def rules_for(self, origin: str) -> Robots | None:
@@ -80,9 +80,9 @@ class RobotsFiles:
         """Record the final result of fetching `to_fetch`, which a redirect sets again."""
         self.to_fetch, status = None, response.status if response else 0
         target = response and redirect_target(response, item)
-        # The RFC would follow a redirect to any host. No request may leave the shop, so there the
-        # file counts as unavailable, as it does after too many redirects.
-        if target and shop_of(target.key) == self._shop and item.hops < _MAX_REDIRECTS:
+        # The RFC would follow a redirect to any host. Here the file then counts as unavailable, as
+        # it does after too many redirects.
+        if target and shop_of(target.key) == item.host and item.hops < _MAX_REDIRECTS:
             self.to_fetch = item._replace(url=target.url, hops=item.hops + 1)
         elif response is None or status >= 500 or status == 429:
             self._by_origin[item.key] = Robots(self._agent, unreachable=error)

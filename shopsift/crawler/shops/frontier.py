@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
+from shopsift.dedup.urls.canonical import shop_of
 from shopsift.dedup.urls.seen_filter import SeenFilter
 from shopsift.dedup.urls.summaries import LinkSummary
 from shopsift.store.crawl_log import UrlOutcome
@@ -67,6 +68,12 @@ class FrontierItem(NamedTuple):
         return LinkSummary(
             self.key, self.source, self.label, self.prices, self.rank == PREVIOUS_PAGE_RANK
         )
+
+    @property
+    def host(self) -> str:
+        """The host, written as a shop's name is."""
+        # The key of a robots.txt is an origin, which has no path.
+        return shop_of(f"{self.key}/")
 
     @property
     def is_sitemap(self) -> bool:

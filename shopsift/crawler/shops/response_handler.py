@@ -99,6 +99,11 @@ class ResponseHandler:
             self._scope.redirect(item, fallback)
         elif is_absent and error.cause is not Cause.PAGE:
             self._set_outcome(item, State.ABSENT)
+        elif item.host != self._journal.shop and (
+            error.is_network_error or error.cause in (Cause.REFUSED, Cause.BOT_CHECK)
+        ):
+            # A robots.txt often goes on naming the shop's former domain, or its developer's copy.
+            self._set_outcome(item, State.SKIPPED, "unreachable sitemaps on other sites")
         else:
             logger.debug("Failed: %s (%s)", item.url, error.reason)
             # Where the front page is refused, asking for more would only annoy the shop.
@@ -143,11 +148,12 @@ class ResponseHandler:
         return items_of(page)
 
     def _handle_sitemap(self, item: FrontierItem, response: Response) -> None:
+        is_of_shop = item.host == self._journal.shop
         try:
-            listed = (
-                frontier_item(*each, item.url) for each in sitemaps.read_sitemap(response.body)
-            )
-            self._scope.add(filter(None, listed))
+            for url, kind in sitemaps.read_sitemap(response.body):
+                if listed := frontier_item(url, kind, item.url):
+                    self._scope.add([listed])
+                    is_of_shop = is_of_shop or listed.host == self._journal.shop
         except sitemaps.NotASitemapError:
             # Many shops answer a request for any URL with an HTML page.
             state = State.ABSENT if item.kind in _SITEMAP_PROBES else State.SKIPPED
@@ -155,7 +161,7 @@ class ResponseHandler:
         except PageError as error:
             self.fail(item, FetchError(Cause.PAGE, first_line(error)))
         else:
-            self._journal.state.sitemaps += 1
+            self._journal.state.sitemaps += is_of_shop
             self._set_outcome(item, State.DONE)
 
     def _set_outcome(
@@ -182,7 +188,7 @@ class ResponseHandler:
             state = self._journal.state
             state.home = state.home or origin_of(item.key)
             rules = self._robots.rules_for(state.home)
-            self._scope.add_urls(rules.sitemaps if rules else (), ItemKind.SITEMAP)
+            self._scope.add_named_sitemaps(rules.sitemaps if rules else [])
             self._scope.add_urls([sitemaps.DEFAULT_PATH], ItemKind.DEFAULT_SITEMAP)
             self._scope.add_urls(["/"], ItemKind.PAGE)
             self._scope.add_urls(self._known_pages(), ItemKind.PAGE, PREVIOUS_PAGE_RANK)

@@ -7,6 +7,7 @@ from scrapy.http import Response
 from scrapy.statscollectors import StatsCollector
 from w3lib.url import safe_url_string
 
+from shopsift.crawler.seeds import is_private
 from shopsift.crawler.shops.frontier import (
     REDIRECT_RANK,
     UNRANKED,
@@ -23,6 +24,7 @@ from shopsift.extract.selectors import ShopRules
 from shopsift.ingest.page import IngestedPage
 from shopsift.records import MAX_URL_LENGTH
 from shopsift.store.journal.journal import Journal
+from shopsift.store.journal.kv import KeyTable
 
 MAX_REDIRECTS = 10
 # This is the reason to skip a URL that may change the shop's state. Verdicts show it.
@@ -42,6 +44,8 @@ class Scope:
     ) -> None:
         self._journal, self._frontier, self._stats = journal, frontier, stats
         self._policy, self._rules = policy, rules
+        # These hosts may serve the shop's sitemaps, and nothing else.
+        self._sitemap_hosts = KeyTable(journal.database, "sitemap_hosts")
 
     @property
     def is_exhausted(self) -> bool:
@@ -53,6 +57,18 @@ class Scope:
             None, (frontier_item(h, kind, self._journal.state.home or "") for h in hrefs)
         )
         self.add(e._replace(rank=rank) for e in items if not self._frontier.outcome(e.key))
+
+    def add_named_sitemaps(self, hrefs: list[str]) -> None:
+        """Add the sitemaps that the shop's robots.txt names, which may be on other hosts."""
+        for href in hrefs:
+            if item := frontier_item(href, ItemKind.SITEMAP, self._journal.state.home or ""):
+                self._allow_sitemaps_on_host_of(item)
+        self.add_urls(hrefs, ItemKind.SITEMAP)
+
+    def _allow_sitemaps_on_host_of(self, item: FrontierItem) -> None:
+        # A shop on the internet must not send the crawler into the user's own network.
+        if is_private(self._journal.state.home or "") or not is_private(item.url):
+            self._sitemap_hosts.put(item.host)
 
     def set_outcome(self, item: FrontierItem, state: State, reason: str = "") -> None:
         self._frontier.update(item, state, reason)
@@ -102,6 +118,8 @@ class Scope:
         self._frontier.update(item, State.REDIRECTED, target.key)
         if shop_of(target.key) == self._journal.shop:
             self._policy.saw_redirect(item, target)
+        elif item.is_sitemap and item.host in self._sitemap_hosts:
+            self._allow_sitemaps_on_host_of(target)
         if self._leads_back(target.key, item.key):
             # A redirect such as `/p?utm_source=x` to `/p` leads to a known key whose page has not
             # been fetched.
@@ -121,7 +139,8 @@ class Scope:
         return False
 
     def _reason_to_skip(self, item: FrontierItem) -> str | None:
-        if shop_of(item.key) != self._journal.shop:
+        host = item.host
+        if host != self._journal.shop and not (item.is_sitemap and host in self._sitemap_hosts):
             return "other sites"
         if len(item.url) > MAX_URL_LENGTH:
             return "overlong addresses"

@@ -52,7 +52,7 @@ class ShopCrawl:
         self._settings = settings = crawler.settings
         concurrency = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN") or 1
         self._politeness = Politeness(concurrency, journal.state.not_before)
-        self._robots = RobotsFiles(journal.shop, settings["ROBOTSTXT_USER_AGENT"])
+        self._robots = RobotsFiles(settings["ROBOTSTXT_USER_AGENT"])
         self._obeys_robots = settings.getbool("ROBOTSTXT_OBEY")
         self._in_flight: set[str] = set()
         rules = pipeline.rules.get(journal.shop) or ShopRules()
@@ -157,7 +157,9 @@ class ShopCrawl:
     def _commit(self, item: FrontierItem, result: Response | FetchError) -> list[dict[str, Any]]:
         response = None if isinstance(result, FetchError) else result
         error = result if isinstance(result, FetchError) else classify_response(result)
-        self._politeness.record_result(error, first_try=not item.attempts)
+        # The trouble of a host that serves the shop's sitemap is no reason for the shop to rest.
+        is_own = item.host == self.journal.shop
+        self._politeness.record_result(error if is_own else None, first_try=not item.attempts)
         offers = []
         cached_page = self.revalidator.cached_page(item, response)
         with self.journal.transaction():
@@ -204,9 +206,10 @@ class ShopCrawl:
             return False
         if not self._obeys_robots:
             return True
-        self._politeness.crawl_delay = rules.delay
-        if rules.allows(item.url):
-            return True
+        if rules.delay <= MAX_WAIT_SECONDS or item.host == self.journal.shop:
+            self._politeness.crawl_delay = rules.delay
+            if rules.allows(item.url):
+                return True
         self._handler.block(item)
         return False
 
@@ -214,6 +217,8 @@ class ShopCrawl:
         """Return the item as its next attempt, or None if the error is final."""
         limit = self._settings.getint("RETRY_TIMES") * self._settings.getbool("RETRY_ENABLED")
         if error.retry_after is not None:
+            if item.host != self.journal.shop:
+                return None
             limit = max(limit, _RETRIES_WITH_RETRY_AFTER)
         elif item.kind == ItemKind.GUESSED_SITEMAP or (
             error.is_network_error and self._handler.has_fallback_url(item)

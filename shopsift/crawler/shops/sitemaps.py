@@ -1,10 +1,11 @@
-"""Reading sitemaps and sitemap indexes (sitemaps.org), as XML or text, gzipped or not."""
+"""Reading sitemaps and their indexes (sitemaps.org), as XML, text, RSS or Atom, gzipped or not."""
 
 import re
 import zlib
 from collections.abc import Iterator
+from io import BytesIO
 
-from lxml.etree import XMLSyntaxError
+from lxml.etree import XMLSyntaxError, _Element, iterparse
 from scrapy.utils.sitemap import Sitemap
 
 from shopsift.crawler.shops.frontier import ItemKind
@@ -23,6 +24,10 @@ GUESSED_PATHS = (
 )
 _END = re.compile(rb"</(?:\w+:)?(?:urlset|sitemapindex)\s*>|<(?:urlset|sitemapindex)[^<>]*/>")
 _ROOT = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex)[\s>]")
+_FEED_END = re.compile(rb"</(?:\w+:)?(?:rss|RDF|feed)\s*>|<(?:rss|feed)[^<>]*/>")
+_FEED_ROOT = re.compile(rb"<(?:\w+:)?(?:rss|RDF|feed)[\s>]")
+# After one entity that XML lacks, such as `&nbsp;`, lxml would drop every `&amp;` too.
+_CDATA_OR_BARE_AMPERSAND = re.compile(rb"<!\[CDATA\[[^<]*?\]\]>|&(?!(?:#\w+|amp|lt|gt|quot|apos);)")
 
 
 class NotASitemapError(PageError):
@@ -44,12 +49,16 @@ def read_sitemap(body: bytes) -> Iterator[tuple[str, ItemKind]]:
     if body.startswith((b"http://", b"https://")):
         return ((url, ItemKind.PAGE) for url in body.decode("utf-8", "replace").split())
     root = _ROOT.search(body, 0, 10_000)
+    # A page of HTML may hold RDF too, such as its licence.
+    if root is None and not re.search(rb"(?i)\A(?:<!--.*?-->|\s)*+<(?:!doctype )?html", body):
+        root = _FEED_ROOT.search(body, 0, 10_000)
     if root is None:
         raise NotASitemapError
     # PHP may print warnings before the XML, and an unescaped `&` would cost a URL its query.
     declaration = body.find(b"<?xml ", 0, root.start())
     start = declaration if declaration >= 0 else root.start()
-    return _entries(re.sub(rb"<!\[CDATA\[[^<]*?\]\]>|&(?!#?\w+;)", _escaped, body[start:]))
+    xml = _CDATA_OR_BARE_AMPERSAND.sub(_escaped, body[start:])
+    return _entries(xml) if root.re is _ROOT else _feed_entries(xml)
 
 
 def _escaped(match: re.Match[bytes]) -> bytes:
@@ -66,6 +75,33 @@ def _entries(xml: bytes) -> Iterator[tuple[str, ItemKind]]:
         raise NotASitemapError from error
     if not _END.search(xml):
         raise PageError("cut off")
+
+
+def _feed_entries(xml: bytes) -> Iterator[tuple[str, ItemKind]]:
+    entries = iterparse(
+        BytesIO(xml), tag=("{*}item", "{*}entry"), recover=True, resolve_entities=False
+    )
+    try:
+        for _, entry in entries:
+            yield from ((url, ItemKind.PAGE) for url in _pages_of(entry))
+            entry.clear()
+    except XMLSyntaxError as error:
+        raise NotASitemapError from error
+    if not _FEED_END.search(xml):
+        raise PageError("cut off")
+
+
+def _pages_of(entry: _Element) -> list[str]:
+    """Return the pages of an RSS item or an Atom entry, without its enclosures and comments."""
+    urls = [
+        link.get("href") or link.text or ""
+        for link in entry.iterfind("{*}link")
+        if link.get("rel", "alternate") == "alternate"
+    ]
+    if not any(map(str.strip, urls)):
+        guids = (each for each in entry.iterfind("{*}guid") if each.get("isPermaLink") != "false")
+        urls = [guid.text for guid in guids if guid.text and "://" in guid.text]
+    return list(filter(None, map(str.strip, urls)))
 
 
 def _gunzip(gzipped: bytes) -> bytes:
