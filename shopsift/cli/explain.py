@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from datetime import datetime
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -33,17 +34,22 @@ def explain(wanted: tuple[str, ...], as_json: bool, store: str) -> None:
             print(json.dumps(row, ensure_ascii=False))
         return
     for product, offers in groupby(rows, itemgetter("product_id")):
-        for line in _product_lines(product, list(offers)):
+        for line in _product_lines(product, list(offers), opened):
             print(printable(line))
 
 
-def _product_lines(product: str, offers: list[dict[str, Any]]) -> Iterator[str]:
+def _product_lines(product: str, offers: list[dict[str, Any]], store: Store) -> Iterator[str]:
+    from shopsift.store.offer_states import in_words
+
     yield f"{product}: {plural(len(offers), 'offer')}"
     numbers = {offer["offer_id"]: number for number, offer in enumerate(offers, start=1)}
     for number, offer in enumerate(offers, start=1):
         yield f"{number:3}  {_describe_offer(offer)}"
+        day = store.calendar.day_of(datetime.fromisoformat(offer["last_seen"]))
+        if state := offer["state"] and in_words(offer["state"], day):
+            yield f"       {state}"
         if offer["is_retired"]:
-            yield "       no longer listed: it is here by an earlier match, or by its barcode"
+            yield "       retired: it is here by an earlier match, or by its barcode"
         if other := numbers.get(offer["matched_to"]):
             yield f"       matched to {other} ({offer['confidence']:.0%}): {offer['reasons']}"
         if rival := offer["rival"]:

@@ -48,7 +48,7 @@ def _parse_price(context: click.Context, _: click.Parameter, text: str | None) -
     "--max-price", metavar="PRICE", callback=_parse_price, help="Only offers up to this price."
 )
 @click.option("--currency", metavar="CODE", help="Only offers in this currency.")
-@click.option("--in-stock", is_flag=True, help="Only offers that are listed and not sold out.")
+@click.option("--in-stock", is_flag=True, help="Only offers that are current and not sold out.")
 @click.option(
     "--sort",
     type=click.Choice(["relevance", "price"]),
@@ -113,6 +113,7 @@ def _show_results(
     **filters: Any,
 ) -> None:
     from shopsift.catalogue.tables import reader_of
+    from shopsift.search.lookups import totals_in
     from shopsift.search.page_index import page_index
     from shopsift.search.page_search import PageSearch
     from shopsift.search.product_index import product_index
@@ -132,20 +133,25 @@ def _show_results(
             write_rows(reader_of(found.results(0, limit), found.schema), output, separator, noun)
         else:
             for result in found.results(0, limit or _RESULTS_SHOWN):
-                print("\n".join(map(printable, (_page_lines if pages else _product_lines)(result))))
+                lines = _page_lines(result) if pages else _product_lines(result, store)
+                print("\n".join(map(printable, lines)))
             more = "; --limit shows more" if found.total() > (limit or _RESULTS_SHOWN) else ""
             say(f"{plural(found.total(), noun)} found{more}")
+        limits_in = isinstance(found, ProductSearch) and found.limits_in
+        if limits_in and len(totals_in(connection)["currencies"]) > 1:
+            say(f"The price limits are in {limits_in}; --currency names another")
         if not found.is_whole():
             say("Still more pages fit, and only the best were folded: add a word, or --shop")
 
 
-def _product_lines(result: Row) -> Iterator[str]:
+def _product_lines(result: Row, store: Store) -> Iterator[str]:
+    from shopsift.store.offer_states import in_words
+
     yield f"{result['name']}  [{result['product_id']}]"
     for offer in result["offers"]:
         price = "no price" if offer["price"] is None else as_text(offer["price"])
-        state = (
-            "no longer listed" if not offer["listed"] else "" if offer["in_stock"] else "sold out"
-        )
+        state = in_words(offer["state"], store.calendar.day_of(offer["last_seen"]))
+        state = state or ("" if offer["in_stock"] else "sold out")
         parts = (offer["shop"], state and f"({state})", offer["url"] or offer["name"])
         yield f"  {price:>10} {offer['currency'] or '':3}  {'  '.join(filter(None, parts))}"
 

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
+from shopsift.store.offer_states import State
 from shopsift.text import as_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
@@ -108,7 +109,13 @@ def _offer_text(offer: dict[str, Any]) -> str:
         offer["shop"],
         price,
         offer["currency"],
-        offer["availability"] if offer["listed"] else "Gone",
+        offer["availability"] if offer["listed"] else _unlisted_text(offer),
         offer["url"],
     )
     return " ".join(filter(None, parts))
+
+
+def _unlisted_text(offer: dict[str, Any]) -> str:
+    # A run of format 1 has no states, and only a gone offer is unlisted in it.
+    state = offer["state"] or State.GONE
+    return f"{state.capitalize()} ({as_text(offer['last_seen'])})"

@@ -10,7 +10,10 @@ from shopsift.store.folder import Store
 from shopsift.store.runs import Run, latest_run
 from shopsift.text import as_json
 
-_SHOWN = ["offer_id", "product_id", "shop", "name", "price", "currency", "url", "is_retired"]
+_SHOWN = [
+    *("offer_id", "product_id", "shop", "name", "price", "currency", "url"),
+    *("is_retired", "state", "last_seen"),
+]
 
 
 def explanations(store: Store, wanted: Collection[str]) -> list[Row]:

@@ -18,10 +18,10 @@ from shopsift.errors import StoreError, first_line
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import replacing, writing_to
 from shopsift.store.runs import Run, latest_run
-from shopsift.store.segments.segment_files import committed
+from shopsift.store.segments.segment_files import committed, not_among
 
 # Raise the first number whenever the tables or the terms change.
-_INDEX_VERSION = f"1 {version('shopsift')} {version('pystemmer')}"
+_INDEX_VERSION = f"2 {version('shopsift')} {version('pystemmer')}"
 # Building needs no journal or sync, since no reader sees the file until it is complete.
 _BUILD_PRAGMAS = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -200000"
 
@@ -100,5 +100,11 @@ class Index:
 
 
 def _stamp_of(store: Store, run: Run | None) -> str:
-    names = [run.folder.name if run else "", *(segment.name for segment in committed(store))]
+    segments, cutoff = committed(store), store.calendar.cutoff()
+    names = [run.folder.name if run else "", *(segment.name for segment in segments)]
+    # Only a run can say that no price is waiting for its day. Without that, each day may differ.
+    if not (run and run.can_be_continued(cutoff)) or not_among(
+        segments, run.manifest()["segments"]
+    ):
+        names.append(cutoff.isoformat())
     return f"{_INDEX_VERSION}:{xxh3_128_hexdigest(' '.join(names).encode())}"

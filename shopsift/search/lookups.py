@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from shopsift.records import PRICE_STEP, Row
-from shopsift.search.product_index import PRODUCT_COLUMNS
+from shopsift.search.product_index import PRODUCT_COLUMNS, currencies_in
+from shopsift.store.offer_states import PRICED_STATES, State
 
 
 def find_product(index: sqlite3.Connection, name: str) -> Row | None:
@@ -41,7 +42,7 @@ def shops_in(index: sqlite3.Connection) -> dict[str, Row]:
 
 def totals_in(index: sqlite3.Connection) -> Row:
     """Return the counts of products, offers and unmatched offers, and the currencies in use."""
-    currencies = [currency for (currency,) in index.execute("SELECT * FROM currencies")]
+    currencies = list(filter(None, currencies_in(index)))
     return {**index.execute("SELECT * FROM totals").fetchone(), "currencies": currencies}
 
 
@@ -53,12 +54,13 @@ def product_at(index: sqlite3.Connection, number: int, condition: str, values: R
     _, *described = index.execute("SELECT * FROM products WHERE number = ?", (number,)).fetchone()
     statement = f"SELECT * FROM offers WHERE product = {number} AND {condition} ORDER BY cheapness"
     offers = list(map(_offer, index.execute(statement, values)))
-    best = offers[0] if offers[0]["listed"] and offers[0]["price"] is not None else {}
+    state = offers[0]["state"]
+    best = offers[0] if state in PRICED_STATES and offers[0]["price"] is not None else {}
     currencies = list(dict.fromkeys(offer["currency"] for offer in offers))
 
     def sort_key(offer: Row) -> tuple[Any, ...]:
-        price = offer["price"]
-        return not offer["listed"], price is None, currencies.index(offer["currency"]), price or 0
+        price, rank = offer["price"], list(State).index(offer["state"])
+        return rank, price is None, currencies.index(offer["currency"]), price or 0
 
     return {
         **dict(zip(PRODUCT_COLUMNS, described, strict=True)),
@@ -66,6 +68,8 @@ def product_at(index: sqlite3.Connection, number: int, condition: str, values: R
         "currency": best.get("currency"),
         "cheapest_shop": best.get("shop"),
         "cheapest_url": best.get("url"),
+        "state": state,
+        "price_seen": best.get("last_seen"),
         "shop_count": len({offer["shop"] for offer in offers}),
         "offer_count": len(offers),
         "offers": sorted(offers, key=sort_key),
@@ -74,7 +78,7 @@ def product_at(index: sqlite3.Connection, number: int, condition: str, values: R
 
 def _offer(row: sqlite3.Row) -> Row:
     offer = dict(zip(row.keys(), row, strict=True))
-    del offer["product"], offer["cheapness"]
+    del offer["product"], offer["cheapness"], offer["price_counts"]
     for name in ("price", "regular_price"):
         offer[name] = None if offer[name] is None else offer[name] * PRICE_STEP
     flags = {name: bool(offer[name]) for name in ("listed", "in_stock")}

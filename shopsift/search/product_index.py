@@ -13,7 +13,7 @@ from shopsift.search.review_pairs import index_review_pairs
 from shopsift.search.terms import TOKENIZER, code_of, terms_of, terms_of_name
 from shopsift.store import schemas
 from shopsift.store.folder import Store
-from shopsift.store.offer_states import State
+from shopsift.store.offer_states import PRICED_STATES, State, currency_order, price_tiers
 from shopsift.store.runs import Run
 from shopsift.store.scratch_database import BATCH_ROWS, Database, scratch_database
 
@@ -22,26 +22,29 @@ from shopsift.store.scratch_database import BATCH_ROWS, Database, scratch_databa
 MAX_SHOPS, POSITION_BITS = 255, 32
 _MAX_REPEATS = 5
 PRODUCT_COLUMNS = ["product_id", "name", "brand", "gtin", "category", "image_url"]
-_OFFER_TEXTS = "offer_id shop url name brand category sku mpn gtin currency availability image_url"
+_OFFER_TEXTS = (
+    "offer_id shop url name brand category sku mpn gtin currency availability image_url state"
+)
 _OFFER_COLUMNS = [
     *_OFFER_TEXTS.split(),
-    *("description", "price", "regular_price", "last_seen", "listed", "in_stock", "cheapness"),
+    *("description", "price", "regular_price", "last_seen", "listed", "in_stock"),
+    *("cheapness", "price_counts"),
     *("matched_to", "confidence", "reasons", "rival", "rival_confidence", "refusal"),
 ]
 _TABLES = f"""
     CREATE VIRTUAL TABLE words USING fts5(name, more, content='', tokenize="{TOKENIZER}");
     CREATE TABLE products (number INTEGER PRIMARY KEY, {", ".join(PRODUCT_COLUMNS)});
     CREATE TABLE offers (product INT, {", ".join(_OFFER_COLUMNS)});
+    CREATE TABLE prices (shop, currency, offers INT);
     CREATE TABLE redirects (product_id TEXT PRIMARY KEY, new_product_id) WITHOUT ROWID"""
 _LOOKUPS = """
     INSERT INTO words (words) VALUES ('optimize');
     CREATE INDEX products_by_id ON products (product_id);
     CREATE INDEX offers_by_id ON offers (offer_id);
-    CREATE INDEX offers_to_filter ON offers (product, cheapness, shop, price, currency, in_stock);
+    CREATE INDEX offers_to_filter
+        ON offers (product, cheapness, shop, price, currency, in_stock, price_counts);
     CREATE TABLE shops AS SELECT shop, count(*) AS offers, sum(listed) AS listed,
         max(last_seen) AS last_seen FROM offers GROUP BY shop ORDER BY shop;
-    CREATE TABLE currencies AS SELECT currency FROM offers WHERE price AND currency NOT NULL
-        GROUP BY currency ORDER BY count(*) DESC, currency;
     CREATE TABLE totals AS SELECT (SELECT count(*) FROM products) AS products,
         count(*) AS offers, count(*) FILTER (WHERE is_new) AS unmatched
         FROM (SELECT offer_id = product_id AS is_new FROM offers JOIN products ON number = product)
@@ -57,16 +60,17 @@ _LATEST = f"""
         state = '{State.CURRENT}' AS listed,
         listed AND coalesce(availability, '') NOT IN {UNAVAILABLE} AS in_stock
     FROM ({{offers}}) AS seen"""
-# `cheapness` ranks all offers from the cheapest. It puts those that can be bought first, and never
-# compares prices across currencies.
-_RANKS = """
+_PRICES = "SELECT shop, currency, count(price) FROM latest GROUP BY ALL HAVING count(price) > 0"
+# `cheapness` ranks all offers from the cheapest. An offer's price counts for a price limit only if
+# its product has no offer in a better state.
+_RANKS = f"""
     CREATE TABLE ranks AS
-    SELECT offer_id, row_number() OVER (
-        ORDER BY price IS NULL, NOT listed, NOT in_stock, uses DESC, currency, price, shop, offer_id
-    ) AS cheapness
+    SELECT offer_id, row_number() OVER (ORDER BY tier, price, shop, offer_id) AS cheapness,
+        state IN {PRICED_STATES}
+            AND state = arg_min(state, tier) OVER (PARTITION BY product_id) AS price_counts
     FROM (
-        SELECT offer_id, shop, price, currency, listed, in_stock,
-            count(*) OVER (PARTITION BY currency) AS uses
+        SELECT offer_id, product_id, shop, price, state,
+            tier_of(state, price NOT NULL, availability, currency) AS tier
         FROM latest
     )"""
 _NUMBERED = f"""
@@ -94,7 +98,11 @@ def _fill(index: sqlite3.Connection, store: Store, run: Run | None) -> None:
     add_offer = f"INSERT INTO offers VALUES (?{', ?' * len(_OFFER_COLUMNS)})"
     add_product = f"INSERT INTO products VALUES (?{', ?' * len(PRODUCT_COLUMNS)})"
     with scratch_database("offers") as database:
-        for number, rows in groupby(_offers(database, store, run), itemgetter("number")):
+        database.connection.execute(_LATEST.format(offers=offers_query(database, store, run)))
+        prices = database.connection.sql(_PRICES).fetchall()
+        index.executemany("INSERT INTO prices VALUES (?, ?, ?)", prices)
+        found = _offers(database, run, currencies_in(index))
+        for number, rows in groupby(found, itemgetter("number")):
             offers = list(rows)
             product = {c: offers[0].get(f"its_{c}") or offers[0][c] for c in PRODUCT_COLUMNS}
             index.execute(add_product, (number, *product.values()))
@@ -109,7 +117,13 @@ def _fill(index: sqlite3.Connection, store: Store, run: Run | None) -> None:
     index_review_pairs(index)
 
 
-def _offers(database: Database, store: Store, run: Run | None) -> Iterator[Row]:
+def currencies_in(index: sqlite3.Connection, shop: str | None = None) -> list[str | None]:
+    """Return the currencies of the store's prices, or of one shop's, the commonest first."""
+    query = "SELECT currency, sum(offers) FROM prices WHERE coalesce(shop = ?, true) GROUP BY 1"
+    return currency_order(dict(map(tuple, index.execute(query, (shop,)))))
+
+
+def _offers(database: Database, run: Run | None, currencies: list[str | None]) -> Iterator[Row]:
     """Yield every offer with its product and its match, by product and then by `cheapness`."""
     tables = {
         "products": ("products", PRODUCT_COLUMNS),
@@ -117,7 +131,11 @@ def _offers(database: Database, store: Store, run: Run | None) -> Iterator[Row]:
     }
     for name, (table, columns) in tables.items():
         database.stream(name, schemas.RUN_TABLES[table], run.files(table) if run else [], columns)
-    for statement in (_LATEST.format(offers=offers_query(database, store, run)), _RANKS, _NUMBERED):
+    parameters = ["VARCHAR", "BOOLEAN", "VARCHAR", "VARCHAR"]
+    database.add_function(
+        "tier_of", lambda a, b, c, d: price_tiers(currencies, a, b, c, d), parameters, "BIGINT"
+    )
+    for statement in (_RANKS, _NUMBERED):
         database.connection.execute(statement)
     for batch in database.connection.sql(_ROWS).to_arrow_reader(BATCH_ROWS):
         yield from batch.to_pylist()

@@ -12,9 +12,9 @@ import pyarrow as pa
 from shopsift.errors import InputError
 from shopsift.records import PRICE_STEP, Row, as_row
 from shopsift.search.lookups import product_at, shops_in, totals_in
-from shopsift.search.product_index import MAX_SHOPS, POSITION_BITS, PRODUCT_COLUMNS
+from shopsift.search.product_index import MAX_SHOPS, POSITION_BITS, PRODUCT_COLUMNS, currencies_in
 from shopsift.search.query import Query
-from shopsift.store.schemas import PRICE, PRODUCT_OFFER, texts
+from shopsift.store.schemas import PRICE, PRODUCT_OFFER, PRODUCTS, texts
 
 SORTS = ("relevance", "price")
 _OFFER = pa.struct(
@@ -28,12 +28,15 @@ _RESULTS = pa.schema(
         pa.field("shop_count", pa.int64()),
         pa.field("offer_count", pa.int64()),
         pa.field("offers", pa.list_(_OFFER)),
+        *map(PRODUCTS.field, ("state", "price_seen")),
     ]
 )
 _CONDITIONS = {
     "shop": "shop = :shop",
-    "min_price": "price >= :min_price",
-    "max_price": "price <= :max_price",
+    "min_price": "price_counts AND price >= :min_price",
+    "max_price": "price_counts AND price <= :max_price",
+    # A price that names no currency is taken to be in the one that the limits are in.
+    "limits_in": "coalesce(currency = :limits_in, true)",
     "currency": "currency = :currency",
     "in_stock": "in_stock",
 }
@@ -67,6 +70,11 @@ class ProductSearch:
             if value is not None and value is not False
         }
         self._values |= {"currency": filters.currency.upper()} if filters.currency else {}
+        # Price limits are in one currency: the one that is asked for, or else the commonest.
+        self.limits_in = None
+        if not filters.currency and self._values.keys() & {"min_price", "max_price"}:
+            self.limits_in = next(filter(None, currencies_in(index, filters.shop)), None)
+        self._values |= {"limits_in": self.limits_in} if self.limits_in else {}
         self._condition = " AND ".join(["true", *(_CONDITIONS[name] for name in self._values)])
         self._expressions = query.expressions(index) if query.text else None
         if filters.shop and filters.shop not in shops_in(index):

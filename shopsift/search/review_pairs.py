@@ -16,13 +16,14 @@ _MAX_PAIRS = 2000
 _CANDIDATES = """
     WITH pairs AS (
         SELECT offer_id, product, matched_to AS other, confidence, reasons AS why, true AS is_soft
-        FROM offers WHERE matched_to NOT NULL AND confidence < 1 AND listed
+        FROM offers WHERE matched_to NOT NULL AND confidence < 1 AND state != 'gone'
         UNION ALL
         SELECT offer_id, product, rival, rival_confidence, refusal, refusal = :unlike
-        FROM offers WHERE rival NOT NULL AND refusal NOT IN (:barcode, :reviewed) AND listed
+        FROM offers
+        WHERE rival NOT NULL AND refusal NOT IN (:barcode, :reviewed) AND state != 'gone'
     )
     SELECT pairs.offer_id, other, pairs.product, offers.product, pairs.confidence, why
-    FROM pairs JOIN offers ON offers.offer_id = other WHERE listed
+    FROM pairs JOIN offers ON offers.offer_id = other WHERE state != 'gone'
     ORDER BY NOT is_soft, abs(pairs.confidence - 0.5), pairs.offer_id, other"""
 
 

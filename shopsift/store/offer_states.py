@@ -35,6 +35,17 @@ class State(StrEnum):
 # Only an offer in one of these states can give a product its price.
 PRICED_STATES = (State.CURRENT.value, State.STALE.value)
 _STATES = pa.array([each.value for each in State])
+_WORDS: dict[str, str] = {
+    State.CURRENT: "",
+    State.STALE: "last seen {}",
+    State.UPCOMING: "from {}",
+    State.GONE: "no longer listed, last seen {}",
+}
+
+
+def in_words(state: str, seen: object) -> str:
+    """Return what is shown beside the price of an offer that was last seen then, if not current."""
+    return _WORDS[state].format(seen)
 
 
 def max_ages(sources: Any) -> Ints:

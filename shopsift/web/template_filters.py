@@ -12,7 +12,9 @@ from flask import request
 from shopsift.crawler.seeds import is_private
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import AddressError
+from shopsift.store.offer_states import in_words
 from shopsift.text import as_text, plural, printable
+from shopsift.web.site import site
 
 _HTTP_URL = re.compile(r"https?://[^\s\\/?#@]+(?:[/?#].*)?", re.IGNORECASE)
 _CURRENCY_SIGNS = {"EUR": "€"}
@@ -44,8 +46,14 @@ def money(price: Decimal | None, currency: str | None) -> str:
 
 
 def moment(time: datetime | str) -> str:
-    text = time if isinstance(time, str) else as_text(time)
-    return f"{text[:10]} {text[11:16]} UTC"
+    """Write a time as the clocks of the store's time zone showed it."""
+    time = datetime.fromisoformat(time) if isinstance(time, str) else time
+    return f"{time.astimezone(site().store.calendar.zone):%Y-%m-%d %H:%M %Z}"
+
+
+def age(state: str, seen: datetime) -> str:
+    """Say since when an offer in this state has not been seen, or nothing if it is current."""
+    return in_words(state, site().store.calendar.day_of(seen)).capitalize()
 
 
 def readable(url: str) -> str:
@@ -66,5 +74,5 @@ def with_arguments(path: str, **changes: object) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each
-    for each in (link, image, money, moment, readable, marked, with_arguments, plural)
+    for each in (link, image, money, moment, age, readable, marked, with_arguments, plural)
 } | {"number": "{:,}".format, "percent": "{:.0%}".format}

@@ -85,7 +85,7 @@ def test_the_encoding_that_the_user_names_is_used():
 def test_columns_that_the_user_names():
     text = "Asi,price,Raha\nKann,1,2"
     assert read(text, columns={"name": "asi", "price": "Raha"}) == [("Kann", "2.00", None)]
-    with pytest.raises(InputError, match=r"--column name=HEADING \(Asi, price, Raha\)"):
+    with pytest.raises(InputError, match=r"--column name=HEADING \(it has Asi, price, Raha\)"):
         read(text)
     with pytest.raises(InputError, match="no column Summa"):
         read(text, columns={"name": "Asi", "price": "Summa"})

@@ -100,7 +100,7 @@ def _offer_or_404(index: sqlite3.Connection, offer_id: str) -> Row:
 
 
 def _are_apart(index: sqlite3.Connection, pair: tuple[str, str]) -> bool:
-    """Return whether both offers are listed, and are in different products."""
+    """Return whether both offers are current, and are in different products."""
     offers = (find_offer(index, each) for each in pair)
     return len({offer["product_id"] for offer in offers if offer and offer["listed"]}) > 1
 

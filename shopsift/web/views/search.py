@@ -40,9 +40,16 @@ def products() -> ResponseReturnValue:
     with site().products.reading() as index:
         found = _product_search(index, query)
         data = _answer(found, page_range)
-        shops, totals, filters = list(shops_in(index)), totals_in(index), found.filters
+        shown = {"shops": list(shops_in(index)), "totals": totals_in(index)}
     _log_search("products", query, page_range)
-    return reply("products.html", data, query=query, shops=shops, totals=totals, filters=filters)
+    return reply(
+        "products.html",
+        data,
+        query=query,
+        filters=found.filters,
+        limits_in=found.limits_in,
+        **shown,
+    )
 
 
 @views.get("/pages")
