@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
@@ -53,6 +54,8 @@ def submitted_master() -> str:
 def spark_engine(master: str) -> Iterator[SparkEngine]:
     """Start Spark and check its workers. Spark's errors become an `EngineError` of one line."""
     check_master(master)
+    # PySpark says this wherever pandas 3 is installed, but the job gives it no pandas frames.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
     try:
         with _context(master) as context, ExitStack() as stack:
             if not is_local(master):
