@@ -12,14 +12,18 @@ from shopsift.catalogue.price_table import PRICES, timeline
 from shopsift.errors import StoreError
 from shopsift.store import schemas
 from shopsift.store.folder import Store
+from shopsift.store.offer_states import Today
 from shopsift.store.review_decisions import DecisionLog
 from shopsift.store.runs import latest_run
 from shopsift.store.scratch_database import Database, scratch_database
 from shopsift.store.segments.segment_files import committed, files_of
 
+# A page that a clock which was ahead dated in the future gives way to any other version of it.
 _PAGES = """
     SELECT * FROM pages
-    QUALIFY row_number() OVER (PARTITION BY key ORDER BY fetched_at DESC, crawl_id DESC) = 1
+    QUALIFY 1 = row_number() OVER (
+        PARTITION BY key ORDER BY epoch_ms(fetched_at) < {} DESC, fetched_at DESC, crawl_id DESC
+    )
     ORDER BY shop, key"""
 SCHEMAS = {
     "offers": schemas.OFFERS,
@@ -60,7 +64,7 @@ def _query(database: Database, store: Store, name: str) -> str:
     """Register the files that a table is made from, and return the SQL that makes it."""
     if name == "pages":
         database.stream("pages", schemas.PAGES, files_of(committed(store), "pages"))
-        return _PAGES
+        return _PAGES.format(Today.of(store.calendar).cutoff_ms)
     run = latest_run(store)
     if name == "offers":
         return f"{offers_query(database, store, run)} ORDER BY shop, name, offer_id"

@@ -23,13 +23,13 @@ from shopsift.store.folder import Store
 from shopsift.store.runs import Run
 
 _MAX_STORED_QUERIES = 500
-# Texts have a table of their own, so that `pages` is fast to read. `documents.likeness` is a page's
-# digest, and `shops` has the range of each shop's page numbers.
+# Texts have a table of their own, so that `pages` is fast to read. Pages with one digest share a
+# row of `documents`, and `shops` has the range of each shop's page numbers.
 _TABLES = f"""
     CREATE VIRTUAL TABLE words USING fts5(title, text, content='', tokenize="{TOKENIZER}");
     CREATE TABLE pages (number INTEGER PRIMARY KEY, shop, url, title, products, digest, pagerank);
     CREATE TABLE texts (number INTEGER PRIMARY KEY, text);
-    CREATE TABLE documents (likeness PRIMARY KEY, {", ".join(TextFeatures._fields)});
+    CREATE TABLE documents (digest PRIMARY KEY, {", ".join(TextFeatures._fields)});
     CREATE TABLE shops (shop PRIMARY KEY, first, last);
     CREATE TEMP TABLE owners (offer_id TEXT PRIMARY KEY, product_id) WITHOUT ROWID"""
 
@@ -89,7 +89,7 @@ def _add_shop(index: sqlite3.Connection, pages: Iterator[Row], first: int) -> in
 
 def _add_document(index: sqlite3.Connection, page: Hit, linked: list[str]) -> None:
     """Store the page's text features, unless an exact copy has stored them already."""
-    if not index.execute("SELECT 1 FROM documents WHERE likeness = ?", (page.digest,)).fetchone():
+    if not index.execute("SELECT 1 FROM documents WHERE digest = ?", (page.digest,)).fetchone():
         text = text_of(index, page)
         row = page.digest, *text_features(page.title, text, stems_of(text), linked)
         index.execute(f"INSERT INTO documents VALUES (?{', ?' * len(TextFeatures._fields)})", row)

@@ -37,7 +37,8 @@ class DecisionLog:
         with writing_to(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
             event = {"left_id": left, "right_id": right, "same": same}
-            write_json(self._folder / f"{new_id()}.json", event)
+            last = max((path.name for path in listing(self._folder, "[0-9]*.json")), default="")
+            write_json(self._folder / f"{new_id(after=last)}.json", event)
 
     def events(self) -> list[Event]:
         """Return all events, oldest first."""

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from shopsift.store import calendar
 from shopsift.store.folder import Store
 from shopsift.store.runs import latest_run
+from shopsift.store.segments.merging import merge
+from shopsift.store.segments.segment_files import Segment, committed
 from tests.nights import FIRST_DAY, crawl
 from tests.support import dedup, rows
 
@@ -129,3 +131,18 @@ def test_days_are_those_of_the_stores_time_zone(store):
     crawl(store, 0, {"a/1": "Kann"})
     crawl(store, 7 + 11 / 24, {"b/1": "Padi"}, price=None)
     assert states(store)["a/1"] == "stale"
+
+
+def test_a_page_from_a_clock_that_was_ahead_hides_no_later_one(store, set_day):
+    for day, title in ((365, "ahead"), (1, "old"), (2, "new")):
+        page = {
+            "key": "k",
+            "title": title,
+            "fetched_at": FIRST_DAY + timedelta(day),
+            "crawl_id": "",
+        }
+        Segment(store, f"a/{title}-00001").commit({"pages": [page]}, 0)
+    set_day(2)
+    assert [page["title"] for page in rows("pages", store)] == ["new"]
+    merge(committed(store), [])
+    assert [page["title"] for page in rows("pages", store)] == ["new"]

@@ -1,6 +1,6 @@
 """Size-tiered compaction of each shop's segments, without locks. docs/store.md has the rules.
 
-A merge counts once its commit file is written. A later compaction finalises it after a grace
+A merge counts once its commit file is written. A later compaction settles it after a grace
 period, by when no reader is still using its sources and no competing merge is still being written.
 Only then are the sources deleted.
 """
@@ -55,7 +55,7 @@ def compact(store: Store) -> int:
 
 
 def _compact_shop(store: Store, folder: str, read: list[str] | None) -> int:
-    """Finalise, sweep and merge one shop's segments, and return how many were merged.
+    """Settle, sweep and merge one shop's segments, and return how many were merged.
 
     `read` names the segments that the last run read, and is None if there has been no run.
     """
@@ -63,7 +63,7 @@ def _compact_shop(store: Store, folder: str, read: list[str] | None) -> int:
     if _unsettled(shop) and all(_is_old(each.marker) for each in shop.merges):
         for segment in _unsettled(shop):
             _mark_settled(segment)
-        # The folder is listed again: no deletion may rest on a listing from before finalising.
+        # The folder is listed again: no deletion may rest on a listing from before settling.
         shop = SegmentListing(store, folder)
     if _unsettled(shop):
         return 0

@@ -1,6 +1,7 @@
 """Writing several segments' rows as one segment, a row group at a time."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -11,6 +12,7 @@ from shopsift.errors import StoreError
 from shopsift.records import MEGABYTE
 from shopsift.store.folder import new_id
 from shopsift.store.fs.atomic import PARQUET, StorePath, replacing, write_json
+from shopsift.store.offer_states import Today
 from shopsift.store.parquet import read_batches
 from shopsift.store.schemas import SEGMENT_TABLES
 from shopsift.store.segments.segment_files import MERGED, Segment, files_of
@@ -53,22 +55,24 @@ def _latest_pages(
 ) -> Iterator[pa.RecordBatch]:
     """Yield the batches without those pages of which a later version exists."""
     latest: dict[str, tuple[Any, ...]] = {}
+    versions = partial(_versions, Today.of(sources[0].store.calendar).cutoff_ms)
     for segments in sources, newer:
         for path in files_of(segments, "pages"):
             for key, version in chain.from_iterable(
-                map(_versions, read_batches(path, columns=_VERSION))
+                map(versions, read_batches(path, columns=_VERSION))
             ):
                 # Only the sources' keys are held, so that memory does not grow with the shop.
                 if segments is sources or key in latest:
                     latest[key] = max(version, latest.get(key, version))
     for batch in batches:
-        yield batch.filter(pa.array([latest[key] == each for key, each in _versions(batch)]))
+        yield batch.filter(pa.array([latest[key] == each for key, each in versions(batch)]))
 
 
-def _versions(batch: pa.RecordBatch) -> Iterator[tuple[str, tuple[Any, ...]]]:
+def _versions(cutoff_ms: int, batch: pa.RecordBatch) -> Iterator[tuple[str, tuple[Any, ...]]]:
     """Yield each page's key, and a tuple that orders its versions as an export does."""
     times = batch["fetched_at"].cast(pa.int64()).to_pylist()
-    versions = zip(times, batch["crawl_id"].to_pylist(), strict=True)
+    counts = [time < cutoff_ms for time in times]
+    versions = zip(counts, times, batch["crawl_id"].to_pylist(), strict=True)
     return zip(batch["key"].to_pylist(), versions, strict=True)
 
 
