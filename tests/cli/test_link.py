@@ -59,7 +59,16 @@ def test_two_owners_find_whom_they_share(harden):
         25.03.1980;y;Jüri Mäggi;Pikk 12, Tartu
         07.06.1975;z;Peeter Kask;Lai 1"""
     encode(CLEAN, "a", "--harden", harden)
-    encode(theirs, "b", "--id", "nr", "--harden", harden, fields="born=Sünd,street=aadress,name")
+    encode(
+        theirs,
+        "b",
+        "--id",
+        "nr",
+        "--readable-ids",
+        "--harden",
+        harden,
+        fields="born=Sünd,street=aadress,name",
+    )
     assert pairs("a", "b") == [("1", "=x"), ("1", "y")]
     assert (pairs("b"), pairs("a")) == ([("y", "=x")], [])
     shopsift("link", "match", "a", "b", "--one-to-one", "--threshold", "0,75", "-o", "out.csv")
@@ -103,7 +112,12 @@ def test_every_form_of_a_table_gives_the_same_file():
 
 def test_a_number_is_the_same_however_it_is_written():
     forms = ["1299.5", "1 299,50", "1,299.50", "1.299,5", "1.2995E+03", "１２９９.５"]
-    encode("id;sum\n" + "".join(f"1.0;{each}\n" for each in forms) + "Kokku;9\n", fields="sum")
+    encode(
+        "id;sum\n" + "".join(f"1.0;{each}\n" for each in forms) + "Kokku;9\n",
+        "a",
+        "--readable-ids",
+        fields="sum",
+    )
     assert len(set(Path("a").read_text().splitlines()[1:])) == 1
     assert read_encodings(Path("a")).ids == ["1"] * 6
     assert "4,74E+12" in encode("id;ean\n1;4,74E+12\n", fields="ean", expect=1).stderr
@@ -137,6 +151,62 @@ def test_every_row_keeps_its_number_and_columns_can_be_joined():
     assert pairs("a", "b", "--threshold", "1") == [("1", "2"), ("3", "1")]
 
 
+CODES = "id,name\n38001085718,Mari Tamm\n049001010001,Jaan Kask\n38001085718,Mari Tamm-Saar\n"
+
+
+@pytest.mark.parametrize(("heading", "words"), [("id", []), ("Isikukood", ["--id", "isikukood"])])
+def test_ids_are_handed_over_as_pseudonyms(heading, words):
+    table = CODES.replace("id", heading)
+    assert "Keep a.private.jsonl to yourself" in encode(table, "a", *words, fields="name").stderr
+    assert not any(code in Path("a").read_text() for code in ("38001085718", "49001010001"))
+    assert os.name != "posix" or Path("a.private.jsonl").stat().st_mode & 0o777 == 0o600
+    encode(table, "again", *words, fields="name")
+    assert Path("again").read_text() == Path("a").read_text()
+    # Someone who has the secret and guesses an id does not get its pseudonym.
+    encode(table.replace("Kask", "Kuusk"), "guess", *words, fields="name")
+    ours, guessed = (set(read_encodings(Path(name)).ids) for name in ("a", "guess"))
+    assert (len(ours), ours & guessed) == (2, set())
+
+
+@pytest.mark.parametrize("ending", ["jsonl", "json", "csv", "xlsx", "parquet"])
+def test_an_owner_gets_from_the_links_back_to_their_own_ids(ending):
+    def revealed(*private):
+        lines = shopsift("link", "reveal", f"links.{ending}", *private).stdout.splitlines()
+        return [tuple(json.loads(line).values()) for line in lines]
+
+    encode(CODES, "a", fields="name")
+    encode("id,name\njaan@pood.ee,Kask Jaan\n", "b", fields="name")
+    shopsift("link", "match", "a", "b", "-o", f"links.{ending}")
+    assert revealed("a.private.jsonl") == [("049001010001", *read_encodings(Path("b")).ids, 1)]
+    assert revealed("b.private.jsonl", "a.private.jsonl") == [("049001010001", "jaan@pood.ee", 1)]
+    shopsift("link", "match", "a", "-o", f"links.{ending}")
+    assert revealed("a.private.jsonl") == []
+
+
+def test_the_wrong_files_reveal_nothing():
+    encode(CODES, "a", fields="name")
+    encode(CODES + "1,Kati\n", "later", fields="name")
+    shopsift("link", "match", "a", "a", "-o", "links.csv")
+    for words, cause in [
+        (
+            ["links.csv", "later.private.jsonl"],
+            "no pseudonym of later.private.jsonl is in links.csv",
+        ),
+        (["links.csv", "a"], "a is not a private file"),
+        (["table.csv", "a.private.jsonl"], "it has no column right_id"),
+    ]:
+        assert cause in shopsift("link", "reveal", *words, expect=1).stderr
+
+
+def test_the_default_threshold_rises_with_what_all_rows_share():
+    rng = random.Random(0)
+    names = ["".join(rng.choices(string.ascii_lowercase, k=12)) for _ in range(200)]
+    rows = (f"{name},Tallinn Harju maakond Eesti Vabariik\n" for name in [*names, f"{names[0]}a"])
+    encode("name,town\n" + "".join(rows), fields="name,town")
+    assert len(pairs("a", "--threshold", "0.8")) > 1
+    assert pairs("a") == [("1", "201")]
+
+
 def test_a_threshold_that_chance_reaches_is_warned_of():
     rng = random.Random(0)
     names = ["".join(rng.choices(string.ascii_lowercase, k=12)) for _ in range(200)]
@@ -145,7 +215,9 @@ def test_a_threshold_that_chance_reaches_is_warned_of():
     )
     for fields, is_warned in (("name,town", True), ("name", False)):
         encode(table, fields=fields)
-        assert ("expect false pairs" in shopsift("link", "match", "a").stderr) == is_warned
+        assert (
+            "expect false pairs" in shopsift("link", "match", "a", "--threshold", "0.8").stderr
+        ) == is_warned
 
 
 def test_the_bits_of_version_1_never_change():
@@ -238,7 +310,9 @@ def test_damaged_files_are_refused():
 
 
 def test_bad_rows_are_counted_and_bad_tables_named():
-    done = encode("id,name\n1,Mari\n2,\n,Jaan\n4,Tamm,Jaan\n1,Kati\n", fields="name")
+    done = encode(
+        "id,name\n1,Mari\n2,\n,Jaan\n4,Tamm,Jaan\n1,Kati\n", "a", "--readable-ids", fields="name"
+    )
     assert "\n3 rows skipped\n1 row with an earlier row's id" in done.stderr
     assert read_encodings(Path("a")).ids == ["1", "1"]
     for table, fields, cause in [
@@ -258,14 +332,14 @@ def test_bad_rows_are_counted_and_bad_tables_named():
         ),
         ("<html>\n<h1>Pood</h1>", "name", "not a table"),
     ]:
-        assert cause in encode(table, "b", fields=fields, expect=1).stderr
+        assert cause in encode(table, "b", "--readable-ids", fields=fields, expect=1).stderr
     assert not Path("b").exists()
 
 
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["b", "--id", "Born"], "--id cannot be one of the fields"),
+        (["b", "--id", "Born", "--readable-ids"], "--id cannot be one of the fields"),
         (["table.csv"], "table.csv is one of the files to read"),
         (["b", "--bits", "999", "--harden", "fold"], "an even number of bits"),
     ],

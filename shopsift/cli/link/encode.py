@@ -33,7 +33,8 @@ _MIN_SAFE_SECRET_LENGTH, _SHOWN_PROBLEMS = 20, 5
 @click.option(
     "--id", "id_heading", metavar="HEADING", help="The column of ids.  [default: id, if it exists]"
 )
-@click.option("--row-numbers", is_flag=True, help="Number the rows from 1, and show no ids.")
+@click.option("--row-numbers", is_flag=True, help="Number the rows from 1, and ignore their ids.")
+@click.option("--readable-ids", is_flag=True, help="Hand over the ids, instead of pseudonyms.")
 @click.option(
     "--bits", default=1000, metavar="N", show_default=True, help="The length of each Bloom filter."
 )
@@ -54,25 +55,27 @@ def encode(
     secret_file: Path | None,
     id_heading: str | None,
     row_numbers: bool,
+    readable_ids: bool,
     encoding: str | None,
     output: Path,
     **parameters: Any,
 ) -> None:
-    """Turn columns of a table into Bloom-filter encodings. Its ids stay readable."""
+    """Turn columns of a table into Bloom-filter encodings, under pseudonyms for its ids."""
     from shopsift.cli.shared.progress import showing_status
     from shopsift.dedup.pprl.encoded_table import EncodedTable
     from shopsift.dedup.pprl.encoding import Encoder, Settings
+    from shopsift.dedup.pprl.pseudonyms import pseudonyms_of
     from shopsift.importers.opening import Source
     from shopsift.importers.pprl_encodings import write_encodings
-    from shopsift.importers.tables.columns import plain
+    from shopsift.importers.pprl_links import private_path, write_pseudonyms
     from shopsift.importers.tables.selected_columns import Wanted, read_cells
 
-    if id_heading and row_numbers:
-        raise click.UsageError("give --id or --row-numbers, not both")
     labels, headings = _labels_and_headings(fields)
-    if id_heading and plain(id_heading) in map(plain, headings):
-        raise click.UsageError("ids can be read, so --id cannot be one of the fields")
-    check_output_is_no_input(output, (file, secret_file) if secret_file else (file,))
+    if id_heading:
+        _check_id(id_heading, headings, row_numbers=row_numbers, is_readable=readable_ids)
+    inputs, private = (file, secret_file) if secret_file else (file,), private_path(output)
+    check_output_is_no_input(output, inputs)
+    check_output_is_no_input(private, inputs)
     try:
         settings = Settings(fields=tuple(dict.fromkeys(labels)), **parameters)
     except InputError as error:
@@ -86,15 +89,33 @@ def encode(
                 if (problem := table.add(row)) and table.skipped <= _SHOWN_PROBLEMS:
                     say(printable(f"{file}, {place}: {problem}; skipped"))
         records = table.records()
+        if readable_ids and table.ids_show_a_field:
+            raise InputError("its ids would show one of the fields: leave out --readable-ids")
     except InputError as error:
         raise InputError(f"cannot encode {file}: {error}") from error
     if table.skipped:
         say(f"{plural(table.skipped, 'row')} skipped")
     if repeated := len(records) - len({name for name, _ in records}):
         say(f"{plural(repeated, 'row')} with an earlier row's id; --row-numbers tells them apart")
-    write_encodings(output, settings, encoder.secret_check, records)
     ids = "their own ids, which can be read" if table.has_ids else "the rows' numbers"
+    if table.has_ids and not readable_ids:
+        pseudonyms = pseudonyms_of(records)
+        write_pseudonyms(private, pseudonyms)
+        records = [(pseudonyms[name], bits) for name, bits in records]
+        ids = f"pseudonyms. Keep {private} to yourself: `shopsift link reveal` needs it"
+    write_encodings(output, settings, encoder.secret_check, records)
     say(f"Wrote {plural(len(records), 'encoding')} to {output}, under {ids}")
+
+
+def _check_id(
+    heading: str, fields: tuple[str, ...], *, row_numbers: bool, is_readable: bool
+) -> None:
+    from shopsift.importers.tables.columns import plain
+
+    if row_numbers:
+        raise click.UsageError("give --id or --row-numbers, not both")
+    if is_readable and plain(heading) in map(plain, fields):
+        raise click.UsageError("with --readable-ids, --id cannot be one of the fields")
 
 
 def _say_note(file: Path, note: str) -> None:

@@ -10,7 +10,7 @@ from shopsift.cli.export import write_rows
 from shopsift.cli.shared.base_command import Command
 from shopsift.cli.shared.file_options import check_output_is_no_input
 from shopsift.cli.shared.messages import say
-from shopsift.cli.shared.options import FILE_PATH, master_option, output_options, was_given
+from shopsift.cli.shared.options import FILE_PATH, master_option, output_options
 from shopsift.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,7 +20,11 @@ if TYPE_CHECKING:
     from shopsift.dedup.pprl.p4join import Found, Vectors
 
 
-def _parse_threshold(context: click.Context, _: click.Parameter, text: str) -> Fraction:
+def _parse_threshold(
+    context: click.Context, _: click.Parameter, text: str | None
+) -> Fraction | None:
+    if text is None:
+        return None
     digits = text.strip().replace(",", ".", 1)
     is_decimal = digits.replace(".", "", 1).isdecimal() and len(digits) <= 12
     if not (is_decimal and 0 < Fraction(digits) <= 1):
@@ -35,11 +39,9 @@ def _parse_threshold(context: click.Context, _: click.Parameter, text: str) -> F
 @click.argument("right", type=FILE_PATH, required=False)
 @click.option(
     "--threshold",
-    default="0.8",
     metavar="T",
-    show_default=True,
     callback=_parse_threshold,
-    help="The least Tanimoto similarity of a pair.",
+    help="The least Tanimoto similarity of a pair.  [default: above what strangers reach]",
 )
 @click.option("--one-to-one", is_flag=True, help="Give each id at most one link, the best first.")
 @click.option(
@@ -61,6 +63,7 @@ def _parse_threshold(context: click.Context, _: click.Parameter, text: str) -> F
 def match(
     left: Path,
     right: Path | None,
+    threshold: Fraction | None,
     one_to_one: bool,
     output: Path | None,
     separator: str,
@@ -68,6 +71,7 @@ def match(
 ) -> None:
     """Find the similar pairs in two files of encodings, or the duplicates within one."""
     from shopsift.dedup.pprl import links
+    from shopsift.dedup.pprl.threshold import chance_level, choose_threshold
     from shopsift.exports.writers import check_target
     from shopsift.importers.pprl_encodings import difference, read_encodings
 
@@ -78,14 +82,15 @@ def match(
     if theirs and (cause := difference(ours, theirs)):
         raise InputError(f"{left} and {right} were not encoded alike: {cause}")
     sides = ours.vectors, theirs.vectors if theirs else None
-    if (level := links.chance_level(*sides)) > join_options["threshold"]:
+    if threshold is None:
+        threshold = choose_threshold(*sides, ours.settings.harden)
+        say(f"Linking pairs that are at least {float(threshold):g} alike; --threshold changes that")
+    elif (level := chance_level(*sides) or 0) > threshold:
         say(
-            f"Unrelated records may be up to {min(level, 1):.2f} alike, so expect false pairs:"
-            " raise --threshold, or encode less of what most rows share"
+            f"Unrelated records may be up to {level:.2f} alike, so expect false pairs:"
+            " leave out --threshold, or encode less of what most rows share"
         )
-    elif ours.settings.harden == "fold" and not was_given("threshold"):
-        say("Folded encodings are less alike: --threshold 0.45 finds more of the pairs")
-    found = links.links_of(_join(*sides, **join_options), *sides)
+    found = links.links_of(_join(*sides, threshold=threshold, **join_options), *sides)
     if one_to_one:
         found = links.one_to_one(found, ours.ids, theirs.ids if theirs else None)
     write_rows(_as_batches(found, ours.ids, (theirs or ours).ids), output, separator, "pair")

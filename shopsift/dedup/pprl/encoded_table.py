@@ -10,7 +10,7 @@ class EncodedTable:
     """Collects the id and the encoding of each row.
 
     `labels` names the field of each cell, and cells with one label are joined. With `is_numbered`,
-    row numbers replace the ids.
+    row numbers replace the ids. `has_ids` says whether any id is other than its row's number.
     """
 
     def __init__(self, encoder: Encoder, labels: Sequence[str], is_numbered: bool) -> None:
@@ -37,19 +37,20 @@ class EncodedTable:
             raise InputError("no row has anything in those columns")
         if self._always_empty:
             raise InputError(f"the field {min(self._always_empty)} is empty in every row")
-        if self._revealing_ids > len(self._records) / 2:
-            raise InputError(
-                "its ids would show one of the fields: give --row-numbers, or another --id"
-            )
         return self._records
 
+    @property
+    def ids_show_a_field(self) -> bool:
+        return self._revealing_ids > len(self._records) / 2
+
     def _add(self, row_id: str | None, cells: list[str]) -> str | None:
+        number = str(len(self._records) + self.skipped + 1)
         if self._is_numbered or row_id is None:
-            row_id = str(len(self._records) + self.skipped + 1)
+            row_id = number
         elif not row_id:
             return "it has no id"
         else:
-            self.has_ids = True
+            self.has_ids |= row_id != number
             self._revealing_ids += row_id.casefold() in map(str.casefold, cells)
         fields = dict.fromkeys(self._encoder.settings.fields, "")
         for label, cell in zip(self._labels, cells, strict=True):

@@ -1,7 +1,6 @@
 """Turning the pairs that a join found into links, in one order whichever engine found them."""
 
 from collections.abc import Iterable, Sequence
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +8,6 @@ import numpy.typing as npt
 
 from shopsift.dedup.pprl.p4join import Found, Vectors, lengths_of
 from shopsift.errors import InputError
-
-_MIN_RECORDS, _SAMPLE = 100, 5000
 
 
 class Links(NamedTuple):
@@ -24,22 +21,6 @@ class Links(NamedTuple):
 class TooManyPairsError(InputError):
     def __init__(self, most: int) -> None:
         super().__init__(f"over {most:,} pairs are that similar: raise --threshold, or --max-pairs")
-
-
-def chance_level(left: Vectors, right: Vectors | None) -> float:
-    """Estimate from random pairs how similar the closest two unrelated records will be.
-
-    Returns 0 if a list is too short to tell. Without `right`, `left` is compared with itself.
-    """
-    right = left if right is None else right
-    if min(len(left), len(right)) < _MIN_RECORDS:
-        return 0
-    generator = np.random.default_rng(0)
-    one, other = (side[generator.integers(len(side), size=_SAMPLE)] for side in (left, right))
-    similarity = lengths_of(one & other) / np.maximum(lengths_of(one | other), 1)
-    # A normal distribution is fitted by quantiles, which the sample's few true pairs do not move.
-    middle, high = np.quantile(similarity, [0.5, NormalDist().cdf(2)])
-    return float(middle - (high - middle) / 2 * NormalDist().inv_cdf(1 / len(left) / len(right)))
 
 
 def gathered(pieces: Iterable[Found], most: int) -> Found:

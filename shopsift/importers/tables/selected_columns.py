@@ -27,7 +27,7 @@ def read_cells(source: Source, wanted: "Wanted", encoding: str | None) -> Iterat
 
     The id is None in a table that has no ids.
     """
-    rows = _rows(source, wanted, encoding)
+    rows = read_rows(source, wanted, encoding)
     sample = list(islice(rows, _SAMPLE_ROWS))
     cells = (cell for row in sample if not isinstance(row.values, str) for cell in row.values)
     day_first = values.days_come_first(cells)
@@ -87,7 +87,8 @@ def _column_index(heading: str, found: tuple[Any, ...]) -> int | None:
     return next(iter(columns.recognise(found, {}).get(heading.casefold(), ())), None)
 
 
-def _rows(source: Source, wanted: Wanted, encoding: str | None) -> Iterator[Cells]:
+def read_rows(source: Source, wanted: Wanted, encoding: str | None) -> Iterator[Cells]:
+    """Yield each row that is not empty: its id, and then its wanted cells as they are."""
     kind = "pages" if page_reader(source) else table_format(source)
     if kind in feeds.OBJECT_READERS:
         yield from _object_rows(feeds.OBJECT_READERS[kind](source, encoding), wanted)
@@ -160,6 +161,8 @@ def _object_rows(objects: Iterator[feeds.Placed], wanted: Wanted) -> Iterator[Ce
     """
     rows = feeds.flat_rows(objects)
     sample = list(islice(rows, _SAMPLE_ROWS))
+    if not sample:
+        return
     keys = tuple({key: None for _, row in sample if isinstance(row, Mapping) for key in row})
     wanted.check(keys)
     has_ids = wanted.cells(keys, keys)[0] is not None
