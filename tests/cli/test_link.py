@@ -105,6 +105,8 @@ def test_every_form_of_a_table_gives_the_same_file():
     for ending in ("xlsx", "parquet", "json", "jsonl", "xml", "txt"):
         encode(
             f"a.{ending}",
+            "a",
+            "--readable-ids",
             secret=f"{SECRET}\r\n".encode("utf-16" if ending == "txt" else "utf-8-sig"),
         )
         assert Path("a").read_text() == Path("clean").read_text(), ending
