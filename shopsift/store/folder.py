@@ -38,6 +38,7 @@ class Store:
         self.imports = self.root / "imports"
         self.decisions = self.root / "decisions"
         self.runs = self.root / "runs"
+        self.receipts = self.root / "receipts"
         self._description = description = self.root / "store.json"
         if not description.exists():
             if isinstance(self.root, S3Path) and not S3Path(self.root.parts[0]).exists():

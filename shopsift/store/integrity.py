@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from shopsift.errors import StoreError
-from shopsift.store import review_decisions, url_rules, verdicts
+from shopsift.store import receipts, review_decisions, url_rules, verdicts
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import StorePath, listing, read_json
 from shopsift.store.parquet import read_batches
@@ -45,6 +45,7 @@ def examine(store: Store) -> Iterator[Finding]:
     for folder in runs:
         remedy = partial(_run_remedy, Run(folder), is_last=folder == runs[-1])
         yield _check("runs", None, partial(_read_run, Run(folder)), remedy)
+    yield from _check_receipts(store)
     # Each has a kind, a folder, a pattern, a reader, and what is lost if such a file is deleted.
     other_files: list[tuple[str, StorePath, str, Callable[[StorePath], object], str]] = [
         ("verdicts", store.verdicts, "*/*.json", verdicts.read_verdict, "how that crawl went"),
@@ -56,6 +57,30 @@ def examine(store: Store) -> Iterator[Finding]:
     for kind, folder, pattern, read, loss in other_files:
         for path in listing(folder, pattern):
             yield _check(kind, None, partial(read, path), f"delete it, and lose {loss}")
+
+
+def _check_receipts(store: Store) -> Iterator[Finding]:
+    """Yield a finding for each receipt, and for each run or verdict that it names in vain."""
+    if (receipt := receipts.run_receipt(store)).exists():
+        remedy = "lose the product ids that it minted: run `shopsift dedup`"
+        yield from _check_receipt(
+            "runs", receipt, lambda name: Run(store.runs / name).manifest_path, remedy
+        )
+    for receipt, folder in receipts.verdict_receipts(store).items():
+        remedy = f"lose how that crawl went: delete {receipt}"
+        yield from _check_receipt("verdicts", receipt, folder.__truediv__, remedy)
+
+
+def _check_receipt(
+    kind: str, receipt: StorePath, path_of: Callable[[str], StorePath], remedy: str
+) -> Iterator[Finding]:
+    names = list[str]()
+    yield _check(
+        "receipts", None, lambda: names.extend(receipts.read_receipt(receipt)), "delete it"
+    )
+    for path in map(path_of, names):
+        if not path.exists():
+            yield Finding(kind, None, None, f"{path} is gone", f"{_RESTORE} {remedy}")
 
 
 def _last_run_segments(store: Store) -> list[str]:
@@ -152,7 +177,7 @@ def _run_remedy(run: Run, *, is_last: bool) -> str:
     try:
         _read_run(run, ("offers", "id_changes"))
     except StoreError:
-        return f"delete {run.folder}, and lose the product ids that it minted"
+        return f"lose the product ids that it minted: delete {run.folder}, and run `shopsift dedup`"
     return f"{_FULL}, and then delete {run.folder}"
 
 

@@ -23,6 +23,7 @@ from shopsift.store.fs.atomic import (
     writing_to,
 )
 from shopsift.store.parquet import read_batches
+from shopsift.store.receipts import note_run
 from shopsift.text import as_text
 
 _MANIFEST = "manifest.json"
@@ -38,8 +39,12 @@ class Run:
 
     folder: StorePath
 
+    @property
+    def manifest_path(self) -> StorePath:
+        return self.folder / _MANIFEST
+
     def manifest(self) -> dict[str, Any]:
-        return read_json(self.folder / _MANIFEST, "segments", "files", "counts")
+        return read_json(self.manifest_path, "segments", "files", "counts")
 
     def files(self, table: str) -> list[StorePath]:
         return [self.folder / table / name for name in self.manifest()["files"].get(table, ())]
@@ -75,7 +80,7 @@ class Run:
     def commit(self, manifest: dict[str, Any]) -> None:
         """Write the manifest, which makes the run count."""
         with writing_to(self.folder):
-            write_json(self.folder / _MANIFEST, manifest)
+            write_json(self.manifest_path, manifest)
 
     def succeed(self, store: Store, last: "Run | None", manifest: dict[str, Any]) -> None:
         """Commit this run as the successor of `last`, from which it took its product ids.
@@ -107,6 +112,8 @@ def new_run(store: Store) -> Iterator[Run]:
         _remove(run.folder)
         raise
     with suppress(OSError, StoreError):  # This run is committed, and the next will tidy up.
+        if latest := latest_run(store):
+            note_run(store, latest.folder)
         _remove_old(store)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from shopsift.records import Verdict, as_row, now
 from shopsift.store.folder import Store, file_name, time_of
 from shopsift.store.fs.atomic import StorePath, listing, read_json, write_json, writing_to
+from shopsift.store.receipts import note_verdicts
 from shopsift.text import as_text
 
 # A drop is too steep if at most this share of the offers is left, and at least so many are lost.
@@ -22,6 +23,7 @@ def write_verdict(
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         write_json(folder / f"{crawl_id}.json", ending | as_row(verdict))
+    note_verdicts(store, folder)
 
 
 def crawls_since_complete(store: Store, shop: str, most: int) -> set[str]:

@@ -78,6 +78,47 @@ def test_a_file_that_is_gone_is_named(whole):
     assert len(rows("prices")) == 3
 
 
+@pytest.mark.parametrize("lost", [0, 1, 2])
+def test_any_lost_verdict_is_named_even_after_later_crawls(store, lost):
+    for _ in range(3):
+        write_verdict(store, new_id(), Verdict(shop="a.ee"))
+    (path := sorted(store.verdicts.glob("a.ee/*.json"))[lost]).unlink()
+    write_verdict(store, new_id(), Verdict(shop="a.ee"))
+    (found,) = (each for each in examine(store) if each.damage)
+    assert found.damage == f"{path} is gone"
+    Path(found.remedy.partition("delete ")[2]).unlink()
+    write_verdict(store, new_id(), Verdict(shop="a.ee"))
+    assert not any(each.damage for each in examine(store))
+
+
+def test_lost_folders_of_verdicts_and_runs_are_named(whole):
+    store = Store(shutil.copytree(whole.root, "shopsift-data"))
+    manifest = latest_run(store).manifest_path
+    shutil.rmtree(store.verdicts)
+    shutil.rmtree(store.runs)
+    said = shopsift("check", expect=1).stdout
+    assert all(f"{each}: 0 of 1 whole" in said for each in ("runs", "verdicts"))
+    assert f"{manifest} is gone" in said
+    dedup(store)
+    assert [each.kind for each in examine(store) if each.damage] == ["verdicts"]
+
+
+def test_a_lost_run_is_told_from_pruned_and_killed_ones(whole):
+    store = Store(shutil.copytree(whole.root, "shopsift-data"))
+    for _ in range(4):
+        dedup(store, full=True)
+    last = latest_run(store)
+    # One run was killed before its manifest, and one crawl before its verdict.
+    killed = shutil.copytree(last.folder, store.runs / new_id())
+    (killed / "manifest.json").unlink()
+    record_night(store, offer("Kruus", shop="b.ee"))
+    assert not any(each.damage for each in examine(store))
+    last.manifest_path.unlink()
+    assert [each.damage for each in examine(store) if each.damage] == [
+        f"{last.manifest_path} is gone"
+    ]
+
+
 @given(st.data())
 def test_a_flipped_bit_is_never_another_price(whole, tmp_path_factory, data):
     source = min(whole.segments.glob("b.ee/*.observations.parquet"))
