@@ -141,8 +141,7 @@ class Verdict:
     pages: int = 0
     duplicate_pages: int = 0
     offers: int = 0
-    # These compare with earlier crawls, and are None if there were none. Only a complete crawl
-    # has gone offers.
+    # These compare with earlier crawls, and are None if there were none.
     earlier_offers: int | None = None
     new_offers: int | None = None
     repriced_offers: int | None = None

@@ -54,7 +54,10 @@ class Ingester:
 
         Given the shop's journal, inside one of its transactions, this also saves the page.
         """
-        page = self.read(document, body)
+        return self.take_in(self.read(document, body), journal)
+
+    def take_in(self, page: IngestedPage, journal: Journal | None) -> IngestedPage:
+        """Do the steps of `ingest` that follow `read`."""
         if self._signature and page.features:
             detector = (
                 journal.detector(self._signature) if journal else self._own_detector(page.shop)

@@ -38,8 +38,17 @@ class PagePipeline:
 
     def process(self, document: Document, body: bytes, journal: Journal | None) -> IngestedPage:
         """Ingest a page and count it. A journal must be inside one of its transactions."""
+        return self.take_in(self.read(document, body), journal)
+
+    def read(self, document: Document, body: bytes) -> IngestedPage:
+        """Extract a page's offers, without counting or saving anything."""
+        return self._ingester.read(document, body)
+
+    def take_in(self, page: IngestedPage, journal: Journal | None) -> IngestedPage:
+        """Do the steps of `process` that follow `read`."""
         self._count("pages")
-        page = self._ingester.ingest(document, body, journal)
+        document = page.document
+        self._ingester.take_in(page, journal)
         if page.error:
             logger.debug("Cannot read the offers of %s", document.url, exc_info=page.error)
             self._count("pages/unreadable")

@@ -26,20 +26,6 @@ def write_verdict(
     note_verdicts(store, folder)
 
 
-def crawls_since_complete(store: Store, shop: str, most: int) -> set[str]:
-    """Return the ids of a shop's crawls that found offers, back to the last complete one.
-
-    If there are more than `most`, only the newest are returned.
-    """
-    ids: set[str] = set()
-    for verdict in verdicts_of(store, shop):
-        if verdict["offers"]:
-            ids.add(verdict["crawl_id"])
-        if is_whole(verdict) or len(ids) >= most:
-            break
-    return ids
-
-
 def has_guessed_lately(store: Store, shop: str) -> bool:
     """Return whether a crawl of the last week guessed at sitemap URLs and found none."""
     since = now() - timedelta(days=7)

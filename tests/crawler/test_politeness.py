@@ -7,7 +7,18 @@ from itertools import pairwise
 
 import pytest
 
-from tests.support import Reply, crawl, links, names, product, redirect, shopsift, sitemap, verdict
+from tests.support import (
+    IN_TURN,
+    Reply,
+    crawl,
+    links,
+    names,
+    product,
+    redirect,
+    shopsift,
+    sitemap,
+    verdict,
+)
 
 SHOP = {
     "/": links("/a", "/b"),
@@ -70,19 +81,36 @@ def test_throttling_is_on_by_default_and_follows_a_slow_shop(serve):
     ]
 
 
-@pytest.mark.parametrize(
-    ("status", "value"),
-    [(429, lambda: "2"), (503, lambda: formatdate(time.time() + 3, usegmt=True))],
-    ids=["seconds", "date"],
-)
-def test_retry_after_pauses_the_whole_shop(serve, status, value):
-    site = serve(
-        SHOP | {"/a": [lambda: Reply(status, headers={"Retry-After": value()}), SHOP["/a"]]}
-    )
-    crawl(site.url, "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=1")
+def test_a_rate_limit_pauses_the_whole_shop(serve):
+    site = serve(SHOP | {"/a": [Reply(429, headers={"Retry-After": "2"}), SHOP["/a"]]})
+    crawl(site.url, *IN_TURN)
     assert gaps(site)[site.paths.index("/a")] >= 1.9
     assert names() == ["Kann", "Tass"]
     assert verdict(site)["complete"]
+
+
+def test_retry_after_pauses_the_whole_shop_if_a_page_that_worked_asks_for_it_too(serve):
+    def busy():
+        return Reply(503, headers={"Retry-After": formatdate(time.time() + 3, usegmt=True)})
+
+    site = serve(SHOP | {path: [busy, SHOP[path]] for path in ("/a", "/")})
+    site.pages["/"].insert(0, SHOP["/"])
+    crawl(site.url, *IN_TURN)
+    control = site.paths.index("/a") + 1
+    assert site.paths[control] == "/"
+    assert gaps(site)[control] >= 1.9
+    assert names() == ["Kann", "Tass"]
+    assert verdict(site)["complete"]
+
+
+@pytest.mark.parametrize("headers", [{}, {"Retry-After": "600"}, {"Retry-After": "3600"}])
+def test_a_section_that_is_down_stops_nothing_else(serve, headers):
+    down = {f"/blogi/{n}": Reply(503, headers=headers) for n in range(12)}
+    site = serve(SHOP | down | {"/": links(*down, "/a", "/b")})
+    crawl(site.url, "-s", "RETRY_TIMES=0")
+    assert names() == ["Kann", "Tass"]
+    assert verdict(site).items() >= {"failed": 12, "pending": 0, "problem": None}.items()
+    assert site.paths.count("/blogi/0") == 1
 
 
 def test_a_long_wait_is_left_to_a_later_command_which_keeps_it_too(serve):
@@ -115,10 +143,16 @@ def test_each_bad_shop_gets_one_line_and_stops_no_other(serve):
 
 def test_a_shop_that_begins_to_refuse_is_suspended_and_resumed_later(serve):
     pages = {"/": links(*range(40))} | {f"/{n}": product(f"Toode {n}") for n in range(40)}
-    site = serve(pages | {f"/{n}": Reply(403, CHALLENGE) for n in range(5, 40)})
+    site = serve(pages)
+
+    def begin_to_refuse():
+        if len(site.visits) > 8:
+            site.pages = dict.fromkeys(pages, Reply(403, CHALLENGE))
+
+    site.on_visit = begin_to_refuse
     assert "began to show a bot check" in crawl(site.url).stderr
     assert len(site.visits) < 25
-    site.pages = pages
+    site.pages, site.on_visit = pages, lambda: None
     crawl(site.url)
     assert len(names()) == 40
     assert verdict(site)["complete"]

@@ -30,11 +30,11 @@ def test_a_known_product_is_observed_although_nothing_links_to_it(serve):
     assert (verdict(site)["offers"], changes(site)) == (40, [0, 0, 0])
 
 
-def test_an_offer_is_gone_only_after_a_complete_crawl(serve):
+def test_a_page_budget_finds_nothing_gone_and_a_steep_fall_is_warned_of(serve):
     site = serve(shop := shops.Shop())
     crawl(site.url)
     crawl(site.url, "--max-pages", 10)
-    assert changes(site) == [0, None, 0]
+    assert changes(site) == [0, 0, 0]
     assert not verdict(site)["warning"]
     shop.prices = dict(list(shop.prices.items())[:10])
     assert "warning: offers fell from 40 to 10" in crawl(site.url).stderr

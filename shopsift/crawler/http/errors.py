@@ -32,7 +32,11 @@ class Cause(Enum):
     REFUSED = auto()
     # The status was 408 or a 5xx that is no sign of overload, or the body was cut off.
     SERVER = auto()
+    # A page that showed a product before shows none, as when the shop is closed for maintenance.
+    NO_PRODUCT = auto()
     OVERLOAD = auto()
+    # The status was 429, which is about the crawler and not about the page.
+    RATE_LIMIT = auto()
     BOT_CHECK = auto()
     NO_ANSWER = auto()
     NO_HOST = auto()
@@ -53,12 +57,13 @@ class FetchError(NamedTuple):
 
     @property
     def is_shop_wide(self) -> bool:
-        """Whether the error concerns the whole shop, which then needs a rest, or just one page."""
-        return self.is_network_error or self.cause in (Cause.OVERLOAD, Cause.BOT_CHECK)
+        """Whether the error may concern the whole shop, which then needs a rest."""
+        refusals = (Cause.OVERLOAD, Cause.RATE_LIMIT, Cause.BOT_CHECK)
+        return self.is_network_error or self.cause in refusals
 
     @property
     def is_retryable(self) -> bool:
-        return self.cause in (Cause.SERVER, Cause.OVERLOAD, Cause.NO_ANSWER, Cause.NO_HOST)
+        return self.cause not in (Cause.PAGE, Cause.REFUSED, Cause.BOT_CHECK, Cause.CERTIFICATE)
 
     @property
     def advice(self) -> str:
@@ -82,7 +87,8 @@ def classify_response(response: Response) -> FetchError | None:
         return None
     if status in _OVERLOADED:
         wait = _retry_after(response) if status in (429, 503) else None
-        return FetchError(Cause.OVERLOAD, f"HTTP {status}", wait)
+        cause = Cause.RATE_LIMIT if status == 429 else Cause.OVERLOAD
+        return FetchError(cause, f"HTTP {status}", wait)
     return FetchError(
         Cause.SERVER if status >= 500 or status == 408 else Cause.REFUSED, f"HTTP {status}"
     )

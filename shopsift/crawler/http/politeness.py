@@ -2,11 +2,11 @@
 
 import time
 
-from shopsift.crawler.http.errors import FetchError
+from shopsift.crawler.http.errors import Cause, FetchError
 
 # A shop that asks for a longer wait than this is left for the next command.
 MAX_WAIT_SECONDS = 15 * 60
-_ERRORS_OF_AN_OUTAGE = 10
+_ERRORS_OF_A_DOUBT, _ERRORS_OF_AN_OUTAGE = 3, 10
 _MAX_BACKOFF_SECONDS = 30
 
 
@@ -22,6 +22,7 @@ class Politeness:
         self._concurrency = concurrency
         self._last_result_at = 0.0
         self._errors_in_a_row = 0
+        self._was_asked_to_wait = False
 
     @property
     def concurrency(self) -> int:
@@ -35,13 +36,32 @@ class Politeness:
     def outage(self) -> bool:
         return self._errors_in_a_row >= _ERRORS_OF_AN_OUTAGE
 
-    def record_result(self, error: FetchError | None, *, first_try: bool) -> None:
-        """Note the result of a fetch, and back off if its error concerns the whole shop."""
-        self._last_result_at = now = time.time()
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether the latest errors call for a request to a page that is known to work."""
+        return self._was_asked_to_wait or self._errors_in_a_row >= _ERRORS_OF_A_DOUBT
+
+    def rest(self, seconds: float) -> None:
+        self.not_before = max(self.not_before, time.time() + seconds)
+
+    def record_result(
+        self, error: FetchError | None, *, first_try: bool, may_be_local: bool
+    ) -> None:
+        """Note the result of a fetch, and back off if its error may concern the whole shop.
+
+        If the error `may_be_local`, then its `Retry-After` is not taken to speak for the whole
+        shop. The shop is in doubt instead, until a page that is known to work has answered.
+        """
+        self._last_result_at, self._was_asked_to_wait = time.time(), False
         if error is None or not error.is_shop_wide:
             self._errors_in_a_row = 0
             return
         # Retries come last and together, so a few broken pages would pass for an outage.
         self._errors_in_a_row += first_try
         backoff = min(0.125 * 2**self._errors_in_a_row, _MAX_BACKOFF_SECONDS) * error.is_retryable
-        self.not_before = max(self.not_before, now + (error.retry_after or backoff))
+        wait = error.retry_after or backoff
+        # A rate limit is obeyed at once, unless one page has kept it up after a long wait.
+        if error.cause is Cause.RATE_LIMIT and (first_try or wait <= MAX_WAIT_SECONDS):
+            may_be_local = False
+        self._was_asked_to_wait = may_be_local and wait > backoff
+        self.rest(min(wait, backoff) if may_be_local else wait)

@@ -20,6 +20,8 @@ _COLUMNS = "key, url, kind, attempts, hops, due, rank, source, label, prices"
 class ItemKind(IntEnum):
     """What a URL is expected to give. Lower kinds are fetched first."""
 
+    # A control page is fetched again to learn whether the shop works. Its row stays as it is.
+    CONTROL = -2
     # Each command fetches robots.txt again, so it has no row in the frontier.
     ROBOTS = -1
     SEED = 0

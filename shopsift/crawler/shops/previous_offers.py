@@ -1,89 +1,110 @@
 """The offers that a shop had before this crawl: their pages, and what has changed since."""
 
 import json
+import time
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
-import pyarrow as pa
-
+from shopsift.dedup.urls.canonical import canonical_key
+from shopsift.records import PAGES_SOURCE, Row
+from shopsift.store.folder import time_of
 from shopsift.store.journal.journal import Journal
-from shopsift.store.parquet import read_batches
-from shopsift.store.segments.segment_files import Segment, committed
-from shopsift.store.verdicts import crawls_since_complete
+from shopsift.store.previous_offers import previous_offers
 
-# Without a limit, a shop whose crawls are never complete would have its whole history read every
-# night.
-_MAX_CRAWLS = 10
-_COLUMNS = ["offer_id", "page_url", "price", "currency", "crawl_id"]
+_UNSEEN = "offer_id NOT IN (SELECT key FROM observed)"
 
 
 class Changes(NamedTuple):
-    """The number of previous offers, and of those that this crawl added, repriced or missed."""
+    """The number of previous offers, and of those that this crawl added, repriced or found gone."""
 
     earlier: int
     new: int
     repriced: int
-    unseen: int
+    gone: int
+
+
+class UnseenOffer(NamedTuple):
+    offer_id: str
+    # This is the key of the page that last showed it.
+    key: str
+    # This is true if another source of the shop still shows it.
+    is_shared: bool
 
 
 class PreviousOffers:
-    """The offers of the shop's last complete crawl, and of any crawl since.
+    """The offers that the shop's pages showed lately, and that are not known to be gone.
 
     The constructor copies them into the journal, so call it inside a transaction.
     """
 
     def __init__(self, journal: Journal) -> None:
         self._database = database = journal.database
-        if database.execute("SELECT 1 FROM sqlite_master WHERE name = 'earlier'").fetchone():
+        tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+        if "previous" in tables:
             return
-        database.execute("CREATE TABLE earlier (offer_id PRIMARY KEY, page_url, price, currency)")
-        crawls = crawls_since_complete(journal.store, journal.shop, _MAX_CRAWLS)
-        for batch in _observations(committed(journal.store, journal.shop), crawls):
-            rows = (row | {"price": _normalised_price(row["price"])} for row in batch.to_pylist())
-            database.executemany(
-                "REPLACE INTO earlier VALUES (:offer_id, :page_url, :price, :currency)", rows
-            )
+        database.execute(
+            """CREATE TABLE previous (offer_id PRIMARY KEY,
+                key, page_url, price, currency, seen_at, is_shared, is_gone)"""
+        )
+        database.execute("CREATE INDEX previous_by_key ON previous (key)")
+        # A crawl that an earlier version began has published offers of its own by now.
+        before = time_of(journal.state.crawl_id) if journal.state.segments else None
+        for batch in previous_offers(journal.store, journal.shop, PAGES_SOURCE, before):
+            rows = (_row(each) for each in batch.to_pylist() if each["page_url"])
+            database.executemany("INSERT INTO previous VALUES (?, ?, ?, ?, ?, ?, ?, 0)", rows)
 
     def page_urls(self) -> Iterator[str]:
-        """Return the URLs of the offers' pages.
+        """Return the URLs of the offers' pages, beginning with the night that is longest ago.
 
-        They are shuffled, so that a page budget or a spot check does not take the same ones every
-        night.
+        One night's pages are shuffled, so that a spot check does not take the same ones each time.
         """
-        query = "SELECT page_url FROM earlier WHERE page_url NOT NULL ORDER BY random()"
-        return (url for (url,) in self._database.execute(query))
+        query = "SELECT page_url FROM previous ORDER BY round((? - seen_at) / 86400) DESC, random()"
+        return (url for (url,) in self._database.execute(query, (time.time(),)))
+
+    def are_expected_at(self, key: str) -> bool:
+        """Return whether the page last showed an offer that this crawl has not seen yet."""
+        query = f"SELECT 1 FROM previous WHERE key = ? AND {_UNSEEN} LIMIT 1"
+        return self._database.execute(query, (key,)).fetchone() is not None
+
+    def unseen(self) -> list[UnseenOffer]:
+        """Return the offers that this crawl has neither seen nor recorded as gone."""
+        query = f"SELECT offer_id, key, is_shared FROM previous WHERE NOT is_gone AND {_UNSEEN}"
+        return list(map(UnseenOffer._make, self._database.execute(query)))
+
+    def mark_as_gone(self, offer_id: str) -> None:
+        self._database.execute("UPDATE previous SET is_gone = 1 WHERE offer_id = ?", (offer_id,))
 
     def changes(self) -> Changes | None:
         """Compare this crawl's offers with the previous ones, or return None if there are none."""
-        (earlier,) = self._database.execute("SELECT count(*) FROM earlier").fetchone()
+        query = f"SELECT count(*), total(is_gone AND {_UNSEEN}) FROM previous"
+        earlier, gone = self._database.execute(query).fetchone()
         if not earlier:
             return None
-        new = seen = repriced = 0
+        new = repriced = 0
         for text, offer_id, *before in self._database.execute(
             """SELECT value, offer_id, price, currency
-            FROM observed LEFT JOIN earlier ON key = offer_id"""
+            FROM observed LEFT JOIN previous ON observed.key = offer_id"""
         ):
             row = json.loads(text)
-            new, seen = new + (offer_id is None), seen + (offer_id is not None)
+            new += offer_id is None
             repriced += offer_id is not None and before != [
                 _normalised_price(row["price"]),
                 row["currency"],
             ]
-        return Changes(earlier, new, repriced, earlier - seen)
+        return Changes(earlier, new, repriced, int(gone))
 
 
-def _observations(segments: list[Segment], crawls: set[str]) -> Iterator[pa.RecordBatch]:
-    for segment in segments:
-        if segment.crawl_ids & crawls and segment.has("observations"):
-            for batch in read_batches(segment.file("observations"), columns=_COLUMNS):
-                yield _of_crawls(batch, crawls) if segment.is_merged else batch
-
-
-def _of_crawls(batch: pa.RecordBatch, crawls: set[str]) -> pa.RecordBatch:
-    import pyarrow.compute as pc  # This module is slow to import, and most crawls do not need it.
-
-    return batch.filter(pc.is_in(batch["crawl_id"], pa.array(crawls)))
+def _row(offer: Row) -> tuple[object, ...]:
+    return (
+        offer["offer_id"],
+        canonical_key(offer["page_url"]),
+        offer["page_url"],
+        _normalised_price(offer["price"]),
+        offer["currency"],
+        offer["observed_at"].timestamp(),
+        offer["is_shared"],
+    )
 
 
 def _normalised_price(price: Decimal | str | None) -> str | None:

@@ -1,7 +1,7 @@
 """Recording the final result of a fetch: a page, a sitemap, a redirect or an error."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -12,7 +12,9 @@ from shopsift.crawler.http.robots import RobotsFiles
 from shopsift.crawler.seeds import Seed, is_private
 from shopsift.crawler.shops import sitemaps
 from shopsift.crawler.shops.frontier import PREVIOUS_PAGE_RANK, FrontierItem, ItemKind, State
+from shopsift.crawler.shops.product_watch import ProductWatch
 from shopsift.crawler.shops.scope import Scope, frontier_item, redirect_target
+from shopsift.dedup.pages.soft_404 import is_soft_404
 from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
 from shopsift.dedup.urls.summaries import PageSummary
 from shopsift.errors import PageError, first_line
@@ -26,6 +28,7 @@ from shopsift.store.verdicts import has_guessed_lately
 logger = logging.getLogger(__name__)
 
 _SITEMAP_PROBES = (ItemKind.DEFAULT_SITEMAP, ItemKind.GUESSED_SITEMAP)
+_Offers = list[dict[str, Any]]
 
 
 class ResponseHandler:
@@ -43,11 +46,11 @@ class ResponseHandler:
         pipeline: PagePipeline,
         seeds: list[Seed],
         *,
-        known_pages: Callable[[], Iterable[str]],
+        watch: ProductWatch,
         on_page: Callable[[FrontierItem, Response, PageSummary], None],
     ) -> None:
         self._journal, self._scope, self._robots = journal, scope, robots
-        self._pipeline, self._known_pages, self._on_page = pipeline, known_pages, on_page
+        self._pipeline, self._watch, self._on_page = pipeline, watch, on_page
         self._may_guess_sitemaps = not has_guessed_lately(journal.store, journal.shop)
         # A seed given as a bare host stands for several URLs. Each maps to the one to try next.
         self._fallback_urls = dict(pair for seed in seeds for pair in pairwise(seed))
@@ -60,22 +63,36 @@ class ResponseHandler:
             u.startswith(origin) for u in self._fallback_urls
         )
 
-    def handle(self, item: FrontierItem, response: Response) -> list[dict[str, Any]]:
-        """Process a response, and return those of its offers that are new to this crawl."""
-        offers = []
+    def handle(self, item: FrontierItem, response: Response) -> _Offers | FetchError:
+        """Process a response, and return those of its offers that are new to this crawl.
+
+        For a response that proves nothing, return an error instead, and set no outcome.
+        """
         if target := redirect_target(response, item):
+            if error := self._watch.saw_redirect(item, target, response.status):
+                return error
             self._redirect(item, target)
         elif response.status in (404, 410):
-            self._set_outcome(item, State.ABSENT if item.kind in _SITEMAP_PROBES else State.GONE)
+            return self._not_found(item)
         elif response.status >= 300:
             self.fail(item, FetchError(Cause.PAGE, f"HTTP {response.status} that leads nowhere"))
         elif item.is_sitemap or sitemaps.is_xml_sitemap(response.body):
             self._handle_sitemap(item, response)
         elif is_html(header(response, "Content-Type"), response.body):
-            offers = self._handle_page(item, response)
+            return self._handle_page(item, response)
+        elif self._watch.previous_offers.are_expected_at(item.key):
+            return self._watch.saw_no_product()
         else:
             self._set_outcome(item, State.SKIPPED, "files")
-        return offers
+        return []
+
+    def shows_offers(self, response: Response) -> bool:
+        """Return whether a response is a product's page, without saving anything of it."""
+        try:
+            page = self._pipeline.read(document_of(response), response.body)
+        except PageError:
+            return False
+        return response.status == 200 and bool(page.offers)
 
     def block(self, item: FrontierItem) -> None:
         """Record that robots.txt forbids a URL."""
@@ -121,7 +138,13 @@ class ResponseHandler:
             self._scope.redirect(item, target)
             self.guess_sitemaps_if_exhausted()
 
-    def _handle_page(self, item: FrontierItem, response: Response) -> list[dict[str, Any]]:
+    def _not_found(self, item: FrontierItem) -> _Offers | FetchError:
+        if error := self._watch.saw_not_found(item):
+            return error
+        self._set_outcome(item, State.ABSENT if item.kind in _SITEMAP_PROBES else State.GONE)
+        return []
+
+    def _handle_page(self, item: FrontierItem, response: Response) -> _Offers | FetchError:
         try:
             document = document_of(response)
         except PageError as error:
@@ -137,8 +160,16 @@ class ResponseHandler:
             return []
         # This must precede the page's links, or a link to a sitemap would be queued as a page.
         self._queue_entry_points(item)
-        page = self._pipeline.process(document, response.body, self._journal)
+        page = self._pipeline.read(document, response.body)
+        if not (page.offers or page.error) and self._watch.expects_offers(item):
+            # It may be a notice that stands in for every page, so nothing is learned from it.
+            self._scope.add_links(page, item)
+            if page.features and is_soft_404(page.features):
+                return self._not_found(item)
+            return self._watch.saw_no_product()
+        self._pipeline.take_in(page, self._journal)
         if not page.error:
+            self._watch.saw_page(item, page)
             self._on_page(item, response, page.summary)
         self._scope.add_links(page, item)
         if page.error:
@@ -191,7 +222,8 @@ class ResponseHandler:
             self._scope.add_named_sitemaps(rules.sitemaps if rules else [])
             self._scope.add_urls([sitemaps.DEFAULT_PATH], ItemKind.DEFAULT_SITEMAP)
             self._scope.add_urls(["/"], ItemKind.PAGE)
-            self._scope.add_urls(self._known_pages(), ItemKind.PAGE, PREVIOUS_PAGE_RANK)
+            known_pages = self._watch.previous_offers.page_urls()
+            self._scope.add_urls(known_pages, ItemKind.PAGE, PREVIOUS_PAGE_RANK)
 
     def guess_sitemaps_if_exhausted(self) -> None:
         """Queue the less common sitemap paths, if the frontier is empty and gave no sitemap."""

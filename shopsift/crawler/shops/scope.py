@@ -29,6 +29,7 @@ from shopsift.store.journal.kv import KeyTable
 MAX_REDIRECTS = 10
 # This is the reason to skip a URL that may change the shop's state. Verdicts show it.
 ACTIONS = "cart and account"
+OTHER_SITES = "other sites"
 
 
 class Scope:
@@ -141,7 +142,7 @@ class Scope:
     def _reason_to_skip(self, item: FrontierItem) -> str | None:
         host = item.host
         if host != self._journal.shop and not (item.is_sitemap and host in self._sitemap_hosts):
-            return "other sites"
+            return OTHER_SITES
         if len(item.url) > MAX_URL_LENGTH:
             return "overlong addresses"
         if item.kind == ItemKind.SEED and not item.hops:

@@ -16,8 +16,9 @@ from shopsift.crawler.seeds import Seed
 from shopsift.crawler.shops import verdicts
 from shopsift.crawler.shops.frontier import Frontier, FrontierItem, ItemKind, State
 from shopsift.crawler.shops.frontier_policy import FrontierPolicy
-from shopsift.crawler.shops.previous_offers import PreviousOffers
+from shopsift.crawler.shops.product_watch import ProductWatch
 from shopsift.crawler.shops.response_handler import ResponseHandler
+from shopsift.crawler.shops.retries import Retries
 from shopsift.crawler.shops.scope import Scope
 from shopsift.dedup.urls.canonical import origin_of
 from shopsift.dedup.urls.summaries import PageSummary
@@ -28,8 +29,6 @@ from shopsift.store.journal.journal import Journal
 
 logger = logging.getLogger(__name__)
 
-# A URL is retried this many times if the shop's responses have a `Retry-After` header.
-_RETRIES_WITH_RETRY_AFTER = 5
 # `next_fetch` yields to other shops after this many URLs that it skips or defers.
 _STEPS_AT_ONCE = 500
 
@@ -53,15 +52,18 @@ class ShopCrawl:
         concurrency = settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN") or 1
         self._politeness = Politeness(concurrency, journal.state.not_before)
         self._robots = RobotsFiles(settings["ROBOTSTXT_USER_AGENT"])
+        self._retries = Retries(settings)
         self._obeys_robots = settings.getbool("ROBOTSTXT_OBEY")
-        self._in_flight: set[str] = set()
+        # This maps the key of each fetch in flight to the time at which it began.
+        self._in_flight: dict[str, float] = {}
         rules = pipeline.rules.get(journal.shop) or ShopRules()
         self.revalidator = Revalidator(journal.shop, HttpCache(journal.path.with_suffix(".copies")))
         with journal.transaction():
             self.frontier = Frontier(journal.database)
             # URLs may have failed for the same reason that the last command stopped.
             self.frontier.retry_failed(time.time())
-            self.previous_offers = PreviousOffers(journal)
+            self.watch = ProductWatch(journal, self.frontier)
+            self._requeue_doubted_if_exhausted()
             self.policy = FrontierPolicy(crawler, journal, self.frontier)
             self._handler = ResponseHandler(
                 journal,
@@ -69,7 +71,7 @@ class ShopCrawl:
                 self._robots,
                 pipeline,
                 seeds,
-                known_pages=self.previous_offers.page_urls,
+                watch=self.watch,
                 on_page=self._on_page,
             )
 
@@ -80,8 +82,18 @@ class ShopCrawl:
 
     @property
     def has_ended(self) -> bool:
-        stopped = self.suspended or self.over_budget or not self.frontier.pending
+        stopped = self.suspended or (self._is_ending and not self._needs_control)
         return bool(stopped) and not self._in_flight
+
+    @property
+    def _is_ending(self) -> bool:
+        return self.over_budget or not self.frontier.pending
+
+    @property
+    def _needs_control(self) -> bool:
+        if self._politeness.is_in_doubt and self.watch.controls and not self._is_ending:
+            return True
+        return self.watch.needs_control(is_ending=self._is_ending)
 
     @property
     def has_paused(self) -> bool:
@@ -110,38 +122,51 @@ class ShopCrawl:
 
     def _next_fetch(self) -> FrontierItem | float | None:
         for _ in range(_STEPS_AT_ONCE):
-            limit = 1 if self._robots.to_fetch else self._politeness.concurrency
-            if (
-                self.suspended
-                or self.is_pausing
-                or self.over_budget
-                or len(self._in_flight) >= limit
-            ):
-                return None
-            item = self._robots.to_fetch or self.frontier.first_pending(self._in_flight)
-            if item is None:
+            if (item := self._next_item()) is None:
                 return None
             if item.kind != ItemKind.ROBOTS and not self._may_fetch(item):
                 continue
-            due, now = max(item.due, self._politeness.ready_at), time.time()
+            now = time.time()
+            ready_at = max(now, self._politeness.ready_at)
             if self._politeness.crawl_delay > MAX_WAIT_SECONDS:
                 self.suspended = verdicts.too_slow(self._politeness.crawl_delay)
-            elif due > now + MAX_WAIT_SECONDS:
-                self.suspended = verdicts.asked_to_wait(due)
-            elif due > now:
+            elif ready_at > now + MAX_WAIT_SECONDS:
+                self.suspended = verdicts.asked_to_wait(ready_at)
+            elif error := self._retries.error_if_too_late(item, item.due - ready_at):
+                self._give_up(item, None, error)
+            elif (due := max(item.due, ready_at)) > now:
                 return due
             elif not self.policy.defer_or_skip(item):
-                self._in_flight.add(item.key)
+                self._in_flight[item.key] = now
                 return item
             elif not self.frontier.pending:
                 self._handler.guess_sitemaps_if_exhausted()
         return time.time()
 
+    def _next_item(self) -> FrontierItem | None:
+        if self.suspended or self.is_pausing:
+            return None
+        self._requeue_doubted_if_exhausted()
+        needs_control = self._needs_control
+        # An answer says something about the answers before it only if they came in order.
+        goes_alone = self._robots.to_fetch or needs_control or self.watch.controls.is_closed
+        if len(self._in_flight) >= (1 if goes_alone else self._politeness.concurrency):
+            return None
+        if needs_control:
+            return self._robots.to_fetch or self.watch.controls.next_item()
+        if self.over_budget:
+            return None
+        return self._robots.to_fetch or self.frontier.first_pending(self._in_flight)
+
+    def _requeue_doubted_if_exhausted(self) -> None:
+        if not self.frontier.pending:
+            self.watch.absences.requeue_doubted()
+
     def handle_result(
         self, item: FrontierItem, result: Response | FetchError
     ) -> list[dict[str, Any]]:
         """Record the result of a fetch, and return the offers that are new to this crawl."""
-        self._in_flight.discard(item.key)
+        self.watch.asked_at = self._in_flight.pop(item.key)
         try:
             return self._commit(item, result)
         except StoreError:
@@ -159,27 +184,45 @@ class ShopCrawl:
         error = result if isinstance(result, FetchError) else classify_response(result)
         # The trouble of a host that serves the shop's sitemap is no reason for the shop to rest.
         is_own = item.host == self.journal.shop
-        self._politeness.record_result(error if is_own else None, first_try=not item.attempts)
+        self._politeness.record_result(
+            error if is_own else None,
+            first_try=not item.attempts,
+            may_be_local=bool(self.watch.controls) and item.kind >= ItemKind.SEED,
+        )
         offers = []
         cached_page = self.revalidator.cached_page(item, response)
         with self.journal.transaction():
             self.journal.state.not_modified += cached_page is not None
             self.journal.state.requests += 1
             self.journal.state.not_before = self._politeness.not_before
-            if error and (retry := self._retry(item, error)):
-                if item.kind == ItemKind.ROBOTS:
-                    self._robots.to_fetch = retry
-                else:
-                    self.frontier.update(retry, State.PENDING)
-            elif item.kind == ItemKind.ROBOTS:
-                self._robots.handle_result(item, response, error)
+            if item.kind == ItemKind.CONTROL:
+                self._handle_control(response, error)
             elif error:
-                self._handler.fail(item, error)
+                self._retry_or_give_up(item, response, error)
+            elif item.kind == ItemKind.ROBOTS:
+                self._robots.handle_result(item, response, None)
             elif response:
-                offers = self._handler.handle(item, cached_page or response)
+                handled = self._handler.handle(item, cached_page or response)
+                if isinstance(handled, FetchError):
+                    self._retry_or_give_up(item, response, handled)
+                else:
+                    offers = handled
+            self._requeue_doubted_if_exhausted()
         if error and self._politeness.outage:
             self.suspended = verdicts.outage(error)
         return offers
+
+    def _handle_control(self, response: Response | None, error: FetchError | None) -> None:
+        controls = self.watch.controls
+        controls.take_turns()
+        if controls.show_products and not (error and error.is_shop_wide):
+            self.watch.saw_control(
+                has_offers=bool(response and self._handler.shows_offers(response))
+            )
+            if controls.stays_closed:
+                self.suspended = verdicts.CLOSED
+            elif controls.is_closed:
+                self._politeness.rest(controls.pause)
 
     def _on_page(self, item: FrontierItem, response: Response, summary: PageSummary) -> None:
         self.policy.saw(item, summary)
@@ -201,6 +244,8 @@ class ShopCrawl:
                 error = FetchError(cause, f"robots.txt: {error.reason}")
             if origin == self.journal.state.home:
                 self.suspended = verdicts.outage(error)
+            elif item.kind == ItemKind.CONTROL:
+                self.watch.controls.forget_next()
             else:
                 self._handler.fail(item, error)
             return False
@@ -210,20 +255,25 @@ class ShopCrawl:
             self._politeness.crawl_delay = rules.delay
             if rules.allows(item.url):
                 return True
-        self._handler.block(item)
+        if item.kind == ItemKind.CONTROL:
+            self.watch.controls.forget_next()
+        else:
+            self._handler.block(item)
         return False
 
-    def _retry(self, item: FrontierItem, error: FetchError) -> FrontierItem | None:
-        """Return the item as its next attempt, or None if the error is final."""
-        limit = self._settings.getint("RETRY_TIMES") * self._settings.getbool("RETRY_ENABLED")
-        if error.retry_after is not None:
-            if item.host != self.journal.shop:
-                return None
-            limit = max(limit, _RETRIES_WITH_RETRY_AFTER)
-        elif item.kind == ItemKind.GUESSED_SITEMAP or (
-            error.is_network_error and self._handler.has_fallback_url(item)
-        ):
-            return None
-        if not error.is_retryable or item.attempts >= limit:
-            return None
-        return item._replace(attempts=item.attempts + 1, due=time.time() + 2**item.attempts / 2)
+    def _retry_or_give_up(
+        self, item: FrontierItem, response: Response | None, error: FetchError
+    ) -> None:
+        retry = self._retries.next_attempt(item, error)
+        if retry is None or (error.is_network_error and self._handler.has_fallback_url(item)):
+            self._give_up(item, response, error)
+        elif item.kind == ItemKind.ROBOTS:
+            self._robots.to_fetch = retry
+        else:
+            self.frontier.update(retry, State.PENDING)
+
+    def _give_up(self, item: FrontierItem, response: Response | None, error: FetchError) -> None:
+        if item.kind == ItemKind.ROBOTS:
+            self._robots.handle_result(item, response, error)
+        else:
+            self._handler.fail(item, error)

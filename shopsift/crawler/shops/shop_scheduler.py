@@ -134,10 +134,12 @@ class ShopScheduler:
         journal = crawl.journal
         self._deactivate(journal.shop)
         try:
+            verdict = verdicts.make_verdict(journal, crawl.frontier, stopped)
+            with journal.transaction():
+                crawl.watch.absences.record(is_complete=verdict.complete)
+            if changes := crawl.watch.previous_offers.changes():
+                verdicts.add_changes(verdict, changes)
             journal.publish()
-            verdict = verdicts.make_verdict(
-                journal, crawl.frontier, crawl.previous_offers.changes(), stopped
-            )
             crawl.policy.finish(has_ended=not stopped)
             write_verdict(self._store, journal.state.crawl_id, verdict)
             if not stopped:

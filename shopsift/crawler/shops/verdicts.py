@@ -12,6 +12,7 @@ from shopsift.store.verdicts import has_fallen
 from shopsift.text import as_text, plural, printable
 
 INTERRUPTED = "interrupted; run the same command to go on"
+CLOSED = "seems to be closed, as no page shows its product; run the same command later to go on"
 # A verdict's file lists this many URLs of each sort, and its printed form this many failed ones.
 _KEPT_URLS = 1000
 _SHOWN_URLS = 5
@@ -32,9 +33,7 @@ def outage(error: FetchError) -> str:
     return f"stopped answering ({error.reason}); run the same command later to go on"
 
 
-def make_verdict(
-    journal: Journal, frontier: Frontier, changes: Changes | None, stopped: str | None
-) -> Verdict:
+def make_verdict(journal: Journal, frontier: Frontier, stopped: str | None) -> Verdict:
     """Return the verdict on a crawl.
 
     `stopped` says why the crawl ended early, if the next command is to resume it.
@@ -55,18 +54,14 @@ def make_verdict(
         guessed_in_vain=state.guessed_sitemaps and not (state.sitemaps or frontier.pending),
         moved_to=state.moved_to,
     )
-    verdict.complete = bool(verdict.pages) and not (stopped or verdict.pending or verdict.failed)
+    verdict.complete = bool(verdict.offers) and not (stopped or verdict.pending or verdict.failed)
     verdict.problem = stopped or _problem(verdict, state.start_fault)
-    if changes:
-        _compare(verdict, changes)
     return verdict
 
 
-def _compare(verdict: Verdict, changes: Changes) -> None:
+def add_changes(verdict: Verdict, changes: Changes) -> None:
     verdict.earlier_offers, verdict.new_offers = changes.earlier, changes.new
-    verdict.repriced_offers = changes.repriced
-    if verdict.complete and verdict.offers:
-        verdict.gone_offers = changes.unseen
+    verdict.repriced_offers, verdict.gone_offers = changes.repriced, changes.gone
     if has_fallen(changes.earlier, verdict.offers) and verdict.pages and not verdict.pending:
         verdict.warning = (
             f"offers fell from {changes.earlier:,} to {verdict.offers:,}; "

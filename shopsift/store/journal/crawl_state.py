@@ -34,6 +34,9 @@ class CrawlState:
     start_fault: str | None = None
     # These are the URLs in other shops to which a seed URL redirected.
     moved_to: list[str] = field(default_factory=list)
+    # These pages worked lately. They are products' pages from the time that one is found.
+    control_urls: list[str] = field(default_factory=list)
+    controls_have_offers: bool = False
     # No request may be sent before this time. Like `ended`, it is in seconds since the epoch.
     not_before: float = 0
     # A crawl that has ended keeps its verdict, the command that it was part of, and when it ended.

@@ -76,6 +76,11 @@ class OfferIndex:
         rows = sorted(self._database.execute(query, equal), reverse=True)
         return [(row[1], Alias(*row[2:])) for row in rows]
 
+    def keys_of(self, offer_id: str) -> list[str]:
+        """Return the keys of the pages that have been the offer's own."""
+        query = "SELECT DISTINCT key FROM aliases WHERE offer_id = ? AND key NOT NULL"
+        return [key.partition("#")[0] for (key,) in self._database.execute(query, (offer_id,))]
+
     def marked(self, mark: str) -> str | None:
         return self._marks.get(mark)
 
