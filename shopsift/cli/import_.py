@@ -1,7 +1,7 @@
 """The `shopsift import` command, which loads pages, feeds and tables into the store."""
 
-from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,11 +14,13 @@ from shopsift.cli.shared.file_reader import FileReader
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import signature_from, signature_options, store_option
 from shopsift.errors import InputError, first_line
+from shopsift.records import LIST_SOURCE
 from shopsift.store.folder import Store
 from shopsift.text import plural, printable
 
 if TYPE_CHECKING:
-    from shopsift.importers.entries import Entry
+    from shopsift.importers.import_notes import ImportNotes
+    from shopsift.importers.loading import Loaded
 
 
 @click.command("import", cls=Command)
@@ -35,23 +37,27 @@ def import_(
     """Load pages, feeds and tables into the store.
 
     It reads HTML, WARC, sequence files, N-Quads, CSV, TSV, xlsx, JSON, JSON Lines, Parquet and
-    Google Merchant XML, and folders of them. Importing a file twice changes nothing.
+    Google Merchant XML, and folders of them. Importing a file twice in a day changes nothing.
     """
     from shopsift.cli.shared.progress import showing_status
     from shopsift.importers.formats import is_html_name
     from shopsift.importers.tables.values import read_sighting
 
     try:
-        time = read_sighting(date) if date else None
+        if date:
+            read_sighting(date)
     except InputError as error:
         raise click.BadParameter(str(error), param_hint="--date") from error
     signature = signature_from(arguments.pop("signature"), arguments.pop("distance"))
-    read_options = read_options_from(time=time, signature=signature, **arguments)
+    read_options = read_options_from(signature=signature, **arguments)
     if master:
         from shopsift.spark_batch.engines.factory import check_master
 
         check_master(master)
     paths, opened = files_to_read(files), Store(store, create=True)
+    zone = opened.calendar.zone
+    time = read_sighting(date, zone=zone) if date else None
+    read_options = replace(read_options, time=time, zone=zone)
     with ExitStack() as stack:
         reader = FileReader(read_options, stack, master)
         stack.enter_context(showing_status(lambda: reader.status))
@@ -67,37 +73,14 @@ def import_(
 
 def _import(store: Store, paths: list[Path], reader: FileReader) -> None:
     """Load files as one import, unless the store has it already, and print a summary."""
-    from shopsift.importers.formats import stand_in_shop
-    from shopsift.importers.loading import digest_of, is_imported, load
+    from shopsift.importers.import_notes import ImportNotes
 
-    name = printable(str(paths[0])) + (f" and {len(paths) - 1:,} more" if len(paths) > 1 else "")
-    # The file's name is part of the digest only if it names the shop, which reading will show.
-    content_digest, named_digest = (
-        digest_of(paths, reader.read_options, n) for n in (None, stand_in_shop(paths[0]))
-    )
-    if is_imported(store, content_digest) or is_imported(store, named_digest):
+    notes, failures = ImportNotes(store, paths, reader.read_options), reader.failures
+    name = notes.name
+    loaded = None if notes.is_imported() else _load(store, paths, reader, notes)
+    if loaded is None:
         say(f"{name}: already imported; to record the same prices for another day, give --date")
-        return
-    failures = reader.failures
-    reader.counts.clear()
-
-    def digest() -> str:
-        return named_digest if reader.counts["unnamed"] else content_digest
-
-    def show_progress(share: float) -> None:
-        reader.status = (f"{paths[0].name}: storing", share)
-
-    entries = _with_shops(paths, reader)
-    loaded = load(
-        store,
-        digest,
-        name,
-        entries,
-        reader.read_options,
-        show_progress,
-        lambda: reader.failures == failures,
-    )
-    if loaded.shops or (reader.failures == failures and not reader.counts["skipped"]):
+    elif loaded.shops or (reader.failures == failures and not reader.counts["skipped"]):
         parts = [f"{plural(loaded.offers, 'offer')} of {plural(loaded.shops, 'shop')}"]
         repeated = reader.counts["offers"] - loaded.offers
         parts += [plural(loaded.pages, "page")] * bool(loaded.pages)
@@ -109,6 +92,43 @@ def _import(store: Store, paths: list[Path], reader: FileReader) -> None:
         reader.fail(paths[0], "nothing in it could be used")
 
 
+def _load(
+    store: Store, paths: list[Path], reader: FileReader, notes: "ImportNotes"
+) -> "Loaded | None":
+    """Read the files and store their entries. Return None if the store has them already."""
+    from shopsift.importers.lists.file_names import stem_of, undated
+    from shopsift.importers.lists.file_shops import shop_of_file
+    from shopsift.importers.loading import Loaded, Loader
+    from shopsift.importers.staging import staging
+
+    def show_progress(share: float) -> None:
+        reader.status = (f"{paths[0].name}: storing", share)
+
+    failures = reader.failures
+    reader.counts.clear()
+    entries = (entry for path in paths for entry in reader.entries(path, whole_pages=True))
+    with staging(entries, store.calendar) as staged:
+        if not staged.total:
+            return Loaded()
+        if staged.without_shop:
+            try:
+                shop = shop_of_file(store, paths[0], staged)
+            except InputError as error:
+                reader.fail(paths[0], error, doing="import")
+                return Loaded()
+            say(printable(f"{paths[0]} names no shop, so it is {shop}; --shop gives another"))
+            staged.give_shop(shop)
+        return Loader(
+            store=store,
+            staged=staged,
+            notes=notes,
+            read_options=reader.read_options,
+            source=f"{LIST_SOURCE}:{undated(stem_of(paths[0])).casefold()}",
+            is_whole=reader.failures == failures,
+            report_progress=show_progress,
+        ).load()
+
+
 def _is_readable(path: Path, reader: FileReader) -> bool:
     try:
         path.open("rb").close()
@@ -116,18 +136,3 @@ def _is_readable(path: Path, reader: FileReader) -> bool:
         reader.fail(path, first_line(error))
         return False
     return True
-
-
-def _with_shops(paths: list[Path], reader: FileReader) -> Iterator["Entry"]:
-    """Yield the files' entries. Offers that name no shop get one from the file's name."""
-    from shopsift.importers.formats import stand_in_shop
-
-    for path in paths:
-        name = stand_in_shop(path)
-        for entry in reader.entries(path, whole_pages=True):
-            if entry.shop is None and entry.offers:
-                if not reader.counts["unnamed"]:
-                    say(printable(f"{path} names no shop, so it is {name}; --shop gives another"))
-                entry.shop = name
-                reader.counts["unnamed"] += 1
-            yield entry

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 from shopsift.dedup.pages.features import PageFeatures
@@ -35,6 +35,10 @@ class Entry:
     note: str | None = None
     # `match` writes an output row for every table row, even for one that is skipped.
     is_row: bool = False
+    # A skipped row has the name of its offer, if that is known, or "" if it is plainly no offer.
+    skipped_name: str | None = None
+    # This is true in the last rows of a file that does not end with a line break.
+    may_be_cut: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +52,8 @@ class ReadOptions:
     decimal: str | None = None
     encoding: str | None = None
     time: datetime | None = None
+    # This is the time zone of the dates that name none.
+    zone: tzinfo = UTC
     # This is the URL that an HTML file was saved from.
     url: str | None = None
     languages: Sequence[str] = LANGUAGES

@@ -11,7 +11,6 @@ from shopsift.importers.opening import Source
 from shopsift.importers.pages import page_entries, stored_pages
 from shopsift.importers.pages.nquads import QUAD, nquads_entries
 from shopsift.importers.tables import columns, feeds, sheets
-from shopsift.text import printable
 
 PageReader = Callable[[Source, ReadOptions], Iterator[stored_pages.StoredPage]]
 _START_BYTES = 256 * 1024
@@ -143,9 +142,3 @@ def _is_a_row(line: str) -> bool:
         return False
     lists = any(isinstance(v, list) and v and isinstance(v[0], dict) for v in value.values())
     return not lists or len(columns.recognise(value, {})) > 1
-
-
-def stand_in_shop(path: Path) -> str:
-    """Return the shop of a file that names none: its name or, for a saved page, its folder's."""
-    stem = re.sub(r"(?:\.[a-zA-Z]+)?(?:\.gz|\.xz)?$", "", path.name)
-    return printable((path.absolute().parent.name if is_html_name(path) else stem) or "unknown")

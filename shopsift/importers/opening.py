@@ -31,6 +31,8 @@ class Source:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.position = 0
+        # A reader of rows sets this, since plain text has no other sign of being cut off.
+        self.ends_in_mid_line = False
         # This says what cut the last read short, if anything did.
         self._damage: str | None = None
 

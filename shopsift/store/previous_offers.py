@@ -1,6 +1,6 @@
 """The offers that one source of a shop showed lately, and has not said to be gone."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 
 import pyarrow as pa
@@ -49,7 +49,7 @@ def previous_offers(
     The time is by default the end of today. An offer `is_shared` if another source of the shop
     still shows it, so that its absence from this source does not make it gone.
     """
-    if not (segments := _recent_segments(store, shop, source)):
+    if not (segments := recent_segments(store, committed(store, shop), source.__eq__)):
         return
     columns = [*_OBSERVED, "source", "crawl_id", "revision"]
     milliseconds = int((before or store.calendar.cutoff()).timestamp() * 1000)
@@ -62,15 +62,17 @@ def previous_offers(
         yield from database.batches(_QUERY, PREVIOUS_OFFERS)
 
 
-def _recent_segments(store: Store, shop: str, source: str) -> list[Segment]:
-    """Return the shop's segments from some weeks before the source was last read, or none."""
-    segments = sorted(committed(store, shop), key=_written_at, reverse=True)
+def recent_segments(
+    store: Store, segments: list[Segment], is_wanted: Callable[[str], bool]
+) -> list[Segment]:
+    """Return a shop's segments from some weeks before a wanted source was last read, or none."""
+    segments = sorted(segments, key=_written_at, reverse=True)
     cutoff = store.calendar.cutoff()
     # A segment from a clock that was ahead must not push the real ones out of the window.
     past = (each for each in segments if _written_at(each) < cutoff)
-    newest = next((each for each in past if _has_source(each, source)), None)
+    newest = next((each for each in past if has_source(each, is_wanted)), None)
     if newest is None:
-        return [each for each in segments if _has_source(each, source)]
+        return [each for each in segments if has_source(each, is_wanted)]
     return [each for each in segments if _written_at(each) >= _written_at(newest) - _WINDOW]
 
 
@@ -78,9 +80,9 @@ def _written_at(segment: Segment) -> datetime:
     return time_of(segment.stems[-1])
 
 
-def _has_source(segment: Segment, source: str) -> bool:
+def has_source(segment: Segment, is_wanted: Callable[[str], bool]) -> bool:
     return any(
-        source in batch["source"].unique().to_pylist()
+        any(map(is_wanted, batch["source"].unique().to_pylist()))
         for path in files_of([segment], "observations")
         for batch in read_batches(path, columns=["source"])
     )

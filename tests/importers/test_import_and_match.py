@@ -2,11 +2,7 @@ import csv
 import gzip
 from pathlib import Path
 
-import pytest
-
-from shopsift.importers import loading
-from shopsift.importers.entries import Entry, ReadOptions
-from tests.support import names, offer, product, rows, shopsift, warc
+from tests.support import names, product, rows, shopsift, warc
 
 
 def snapshot():
@@ -104,28 +100,6 @@ def test_a_cut_off_archive_keeps_its_whole_pages_and_stops_no_other_file():
         )
     assert sorted(row["name"] for row in rows("prices")) == ["Kann", "Pott"]
     assert [page["duplicate_of"] for page in rows("pages")] == [None, "https://a.ee/0"]
-
-
-def test_an_import_that_is_stopped_goes_on(store, monkeypatch):
-    monkeypatch.setattr(loading, "_ROWS_IN_A_TRANSACTION", 3)
-
-    def load(stop_at):
-        def stored(share):
-            if share > stop_at:
-                raise KeyboardInterrupt
-
-        entries = (
-            Entry(place="", shop="ab"[n % 2], offers=[offer(f"Toode {n}")]) for n in range(20)
-        )
-        return loading.load(
-            store, lambda: "digest", "a.csv", entries, ReadOptions(), stored, lambda: True
-        )
-
-    for share in (0.2, 0.7):
-        with pytest.raises(KeyboardInterrupt):
-            load(share)
-    assert load(1).offers == 20
-    assert len(rows("prices", store)) == 20
 
 
 def matched(*words):

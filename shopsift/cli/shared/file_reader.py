@@ -69,9 +69,9 @@ class FileReader:
         if complaints > MAX_COMPLAINTS:
             say(f"{path}: and {plural(complaints - MAX_COMPLAINTS, 'more such complaint')}")
 
-    def fail(self, path: Path, error: Exception | str) -> None:
-        """Report and count a file that could not be read."""
-        say(printable(f"Error: cannot read {path}: {error}"))
+    def fail(self, path: Path, error: Exception | str, doing: str = "read") -> None:
+        """Report and count a file that could not be read or used."""
+        say(printable(f"Error: cannot {doing} {path}: {error}"))
         self.failures += 1
 
     def spark(self) -> Any:

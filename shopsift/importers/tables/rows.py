@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -22,6 +22,9 @@ from shopsift.records import MAX_DESCRIPTION, MAX_TEXT, PRICE_FIELDS, Offer, Rol
 _SAMPLE_ROWS = 1000
 _READ_FIELDS = set(fields_with(Role.READ))
 _PRICES = ("sale_price", "price", "regular_price")
+# A row with no name is some offer's if it has one of these.
+_TELLING = (*_PRICES, "sku", "gtin", "url", "id")
+SECTION_TITLE = "it looks like a section's title"
 
 
 class Row(NamedTuple):
@@ -65,6 +68,7 @@ def row_entries(
     reader = _RowReader(
         currency=read_options.currency,
         time=read_options.time or now(),
+        zone=read_options.zone,
         mark=read_options.decimal or values.decimal_mark(prices) or mark,
         day_first=values.days_come_first(each.get("date") for each in cells),
     )
@@ -76,7 +80,7 @@ def row_entries(
     for place, row in chain(sample, rows):
         entry = Entry(place=place, is_row=True)
         if isinstance(row, str):
-            entry.problem = row
+            entry.problem, entry.skipped_name = row, "" if row == SECTION_TITLE else None
         elif (whole := variants.complete(row)) is None:
             continue
         else:
@@ -91,6 +95,7 @@ class _RowReader(NamedTuple):
 
     currency: str | None
     time: datetime
+    zone: tzinfo
     mark: str | None
     day_first: bool | None
 
@@ -102,11 +107,15 @@ class _RowReader(NamedTuple):
         entry.shop = shop and values.read_shop(shop)
         try:
             if values.read_text(cells.get("date")):
-                entry.time = values.read_sighting(cells["date"], day_first=self.day_first)
+                entry.time = values.read_sighting(
+                    cells["date"], day_first=self.day_first, zone=self.zone
+                )
             offer = self._offer(entry, cells)
             entry.offers = [replace(offer, gtin=gtin_of(offer))]
         except InputError as error:
-            entry.problem = str(error)
+            entry.problem, entry.skipped_name = str(error), values.read_text(cells.get("name"))
+            if not any(values.read_text(cells.get(field)) for field in ("name", *_TELLING)):
+                entry.skipped_name = ""
 
     def _prices(self, entry: Entry, cells: dict[str, Any]) -> list[Decimal | None]:
         """Return the sale price if it is in force, the price, and the regular price."""
@@ -118,7 +127,7 @@ class _RowReader(NamedTuple):
                 raise
             entry.problem, sale = f"{error}; left out", None
         usual = next(filter(None, others), None)
-        is_in_force = values.is_within(entry.time or self.time, cells.get("sale_period"))
+        is_in_force = values.is_within(entry.time or self.time, cells.get("sale_period"), self.zone)
         return [sale if sale and (not usual or (is_in_force and sale < usual)) else None, *others]
 
     def _offer(self, entry: Entry, cells: dict[str, Any]) -> Offer:

@@ -15,7 +15,7 @@ from shopsift.errors import InputError, first_line
 from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.opening import ALWAYS_ALLOWED, MAX_GROWTH, MAX_LINE, Source, lines_of
 from shopsift.importers.tables import columns
-from shopsift.importers.tables.rows import Row, cells_of, row_entries
+from shopsift.importers.tables.rows import SECTION_TITLE, Row, cells_of, row_entries
 from shopsift.records import MEGABYTE
 
 # Titles and notes may stand above the headings.
@@ -40,7 +40,9 @@ def csv_entries(source: Source, read_options: ReadOptions) -> Iterator[Entry]:
     ):
         # Excel uses semicolons where the comma is the decimal mark.
         mark = "," if separator == ";" else None
-        yield from _entries(headings, rows, "line", read_options, mark)
+        for entry in _entries(headings, rows, "line", read_options, mark):
+            entry.may_be_cut = source.ends_in_mid_line
+            yield entry
 
 
 @contextmanager
@@ -193,7 +195,7 @@ def _rows(
             # Tables that were pasted together each bring their own headings.
             headings, found = row, columns.recognise(row, read_options.columns)
         elif len(filled) == 1 < len(found) - 1 and (name.isupper() or name.endswith(":")):
-            yield Row(place, "it looks like a section's title")
+            yield Row(place, SECTION_TITLE)
         elif filled and not NO_ENTRY.fullmatch(name or filled[0]):
             yield Row(place, cells)
 
@@ -238,7 +240,8 @@ def _csv_rows(
             # One inch mark has opened a quote and a later one has closed it.
             cells = "a quote is not closed"
             row_lines.unread_lines()
-        if source.is_damaged and not row_lines.taken[-1].endswith(("\n", "\r")):
+        source.ends_in_mid_line = not row_lines.taken[-1].endswith(("\n", "\r"))
+        if source.is_damaged and source.ends_in_mid_line:
             cells = "it is cut off"
         yield number, cells
         number += len(row_lines.taken)

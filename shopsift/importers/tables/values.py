@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from decimal import Decimal
 from typing import Any
 
@@ -38,7 +38,7 @@ _NAMED_MONTH = re.compile(
 )
 _MONTHS = """jan|jaan|янв feb|veeb|фев mar|mär|мар apr|апр may|mai|ма jun|juun|июн jul|juul|июл
     aug|авг sep|сен oct|okt|окт nov|ноя dec|dets|дек"""
-_EXCEL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+_EXCEL_EPOCH = datetime.fromisoformat("1899-12-30")
 
 
 def read_text(cell: Any, limit: int = MAX_TEXT) -> str | None:
@@ -164,15 +164,15 @@ def read_shop(text: str) -> str:
     return text
 
 
-def read_time(cell: Any, *, day_first: bool | None = None) -> datetime:
-    """Return a date or a time in UTC, which is also the zone of one that names none.
+def read_time(cell: Any, *, day_first: bool | None = None, zone: tzinfo = UTC) -> datetime:
+    """Return a date or a time in UTC. One that names no zone is in `zone`.
 
     `day_first` says how to read a date such as 01/02/2026, which is refused without it.
     """
     text = _with_numbered_month(str(cell).strip())
     if re.fullmatch(r"[2-7]\d{4}(?:[.,]\d+)?", text):
-        return (_EXCEL_EPOCH + timedelta(days=float(text.replace(",", ".")))).replace(microsecond=0)
-    if re.fullmatch(r"\d{14}", text):
+        text = (_EXCEL_EPOCH + timedelta(days=float(text.replace(",", ".")))).isoformat()
+    elif re.fullmatch(r"\d{14}", text):
         text = f"{text[:8]}T{text[8:]}"
     elif match := _DAY_FIRST.fullmatch(text):
         day, mark, month, year = int(match[1]), match[2], int(match[3]), match[4]
@@ -186,7 +186,7 @@ def read_time(cell: Any, *, day_first: bool | None = None) -> datetime:
     text = re.sub(r"^(\d{4})[/.](\d\d)[/.](\d\d)", r"\1-\2-\3", re.sub(r" (\d:)", r" 0\1", text))
     try:
         time = datetime.fromisoformat(text)
-        time = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+        time = time.replace(tzinfo=time.tzinfo or zone).astimezone(UTC)
     except (ValueError, OverflowError):
         raise InputError(
             f"{str(cell)[:40]} is not a date such as 2026-01-31 or 31.01.2026"
@@ -194,18 +194,18 @@ def read_time(cell: Any, *, day_first: bool | None = None) -> datetime:
     return time.replace(microsecond=0)
 
 
-def read_sighting(cell: Any, *, day_first: bool | None = None) -> datetime:
+def read_sighting(cell: Any, *, day_first: bool | None = None, zone: tzinfo = UTC) -> datetime:
     """Return the time at which a price was observed, refusing one far in the future.
 
     A mistyped year would otherwise stay the offer's latest observation for ever.
     """
-    time = read_time(cell, day_first=day_first)
+    time = read_time(cell, day_first=day_first, zone=zone)
     if time > now() + timedelta(days=90):
         raise InputError(f"the date {str(cell)[:40]} is over 90 days in the future")
     return time
 
 
-def is_within(time: datetime, period: Any) -> bool:
+def is_within(time: datetime, period: Any, zone: tzinfo = UTC) -> bool:
     """Return whether a time is in a `period`, which is an end date or `start/end`.
 
     A period that cannot be read is taken to include it.
@@ -213,8 +213,9 @@ def is_within(time: datetime, period: Any) -> bool:
     text = read_text(period) or ""
     start, _, end = text.rpartition("/") if re.match(r"\d{4}-", text) else ("", "", text)
     try:
-        started = not start or read_time(start) <= time
-        return started and (not end or time.date() <= read_time(end).date())
+        started = not start or read_time(start, zone=zone) <= time
+        last = read_time(end, zone=zone) if end else time
+        return started and time.astimezone(zone).date() <= last.astimezone(zone).date()
     except InputError:
         return True
 

@@ -1,0 +1,109 @@
+"""The notes in the store's `imports` folder, by which content is imported once for each day.
+
+A note is named by its key. For content that says when it held, the key is its digest. Other content
+can be imported again, so its key begins with the day or, if the file's name has a date, with a
+digest of that name.
+"""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from shopsift.importers.entries import ReadOptions
+from shopsift.importers.lists.file_names import has_date, stem_of, undated
+from shopsift.store.folder import Store, new_id, time_of
+from shopsift.store.fs.atomic import listing, read_json, write_json
+from shopsift.text import as_text, printable
+
+
+class ImportNotes:
+    """The notes of one file, or of the saved pages that are imported together."""
+
+    def __init__(self, store: Store, paths: Sequence[Path], read_options: ReadOptions) -> None:
+        self._store, self._path = store, paths[0]
+        self._is_given_a_date = read_options.time is not None
+        self.name = printable(str(paths[0]))
+        self.name += f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
+        content, stem = _content_of(paths, read_options), stem_of(paths[0])
+        # The file's name is part of the digest only if it names the shop, which reading will show.
+        self._plain, self._named, self._named_in_format_1 = (
+            hashlib.sha256(name.encode(errors="replace") + content).hexdigest()[:32]
+            for name in ("", undated(stem) or stem, stem)
+        )
+        self._edition = f"{store.calendar.today():%Y%m%d}"
+        if has_date(stem):
+            self._edition = hashlib.sha256(stem.encode(errors="replace")).hexdigest()[:8]
+
+    def is_imported(self) -> bool:
+        """Return whether it is plain, without reading the file, that nothing is left to import."""
+        if any(self.is_done(f"{self._edition}-{each}") for each in (self._plain, self._named)):
+            return True
+        notes = map(self._read, {self._plain, self._named, self._named_in_format_1})
+        return any(note.get("done") and self._is_final(note) for note in notes)
+
+    def _is_final(self, note: dict[str, Any]) -> bool:
+        """Return whether the note of a bare digest leaves no other day to import the content on."""
+        if self._is_given_a_date or note.get("has_dates"):
+            return True
+        # A note of format 1 does not say whether the content has dates.
+        stem = stem_of(self._path)
+        if has_date(stem):
+            return stem in note.get("file", "")
+        calendar = self._store.calendar
+        return calendar.day_of(time_of(note["import_id"])) == calendar.today()
+
+    def keys(self, *, has_dates: bool, names_the_shop: bool) -> list[str]:
+        """Return the keys of the content's stopped imports, and last the key of this one."""
+        digest = self._named if names_the_shop else self._plain
+        if names_the_shop and self._read(self._named_in_format_1):
+            bare = self._named_in_format_1
+        else:
+            bare = digest
+        if has_dates or self._is_given_a_date:
+            return [bare]
+        if (note := self._read(bare)) and self._is_final(note):
+            return [bare]
+        key = f"{self._edition}-{digest}"
+        folders = listing(self._store.journals, f"import-*{digest}")
+        stopped = {each.name.removeprefix("import-") for each in folders} - {key}
+        return [*sorted(stopped), key]
+
+    def is_done(self, key: str) -> bool:
+        return bool(self._read(key).get("done"))
+
+    def begin(self, key: str) -> str:
+        """Return the import's id, which is that of the stopped import if there is one."""
+        if not (note := self._read(key)):
+            note = {"file": self.name, "import_id": new_id(), "done": False}
+            write_json(self._store.imports / f"{key}.json", note)
+        return str(note["import_id"])
+
+    def finish(self, key: str, *, has_dates: bool) -> None:
+        note = self._read(key) | {"done": True, "has_dates": has_dates}
+        write_json(self._store.imports / f"{key}.json", note)
+
+    def _read(self, key: str) -> dict[str, Any]:
+        path = self._store.imports / f"{key}.json"
+        return read_json(path, "done", "import_id") if path.exists() else {}
+
+
+def _content_of(paths: Sequence[Path], read_options: ReadOptions) -> bytes:
+    """Return the digests of the files, followed by the options that they are read with."""
+    parts = []
+    for path in paths:
+        with path.open("rb") as file:
+            parts.append(hashlib.file_digest(file, "sha256").digest())
+    settings = [
+        read_options.shop,
+        read_options.columns,
+        read_options.currency,
+        read_options.decimal,
+        read_options.encoding,
+        read_options.time,
+        (read_options.signature.name, read_options.signature.distance),
+        read_options.languages,
+        {shop: each.written for shop, each in read_options.rules.items()},
+    ]
+    return b"".join(parts) + json.dumps(settings, default=as_text, sort_keys=True).encode()

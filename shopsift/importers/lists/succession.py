@@ -1,0 +1,102 @@
+"""Which earlier readings of a shop's lists a newly imported list is the next version of.
+
+A file's name is weak evidence: one name may stand for two lists, for the parts of one or for a
+correction, and a list may be renamed. So the offers decide. In doubt, a list follows nothing, and
+the offers that it lacks go stale in time.
+"""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from shopsift.records import LIST_SOURCE
+from shopsift.store.calendar import Calendar
+from shopsift.store.offer_states import MAX_AGE, MAX_AGE_IN_A_LIST
+
+# A list is believed at once if it keeps this share of an earlier version's offers.
+_KEPT = 2 / 3
+# With less than this share of a list's offers, a file is a correction or another list.
+_LEAST = 1 / 3
+# Under two names, each of two versions must have this share of the other's offers.
+_KEPT_IF_RENAMED = 0.7
+
+
+class Reading(NamedTuple):
+    """What one source showed in one crawl, or on one day of one import. Readings sort by time."""
+
+    time: datetime
+    crawl_id: str
+    source: str
+    offers: int
+
+    @property
+    def is_list(self) -> bool:
+        return self.source.startswith(LIST_SOURCE)
+
+    def is_current_at(self, time: datetime) -> bool:
+        return time - self.time <= timedelta(1 + (MAX_AGE_IN_A_LIST if self.is_list else MAX_AGE))
+
+
+def are_versions(days: Sequence[Reading], kept: Sequence[int]) -> bool:
+    """Return whether each day of a file is the whole list, and not a few lines of a log.
+
+    `kept` has the number of offers that each day but the first shares with the day before.
+    """
+    sizes = [day.offers for day in days]
+    return sum(kept) >= _KEPT * max(sum(sizes[1:]), sum(sizes[:-1]))
+
+
+def recent_lists(earlier: Sequence[Reading]) -> list[Reading]:
+    """Return the readings of lists that were still current when their source was last read."""
+    last = {each.source: each.time for each in earlier}
+    return [each for each in earlier if each.is_list and each.is_current_at(last[each.source])]
+
+
+def predecessors(
+    version: Reading, kept: Mapping[Reading, int], calendar: Calendar, *, may_be_cut: bool
+) -> list[Reading]:
+    """Return the readings that the version replaces.
+
+    `kept` maps each of the `recent_lists`, oldest first, to the number of its offers that the
+    version has too.
+    """
+    # A store of format 1 does not say which list an import was, so it may be this one.
+    own = [each for each in kept if each.source in (version.source, LIST_SOURCE)]
+    largest = max(each.offers for each in (version, *own))
+    # A list that has lost much, or may be cut off, is believed when it says the same again.
+    is_repeat = bool(own) and _are_alike(version, own[-1], kept[own[-1]])
+    found = []
+    for each in own:
+        is_confirmed = is_repeat and calendar.day_of(each.time) < calendar.day_of(own[-1].time)
+        is_plain = not may_be_cut and kept[each] >= int(_KEPT * each.offers)
+        if kept[each] >= _LEAST * largest and (is_plain or is_confirmed):
+            found.append(each)
+    # Two names are one list only if one ended before the other began.
+    began = min(each.time for each in (version, *own) if each.source == version.source)
+    last = {each.source: each for each in kept if each not in own}
+    renamed = {
+        source
+        for source, each in last.items()
+        if calendar.day_of(each.time) < calendar.day_of(began) and not may_be_cut
+    }
+    return found + [
+        each for each in kept if each.source in renamed and _are_alike(version, each, kept[each])
+    ]
+
+
+def other_witnesses(
+    version: Reading, earlier: Sequence[Reading], replaced: Sequence[Reading], time: datetime
+) -> list[Reading]:
+    """Return the readings by which the shop's other sources still show offers at that time."""
+    own = {LIST_SOURCE, version.source, *(each.source for each in replaced)}
+    others = [each for each in earlier if each.source not in own and each.is_current_at(time)]
+
+    def is_outdated(reading: Reading) -> bool:
+        later = (each for each in others if each.source == reading.source and each > reading)
+        return reading.is_list and any(each.offers >= _KEPT * reading.offers for each in later)
+
+    return [each for each in others if not is_outdated(each)]
+
+
+def _are_alike(one: Reading, other: Reading, shared: int) -> bool:
+    return shared >= _KEPT_IF_RENAMED * max(one.offers, other.offers)

@@ -1,0 +1,92 @@
+"""A file's entries in a temporary database, from which they come sorted by shop and day."""
+
+import pickle
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from itertools import groupby
+from operator import itemgetter
+
+from shopsift.dedup.products.parsing.name_similarity import normal_name
+from shopsift.importers.entries import Entry
+from shopsift.importers.lists.absences import Gaps
+from shopsift.store.calendar import Calendar
+from shopsift.store.fs.atomic import scratch_errors
+from shopsift.store.journal.kv import connect
+
+# This is an entry's day as YYYYMMDD, or "" if it has no date, and the pickled entry.
+StagedRow = tuple[str, bytes]
+_SAME_OFFER = "known.name = entries.name AND coalesce(known.sku = entries.sku, true)"
+
+
+class Staged:
+    """The entries that have offers or a page. `gaps` says what the others may have had."""
+
+    def __init__(self, database: sqlite3.Connection, calendar: Calendar) -> None:
+        self._database, self._calendar = database, calendar
+        self.gaps = Gaps()
+        self.total = self.without_shop = 0
+        self.has_dates = False
+
+    def fill(self, entries: Iterable[Entry]) -> None:
+        with scratch_errors():
+            self._database.execute("CREATE TABLE entries (shop, day, name, sku, entry)")
+            self._database.execute("BEGIN")
+            rows = self._rows(entries)
+            self._database.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?)", rows)
+            self._database.execute("CREATE INDEX in_order ON entries (shop, day)")
+
+    def _rows(self, entries: Iterable[Entry]) -> Iterator[tuple[object, ...]]:
+        for entry in entries:
+            self.gaps.note(entry)
+            if not (entry.offers or entry.page):
+                continue
+            self.total += 1
+            self.without_shop += entry.shop is None
+            self.has_dates |= entry.time is not None
+            day = f"{self._calendar.day_of(entry.time):%Y%m%d}" if entry.time else ""
+            name = sku = None
+            if entry.shop is None:
+                offer = entry.offers[0]
+                name, sku = normal_name(offer.name) or offer.name, offer.sku
+            # Pickle is safe here: the database is private to this process, and ends with it.
+            yield entry.shop, day, name, sku, pickle.dumps(entry)
+
+    def overlap_with(self, known: Iterable[tuple[str, str | None]]) -> float:
+        """Compare the offers that have no shop with these normalised names and SKUs.
+
+        Return the share of the smaller set's names that the other has too, with no other SKU.
+        """
+        with scratch_errors():
+            self._database.execute("DROP TABLE IF EXISTS known")
+            self._database.execute("CREATE TABLE known (name, sku)")
+            self._database.execute("CREATE INDEX by_name ON known (name)")
+            self._database.executemany("INSERT INTO known VALUES (?, ?)", known)
+            shared, *sizes = (
+                self._database.execute(f"SELECT count(DISTINCT name) FROM {rows}").fetchone()[0]
+                for rows in (
+                    f"entries WHERE EXISTS (SELECT 1 FROM known WHERE {_SAME_OFFER})",
+                    "entries",
+                    "known",
+                )
+            )
+        return float(shared / max(min(sizes), 1))
+
+    def give_shop(self, shop: str) -> None:
+        """Give the entries that have no shop this one."""
+        with scratch_errors():
+            self._database.execute("UPDATE entries SET shop = ? WHERE shop IS NULL", (shop,))
+
+    def by_shop(self) -> Iterator[tuple[str, Iterator[StagedRow]]]:
+        """Yield each shop with its rows, since a journal takes one shop, a day at a time."""
+        query = "SELECT shop, day, entry FROM entries ORDER BY shop, day, rowid"
+        for shop, rows in groupby(self._database.execute(query), itemgetter(0)):
+            yield shop, (row[1:] for row in rows)
+
+
+@contextmanager
+def staging(entries: Iterable[Entry], calendar: Calendar) -> Iterator[Staged]:
+    with closing(connect(None)) as database:
+        staged = Staged(database, calendar)
+        staged.fill(entries)
+        yield staged
