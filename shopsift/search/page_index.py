@@ -29,7 +29,7 @@ _TABLES = f"""
     CREATE VIRTUAL TABLE words USING fts5(title, text, content='', tokenize="{TOKENIZER}");
     CREATE TABLE pages (number INTEGER PRIMARY KEY, shop, url, title, products, digest, pagerank);
     CREATE TABLE texts (number INTEGER PRIMARY KEY, text);
-    CREATE TABLE documents (digest PRIMARY KEY, {", ".join(TextFeatures._fields)});
+    CREATE TABLE documents (page_digest PRIMARY KEY, {", ".join(TextFeatures._fields)});
     CREATE TABLE shops (shop PRIMARY KEY, first, last);
     CREATE TEMP TABLE owners (offer_id TEXT PRIMARY KEY, product_id) WITHOUT ROWID"""
 
@@ -89,7 +89,8 @@ def _add_shop(index: sqlite3.Connection, pages: Iterator[Row], first: int) -> in
 
 def _add_document(index: sqlite3.Connection, page: Hit, linked: list[str]) -> None:
     """Store the page's text features, unless an exact copy has stored them already."""
-    if not index.execute("SELECT 1 FROM documents WHERE digest = ?", (page.digest,)).fetchone():
+    query = "SELECT 1 FROM documents WHERE page_digest = ?"
+    if not index.execute(query, (page.digest,)).fetchone():
         text = text_of(index, page)
         row = page.digest, *text_features(page.title, text, stems_of(text), linked)
         index.execute(f"INSERT INTO documents VALUES (?{', ?' * len(TextFeatures._fields)})", row)

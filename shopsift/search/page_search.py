@@ -134,7 +134,8 @@ class PageSearch:
         """
         documents, size = {}, 0
         for hit, *_ in copies[:MAX_TEXTS]:
-            found = self._index.execute("SELECT * FROM documents WHERE digest = ?", (hit.digest,))
+            query = "SELECT * FROM documents WHERE page_digest = ?"
+            found = self._index.execute(query, (hit.digest,))
             documents[hit] = TextFeatures(*found.fetchone()[1:])
             if (size := size + len(documents[hit].shingles) // 4) > _MAX_SHINGLES:
                 break
