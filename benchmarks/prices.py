@@ -32,6 +32,7 @@ def fill(folder: Path, offers: int, nights: int) -> None:
     from shopsift.store.schemas import OBSERVATIONS
     from shopsift.store.segments.segment_files import Segment, committed
     from shopsift.store.verdicts import write_verdict
+    from shopsift.text import as_text
 
     store, rng = Store(folder, create=True), np.random.default_rng(1)
     latest = []
@@ -52,7 +53,7 @@ def fill(folder: Path, offers: int, nights: int) -> None:
             verdict = Verdict(shop=shop, complete=works, offers=len(its) * works)
             write_verdict(store, crawl_id, verdict)
             if works:
-                same = {"shop": shop, "currency": "EUR", "crawl_id": crawl_id}
+                same = {"shop": shop, "currency": "EUR", "crawl_id": crawl_id, "source": "pages"}
                 for name, value in (same | {"observed_at": time, "revision": 0}).items():
                     columns[name] = pa.repeat(value, len(its))
                 table = pa.table(columns | {"price": as_prices(cents * 10_000)}).cast(OBSERVATIONS)
@@ -68,7 +69,8 @@ def fill(folder: Path, offers: int, nights: int) -> None:
             name: [write_table(pa.concat_tables(parts), run.folder / name, "0")]
             for name, parts in tables.items()
         }
-        run.commit({"segments": [s.name for s in committed(store)], "files": files, "counts": {}})
+        manifest = {"files": files, "counts": {}, "cutoff": as_text(store.calendar.cutoff())}
+        run.commit(manifest | {"segments": [segment.name for segment in committed(store)]})
 
 
 def main() -> None:

@@ -1,115 +1,166 @@
-"""Lists a shop's crawls in order, with what an offer's absence from each of them means."""
+"""Lists a shop's crawls and imports in order, with their sources and the days that they span."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import groupby
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shopsift.records import LIST_SOURCE, PAGES_SOURCE
+from shopsift.store import schemas
+from shopsift.store.calendar import Calendar
 from shopsift.store.folder import Store, time_of
 from shopsift.store.fs.atomic import StorePath
+from shopsift.store.migration import stream_absences
 from shopsift.store.parquet import read_batches
+from shopsift.store.scratch_database import Database
 from shopsift.store.segments.segment_files import Segment, files_of
 from shopsift.store.verdicts import has_fallen, is_whole, verdicts_of
 
-# A crawl gives one of these statuses to an offer that it did not find. Only a complete crawl gives
-# NOT_SEEN, which is evidence that the offer is gone.
-NOT_SEEN, PARTIAL, FAILED = "not_seen", "crawl_partial", "crawl_failed"
+# These are a crawl's outcomes. The last two are also the status of an offer that it missed.
+WHOLE, PARTIAL, FAILED = "whole", "crawl_partial", "crawl_failed"
+_COLUMNS = ["crawl_id", "source", "observed_at"]
+_CHUNK_ROWS = 100_000
+
+
+class Reading(NamedTuple):
+    """The rows that one crawl id has from one source, on one day and in one file."""
+
+    crawl_id: str
+    source: str
+    day: date
+    began: datetime
+    rows: int
+    # This is the file of the observations, or None if the rows are absences.
+    path: StorePath | None
 
 
 @dataclass
 class Crawl:
+    """A crawl of one source, which may span several days, or a day's imports of one list."""
+
+    source: str
     began: datetime
-    # A crawl has one id, but all of a day's imports count as one crawl and so share this list.
+    # A crawl has one id, and each of a day's imports has its own.
     ids: list[str]
-    # The number of offers that it found.
-    offers: int
-    # NOT_SEEN, PARTIAL or FAILED.
-    absence: str
-    is_import: bool = False
-    files: list[StorePath] = field(default_factory=list)
+    outcome: str
+    readings: list[Reading] = field(default_factory=list)
 
     @property
-    def day(self) -> date:
-        return self.began.date()
+    def has_offers(self) -> bool:
+        return any(each.path for each in self.readings)
 
 
-def crawls_by_shop(store: Store, segments: Iterable[Segment]) -> dict[str, list[Crawl]]:
-    """Return the crawls of each shop that has observations in these segments, oldest first."""
-    crawls = {}
-    for _, its_segments in groupby(segments, lambda each: each.name.partition("/")[0]):
-        if files := files_of(list(its_segments), "observations"):
+class ShopHistory(NamedTuple):
+    shop: str
+    # The crawls of all the shop's sources, oldest first.
+    crawls: list[Crawl]
+    absences: pa.Table
+
+
+def shop_histories(
+    database: Database, store: Store, segments: Iterable[Segment]
+) -> Iterator[ShopHistory]:
+    """Yield the history of each shop that has observations in these segments, by its name."""
+    shops = {}
+    for _, group in groupby(segments, lambda each: each.name.partition("/")[0]):
+        if files := files_of(its_segments := list(group), "observations"):
             shop = next(read_batches(files[0], 1, ["shop"]))["shop"][0].as_py()
-            crawls[shop] = _crawls(store, shop, files)
-    return dict(sorted(crawls.items()))
+            shops[shop] = its_segments, files
+    for shop, (its_segments, files) in sorted(shops.items()):
+        stream_absences(database, store, its_segments)
+        batches = database.batches("FROM absences", schemas.ABSENCES)
+        absences = pa.Table.from_batches(batches, schemas.ABSENCES)
+        readings = list(_readings(store.calendar, [(None, absences.select(_COLUMNS))]))
+        for chunk in _in_chunks(files):
+            readings += _readings(store.calendar, chunk)
+        yield ShopHistory(shop, _crawls(store, shop, readings), absences)
 
 
-def files_in(crawls: Iterable[Crawl]) -> list[StorePath]:
-    """Return the files that hold these crawls' observations, each file once."""
-    return list(dict.fromkeys(path for crawl in crawls for path in crawl.files))
+def files_in(readings: Iterable[Reading]) -> list[StorePath]:
+    """Return the files that hold these readings' observations, each file once."""
+    return list(dict.fromkeys(each.path for each in readings if each.path))
 
 
-def _crawls(store: Store, shop: str, files: list[StorePath]) -> list[Crawl]:
-    by_id = {}
-    for verdict in verdicts_of(store, shop):
-        crawl_id, offers = verdict["crawl_id"], verdict["offers"]
-        absence = NOT_SEEN if is_whole(verdict) else PARTIAL if offers else FAILED
-        by_id[crawl_id] = Crawl(time_of(crawl_id), [crawl_id], offers, absence)
-    parts = defaultdict(list)
+def _in_chunks(files: list[StorePath]) -> Iterator[list[tuple[StorePath | None, pa.Table]]]:
+    """Yield lists of the files' batches, since grouping each small file alone would be slow."""
+    chunk: list[tuple[StorePath | None, pa.Table]] = []
+    count = 0
     for path in files:
-        batches = read_batches(path, columns=["crawl_id"])
-        ids = {each for batch in batches for each in pc.unique(batch["crawl_id"]).to_pylist()}
-        for crawl_id in ids & by_id.keys():
-            by_id[crawl_id].files.append(path)
-        for part in _parts(path) if ids - by_id.keys() else ():
-            if part.ids[0] not in by_id:
-                parts[part.day if part.is_import else part.ids[0]].append(part)
-    crawls = [*by_id.values(), *map(_joined, parts.values())]
-    crawls.sort(key=lambda crawl: (crawl.began, crawl.ids))
-    _judge_imports(crawls)
-    return crawls
+        for batch in read_batches(path, columns=_COLUMNS):
+            chunk.append((path, pa.table(batch)))
+            if (count := count + len(batch)) >= _CHUNK_ROWS:
+                yield chunk
+                chunk, count = [], 0
+    if chunk:
+        yield chunk
 
 
-def _parts(path: StorePath) -> Iterator[Crawl]:
-    """Yield a partial crawl for each crawl id in each batch of the file.
-
-    These stand for crawls that have no verdict. Rows without a page URL were imported from a table
-    or a feed. The others come from saved pages, from the add-on or from a crawl that has not ended,
-    and never count as a whole shop.
-    """
-    for batch in read_batches(path, columns=["crawl_id", "observed_at", "page_url"]):
-        groups = pa.table(batch).group_by("crawl_id")
-        sums = groups.aggregate([("observed_at", "min"), ("page_url", "count"), ([], "count_all")])
-        for row in sums.to_pylist():
-            began, is_import = row["observed_at_min"], not row["page_url_count"]
-            yield Crawl(began, [row["crawl_id"]], row["count_all"], PARTIAL, is_import, [path])
-
-
-def _joined(parts: list[Crawl]) -> Crawl:
-    """Return one crawl made of the parts of a crawl, or of a day's imports."""
-    parts.sort(key=lambda part: (part.began, part.ids))
-    ids = list(dict.fromkeys(part.ids[0] for part in parts))
-    if len(ids) == 1:
-        offers = sum(part.offers for part in parts)
-    else:
-        # Distinct offers are counted, since one feed may be imported twice in a day.
-        batches = (
-            batch.filter(pc.field("crawl_id").isin(ids))
-            for path in files_in(parts)
-            for batch in read_batches(path, columns=["offer_id", "crawl_id"])
-        )
-        offers = len(pc.unique(pa.Table.from_batches(batches)["offer_id"]))
-    return Crawl(parts[0].began, ids, offers, PARTIAL, parts[0].is_import, files_in(parts))
+def _readings(
+    calendar: Calendar, chunk: list[tuple[StorePath | None, pa.Table]]
+) -> Iterator[Reading]:
+    paths, tables = zip(*chunk, strict=True)
+    rows = pa.concat_tables(tables).combine_chunks()
+    times = rows["observed_at"].cast(pa.int64()).to_numpy()
+    rows = rows.append_column("day", [calendar.day_numbers(times)])
+    rows = rows.append_column("file", [np.arange(len(tables)).repeat(list(map(len, tables)))])
+    groups = rows.group_by(["crawl_id", "source", "day", "file"], use_threads=False)
+    for row in groups.aggregate([("observed_at", "min"), ([], "count_all")]).to_pylist():
+        began, path = row["observed_at_min"], paths[row["file"]]
+        day = calendar.day_of(began)
+        yield Reading(row["crawl_id"], row["source"], day, began, row["count_all"], path)
 
 
-def _judge_imports(crawls: list[Crawl]) -> None:
-    """Mark each import as complete, unless it is much smaller than the last complete crawl."""
-    last_complete_size = 0
-    for crawl in crawls:
-        if crawl.is_import and not has_fallen(last_complete_size, crawl.offers):
-            crawl.absence = NOT_SEEN
-        if crawl.absence == NOT_SEEN:
-            last_complete_size = crawl.offers
+def _crawls(store: Store, shop: str, readings: list[Reading]) -> list[Crawl]:
+    by_id = defaultdict(list)
+    for reading in sorted(readings, key=lambda each: (each.began, each.crawl_id)):
+        by_id[reading.crawl_id, reading.source].append(reading)
+    verdicts = {verdict["crawl_id"]: verdict for verdict in verdicts_of(store, shop)}
+    # A crawl that stored nothing has only its verdict.
+    for crawl_id in verdicts.keys() - {crawl_id for crawl_id, _ in by_id}:
+        by_id[crawl_id, PAGES_SOURCE] = []
+    crawls: dict[tuple[str, str | date], Crawl] = {}
+    for (crawl_id, source), own in by_id.items():
+        if verdict := verdicts.get(crawl_id):
+            outcome = WHOLE if is_whole(verdict) else PARTIAL if verdict["offers"] else FAILED
+            began = min([time_of(crawl_id), *(each.began for each in own)])
+            crawls[source, crawl_id] = Crawl(source, began, [crawl_id], outcome, own)
+        else:
+            # Saved pages, the add-on and a crawl that is still running never see a whole shop.
+            key = source, own[0].day if _is_list(source) else crawl_id
+            crawl = crawls.setdefault(key, Crawl(source, own[0].began, [], PARTIAL))
+            crawl.ids.append(crawl_id)
+            crawl.readings += own
+    ordered = sorted(crawls.values(), key=lambda crawl: (crawl.began, crawl.ids))
+    _judge_imports(each for each in ordered if _is_list(each.source))
+    return ordered
+
+
+def _is_list(source: str) -> bool:
+    return source.startswith(LIST_SOURCE)
+
+
+def _judge_imports(imports: Iterable[Crawl]) -> None:
+    """Mark each import as whole, unless it lacks much of its list and found nothing to be gone."""
+    last_whole_size = defaultdict[str, int](int)
+    for crawl in imports:
+        size, has_absences = _offer_count(crawl), any(not each.path for each in crawl.readings)
+        if has_absences or not has_fallen(last_whole_size[crawl.source], size):
+            crawl.outcome, last_whole_size[crawl.source] = WHOLE, size
+
+
+def _offer_count(crawl: Crawl) -> int:
+    if len(crawl.ids) == 1 or not (files := files_in(crawl.readings)):
+        return sum(each.rows for each in crawl.readings if each.path)
+    # Distinct offers are counted, since one list may be imported twice in a day.
+    batches = (
+        batch.filter(pc.field("crawl_id").isin(crawl.ids))
+        for path in files
+        for batch in read_batches(path, columns=["offer_id", "crawl_id"])
+    )
+    return len(pc.unique(pa.Table.from_batches(batches)["offer_id"]))

@@ -55,13 +55,17 @@ _RUN_IDS = """
 
 
 def offers_query(
-    database: Database, store: Store, run: Run | None, columns: Sequence[str] = ()
+    database: Database,
+    store: Store,
+    run: Run | None,
+    columns: Sequence[str] = (),
+    today: Today | None = None,
 ) -> str:
     """Return SQL for the rows of `schemas.OFFERS`, with at least these columns, or all.
 
     The query reads streams that this registers in `database`, so it can be run only once.
     """
-    today, segments = Today.of(store.calendar), committed(store)
+    today, segments = today or Today.of(store.calendar), committed(store)
     columns = columns and [*columns, *_NEEDED]
     if run and run.can_be_continued(today.cutoff):
         known, segments = _RUN_OFFERS, not_among(segments, run.manifest()["segments"])

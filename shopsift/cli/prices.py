@@ -41,7 +41,12 @@ def _days_option(name: str, least: int, help_text: str) -> Any:
 
 _query_options = options(
     click.option("--since", metavar="DATE", callback=_parse_day, help="The first day to count."),
-    click.option("--until", metavar="DATE", callback=_parse_day, help="The last day to count."),
+    click.option(
+        "--until",
+        metavar="DATE",
+        callback=_parse_day,
+        help="The last day to count.  [default: today]",
+    ),
     click.option(
         "--shop", "shops", metavar="SHOP", multiple=True, help="Only this shop. May be repeated."
     ),
@@ -59,7 +64,11 @@ _query_options = options(
         type=click.Choice(["day", "week", "month"]),
         help="The period of the price index.  [default: by the history's length]",
     ),
-    _days_option("--max-age", 0, "How old a price may be and count as today's.  [default: 7]"),
+    _days_option(
+        "--max-age",
+        0,
+        "How old an offer may be before it is stale.  [default: 7, and 35 in a list]",
+    ),
     _days_option(
         "--max-gap",
         1,
@@ -130,12 +139,13 @@ def prices(
     if output:
         check_target(output, also=(".html", ".htm"))
     query = PriceQuery(**{name: value for name, value in filters.items() if value is not None})
-    with open_history(opened, query) as history:
+    with open_history(opened, query, with_states=is_report or view == "cheapest") as history:
         if output and is_report:
             _write_report(history, by, limit, output)
             return
         chosen = View(history, view, by)
-        history.load(chosen.start)
+        if view != "cheapest":
+            history.load(chosen.start)
         if output or as_json:
             _write_view(chosen, output, separator)
         else:

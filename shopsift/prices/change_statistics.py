@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from shopsift.dedup.arrays.sorted_keys import starts
+from shopsift.prices.events import context_start
 from shopsift.prices.grouping import Groups, Sums, histogram_entries, medians, summarise
 from shopsift.prices.history import History
 from shopsift.prices.panel import Array, Panel, as_figures, ratio
@@ -28,7 +29,7 @@ def frequency(history: History, since: date, by: str) -> Iterator[pa.Table]:
     """Yield each group's daily probability of a price change, and the implied duration."""
 
     def count(panel: Panel, groups: Groups) -> Sums:
-        series, limit = PriceSeries(panel, history.query), history.query.max_gap
+        series, limit = PriceSeries(panel, history.query, since), history.query.max_gap
         kinds = {"all": series.is_compared, "changed": series.changed, "sale": series.is_sale}
         return {"after_gap": groups.total(series.offer[series.after_gap])} | {
             name: groups.histogram(series.offer[kept], series.days_since[kept], limit)
@@ -49,7 +50,7 @@ def frequency(history: History, since: date, by: str) -> Iterator[pa.Table]:
             "regular_implied_days": as_figures(ratio(np.ones(1), regular)),
         }
 
-    return summarise(history, history.panels(since), by, count, finish)
+    return summarise(history, history.panels(context_start(history, since)), by, count, finish)
 
 
 def _daily_probability(compared: sparse.csr_array, changed: sparse.csr_array) -> Array:
@@ -76,7 +77,7 @@ def sizes(history: History, since: date, by: str) -> Iterator[pa.Table]:
     """Yield the distribution of each group's price changes, for regular and sale changes apart."""
 
     def count(panel: Panel, groups: Groups) -> Sums:
-        series = PriceSeries(panel, history.query)
+        series = PriceSeries(panel, history.query, since)
         at = np.flatnonzero(series.changed)
         offer, factor = series.offer[at], series.price[at] / series.price[at - 1]
         size = np.round(np.minimum(np.abs(factor - 1) * 10_000, _MAX_BASIS_POINTS)).astype(int)
@@ -90,7 +91,9 @@ def sizes(history: History, since: date, by: str) -> Iterator[pa.Table]:
             "logs": kinds.total(row, np.abs(np.log(factor))),
         }
 
-    tables = summarise(history, history.panels(since), by, count, _size_figures)
+    tables = summarise(
+        history, history.panels(context_start(history, since)), by, count, _size_figures
+    )
     return (table.filter(pc.field("changes") > 0) for table in tables)
 
 
@@ -119,7 +122,7 @@ def synchronisation(history: History, since: date, by: str) -> Iterator[pa.Table
     """Yield how often a product's other shops change its price on the same day as one shop."""
 
     def count(panel: Panel, groups: Groups) -> Sums:
-        series = PriceSeries(panel, history.query)
+        series = PriceSeries(panel, history.query, since)
         regular = _simultaneous_changes(panel, groups, series, series.changed & ~series.is_sale)
         sums = _simultaneous_changes(panel, groups, series, series.changed)
         return sums | {f"regular_{name}": value for name, value in regular.items()}
@@ -134,7 +137,7 @@ def synchronisation(history: History, since: date, by: str) -> Iterator[pa.Table
         }
         return {name: sums[name].astype(np.int64) for name in ("changes", "rivals")} | shares
 
-    return summarise(history, history.panels(since), by, count, finish)
+    return summarise(history, history.panels(context_start(history, since)), by, count, finish)
 
 
 def _simultaneous_changes(

@@ -1,81 +1,86 @@
 """Today's cheapest offer of each product, and how much more the other shops ask."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from shopsift.dedup.arrays.sorted_keys import ends, starts
 from shopsift.prices.grouping import Groups, Sums, summarise
 from shopsift.prices.history import History
-from shopsift.prices.panel import (
-    MISSED,
-    PRICED,
-    Panel,
-    as_days,
-    as_figures,
-    as_prices,
-    factorize,
-    ratio,
-)
+from shopsift.prices.panel import OfferBlock, as_days, as_figures, millionths, ratio
+from shopsift.records import UNAVAILABLE
+from shopsift.store.offer_states import PRICED_STATES, State, currency_order, price_tiers
 
 
 class _ShopPrices:
-    """Each shop's lowest price today, sorted by product, currency and price.
+    """Each shop's lowest price, sorted by product, currency and price.
 
-    `offer`, `price` and `day` have a value for each shop. `first`, `last`, `shops` and `spread`
-    have one for each product and currency.
+    Only offers in one of the `states` count. `offer` and `price` have a value for each shop.
+    `first`, `last`, `shops` and `spread` have one for each product and currency.
     """
 
-    def __init__(self, panel: Panel) -> None:
-        rows = np.arange(len(panel.offers))
-        # The last column that says anything of each offer.
-        last = len(panel.days) - 1 - np.argmax(panel.state[:, ::-1] > MISSED, axis=1)
-        price, currency = panel.price[rows, last], factorize(panel.offers["currency"])
-        offer = rows[panel.state[rows, last] == PRICED]
-        offer = offer[np.lexsort((price[offer], currency[offer], panel.seller[offer]))]
-        offer = offer[starts(panel.seller[offer], currency[offer])]
-        offer = offer[np.lexsort((price[offer], currency[offer], panel.product[offer]))]
-        self.offer, self.price, self.day = offer, price[offer], panel.days[last[offer]]
-        keys = panel.product[offer], currency[offer]
+    def __init__(
+        self, block: OfferBlock, currencies: Sequence[str | None], states: Sequence[str]
+    ) -> None:
+        offers, product, seller = block.offers, block.product, block.seller
+        has_price, price = offers["price"].is_valid(), millionths(offers["price"])
+        facts = offers["state"], has_price, offers["availability"], offers["currency"]
+        # Each currency has its own cheapest offer, so the tier that decides is without currencies.
+        tier, tier_in_currency = price_tiers([], *facts), price_tiers(currencies, *facts)
+        is_best = tier == np.minimum.reduceat(tier, np.flatnonzero(starts(product)))[product]
+        counts = np.asarray(has_price) & np.asarray(pc.is_in(offers["state"], pa.array(states)))
+        is_sold_out = np.asarray(pc.is_in(offers["availability"], pa.array(UNAVAILABLE)))
+        offer = np.flatnonzero(is_best & counts & ~is_sold_out)
+        offer = offer[np.lexsort((price[offer], tier_in_currency[offer], seller[offer]))]
+        offer = offer[starts(seller[offer], tier_in_currency[offer])]
+        offer = offer[np.lexsort((price[offer], tier_in_currency[offer], product[offer]))]
+        self.offer, self.price = offer, price[offer]
+        keys = product[offer], tier_in_currency[offer]
         # These are the positions of the cheapest and of the dearest shop.
         self.first, self.last = np.flatnonzero(starts(*keys)), np.flatnonzero(ends(*keys))
         self.shops = self.last - self.first + 1
         # How much more the dearest shop asks than the cheapest, in percent.
-        self.spread = 100 * (self.price[self.last] / self.price[self.first] - 1)
+        self.spread = 100 * (ratio(self.price[self.last], self.price[self.first]) - 1)
 
 
 def cheapest(history: History, since: date, by: str) -> Iterator[pa.Table]:
     """Yield each product's cheapest offer or, by another grouping, how groups' prices compare.
 
-    A price that was last seen before `since` is too old to count.
+    The offers' own states decide, and not `since`. A group's row cannot mark a price as stale, so
+    it counts only the current ones.
     """
+    counts = history.offers.group_by("currency").aggregate([("prices_in_currency", "max")])
+    currencies = currency_order(dict(zip(*counts.to_pydict().values(), strict=True)))
     if by == "product":
-        return map(_products, history.panels(since))
-    return summarise(history, history.panels(since), by, _count, _figures)
+        return (_products(b, _ShopPrices(b, currencies, PRICED_STATES)) for b in history.blocks())
+
+    def count(block: OfferBlock, groups: Groups) -> Sums:
+        return _count(_ShopPrices(block, currencies, [State.CURRENT.value]), groups)
+
+    return summarise(history, history.blocks(), by, count, _figures)
 
 
-def _products(panel: Panel) -> pa.Table:
-    market = _ShopPrices(panel)
-    best = market.offer[market.first]
-    low, high = market.price[market.first], market.price[market.last]
+def _products(block: OfferBlock, market: _ShopPrices) -> pa.Table:
+    best, prices = market.offer[market.first], block.offers["price"]
     columns = {
-        **panel.offer_columns(best, "product_id", "name", "category"),
+        **block.offer_columns(best, "product_id", "name", "category"),
         "shop_count": market.shops,
-        "min_price": as_prices(low),
-        "max_price": as_prices(high),
-        **panel.offer_columns(best, "currency"),
+        "min_price": prices.take(best),
+        "max_price": prices.take(market.offer[market.last]),
+        **block.offer_columns(best, "currency"),
         "spread_percent": as_figures(np.where(market.shops > 1, market.spread, np.nan)),
-        **panel.offer_columns(best, "shop", "offer_id", "offer_name", "url"),
-        "seen_on": as_days(market.day[market.first]),
+        **block.offer_columns(best, "shop", "offer_id", "offer_name", "url"),
+        "seen_on": as_days(block.offers["last_day"].to_numpy()[best]),
+        **block.offer_columns(best, "state"),
     }
     return pa.table(columns)
 
 
-def _count(panel: Panel, groups: Groups) -> Sums:
-    market = _ShopPrices(panel)
+def _count(market: _ShopPrices, groups: Groups) -> Sums:
     lowest, spread, shops = (
         each.repeat(market.shops)
         for each in (market.price[market.first], market.spread, market.shops)
@@ -88,7 +93,7 @@ def _count(panel: Panel, groups: Groups) -> Sums:
         "prices": groups.total(market.offer),
         "compared": groups.total(shared),
         "cheapest": groups.total(shared[price == lowest]),
-        "premium": groups.total(shared, 100 * (price / lowest - 1)),
+        "premium": groups.total(shared, 100 * (ratio(price, lowest) - 1)),
         "products": groups.total(shared[once]),
         "spread": groups.total(shared[once], spread[shops > 1][once]),
     }

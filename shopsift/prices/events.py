@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from shopsift.dedup.arrays.sorted_keys import starts
 from shopsift.prices.grouping import OFFER_LABELS, Groups, Sums, summarise
-from shopsift.prices.history import History, day_number
+from shopsift.prices.history import History
 from shopsift.prices.panel import (
     GONE,
     MISSED,
@@ -23,9 +23,9 @@ from shopsift.prices.panel import (
 )
 from shopsift.prices.price_changes import PriceSeries
 from shopsift.prices.query import PriceQuery
+from shopsift.store.calendar import day_number
 
 EVENTS = ("new", "gone", "sold_out", "back", "sale_start", "sale_end", "fall", "rise")
-_DAY_MS = 86_400_000
 
 
 class Events(NamedTuple):
@@ -60,11 +60,11 @@ def context_start(history: History, since: date) -> date:
     It reaches back to the start of any sale that is still on, and to the price before that sale.
     """
     start = history.days_before(since, history.query.max_gap + history.query.sale_days)
-    # A shop that is seldom seen is compared with its last crawl, however old.
-    for crawls in history.crawls(history.first_day).values():
-        earlier = [crawl.day for crawl in crawls if crawl.files and crawl.day < since]
-        if earlier and crawls[-1].day >= since:
-            start = min(start, earlier[-1])
+    # A source that is seldom read is compared with its last crawl, however old.
+    for days in history.crawl_days(history.first_day).values():
+        earlier = {d.crawl.source: d.crawl for d in days if d.day < since and d.crawl.has_offers}
+        for source in earlier.keys() & {d.crawl.source for d in days if d.day >= since}:
+            start = min(start, *(reading.day for reading in earlier[source].readings))
     return start
 
 
@@ -80,7 +80,7 @@ def _events(panel: Panel, query: PriceQuery, since: date) -> Events:
     differs = (state != np.roll(state, 1)) | (price != np.roll(price, 1))
     at = np.flatnonzero(~starts(offer) & differs & (day >= day_number(since)))
     was, now, old, new = state[at - 1], state[at], price[priced[at - 1]], price[at]
-    is_first = panel.offers["first_seen"].to_numpy()[offer[at]] // _DAY_MS >= day[at]
+    is_first = panel.offers["first_day"].to_numpy()[offer[at]] >= day[at]
     moved, on_sale = (old > 0) & (new > 0) & (old != new), is_sale[offer[at], column[at]]
     # These are in the order of `EVENTS`, and the first that holds names the event.
     conditions = [

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +11,11 @@ from scipy import sparse
 
 from shopsift.dedup.arrays.sorted_keys import starts
 from shopsift.prices.history import History
-from shopsift.prices.panel import Array, Panel
+from shopsift.prices.panel import Array, OfferBlock
 
 # Each named sum is an array with a value for each group, or a sparse matrix with a row for each.
 Sums = dict[str, Any]
+_Block = TypeVar("_Block", bound=OfferBlock)
 OFFER_LABELS = ("product_id", "name", "shop", "offer_id")
 
 
@@ -38,8 +39,8 @@ class Groups:
 
 
 def grouped(
-    history: History, panels: Iterable[Panel], by: str
-) -> Iterator[Iterable[tuple[Panel, Groups]]]:
+    history: History, panels: Iterable[_Block], by: str
+) -> Iterator[Iterable[tuple[_Block, Groups]]]:
     """Yield batches of panels, each panel with its groups. A batch's panels share their groups.
 
     A product or an offer lies within one panel, so by those each panel is a batch. A shop or a
@@ -63,9 +64,9 @@ def grouped(
 
 def summarise(
     history: History,
-    panels: Iterable[Panel],
+    panels: Iterable[_Block],
     by: str,
-    count: Callable[[Panel, Groups], Sums],
+    count: Callable[[_Block, Groups], Sums],
     finish: Callable[[Sums], dict[str, Any]] = dict,
 ) -> Iterator[pa.Table]:
     """Yield tables of a statistic for each group.

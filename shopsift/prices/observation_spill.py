@@ -3,22 +3,30 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import pairwise
+from datetime import date
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shopsift.prices.crawl_days import CrawlDay
 from shopsift.prices.panel import Array, millionths
 from shopsift.records import UNAVAILABLE
+from shopsift.store.calendar import Calendar, day_number
 from shopsift.store.fs.atomic import StorePath
 from shopsift.store.parquet import read_batches
+from shopsift.store.schemas import OBSERVATIONS
 
-_BUFFER_ROWS = 500_000
+# This stands for the revision of an absence, which so gives way to an observation of its time.
+ABSENCE = -1
+_BUFFER_ROWS = 400_000
 _COLUMNS_READ = [
     "offer_id",
     "crawl_id",
+    "source",
+    "observed_at",
     "revision",
     "price",
     "regular_price",
@@ -26,19 +34,22 @@ _COLUMNS_READ = [
     "availability",
 ]
 _SCHEMA = pa.schema(
-    dict.fromkeys(["offer", "crawl", "revision", "currency"], pa.int32())
-    | {"price": pa.int64(), "regular_price": pa.int64(), "sold_out": pa.bool_()}
+    dict.fromkeys(["offer", "crawl_day", "tie_break", "revision", "currency"], pa.int32())
+    | dict.fromkeys(["time", "price", "regular_price"], pa.int64())
+    | {"sold_out": pa.bool_()}
 )
 
 
 class ObservationSpill:
-    """Observations on disk, with numbers in place of offer ids, crawl ids and currencies.
+    """Observations and absences on disk, with numbers in place of ids and currencies.
 
-    Block n has the offers from `bounds[n]` up to, and not including, `bounds[n + 1]`.
+    Block n has the offers from `bounds[n]` up to, and not including, `bounds[n + 1]`. Of the days
+    before `since`, only the absences are kept.
     """
 
-    def __init__(self, path: Path, bounds: Array) -> None:
-        self._path, self._bounds = str(path), bounds
+    def __init__(self, path: Path, bounds: Array, calendar: Calendar, since: date) -> None:
+        self._path, self._bounds, self._calendar = str(path), bounds, calendar
+        self._since = day_number(since)
         # A currency's number is its position in this list.
         self.currencies: list[str | None] = [None]
         self._buffer: list[pa.Table] = []
@@ -60,30 +71,35 @@ class ObservationSpill:
     def add(
         self,
         files: list[StorePath],
+        absences: pa.Table,
         ids: pa.ChunkedArray,
         offers: Array,
-        crawls: Mapping[str, int],
+        crawl_days: Mapping[int, CrawlDay],
     ) -> None:
-        """Add the observations in one shop's files.
+        """Add one shop's absences, and the observations in its files.
 
-        `offers` has the number of each offer id in `ids`, and `crawls` the number of each crawl id.
-        Rows of other offers or crawls are dropped.
+        `offers` has the number of each offer id in `ids`, and `crawl_days` are by their numbers.
+        Rows of other offers or days are dropped.
         """
-        for rows in _in_chunks(files):
+        index = _CrawlDayIndex(crawl_days)
+        for rows in filter(None, chain(_in_chunks(files), [_as_observations(absences)])):
             offer = pc.index_in(rows["offer_id"], ids)
-            crawl = pc.index_in(rows["crawl_id"], pa.array(crawls, pa.string()))
+            time = rows["observed_at"].cast(pa.int64()).to_numpy()
+            days = self._calendar.day_numbers(time)
             named = set(rows["currency"].unique().to_pylist())
             self.currencies += sorted(named.difference(self.currencies))
             columns = {
                 "offer": pa.array(offers).take(offer),
-                "crawl": pa.array(crawls.values(), pa.int32()).take(crawl),
+                **index.numbers(rows, days),
                 "revision": rows["revision"].fill_null(0),
                 "currency": pc.index_in(rows["currency"], pa.array(self.currencies, pa.string())),
+                "time": time,
                 "price": millionths(rows["price"]),
                 "regular_price": millionths(rows["regular_price"]),
                 "sold_out": pc.is_in(rows["availability"], pa.array(UNAVAILABLE)),
             }
-            self._buffer.append(pa.table(columns).drop_null().cast(_SCHEMA))
+            kept = (days >= self._since) | (columns["revision"].to_numpy() == ABSENCE)
+            self._buffer.append(pa.table(columns).filter(kept).drop_null().cast(_SCHEMA))
             self._buffered_rows += len(self._buffer[-1])
             if self._buffered_rows >= _BUFFER_ROWS:
                 self._flush()
@@ -106,6 +122,37 @@ class ObservationSpill:
                     self._batches[block].append(self._written)
                     self._written += 1
         self._buffer, self._buffered_rows = [], 0
+
+
+class _CrawlDayIndex:
+    """Finds the crawl day that each of a shop's rows belongs to."""
+
+    def __init__(self, crawl_days: Mapping[int, CrawlDay]) -> None:
+        known = [
+            {"crawl_id": crawl_id, "source": each.crawl.source, "day": day_number(each.day), "n": n}
+            for n, each in crawl_days.items()
+            for crawl_id in each.crawl.ids
+        ]
+        table = pa.Table.from_pylist(known)
+        self._ids, self._sources = table["crawl_id"].unique().sort(), table["source"].unique()
+        self._numbers, (_, self._keys) = table["n"], self._keys_of(table, table["day"])
+
+    def numbers(self, rows: pa.Table, days: Array) -> dict[str, pa.ChunkedArray]:
+        """Return each row's `crawl_day` or null, and a `tie_break` that sorts as its crawl id."""
+        crawl, keys = self._keys_of(rows, days)
+        return {"crawl_day": self._numbers.take(pc.index_in(keys, self._keys)), "tie_break": crawl}
+
+    def _keys_of(self, rows: pa.Table, days: Array) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+        crawl = pc.index_in(rows["crawl_id"], self._ids)
+        source = pc.index_in(rows["source"], self._sources)
+        both = pc.add(pc.multiply(crawl, len(self._sources)), source).cast(pa.int64())
+        return crawl, pc.add(pc.shift_left(both, 32), days)
+
+
+def _as_observations(absences: pa.Table) -> pa.Table:
+    empty = {name: pa.nulls(len(absences), OBSERVATIONS.field(name).type) for name in _COLUMNS_READ}
+    own = dict(zip(absences.schema.names, absences.columns, strict=True))
+    return pa.table(empty | own | {"revision": pa.repeat(ABSENCE, len(absences))})
 
 
 def _in_chunks(files: list[StorePath]) -> Iterator[pa.Table]:

@@ -13,28 +13,17 @@ from shopsift.store.schemas import PRICE
 
 Array = NDArray[Any]
 
-# The state of an offer on a day. The first two say nothing of the offer: its shop had no crawl
-# (NO_CRAWL), or a failed or partial crawl did not find it (MISSED). GONE means that a complete
-# crawl did not find it. Comparisons such as `state > MISSED` rely on the order.
+# The state of an offer on a day. The first two say nothing of the offer: no crawl of its source
+# ended that day without it (NO_CRAWL), or one did (MISSED). GONE means that it was found to be
+# gone, or had not yet come. Comparisons such as `state > MISSED` rely on the order.
 NO_CRAWL, MISSED, GONE, SOLD_OUT, UNPRICED, PRICED = range(6)
 
 
 @dataclass(frozen=True)
-class Panel:
-    """Panel data of some products: a row for each offer, a column for each day with a crawl.
+class OfferBlock:
+    """The rows of `select_offers` that belong to some products, with all offers of each."""
 
-    All offers of a product are in the same panel. `state`, `price` and `regular_price` are matrices
-    of that shape.
-    """
-
-    # The rows of `select_offers`, with a column added for the `currency` of each offer's prices.
     offers: pa.Table
-    # Each column's day, counted from 1970. A day may repeat if each crawl has its own column.
-    days: Array
-    state: Array
-    # Prices are whole millionths, so that they compare exactly. A missing price is 0.
-    price: Array
-    regular_price: Array
 
     @cached_property
     def product(self) -> Array:
@@ -49,6 +38,22 @@ class Panel:
     def offer_columns(self, rows: Array, *names: str) -> dict[str, Any]:
         """Return the named columns of `offers` at these rows."""
         return {name: self.offers[name].take(rows) for name in names}
+
+
+@dataclass(frozen=True)
+class Panel(OfferBlock):
+    """Panel data of some products: a row for each offer, a column for each day with a crawl.
+
+    `state`, `price` and `regular_price` are matrices of that shape. The offers' `currency` is that
+    of their prices here.
+    """
+
+    # Each column's day, counted from 1970. A day may repeat if each crawl has its own column.
+    days: Array
+    state: Array
+    # Prices are whole millionths, so that they compare exactly. A missing price is 0.
+    price: Array
+    regular_price: Array
 
 
 def factorize(column: pa.ChunkedArray) -> Array:

@@ -4,12 +4,14 @@ An unadvertised sale is found with a V-shaped filter: the price dips, and soon r
 what it was.
 """
 
+from datetime import date
 from functools import cached_property
 
 import numpy as np
 
 from shopsift.prices.panel import MISSED, PRICED, Array, Panel
 from shopsift.prices.query import PriceQuery
+from shopsift.store.calendar import day_number
 
 # A V-shaped sale may have this many lower prices before the old price returns.
 _MAX_SALE_PRICES = 4
@@ -19,9 +21,10 @@ class PriceSeries:
     """A panel's observations of offers that were for sale with a price.
 
     Each attribute is an array with a value for each observation, sorted by offer and then by day.
+    Those before `since` are in no comparison, and only show which later changes end a sale.
     """
 
-    def __init__(self, panel: Panel, query: PriceQuery) -> None:
+    def __init__(self, panel: Panel, query: PriceQuery, since: date = date.min) -> None:
         self._sale_days = query.sale_days
         state = panel.state.ravel()
         cells = np.flatnonzero(state == PRICED)
@@ -35,11 +38,13 @@ class PriceSeries:
         self.is_compared = (_differences(self.offer) == 0) & (self.days_since <= query.max_gap)
         self.is_compared &= ~was_unavailable
         self.is_compared[:1] = False
+        self._moved = self.is_compared & (_differences(self.price) != 0)
+        # These are the positions of the observations at which a spell of one price starts.
+        self.spell_starts = np.flatnonzero(~self.is_compared | self._moved)
+        self.is_compared &= self.day - self.days_since >= day_number(since)
+        self.changed = self.is_compared & self._moved
         # If a crawl between the two missed the offer, the day of a change is not known.
         self.after_gap = self.is_compared & (_differences(np.cumsum(state == MISSED)[cells]) > 0)
-        self.changed = self.is_compared & (_differences(self.price) != 0)
-        # These are the positions of the observations at which a spell of one price starts.
-        self.spell_starts = np.flatnonzero(~self.is_compared | self.changed)
 
     @cached_property
     def is_sale(self) -> Array:
@@ -52,12 +57,13 @@ class PriceSeries:
         is_sale = np.zeros(len(self.price), bool)
         is_sale[at] = advertised | ((before > 0) & (before == after))
         is_sale[self.spell_starts[self._in_dips()]] = True
+        is_sale[~self.changed] = False
         return is_sale
 
     def _in_dips(self) -> Array:
         """Return whether each spell is part of a V-shaped sale, or is the return from one."""
         at = self.spell_starts
-        price, day, changed = self.price[at], self.day[at], self.changed[at]
+        price, day, changed = self.price[at], self.day[at], self._moved[at]
         in_dip = np.zeros(len(price), bool)
         # `tops` are the spells whose next `length` spells are all cheaper.
         tops = np.arange(len(price))

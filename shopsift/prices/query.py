@@ -1,7 +1,8 @@
 """The filters and options of a price statistic, and the offers that the filters select."""
 
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, timedelta
+from functools import partial
 
 import pyarrow as pa
 
@@ -9,7 +10,9 @@ from shopsift.catalogue.current_offers import offers_query
 from shopsift.catalogue.product_redirects import current_ids
 from shopsift.errors import InputError, StoreError
 from shopsift.store import schemas
+from shopsift.store.calendar import Calendar
 from shopsift.store.folder import Store
+from shopsift.store.offer_states import Today
 from shopsift.store.runs import latest_run
 from shopsift.store.scratch_database import scratch_database
 
@@ -24,8 +27,8 @@ class PriceQuery:
     name: str = ""
     since: date | None = None
     until: date | None = None
-    # A price counts as today's for this many days after it was observed.
-    max_age: int = 7
+    # If this is given, an offer of any source is stale once it is more days old than this.
+    max_age: int | None = None
     # Two observations are compared only if they are at most this many days apart.
     max_gap: int = 35
     # A dip in a price counts as an unadvertised sale if it lasts at most this many days.
@@ -34,10 +37,14 @@ class PriceQuery:
     period: str | None = None
 
 
+_OFFER_COLUMNS = ["shop", "url", "name", "category", "price", "currency", "availability"]
 _QUERY = """
     WITH named AS (
         SELECT offer_id, product_id, shop, url, latest.name AS offer_name,
-            epoch_ms(first_seen) AS first_seen,
+            price, currency, availability, source, state,
+            day_of(epoch_ms(first_seen)) AS first_day, day_of(epoch_ms(last_seen)) AS last_day,
+            day_of(latest_time) AS latest_day,
+            count(price) OVER (PARTITION BY currency) AS prices_in_currency,
             coalesce(product_id, offer_id) AS key,
             coalesce(products.name, latest.name) AS name,
             coalesce(products.category, latest.category) AS category
@@ -56,8 +63,9 @@ _CONDITIONS = {
 
 
 def select_offers(store: Store, query: PriceQuery) -> pa.Table:
-    """Return the offers that fit the query, sorted by product and then by shop.
+    """Return the offers that fit the query, as of its last day, sorted by product and by shop.
 
+    Days are day numbers. `latest_day` and `prices_in_currency` describe the whole store.
     The `key` column identifies the product. An offer that no run has matched yet counts as a
     product of its own. Raise `InputError` if no offer fits, or `StoreError` if the store has none.
     """
@@ -65,7 +73,8 @@ def select_offers(store: Store, query: PriceQuery) -> pa.Table:
     query = replace(query, products=tuple(current_ids(run, query.products)))
     filters = {name: value for name in _CONDITIONS if (value := getattr(query, name))}
     with scratch_database("offers") as database:
-        offers = offers_query(database, store, run, ["shop", "url", "name", "category"])
+        offers = offers_query(database, store, run, _OFFER_COLUMNS, _today(store, query))
+        database.add_function("day_of", partial(_days, store.calendar), ["BIGINT"], "BIGINT")
         files = run.files("products") if run else []
         database.stream("products", schemas.PRODUCTS, files, ["product_id", "name", "category"])
         conditions = " AND ".join(["true", *(_CONDITIONS[name] for name in filters)])
@@ -83,3 +92,13 @@ def select_offers(store: Store, query: PriceQuery) -> pa.Table:
         )
         raise InputError(f"no offer in the store fits {' and '.join(descriptions)}")
     return table
+
+
+def _today(store: Store, query: PriceQuery) -> Today:
+    # The calendar's last day has no end that a time could name.
+    day = min(query.until or store.calendar.today(), date.max - timedelta(days=2))
+    return Today(store.calendar, store.calendar.start_of(day + timedelta(days=1)), query.max_age)
+
+
+def _days(calendar: Calendar, milliseconds: pa.ChunkedArray) -> pa.Array:
+    return pa.array(calendar.day_numbers(milliseconds.fill_null(0).to_numpy()))

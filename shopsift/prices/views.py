@@ -1,20 +1,22 @@
 """The views of `shopsift prices`: each one's date range, title, row order and caveats."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopsift.catalogue.crawl_history import FAILED, PARTIAL
+from shopsift.catalogue.crawl_history import FAILED, WHOLE
 from shopsift.prices.change_statistics import frequency, sizes, synchronisation
 from shopsift.prices.cheapest import cheapest
 from shopsift.prices.events import context_start, events
 from shopsift.prices.history import History
+from shopsift.prices.panel import as_days
 from shopsift.prices.price_index import index, period_of
 from shopsift.prices.spells import spells
 from shopsift.prices.unit_prices import with_unit_prices
+from shopsift.store.offer_states import MAX_AGE, State
 from shopsift.text import plural
 
 _Tables = Callable[[History, date, str], Iterator[pa.Table]]
@@ -28,26 +30,35 @@ _VIEWS: dict[str, tuple[_Tables, str, str]] = {
     "sync": (synchronisation, "shop", "Shops changing on the same day, {since} to {until}"),
     "index": (index, "all", "Price index by {period}, {since} to {until}"),
 }
+# These views must know of a sale that began before their first day.
+_ABOUT_SALES = ("changes", "frequency", "sizes", "sync")
 _RECENT_DAYS = 7
 _NAMED_SHOPS = 3
 
 
 class View:
-    """One statistic of a history, in one grouping. Load the history from `start` to read it."""
+    """One statistic of a history, in one grouping.
+
+    To read `cheapest`, open the history with states. To read another, load it from `start`.
+    """
 
     def __init__(self, history: History, name: str, by: str | None = None) -> None:
         self.history, self.name, query = history, name, history.query
         self._tables, default_by, title = _VIEWS[name]
         self.by = by or default_by
         self.since = max(query.since or history.first_day, history.first_day)
+        until = str(history.last_day)
         if name == "cheapest":
-            self.since = history.days_before(history.last_day, query.max_age)
+            max_age = MAX_AGE if query.max_age is None else query.max_age
+            self.since = history.days_before(history.last_day, max_age)
+            # An offer's age is measured from the store's latest day, whichever shops are chosen.
+            until = as_days(history.offers["latest_day"][:1].to_numpy())[0].as_py()
         elif name == "changes" and not query.since:
             self.since = history.days_before(history.last_day, _RECENT_DAYS - 1)
         # This is the first day that the view needs, which may be before the first that it shows.
-        self.start = context_start(history, self.since) if name == "changes" else self.since
+        self.start = context_start(history, self.since) if name in _ABOUT_SALES else self.since
         period = period_of(history, self.since)
-        self.title = title.format(since=self.since, until=history.last_day, period=period)
+        self.title = title.format(since=self.since, until=until, period=period)
 
     def tables(self) -> Iterator[pa.Table]:
         """Yield all rows, in one or more tables."""
@@ -65,28 +76,33 @@ class View:
 
     def notes(self) -> Iterator[str]:
         """Yield warnings about missing data, which a reader needs in order to judge the figures."""
-        history, crawls = self.history, self.history.crawls(self.since)
-        incomplete = [
-            (shop, crawl.absence)
-            for shop, its_crawls in crawls.items()
-            for crawl in its_crawls
-            if crawl.absence in (FAILED, PARTIAL)
-        ]
-        if incomplete:
-            total = sum(map(len, crawls.values()))
-            failed = sum(absence == FAILED for _, absence in incomplete)
-            worst = [shop for shop, _ in Counter(shop for shop, _ in incomplete).most_common()]
-            partial = len(incomplete) - failed
+        history, days = self.history, self.history.crawl_days(self.since)
+        ended = [(shop, d.crawl.outcome) for shop in days for d in days[shop] if d.is_last]
+        if incomplete := [(shop, outcome) for shop, outcome in ended if outcome != WHOLE]:
+            failed = sum(outcome == FAILED for _, outcome in incomplete)
+            worst, partial = _first_of(shop for shop, _ in incomplete), len(incomplete) - failed
             yield (
-                f"Of {plural(total, 'crawl')}, {failed:,} failed and {partial:,} saw "
-                f"only part of a shop ({_first_of(worst)}). What they missed counts as unknown."
+                f"Of {plural(len(ended), 'crawl')}, {failed:,} failed and {partial:,} saw "
+                f"only part of a shop ({worst}). What they missed counts as unknown."
             )
-        if stale := [shop for shop, each in crawls.items() if not any(c.files for c in each)]:
-            remedy = "a higher --max-age" if self.name == "cheapest" else "an earlier --since"
-            yield f"No prices since {self.since} from {_first_of(stale)}; {remedy} takes them in."
+        if self.name == "cheapest":
+            yield from self.stale_notes()
+        elif silent := [shop for shop in days if not any(d.crawl.has_offers for d in days[shop])]:
+            shops = _first_of(silent)
+            yield f"No prices since {self.since} from {shops}; an earlier --since takes them in."
+        if history.next_day and not history.query.until:
+            yield f"Prices from {history.next_day} on do not count yet; --until takes them in."
         if unmatched := history.offers["product_id"].null_count:
             count = plural(unmatched, "offer")
             yield f"Not yet matched across shops: {count}. Run `shopsift dedup`."
+
+    def stale_notes(self) -> Iterator[str]:
+        offers = self.history.offers
+        if shops := offers["shop"].filter(pc.equal(offers["state"], State.STALE.value)).to_pylist():
+            yield (
+                f"Stale: {plural(len(shops), 'offer')} of {_first_of(shops)}. "
+                "A stale price counts only for a product that has no current offer."
+            )
 
     def _finished(self, table: pa.Table) -> pa.Table:
         # Parsing names is slow, so unit prices are added only after the rows have been chosen.
@@ -94,13 +110,15 @@ class View:
 
     def _ranked(self, table: pa.Table) -> pa.Table:
         if "min_price" in table.schema.names:
-            return table.sort_by([("spread_percent", "descending")])
+            return table.sort_by([("state", "ascending"), ("spread_percent", "descending")])
         if "event" in table.schema.names:
             keys = pa.table({"day": table["day"], "size": pc.abs(table["change_percent"])})
             return table.take(pc.sort_indices(keys, [(n, "descending") for n in keys.schema.names]))
         return table
 
 
-def _first_of(shops: list[str]) -> str:
+def _first_of(mentions: Iterable[str]) -> str:
+    """Return the names of the few shops that are mentioned most."""
+    shops = [shop for shop, _ in Counter(mentions).most_common()]
     others = len(shops) - _NAMED_SHOPS
     return ", ".join(shops[:_NAMED_SHOPS]) + f" and {others:,} more" * (others > 0)

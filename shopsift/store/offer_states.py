@@ -60,6 +60,8 @@ class Today:
 
     calendar: Calendar
     cutoff: datetime
+    # If this is given, it replaces the `max_ages` of all sources.
+    max_age: int | None = None
 
     @classmethod
     def of(cls, calendar: Calendar) -> "Today":
@@ -81,7 +83,7 @@ class Today:
         tests = {
             State.UPCOMING: seen >= self.cutoff_ms,
             State.GONE: _flags(is_gone),
-            State.STALE: age > max_ages(sources),
+            State.STALE: age > (max_ages(sources) if self.max_age is None else self.max_age),
         }
         return _STATES.take(np.select(list(tests.values()), list(map(list(State).index, tests))))
 

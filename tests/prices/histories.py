@@ -8,7 +8,7 @@ import pyarrow as pa
 from click.testing import CliRunner
 
 from shopsift.cli import shopsift
-from shopsift.records import Verdict
+from shopsift.records import PAGES_SOURCE, Verdict
 from shopsift.store import schemas
 from shopsift.store.folder import file_name
 from shopsift.store.runs import new_run, write_table
@@ -19,33 +19,45 @@ from shopsift.store.verdicts import write_verdict
 START = datetime(2026, 1, 5, 2, tzinfo=UTC)
 
 
-def write_shop(store, shop, offers, crawls=None, *, hours=24, currency="EUR", category=None):
-    """Write one shop's history, all in one segment, as after compaction.
+def write_shop(
+    store, shop, offers, crawls=None, *, hours=24, start=START, source=PAGES_SOURCE, **fields
+):
+    """Write the history of one source of a shop, all in one segment, as after compaction.
 
-    `offers` has a cell for each night, as in `{name: "10 8/10 10! - ?"}`. Those are a price, a
-    price with a regular price, a sold-out offer, one that was not found, and one without a price.
-    `10:SEK` sets the currency, and `name#2` is a second offer of that name.
+    `offers` has a cell for each night, as in `{name: "10 8/10 10! - x ?"}`. Those are a price, a
+    price with a regular price, a sold-out offer, one that was not found, one whose page answered
+    404, and one without a price. `10:SEK` sets the currency, and `name#2` is a second offer of that
+    name.
 
-    `crawls` has a letter for each night: `c`omplete, `p`artial, `f`ailed, `n`one or still
-    `r`unning.
+    `crawls` has a letter for each night: `c`omplete, `p`artial, `f`ailed, `n`one, still `r`unning,
+    or `s`topped and resumed the next night. A complete crawl finds what it is without to be gone.
     """
     nights = list(zip(*map(str.split, offers.values()), strict=True))
-    rows = []
+    rows, absences, listed, found, crawl_id = [], [], set(), set(), None
     for number, (cells, kind) in enumerate(zip(nights, crawls or "c" * len(nights), strict=True)):
-        time = START + timedelta(hours=hours * number)
-        crawl_id = f"{time:%Y%m%dT%H%M%S%f}Z-000000"
-        common = {"shop": shop, "crawl_id": crawl_id, "observed_at": time, "currency": currency}
-        common |= {"category": category, "revision": 0, "page_url": f"https://{shop}/"}
-        found = [
-            common | {"offer_id": f"{shop}/{name}", "name": name.partition("#")[0], **_read(cell)}
-            for name, cell in zip(offers, cells, strict=True)
-            if cell != "-"
+        time = start + timedelta(hours=hours * number)
+        crawl_id = crawl_id or f"{time:%Y%m%dT%H%M%S%f}Z-000000"
+        when = {"shop": shop, "crawl_id": crawl_id, "observed_at": time, "source": source}
+        common = when | {"currency": "EUR", "revision": 0, "page_url": f"https://{shop}/"} | fields
+        tonight = dict(zip(offers, cells, strict=True))
+        seen = [name for name, cell in tonight.items() if cell not in ("-", "x")]
+        rows += [
+            common | {"offer_id": f"{shop}/{n}", "name": n.partition("#")[0], **_read(tonight[n])}
+            for n in seen
         ]
-        rows += found
-        if kind in "cpf":
+        found.update(seen)
+        gone = {name for name, cell in tonight.items() if cell == "x"}
+        gone |= listed - found if kind == "c" and found else set()
+        absences += [when | {"offer_id": f"{shop}/{name}"} for name in gone]
+        listed = (listed | found) - gone
+        if kind in "cpf" and source == PAGES_SOURCE:
             verdict = Verdict(shop=shop, complete=kind == "c", offers=len(found))
             write_verdict(store, crawl_id, verdict)
-    Segment(store, f"{file_name(shop)}/all-00001").commit({"observations": rows[::-1]}, 0)
+        if kind != "s":
+            found, crawl_id = set(), None
+    tables = {"observations": rows[::-1]} | ({"absences": absences} if absences else {})
+    stem = f"{start:%Y%m%dT%H%M%S%f}Z-{file_name(source)}-00001"
+    Segment(store, f"{file_name(shop)}/{stem}").commit(tables, 0)
 
 
 def _read(cell):

@@ -30,7 +30,7 @@ def test_cheapest(four_shops):
     ]
     assert prices("--until 2026-01-05 --name KOHV", "min_price") == [("7.00",), ("1.00",)]
     assert prices("--max-age 0 --product a.ee/Tee", "shop_count max_price") == [(2, "2.00")]
-    assert "No prices since 2026-01-06 from b.ee" in call("prices", "--max-age", "0").stderr
+    assert "Stale: 3 offers of b.ee" in call("prices", "--max-age", "0").stderr
 
 
 def test_cheapest_by_shop_and_category(four_shops):
@@ -167,6 +167,16 @@ def test_frequency(store):
 def test_sales(store, history, sale_changes):
     write_shop(store, "a.ee", {"A": history})
     assert prices("frequency --sale-days 3", "sale_changes") == [(sale_changes,)]
+
+
+@pytest.mark.parametrize("history", ["10 8 8 10 11", "10 8/10 8/10 10 11"])
+def test_the_end_of_a_sale_that_began_before_the_first_day_is_no_regular_rise(store, history):
+    write_shop(store, "a.ee", {"A": history})
+    assert prices("frequency --since 2026-01-07", "comparisons changes sale_changes") == [(2, 2, 1)]
+    assert prices("sizes --since 2026-01-07", "kind rises falls") == [
+        ("regular", 1, 0),
+        ("sale", 1, 0),
+    ]
 
 
 def test_sizes(store):

@@ -1,8 +1,8 @@
 """`shopsift export prices`: the status that each crawl or import gives an offer."""
 
-from pathlib import Path
+from datetime import timedelta
 
-from tests.prices.histories import call, json_rows, match_by_name, write_shop
+from tests.prices.histories import START, json_rows, match_by_name, prices, write_shop
 
 
 def timeline(name, *words):
@@ -43,16 +43,45 @@ def test_a_complete_crawl_without_offers_has_failed(store):
     assert [status for _, status, _ in timeline("Tass")] == ["seen", "seen"]
 
 
-def test_imports_are_one_crawl_a_day_and_whole_unless_much_smaller():
-    days = {1: "ABCDEF", 2: "BCD", 3: "B", 4: "BCDEF"}
-    lines = [f"{name},{day},2026-01-0{day}" for day, names in days.items() for name in names]
-    Path("a.csv").write_text("\n".join(["name,price,date", *lines]))
-    Path("b.csv").write_text("name,price\nE,2\nF,2")
-    call("import", "a.csv", "--shop", "pood")
-    call("import", "b.csv", "--shop", "pood", "--date", "2026-01-02")
-    assert timeline("A") == [(1, "seen", "1.00"), (2, "not_seen", None)]
-    assert [status for _, status, _ in timeline("E")] == ["seen", "seen", "crawl_partial", "seen"]
-    # Five offers are down to two, however often those two are imported.
-    for hour in ("08", "20"):
-        call("import", "b.csv", "--shop", "pood", "--date", f"2026-01-05T{hour}:00")
-    assert timeline("B")[-1] == (5, "crawl_partial", None)
+def statuses(name):
+    return [(day, status) for day, status, _ in timeline(name)]
+
+
+def test_an_offer_is_not_seen_only_on_evidence_and_then_has_no_gaps(store):
+    write_shop(store, "a.ee", {"Kann": "5 - x x - 6 -", "Tass": "1 1 1 1 - 1 1"}, "cpppfpp")
+    assert statuses("Kann") == [
+        (5, "seen"),
+        (6, "crawl_partial"),
+        (7, "not_seen"),
+        (10, "seen"),
+        (11, "crawl_partial"),
+    ]
+
+
+def test_a_crawl_and_a_list_of_one_shop_never_mark_each_other(store):
+    write_shop(store, "a.ee", {"Kann": "5 5 - 5"}, "ccfc")
+    later = START + timedelta(hours=1)
+    write_shop(store, "a.ee", {"Tass": "1 1 1 1", "Pott": "2 2 2 -"}, source="list:a", start=later)
+    assert statuses("Kann") == [(5, "seen"), (6, "seen"), (7, "crawl_failed"), (8, "seen")]
+    assert {status for _, status in statuses("Tass")} == {"seen"}
+    assert statuses("Pott") == [(5, "seen"), (6, "seen"), (7, "seen"), (8, "not_seen")]
+    sources = {(row["name"], row["source"]) for row in json_rows("export", "prices")}
+    assert sources == {("Kann", "pages"), ("Tass", "list:a"), ("Pott", "list:a")}
+    assert prices("changes", "name event") == [("Pott", "gone")]
+    assert prices("frequency --by product", "name after_gap") == [
+        ("Kann", 1),
+        ("Pott", 0),
+        ("Tass", 0),
+    ]
+
+
+def test_a_crawl_of_several_nights_has_a_row_for_each_reading(store):
+    write_shop(store, "a.ee", {"Kann": "5 - 6", "Tass": "- 1 -"}, "ssc", hours=24 * 5)
+    assert timeline("Kann") == [(5, "seen", "5.00"), (15, "seen", "6.00")]
+    assert timeline("Tass") == [(10, "seen", "1.00")]
+
+
+def test_a_list_that_lacks_much_and_finds_nothing_gone_is_partial(store):
+    offers = dict.fromkeys("ABCD", "1 - 1") | {"E": "1 1 1"}
+    write_shop(store, "a.ee", offers, "cpc", source="list")
+    assert statuses("A") == [(5, "seen"), (6, "crawl_partial"), (7, "seen")]

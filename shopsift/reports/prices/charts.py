@@ -41,7 +41,7 @@ def charts_of(panel: Panel, product: int) -> Iterator[Chart]:
 def lines_of(panel: Panel, product: int) -> dict[str | None, list[Line]]:
     """Return a line for each of the product's offers that has a price, grouped by currency.
 
-    A line has a point for each day on which the offer's shop was crawled.
+    A line has a point for each day on which the offer was seen, gone or missed.
     """
     lines: dict[str | None, list[Line]] = {}
     days = panel.days.astype("datetime64[D]").tolist()

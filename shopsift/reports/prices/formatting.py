@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from shopsift.prices.change_statistics import BINS
+from shopsift.store.offer_states import State
 from shopsift.text import as_text, printable
 
 # These columns are written to files, but a screen has no room for them.
-_HIDDEN = {"product_id", "offer_id", "offer_name", "url", "unit", "earlier_day", "seen_on", *BINS}
+_HIDDEN = {"product_id", "offer_id", "offer_name", "url", "unit", "earlier_day", *BINS}
+# These are shown only in a table that has a stale price.
+_STALENESS = {"seen_on", "state"}
 # These columns hold identifiers, such as `sale_start`, which are shown as words.
 _IDENTIFIER_COLUMNS = ("event", "censored")
 
@@ -23,6 +26,8 @@ class FormattedTable(NamedTuple):
 
 def format_table(table: pa.Table) -> FormattedTable:
     hidden = _HIDDEN | ({"category"} if "name" in table.schema.names else set())
+    if "state" in table.schema.names and State.STALE not in table["state"].to_pylist():
+        hidden |= _STALENESS
     fields = [field for field in table.schema if field.name not in hidden]
     return FormattedTable(
         [field.name.replace("_percent", " %").replace("_", " ") for field in fields],

@@ -39,7 +39,7 @@ def as_page(history: History, by: str | None, limit: int | None) -> str:
         since=views["index"].since,
         history=history,
         filters=list(filter(None, filters)),
-        notes=list(dict.fromkeys([*views["index"].notes(), *_max_age_notes(views["cheapest"])])),
+        notes=[*views["index"].notes(), *views["cheapest"].stale_notes()],
         by=by,
         titles={name: view.title for name, view in views.items()},
         tables={name: (format_table(table), count) for name, (table, count) in tops.items()},
@@ -48,10 +48,6 @@ def as_page(history: History, by: str | None, limit: int | None) -> str:
         bins=[_bin_label(name) for name in BINS],
         sizes={row["kind"]: [row[name] for name in BINS] for row in sizes.to_pylist()},
     )
-
-
-def _max_age_notes(cheapest: View) -> Iterator[str]:
-    return (note for note in cheapest.notes() if "--max-age" in note)
 
 
 def _index_charts(history: History, overall: pa.Table, by: str) -> Iterator[Chart]:

@@ -1,12 +1,14 @@
 """Views of one product: its offers, why they were matched, and their price history."""
 
 import sqlite3
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
 from flask import Blueprint, abort, redirect, url_for
 from flask.typing import ResponseReturnValue
 
+from shopsift.errors import InputError
 from shopsift.prices.history import open_history
 from shopsift.prices.query import PriceQuery
 from shopsift.reports.prices.charts import chart, lines_of
@@ -38,7 +40,9 @@ def prices(name: str) -> ResponseReturnValue:
     """Show the price history. It is a request of its own, since reading the store is slow."""
     with site().products.reading() as index:
         product_id, days = _product_or_404(index, name)["product_id"], number("days", 365, 36_500)
-    with open_history(site().store, PriceQuery(products=(product_id,))) as history:
+    lines, query = {}, PriceQuery(products=(product_id,))
+    # A shop has no history while all of its prices are dated in the future.
+    with suppress(InputError), open_history(site().store, query) as history:
         history.load(since := history.days_before(history.last_day, days))
         lines = lines_of(next(history.panels(since)), 0)
     series = [
