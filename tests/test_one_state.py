@@ -91,6 +91,9 @@ def test_they_agree(client):
     ):
         assert cheapest(products) == CHEAPEST
         assert states(offer for each in products for offer in each["offers"]) == STATES
+    # `prices` has a row for each currency, and none for a product that cannot be bought.
+    compared = cheapest(reversed(printed("prices", "--json")))
+    assert compared == {name: each for name, each in CHEAPEST.items() if each[0]}
     for offers in (
         printed("export", "offers"),
         printed("explain", *STATES, "--json"),
