@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from shopsift.dedup.products.parsing.quantities import PACK
 from shopsift.dedup.products.parsing.title import without_quantities
+from shopsift.prices.capacities import has_capacity
 from shopsift.records import PRICE_LIMIT
 from shopsift.store.schemas import PRICE
 
@@ -18,6 +19,8 @@ def content_of(name: str) -> tuple[float, str] | None:
     _, quantities = without_quantities(name)
     counts = [each.amount for each in quantities if each.unit == PACK]
     amounts = sorted(each for each in quantities if each.unit in _LARGER_UNITS)
+    if any(each.unit == "ml" for each in amounts) and has_capacity(name, quantities):
+        amounts = []
     if amounts and amounts[0].unit == amounts[-1].unit:
         # The parser gives "6 x 0,33 l" with its total, which must agree with `total`. In "10 tk 600
         # g" the weight may be one piece's or the whole pack's, so it is not used.

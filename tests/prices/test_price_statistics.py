@@ -59,6 +59,17 @@ def test_cheapest_by_shop_and_category(four_shops):
         ("Jäätis 1 l 480 g", None),
         ("Vesi 0 ml", None),
         ("Pann 24 cm", None),
+        ("Veekeetja Aurik 1,7 l", None),
+        ("Philips HD9350 1,7 l 2200 W", None),
+        ("Tefal SUPIPOTT 5 l", None),
+        ("Кастрюля эмалированная 3 л", None),
+        ("Stainless steel saucepan 2 l", None),
+        ("Joogipudel 750 ml", None),
+        ("Prügikott 10 x 60 l", (10, "piece")),
+        ("Potimuld 10 l", (10, "l")),
+        ("Mootoriõli 10W-40 4 l, kanister", (4, "l")),
+        ("Õlu 24x330 ml kohver", (7.92, "l")),
+        ("Средство для чайников 0,5 л", (0.5, "l")),
     ],
 )
 def test_contents(name, content):
