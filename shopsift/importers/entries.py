@@ -28,6 +28,8 @@ class Entry:
     url: str | None = None
     # This digest covers all the row's cells, those of unrecognised columns too.
     digest: str | None = None
+    # This digest covers only the cells that describe the article, so it outlasts a new price.
+    traits: str | None = None
     time: datetime | None = None
     # This says why the entry is skipped or, if it has offers, what was left out of them.
     problem: str | None = None

@@ -1,6 +1,5 @@
 """Loading a file's entries into a store exactly once, despite repeats and crashes."""
 
-import pickle
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -9,6 +8,7 @@ from itertools import islice
 
 from filelock import FileLock
 
+from shopsift.dedup.offers.sightings import sighting_of
 from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.import_notes import ImportNotes
 from shopsift.importers.lists.absences import record_dropped_offers
@@ -94,17 +94,24 @@ class Loader:
         yield sum(1 for _ in islice(rows, journal.state.imported))
         while batch := list(islice(rows, _ROWS_IN_A_TRANSACTION)):
             with journal.transaction():
-                for day, pickled in batch:
-                    if day != journal.state.imported_day:
+                for row in batch:
+                    if row.day != journal.state.imported_day:
                         journal.next_night()
-                        journal.state.imported_day = day
-                    self._record(journal, pickle.loads(pickled), import_id, day)
+                        journal.state.imported_day = row.day
+                    self._record(journal, row, import_id)
                 journal.state.imported += len(batch)
             yield len(batch)
         journal.publish()
 
-    def _record(self, journal: Journal, entry: Entry, import_id: str, day: str) -> None:
-        page = entry.page
+    def _record(self, journal: Journal, row: StagedRow, import_id: str) -> None:
+        def key_of(entry: Entry) -> str | None:
+            """Return what stands for the URL of a row. Only namesakes need their traits for it."""
+            if entry.id or not entry.traits:
+                return entry.id and f"id:{entry.id}"
+            key = f"row:{entry.traits}"
+            return key if row.has_namesakes or journal.known.find(key=key) else None
+
+        day, entry, page = row.day, row.entry, row.entry.page
         if page and entry.features:
             detection = journal.detector(self.read_options.signature).detect(entry.features)
             page = replace(page, fingerprints=detection.marking(page.fingerprints))
@@ -112,8 +119,12 @@ class Loader:
             journal,
             entry.offers,
             page,
-            key=entry.id and f"id:{entry.id}",
+            key=key_of(entry),
             detail=entry.digest,
+            namesakes=[
+                sighting_of(each.offers[0], key=key_of(each), detail=each.digest)
+                for each in row.later_namesakes
+            ],
             time=entry.time or self.read_options.time or time_of(import_id),
             crawl_id=f"{import_id}-{day}" if day else import_id,
             source=None if page else self.source,

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from itertools import groupby
 from operator import itemgetter
+from typing import NamedTuple
 
 from shopsift.dedup.products.parsing.name_similarity import normal_name
 from shopsift.importers.entries import Entry
@@ -14,9 +15,19 @@ from shopsift.store.calendar import Calendar
 from shopsift.store.fs.atomic import scratch_errors
 from shopsift.store.journal.kv import connect
 
-# This is an entry's day as YYYYMMDD, or "" if it has no date, and the pickled entry.
-StagedRow = tuple[str, bytes]
+# Each row is compared with its namesakes, so their number must be small.
+_MOST_NAMESAKES = 20
+_WITHOUT_SHOP = "entries WHERE shop IS NULL"
 _SAME_OFFER = "known.name = entries.name AND coalesce(known.sku = entries.sku, true)"
+
+
+class StagedRow(NamedTuple):
+    # This is the entry's day as YYYYMMDD, or "" if it has no date.
+    day: str
+    entry: Entry
+    # Namesakes are rows of one shop and day with the same URL and id, and the same code or name.
+    has_namesakes: bool
+    later_namesakes: list[Entry]
 
 
 class Staged:
@@ -30,11 +41,12 @@ class Staged:
 
     def fill(self, entries: Iterable[Entry]) -> None:
         with scratch_errors():
-            self._database.execute("CREATE TABLE entries (shop, day, name, sku, entry)")
+            self._database.execute("CREATE TABLE entries (shop, day, kin, name, sku, entry)")
             self._database.execute("BEGIN")
             rows = self._rows(entries)
-            self._database.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?)", rows)
+            self._database.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)", rows)
             self._database.execute("CREATE INDEX in_order ON entries (shop, day)")
+            self._database.execute("CREATE INDEX by_kin ON entries (kin, shop, day)")
 
     def _rows(self, entries: Iterable[Entry]) -> Iterator[tuple[object, ...]]:
         for entry in entries:
@@ -45,12 +57,15 @@ class Staged:
             self.without_shop += entry.shop is None
             self.has_dates |= entry.time is not None
             day = f"{self._calendar.day_of(entry.time):%Y%m%d}" if entry.time else ""
-            name = sku = None
-            if entry.shop is None:
+            kin = name = sku = None
+            if entry.offers:
                 offer = entry.offers[0]
                 name, sku = normal_name(offer.name) or offer.name, offer.sku
+                kin = (
+                    f"{offer.url} {entry.id} {sku or offer.gtin or name}" if entry.is_row else None
+                )
             # Pickle is safe here: the database is private to this process, and ends with it.
-            yield entry.shop, day, name, sku, pickle.dumps(entry)
+            yield entry.shop, day, kin, name, sku, pickle.dumps(entry)
 
     def overlap_with(self, known: Iterable[tuple[str, str | None]]) -> float:
         """Compare the offers that have no shop with these normalised names and SKUs.
@@ -65,8 +80,8 @@ class Staged:
             shared, *sizes = (
                 self._database.execute(f"SELECT count(DISTINCT name) FROM {rows}").fetchone()[0]
                 for rows in (
-                    f"entries WHERE EXISTS (SELECT 1 FROM known WHERE {_SAME_OFFER})",
-                    "entries",
+                    f"{_WITHOUT_SHOP} AND EXISTS (SELECT 1 FROM known WHERE {_SAME_OFFER})",
+                    _WITHOUT_SHOP,
                     "known",
                 )
             )
@@ -79,9 +94,20 @@ class Staged:
 
     def by_shop(self) -> Iterator[tuple[str, Iterator[StagedRow]]]:
         """Yield each shop with its rows, since a journal takes one shop, a day at a time."""
-        query = "SELECT shop, day, entry FROM entries ORDER BY shop, day, rowid"
+        query = "SELECT shop, day, kin, rowid, entry FROM entries ORDER BY shop, day, rowid"
         for shop, rows in groupby(self._database.execute(query), itemgetter(0)):
-            yield shop, (row[1:] for row in rows)
+            yield shop, (self._row(*row) for row in rows)
+
+    def _row(self, shop: str, day: str, kin: str | None, position: int, entry: bytes) -> StagedRow:
+        query = """SELECT rowid, entry FROM entries INDEXED BY by_kin
+            WHERE kin = ? AND shop = ? AND day = ? AND rowid != ? LIMIT ?"""
+        others = self._database.execute(
+            query, (kin, shop, day, position, _MOST_NAMESAKES)
+        ).fetchall()
+        later = [
+            pickle.loads(e) for at, e in others if at > position and len(others) < _MOST_NAMESAKES
+        ]
+        return StagedRow(day, pickle.loads(entry), bool(others), later)
 
 
 @contextmanager

@@ -7,11 +7,26 @@ from typing import Any
 
 from xxhash import xxh3_128_hexdigest
 
-from shopsift.dedup.offers.identity import identify, sighting_of
+from shopsift.dedup.offers.agreement import agree
+from shopsift.dedup.offers.identity import identify
+from shopsift.dedup.offers.sightings import Sighting, sighting_of
 from shopsift.dedup.products.parsing.name_similarity import colours_in
-from shopsift.records import LANGUAGES, LIST_SOURCE, PAGES_SOURCE, Absence, Offer, Page, as_row, now
+from shopsift.records import (
+    LANGUAGES,
+    LIST_SOURCE,
+    PAGES_SOURCE,
+    PRICE_FIELDS,
+    Absence,
+    Offer,
+    Page,
+    as_row,
+    now,
+)
 from shopsift.store.journal.journal import Journal
 from shopsift.text import as_text
+
+# Where a price changes during a crawl, the later page gives these.
+_REPRICED = (*PRICE_FIELDS, "price_source", "availability", "observed_at")
 
 
 def record(
@@ -21,6 +36,7 @@ def record(
     *,
     key: str | None = None,
     detail: str | None = None,
+    namesakes: Sequence[Sighting] = (),
     time: datetime | None = None,
     crawl_id: str | None = None,
     source: str | None = None,
@@ -29,7 +45,8 @@ def record(
     """Save one page's or one row's offers. Return, with their ids, those new to this crawl.
 
     `key` stands for the URL of offers that have none. `detail` tells apart offers that are
-    otherwise equal. `languages` are in order of preference.
+    otherwise equal. `namesakes` are the rows still to come that may have a better claim to a known
+    offer's id. `languages` are in order of preference.
     """
     time, new = time or now(), []
     origin = {"shop": journal.shop, "crawl_id": crawl_id or journal.state.crawl_id}
@@ -41,11 +58,21 @@ def record(
         # On a page with several variants, only codes can tell which one a translation shows.
         translations = page.translations if len(offers) == 1 else {}
     sightings = [
-        sighting_of(o, key=key, marks=marks, detail=detail, translations=translations)
+        sighting_of(
+            o,
+            key=key,
+            page=page.key if page else None,
+            marks=marks,
+            detail=detail,
+            translations=translations,
+        )
         for o in offers
     ]
+    rivals = list(sightings)
+    for each in namesakes:
+        rivals += [] if any(agree(other, each) for other in rivals) else [each]
     with journal.transaction():
-        ids = identify(journal.shop, sightings, journal.known)
+        ids = identify(journal.shop, rivals, journal.known)[: len(offers)]
         if page:
             row = as_row(page) | page.fingerprints._asdict() | origin | {"fetched_at": time}
             del row["fingerprints"]
@@ -55,14 +82,16 @@ def record(
         for offer_id, offer, sighting in zip(ids, offers, sightings, strict=True):
             if journal.known.add_alias(offer_id, sighting.alias):
                 journal.send("aliases", {"offer_id": offer_id, **sighting.alias._asdict()})
-            if not journal.known.add_sighting(offer_id, sighting):
+            is_repriced = journal.known.reprice(offer_id, sighting)
+            if not journal.known.add_sighting(offer_id, sighting) and not is_repriced:
                 continue
             row = (
                 as_row(offer) | origin | {"offer_id": offer_id, "observed_at": time, "revision": 0}
             )
             row |= {"is_variant": len(offers) > 1, "page_url": page and page.url, "source": source}
             if earlier := journal.observed.get(offer_id):
-                row = _with_translation(json.loads(earlier), row, languages)
+                latest = {name: row[name] for name in _REPRICED} if is_repriced else {}
+                row = _with_translation(json.loads(earlier), row, languages) | latest
             else:
                 new.append((offer_id, offer))
             journal.observed.replace(offer_id, json.dumps(row, default=as_text))

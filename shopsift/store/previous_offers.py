@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 import pyarrow as pa
 
+from shopsift.dedup.offers.sightings import price_text
 from shopsift.records import LIST_SOURCE
 from shopsift.store import schemas
 from shopsift.store.folder import Store, time_of
@@ -39,6 +40,11 @@ _QUERY = f"""
             )
     ) AS is_shared
     FROM standing WHERE source = getvariable('source') ORDER BY offer_id"""
+_LAST_PRICES = """
+    SELECT offer_id, unnest(arg_max(
+        {price: price, currency: currency}, (epoch_ms(observed_at), crawl_id, revision)
+    ))
+    FROM observations WHERE price IS NOT NULL GROUP BY offer_id"""
 
 
 def previous_offers(
@@ -60,6 +66,21 @@ def previous_offers(
         database.connection.execute("SET VARIABLE source = ?", [source])
         database.connection.execute("SET VARIABLE before = ?", [milliseconds])
         yield from database.batches(_QUERY, PREVIOUS_OFFERS)
+
+
+def last_prices(store: Store, shop: str, crawl_id: str) -> Iterator[tuple[str, str]]:
+    """Yield the id and the latest price of each offer that the shop had lately, before a crawl."""
+    segments = [each for each in committed(store, shop) if each.crawl_ids != {crawl_id}]
+    if not (files := files_of(recent_segments(store, segments, bool), "observations")):
+        return
+    columns = ["offer_id", "price", "currency", "observed_at", "crawl_id", "revision"]
+    with scratch_database("offers") as database:
+        database.stream("observations", schemas.OBSERVATIONS, files, columns)
+        schema = pa.schema(map(schemas.OBSERVATIONS.field, columns[:3]))
+        for batch in database.batches(_LAST_PRICES, schema):
+            for row in batch.to_pylist():
+                if price := price_text(row["price"], row["currency"]):
+                    yield row["offer_id"], price
 
 
 def recent_segments(

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shopsift import ShopsiftError, canonical_key
-from shopsift.dedup.offers.identity import Alias
+from shopsift.dedup.offers.sightings import Alias
 from shopsift.dedup.urls.canonical import _ALREADY_A_KEY, _normalised, shop_of, without_noise
 from shopsift.store.journal.kv import connect
 from shopsift.store.journal.offer_index import OfferIndex

@@ -205,6 +205,46 @@ def test_dates_are_days_of_the_stores_time_zone(store):
     assert len({row["crawl_id"] for row in seen}) == 3
 
 
+@pytest.mark.parametrize(
+    ("head", "before", "after"),
+    [
+        ("price", "5 15 9", "9 16 5"),
+        ("price", "5 7", "10.5 7.5"),
+        ("price", "5 15", "30 5 16"),
+        ("price;märkus", "5;must 5;roheline", "5;roheline 5;must"),
+        ("price;märkus", "5;must 6;roheline", "5;valge 4;roheline 6;must"),
+        ("price;märkus", "5;must 6;roheline", "5;roheline"),
+        ("price;sku", "5;K 15;K", "16;K 6;K"),
+        ("price;url", "5;a.ee/t 15;a.ee/t", "6;a.ee/t 16;a.ee/t"),
+    ],
+)
+def test_rows_of_one_name_keep_their_ids_in_another_order(store, head, before, after):
+    """A row is its old self if it has the same note or, without one, much the same price."""
+    nights = []
+    for day, cells in enumerate((before.split(), after.split()), start=1):
+        load(day, f"name;{head}\n" + "".join(f"Tee;{each}\n" for each in cells))
+        seen = [r["offer_id"] for r in stored(store, "observations") if r["observed_at"].day == day]
+        nights.append(dict(zip(seen, cells, strict=True)))
+    same = {(cells, nights[1][i]) for i, cells in nights[0].items() if i in nights[1]}
+    assert len(same) == min(map(len, nights))
+    for old, new in same:
+        if "märkus" in head:
+            assert old.partition(";")[2] == new.partition(";")[2]
+        else:
+            assert 1 <= float(new.partition(";")[0]) / float(old.partition(";")[0]) <= 1.5
+
+
+def test_a_row_keeps_its_id_when_reworded_and_not_for_other_goods():
+    load(1, "name;sku;price\nPuidukruvi 4x20;1;5\nSavist kann;2;9\nSärk;3;9\n")
+    old = {o["offer_id"] for o in rows("offers")}
+    load(2, "name;sku;price\nШуруп 4x20;1;6\nAkutrell;2;90\nSärk lapsele;3;9\nSärk;3;9\n")
+    assert {o["name"]: o["state"] for o in rows("offers") if o["offer_id"] in old} == {
+        "Шуруп 4x20": "current",
+        "Savist kann": "gone",
+        "Särk": "current",
+    }
+
+
 def prices(store):
     seen = sorted(stored(store, "observations"), key=lambda row: row["crawl_id"])
     return [row["price"] for row in seen]

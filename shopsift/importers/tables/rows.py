@@ -1,5 +1,6 @@
 """Turning a table's rows into offers, whatever format the table came in."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
@@ -24,6 +25,8 @@ _READ_FIELDS = set(fields_with(Role.READ))
 _PRICES = ("sale_price", "price", "regular_price")
 # A row with no name is some offer's if it has one of these.
 _TELLING = (*_PRICES, "sku", "gtin", "url", "id")
+_CHANGING = (*_PRICES, "sale_period", "availability", "date")
+_LETTER = re.compile(r"[^\W\d_]")
 SECTION_TITLE = "it looks like a section's title"
 
 
@@ -38,9 +41,15 @@ def cells_of(
 ) -> dict[str, Any]:
     """Map each field that has a column to its first non-empty cell, or to None.
 
-    The result also has the row's `digest`, and a `heading_currency` if a price's heading has one.
+    The result also has the row's `digest` and `traits`, and a `heading_currency` if a price's
+    heading has one.
     """
     cells: dict[str, Any] = {"digest": xxh3_64_hexdigest(repr(list(row)).encode())}
+    changing = {at for field in _CHANGING for at in columns.get(field, ())}
+    # A cell without letters may be a count, a row's number or another kind of price.
+    texts = (c for at, c in enumerate(row) if isinstance(c, str) and at not in changing)
+    traits = sorted(text.strip().casefold() for text in texts if _LETTER.search(text))
+    cells["traits"] = xxh3_64_hexdigest(repr(traits).encode())
     for field, places in columns.items():
         at = next((at for at in places if at < len(row) and row[at] not in (None, "")), None)
         cells[field] = None if at is None else row[at]
@@ -101,7 +110,7 @@ class _RowReader(NamedTuple):
 
     def fill(self, entry: Entry, cells: dict[str, Any]) -> None:
         """Set the entry's offer, shop, id and time from the cells, or else its `problem`."""
-        entry.digest = cells["digest"]
+        entry.digest, entry.traits = cells["digest"], cells["traits"]
         entry.id = values.read_text(cells.get("id"))
         shop = values.read_text(cells.get("shop"), 200)
         entry.shop = shop and values.read_shop(shop)

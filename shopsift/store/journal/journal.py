@@ -23,6 +23,7 @@ from shopsift.store.journal.offer_index import OfferIndex
 from shopsift.store.journal.outbox import Outbox
 from shopsift.store.migration import migrate
 from shopsift.store.parquet import read_batches
+from shopsift.store.previous_offers import last_prices
 from shopsift.store.segments.segment_files import Segment, SegmentListing, committed, files_of
 
 # A segment is built in memory, so this bounds what publishing takes.
@@ -66,7 +67,9 @@ class Journal:
         with self.transaction():
             self.database.execute("CREATE TABLE IF NOT EXISTS state (id PRIMARY KEY, json)")
             self._outbox = Outbox(self.database)
-            self.known = OfferIndex(self.database)
+            self.known = OfferIndex(
+                self.database, lambda: last_prices(self.store, self.shop, self.state.crawl_id)
+            )
             self._detector: DuplicateDetector | None = None
             # This maps an offer's id to this crawl's observation of it, as JSON.
             self.observed = KeyTable(self.database, "observed")

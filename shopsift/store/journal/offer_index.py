@@ -2,16 +2,18 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from shopsift.dedup.offers.identity import Alias, Sighting, marks_of
+from shopsift.dedup.offers.sightings import Alias, Sighting, marks_of
 from shopsift.dedup.urls.canonical import upgraded_key
 from shopsift.store.journal.kv import KeyTable
 
 _COLUMNS = ", ".join(Alias._fields)
 # A code that a shop gives to everything must not make each look-up read everything.
 _MAX_CANDIDATES = 50
+# The table of last prices has this key once it has the store's.
+_ARE_LOADED = ""
 # A look-up uses the first index that applies. They are in order of selectivity, which SQLite
 # cannot know.
 _INDEXES = {
@@ -27,11 +29,17 @@ _INDEXES = {
 class OfferIndex:
     """The aliases of all crawls and the sightings of this one, in a journal's database.
 
-    It implements the protocol `identity.KnownOffers`, which describes the look-up methods.
+    It implements the protocol `sightings.KnownOffers`, which describes the look-up methods.
+    `stored_prices` gives offers' ids with their last prices. Most crawls never need to call it.
     """
 
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
+    def __init__(
+        self,
+        database: sqlite3.Connection,
+        stored_prices: Callable[[], Iterable[tuple[str, str]]] = tuple,
+    ) -> None:
+        self._database, self._stored_prices = database, stored_prices
+        self._last_prices = KeyTable(database, "last_prices")
         self._marks = KeyTable(database, "marks")
         database.execute(f"CREATE TABLE IF NOT EXISTS aliases (offer_id, {_COLUMNS})")
         for name, columns in _INDEXES.items():
@@ -63,7 +71,25 @@ class OfferIndex:
         query = "INSERT OR IGNORE INTO sightings VALUES (?, ?, ?)"
         return self._database.execute(query, row).rowcount == 1
 
+    def reprice(self, offer_id: str, sighting: Sighting) -> bool:
+        """Give this crawl's sightings of an offer a later one's price. Return whether it is new."""
+        # The positions in the JSON are those of the fields of `Sighting`.
+        query = """UPDATE sightings SET json = json_set(json, '$[1]', :price, '$[6]', :regular)
+            WHERE offer_id = :id AND json_extract(json, '$[1]') IS NOT :price"""
+        values = {"id": offer_id, "price": sighting.price, "regular": sighting.regular_price}
+        return self._database.execute(query, values).rowcount > 0
+
+    def last_price(self, offer_id: str) -> str | None:
+        if self._last_prices.put(_ARE_LOADED):
+            for each in self._stored_prices():
+                self._last_prices.put(*each)
+        return self._last_prices.get(offer_id)
+
     def forget_sightings(self) -> None:
+        self._database.execute(
+            "REPLACE INTO last_prices SELECT offer_id, json_extract(json, '$[1]') FROM sightings"
+            " WHERE json_extract(json, '$[1]') NOT NULL"
+        )
         self._marks.clear()
         self._database.execute("DELETE FROM sightings")
 
