@@ -61,9 +61,8 @@ class Staged:
             if entry.offers:
                 offer = entry.offers[0]
                 name, sku = normal_name(offer.name) or offer.name, offer.sku
-                kin = (
-                    f"{offer.url} {entry.id} {sku or offer.gtin or name}" if entry.is_row else None
-                )
+                if entry.is_row:
+                    kin = f"{offer.url} {entry.id} {sku or offer.gtin or name}"
             # Pickle is safe here: the database is private to this process, and ends with it.
             yield entry.shop, day, kin, name, sku, pickle.dumps(entry)
 
@@ -104,9 +103,8 @@ class Staged:
         others = self._database.execute(
             query, (kin, shop, day, position, _MOST_NAMESAKES)
         ).fetchall()
-        later = [
-            pickle.loads(e) for at, e in others if at > position and len(others) < _MOST_NAMESAKES
-        ]
+        are_few = len(others) < _MOST_NAMESAKES
+        later = [pickle.loads(other) for at, other in others if are_few and at > position]
         return StagedRow(day, pickle.loads(entry), bool(others), later)
 
 
