@@ -35,6 +35,7 @@ class Store:
         self.verdicts = self.root / "verdicts"
         self.rules = self.root / "rules"
         self.addresses = self.root / "addresses"
+        self.moves = self.root / "moves"
         self.imports = self.root / "imports"
         self.decisions = self.root / "decisions"
         self.runs = self.root / "runs"

@@ -28,21 +28,21 @@ def write_verdict(
 
 def has_guessed_lately(store: Store, shop: str) -> bool:
     """Return whether a crawl of the last week guessed at sitemap URLs and found none."""
-    since = now() - timedelta(days=7)
+    since, cutoff = now() - timedelta(days=7), store.calendar.cutoff()
     verdicts = verdicts_of(store, shop)
-    recent = takewhile(lambda verdict: time_of(verdict["crawl_id"]) > since, verdicts)
+    recent = takewhile(lambda verdict: since < time_of(verdict["crawl_id"]) < cutoff, verdicts)
     return any(verdict.get("guessed_in_vain") for verdict in recent)
 
 
 def last_verdicts(store: Store) -> dict[str, dict[str, Any]]:
     """Return each shop's newest verdict."""
-    newest = (next(_newest_first(folder), None) for folder in store.verdicts.glob("*/"))
+    newest = (next(_newest_first(store, folder), None) for folder in store.verdicts.glob("*/"))
     return {verdict["shop"]: verdict for verdict in newest if verdict}
 
 
 def verdicts_of(store: Store, shop: str) -> Iterator[dict[str, Any]]:
     """Yield a shop's verdicts, newest first."""
-    return _newest_first(store.verdicts / file_name(shop))
+    return _newest_first(store, store.verdicts / file_name(shop))
 
 
 def has_fallen(earlier: int, offers: int) -> bool:
@@ -50,8 +50,11 @@ def has_fallen(earlier: int, offers: int) -> bool:
     return offers <= min(_SHARE_LEFT * earlier, earlier - _MIN_LOST)
 
 
-def _newest_first(folder: StorePath) -> Iterator[dict[str, Any]]:
-    return map(read_verdict, reversed(listing(folder, "*.json")))
+def _newest_first(store: Store, folder: StorePath) -> Iterator[dict[str, Any]]:
+    # A verdict from a clock that was ahead must not pass for the newest until that day comes.
+    cutoff = f"{store.calendar.cutoff():%Y%m%dT%H%M%S}"
+    paths = sorted(listing(folder, "*.json"), key=lambda path: (path.name < cutoff, path.name))
+    return map(read_verdict, reversed(paths))
 
 
 def read_verdict(path: StorePath) -> dict[str, Any]:

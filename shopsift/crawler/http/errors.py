@@ -2,12 +2,15 @@
 
 import re
 import time
+from collections.abc import Iterator
 from email.utils import mktime_tz, parsedate_tz
 from enum import Enum, auto
 from typing import NamedTuple
 
+from OpenSSL import SSL
 from scrapy import exceptions
 from scrapy.http import Response
+from twisted.internet.ssl import VerificationError
 
 from shopsift.errors import first_line
 from shopsift.pipelines.responses import header
@@ -23,6 +26,8 @@ _CHALLENGE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _MAX_LINKS_ON_A_CHALLENGE = 5
+# A longer `Retry-After` than this is taken for a mistake.
+_MAX_RETRY_AFTER_SECONDS = 7 * 86400
 
 
 class Cause(Enum):
@@ -96,14 +101,14 @@ def classify_response(response: Response) -> FetchError | None:
 
 def classify_exception(error: BaseException | None, max_bytes: int) -> FetchError:
     """Return the error of a download that gave no response."""
-    text = str(error)
     # Scrapy cancels a download that grows too large. For one that is too large only once it is
-    # decompressed, it raises `IgnoreRequest` with the setting's name.
-    if isinstance(error, exceptions.DownloadCancelledError) or "DOWNLOAD_MAXSIZE" in text:
+    # decompressed, it raises `IgnoreRequest` from an error of a private type.
+    is_bomb = any(hasattr(each, "decompressed_size") for each in _causes(error))
+    if isinstance(error, exceptions.DownloadCancelledError) or is_bomb:
         return FetchError(Cause.PAGE, f"larger than {max_bytes / MEGABYTE:.3g} MB")
     if isinstance(error, exceptions.IgnoreRequest):
         return FetchError(Cause.PAGE, f"refused by a middleware: {first_line(error)}")
-    if re.search(r"certificate|VerificationError", text, re.IGNORECASE):
+    if any(map(_is_untrusted_certificate, _causes(error))):
         return FetchError(Cause.CERTIFICATE, "its certificate is not trusted")
     for kind, cause, reason in (
         (exceptions.CannotResolveHostError, Cause.NO_HOST, "no such host"),
@@ -117,14 +122,36 @@ def classify_exception(error: BaseException | None, max_bytes: int) -> FetchErro
     return FetchError(Cause.NO_ANSWER, first_line(error or Exception()))
 
 
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    """Yield an error, and those that Scrapy and Twisted have wrapped in it."""
+    if error is not None:
+        yield error
+        for cause in (error.__cause__, *(each.value for each in getattr(error, "reasons", ()))):
+            yield from _causes(cause)
+
+
+def _is_untrusted_certificate(error: BaseException) -> bool:
+    # OpenSSL has one type for all its errors, whose argument lists their fixed reasons.
+    is_tls_error = isinstance(error, SSL.Error) and "certificate verify failed" in str(error)
+    return is_tls_error or isinstance(error, VerificationError)
+
+
 def _retry_after(response: Response) -> float | None:
     """Return the seconds to wait. The header holds either a number of them or a date."""
     value = header(response, "Retry-After").strip()
     if re.fullmatch(r"[0-9]{1,9}(?:\.[0-9]+)?", value):
-        return float(value)
+        return min(float(value), _MAX_RETRY_AFTER_SECONDS)
+    if (until := _timestamp(value)) is None:
+        return None
+    # The shop's own clock is the measure, since either clock may be wrong.
+    sent = _timestamp(header(response, "Date")) or time.time()
+    return min(max(until - sent, 0), _MAX_RETRY_AFTER_SECONDS)
+
+
+def _timestamp(text: str) -> float | None:
     try:
-        date = parsedate_tz(value)
-        return max(mktime_tz(date) - time.time(), 0) if date else None
+        date = parsedate_tz(text)
+        return mktime_tz(date) if date else None
     except (ValueError, OverflowError):
         return None
 

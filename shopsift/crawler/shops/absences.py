@@ -115,7 +115,7 @@ class Absences:
     def _is_sold_out(self) -> bool:
         """Whether the shop has no product to show, but more than a notice that it is closed."""
         state = self._journal.state
-        if state.offers or self._frontier.pending:
+        if state.offers or state.moved_to or self._frontier.pending:
             return False
         is_small = self._count(_Status.OPEN, MISSES_IN_A_ROW) < MISSES_IN_A_ROW
         return state.pages - state.duplicate_pages >= (1 if is_small else 2)

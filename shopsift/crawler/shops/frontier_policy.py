@@ -31,7 +31,7 @@ class FrontierPolicy:
     def __init__(self, crawler: Crawler, journal: Journal, frontier: Frontier) -> None:
         self._options, self._journal, self._frontier = policy_options(crawler), journal, frontier
         self.reload()
-        self._policy.remember(journal.shop, read_learned_rules(journal.store, journal.shop))
+        self._policy.remember(journal.host, read_learned_rules(journal.store, journal.host))
         self._requeue_invalidated()
 
     def reload(self) -> None:
@@ -68,7 +68,7 @@ class FrontierPolicy:
 
     def finish(self, *, has_ended: bool) -> None:
         """Write the crawl log to the store and, if the crawl has ended, the learned rules too."""
-        store, shop = self._journal.store, self._journal.shop
+        store, shop = self._journal.store, self._journal.host
         if self._journal.state.pages:
             skips = write_outcomes(store, shop, self._frontier.outcomes())
             if has_ended:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
-from shopsift.dedup.urls.canonical import canonical_key
+from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.records import PAGES_SOURCE, Row
 from shopsift.store.folder import time_of
 from shopsift.store.journal.journal import Journal
@@ -74,6 +74,17 @@ class PreviousOffers:
 
     def mark_as_gone(self, offer_id: str) -> None:
         self._database.execute("UPDATE previous SET is_gone = 1 WHERE offer_id = ?", (offer_id,))
+
+    def share_moved_to(self, host: str) -> float:
+        """Return the share of the offers from other hosts that this crawl has seen at this one."""
+        query = """SELECT previous.key, json_extract(value, '$.page_url')
+            FROM previous LEFT JOIN observed ON observed.key = offer_id"""
+        are_here = [
+            bool(url) and shop_of(canonical_key(url)) == host
+            for key, url in self._database.execute(query)
+            if shop_of(key) != host
+        ]
+        return sum(are_here) / max(len(are_here), 1)
 
     def changes(self) -> Changes | None:
         """Compare this crawl's offers with the previous ones, or return None if there are none."""

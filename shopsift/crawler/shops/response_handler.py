@@ -14,6 +14,8 @@ from shopsift.crawler.shops import sitemaps
 from shopsift.crawler.shops.frontier import PREVIOUS_PAGE_RANK, FrontierItem, ItemKind, State
 from shopsift.crawler.shops.product_watch import ProductWatch
 from shopsift.crawler.shops.scope import Scope, frontier_item, redirect_target
+from shopsift.crawler.shops.shop_hosts import carry_aliases_home, host_of
+from shopsift.crawler.shops.stated_size import StatedSize, is_product_sitemap
 from shopsift.dedup.pages.soft_404 import is_soft_404
 from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
 from shopsift.dedup.urls.summaries import PageSummary
@@ -47,13 +49,19 @@ class ResponseHandler:
         seeds: list[Seed],
         *,
         watch: ProductWatch,
+        move_to: Callable[[str], bool],
         on_page: Callable[[FrontierItem, Response, PageSummary], None],
     ) -> None:
         self._journal, self._scope, self._robots = journal, scope, robots
         self._pipeline, self._watch, self._on_page = pipeline, watch, on_page
+        # This is asked whether the shop may move to a host.
+        self._move_to = move_to
+        self._stated_size = StatedSize(journal)
         self._may_guess_sitemaps = not has_guessed_lately(journal.store, journal.shop)
         # A seed given as a bare host stands for several URLs. Each maps to the one to try next.
         self._fallback_urls = dict(pair for seed in seeds for pair in pairwise(seed))
+        for seed in seeds:
+            self._add_host(host_of(seed[0]))
         scope.add_urls([seed[0] for seed in seeds], ItemKind.SEED)
 
     def has_fallback_url(self, item: FrontierItem) -> bool:
@@ -113,10 +121,11 @@ class ResponseHandler:
         )
         if fallback:
             self._robots.forget(origin_of(item.key))
+            self._add_host(fallback.host)
             self._scope.redirect(item, fallback)
         elif is_absent and error.cause is not Cause.PAGE:
             self._set_outcome(item, State.ABSENT)
-        elif item.host != self._journal.shop and (
+        elif not self._journal.covers(item.key) and (
             error.is_network_error or error.cause in (Cause.REFUSED, Cause.BOT_CHECK)
         ):
             # A robots.txt often goes on naming the shop's former domain, or its developer's copy.
@@ -129,14 +138,19 @@ class ResponseHandler:
 
     def _redirect(self, item: FrontierItem, target: FrontierItem) -> None:
         state = self._journal.state
-        moves = item.kind == ItemKind.SEED and shop_of(target.key) != self._journal.shop
+        leaves = item.kind == ItemKind.SEED and not self._journal.covers(target.key)
         # A shop on the internet must not send the crawler into the user's own network.
-        if moves and (is_private(item.url) or not is_private(target.url)):
+        if leaves and (is_private(item.url) or not is_private(target.url)):
             state.moved_to = [*state.moved_to, target.url]
-            self._scope.set_outcome(item, State.REDIRECTED, target.key)
-        else:
-            self._scope.redirect(item, target)
-            self.guess_sitemaps_if_exhausted()
+            if state.home or not self._move_to(target.host):
+                self._scope.set_outcome(item, State.REDIRECTED, target.key)
+                return
+            self._add_host(target.host)
+        self._scope.redirect(item, target)
+        self.guess_sitemaps_if_exhausted()
+
+    def _add_host(self, host: str) -> None:
+        self._journal.state.hosts = list(dict.fromkeys([*self._journal.state.hosts, host]))
 
     def _not_found(self, item: FrontierItem) -> _Offers | FetchError:
         if error := self._watch.saw_not_found(item):
@@ -170,21 +184,24 @@ class ResponseHandler:
         self._pipeline.take_in(page, self._journal)
         if not page.error:
             self._watch.saw_page(item, page)
+            self._stated_size.saw_page(item.key, page)
             self._on_page(item, response, page.summary)
         self._scope.add_links(page, item)
         if page.error:
             self._set_outcome(item, State.FAILED, f"unreadable: {first_line(page.error)}")
         else:
             self._set_outcome(item, State.DONE)
-        return items_of(page)
+        return [each | {"shop": self._journal.shop} for each in items_of(page)]
 
     def _handle_sitemap(self, item: FrontierItem, response: Response) -> None:
-        is_of_shop = item.host == self._journal.shop
+        is_of_shop, is_of_products = self._journal.covers(item.key), is_product_sitemap(item.url)
         try:
             for url, kind in sitemaps.read_sitemap(response.body):
                 if listed := frontier_item(url, kind, item.url):
                     self._scope.add([listed])
-                    is_of_shop = is_of_shop or listed.host == self._journal.shop
+                    is_of_shop = is_of_shop or self._journal.covers(listed.key)
+                    if is_of_products and kind == ItemKind.PAGE:
+                        self._stated_size.saw_in_sitemap(listed.key)
         except sitemaps.NotASitemapError:
             # Many shops answer a request for any URL with an HTML page.
             state = State.ABSENT if item.kind in _SITEMAP_PROBES else State.SKIPPED
@@ -217,6 +234,8 @@ class ResponseHandler:
         """
         if item.kind == ItemKind.SEED:
             state = self._journal.state
+            if not state.home and len(state.hosts) > 1:
+                carry_aliases_home(self._journal, origin_of(item.key))
             state.home = state.home or origin_of(item.key)
             rules = self._robots.rules_for(state.home)
             self._scope.add_named_sitemaps(rules.sitemaps if rules else [])

@@ -17,7 +17,7 @@ from shopsift.crawler.shops.frontier import (
     State,
 )
 from shopsift.crawler.shops.frontier_policy import FrontierPolicy
-from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
+from shopsift.dedup.urls.canonical import canonical_key, origin_of
 from shopsift.dedup.urls.deny import is_action, is_file
 from shopsift.extract.html.anchor_text import AnchorTexts
 from shopsift.extract.selectors import ShopRules
@@ -117,7 +117,7 @@ class Scope:
             self.set_outcome(item, State.FAILED, "endless redirects")
             return
         self._frontier.update(item, State.REDIRECTED, target.key)
-        if shop_of(target.key) == self._journal.shop:
+        if self._journal.covers(target.key):
             self._policy.saw_redirect(item, target)
         elif item.is_sitemap and item.host in self._sitemap_hosts:
             self._allow_sitemaps_on_host_of(target)
@@ -141,7 +141,9 @@ class Scope:
 
     def _reason_to_skip(self, item: FrontierItem) -> str | None:
         host = item.host
-        if host != self._journal.shop and not (item.is_sitemap and host in self._sitemap_hosts):
+        if not (
+            self._journal.covers(item.key) or (item.is_sitemap and host in self._sitemap_hosts)
+        ):
             return OTHER_SITES
         if len(item.url) > MAX_URL_LENGTH:
             return "overlong addresses"

@@ -20,6 +20,7 @@ from shopsift.crawler.shops.product_watch import ProductWatch
 from shopsift.crawler.shops.response_handler import ResponseHandler
 from shopsift.crawler.shops.retries import Retries
 from shopsift.crawler.shops.scope import Scope
+from shopsift.crawler.shops.shop_hosts import ShopHosts, host_of
 from shopsift.dedup.urls.canonical import origin_of
 from shopsift.dedup.urls.summaries import PageSummary
 from shopsift.errors import StoreError, first_line
@@ -40,7 +41,12 @@ class ShopCrawl:
     """
 
     def __init__(
-        self, crawler: Crawler, journal: Journal, seeds: list[Seed], pipeline: PagePipeline
+        self,
+        crawler: Crawler,
+        journal: Journal,
+        seeds: list[Seed],
+        pipeline: PagePipeline,
+        hosts: ShopHosts,
     ) -> None:
         self.journal = journal
         # This says why the crawl cannot go on for now. The next command resumes it.
@@ -56,9 +62,14 @@ class ShopCrawl:
         self._obeys_robots = settings.getbool("ROBOTSTXT_OBEY")
         # This maps the key of each fetch in flight to the time at which it began.
         self._in_flight: dict[str, float] = {}
-        rules = pipeline.rules.get(journal.shop) or ShopRules()
+        self._hosts, self._rules = hosts, pipeline.rules
+        own_hosts = journal.state.hosts or [host_of(seed[0]) for seed in seeds]
+        for host in own_hosts:
+            self._move_to(host)
+        rules = self._rules.get(own_hosts[0]) or ShopRules()
         self.revalidator = Revalidator(journal.shop, HttpCache(journal.path.with_suffix(".copies")))
         with journal.transaction():
+            journal.state.hosts = own_hosts
             self.frontier = Frontier(journal.database)
             # URLs may have failed for the same reason that the last command stopped.
             self.frontier.retry_failed(time.time())
@@ -72,6 +83,7 @@ class ShopCrawl:
                 pipeline,
                 seeds,
                 watch=self.watch,
+                move_to=self._move_to,
                 on_page=self._on_page,
             )
 
@@ -183,7 +195,7 @@ class ShopCrawl:
         response = None if isinstance(result, FetchError) else result
         error = result if isinstance(result, FetchError) else classify_response(result)
         # The trouble of a host that serves the shop's sitemap is no reason for the shop to rest.
-        is_own = item.host == self.journal.shop
+        is_own = self.journal.covers(item.key)
         self._politeness.record_result(
             error if is_own else None,
             first_try=not item.attempts,
@@ -194,6 +206,7 @@ class ShopCrawl:
         with self.journal.transaction():
             self.journal.state.not_modified += cached_page is not None
             self.journal.state.requests += 1
+            self.journal.state.last_result_at = time.time()
             self.journal.state.not_before = self._politeness.not_before
             if item.kind == ItemKind.CONTROL:
                 self._handle_control(response, error)
@@ -224,6 +237,13 @@ class ShopCrawl:
             elif controls.is_closed:
                 self._politeness.rest(controls.pause)
 
+    def _move_to(self, host: str) -> bool:
+        """Take a host for the shop's own if it is free, and apply the user's rules there too."""
+        is_own = self._hosts.move(self.journal.shop, host)
+        if is_own and (rules := self._rules.get(self.journal.shop)):
+            self._rules.setdefault(host, rules)
+        return is_own
+
     def _on_page(self, item: FrontierItem, response: Response, summary: PageSummary) -> None:
         self.policy.saw(item, summary)
         self.revalidator.store(item, response, summary)
@@ -251,7 +271,7 @@ class ShopCrawl:
             return False
         if not self._obeys_robots:
             return True
-        if rules.delay <= MAX_WAIT_SECONDS or item.host == self.journal.shop:
+        if rules.delay <= MAX_WAIT_SECONDS or self.journal.covers(item.key):
             self._politeness.crawl_delay = rules.delay
             if rules.allows(item.url):
                 return True

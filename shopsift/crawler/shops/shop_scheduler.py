@@ -11,8 +11,9 @@ from xxhash import xxh64_hexdigest
 from shopsift.crawler.http.connections import shop_closed
 from shopsift.crawler.journals import journal_folder
 from shopsift.crawler.seeds import Seed, by_shop
-from shopsift.crawler.shops import verdicts
+from shopsift.crawler.shops import resumption, verdicts
 from shopsift.crawler.shops.shop_crawl import ShopCrawl
+from shopsift.crawler.shops.shop_hosts import ShopHosts
 from shopsift.dedup.urls.policy import BARREN, REPEATS
 from shopsift.errors import AddressError, BusyError, StoreError
 from shopsift.pipelines.page_pipeline import PagePipeline
@@ -24,8 +25,6 @@ from shopsift.text import plural
 
 logger = logging.getLogger(__name__)
 
-# A resumed command does not crawl again the shops that it finished less than this long ago.
-_FRESH_SECONDS = 12 * 3600
 # A seed may redirect to another shop, which is then crawled. This limits a chain of such moves.
 _MAX_MOVES = 5
 
@@ -41,9 +40,12 @@ class ShopScheduler:
         self._store = Store(settings["SHOPSIFT_STORE"] or DEFAULT_STORE, create=True)
         self._folder = journal_folder(crawler, self._store)
         self._pipeline = PagePipeline(crawler, extracts=True)
-        self._seeds = dict(shops)
-        self._waiting = deque(shops)
-        self._moves = dict.fromkeys(shops, 0)
+        self._hosts = ShopHosts(self._store)
+        self._seeds = self._hosts.by_shop(shops)
+        self._waiting = deque(sorted(self._seeds, key=lambda shop: not self._hosts.is_known(shop)))
+        self._moves = dict.fromkeys(self._seeds, 0)
+        # These shops' crawls had grown old when this command resumed them.
+        self._old: set[str] = set()
         self._turns = Counter[str]()
         self._finished: list[str] = []
         self._errors: list[StoreError] = []
@@ -60,8 +62,11 @@ class ShopScheduler:
             self._end(crawl, crawl.suspended)
         self._pause_overdue()
         limit = max(self._crawler.settings.getint("SHOPSIFT_ACTIVE_SHOPS"), 1)
-        while self._waiting and len(self.active) < limit:
+        while self._waiting and len(self.active) < limit and self._may_begin(self._waiting[0]):
             shop = self._waiting.popleft()
+            if self._hosts.shop_at(shop) != shop:
+                del self._seeds[shop]  # Another shop has moved there in this command.
+                continue
             try:
                 self._begin(shop)
             except BusyError as error:
@@ -69,6 +74,13 @@ class ShopScheduler:
             except StoreError as error:
                 # The other shops are still crawled, because tonight's prices cannot be had later.
                 self._errors.append(StoreError(f"{shop} was left out of the crawl: {error}"))
+
+    def _may_begin(self, shop: str) -> bool:
+        """A new shop waits for the known ones to answer, as one may have moved to its host."""
+        return self._hosts.is_known(shop) or all(
+            crawl.journal.state.home or not self._hosts.is_known(other)
+            for other, crawl in self.active.items()
+        )
 
     def _pause_overdue(self) -> None:
         """Pause the shops whose turn is over while others wait. Each turn is twice the last."""
@@ -111,28 +123,40 @@ class ShopScheduler:
             raise self._errors[0]
 
     def _begin(self, shop: str) -> None:
+        self._hosts.keep(shop)
         journal = Journal(self._store, shop, self._folder)
-        state = journal.state
+        state, is_abandoned = journal.state, False
         if state.verdict:
-            if state.command == self._command and time.time() - state.ended < _FRESH_SECONDS:
+            if state.command == self._command and resumption.is_fresh(state.ended):
                 journal.close()
                 logger.info("%s: was finished before the command stopped", shop)
                 self._finished.append(shop)
                 self._report(Verdict(**state.verdict))
                 return
             journal.restart()
-        elif (pages := state.pages) and not self._turns[shop]:
-            logger.info("%s: going on after %s", shop, plural(pages, "page"))
+        elif not self._turns[shop]:
+            if resumption.is_old(state):
+                self._old.add(shop)
+                resumption.count_night(journal)
+                has_budget = self._crawler.settings.getint("SHOPSIFT_MAX_PAGES") > 0
+                is_abandoned = not resumption.is_worth_finishing(journal, has_budget=has_budget)
+            if state.pages and not is_abandoned:
+                logger.info("%s: going on after %s", shop, plural(state.pages, "page"))
         try:
-            crawl = ShopCrawl(self._crawler, journal, self._seeds[shop], self._pipeline)
+            crawl = ShopCrawl(
+                self._crawler, journal, self._seeds[shop], self._pipeline, self._hosts
+            )
         except StoreError:
             journal.close()
             raise
         self.active[shop] = crawl
+        if is_abandoned:
+            self._end(crawl, verdicts.ABANDONED)
 
     def _end(self, crawl: ShopCrawl, stopped: str | None) -> None:
         journal = crawl.journal
         self._deactivate(journal.shop)
+        is_followed = journal.shop in self._old and stopped in (None, verdicts.ABANDONED)
         try:
             verdict = verdicts.make_verdict(journal, crawl.frontier, stopped)
             with journal.transaction():
@@ -142,6 +166,13 @@ class ShopScheduler:
             journal.publish()
             crawl.policy.finish(has_ended=not stopped)
             write_verdict(self._store, journal.state.crawl_id, verdict)
+            self._hosts.remember(journal, crawl.watch.previous_offers)
+            if is_followed:
+                logger.info("%s: starting anew, as what was read earlier is old", journal.shop)
+                resumption.begin_anew(journal)
+                self._old.remove(journal.shop)
+                self._waiting.appendleft(journal.shop)
+                return
             if not stopped:
                 with journal.transaction():
                     journal.state.verdict, journal.state.ended = as_row(verdict), time.time()
@@ -160,7 +191,7 @@ class ShopScheduler:
         moves = self._moves[verdict.shop] + 1
         for url in verdict.moved_to if moves <= _MAX_MOVES else ():
             with suppress(AddressError):
-                ((shop, seeds),) = by_shop([url]).items()
+                ((shop, seeds),) = self._hosts.by_shop(by_shop([url])).items()
                 if shop not in self._seeds:
                     self._seeds[shop], self._moves[shop] = seeds, moves
                     self._waiting.append(shop)

@@ -6,12 +6,14 @@ from shopsift.crawler.http.errors import ASK_THE_SHOP, Cause, FetchError
 from shopsift.crawler.shops.frontier import Frontier, State
 from shopsift.crawler.shops.previous_offers import Changes
 from shopsift.crawler.shops.scope import ACTIONS
+from shopsift.crawler.shops.stated_size import shortfall
 from shopsift.records import Verdict
 from shopsift.store.journal.journal import Journal
 from shopsift.store.verdicts import has_fallen
 from shopsift.text import as_text, plural, printable
 
 INTERRUPTED = "interrupted; run the same command to go on"
+ABANDONED = "was left unfinished, and a new crawl took its place"
 CLOSED = "seems to be closed, as no page shows its product; run the same command later to go on"
 # A verdict's file lists this many URLs of each sort, and its printed form this many failed ones.
 _KEPT_URLS = 1000
@@ -54,8 +56,10 @@ def make_verdict(journal: Journal, frontier: Frontier, stopped: str | None) -> V
         guessed_in_vain=state.guessed_sitemaps and not (state.sitemaps or frontier.pending),
         moved_to=state.moved_to,
     )
-    verdict.complete = bool(verdict.offers) and not (stopped or verdict.pending or verdict.failed)
     verdict.problem = stopped or _problem(verdict, state.start_fault)
+    if not (verdict.problem or verdict.failed):
+        verdict.problem = shortfall(journal)
+    verdict.complete = not (verdict.problem or verdict.failed)
     return verdict
 
 
@@ -108,6 +112,7 @@ def describe(verdict: Verdict) -> list[str]:
     }
     details = {
         "warning": verdict.warning,
+        "redirects to": ", ".join(verdict.moved_to),
         "since the last crawl": ", ".join(
             f"{count:,} {what}" for what, count in changes.items() if count is not None
         ),

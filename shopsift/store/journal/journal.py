@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from shopsift.dedup.pages.detector import DuplicateDetector
 from shopsift.dedup.pages.signatures.methods import Signature
+from shopsift.dedup.urls.canonical import shop_of
 from shopsift.errors import BusyError, StoreError
 from shopsift.records import MEGABYTE, as_row
 from shopsift.store.folder import Store, file_name, new_id
@@ -79,6 +80,16 @@ class Journal:
                 for path in files_of(committed(self.store, self.shop), "aliases"):
                     for batch in read_batches(path):
                         self.known.load(batch.to_pylist())
+
+    @property
+    def host(self) -> str:
+        """The host at which the crawl began. It is the shop's name, unless the shop has moved."""
+        return self.state.hosts[0] if self.state.hosts else self.shop
+
+    def covers(self, key: str) -> bool:
+        """Return whether a canonical key is on one of the shop's hosts."""
+        # The key of a robots.txt is an origin, which has no path.
+        return shop_of(f"{key}/") in (self.state.hosts or [self.shop])
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -102,6 +102,11 @@ class OfferIndex:
         rows = sorted(self._database.execute(query, equal), reverse=True)
         return [(row[1], Alias(*row[2:])) for row in rows]
 
+    def with_urls(self) -> list[tuple[str, Alias]]:
+        """Return the aliases whose keys are URLs, each with its offer's id."""
+        query = f"SELECT offer_id, {_COLUMNS} FROM aliases WHERE key GLOB 'http*://*/*'"
+        return [(row[0], Alias(*row[1:])) for row in self._database.execute(query)]
+
     def keys_of(self, offer_id: str) -> list[str]:
         """Return the keys of the pages that have been the offer's own."""
         query = "SELECT DISTINCT key FROM aliases WHERE offer_id = ? AND key NOT NULL"
