@@ -1,8 +1,9 @@
-"""Crawl changing shops for thirty nights, with kills, a full disk, outages and a redesign.
+"""Crawl changing shops for thirty nights, with kills, outages, a wrong clock and worse.
 
 uv run --with time-machine python -m benchmarks.soak DATA [NIGHTS]
 
-It fails if an observation is lost, an id changes, or a night's time or memory grows.
+It fails if an observation is lost, an id changes, an offer's state is wrong, or a night's time or
+memory grows.
 It needs Linux. $SOAK_PYTHON names another Python that has shopsift and time-machine installed.
 """
 
@@ -32,18 +33,26 @@ shopsift.cli.main()"""
 SHOPSIFT = [os.environ.get("SOAK_PYTHON", sys.executable), "-I", "-c", ON_A_LATER_DAY]
 RECORDED = ("prestashop", "woocommerce", "opencart", "opencart-seo", "privatsushi")
 EVENTS = {
+    2: "maintenance",
     4: "killed crawl",
     7: "outage",
     8: "outage",
     10: "full disk",
+    11: "crawl left unfinished",
     13: "killed job",
     15: "redesign",
+    16: "clock a year ahead",
     18: "outage midway",
     20: "killed crawl",
     22: "full disk",
     24: "killed job",
 }
 KINDS = ("Veekeetja", "Termos", "Malmpann", "Kohviveski", "Lõikelaud", "Supipott")
+# Every generated shop links to these on every night.
+BROKEN = {"/tarne": Reply(500), "/blogi": Reply(503, headers={"Retry-After": "3600"})}
+NOTICE = "<title>Hooldus</title><h1>Oleme varsti tagasi</h1>"
+# On these nights the first shop is not read whole.
+TROUBLES = ("maintenance", "outage", "outage midway")
 MAX_GROWTH = 1.3
 
 
@@ -80,10 +89,15 @@ class ChangingShop:
     def publish(self, event: str | None) -> None:
         pages = {old: redirect(new, 301) for old, new in self.redirects.items()}
         pages |= {self.paths[number]: self._page(number) for number in self.prices}
-        pages["/"] = links(*map(self.paths.get, self.prices))
+        pages["/"] = links(*BROKEN, *map(self.paths.get, self.prices))
         down = {"outage": ["/robots.txt", *pages], "outage midway": [*pages][-50:-1]}.get(event, ())
         self.site.visits.clear()
-        self.site.pages = pages | dict.fromkeys(down, Reply(500))
+        self.site.pages = BROKEN | pages | dict.fromkeys(down, Reply(500))
+        self.site.on_visit = self._close_midway if event == "maintenance" else lambda: None
+
+    def _close_midway(self) -> None:
+        if self.is_half_crawled():
+            self.site.pages = dict.fromkeys(self.site.pages, NOTICE)
 
     def is_half_crawled(self) -> bool:
         return len(self.site.visits) > len(self.prices) / 2
@@ -153,7 +167,7 @@ class Ledger:
         assert seen >= self.observations, "an observation was lost"
         self.observations = seen
         tonight = {
-            row["offer_id"]: row["price"] for row in prices if row["observed_at"] >= night.day
+            row["offer_id"]: row["price"] for row in prices if row["observed_at"][:10] == night.day
         }
         offers, generated = night.rows("export", "offers"), {shop.site.shop for shop in shops}
         recorded = {row["offer_id"] for row in offers if row["shop"] not in generated}
@@ -166,11 +180,34 @@ class Ledger:
             for number, price in shop.prices.items():
                 offer = self.articles.get((shop.site.shop, f"A{number}"))
                 assert tonight.get(offer) == f"{price:.2f}", f"{shop.site.shop} A{number} is missed"
+        for shop in shops:
+            states = {row["sku"]: row["state"] for row in offers if row["shop"] == shop.site.shop}
+            current = {sku for sku, state in states.items() if state == "current"}
+            on_sale = {f"A{number}" for number in shop.prices} & states.keys()
+            assert current >= on_sale, f"{shop.site.shop} has lost {on_sale - current}"
+            listed = {sku for sku, state in states.items() if state != "gone"} - on_sale
+            assert shop is missing or not listed, f"{shop.site.shop} has withdrawn {listed}"
         products = {row["offer_id"]: row["product_id"] for row in offers}
         assert products.items() >= self.products.items(), "a product's id changed"
         self.products = products
         pairs = {(row["sku"], row["product_id"]) for row in offers if row["shop"] in generated}
         assert len(pairs) == len(dict(pairs)) == len({p for _, p in pairs}), "wrongly matched"
+
+
+def run_night(
+    night: Night, event: str | None, crawl: tuple[str, ...], is_half_crawled: Callable[[], bool]
+) -> None:
+    if event in ("killed crawl", "crawl left unfinished"):
+        night.run(*crawl, kill_when=is_half_crawled)
+    elif event == "full disk":
+        night.run(*crawl, room=300_000)
+    if event != "crawl left unfinished":
+        night.run(*crawl)
+    if event == "killed job":
+        night.run("dedup", kill_when=night.is_writing_a_run)
+    elif event == "full disk":
+        night.run("dedup", room=20_000)
+    night.run("dedup")
 
 
 def main(data: Path, nights: int = 30) -> None:
@@ -181,23 +218,17 @@ def main(data: Path, nights: int = 30) -> None:
         urls += [shop.site.url for shop in shops]
         crawl = ("crawl", "--delay", "0", *urls)
         for number in range(nights):
-            night, event = Night(store, number), EVENTS.get(number)
+            event = EVENTS.get(number)
+            night = Night(store, number + 365 * (event == "clock a year ahead"))
             if event == "redesign":
                 shops[1].redesign()
             for shop in shops:
                 shop.change(number)
                 shop.publish(event if shop is shops[0] else None)
-            if event == "killed crawl":
-                night.run(*crawl, kill_when=shops[2].is_half_crawled)
-            elif event == "full disk":
-                night.run(*crawl, room=300_000)
-            night.run(*crawl)
-            if event == "killed job":
-                night.run("dedup", kill_when=night.is_writing_a_run)
-            elif event == "full disk":
-                night.run("dedup", room=20_000)
-            night.run("dedup")
-            ledger.check(night, shops, shops[0] if "outage" in (event or "") else None)
+            run_night(night, event, crawl, shops[2].is_half_crawled)
+            # The next night shows whether these two have done any harm.
+            if event not in ("crawl left unfinished", "clock a year ahead"):
+                ledger.check(night, shops, shops[0] if event in TROUBLES else None)
             quiet += [night] * (event is None)
             figures = f"{night.seconds:.0f} s of CPU, {night.megabytes:.0f} MB"
             print(f"night {number + 1}, {event or 'quiet'}: {figures}", flush=True)

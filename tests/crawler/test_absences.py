@@ -90,6 +90,15 @@ def test_an_offer_whose_page_is_not_asked_is_gone_after_a_complete_crawl(serve, 
     assert absences() == {"Toode 1": "not_listed"}
 
 
+def test_a_front_page_that_features_another_product_withdraws_nothing(serve):
+    site = serve({"/": product("Kann", "5", "/kat"), "/kat": links("/kann")})
+    site.pages["/kann"] = product("Kann", "5", "/")
+    crawl(site.url)
+    site.pages |= {"/": product("Tass", "7", "/kat"), "/kat": Reply(500)}
+    crawl(site.url, *ONCE)
+    assert absences() == {}
+
+
 def test_a_shop_that_has_withdrawn_everything(serve):
     site = serve(shop(8))
     crawl(site.url)

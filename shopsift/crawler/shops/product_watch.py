@@ -7,6 +7,7 @@ from shopsift.crawler.shops.absences import Absences
 from shopsift.crawler.shops.control_pages import ControlPages
 from shopsift.crawler.shops.frontier import Frontier, FrontierItem, ItemKind
 from shopsift.crawler.shops.previous_offers import PreviousOffers
+from shopsift.dedup.urls.canonical import origin_of
 from shopsift.ingest.page import IngestedPage
 from shopsift.store.journal.journal import Journal
 
@@ -40,7 +41,8 @@ class ProductWatch:
 
     def saw_page(self, item: FrontierItem, page: IngestedPage) -> None:
         if page.offers:
-            self.absences.saw_offers(item)
+            if _is_a_products_own(page):
+                self.absences.saw_offers(item)
             self.absences.shop_is_open(self.asked_at, was_watched=self.controls.show_products)
         elif not page.links:
             # Every real page of a shop has a menu.
@@ -86,3 +88,10 @@ class ProductWatch:
             self.absences.shop_is_open(self.asked_at, was_watched=True)
         else:
             self.absences.shop_is_closed()
+
+
+def _is_a_products_own(page: IngestedPage) -> bool:
+    """A listing or a front page may mark up other products each night, and withdraw none."""
+    paths = {urlsplit(offer.url or "").path for offer in page.offers}
+    is_front_page = page.key == f"{origin_of(page.key)}/"
+    return page.summary.is_product and len(paths) == 1 and not is_front_page

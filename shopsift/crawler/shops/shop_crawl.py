@@ -2,6 +2,7 @@
 
 import logging
 import time
+from functools import partial
 from typing import Any
 
 from scrapy.crawler import Crawler
@@ -62,11 +63,10 @@ class ShopCrawl:
         self._obeys_robots = settings.getbool("ROBOTSTXT_OBEY")
         # This maps the key of each fetch in flight to the time at which it began.
         self._in_flight: dict[str, float] = {}
-        self._hosts, self._rules = hosts, pipeline.rules
         own_hosts = journal.state.hosts or [host_of(seed[0]) for seed in seeds]
         for host in own_hosts:
-            self._move_to(host)
-        rules = self._rules.get(own_hosts[0]) or ShopRules()
+            hosts.move(journal.shop, host)
+        rules = pipeline.rules.get(own_hosts[0]) or ShopRules()
         self.revalidator = Revalidator(journal.shop, HttpCache(journal.path.with_suffix(".copies")))
         with journal.transaction():
             journal.state.hosts = own_hosts
@@ -83,7 +83,7 @@ class ShopCrawl:
                 pipeline,
                 seeds,
                 watch=self.watch,
-                move_to=self._move_to,
+                move_to=partial(hosts.move, journal.shop),
                 on_page=self._on_page,
             )
 
@@ -236,13 +236,6 @@ class ShopCrawl:
                 self.suspended = verdicts.CLOSED
             elif controls.is_closed:
                 self._politeness.rest(controls.pause)
-
-    def _move_to(self, host: str) -> bool:
-        """Take a host for the shop's own if it is free, and apply the user's rules there too."""
-        is_own = self._hosts.move(self.journal.shop, host)
-        if is_own and (rules := self._rules.get(self.journal.shop)):
-            self._rules.setdefault(host, rules)
-        return is_own
 
     def _on_page(self, item: FrontierItem, response: Response, summary: PageSummary) -> None:
         self.policy.saw(item, summary)

@@ -3,6 +3,7 @@
 from shopsift.crawler.seeds import Seed
 from shopsift.crawler.shops.previous_offers import PreviousOffers
 from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
+from shopsift.extract.selectors import ShopRules
 from shopsift.store.folder import Store, file_name
 from shopsift.store.fs.atomic import listing
 from shopsift.store.journal.journal import Journal
@@ -15,10 +16,13 @@ _SHARE_THAT_MOVES = 0.2
 
 
 class ShopHosts:
-    """The moves that the store remembers, and those that this command has met."""
+    """The moves that the store remembers, and those that this command has met.
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    `rules` are the user's, by host. A shop's rules are added there for each host that it moves to.
+    """
+
+    def __init__(self, store: Store, rules: dict[str, ShopRules]) -> None:
+        self._store, self._rules = store, rules
         self._moves = read_moves(store)
         self._shops = {host: move.shop for move in self._moves.values() for host in move.hosts}
         self._folders = {path.name for path in listing(store.segments)}
@@ -51,7 +55,10 @@ class ShopHosts:
         """
         if host not in self._shops and self.is_known(shop) and not committed(self._store, host):
             self._shops[host] = shop
-        return self._shops.get(host) == shop
+        is_own = self._shops.get(host) == shop
+        if is_own and shop in self._rules:
+            self._rules.setdefault(host, self._rules[shop])
+        return is_own
 
     def remember(self, journal: Journal, previous: PreviousOffers) -> None:
         """Save a shop's move, if this crawl has found the same offers at a new host."""

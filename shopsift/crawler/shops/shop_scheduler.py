@@ -40,7 +40,7 @@ class ShopScheduler:
         self._store = Store(settings["SHOPSIFT_STORE"] or DEFAULT_STORE, create=True)
         self._folder = journal_folder(crawler, self._store)
         self._pipeline = PagePipeline(crawler, extracts=True)
-        self._hosts = ShopHosts(self._store)
+        self._hosts = ShopHosts(self._store, self._pipeline.rules)
         self._seeds = self._hosts.by_shop(shops)
         self._waiting = deque(sorted(self._seeds, key=lambda shop: not self._hosts.is_known(shop)))
         self._moves = dict.fromkeys(self._seeds, 0)
