@@ -41,6 +41,7 @@ def import_(
     """
     from shopsift.cli.shared.progress import showing_status
     from shopsift.importers.formats import is_html_name
+    from shopsift.importers.lists.file_names import list_names
     from shopsift.importers.tables.values import read_sighting
 
     try:
@@ -55,7 +56,7 @@ def import_(
 
         check_master(master)
     paths, opened = files_to_read(files), Store(store, create=True)
-    zone = opened.calendar.zone
+    names, zone = list_names(paths), opened.calendar.zone
     time = read_sighting(date, zone=zone) if date else None
     read_options = replace(read_options, time=time, zone=zone)
     with ExitStack() as stack:
@@ -66,18 +67,18 @@ def import_(
             (path for path in paths if _is_readable(path, reader)),
             lambda path: is_html_name(path) or path,
         ):
-            _import(opened, list(group), reader)
+            _import(opened, list(group), names, reader)
     if reader.failures:
         raise click.exceptions.Exit(1)
 
 
-def _import(store: Store, paths: list[Path], reader: FileReader) -> None:
+def _import(store: Store, paths: list[Path], names: dict[Path, str], reader: FileReader) -> None:
     """Load files as one import, unless the store has it already, and print a summary."""
     from shopsift.importers.import_notes import ImportNotes
 
     notes, failures = ImportNotes(store, paths, reader.read_options), reader.failures
     name = notes.name
-    loaded = None if notes.is_imported() else _load(store, paths, reader, notes)
+    loaded = None if notes.is_imported() else _load(store, paths, names[paths[0]], reader, notes)
     if loaded is None:
         say(f"{name}: already imported; to record the same prices for another day, give --date")
     elif loaded.shops or (reader.failures == failures and not reader.counts["skipped"]):
@@ -93,10 +94,9 @@ def _import(store: Store, paths: list[Path], reader: FileReader) -> None:
 
 
 def _load(
-    store: Store, paths: list[Path], reader: FileReader, notes: "ImportNotes"
+    store: Store, paths: list[Path], list_name: str, reader: FileReader, notes: "ImportNotes"
 ) -> "Loaded | None":
     """Read the files and store their entries. Return None if the store has them already."""
-    from shopsift.importers.lists.file_names import stem_of, undated
     from shopsift.importers.lists.file_shops import shop_of_file
     from shopsift.importers.loading import Loaded, Loader
     from shopsift.importers.staging import staging
@@ -112,7 +112,7 @@ def _load(
             return Loaded()
         if staged.without_shop:
             try:
-                shop = shop_of_file(store, paths[0], staged)
+                shop = shop_of_file(store, paths[0], list_name, staged)
             except InputError as error:
                 reader.fail(paths[0], error, doing="import")
                 return Loaded()
@@ -123,7 +123,7 @@ def _load(
             staged=staged,
             notes=notes,
             read_options=reader.read_options,
-            source=f"{LIST_SOURCE}:{undated(stem_of(paths[0])).casefold()}",
+            source=f"{LIST_SOURCE}:{list_name}",
             is_whole=reader.failures == failures,
             report_progress=show_progress,
         ).load()

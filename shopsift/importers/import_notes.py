@@ -26,15 +26,30 @@ class ImportNotes:
         self._is_given_a_date = read_options.time is not None
         self.name = printable(str(paths[0]))
         self.name += f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
-        content, stem = _content_of(paths, read_options), stem_of(paths[0])
+        content, stem = _content_of(paths) + _settings_of(read_options), stem_of(paths[0])
         # The file's name is part of the digest only if it names the shop, which reading will show.
         self._plain, self._named, self._named_in_format_1 = (
-            hashlib.sha256(name.encode(errors="replace") + content).hexdigest()[:32]
-            for name in ("", undated(stem) or stem, stem)
+            _digest(name, content) for name in ("", undated(stem) or stem, stem)
         )
-        self._edition = f"{store.calendar.today():%Y%m%d}"
-        if has_date(stem):
-            self._edition = hashlib.sha256(stem.encode(errors="replace")).hexdigest()[:8]
+        # This file has the key of what was last imported from this path, with these options.
+        place = _digest(str(paths[0].absolute()), _settings_of(read_options))
+        self._last_key_file = store.journals / f".{place}.last"
+        today = f"{store.calendar.today():%Y%m%d}"
+        self._edition = self._edition_of(_digest(stem)[:8] if has_date(stem) else today)
+
+    def _edition_of(self, day: str) -> str:
+        """Return the day, with more if the file has had other content for that day.
+
+        A file that is put right again must undo its wrong version, though its content is not new.
+        """
+        try:
+            last_key = self._last_key_file.read_text(encoding="ascii")
+        except (OSError, ValueError):
+            return day
+        edition, _, digest = last_key.partition("-")
+        if not (edition.startswith(day) and edition.isalnum()):
+            return day
+        return edition if digest in (self._plain, self._named) else day + _digest(last_key)[:8]
 
     def is_imported(self) -> bool:
         """Return whether it is plain, without reading the file, that nothing is left to import."""
@@ -83,18 +98,26 @@ class ImportNotes:
     def finish(self, key: str, *, has_dates: bool) -> None:
         note = self._read(key) | {"done": True, "has_dates": has_dates}
         write_json(self._store.imports / f"{key}.json", note)
+        self._last_key_file.write_text(key, encoding="ascii")
 
     def _read(self, key: str) -> dict[str, Any]:
         path = self._store.imports / f"{key}.json"
         return read_json(path, "done", "import_id") if path.exists() else {}
 
 
-def _content_of(paths: Sequence[Path], read_options: ReadOptions) -> bytes:
-    """Return the digests of the files, followed by the options that they are read with."""
+def _digest(text: str, more: bytes = b"") -> str:
+    return hashlib.sha256(text.encode(errors="replace") + more).hexdigest()[:32]
+
+
+def _content_of(paths: Sequence[Path]) -> bytes:
     parts = []
     for path in paths:
         with path.open("rb") as file:
             parts.append(hashlib.file_digest(file, "sha256").digest())
+    return b"".join(parts)
+
+
+def _settings_of(read_options: ReadOptions) -> bytes:
     settings = [
         read_options.shop,
         read_options.columns,
@@ -106,4 +129,4 @@ def _content_of(paths: Sequence[Path], read_options: ReadOptions) -> bytes:
         read_options.languages,
         {shop: each.written for shop, each in read_options.rules.items()},
     ]
-    return b"".join(parts) + json.dumps(settings, default=as_text, sort_keys=True).encode()
+    return json.dumps(settings, default=as_text, sort_keys=True).encode()

@@ -63,6 +63,9 @@ def test_namesakes_keep_their_histories_and_equal_files_their_shops():
 
 
 def test_an_export_can_be_imported():
+    for name in ("csv", "xlsx"):
+        Path(name).mkdir()
+        Path(name, "store.json").write_text('{"format": 2, "time_zone": "Europe/Tallinn"}')
     Path("a.warc").write_bytes(warc("https://a.ee/1", product("=Kann", "1.299", sku="007")))
     shopsift("import", "a.warc")
     fields = ("shop", "url", "name", "price", "currency", "sku", "last_seen")

@@ -93,6 +93,16 @@ def test_two_lists_do_not_mark_each_other_gone(store, second, other, apart):
     assert not stored(store, "absences")
 
 
+def test_files_of_one_name_in_two_folders_are_two_lists(store):
+    for folder, size in (("hulgi", 20), ("jae", 17)):
+        Path(folder).mkdir()
+        Path(folder, "hinnad.csv").write_text(table(range(size)))
+    assert "its own --shop" in run("hulgi", "jae", expect=1)
+    for day in "12":
+        run("hulgi", "jae", "--shop", "a", "--date", f"2026-01-0{day}")
+    assert (len(rows("offers")), stored(store, "absences")) == (20, [])
+
+
 def test_alike_lists_that_take_turns_are_two_lists():
     for day in (1, 3):
         load(day, range(20))
@@ -255,6 +265,14 @@ def test_the_same_content_is_recorded_once_on_each_day(store, set_day):
         set_day(day)
         Path("a.csv").write_text(table([1], price))
         run("a.csv")
+    assert prices(store) == [10, 8, 10]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a-2026-01.csv"])
+def test_a_file_that_is_put_right_on_the_same_day_counts_again(store, name):
+    for price in (10, 10, 8, 10, 10):
+        Path(name).write_text(table([1], price))
+        run(name)
     assert prices(store) == [10, 8, 10]
 
 

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from shopsift.importers.formats import is_html_name
@@ -71,6 +73,19 @@ def undated(stem: str) -> str:
     marked = host + _DATE.sub(_HOLE, _COPY.sub(_HOLE, rest))
     hole = rf"({_GAP}?){_GAP}*(?:[(\[]?{_HOLE}[)\]]?{_GAP}*)+"
     return re.sub(hole, lambda at: at[1] * (at.start() > 0 and at.end() < len(marked)), marked)
+
+
+def list_names(paths: Iterable[Path]) -> dict[Path, str]:
+    """Name the lists of one command. Those of one name in different folders are FOLDER/NAME."""
+    parts = {
+        path: [undated(each).casefold() for each in (path.absolute().parent.name, stem_of(path))]
+        for path in paths
+    }
+    folders = Counter(name for _, name in set(map(tuple, parts.values())))
+    return {
+        path: f"{folder}/{name}" if folders[name] > 1 and not is_html_name(path) else name
+        for path, (folder, name) in parts.items()
+    }
 
 
 def has_date(stem: str) -> bool:

@@ -17,13 +17,15 @@ from shopsift.store.segments.segment_files import Segment, committed, files_of
 _SHARED = 0.5
 
 
-def shop_of_file(store: Store, path: Path, staged: Staged) -> str:
+def shop_of_file(store: Store, path: Path, list_name: str, staged: Staged) -> str:
     """Return the shop of the staged offers that have none. In doubt, raise `InputError`."""
     stem = stem_of(path)
     name = undated(stem)
     if is_html_name(path):
         # Two pages of a shop have no offers in common, so there is nothing to compare.
         return stem if committed(store, stem) else name or stem
+    if "/" in list_name:
+        raise InputError("another folder has a file of its name: import each with its own --shop")
     namesakes = _shops_named(store, name)
     # A store of format 1 has a shop for each dated name. The latest of them goes on.
     for shop in sorted(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from decimal import Decimal
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -26,6 +26,8 @@ _PRICES = ("sale_price", "price", "regular_price")
 # A row with no name is some offer's if it has one of these.
 _TELLING = (*_PRICES, "sku", "gtin", "url", "id")
 _CHANGING = (*_PRICES, "sale_period", "availability", "date")
+# shopsift exports these in UTC, which a cell of a workbook cannot say.
+_OUR_TIMES = ("last_seen", "observed_at")
 _LETTER = re.compile(r"[^\W\d_]")
 SECTION_TITLE = "it looks like a section's title"
 
@@ -55,6 +57,8 @@ def cells_of(
         cells[field] = None if at is None else row[at]
         if at is not None and field in _PRICES and (sign := currency_in(headings[at])):
             cells["heading_currency"] = sign
+        if at is not None and headings[at] in _OUR_TIMES and isinstance(row[at], datetime):
+            cells[field] = row[at].replace(tzinfo=row[at].tzinfo or UTC)
     return cells
 
 
