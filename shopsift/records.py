@@ -18,6 +18,7 @@ PRICE_STEP = Decimal("0.000001")
 PRICE_LIMIT = Decimal(10**12)
 # If this environment variable is set, a command begins each status line with its value.
 STATUS_MARK = "_SHOPSIFT_STATUS_MARK"
+CONDITIONS = ("New", "Used", "Refurbished")
 UNAVAILABLE = ("OutOfStock", "SoldOut", "Discontinued")
 # An observation's source is the shop's pages, or a list that a user imported. The source of a list
 # that has a name is `list:NAME`.
@@ -67,6 +68,22 @@ class Offer:
     sku_source: str | None = None
     # These are the offer's names in the shop's other languages.
     other_names: tuple[str, ...] = ()
+    # A product's variants share the group's id, and each has its choices, such as {"Maht": "3 l"}.
+    group_id: str | None = None
+    options: dict[str, str] | None = None
+    # This is one of `CONDITIONS`.
+    condition: Annotated[str | None, Role.ALL] = None
+    # `price` always has VAT, and is what any visitor pays. These are the shop's other prices.
+    net_price: Annotated[Decimal | None, Role.READ | Role.COMPARED] = None
+    member_price: Annotated[Decimal | None, Role.READ | Role.COMPARED] = None
+    promotion: Annotated[str | None, Role.READ | Role.COMPARED] = None
+    # The shop's own price for one `unit`, which is "kg", "l", "m", "m2" or "piece".
+    unit_price: Decimal | None = None
+    unit: str | None = None
+    # The shop shows only `net_price`, and shopsift has added the VAT.
+    is_vat_computed: bool = False
+    # The price is the lowest of variants that could not be read, and so is no one article's.
+    is_from_price: bool = False
 
 
 class OfferField(NamedTuple):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import shopsift
 from tests.store.formats.make import unpack
-from tests.support import SHOPSIFT, run
+from tests.support import SHOPSIFT, offer, record_night, run
 
 LAST_FIELD = "    other_names: tuple[str, ...] = ()\n"
 NEW_FIELDS = (
@@ -53,3 +53,16 @@ def test_a_new_field_needs_one_line_and_is_null_in_older_segments():
 
     filled = [(o["name"], o["deposit"], o["material"]) for o in offers() if o["material"]]
     assert filled == [("Klaaspudel 1 l", "0.10", "klaas")]
+
+
+def test_a_variants_options_are_an_object_in_json_and_text_in_a_cell(store):
+    record_night(store, offer("Värv 3 l", options={"Maht": "3 l", "Toon": "valge"}), offer("Kann"))
+    for _ in range(2):
+        lines = run(*SHOPSIFT, "export", "offers").stdout.splitlines()
+        assert [json.loads(each)["options"] for each in lines] == [
+            None,
+            {"Maht": "3 l", "Toon": "valge"},
+        ]
+        run(*SHOPSIFT, "dedup")
+    run(*SHOPSIFT, "export", "offers", "-o", "offers.csv")
+    assert "Maht: 3 l | Toon: valge" in Path("offers.csv").read_text(encoding="utf-8")

@@ -46,11 +46,10 @@ def write_rows(
     batches: "pa.RecordBatchReader", output: Path | None, separator: str, noun: str
 ) -> None:
     """Write rows to `output`, or as JSON Lines to stdout. `noun` names a row in the message."""
-    from shopsift.exports.writers import write_file, write_json_lines
+    from shopsift.exports.writers import rows_in, write_file, write_json_lines
 
     if output is None:
-        rows = (row for batch in batches for row in batch.to_pylist())
-        write_json_lines(rows, sys.stdout.buffer)
+        write_json_lines(rows_in(batches), sys.stdout.buffer)
         sys.stdout.flush()
     else:
         count = write_file(batches, output, separator=separator)

@@ -31,7 +31,7 @@ def write_csv(
             return number.replace(".", "," if separator == ";" else ".")
         if isinstance(value, datetime):
             return as_text(value)
-        if not isinstance(value, str | list):
+        if not isinstance(value, str | list | dict):
             return value
         text = _cell_text(value)
         # In another locale Excel splits the line at another separator, and none of the pieces that
@@ -83,7 +83,7 @@ def write_xlsx(columns: list[str], rows: Iterable[dict[str, Any]], file: BinaryI
 
 
 def _write_cell(sheet: Any, at: tuple[int, int], value: Any, formats: dict[type, Any]) -> None:
-    if isinstance(value, str | list):
+    if isinstance(value, str | list | dict):
         text = _cell_text(value)
         # XlsxWriter takes text of this form for its own markup, and does not escape it.
         is_rich = text.startswith("<r>") and text.endswith("</r>")
@@ -92,8 +92,10 @@ def _write_cell(sheet: Any, at: tuple[int, int], value: Any, formats: dict[type,
         sheet.write(*at, value, formats.get(type(value)))
 
 
-def _cell_text(value: str | list[Any]) -> str:
+def _cell_text(value: str | list[Any] | dict[str, str]) -> str:
     """Return text that fits in one cell. A list, such as a product's offers, goes on one line."""
+    if isinstance(value, dict):
+        value = [f"{option}: {choice}" for option, choice in value.items()]
     if isinstance(value, list):
         value = " | ".join(map(_item_text, value))
     return value if len(value) < _CELL_CHARACTERS else value[: _CELL_CHARACTERS - 3] + "…"

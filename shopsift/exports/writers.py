@@ -1,7 +1,7 @@
 """Writes a table as JSON Lines, JSON, CSV, TSV, xlsx or Parquet."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -40,7 +40,7 @@ def write_file(table: pa.RecordBatchReader, path: Path, *, separator: str = ",")
             count += len(batch)
             yield batch
 
-    rows = (row for batch in batches() for row in batch.to_pylist())
+    rows = rows_in(batches())
     try:
         with replacing(path) as draft, draft.open("wb") as file:
             if extension == ".parquet":
@@ -58,6 +58,11 @@ def write_file(table: pa.RecordBatchReader, path: Path, *, separator: str = ",")
     except OSError as error:
         raise ExportError(f"cannot write {path}: {first_line(error)}") from error
     return count
+
+
+def rows_in(batches: Iterable[pa.RecordBatch]) -> Iterator[dict[str, Any]]:
+    """Return the rows as dicts, in which a map, such as an offer's options, is a dict too."""
+    return (row for batch in batches for row in batch.to_pylist(maps_as_pydicts="lossy"))
 
 
 def write_json_lines(rows: Iterator[dict[str, Any]], file: BinaryIO) -> None:

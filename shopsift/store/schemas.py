@@ -21,7 +21,13 @@ def source_in_format_1(page_url: str | None) -> str:
     return PAGES_SOURCE if page_url else LIST_SOURCE
 
 
-_ARROW_TYPES = {str: TEXT, Decimal: PRICE, tuple[str, ...]: pa.list_(TEXT)}
+_ARROW_TYPES = {
+    str: TEXT,
+    Decimal: PRICE,
+    bool: pa.bool_(),
+    tuple[str, ...]: pa.list_(TEXT),
+    dict[str, str]: pa.map_(TEXT, TEXT),
+}
 OFFER_SCHEMA = pa.schema((name, _ARROW_TYPES[each.type]) for name, each in OFFER_FIELDS.items())
 _OFFER_COLUMNS = [*texts("shop"), *OFFER_SCHEMA, pa.field("is_variant", pa.bool_())]
 

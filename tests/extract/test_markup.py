@@ -80,7 +80,8 @@ def test_every_field():
         "offers": OFFER | {"availability": "http://schema.org/PreOrder"},
     }
     document = Document(URL + "?gclid=1", f'<html lang="et-EE">{json_ld(markup)}'.encode())
-    assert [as_json(as_row(offer)) for offer in Markup(document).offers()] == [
+    rows = [as_json(as_row(offer)) for offer in Markup(document).offers()]
+    assert [{name: value for name, value in row.items() if value} for row in rows] == [
         {
             "url": URL,
             "name": "Kann & tass ä",
@@ -88,17 +89,13 @@ def test_every_field():
             "description": "Savist kann, d < 20",
             "category": "Köök > Nõud",
             "sku": "1001",
-            "mpn": None,
             "gtin": "4006381333931",
             "price": "12.50",
-            "regular_price": None,
             "currency": "EUR",
             "availability": "PreOrder",
             "image_url": "https://pood.ee/kann.jpg",
             "language": "et",
             "price_source": "json-ld",
-            "sku_source": None,
-            "other_names": (),
         }
     ]
 
