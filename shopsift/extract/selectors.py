@@ -29,6 +29,7 @@ from shopsift.extract.values.text import clean
 from shopsift.records import MAX_DESCRIPTION, MAX_TEXT, MEGABYTE, PRICE_FIELDS
 
 _PATTERNS = ("product_urls", "skip_urls")
+_KEYS = (*FIELDS, *_PATTERNS, "vat_rate")
 _SUFFIX = re.compile(r"::(?:text|attr\(([\w:-]+)\))\s*$")
 
 
@@ -41,6 +42,8 @@ class ShopRules:
     # Each field has its selector, and the attribute to read, or None to read the text.
     selectors: dict[str, tuple[CSSSelector, str | None]] = field(default_factory=dict)
     currency: str | None = None
+    # This is the VAT to add to the shop's net prices, in per cent.
+    vat_rate: Decimal | None = None
     product_urls: list[str] = field(default_factory=list)
     skip_urls: list[str] = field(default_factory=list)
 
@@ -119,10 +122,13 @@ def _rules(shop: str, table: dict[str, Any]) -> ShopRules:
             if not all(isinstance(each, str) and each.startswith(("/", "*")) for each in patterns):
                 raise InputError(f"each of {shop}'s {key} must start with / or *")
             setattr(rules, key, patterns)
+        elif key == "vat_rate":
+            # A rate such as 0.24 is surely meant as 24%, and is refused rather than guessed at.
+            if type(value) not in (int, float) or not (value == 0 or 1 <= value < 100):
+                raise InputError(f"{shop}'s vat_rate must be a number of per cent, such as 24")
+            rules.vat_rate = Decimal(str(value))
         elif key not in FIELDS:
-            hint = "".join(
-                f"; did you mean {k}?" for k in get_close_matches(key, FIELDS + _PATTERNS, 1)
-            )
+            hint = "".join(f"; did you mean {k}?" for k in get_close_matches(key, _KEYS, 1))
             raise InputError(f"{shop} has an unknown key {written}{hint}")
         elif not isinstance(value, str):
             raise InputError(f"{shop}'s {key} must be a CSS selector in quotes")
