@@ -13,18 +13,23 @@ from shopsift.store.segments.segment_files import committed, files_of, not_among
 _NEEDED = """offer_id product_id first_seen last_seen observed_at crawl_id revision source state
     gone_at""".split()  # noqa: SIM905
 # Any row that counts beats those to come, and of those the nearest wins. The run's rows have no
-# crawl, and give way to an observation or an absence of the same time.
+# crawl, and give way to an observation or an absence of the same time. The observations are cut
+# down to one for each offer as they stream by, so that memory does not grow with the nights.
 _OFFERS = """
-    WITH seen AS (
+    WITH observed AS (
+        SELECT min(observed_at) AS first_seen, unnest(arg_max(observations, (
+            epoch_ms(observed_at) < {cutoff},
+            epoch_ms(observed_at) * if(epoch_ms(observed_at) < {cutoff}, 1, -1), crawl_id, revision
+        )))
+        FROM observations GROUP BY offer_id
+    ),
+    seen AS (
         SELECT * REPLACE (
             max(product_id) OVER offer AS product_id,
             min(first_seen) OVER offer AS first_seen,
             max(gone_at) OVER offer AS gone_at
         ), epoch_ms(last_seen) < {cutoff} AS counts
-        FROM (
-            {known} UNION ALL BY NAME
-            SELECT *, observed_at AS first_seen, observed_at AS last_seen FROM observations
-        )
+        FROM ({known} UNION ALL BY NAME SELECT *, observed_at AS last_seen FROM observed)
         WINDOW offer AS (PARTITION BY offer_id)
         QUALIFY last_seen NOT NULL AND 1 = row_number() OVER (
             offer ORDER BY counts DESC NULLS LAST, epoch_ms(last_seen) * if(counts, -1, 1),

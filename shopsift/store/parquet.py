@@ -28,11 +28,11 @@ def read_batches(
             opening as source,
             pq.ParquetFile(source, pre_buffer=is_remote, page_checksum_verification=True) as file,
         ):
-            unread = file.metadata.num_rows
-            missing = [name for name in columns or () if name not in file.schema_arrow.names]
+            unread, names = file.metadata.num_rows, file.schema_arrow.names
+            missing = [name for name in columns or () if name not in names]
             if not set(missing) <= set(OPTIONAL_COLUMNS.names):
                 raise StoreError(f"{path} is damaged: it has another table's columns")
-            derives_source = "source" in missing and "page_url" in file.schema_arrow.names
+            derives_source = "source" in missing and "page_url" in names
             wanted = list({*(columns or ()), "page_url"}) if derives_source else columns
             for batch in file.iter_batches(rows, columns=wanted):
                 unread -= len(batch)

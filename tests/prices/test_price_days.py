@@ -7,6 +7,8 @@ import pytest
 
 from shopsift.store import calendar
 from shopsift.store.folder import Store
+from shopsift.web.app import make_app
+from shopsift.web.site import Site
 from tests.prices.histories import START, call, match_by_name, prices, write_shop
 
 
@@ -103,3 +105,15 @@ def test_a_products_first_row_is_in_the_stores_commonest_currency(store):
     match_by_name(store)
     # The euro is the store's commonest currency, whichever offers are asked for.
     assert prices("--name Kann", "currency") == [("EUR",), ("SEK",)]
+
+
+def test_a_products_page_charts_only_the_prices_that_count(store, monkeypatch):
+    write_shop(store, "a.ee", {"Kann": "10 14"}, hours=24 * 30, source="list")
+    write_shop(store, "b.ee", {"Tass": "5"}, start=START + timedelta(days=30), source="list")
+    monkeypatch.setattr(calendar, "now", lambda: START)
+    match_by_name(store)
+    with Site(store) as site:
+        client = make_app(site).test_client()
+        kettle, cup = (client.get(f"/api/products/{name}/prices").json for name in ("Kann", "Tass"))
+    assert [each["prices"] for each in kettle["offers"]] == [{"2026-01-05": "10.00"}]
+    assert cup["offers"] == []
