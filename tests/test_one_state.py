@@ -17,6 +17,8 @@ BARCODES = {
     "Tass": "4006381333955",
     "Veski": "4006381333962",
     "Saabas": "4006381333979",
+    "Kohv": "4006381333986",
+    "Tee": "4006381333993",
 }
 # Each offer has the day on which it was last seen, its price, and any other fields.
 OFFERS = {
@@ -28,6 +30,9 @@ OFFERS = {
     "a-Veski": (39, 90, {}),
     "c-Veski": (41, 70, {"currency": "GBP"}),
     "d-Veski": (41, 60, {"currency": "GBP"}),
+    "a-Kohv": (39, 18, {"member_price": Decimal(15), "promotion": "Osta 3, maksa 2"}),
+    "e-Kohv": (41, 6, {"is_from_price": True}),
+    "e-Tee": (41, 33, {"is_from_price": True}),
     "list-Saabas": (10, 50, {"imported": True}),
     "a-Saabas": (39, 40, {"availability": "OutOfStock"}),
 }
@@ -43,6 +48,8 @@ CHEAPEST = {
     "Tass": (None, None, "gone"),
     "Veski": ("90.00", "EUR", "current"),
     "Saabas": ("50.00", "EUR", "current"),
+    "Kohv": ("18.00", "EUR", "current"),
+    "Tee": ("33.00", "EUR", "current"),
     "Muu": ("61.00", "EUR", "current"),
 }
 
@@ -118,3 +125,11 @@ def test_a_price_limit_is_in_one_currency_and_ignores_prices_that_are_outdated(c
     assert names("--min-price", "65", "--max-price", "75") == []
     assert names("--min-price", "65", "--currency", "GBP") == ["Veski"]
     assert names("--min-price", "65", "--shop", "c") == ["Veski"]
+
+
+def test_a_price_says_what_kind_it_is(client):
+    for products in printed("export", "products"), printed("search", "", "--json"):
+        assert [each["name"] for each in products if each["is_from_price"]] == ["Tee"]
+    for shown in client.get("/products?q=kohv").text, shopsift("search", "kohv").stdout:
+        for note in ("15.00 with a card", "Osta 3, maksa 2", "lowest of several variants"):
+            assert note in shown

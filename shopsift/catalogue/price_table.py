@@ -17,6 +17,7 @@ PRICES = pa.schema(
     schemas.texts("offer_id product_id")
     + [schemas.OBSERVATIONS.field(name) for name in _OBSERVED.split()]
     + schemas.texts("status crawl_id source")
+    + [schemas.OBSERVATIONS.field(name) for name in ("net_price", *schemas.PRICE_NOTES)]
 )
 # This selects the last revision of each observation.
 _SEEN = f"""

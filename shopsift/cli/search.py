@@ -145,6 +145,7 @@ def _show_results(
 
 
 def _product_lines(result: Row, store: Store) -> Iterator[str]:
+    from shopsift.exports.price_notes import price_notes
     from shopsift.store.offer_states import in_words
 
     yield f"{result['name']}  [{result['product_id']}]"
@@ -152,7 +153,8 @@ def _product_lines(result: Row, store: Store) -> Iterator[str]:
         price = "no price" if offer["price"] is None else as_text(offer["price"])
         state = in_words(offer["state"], store.calendar.day_of(offer["last_seen"]))
         state = state or ("" if offer["in_stock"] else "sold out")
-        parts = (offer["shop"], state and f"({state})", offer["url"] or offer["name"])
+        notes = "; ".join(filter(None, (state, *price_notes(offer))))
+        parts = (offer["shop"], notes and f"({notes})", offer["url"] or offer["name"])
         yield f"  {price:>10} {offer['currency'] or '':3}  {'  '.join(filter(None, parts))}"
 
 

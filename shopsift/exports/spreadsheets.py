@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
+from shopsift.exports.price_notes import price_notes
 from shopsift.store.offer_states import State
 from shopsift.text import as_text
 
@@ -112,6 +113,7 @@ def _offer_text(offer: dict[str, Any]) -> str:
         price,
         offer["currency"],
         offer["availability"] if offer["listed"] else _unlisted_text(offer),
+        *(f"({note})" for note in price_notes(offer)),
         offer["url"],
     )
     return " ".join(filter(None, parts))

@@ -13,7 +13,13 @@ from shopsift.prices.grouping import Groups, Sums, summarise
 from shopsift.prices.history import History
 from shopsift.prices.panel import OfferBlock, as_days, as_figures, millionths, ratio
 from shopsift.records import UNAVAILABLE
-from shopsift.store.offer_states import PRICED_STATES, State, currency_order, price_tiers
+from shopsift.store.offer_states import (
+    PRICED_STATES,
+    State,
+    comparable_prices,
+    price_tiers,
+)
+from shopsift.store.schemas import PRICE_NOTES
 
 
 class _ShopPrices:
@@ -27,7 +33,7 @@ class _ShopPrices:
         self, block: OfferBlock, currencies: Sequence[str | None], states: Sequence[str]
     ) -> None:
         offers, product, seller = block.offers, block.product, block.seller
-        has_price, price = offers["price"].is_valid(), millionths(offers["price"])
+        has_price, price = comparable_prices(offers, product), millionths(offers["price"])
         facts = offers["state"], has_price, offers["availability"], offers["currency"]
         # Each currency has its own cheapest offer, so the tier that decides is without currencies.
         tier, tier_in_currency = price_tiers([], *facts), price_tiers(currencies, *facts)
@@ -53,8 +59,7 @@ def cheapest(history: History, since: date, by: str) -> Iterator[pa.Table]:
     The offers' own states decide, and not `since`. A group's row cannot mark a price as stale, so
     it counts only the current ones.
     """
-    counts = history.offers.group_by("currency").aggregate([("prices_in_currency", "max")])
-    currencies = currency_order(dict(zip(*counts.to_pydict().values(), strict=True)))
+    currencies = history.currencies
     if by == "product":
         return (_products(b, _ShopPrices(b, currencies, PRICED_STATES)) for b in history.blocks())
 
@@ -73,9 +78,9 @@ def _products(block: OfferBlock, market: _ShopPrices) -> pa.Table:
         "max_price": prices.take(market.offer[market.last]),
         **block.offer_columns(best, "currency"),
         "spread_percent": as_figures(np.where(market.shops > 1, market.spread, np.nan)),
-        **block.offer_columns(best, "shop", "offer_id", "offer_name", "url"),
+        **block.offer_columns(best, "unit_price", "unit", "shop", "offer_id", "offer_name", "url"),
         "seen_on": as_days(block.offers["last_day"].to_numpy()[best]),
-        **block.offer_columns(best, "state"),
+        **block.offer_columns(best, "state", *PRICE_NOTES),
     }
     return pa.table(columns)
 

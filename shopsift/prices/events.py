@@ -25,7 +25,11 @@ from shopsift.prices.price_changes import PriceSeries
 from shopsift.prices.query import PriceQuery
 from shopsift.store.calendar import day_number
 
-EVENTS = ("new", "gone", "sold_out", "back", "sale_start", "sale_end", "fall", "rise")
+_OF_THE_PRICE = ("new", "gone", "sold_out", "back", "sale_start", "sale_end", "fall", "rise")
+_OF_THE_CARD = ("member_price_start", "member_price_end", "member_price_change")
+_OF_PROMOTIONS = ("promotion_start", "promotion_end")
+CONDITIONAL_EVENTS = (*_OF_THE_CARD, *_OF_PROMOTIONS)
+EVENTS = (*_OF_THE_PRICE, *CONDITIONAL_EVENTS)
 
 
 class Events(NamedTuple):
@@ -39,6 +43,8 @@ class Events(NamedTuple):
     earlier_day: Array
     old_price: Array
     price: Array
+    # For an event of a promotion, this is its position in the panel's list, and otherwise 0.
+    promotion: Array
 
 
 def events(history: History, since: date, by: str) -> Iterator[pa.Table]:
@@ -69,7 +75,33 @@ def context_start(history: History, since: date) -> date:
 
 
 def _events(panel: Panel, query: PriceQuery, since: date) -> Events:
-    series, is_sale = PriceSeries(panel, query), np.zeros(panel.state.shape, bool)
+    """Return all events, sorted by offer and by day."""
+    series = PriceSeries(panel, query)
+    parts = _price_events(panel, series, since), *_conditional_events(panel, series, since)
+    found = Events(*map(np.concatenate, zip(*parts, strict=True)))
+    order = np.lexsort((found.day, found.offer))
+    return Events(*(each[order] for each in found))
+
+
+def _conditional_events(panel: Panel, series: PriceSeries, since: date) -> Iterator[Events]:
+    """Yield the events of card prices, whose prices are the card's, and those of promotions."""
+    is_recent = series.is_compared & (series.day >= day_number(since))
+    for matrix, kinds in ((panel.member_price, _OF_THE_CARD), (panel.promotion, _OF_PROMOTIONS)):
+        values = matrix[series.offer, series.column]
+        at = np.flatnonzero(is_recent & (values != np.roll(values, 1)))
+        old, new = values[at - 1], values[at]
+        # One promotion that gives way to another counts as the start of the second.
+        is_change = (old > 0) & (kinds is _OF_THE_CARD)
+        kind = EVENTS.index(kinds[0]) + np.select([new == 0, is_change], [1, 2], 0)
+        when = series.offer[at], kind, series.day[at], series.day[at - 1]
+        if kinds is _OF_THE_CARD:
+            yield Events(*when, old, new, np.zeros_like(at))
+        else:
+            yield Events(*when, np.zeros_like(at), series.price[at], np.where(new > 0, new, old))
+
+
+def _price_events(panel: Panel, series: PriceSeries, since: date) -> Events:
+    is_sale = np.zeros(panel.state.shape, bool)
     is_sale[series.offer, series.column] = series.is_sale
     # A crawl that missed an offer says nothing of it, so it makes no event.
     known = panel.state > MISSED
@@ -82,7 +114,7 @@ def _events(panel: Panel, query: PriceQuery, since: date) -> Events:
     was, now, old, new = state[at - 1], state[at], price[priced[at - 1]], price[at]
     is_first = panel.offers["first_day"].to_numpy()[offer[at]] >= day[at]
     moved, on_sale = (old > 0) & (new > 0) & (old != new), is_sale[offer[at], column[at]]
-    # These are in the order of `EVENTS`, and the first that holds names the event.
+    # These are in the order of `_OF_THE_PRICE`, and the first that holds names the event.
     conditions = [
         (was == GONE) & is_first & (old == 0),
         now == GONE,
@@ -93,8 +125,9 @@ def _events(panel: Panel, query: PriceQuery, since: date) -> Events:
         moved & (new < old),
         moved,
     ]
-    kind = np.select(conditions, list(range(len(EVENTS))), -1)
-    return Events(*(each[kind >= 0] for each in (offer[at], kind, day[at], day[at - 1], old, new)))
+    kind = np.select(conditions, list(range(len(_OF_THE_PRICE))), -1)
+    found = offer[at], kind, day[at], day[at - 1], old, new, np.zeros_like(at)
+    return Events(*(each[kind >= 0] for each in found))
 
 
 def _event_table(panel: Panel, found: Events) -> pa.Table:
@@ -109,5 +142,6 @@ def _event_table(panel: Panel, found: Events) -> pa.Table:
         "change_percent": as_figures(100 * (factor - 1)),
         "earlier_day": as_days(found.earlier_day),
         **panel.offer_columns(found.offer, "url"),
+        "promotion": pa.array(panel.promotions, pa.string()).take(found.promotion),
     }
     return pa.table(columns)

@@ -18,6 +18,7 @@ def panel_of(
     columns: Columns,
     rows: Rows,
     currencies: Sequence[str | None],
+    promotions: Sequence[str | None],
 ) -> Panel:
     """Return a panel in which each cell that has rows of the spill shows the latest of them.
 
@@ -37,9 +38,10 @@ def panel_of(
     currency = np.zeros(len(offers), np.int64)
     currency[latest["offer"]] = latest["currency"]
     has_price = (rows["price"] > 0) & (rows["currency"] == currency[rows["offer"]])
-    price, regular = np.zeros((2, *state.shape), np.int64)
-    np.put(price, rows["cell"], rows["price"] * has_price)
-    np.put(regular, rows["cell"], rows["regular_price"] * has_price)
+    matrices = {}
+    for name in ("price", "regular_price", "member_price", "promotion"):
+        matrices[name] = np.zeros(state.shape, rows[name].dtype)
+        np.put(matrices[name], rows["cell"], rows[name] * has_price)
     found = np.where(rows["sold_out"], SOLD_OUT, UNPRICED + has_price)
     np.put(state, rows["cell"], np.where(rows["revision"] == ABSENCE, GONE, found))
     is_out = _is_out(state, offers["first_day"].to_numpy() >= columns.days[0], went_earlier)
@@ -47,7 +49,7 @@ def panel_of(
     state[(state == MISSED) & columns.was_whole[sources] & is_out] = GONE
     names = pa.array(currencies, pa.string()).take(currency)
     offers = offers.drop_columns("currency").append_column("currency", names)
-    return Panel(offers, columns.days, state, price, regular)
+    return Panel(offers, columns.days, state, **matrices, promotions=promotions)
 
 
 def _is_out(state: Array, is_new: Array, went_earlier: Array) -> Array:

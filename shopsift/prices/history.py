@@ -44,7 +44,8 @@ class History:
     ) -> None:
         self.query, self.calendar, self._scratch = query, store.calendar, scratch
         # Finding the states of another day reads every observation, so it is done only on demand.
-        self.offers = select_offers(store, query if with_states else replace(query, until=None))
+        as_of = query if with_states else replace(query, until=None)
+        self.offers, self.currencies = select_offers(store, as_of)
         self.shops: list[str] = sorted(self.offers["shop"].unique().to_pylist())
         segments = (each for shop in self.shops for each in committed(store, shop))
         with scratch_database("prices") as database:
@@ -121,7 +122,9 @@ class History:
             rows = self._spill.read(block)
             rows["offer"] = rows["offer"] - start
             offers, sources = self.offers[start:end], self._offer_sources[start:end]
-            yield panel_of(offers, sources, columns, rows, self._spill.currencies)
+            yield panel_of(
+                offers, sources, columns, rows, self._spill.currencies, self._spill.promotions
+            )
 
     def _number_sources(self, loaded: dict[str, list[CrawlDay]]) -> None:
         """Give each source of each shop a number, and find those of the crawls and the offers."""

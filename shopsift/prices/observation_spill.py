@@ -30,12 +30,16 @@ _COLUMNS_READ = [
     "revision",
     "price",
     "regular_price",
+    "member_price",
+    "promotion",
     "currency",
     "availability",
 ]
 _SCHEMA = pa.schema(
-    dict.fromkeys(["offer", "crawl_day", "tie_break", "revision", "currency"], pa.int32())
-    | dict.fromkeys(["time", "price", "regular_price"], pa.int64())
+    dict.fromkeys(
+        ["offer", "crawl_day", "tie_break", "revision", "currency", "promotion"], pa.int32()
+    )
+    | dict.fromkeys(["time", "price", "regular_price", "member_price"], pa.int64())
     | {"sold_out": pa.bool_()}
 )
 
@@ -50,8 +54,9 @@ class ObservationSpill:
     def __init__(self, path: Path, bounds: Array, calendar: Calendar, since: date) -> None:
         self._path, self._bounds, self._calendar = str(path), bounds, calendar
         self._since = day_number(since)
-        # A currency's number is its position in this list.
+        # The number of a currency or of a promotion is its position in its list.
         self.currencies: list[str | None] = [None]
+        self.promotions: list[str | None] = [None]
         self._buffer: list[pa.Table] = []
         self._buffered_rows = self._written = 0
         # For each block, this lists the positions of its record batches in the file.
@@ -86,20 +91,22 @@ class ObservationSpill:
             offer = pc.index_in(rows["offer_id"], ids)
             time = rows["observed_at"].cast(pa.int64()).to_numpy()
             days = self._calendar.day_numbers(time)
-            named = set(rows["currency"].unique().to_pylist())
-            self.currencies += sorted(named.difference(self.currencies))
             columns = {
                 "offer": pa.array(offers).take(offer),
                 **index.numbers(rows, days),
                 "revision": rows["revision"].fill_null(0),
-                "currency": pc.index_in(rows["currency"], pa.array(self.currencies, pa.string())),
+                "currency": _numbered(rows["currency"], self.currencies),
+                "promotion": _numbered(rows["promotion"], self.promotions),
+                "member_price": millionths(rows["member_price"]),
                 "time": time,
                 "price": millionths(rows["price"]),
                 "regular_price": millionths(rows["regular_price"]),
                 "sold_out": pc.is_in(rows["availability"], pa.array(UNAVAILABLE)),
             }
             kept = (days >= self._since) | (columns["revision"].to_numpy() == ABSENCE)
-            self._buffer.append(pa.table(columns).filter(kept).drop_null().cast(_SCHEMA))
+            self._buffer.append(
+                pa.table(columns).select(_SCHEMA.names).filter(kept).drop_null().cast(_SCHEMA)
+            )
             self._buffered_rows += len(self._buffer[-1])
             if self._buffered_rows >= _BUFFER_ROWS:
                 self._flush()
@@ -147,6 +154,12 @@ class _CrawlDayIndex:
         source = pc.index_in(rows["source"], self._sources)
         both = pc.add(pc.multiply(crawl, len(self._sources)), source).cast(pa.int64())
         return crawl, pc.add(pc.shift_left(both, 32), days)
+
+
+def _numbered(texts: pa.ChunkedArray, known: list[str | None]) -> pa.ChunkedArray:
+    """Return each text's position in `known`, to which the new ones are added."""
+    known += sorted(set(texts.unique().to_pylist()).difference(known))
+    return pc.index_in(texts, pa.array(known, pa.string()))
 
 
 def _as_observations(absences: pa.Table) -> pa.Table:

@@ -1,5 +1,6 @@
 """The price panel, a set of matrices of offers by days, and conversions to and from its arrays."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -44,7 +45,7 @@ class OfferBlock:
 class Panel(OfferBlock):
     """Panel data of some products: a row for each offer, a column for each day with a crawl.
 
-    `state`, `price` and `regular_price` are matrices of that shape. The offers' `currency` is that
+    `state`, the prices and `promotion` are matrices of that shape. The offers' `currency` is that
     of their prices here.
     """
 
@@ -54,6 +55,10 @@ class Panel(OfferBlock):
     # Prices are whole millionths, so that they compare exactly. A missing price is 0.
     price: Array
     regular_price: Array
+    member_price: Array
+    # This has each promotion's position in `promotions`, whose first item is None.
+    promotion: Array
+    promotions: Sequence[str | None]
 
 
 def factorize(column: pa.ChunkedArray) -> Array:

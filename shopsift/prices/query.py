@@ -12,7 +12,7 @@ from shopsift.errors import InputError, StoreError
 from shopsift.store import schemas
 from shopsift.store.calendar import Calendar
 from shopsift.store.folder import Store
-from shopsift.store.offer_states import Today
+from shopsift.store.offer_states import Today, currency_order
 from shopsift.store.runs import latest_run
 from shopsift.store.scratch_database import scratch_database
 
@@ -37,22 +37,35 @@ class PriceQuery:
     period: str | None = None
 
 
-_OFFER_COLUMNS = ["shop", "url", "name", "category", "price", "currency", "availability"]
-_QUERY = """
-    WITH named AS (
+_OFFER_COLUMNS = [
+    "shop",
+    "url",
+    "name",
+    "category",
+    "price",
+    "currency",
+    "availability",
+    "is_from_price",
+    "is_vat_computed",
+    "member_price",
+    "promotion",
+    "unit_price",
+    "unit",
+]
+_NAMED = """
+    CREATE TABLE named AS (
         SELECT offer_id, product_id, shop, url, latest.name AS offer_name,
             price, currency, availability, source, state,
+            is_from_price, is_vat_computed, member_price, promotion, unit_price, unit,
             day_of(epoch_ms(first_seen)) AS first_day, day_of(epoch_ms(last_seen)) AS last_day,
             day_of(latest_time) AS latest_day,
-            count(price) OVER (PARTITION BY currency) AS prices_in_currency,
             coalesce(product_id, offer_id) AS key,
             coalesce(products.name, latest.name) AS name,
             coalesce(products.category, latest.category) AS category
         FROM ({offers}) AS latest LEFT JOIN products USING (product_id)
-    )
-    SELECT * FROM named
-    WHERE {conditions}
-    ORDER BY lower(name), key, shop, offer_id"""
+    )"""
+_CURRENCIES = "SELECT currency, count(price) FROM named GROUP BY currency"
+_SELECTED = "FROM named WHERE {} ORDER BY lower(name), key, shop, offer_id"
 _CONDITIONS = {
     "shops": "list_contains($shops, shop)",
     "products": """key IN (
@@ -62,10 +75,12 @@ _CONDITIONS = {
 }
 
 
-def select_offers(store: Store, query: PriceQuery) -> pa.Table:
+def select_offers(store: Store, query: PriceQuery) -> tuple[pa.Table, list[str | None]]:
     """Return the offers that fit the query, as of its last day, sorted by product and by shop.
 
-    Days are day numbers. `latest_day` and `prices_in_currency` describe the whole store.
+    Also return the whole store's `currency_order`. Days are day numbers, and `latest_day` is the
+    store's.
+
     The `key` column identifies the product. An offer that no run has matched yet counts as a
     product of its own. Raise `InputError` if no offer fits, or `StoreError` if the store has none.
     """
@@ -78,7 +93,9 @@ def select_offers(store: Store, query: PriceQuery) -> pa.Table:
         files = run.files("products") if run else []
         database.stream("products", schemas.PRODUCTS, files, ["product_id", "name", "category"])
         conditions = " AND ".join(["true", *(_CONDITIONS[name] for name in filters)])
-        statement = _QUERY.format(offers=offers, conditions=conditions)
+        database.connection.execute(_NAMED.format(offers=offers))
+        currencies = currency_order(dict(database.connection.sql(_CURRENCIES).fetchall()))
+        statement = _SELECTED.format(conditions)
         table = database.connection.sql(statement, params=filters).to_arrow_table().combine_chunks()
     if not table and not filters:
         raise StoreError("the store has no offers yet: crawl a shop or import a file first")
@@ -91,7 +108,7 @@ def select_offers(store: Store, query: PriceQuery) -> pa.Table:
             for name, value in filters.items()
         )
         raise InputError(f"no offer in the store fits {' and '.join(descriptions)}")
-    return table
+    return table, currencies
 
 
 def _today(store: Store, query: PriceQuery) -> Today:

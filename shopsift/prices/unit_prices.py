@@ -1,5 +1,6 @@
-"""Unit prices, by the kilogram, litre or piece, from the quantities in an offer's name."""
+"""Unit prices, by the kilogram, litre or piece, as the shop gives them or from an offer's name."""
 
+import re
 from decimal import Decimal
 from math import isclose, prod
 
@@ -8,14 +9,27 @@ import pyarrow as pa
 from shopsift.dedup.products.parsing.quantities import PACK
 from shopsift.dedup.products.parsing.title import without_quantities
 from shopsift.prices.capacities import has_capacity
-from shopsift.records import PRICE_LIMIT
+from shopsift.records import PRICE_LIMIT, Row
 from shopsift.store.schemas import PRICE
 
 _LARGER_UNITS = {"g": "kg", "ml": "l"}
+_UNIT = r" ?(?:k?g|[mc]?l|к?г|м?л)\b"
+# Grocers leave out the space before an amount, as in "kohvipadjad36*6.9g". A code such as "B12" has
+# fewer letters.
+_GLUED = re.compile(rf"(?i)(?<=[^\W\d_]{{4}})(?=(?:\d+ ?[x*х×] ?)?\d[\d.,]*{_UNIT})")
+_SPACED = re.compile(r"(?i)(\S*) ([1-9])(\s)(\d{3})(?= ?(?:g|ml|г|мл)\b)")
 
 
 def content_of(name: str) -> tuple[float, str] | None:
     """Return the amount and unit (`kg`, `l` or `piece`) in a name, or None if that is unclear."""
+    name = _GLUED.sub(" ", name)
+    if spaced := _SPACED.search(name):
+        word, thousands, space, rest = spaced.groups()
+        # "Jahu 1 500 g" weighs 1.5 kg, but "NAN 1 800 g" and "Nr. 2 500 g" are numbered goods.
+        is_round = int(rest) % 250 == 0 and word.isalpha() and len(word) > 3 and not word.isupper()
+        if space == " " and rest != "000" and not is_round:
+            return None
+        name = f"{name[: spaced.start(2)]}{thousands}{name[spaced.start(4) :]}"
     _, quantities = without_quantities(name)
     counts = [each.amount for each in quantities if each.unit == PACK]
     amounts = sorted(each for each in quantities if each.unit in _LARGER_UNITS)
@@ -31,15 +45,25 @@ def content_of(name: str) -> tuple[float, str] | None:
 
 
 def with_unit_prices(products: pa.Table) -> pa.Table:
-    """Add the cheapest offer's `unit_price` and `unit`, from its name or else its product's."""
-    prices, units = [], []
-    for row in products.select(["min_price", "offer_name", "name"]).to_pylist():
-        names = dict.fromkeys((row["offer_name"], row["name"]))
-        amount, unit = next(filter(None, map(content_of, names)), (1.0, None))
-        price = row["min_price"] / Decimal(str(amount))
-        fits = unit and price < PRICE_LIMIT - 1
-        prices.append(round(price, 2 if price >= 1 else 4) if fits else None)
-        units.append(unit if fits else None)
-    at = products.schema.get_field_index("spread_percent") + 1
-    products = products.add_column(at, "unit", pa.array(units, pa.string()))
-    return products.add_column(at, "unit_price", pa.array(prices, PRICE))
+    """Fill in `unit_price` and `unit` for the cheapest offers whose shops give none."""
+    read = ["min_price", "offer_name", "name", "unit_price", "unit", "is_from_price"]
+    found = list(map(_unit_price, products.select(read).to_pylist()))
+    for place, (name, kind) in enumerate({"unit_price": PRICE, "unit": pa.string()}.items()):
+        column = pa.array([each[place] for each in found], kind)
+        products = products.set_column(products.schema.get_field_index(name), name, column)
+    return products
+
+
+def _unit_price(row: Row) -> tuple[Decimal | None, str | None]:
+    """Return the shop's own unit price, or one from the offer's name or else its product's."""
+    if row["unit_price"] and row["unit"]:
+        return row["unit_price"], row["unit"]
+    names = dict.fromkeys((row["offer_name"], row["name"]))
+    content = next(filter(None, map(content_of, names)), None)
+    # A "from" price need not be that of the amount in the name.
+    if content is None or row["is_from_price"]:
+        return None, None
+    price = row["min_price"] / Decimal(str(content[0]))
+    if price >= PRICE_LIMIT - 1:
+        return None, None
+    return round(price, 2 if price >= 1 else 4), content[1]

@@ -8,6 +8,8 @@ from shopsift.records import PRICE_STEP, Row
 from shopsift.search.product_index import PRODUCT_COLUMNS, currencies_in
 from shopsift.store.offer_states import PRICED_STATES, State
 
+_FLAGS = ("listed", "in_stock", "is_from_price", "is_vat_computed")
+
 
 def find_product(index: sqlite3.Connection, name: str) -> Row | None:
     """Return a product with all its offers, or None.
@@ -53,14 +55,21 @@ def product_at(index: sqlite3.Connection, number: int, condition: str, values: R
     """
     _, *described = index.execute("SELECT * FROM products WHERE number = ?", (number,)).fetchone()
     statement = f"SELECT * FROM offers WHERE product = {number} AND {condition} ORDER BY cheapness"
-    offers = list(map(_offer, index.execute(statement, values)))
+    rows = index.execute(statement, values).fetchall()
+    offers = list(map(_offer, rows))
     state = offers[0]["state"]
-    best = offers[0] if state in PRICED_STATES and offers[0]["price"] is not None else {}
+    best = offers[0] if state in PRICED_STATES and rows[0]["is_comparable"] else {}
     currencies = list(dict.fromkeys(offer["currency"] for offer in offers))
 
     def sort_key(offer: Row) -> tuple[Any, ...]:
         price, rank = offer["price"], list(State).index(offer["state"])
-        return rank, price is None, currencies.index(offer["currency"]), price or 0
+        return (
+            rank,
+            price is None,
+            offer["is_from_price"],
+            currencies.index(offer["currency"]),
+            price or 0,
+        )
 
     return {
         **dict(zip(PRODUCT_COLUMNS, described, strict=True)),
@@ -70,6 +79,7 @@ def product_at(index: sqlite3.Connection, number: int, condition: str, values: R
         "cheapest_url": best.get("url"),
         "state": state,
         "price_seen": best.get("last_seen"),
+        "is_from_price": best.get("is_from_price", False),
         "shop_count": len({offer["shop"] for offer in offers}),
         "offer_count": len(offers),
         "offers": sorted(offers, key=sort_key),
@@ -78,10 +88,10 @@ def product_at(index: sqlite3.Connection, number: int, condition: str, values: R
 
 def _offer(row: sqlite3.Row) -> Row:
     offer = dict(zip(row.keys(), row, strict=True))
-    del offer["product"], offer["cheapness"], offer["price_counts"]
-    for name in ("price", "regular_price"):
+    del offer["product"], offer["cheapness"], offer["is_comparable"], offer["price_counts"]
+    for name in ("price", "regular_price", "member_price"):
         offer[name] = None if offer[name] is None else offer[name] * PRICE_STEP
-    flags = {name: bool(offer[name]) for name in ("listed", "in_stock")}
+    flags = {name: bool(offer[name]) for name in _FLAGS}
     return offer | flags | {"last_seen": _time(offer["last_seen"])}
 
 

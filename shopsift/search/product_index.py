@@ -13,7 +13,14 @@ from shopsift.search.review_pairs import index_review_pairs
 from shopsift.search.terms import TOKENIZER, code_of, terms_of, terms_of_name
 from shopsift.store import schemas
 from shopsift.store.folder import Store
-from shopsift.store.offer_states import PRICED_STATES, State, currency_order, price_tiers
+from shopsift.store.offer_states import (
+    PRICED_STATES,
+    State,
+    currency_order,
+    has_comparable_price,
+    names_one_article,
+    price_tiers,
+)
 from shopsift.store.runs import Run
 from shopsift.store.scratch_database import BATCH_ROWS, Database, scratch_database
 
@@ -28,7 +35,7 @@ _OFFER_TEXTS = (
 _OFFER_COLUMNS = [
     *_OFFER_TEXTS.split(),
     *("description", "price", "regular_price", "last_seen", "listed", "in_stock"),
-    *("cheapness", "price_counts"),
+    *("cheapness", "is_comparable", "price_counts", *schemas.PRICE_NOTES),
     *("matched_to", "confidence", "reasons", "rival", "rival_confidence", "refusal"),
 ]
 _TABLES = f"""
@@ -57,6 +64,8 @@ _LATEST = f"""
         coalesce(product_id, offer_id) AS product_id, epoch_ms(seen.last_seen) AS last_seen,
         (price::DECIMAL(38, 6) * 1000000)::BIGINT AS price,
         (regular_price::DECIMAL(38, 6) * 1000000)::BIGINT AS regular_price,
+        (member_price::DECIMAL(38, 6) * 1000000)::BIGINT AS member_price,
+        promotion, is_from_price, is_vat_computed,
         state = '{State.CURRENT}' AS listed,
         listed AND coalesce(availability, '') NOT IN {UNAVAILABLE} AS in_stock
     FROM ({{offers}}) AS seen"""
@@ -66,12 +75,17 @@ _PRICES = "SELECT shop, currency, count(price) FROM latest GROUP BY ALL HAVING c
 _RANKS = f"""
     CREATE TABLE ranks AS
     SELECT offer_id, row_number() OVER (ORDER BY tier, price, shop, offer_id) AS cheapness,
-        state IN {PRICED_STATES}
+        is_comparable, is_comparable AND state IN {PRICED_STATES}
             AND state = arg_min(state, tier) OVER (PARTITION BY product_id) AS price_counts
     FROM (
-        SELECT offer_id, product_id, shop, price, state,
-            tier_of(state, price NOT NULL, availability, currency) AS tier
-        FROM latest
+        SELECT *, tier_of(state, is_comparable, availability, currency) AS tier FROM (
+            SELECT offer_id, product_id, shop, price, state, availability, currency,
+                has_comparable_price(
+                    price NOT NULL, is_from_price,
+                    bool_or(names_one_article(state, is_from_price)) OVER (PARTITION BY product_id)
+                ) AS is_comparable
+            FROM latest
+        )
     )"""
 _NUMBERED = f"""
     CREATE TABLE numbered AS
@@ -135,6 +149,8 @@ def _offers(database: Database, run: Run | None, currencies: list[str | None]) -
     database.add_function(
         "tier_of", lambda a, b, c, d: price_tiers(currencies, a, b, c, d), parameters, "BIGINT"
     )
+    database.add_function("has_comparable_price", has_comparable_price, ["BOOLEAN"] * 3, "BOOLEAN")
+    database.add_function("names_one_article", names_one_article, parameters[:2], "BOOLEAN")
     for statement in (_RANKS, _NUMBERED):
         database.connection.execute(statement)
     for batch in database.connection.sql(_ROWS).to_arrow_reader(BATCH_ROWS):

@@ -28,7 +28,7 @@ _RESULTS = pa.schema(
         pa.field("shop_count", pa.int64()),
         pa.field("offer_count", pa.int64()),
         pa.field("offers", pa.list_(_OFFER)),
-        *map(PRODUCTS.field, ("state", "price_seen")),
+        *map(PRODUCTS.field, ("state", "price_seen", "is_from_price")),
     ]
 )
 _CONDITIONS = {

@@ -90,7 +90,8 @@ class Today:
 
 def currency_order(offers: Mapping[str | None, int]) -> list[str | None]:
     """Return the store's currencies, from the number of priced offers in each, commonest first."""
-    return sorted(offers, key=lambda currency: (-offers[currency], not currency, currency or ""))
+    used = (currency for currency, count in offers.items() if count)
+    return sorted(used, key=lambda currency: (-offers[currency], not currency, currency or ""))
 
 
 def price_tiers(
@@ -100,13 +101,37 @@ def price_tiers(
 
     Tiers put a current offer first, then one with a price, then one that can be bought, and then
     the currency that is first in `currencies`. Prices are compared only within a tier, so never
-    across currencies. Equal prices are ordered by shop and then by offer id.
+    across currencies. Where the store knows only one currency, a price that names none is taken to
+    be in it. Equal prices are ordered by shop and then by offer id.
     """
     tier = _numbers(pc.index_in(states, _STATES))
     tier = 2 * tier + ~_flags(has_price)
     tier = 2 * tier + _flags(pc.is_in(availability, pa.array(UNAVAILABLE)))
+    if len(list(filter(None, currencies))) <= 1:
+        return tier
     rank = _numbers(pc.index_in(currency, pa.array(currencies, pa.string())))
-    return (len(currencies) + 1) * tier + rank
+    return len(currencies) * tier + rank
+
+
+def names_one_article(states: Any, is_from_price: Any) -> NDArray[np.bool_]:
+    """Return whether each offer shows that its product is one article, such as one size."""
+    return _flags(pc.not_equal(states, State.GONE.value)) & ~_flags(is_from_price)
+
+
+def has_comparable_price(has_price: Any, is_from_price: Any, is_article: Any) -> pa.Array:
+    """Return whether each offer's price may stand for its product.
+
+    `is_article` says whether any offer of the product `names_one_article`. A "from" price is then
+    that of some other size, for all that is known.
+    """
+    return pa.array(_flags(has_price) & ~(_flags(is_from_price) & _flags(is_article)))
+
+
+def comparable_prices(offers: pa.Table, product: Ints) -> pa.Array:
+    """Apply `has_comparable_price` to all offers of some products, which are numbered from 0."""
+    is_from = offers["is_from_price"]
+    is_article = np.bincount(product, names_one_article(offers["state"], is_from)) > 0
+    return has_comparable_price(offers["price"].is_valid(), is_from, pa.array(is_article[product]))
 
 
 def _numbers(column: Any) -> Ints:

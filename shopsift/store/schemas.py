@@ -68,6 +68,8 @@ _STATE = [*texts("source state"), pa.field("gone_at", TIME)]
 OFFERS = pa.schema([*texts("offer_id product_id"), *_OFFER_COLUMNS, *_SEEN, *_STATE])
 # An offer is retired if its shop no longer shows it, and it is therefore no longer matched.
 RUN_OFFERS = OFFERS.append(pa.field("is_retired", pa.bool_()))
+# These fields say what a price is, and are shown wherever it is.
+PRICE_NOTES = ("is_from_price", "is_vat_computed", "member_price", "promotion")
 PRODUCT_OFFER = pa.struct(
     [
         *texts("offer_id shop"),
@@ -76,6 +78,7 @@ PRODUCT_OFFER = pa.struct(
         pa.field("last_seen", TIME),
         pa.field("listed", pa.bool_()),
         *texts("state"),
+        *map(OFFER_SCHEMA.field, PRICE_NOTES),
     ]
 )
 PRODUCTS = pa.schema(
@@ -91,6 +94,7 @@ PRODUCTS = pa.schema(
         pa.field("offers", pa.list_(PRODUCT_OFFER)),
         *texts("state"),
         pa.field("price_seen", TIME),
+        OFFER_SCHEMA.field("is_from_price"),
     ]
 )
 ID_CHANGES = pa.schema(

@@ -12,6 +12,7 @@ from flask import request
 from shopsift.crawler.seeds import is_private
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import AddressError
+from shopsift.exports.price_notes import price_notes
 from shopsift.store.offer_states import in_words
 from shopsift.text import as_text, plural, printable
 from shopsift.web.site import site
@@ -74,5 +75,16 @@ def with_arguments(path: str, **changes: object) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     each.__name__: each
-    for each in (link, image, money, moment, age, readable, marked, with_arguments, plural)
+    for each in (
+        link,
+        image,
+        money,
+        moment,
+        age,
+        price_notes,
+        readable,
+        marked,
+        with_arguments,
+        plural,
+    )
 } | {"number": "{:,}".format, "percent": "{:.0%}".format}

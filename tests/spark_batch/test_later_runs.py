@@ -149,3 +149,14 @@ def test_an_offer_is_retired_once_stale_in_its_own_shop_but_not_while_its_shop_i
         "a/2": ("stale", True),
         "silent/1": ("stale", False),
     }
+
+
+@pytest.mark.parametrize("gtin", [GTIN, None])
+def test_second_hand_goods_are_another_product(store, gtin):
+    conditions = {"a": None, "b": "New", "c": "Used", "d": "Used", "e": "Refurbished"}
+    for shop, condition in conditions.items():
+        crawl(store, 0, {f"{shop}/1": "Apple iPhone 13 128 GB"}, gtin=gtin, condition=condition)
+    dedup(store)
+    new, second_hand = groups(store)
+    assert new == ["a/1", "b/1"]
+    assert second_hand[:2] == ["c/1", "d/1"]

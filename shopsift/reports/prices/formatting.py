@@ -6,13 +6,17 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from shopsift.prices.change_statistics import BINS
+from shopsift.prices.events import CONDITIONAL_EVENTS
 from shopsift.store.offer_states import State
+from shopsift.store.schemas import PRICE_NOTES
 from shopsift.text import as_text, printable
 
 # These columns are written to files, but a screen has no room for them.
 _HIDDEN = {"product_id", "offer_id", "offer_name", "url", "unit", "earlier_day", *BINS}
 # These are shown only in a table that has a stale price.
 _STALENESS = {"seen_on", "state"}
+# These are shown only in a table in which some row has them.
+_RARE = {*PRICE_NOTES, *CONDITIONAL_EVENTS}
 # These columns hold identifiers, such as `sale_start`, which are shown as words.
 _IDENTIFIER_COLUMNS = ("event", "censored")
 
@@ -28,6 +32,7 @@ def format_table(table: pa.Table) -> FormattedTable:
     hidden = _HIDDEN | ({"category"} if "name" in table.schema.names else set())
     if "state" in table.schema.names and State.STALE not in table["state"].to_pylist():
         hidden |= _STALENESS
+    hidden |= {name for name in _RARE & {*table.schema.names} if not any(table[name].to_pylist())}
     fields = [field for field in table.schema if field.name not in hidden]
     return FormattedTable(
         [field.name.replace("_percent", " %").replace("_", " ") for field in fields],

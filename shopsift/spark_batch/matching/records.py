@@ -13,6 +13,7 @@ from shopsift.dedup.products.parsing.name_similarity import normal_name
 from shopsift.dedup.products.record import MATCHED_DESCRIPTION, Link, Listing, Reason, Record
 from shopsift.spark_batch.engines.arrow_columns import (
     HASH,
+    Column,
     converted,
     flags,
     table_of,
@@ -60,6 +61,15 @@ def listings(offers: pa.Table) -> pa.Table:
     return pa.concat_tables([own.filter(is_valid), others.filter(has_name)])
 
 
+def with_condition(texts: Column, offers: pa.Table) -> Column:
+    """Add "Used" or "Refurbished" to the names or barcodes of the offers that are not new.
+
+    Second-hand goods have the name and the barcode of new ones, but are another product.
+    """
+    marked = pc.binary_join_element_wise(texts, offers["condition"], " ")
+    return pc.if_else(flags(pc.not_equal(offers["condition"], "New")), marked, texts)
+
+
 def records_in(table: pa.Table) -> list[Record]:
     return list(map(Record, *(values(table[name]) for name in Record._fields)))
 
@@ -89,6 +99,7 @@ def _records(offers: pa.Table, identifiers: Sequence[str]) -> pa.Table:
         field, form = FORMS[identifier]
         found[identifier] = converted(offers[field], form)
     found["image"] = converted(found["image"], picture_of)
+    found["gtin"] = with_condition(found["gtin"], offers)
     if "sku" in identifiers:
         # Variants on one page are different products whatever codes they share, so each gets an SKU
         # of its own.
@@ -96,7 +107,7 @@ def _records(offers: pa.Table, identifiers: Sequence[str]) -> pa.Table:
         found["sku"] = pc.if_else(flags(offers["is_variant"]), own, found["sku"])
     amount = pc.ascii_lpad(offers["price"].cast(TEXT), 19, "0")
     price = pc.binary_join_element_wise(amount, offers["currency"].fill_null(""), " ")
-    name = converted(offers["name"], normal_name)
+    name = converted(with_condition(offers["name"], offers), normal_name)
     return with_columns(offers, RECORDS, name=name, price=price, **found)
 
 
@@ -116,6 +127,7 @@ def _listings(offers: pa.Table, *, is_translation: bool) -> tuple[pa.Table, pa.A
     table = with_columns(
         offers,
         LISTINGS,
+        name=with_condition(offers["name"], offers),
         description=pc.utf8_slice_codeunits(offers["description"], 0, MATCHED_DESCRIPTION),
         # The cast goes by way of text, which rounds as Python does.
         price=offers["price"].cast(TEXT).cast(pa.float64()),

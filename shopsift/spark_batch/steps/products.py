@@ -17,7 +17,7 @@ from shopsift.spark_batch.engines.arrow_columns import (
     values,
     whole,
 )
-from shopsift.store.offer_states import PRICED_STATES, State, price_tiers
+from shopsift.store.offer_states import PRICED_STATES, State, comparable_prices, price_tiers
 from shopsift.store.schemas import PRODUCT_OFFER, PRODUCTS, TIME
 
 _OWN = ["product_id", "name", "brand", "gtin", "category", "image_url", "confidence"]
@@ -94,13 +94,14 @@ class _Groups:
 def _prices(
     offers: pa.Table, groups: _Groups, currencies: Sequence[str | None]
 ) -> dict[str, Column]:
-    has_price, states = offers["price"].is_valid(), offers["state"]
+    has_price, states = comparable_prices(offers, groups.product), offers["state"]
     tier = price_tiers(currencies, states, has_price, offers["availability"], offers["currency"])
     is_best = tier == np.minimum.reduceat(tier, groups.starts)[groups.product]
     counts = flags(has_price) & flags(pc.is_in(states, pa.array(PRICED_STATES)))
-    # The rows of one currency are already in the order of their prices.
     rows = np.flatnonzero(is_best & counts)
-    cheapest = offers.select(["price", "currency", "shop", "url", "last_seen"])
+    keys = (offers[name].take(rows) for name in ("price", "shop", "offer_id"))
+    rows = rows[_order(groups.product[rows], *keys)]
+    cheapest = offers.select(["price", "currency", "shop", "url", "last_seen", "is_from_price"])
     cheapest = cheapest.take(groups.first(rows))
     return {
         "min_price": cheapest["price"],
@@ -109,6 +110,7 @@ def _prices(
         "cheapest_shop": cheapest["shop"],
         "cheapest_url": cheapest["url"],
         "price_seen": cheapest["last_seen"],
+        "is_from_price": cheapest["is_from_price"].fill_null(False),
         "state": states.take(groups.first(np.flatnonzero(is_best))),
     }
 

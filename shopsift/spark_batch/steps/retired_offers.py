@@ -15,10 +15,20 @@ from shopsift.spark_batch.engines.arrow_columns import (
 )
 from shopsift.spark_batch.engines.operations import Flow
 from shopsift.spark_batch.engines.protocol import Dataset
+from shopsift.spark_batch.matching.records import with_condition
 from shopsift.store.schemas import texts
 
 _SUCCESSORS = pa.schema(texts("product_id leader"))
-_NEEDED = ("offer_id", "product_id", "leader", "gtin", "first_seen", "last_seen", "is_retired")
+_NEEDED = (
+    "offer_id",
+    "product_id",
+    "leader",
+    "gtin",
+    "condition",
+    "first_seen",
+    "last_seen",
+    "is_retired",
+)
 
 
 def successors(flow: Flow, offers: Dataset) -> Dataset:
@@ -36,7 +46,7 @@ def following(offers: pa.Table, claims: pa.Table) -> pa.Table:
 
 def without_strays(offers: pa.Table) -> pa.Table:
     """Split off, as a cluster of their own, retired offers that would join another barcode."""
-    is_retired, gtins = flags(offers["is_retired"]), _padded(offers["gtin"])
+    is_retired, gtins = flags(offers["is_retired"]), _barcodes(offers)
     if not is_retired.any():
         return offers
     barcoded = pa.table({"leader": offers["leader"], "gtin": gtins, "is_retired": is_retired})
@@ -50,13 +60,13 @@ def without_strays(offers: pa.Table) -> pa.Table:
     return with_columns(offers, offers.schema, leader=pc.if_else(is_stray, apart, offers["leader"]))
 
 
-def _padded(gtins: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.utf8_lpad(gtins, 14, "0")
+def _barcodes(offers: pa.Table) -> pa.ChunkedArray:
+    return with_condition(pc.utf8_lpad(offers["gtin"], 14, "0"), offers)
 
 
 def _with_barcodes(offers: pa.Table) -> pa.Table:
     offers = offers.filter(offers["gtin"].is_valid())
-    return with_columns(offers, offers.schema, gtin=_padded(offers["gtin"]))
+    return with_columns(offers, offers.schema, gtin=_barcodes(offers))
 
 
 def _successors(offers: pa.Table) -> pa.Table:

@@ -1,0 +1,17 @@
+"""The words that go beside a price which is not simply one article's price for everyone."""
+
+from collections.abc import Iterator
+
+from shopsift.records import Row
+from shopsift.text import as_text
+
+
+def price_notes(offer: Row) -> Iterator[str]:
+    if offer["is_from_price"]:
+        yield "lowest of several variants"
+    if offer["is_vat_computed"]:
+        yield "VAT added"
+    if offer["member_price"] is not None:
+        yield f"{as_text(offer['member_price'])} with a card"
+    if offer["promotion"]:
+        yield offer["promotion"]
