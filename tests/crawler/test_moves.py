@@ -40,6 +40,21 @@ def test_a_shop_keeps_its_name_and_ids_under_either_address(serve, keeps_paths):
     assert old.paths == []
 
 
+@pytest.mark.parametrize("redirects_each_page", [True, False])
+def test_a_shop_that_takes_new_paths_too(serve, redirects_each_page):
+    pages = {f"/uus{path}": page for path, page in shop("8").items() if path != "/"}
+    old, new = serve(shop("9")), serve(pages | {"/": links(*pages)})
+    crawl(old.url)
+    ids = offers().keys()
+    move(old, new, keeps_paths=False)
+    if redirects_each_page:
+        old.pages |= {path[4:]: redirect(new.url + path) for path in pages}
+    crawl(old.url)
+    crawl(new.url)
+    assert {shop for shop, _ in offers().values()} == {old.shop}
+    assert offers().keys() == ids or not redirects_each_page
+
+
 def test_both_addresses_on_the_night_of_the_move(serve):
     old, new = serve(shop("9")), serve(shop("8"))
     crawl(old.url)

@@ -103,19 +103,30 @@ def test_retry_after_pauses_the_whole_shop_if_a_page_that_worked_asks_for_it_too
     assert verdict(site)["complete"]
 
 
-@pytest.mark.parametrize("headers", [{}, {"Retry-After": "600"}, {"Retry-After": "3600"}])
-def test_a_section_that_is_down_stops_nothing_else(serve, headers):
-    down = {f"/blogi/{n}": Reply(503, headers=headers) for n in range(12)}
+@pytest.mark.parametrize(
+    ("status", "wait", "size"), [(503, "", 12), (503, "600", 12), (429, "3600", 2)]
+)
+def test_a_section_that_is_down_stops_nothing_else(serve, status, wait, size):
+    down = {f"/blogi/{n}": Reply(status, headers={"Retry-After": wait}) for n in range(size)}
     site = serve(SHOP | down | {"/": links(*down, "/a", "/b")})
     crawl(site.url, "-s", "RETRY_TIMES=0")
     assert names() == ["Kann", "Tass"]
-    assert verdict(site).items() >= {"failed": 12, "pending": 0, "problem": None}.items()
+    assert verdict(site).items() >= {"failed": size, "pending": 0, "problem": None}.items()
     assert site.paths.count("/blogi/0") == 1
 
 
+def test_a_rate_limit_that_many_pages_meet_is_obeyed_although_the_front_page_works(serve):
+    limited = {f"/{n}": Reply(429, headers={"Retry-After": "3600"}) for n in range(12)}
+    site = serve(limited | {"/": links(*limited)})
+    assert "asks crawlers to wait until" in crawl(site.url, *IN_TURN).stderr
+    assert sum(path in limited for path in site.paths) == 4
+
+
 def test_a_long_wait_is_left_to_a_later_command_which_keeps_it_too(serve):
-    site = serve(SHOP | {"/b": Reply(429, headers={"Retry-After": "7200"})})
-    assert "asks crawlers to wait until" in crawl(site.url).stderr
+    limited = Reply(429, headers={"Retry-After": "7200"})
+    site = serve(SHOP | {"/a": [SHOP["/a"], limited], "/b": limited})
+    assert "asks crawlers to wait until" in crawl(site.url, *IN_TURN).stderr
+    assert site.paths[-2:] == ["/b", "/a"]
     site.visits.clear()
     assert "asks crawlers to wait until" in crawl(site.url).stderr
     assert site.paths == []

@@ -70,7 +70,7 @@ def test_a_shop_that_takes_several_nights_is_finished_before_it_is_begun_again(s
     site, seen = serve(shop("9", range(12))), []
     for visits in (7, 4, 3):
         crawl_until(site, visits)
-        seen += fetched(site)[:-1]
+        seen += fetched(site)[:-2]
         shift(site, -1)
     assert len(seen) == len(set(seen)) == 9
     crawl(site.url)

@@ -40,7 +40,7 @@ class Cause(Enum):
     # A page that showed a product before shows none, as when the shop is closed for maintenance.
     NO_PRODUCT = auto()
     OVERLOAD = auto()
-    # The status was 429, which is about the crawler and not about the page.
+    # The status was 429, which says that the crawler asks too often.
     RATE_LIMIT = auto()
     BOT_CHECK = auto()
     NO_ANSWER = auto()

@@ -8,6 +8,10 @@ from shopsift.crawler.http.errors import Cause, FetchError
 MAX_WAIT_SECONDS = 15 * 60
 _ERRORS_OF_A_DOUBT, _ERRORS_OF_AN_OUTAGE = 3, 10
 _MAX_BACKOFF_SECONDS = 30
+# A rate limit that is this brief costs little, so it is obeyed even if it concerns only one page.
+_BRIEF_LIMIT_SECONDS = 60
+# So is one that more pages than this meet in a row, as the page that works may come from a cache.
+_MAX_LIMITED_PAGES = 3
 
 
 class Politeness:
@@ -21,7 +25,7 @@ class Politeness:
         self.not_before = not_before
         self._concurrency = concurrency
         self._last_result_at = 0.0
-        self._errors_in_a_row = 0
+        self._errors_in_a_row = self._limited_pages = 0
         self._was_asked_to_wait = False
 
     @property
@@ -55,13 +59,16 @@ class Politeness:
         self._last_result_at, self._was_asked_to_wait = time.time(), False
         if error is None or not error.is_shop_wide:
             self._errors_in_a_row = 0
+            if may_be_local:
+                self._limited_pages = 0
             return
         # Retries come last and together, so a few broken pages would pass for an outage.
         self._errors_in_a_row += first_try
         backoff = min(0.125 * 2**self._errors_in_a_row, _MAX_BACKOFF_SECONDS) * error.is_retryable
         wait = error.retry_after or backoff
-        # A rate limit is obeyed at once, unless one page has kept it up after a long wait.
-        if error.cause is Cause.RATE_LIMIT and (first_try or wait <= MAX_WAIT_SECONDS):
-            may_be_local = False
+        if error.cause is Cause.RATE_LIMIT:
+            self._limited_pages += 1
+            if wait <= _BRIEF_LIMIT_SECONDS or self._limited_pages > _MAX_LIMITED_PAGES:
+                may_be_local = False
         self._was_asked_to_wait = may_be_local and wait > backoff
         self.rest(min(wait, backoff) if may_be_local else wait)

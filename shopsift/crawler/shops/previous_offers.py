@@ -45,14 +45,14 @@ class PreviousOffers:
             return
         database.execute(
             """CREATE TABLE previous (offer_id PRIMARY KEY,
-                key, page_url, price, currency, seen_at, is_shared, is_gone)"""
+                key, page_url, name, price, currency, seen_at, is_shared, is_gone)"""
         )
         database.execute("CREATE INDEX previous_by_key ON previous (key)")
         # A crawl that an earlier version began has published offers of its own by now.
         before = time_of(journal.state.crawl_id) if journal.state.segments else None
         for batch in previous_offers(journal.store, journal.shop, PAGES_SOURCE, before):
             rows = (_row(each) for each in batch.to_pylist() if each["page_url"])
-            database.executemany("INSERT INTO previous VALUES (?, ?, ?, ?, ?, ?, ?, 0)", rows)
+            database.executemany("INSERT INTO previous VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)", rows)
 
     def page_urls(self) -> Iterator[str]:
         """Return the URLs of the offers' pages, beginning with the night that is longest ago.
@@ -77,13 +77,14 @@ class PreviousOffers:
 
     def share_moved_to(self, host: str) -> float:
         """Return the share of the offers from other hosts that this crawl has seen at this one."""
-        query = """SELECT previous.key, json_extract(value, '$.page_url')
-            FROM previous LEFT JOIN observed ON observed.key = offer_id"""
-        are_here = [
-            bool(url) and shop_of(canonical_key(url)) == host
-            for key, url in self._database.execute(query)
-            if shop_of(key) != host
-        ]
+        seen = self._database.execute(
+            """SELECT key, json_extract(value, '$.name'), json_extract(value, '$.page_url')
+            FROM observed"""
+        )
+        # An offer that has no codes may have got a new id with its new path.
+        here = {m for *marks, url in seen if shop_of(canonical_key(url)) == host for m in marks}
+        previous = self._database.execute("SELECT key, offer_id, name FROM previous")
+        are_here = [not here.isdisjoint(marks) for key, *marks in previous if shop_of(key) != host]
         return sum(are_here) / max(len(are_here), 1)
 
     def changes(self) -> Changes | None:
@@ -111,6 +112,7 @@ def _row(offer: Row) -> tuple[object, ...]:
         offer["offer_id"],
         canonical_key(offer["page_url"]),
         offer["page_url"],
+        offer["name"],
         _normalised_price(offer["price"]),
         offer["currency"],
         offer["observed_at"].timestamp(),

@@ -14,7 +14,7 @@ from shopsift.crawler.shops import sitemaps
 from shopsift.crawler.shops.frontier import PREVIOUS_PAGE_RANK, FrontierItem, ItemKind, State
 from shopsift.crawler.shops.product_watch import ProductWatch
 from shopsift.crawler.shops.scope import Scope, frontier_item, redirect_target
-from shopsift.crawler.shops.shop_hosts import carry_aliases_home, host_of
+from shopsift.crawler.shops.shop_hosts import carry_aliases_along, carry_aliases_home, host_of
 from shopsift.crawler.shops.stated_size import StatedSize, is_product_sitemap
 from shopsift.dedup.pages.soft_404 import is_soft_404
 from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
@@ -146,6 +146,8 @@ class ResponseHandler:
                 self._scope.set_outcome(item, State.REDIRECTED, target.key)
                 return
             self._add_host(target.host)
+        if state.moved_to:
+            carry_aliases_along(self._journal, item.key, target.key)
         self._scope.redirect(item, target)
         self.guess_sitemaps_if_exhausted()
 

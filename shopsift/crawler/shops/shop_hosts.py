@@ -2,6 +2,7 @@
 
 from shopsift.crawler.seeds import Seed
 from shopsift.crawler.shops.previous_offers import PreviousOffers
+from shopsift.dedup.offers.sightings import Alias
 from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
 from shopsift.extract.selectors import ShopRules
 from shopsift.store.folder import Store, file_name
@@ -80,9 +81,19 @@ def carry_aliases_home(journal: Journal, home: str) -> None:
     """Let the offers that the shop had on its other hosts be recognised at the same paths here."""
     for offer_id, alias in journal.known.with_urls():
         if alias.key and shop_of(alias.key) != host_of(home) and journal.covers(alias.key):
-            moved = alias._replace(key=_at(home, alias.key))
-            if journal.known.add_alias(offer_id, moved):
-                journal.send("aliases", {"offer_id": offer_id, **moved._asdict()})
+            _add_alias(journal, offer_id, alias._replace(key=_at(home, alias.key)))
+
+
+def carry_aliases_along(journal: Journal, key: str, target: str) -> None:
+    """Let a moving shop's offers be recognised at the URL that their own page redirects to."""
+    if not journal.known.find(key=target):
+        for offer_id, alias in journal.known.find(key=key):
+            _add_alias(journal, offer_id, alias._replace(key=target))
+
+
+def _add_alias(journal: Journal, offer_id: str, alias: Alias) -> None:
+    if journal.known.add_alias(offer_id, alias):
+        journal.send("aliases", {"offer_id": offer_id, **alias._asdict()})
 
 
 def _at(origin: str, key: str) -> str:
