@@ -116,6 +116,7 @@ class Night:
         self.store, self.seconds, self.megabytes = store, 0.0, 0.0
         self.day = f"{datetime.now(UTC) + timedelta(number):%F}"
         self._shopsift = [*SHOPSIFT, str(number)]
+        self._earlier_runs = set(store.glob("runs/*/offers"))
 
     def run(
         self, *words: str, kill_when: Callable[[], bool] | None = None, room: int | None = None
@@ -144,7 +145,7 @@ class Night:
         self.megabytes = max(self.megabytes, usage.ru_maxrss / 1024)
 
     def is_writing_a_run(self) -> bool:
-        return any(self.store.glob(f"runs/{self.day.replace('-', '')}*/offers"))
+        return not self._earlier_runs.issuperset(self.store.glob("runs/*/offers"))
 
     def rows(self, *words: str) -> list[dict[str, str]]:
         done = subprocess.run([*self._shopsift, *words, "--store", self.store], capture_output=True)
