@@ -82,7 +82,7 @@ def record(
         for offer_id, offer, sighting in zip(ids, offers, sightings, strict=True):
             if journal.known.add_alias(offer_id, sighting.alias):
                 journal.send("aliases", {"offer_id": offer_id, **sighting.alias._asdict()})
-            is_repriced = journal.known.reprice(offer_id, sighting)
+            is_repriced = page is not None and journal.known.reprice(offer_id, sighting)
             if not journal.known.add_sighting(offer_id, sighting) and not is_repriced:
                 continue
             row = (

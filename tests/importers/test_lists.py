@@ -164,7 +164,7 @@ def test_a_damaged_file_removes_nothing(content, expect):
 
 def test_a_bad_row_spares_only_its_own_offer():
     load(1, range(20))
-    load(2, table(range(18)) + "Toode 19;K19;12.mai\n")
+    load(2, table(range(18)) + "Toode 19;K19;12.mai\n;;€/tk\n")
     assert gone() == [18]
 
 

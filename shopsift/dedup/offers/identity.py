@@ -40,7 +40,8 @@ def identify(shop: str, sightings: Sequence[Sighting], known: KnownOffers) -> li
 
     # Each rule runs over the whole page, so that a weak match cannot take an id from a strong one.
     for rule in _RULES:
-        waiting = (index for index in range(len(sightings)) if index not in ids)
+        if not (waiting := [index for index in range(len(sightings)) if index not in ids]):
+            break
         if choices := {index: found for index in waiting if (found := candidates(rule, index))}:
             ids |= paired_by_price(choices, sightings, known)
             taken.update(ids.values())

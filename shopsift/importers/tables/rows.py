@@ -1,6 +1,7 @@
 """Turning a table's rows into offers, whatever format the table came in."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
@@ -23,7 +24,7 @@ from shopsift.records import MAX_DESCRIPTION, MAX_TEXT, PRICE_FIELDS, Offer, Rol
 _SAMPLE_ROWS = 1000
 _READ_FIELDS = set(fields_with(Role.READ))
 _PRICES = ("sale_price", "price", "regular_price")
-# A row with no name is some offer's if it has one of these.
+# A row with no name is some offer's if one of these has a digit. A row of units has none.
 _TELLING = (*_PRICES, "sku", "gtin", "url", "id")
 _CHANGING = (*_PRICES, "sale_period", "availability", "date")
 # shopsift exports these in UTC, which a cell of a workbook cannot say.
@@ -50,7 +51,11 @@ def cells_of(
     changing = {at for field in _CHANGING for at in columns.get(field, ())}
     # A cell without letters may be a count, a row's number or another kind of price.
     texts = (c for at, c in enumerate(row) if isinstance(c, str) and at not in changing)
-    traits = sorted(text.strip().casefold() for text in texts if _LETTER.search(text))
+    traits = sorted(
+        unicodedata.normalize("NFC", text).strip().casefold()
+        for text in texts
+        if _LETTER.search(text)
+    )
     cells["traits"] = xxh3_64_hexdigest(repr(traits).encode())
     for field, places in columns.items():
         at = next((at for at in places if at < len(row) and row[at] not in (None, "")), None)
@@ -127,7 +132,8 @@ class _RowReader(NamedTuple):
             entry.offers = [replace(offer, gtin=gtin_of(offer))]
         except InputError as error:
             entry.problem, entry.skipped_name = str(error), values.read_text(cells.get("name"))
-            if not any(values.read_text(cells.get(field)) for field in ("name", *_TELLING)):
+            telling = " ".join(str(cells.get(field) or "") for field in _TELLING)
+            if entry.skipped_name is None and not re.search(r"\d", telling):
                 entry.skipped_name = ""
 
     def _prices(self, entry: Entry, cells: dict[str, Any]) -> list[Decimal | None]:
