@@ -4,24 +4,24 @@ In order of trust, the sources are the user's CSS rules, structured markup, obje
 the visible text. A field takes the first candidate that has not been rejected.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from decimal import Decimal
 from typing import Any
 
 from shopsift.dedup.urls.canonical import without_noise
 from shopsift.extract.candidates import FIELDS, Candidate, first_taken
+from shopsift.extract.final_prices import with_final_prices
 from shopsift.extract.heuristics import details
-from shopsift.extract.heuristics.amounts import Amount
-from shopsift.extract.heuristics.price import ABOVE_THE_PRICE, BELOW_THE_PRICE, replaces
+from shopsift.extract.heuristics.kinds import ABOVE_THE_PRICE, BELOW_THE_PRICE
 from shopsift.extract.html.document import Document
 from shopsift.extract.markup.offers import SHARED_BY_VARIANTS
+from shopsift.extract.overruling import markup_rejection, shown_as
 from shopsift.extract.product_page import evidence_of_one_product
 from shopsift.extract.selectors import ShopRules
 from shopsift.extract.sources import Sources
 from shopsift.extract.values.codes import gtin_among, gtin_of
 from shopsift.extract.values.prices import home_currency
-from shopsift.records import Offer
+from shopsift.records import PRICE_FIELDS, Offer
 
 
 class OfferExtractor:
@@ -39,6 +39,9 @@ class OfferExtractor:
 
     def offers(self) -> list[Offer]:
         """Return the page's offers, the main one first, or none if it is no product's page."""
+        return with_final_prices(self._read_offers(), self.sources)
+
+    def _read_offers(self) -> list[Offer]:
         if not self.evidence:
             return []
         if len(self.sources.markup_offers) > 1:
@@ -108,26 +111,11 @@ class OfferExtractor:
         for offer in self.sources.markup_offers[:1]:
             if value := getattr(offer, field):
                 source = ("price" in field and offer.price_source) or self.markup.syntax
-                rejected = self._markup_price_rejection(value) if field == "price" else None
+                rejected = markup_rejection(self.sources, offer, field)
                 yield Candidate(field, value, source, rejected=rejected)
         steps = self.markup.breadcrumbs() if field == "category" else []
         if steps and (path := details.category_path(steps, self.sources.layout)):
             yield Candidate(field, path, "breadcrumbs")
-
-    def _markup_price_rejection(self, price: Decimal) -> str | None:
-        """Return the reason to reject the price in markup, or None if it stands.
-
-        Markup often has the price before a sale, or without tax. It is rejected if the page shows
-        it as such, right beside the price that is paid.
-        """
-        amounts = self.sources.amounts
-        paid = next((each for each in amounts if not each.rejected and each.score > 0), None)
-        shown = [each for each in amounts if each.value == price]
-        if not paid or not all(each.rejected for each in shown):
-            return None
-        kinds = ABOVE_THE_PRICE if paid.value < price else BELOW_THE_PRICE
-        plausible = price / 10 < paid.value < price * 2
-        return _shown_as((each for each in shown if plausible and replaces(paid, each)), kinds)
 
     def _from_scripts(self, field: str) -> Iterator[Candidate]:
         sources = self.sources
@@ -155,11 +143,11 @@ class OfferExtractor:
             return None if shown.value == candidate.value else "the page shows another"
         same = (each for each in self.sources.amounts if each.value == candidate.value)
         kinds = ABOVE_THE_PRICE | BELOW_THE_PRICE if candidate.field == "price" else set()
-        return candidate.rejected or _shown_as(same, kinds)
+        return candidate.rejected or shown_as(same, kinds)
 
     def _from_page(self, field: str) -> Iterator[Candidate]:
         sources = self.sources
-        if field in ("price", "regular_price", "currency"):
+        if field in (*PRICE_FIELDS, "currency", "promotion"):
             yield from sources.shown_prices
         elif field in ("mpn", "gtin", "brand", "availability"):
             yield from sources.labelled
@@ -185,10 +173,3 @@ class OfferExtractor:
                     yield candidate._replace(field=field, value=gtin)
             if len(sources.url_code or "") == 13 and (gtin := gtin_among(sources.url_code)):
                 yield Candidate(field, gtin, "url")
-
-
-def _shown_as(amounts: Iterable[Amount], kinds: set[str]) -> str | None:
-    """Return a reason for rejection if the page shows one of the amounts as one of `kinds`."""
-    return next(
-        (f"the page shows it as {a.rejected}" for a in amounts if a.rejected in kinds), None
-    )

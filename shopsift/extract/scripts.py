@@ -16,6 +16,7 @@ from json_repair import repair_json
 from shopsift.dedup.products.parsing.name_similarity import normal_name
 from shopsift.extract.candidates import Candidate
 from shopsift.extract.html.document import Document
+from shopsift.extract.values.card_prices import card_prices
 from shopsift.extract.values.codes import read_availability, read_code, read_gtin
 from shopsift.extract.values.prices import read_amount, read_currency
 from shopsift.extract.values.text import clean
@@ -56,6 +57,7 @@ def script_candidates(document: Document, title: str) -> list[Candidate]:
     candidates = []
     for found, script in islice(_objects_named(document, title), _MOST_OBJECTS):
         read = dict(_fields(found, document.host))
+        read |= card_prices(found, read.get("price"))
         if "price" in read and "currency" not in read and (match := _CURRENCY.search(script)):
             read["currency"] = match[1]
         if read.keys() & {"price", "sku", "gtin"}:

@@ -8,7 +8,7 @@ from shopsift.extract.candidates import Candidate
 from shopsift.extract.heuristics.amounts import Amount
 from shopsift.extract.heuristics.labelled_values import labelled_candidates
 from shopsift.extract.heuristics.layout import REACH, Layout
-from shopsift.extract.heuristics.price import price_candidates, ranked_amounts
+from shopsift.extract.heuristics.price import paid_amount, price_candidates, ranked_amounts
 from shopsift.extract.html.document import Document
 from shopsift.extract.markup.offers import Markup
 from shopsift.extract.scripts import script_candidates
@@ -72,6 +72,11 @@ class Sources:
         return ranked_amounts(self.layout, likely, REACH)
 
     @cached_property
+    def paid(self) -> Amount | None:
+        """Return the amount that the visible text gives as the price."""
+        return paid_amount(self.amounts)
+
+    @cached_property
     def shown_prices(self) -> list[Candidate]:
         """Return the candidates for price, regular price and currency in the visible text."""
-        return price_candidates(self.amounts, self.document.host)
+        return price_candidates(self.amounts, self.layout)

@@ -11,23 +11,32 @@ from itertools import islice, takewhile
 
 from lxml.etree import _Element as Element
 
+from shopsift.extract.heuristics import vocabulary
 from shopsift.extract.heuristics.layout import Layout
 from shopsift.extract.html.tiles import class_names_of
-from shopsift.extract.values.prices import MONEY, SIGN, has_sign, read_amount
+from shopsift.extract.values.prices import MONEY, SIGN, has_sign, is_currency, read_amount
 from shopsift.extract.values.text import INLINE, one_line
 
 # An element with such a class or id holds a price.
-PRICE_NAME = re.compile(r"pric|hind|cena|preis|prix|prec[io]|prezz|prij?s|hinta|kaina|cost|amount")
+PRICE_NAME = re.compile(
+    r"pric|hind|cena|cijen|preis|prix|prec[io]|prezz|prij?s|hinta|kaina|cost|amount|money"
+)
 _DIGITS = re.compile(r"[\d\s.,'’]+(?:[-–]|:-)?")
+# This is a number with a word that may be a currency's sign, and perhaps with a label before both.
+_BARE = re.compile(
+    r"(?:\D{2,20}[:：] ?)?(?P<amount>(\D{0,4}?) ?\d[\d ,.'’]*(?:[-–]|:-)? ?(\D{0,5}))"
+)
 _WHOLE_UNITS = re.compile(r"(?<![.,]\d)(?<![.,])\d[.,]?$")
+_REST = re.compile(".+")
 _CENTS = re.compile(r"[.,]?\s?\d\d(?!\d|[.,]\d|\s?%)")
+_CENTS_ALONE = re.compile(r"[.,]\d\d(?![\d.,])")
 _HAS_DIGIT = re.compile(r"\d").search
 _MOST_AFTER, _MOST_BEFORE = 14, 7
 # A regular price is within this many pieces of the price.
 BESIDE = 8
 
 
-@dataclass
+@dataclass(eq=False)
 class Amount:
     """An amount of money on the page, which may or may not be the product's price."""
 
@@ -46,6 +55,13 @@ class Amount:
     rejected: str | None = None
     score: float = 0
     in_list: bool = False
+    # The amount is labelled as lacking VAT, and the page shows none with VAT in its place.
+    is_net: bool = False
+
+    @property
+    def words(self) -> str:
+        """Return all the words around the amount."""
+        return f"{self.before} | {self.after} {self.beside}"
 
 
 def find_amounts(layout: Layout, reach: int, expected: Decimal | None = None) -> list[Amount]:
@@ -76,10 +92,23 @@ def _amounts_in(layout: Layout, positions: Iterable[int]) -> Iterator[Amount]:
         if position > taken and len(text) < 120 and _HAS_DIGIT(text):
             # Most numbers are not money, and this test rules them out quickly.
             ends_in_number = len(text) < 30 and text.rstrip(".,:-–")[-1:].isdigit()
-            if ends_in_number or has_sign(text):
+            if (
+                ends_in_number
+                or has_sign(text)
+                or (len(text) < 20 and _names_price(layout, position))
+            ):
                 phrase = _Phrase(layout, position)
                 yield from phrase.amounts()
                 taken = phrase.last
+
+
+def _names_price(layout: Layout, position: int) -> bool:
+    """Return whether the element of a piece, or its parent, is named as a price's."""
+    element = layout.owner(position)
+    return any(
+        PRICE_NAME.search(class_names_of(each)) or each.get("itemprop") == "price"
+        for each in (element, *islice(element.iterancestors(), 1))
+    )
 
 
 class _Phrase:
@@ -95,6 +124,8 @@ class _Phrase:
         self._near_ancestors = _up_to_grandparent(self._element)
         self._first = self.last = position
         self._text = one_line(layout.texts[position])
+        if _CENTS_ALONE.match(self._text) and not self._piece(position - 1)[-1:].isdigit():
+            self._text = f"0{self._text}"
         self._take_thousands()
         self._take_cents()
         if not has_sign(self._text):
@@ -113,7 +144,7 @@ class _Phrase:
         while re.fullmatch(r"\D?\d{1,3}(?: \d{3})*", self._text) and re.match(
             r"\d{3}(?!\d)", following := self._piece(self.last + 1)
         ):
-            if _line_of(self._layout.owner(self.last + 1)) is not _line_of(self._element):
+            if line_of(self._layout.owner(self.last + 1)) is not line_of(self._element):
                 break
             self._text, self.last = f"{self._text} {following}", self.last + 1
 
@@ -133,12 +164,12 @@ class _Phrase:
             self._text, self.last = f"{self._text} {after}", self.last + 1
 
     def amounts(self) -> Iterator[Amount]:
-        """Yield the phrase's amounts. A number without a sign counts only in a price's element."""
+        """Yield the phrase's amounts."""
         text, layout = self._text, self._layout
         matches = list(MONEY.finditer(text)) if has_sign(text) else []
-        if not matches and (bare := _DIGITS.fullmatch(text)):
-            around = [self._element, *islice(self._element.iterancestors(), 1)]
-            matches = [bare] if any(PRICE_NAME.search(class_names_of(e)) for e in around) else []
+        local_sign = ""
+        if not matches:
+            matches, local_sign = self._bare_amount()
         starts, ends = (
             [0, *(m.end() for m in matches)],
             [*(m.start() for m in matches[1:]), len(text)],
@@ -149,9 +180,28 @@ class _Phrase:
                 if not start and not before.strip(" :(~"):
                     before = self._label() + before
                 beside = self._suffix() if end == len(text) and not after.strip(" )*") else ""
-                sign = SIGN.search(match[0])
+                sign = found[0] if (found := SIGN.search(match[0])) else local_sign
                 words = before.lower(), after.lower(), beside.lower()
-                yield Amount(value, sign[0] if sign else "", self._element, self._position, *words)
+                yield Amount(value, sign, self._element, self._position, *words)
+
+    def _bare_amount(self) -> tuple[list[re.Match[str]], str]:
+        """Return the match of an amount without a well-known sign, and any local sign beside it.
+
+        Such a number counts only in a price's element, or after a label that is just "Price:".
+        """
+        text, document = self._text, self._layout.document
+        if not (bare := _BARE.fullmatch(text)):
+            return [], ""
+        sign = (bare[2] + bare[3]).strip()
+        if sign and not is_currency(sign, document.host, document.language):
+            return [], ""
+        if (label := text[: bare.start("amount")]) or not _names_price(
+            self._layout, self._position
+        ):
+            label = (label or self._piece(self._first - 1)).lower().strip()
+            if not (label.endswith((":", "：")) and vocabulary.PRICE.fullmatch(label[:-1].strip())):
+                return [], ""
+        return [_REST.search(text, bare.start("amount")) or bare], sign
 
     def _label(self) -> str:
         """Return the piece before the amount if it is the amount's label, or else ""."""
@@ -159,10 +209,10 @@ class _Phrase:
         text = self._piece(at)
         if not 1 < len(text) <= 50 or at == layout.heading_position or MONEY.search(text):
             return ""
-        if text.endswith(":"):
+        if text.endswith((":", "：")):
             return text
         follows_amount = at > 0 and MONEY.search(layout.texts[at - 1][-20:])
-        same_line = _line_of(layout.owner(at)) is _line_of(self._element) and not follows_amount
+        same_line = line_of(layout.owner(at)) is line_of(self._element) and not follows_amount
         # Text that opens a small block or a table's row can only be about the amount in it.
         blocks = [self._element, *islice(self._element.iterancestors(), 2)]
         is_pair = any(layout.position(block) == at and len(block) <= 3 for block in blocks)
@@ -176,12 +226,15 @@ class _Phrase:
         if text.startswith("/"):
             return text + (following if text == "/" else "")
         owner = self._layout.owner(self.last + 1)
-        if owner.tag in ("button", "a") or _line_of(owner) is not _line_of(self._element):
+        if owner.tag in ("button", "a") or line_of(owner) is not line_of(self._element):
             return ""
-        return "" if MONEY.match(following) or _DIGITS.fullmatch(following) else text
+        is_label = (MONEY.match(following) or _DIGITS.fullmatch(following)) and line_of(
+            self._layout.owner(self.last + 2)
+        ) is line_of(owner)
+        return "" if is_label else text
 
 
-def _line_of(element: Element) -> Element:
+def line_of(element: Element) -> Element:
     """Return the nearest element that is not inline: the element itself, or an ancestor."""
     around = (element, *islice(element.iterancestors(), 4))
     return next((each for each in around if each.tag not in INLINE), element)

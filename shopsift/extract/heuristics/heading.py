@@ -10,7 +10,8 @@ from shopsift.extract.html.document import Document
 from shopsift.extract.html.tiles import class_names_of, leads_away
 from shopsift.extract.values.text import text_of
 
-_WORD = re.compile(r"\w+")
+# Chinese and Japanese are written without spaces, so each character counts as a word.
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 _TITLE_NAME = re.compile(r"(?:product|item|goods|toote)\S*(?:title|name|heading|nimi)|page-title")
 
 

@@ -16,9 +16,19 @@ from shopsift.extract.values.text import clean, text_of
 # The product's own block lies within this many pieces of text before and after the heading.
 REACH = 400
 OF_ANOTHER_PRODUCT = "another product's"
-_BUY_NAME = re.compile(r"add-?(?:to|2)-?(?:cart|basket|bag)|button-cart|buy-?(?:now|button|btn)")
+_BUY_NAME = re.compile(
+    r"add-?(?:to|2)-?(?:cart|basket|bag)|button-cart|buy-?(?:now|button|btn)"
+    r"|(?:btn|button)-(?:buy|add-?(?:cart|basket))|add-?(?:cart|basket)|\bto-?(?:cart|basket)"
+)
 _HIDDEN_STYLE = re.compile(r"display:\s*none|visibility:\s*hidden")
-_HIDDEN_CLASSES = {"hidden", "hide", "is-hidden"}
+_HIDDEN_CLASSES = {
+    "hidden",
+    "hide",
+    "is-hidden",
+    "screen-reader-text",
+    "sr-only",
+    "visually-hidden",
+}
 _PIECES = etree.XPath("descendant::text()[normalize-space()]")
 _MOST_EMPTY_ELEMENTS = 150
 

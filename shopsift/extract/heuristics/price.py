@@ -3,44 +3,37 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from decimal import Decimal
 from itertools import islice
+
+from lxml import etree
 
 from shopsift.extract.candidates import Candidate
 from shopsift.extract.heuristics import vocabulary
 from shopsift.extract.heuristics.amounts import BESIDE, PRICE_NAME, Amount, find_amounts
+from shopsift.extract.heuristics.kinds import (
+    ABOVE_THE_PRICE,
+    BELOW_THE_PRICE,
+    PAID_NAME,
+    is_plain,
+    is_qualified,
+    other_kind,
+)
 from shopsift.extract.heuristics.layout import Layout
+from shopsift.extract.heuristics.other_prices import other_prices
+from shopsift.extract.heuristics.relations import relate
 from shopsift.extract.html.tiles import class_names_of
-from shopsift.extract.values.prices import read_currency
-from shopsift.extract.values.text import is_struck_through
+from shopsift.extract.values.prices import read_amount, read_currency
 
-# These are reasons for rejection, by whether such an amount is higher or lower than the price.
-ABOVE_THE_PRICE = {"crossed out", "regular price"}
-BELOW_THE_PRICE = {"ex-tax price", "loyalty price"}
 # This is the score of an amount that has a currency sign and a price's class, and stands a few
 # pieces after the heading.
 PLAIN_PRICE = 5.5
 
-_PAID_NAME = re.compile(r"final|current|special|sale|sell|\bnew|\bnow|\bour|deal|actual|main|promo")
-_STRUCK_NAME = re.compile(r"\bold|(?<![bs])old\b|\bwas\b|strike|line-?through|crossed|previous")
-_REGULAR_NAME = re.compile(r"compare|before|\brrp|msrp|list-?price|original|regular")
-_OTHER_KINDS = {
-    kind: (vocabulary.pattern(words), re.compile(class_names))
-    for kind, (words, class_names) in vocabulary.OTHER_AMOUNTS.items()
-}
-_ANY_OTHER_WORDS = vocabulary.pattern(
-    ",".join(words for words, _ in vocabulary.OTHER_AMOUNTS.values())
+_LOOSE_PROPERTIES = etree.XPath(
+    "//*[@itemprop='price' or @itemprop='priceCurrency'][@content][not(ancestor::*[@itemscope])]"
 )
-_ANY_OTHER_CLASS = re.compile(
-    "|".join(class_names for _, class_names in vocabulary.OTHER_AMOUNTS.values())
-)
-_INCLUDED = re.compile(r"incl|inkl|zzgl|plus|\+ (?!km|käibe|vat|ндс)")
-_OWN_NUMBER = re.compile(r"(?<!km )(?<!alv )(?<!\d)\d")
-_TIMES = re.compile(r"\d ?[x×] ?$")
-_ONE_UNIT = re.compile(r"\b1 ?(?:kg|l|m|кг|л) ?[=:] ?$")
-_PER_PIECE = re.compile(r"\W{0,2}/ ?(?:tk|шт|pcs?)\b")
-_PACK = re.compile(r"(?i)\d ?(?:tk|шт|pcs)\b")
+_LARGE_FONT = re.compile(r"font-size: ?(?:(?:[2-9]\d|1[89])p[xt]|(?:1\.[3-9]|[2-9])[\d.]*r?em)")
 _LANGUAGES_WITH_FULL_VOCABULARY = ("et", "ru", "en", None)
 _EMPHASIS = ("h2", "h3", "h4", "strong", "b", "ins", "big")
 
@@ -55,16 +48,13 @@ def ranked_amounts(
     amounts = find_amounts(layout, reach, expected)
     class_paths = Counter(map(_class_path, amounts))
     for amount in amounts:
-        amount.rejected = layout.rejection(amount.element) or _other_kind(amount, layout)
-    for amount in (each for each in amounts if each.rejected == "regular price"):
-        # With no lower price in its place, the regular price is the price.
-        lower = (each for each in amounts if not each.rejected and each.value < amount.value)
-        if not any(replaces(each, amount) for each in lower):
-            amount.rejected = None
+        amount.rejected = layout.rejection(amount.element) or other_kind(amount, layout)
+    relate(amounts, layout)
     agreeing = Counter(each.value for each in amounts if not each.rejected)
     for amount in (each for each in amounts if not each.rejected):
         amount.in_list = class_paths[_class_path(amount)] >= 3
         amount.score = _score(amount, layout) + 0.5 * min(agreeing[amount.value] - 1, 2)
+        amount.score -= 2 * _has_plainer_rival(amount, amounts)
         if amount.value in likely:
             amount.score += 1.5
         elif amount.in_list:
@@ -72,12 +62,12 @@ def ranked_amounts(
     return sorted(amounts, key=lambda each: (bool(each.rejected), -each.score))
 
 
-def price_candidates(amounts: list[Amount], host: str) -> list[Candidate]:
-    """Return candidates for price, currency and regular price, from ranked amounts.
+def price_candidates(amounts: list[Amount], layout: Layout) -> list[Candidate]:
+    """Return candidates for the price, its currency and the prices beside it, from ranked amounts.
 
     Each amount that is not paid becomes a rejected candidate for the price, for `--explain`.
     """
-    paid = _paid(amounts)
+    paid, document = paid_amount(amounts), layout.document
     candidates = [
         Candidate(
             "price", each.value, "page", each.element, each.rejected or "a less likely amount"
@@ -86,10 +76,11 @@ def price_candidates(amounts: list[Amount], host: str) -> list[Candidate]:
         if each is not paid
     ]
     signed = paid if paid and paid.sign else next((each for each in amounts if each.sign), None)
-    if signed and (currency := read_currency(signed.sign, host)):
+    if signed and (currency := read_currency(signed.sign, document.host, document.language)):
         candidates.append(Candidate("currency", currency, "page", signed.element))
     if paid is None:
-        return candidates
+        return [*_loose_microdata(layout), *candidates]
+    candidates += other_prices(amounts, paid, layout)
     return [Candidate("price", paid.value, "page", paid.element), *candidates] + [
         Candidate("regular_price", each.value, "page", each.element)
         for each in amounts
@@ -99,20 +90,24 @@ def price_candidates(amounts: list[Amount], host: str) -> list[Candidate]:
     ]
 
 
-def replaces(paid: Amount, other: Amount) -> bool:
-    """Return whether `paid` stands right beside `other`, with no label but that of a price."""
-    return abs(paid.position - other.position) <= 4 and _is_plain(paid)
+def _loose_microdata(layout: Layout) -> Iterator[Candidate]:
+    """Yield the price and currency of `itemprop` attributes that belong to no item."""
+    document = layout.document
+    if layout.heading is None or not document.mentions(b"itemprop"):
+        return
+    tags = [each for each in _LOOSE_PROPERTIES(document.root) if not layout.rejection(each)]
+    prices = [each for each in tags if each.get("itemprop") == "price"]
+    if len({each.get("content") for each in prices}) != 1:
+        return
+    for tag in tags:
+        if tag not in prices:
+            if code := read_currency(tag.get("content", ""), document.host):
+                yield Candidate("currency", code, "microdata", tag)
+        elif price := read_amount(tag.get("content", ""), machine=True):
+            yield Candidate("price", price, "microdata", tag)
 
 
-def _is_plain(amount: Amount) -> bool:
-    """Return whether an amount has no label, or one that says "price"."""
-    label = amount.before
-    return not re.search(r"[a-zа-яõäöü]{3}", label) or bool(
-        vocabulary.PRICE.search(label) or vocabulary.REGULAR.search(label)
-    )
-
-
-def _paid(amounts: list[Amount]) -> Amount | None:
+def paid_amount(amounts: list[Amount]) -> Amount | None:
     """Return the amount that a visitor pays, or None if no amount is likely enough."""
     best = next((each for each in amounts if not each.rejected and each.score > 0), None)
     if best is None and not any(each.rejected in BELOW_THE_PRICE for each in amounts):
@@ -122,46 +117,18 @@ def _paid(amounts: list[Amount]) -> Amount | None:
     return best
 
 
-def _other_kind(amount: Amount, layout: Layout) -> str | None:
-    """Return what an amount is if it is not the price, such as "unit price", or else None."""
-    chain = layout.own_ancestors(amount.element)[:4]
-    names = [class_names_of(each) for each in chain[:3]]
-    before, after = amount.before, amount.after + amount.beside
-    if any(map(is_struck_through, chain)) or _STRUCK_NAME.search(" ".join(names[:2])):
-        return "crossed out"
-    per_piece_of_pack = _PER_PIECE.match(after) and _PACK.search(layout.name or "")
-    if vocabulary.PER_UNIT.match(after) or _ONE_UNIT.search(before) or per_piece_of_pack:
-        return "unit price"
-    if before.strip(" (") == "+" or before.lstrip(" (") in ("-", "−"):
-        return "surcharge or discount"
-    if (
-        kind := "instalment"
-        if _TIMES.search(before)
-        else _kind_by_words_or_class(amount, " ".join(names))
-    ):
-        return kind
-    if _REGULAR_NAME.search(" ".join(names[:2])) or vocabulary.REGULAR.search(before):
-        return "regular price"
-    return "in a sentence" if len(before) + len(after) > 60 else None
+def _has_plainer_rival(amount: Amount, amounts: list[Amount]) -> bool:
+    """Return whether an amount has words that we do not know, beside one that needs none.
 
-
-def _kind_by_words_or_class(amount: Amount, class_names: str) -> str | None:
-    """Return the kind in `vocabulary.OTHER_AMOUNTS` that an amount's words or classes name."""
-    before, after = amount.before, amount.after
-    # "Free delivery" is no charge, but "free delivery over" names a basket's amount.
-    if vocabulary.FREE.search(before) and not vocabulary.THRESHOLD.search(before):
-        before = ""
-    # "Incl. delivery", "33% off" and "0% credit" after a price are not about that amount.
-    if _INCLUDED.search(after) or vocabulary.FREE.search(after) or _OWN_NUMBER.search(after):
-        after = ""
-    beside = "" if _OWN_NUMBER.search(amount.beside) else amount.beside
-    words = f"{before} | {after}"
-    if _ANY_OTHER_WORDS.search(f"{words} | {beside}") or _ANY_OTHER_CLASS.search(class_names):
-        for kind, (words_for, names_for) in _OTHER_KINDS.items():
-            follows = kind in vocabulary.TRAILING and words_for.search(beside)
-            if follows or words_for.search(words) or names_for.search(class_names):
-                return kind
-    return None
+    In any language it is the other amounts that need explaining: an instalment, a club's price.
+    """
+    return is_qualified(amount) and any(
+        not (each.rejected or is_qualified(each))
+        and each.sign
+        and each.value != amount.value
+        and abs(each.position - amount.position) <= BESIDE
+        for each in amounts
+    )
 
 
 def _score(amount: Amount, layout: Layout) -> float:
@@ -177,13 +144,16 @@ def _score(amount: Amount, layout: Layout) -> float:
     to_buttons = (abs(position - amount.position) for position in layout.buy_buttons)
     score += max(2 - 0.6 * math.log1p(min(to_buttons, default=100)), 0)
     if PRICE_NAME.search(names):
-        score += 2 + 0.75 * bool(_PAID_NAME.search(names))
+        score += 2 + 0.75 * bool(PAID_NAME.search(names))
     score += bool(vocabulary.PRICE.search(f"{amount.before} {amount.after} {amount.beside}"))
     # An unknown label counts against an amount only in languages whose usual labels we know.
     score -= 1.5 * (
-        layout.document.language in _LANGUAGES_WITH_FULL_VOCABULARY and not _is_plain(amount)
+        layout.document.language in _LANGUAGES_WITH_FULL_VOCABULARY and not is_plain(amount)
     )
-    score += 0.5 * any(each.tag in _EMPHASIS for each in chain)
+    score += 0.5 * any(
+        each.tag in _EMPHASIS or _LARGE_FONT.search(each.get("style", "")) for each in chain
+    )
+    score -= any(each.tag == "small" for each in chain)
     score -= 1.5 * (not amount.sign) + 3 * layout.is_hidden(amount.element)
     score -= 1.5 * any(each.tag == "a" for each in chain)
     return score - len(amount.before + amount.after) / 40

@@ -5,6 +5,8 @@ Phrases are in lower case. A `*` stands for the rest of a word.
 
 import re
 
+from shopsift.extract.values.prices import LETTER
+
 
 def phrases(text: str) -> list[str]:
     """Return the phrases of a comma-separated list."""
@@ -13,8 +15,12 @@ def phrases(text: str) -> list[str]:
 
 def pattern(text: str) -> re.Pattern[str]:
     """Return a regular expression that finds any of the listed phrases as whole words."""
-    choices = (re.escape(each).replace(r"\*", r"\w*") for each in phrases(text))
-    return re.compile(rf"(?<![^\W\d])(?:{'|'.join(choices)})(?![^\W\d])")
+    spaced: list[str] = []
+    unspaced: list[str] = []
+    for each in phrases(text):
+        (unspaced if each >= "\u3000" else spaced).append(re.escape(each).replace(r"\*", r"\w*"))
+    words = rf"(?<!{LETTER})(?:{'|'.join(spaced)})(?!{LETTER})"
+    return re.compile(f"(?:{'|'.join([words, *unspaced])})")
 
 
 BUY = frozenset(
@@ -35,28 +41,23 @@ BUY = frozenset(
     in winkelmand, bestellen, do koszyka, dodaj do koszyka, kup teraz, do košíku, do košíka, koupit,
     kúpiť, přidat do košíku, vložit do košíku, pridať do košíka, vložiť do košíka, kosárba,
     adaugă în coș, adauga in cos, купи, добави в количката, dodaj u košaricu, v košarico,
-    προσθήκη στο καλάθι, sepete ekle
+    προσθήκη στο καλάθι, sepete ekle, dodaj v košarico, dodaj v voziček, v voziček, kupi, kupi zdaj,
+    u košaricu, stavi u košaricu, dodaj u korpu, kupi odmah, naruči,
+    加入购物车, 加入購物車, 放入購物車,
+    立即购买, 立即購買, 直接購買, 马上购买, カートに入れる
 """)
 )
 
 # Each kind of amount that is not the price has the phrases that stand near it, and a regular
 # expression for its element's class or id. The key is the reason that `--explain` shows.
 OTHER_AMOUNTS = {
-    "ex-tax price": (
-        """km-ta, kmta, km 0%, maksudeta, netohind, lisandub km, lisandub käibemaks, ei sisalda km*,
-        + käibemaks, + ндс, без нсо, exc. vat, exc vat, ilma km*, käibemaksuta, ilma käibemaksuta,
-        + km, +km, без ндс, без налог*,
-        ex tax, excl, excluding, ex vat, ex. vat, + vat, +vat, without vat, net price, netto, alv 0,
-        veroton, bez pvn, be pvm, exkl, ekskl, zzgl. mwst, ohne mwst, ht, sin iva, sem iva,
-        iva esclusa, bez dph, bez vat, bez ddv, fără tva, nettó, без ддс""",
-        r"no-?tax|ex(?:cl\w*)?-?(?:tax|vat)|without-?(?:tax|vat)|price-tax\b|\bnett?o?-price",
-    ),
     "instalment": (
         """kuus, kuu, liising*, osas, платеж*, месяц, p/m, kuumakse*, järelmaks*, osamakse*,
             sissemakse, в месяц, мес, рассрочк*, кредит*,
         month*, /mo, instalment*, installment*, payments of, /kk, mēnesī, mėn, mån, monat*, mtl,
         mois, /mes, al mes, mese, maand, rata, raty, miesi*, měsíčně, mesačne, splátk*, parcela*,
-        cuotas, x de, sem juros""",
+        cuotas, x de, sem juros, obrok*, mesec, mesečn*, mjesec, mjesečn*,
+        分期, 每期""",
         r"instal+ment|leas(?:e|ing)|monthly|financ|credit|klarna|liising|jarelmaks",
     ),
     "loyalty price": (
@@ -64,14 +65,17 @@ OTHER_AMOUNTS = {
         partner*, sõbra*, kaardihind, цена клиента, клубн*, cardholder*, kaardiga, partnerkaardi*,
         säästukaardi*,
         liikme*, по карте, с картой, клубная, для членов, постоянн*, member*, loyalty, club*,
-        with card, kanta-asiak*, ar karti, su kortele, medlem*, mitglied*, z kartą, s kartou""",
-        r"loyal|member|club|card-price|partner|bonus",
+        with card, kanta-asiak*, ar karti, su kortele, medlem*, mitglied*, z kartą, s kartou,
+        klub*, člen*, član*, s kartico, s karticom, lojalit*, lojalum*, kundenkarte, с карт*,
+        aitäh, rimi kaardi*, 会员价, 會員價""",
+        r"loyal|(?<!non-)(?<!non)(?<!re)member|club|card-price|partner|bonus",
     ),
     "delivery cost": (
         """tarne*, transpor*, kohaletoimetami*, kuller*, pakiautomaa*, omniva, smartpost, dpd,
         saatmi*, pant, tagatisraha, доставк*, курьер*, delivery, shipping, postage, deposit,
         toimitus*, piegād*, pristatym*, frakt*, versand*, lieferung, pfand, livraison, envío,
-        frete, spedizione, verzend*, dostaw*, wysyłk*, doprav*, szállítás*, livrare, orders over""",
+        frete, spedizione, verzend*, dostaw*, wysyłk*, doprav*, szállítás*, livrare, orders over,
+        dostav*, poštnin*, poštarin*, 运费, 運費, 免運, 包邮""",
         r"shipping|deliver|freight|transport|postage|deposit",
     ),
     "basket total": (
@@ -81,7 +85,8 @@ OTHER_AMOUNTS = {
     "saving": (
         """sääst, säästa, säästad, allahindlus, võit, võidad, экономи*, выгода, скидка, save,
             saving*, off, coupon,
-        säästö*, ersparnis, sie sparen, économi*, ahorr*, risparmi*, oszczędz*, ušetř*, ušetr*""",
+        säästö*, ersparnis, sie sparen, économi*, ahorr*, risparmi*, oszczędz*, ušetř*, ušetr*,
+        prihran*, ušted*, 节省, 現省, 立省""",
         r"saving|you-?save|price-save|discount-(?:amount|value)|reduction-amount|coupon",
     ),
     "tax": ("käibemaks, sh km, в т.ч. ндс, vat amount", r"tax-amount|vat-amount"),
@@ -102,7 +107,7 @@ PER_UNIT = re.compile(
     r"|oz|fl oz|lb|count|litre|liter|liiter|литр|kilo)\b"
 )
 # The words for these kinds follow their amount as often as they precede it.
-TRAILING = ("ex-tax price", "instalment", "loyalty price")
+TRAILING = ("instalment", "loyalty price")
 THRESHOLD = pattern("alates, üle, от, свыше, over, from, above, ab, dès, desde, od, yli, no, nuo")
 FREE = pattern("free, tasuta, бесплатн*, gratis, gratuit*, kostenl*, ilmainen, bezmaksas, darmow*")
 REGULAR = pattern("""
@@ -110,14 +115,21 @@ REGULAR = pattern("""
     было, прежняя цена, was, regular price, old price, list price, original price, rrp, msrp,
     normal price, normaalihinta, norm, ovh, parastā cena, įprasta kaina, ord. pris, uvp, statt,
     unverb*, ancien prix, prix conseillé, antes, pvp*, prezzo consigliato, listino, adviesprijs,
-    stara cena, cena regularna, původní cena, pôvodná cena, běžná cena, bežná cena
+    stara cena, cena regularna, původní cena, pôvodná cena, běžná cena, bežná cena,
+    suggested price, recommended price, retail price, redna cena, redovna cijena, stara cijena,
+    原价, 原價, 市场价, 市價, 定价, 定價, 建議售價
 """)
 PRICE = pattern("""
     hind, kokku, итого, alates, от, from, ab, only, ainult, vaid, sale,
     nüüd, сейчас, jetzt, maintenant, ahora, teraz, soodushind,
     müügihind, e-poe hind, цена, стоимость, ціна, price, now, hinta, cena, kaina,
     pris, preis, prix, precio, preço, prezzo, prijs, ár, preț, fiyat, km-ga, с ндс, incl, inkl, ttc,
-    s dph, brutto
+    s dph, brutto, cijena, 价格, 價格, 售价, 售價, 特价, 特價, 现价, 促销价, 優惠價, 網路價
+""")
+FROM = pattern("alates, al, от, from, starting, ab, od, nuo, alkaen, à partir, desde, vanaf, 起")
+MULTI_BUY = pattern("""
+    osta, ostes, võta, купи*, при покупке, buy, pērc, pirk*, köp, kjøp, køb, kauf*, nimm, achetez,
+    compra, lleva, leve, koop, kup, kupi, kupte
 """)
 
 SOLD_OUT = pattern("""
@@ -126,7 +138,8 @@ SOLD_OUT = pattern("""
     немає в наявності,
     out of stock, sold out, currently unavailable, not available, no longer available, not in stock,
     loppu, ei varastossa, nav pieejams, nav noliktavā, išparduota, neturime, slut i lager, utsolgt,
-    udsolgt, ausverkauft, nicht verfügbar, nicht auf lager, nicht lieferbar, épuisé, indisponible,
+    udsolgt, ausverkauft, nicht verfügbar, nicht auf lager, nicht lieferbar, ni na zalogi,
+    razprodano, rasprodano, nema na zalihi, 缺货, 缺貨, 售完, 售罄, épuisé, indisponible,
     rupture de stock, agotado, no disponible, esgotado, indisponível, esaurito, non disponibile,
     uitverkocht, niedostępny, brak w magazynie, vyprodáno, vypredané, není skladem, elfogyott
 """)
@@ -135,7 +148,8 @@ ON_ORDER = pattern("tellimisel, ettetellimisel, järeltellimisel, под зак�
 IN_STOCK = pattern("""
     laos, saadaval, в наличии, на складе, в наявності, in stock, varastossa, noliktavā,
     sandėlyje, i lager, på lager, auf lager, lieferbar, en stock, em stock, disponibile,
-    op voorraad, dostępny, skladem, skladom, na sklade, raktáron, în stoc
+    op voorraad, dostępny, skladem, skladom, na sklade, raktáron, în stoc,
+    na zalogi, na zalihi, 有货, 現貨, 现货
 """)
 
 _LABELS = {
@@ -151,7 +165,8 @@ _LABELS = {
         código de producto, código do produto, id produto, codice prodotto, codice articolo, cod,
         riferimento, productcode, kod produktu, kod, indeks, numer katalogowy, nr katalogowy,
         kód, kód produktu, kód zboží, kód tovaru, katalogové číslo, obj číslo, cikkszám, cod produs,
-        šifra, κωδικός, κωδικός προϊόντος, ürün kodu""",
+        šifra artikla, šifra izdelka, šifra proizvoda, kataloški broj, kataloška številka, 货号,
+        貨號, 商品编号, 商品編號, 商品货号, šifra, κωδικός, κωδικός προϊόντος, ürün kodu""",
     "gtin": """ean, ean13, ean 13, ean kood, ean code, gtin, upc, isbn, isbn 13, isbn 10, barcode,
         triipkood, ribakood, vöötkood, штрихкод, штрих код, viivakoodi, svītrkods, kod ean,
         brūkšninis kodas, code ean, ean kód""",

@@ -2,6 +2,7 @@
 
 from shopsift.extract.html.document import Document
 from shopsift.extract.markup.nodes import Literal, Node
+from shopsift.extract.markup.pricing import is_in_force
 
 _PRICE = ("product:sale_price:amount", "product:price:amount", "og:price:amount")
 # Each schema.org property has the tags that give it, the best first.
@@ -27,6 +28,8 @@ def read(document: Document) -> list[Node]:
     `og:type` is no evidence, since themes call every page of a shop a `product`.
     """
     meta = document.meta
+    if not is_in_force(*(meta.get(f"product:sale_price_dates:{e}", "") for e in ("start", "end"))):
+        meta = {tag: content for tag, content in meta.items() if tag != _PRICE[0]}
     if not any(tag in meta for tag in _PRICE):
         return []
     node = Node(types={"product"})

@@ -1,16 +1,22 @@
 """Chooses the price that a visitor pays, among the several that an offer's markup may give."""
 
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
 from shopsift.extract.markup.nodes import Literal, Node, term
 from shopsift.extract.values.prices import read_amount, read_currency
+from shopsift.extract.values.units import unit_price
+from shopsift.extract.values.vat import may_be_gross_of
 
 _PRICES = ("price", "lowprice", "minprice", "hascurrencyvalue")
 _CURRENCIES = ("pricecurrency", "currency", "hascurrency")
 _LIST_PRICES = {"listprice", "strikethroughprice", "msrp", "srp", "regularprice"}
 _OTHER_CHARGES = {"deliverychargespecification", "paymentchargespecification"}
 _CONDITIONS = ("validformembertier", "pricecomponenttype", "billingduration")
+_DATE = re.compile(r"[12]\d{3}-\d\d-\d\d")
 _ONE_PIECE = {"", "c62", "h87", "ea", "pce", "tk"}
 
 
@@ -19,12 +25,17 @@ class Pricing(NamedTuple):
     # The regular price is set only if it is higher than the price.
     regular_price: Decimal | None
     currency: str | None
+    # This is the amount that is marked as lacking VAT, and may be the price itself.
+    net_price: Decimal | None = None
+    member_price: Decimal | None = None
+    unit_price: Decimal | None = None
+    unit: str | None = None
 
 
 def read_pricing(
     offer: Node, language: str | None = None, product: Node | None = None, host: str = ""
 ) -> Pricing:
-    """Return an offer's price, regular price and currency.
+    """Return an offer's prices and their currency.
 
     The `product` may hold the currency that its offer lacks. The `host` tells which country's
     currency a sign such as `$` means.
@@ -37,20 +48,20 @@ def read_pricing(
         )
         return [amount for amount in read if amount]
 
-    specifications = [
-        each
-        for each in offer.nodes("pricespecification", "haspricespecification", "price")
-        if _is_for_everyone(each)
-    ]
+    every = offer.nodes("pricespecification", "haspricespecification", "price")
+    specifications = [each for each in every if _is_for_everyone(each)]
+    # On an old page every date is over, and then the dates tell the prices no further apart.
+    in_force = [each for each in specifications if is_in_force(*_dates(each))]
+    if in_force or offer.literals(*_PRICES):
+        lapsed = [each for each in specifications if each not in in_force]
+        specifications = in_force + [each for each in lapsed if _kinds(each) & _LIST_PRICES]
     specifications.sort(key=_excludes_tax)
     stated = offer.literals(*_PRICES)
     current, regular = amounts([each for each in stated if not each.struck]), []
     specified: list[Decimal] = []
     sale: list[Decimal] = []
     for each in specifications:
-        kinds = {term(kind.link or kind.text) for kind in each.literals("pricetype")}
-        kinds |= {term(kind.id or "") for kind in each.nodes("pricetype")}
-        found = amounts(each.literals(*_PRICES))
+        kinds, found = _kinds(each), amounts(each.literals(*_PRICES))
         if kinds & _LIST_PRICES:
             regular += found
         else:
@@ -61,14 +72,63 @@ def read_pricing(
     regular += amounts([each for each in stated if each.struck] + offer.literals("listprice"))
     regular += current[:1] if sale else []
 
+    def amounts_of(nodes: Iterable[Node]) -> list[Decimal]:
+        return [amount for node in nodes for amount in amounts(node.literals(*_PRICES))]
+
+    current_ones = [each for each in specifications if not _kinds(each) & _LIST_PRICES]
+    net = amounts_of(each for each in (offer, *current_ones) if _excludes_tax(each))
+    with_tax = amounts_of(each for each in current_ones if not _excludes_tax(each))
+    if price and price in net:
+        price = next((each for each in with_tax if may_be_gross_of(each, price)), price)
+    members = amounts_of(
+        each for each in every if each.values("validformembertier") and is_in_force(*_dates(each))
+    )
+    per_unit = (
+        unit_price(amount, _quantity(quantity))
+        for each in every
+        if not (_is_for_everyone(each) or each.values(*_CONDITIONS))
+        for quantity in each.nodes("referencequantity")
+        for amount in amounts_of([each])
+    )
+    price_of_unit, unit = next(filter(None, per_unit), (None, None))
+
     holders = [offer, *specifications, *filter(None, [product])]
     written = [each.text for node in holders for each in node.literals(*_CURRENCIES)]
     written += [each.text for node in holders for each in node.literals(*_PRICES)]
     return Pricing(
         price=price,
         regular_price=next((amount for amount in regular if price and amount > price), None),
-        currency=next(filter(None, (read_currency(each, host) for each in written)), None),
+        currency=next(
+            filter(None, (read_currency(each, host, language) for each in written)), None
+        ),
+        net_price=next((amount for amount in net if price and amount <= price), None),
+        member_price=next((amount for amount in members if price and amount < price), None),
+        unit_price=price_of_unit,
+        unit=unit,
     )
+
+
+def is_in_force(start: str, end: str) -> bool:
+    """Return whether today is between two ISO dates. One that cannot be read sets no limit."""
+    today = datetime.now(UTC).date().isoformat()
+    first, last = (_DATE.match(each.strip()) for each in (start, end))
+    return (not first or first[0] <= today) and (not last or today <= last[0])
+
+
+def _dates(specification: Node) -> tuple[str, str]:
+    start, end = (specification.literals(name) for name in ("validfrom", "validthrough"))
+    return start[0].text if start else "", end[0].text if end else ""
+
+
+def _kinds(specification: Node) -> set[str]:
+    kinds = {term(kind.link or kind.text) for kind in specification.literals("pricetype")}
+    return kinds | {term(kind.id or "") for kind in specification.nodes("pricetype")}
+
+
+def _quantity(quantity: Node) -> str:
+    """Return a quantity as words, such as "100 grm"."""
+    parts = quantity.literals("value")[:1] + quantity.literals("unitcode", "unittext")[:1]
+    return " ".join(each.text for each in parts).lower()
 
 
 def _is_for_everyone(specification: Node) -> bool:
@@ -81,6 +141,8 @@ def _is_for_everyone(specification: Node) -> bool:
     return all(
         each.text.lower() in _ONE_PIECE
         for quantity in specification.nodes("referencequantity")
+        # A quantity that refers to a base unit is the size of the pack, whose price this is.
+        if not quantity.values("valuereference")
         for each in quantity.literals("unitcode", "unittext")
     )
 

@@ -7,7 +7,8 @@ from functools import cached_property
 
 from shopsift.dedup.products.parsing.name_similarity import colours_in, normal_name
 from shopsift.extract.html.document import Document
-from shopsift.extract.values.prices import POINT_FOR_THOUSANDS, shown_numbers
+from shopsift.extract.values.locales import number_marks
+from shopsift.extract.values.prices import shown_numbers
 from shopsift.extract.values.text import clean, text_of
 
 _SEPARATOR = re.compile(r" (?:[-–—|•·»~/@]|::) | ?\| ?")
@@ -76,7 +77,7 @@ class Visible:
             return marked_up
         if self.shows(marked_up):
             # "1.299" on the page is as ambiguous as in markup, but the page has a language.
-            thousands = self.document.language in POINT_FOR_THOUSANDS and marked_up >= 1
+            thousands = number_marks(self.document.language)[1] == "." and marked_up >= 1
             return marked_up * 1000 if thousands and pointed in self.document.text else marked_up
         whole = marked_up if marked_up == cents else marked_up.quantize(Decimal(1), ROUND_HALF_UP)
         forms = (cents, marked_up * 1000, whole)

@@ -1,49 +1,53 @@
 """Parses amounts and currencies as markup and pages write them, with price-parser."""
 
 import re
+import unicodedata
 from decimal import Decimal
 from functools import lru_cache
 
 from price_parser import Price
 
+from shopsift.extract.values.locales import (
+    currency_codes,
+    currency_of,
+    domain_country,
+    home_sign,
+    language_country,
+    number_marks,
+    signs_in,
+)
 from shopsift.records import PRICE_LIMIT, PRICE_STEP
 
-_SYMBOLS = {
-    "€": "EUR", "euro": "EUR", "eurot": "EUR", "евро": "EUR", "£": "GBP", "$": "USD", "us$": "USD",
-    "c$": "CAD", "ca$": "CAD", "a$": "AUD", "au$": "AUD", "nz$": "NZD", "r$": "BRL", "₽": "RUB",
-    "руб": "RUB", "р": "RUB", "rur": "RUB", "₴": "UAH", "грн": "UAH", "zł": "PLN", "kč": "CZK",
-    "ft": "HUF", "lei": "RON", "лв": "BGN", "₺": "TRY", "₹": "INR", "₸": "KZT", "₾": "GEL",
-    "eiro": "EUR", "рублей": "RUB", "tl": "TRY", "kn": "HRK", "б.р": "BYN",
-    "₩": "KRW", "원": "KRW", "円": "JPY", "₪": "ILS", "฿": "THB", "₫": "VND", "rs": "INR",
-    "nt$": "TWD", "hk$": "HKD", "s$": "SGD", "us $": "USD",
+# These languages' countries have signs that are known wherever they are written.
+_SIGN_LANGUAGES = ("ru", "uk", "kk", "ka", "hy", "az", "pl", "cs", "hu", "tr", "th")
+# Shops also write these words and signs, which CLDR lacks or has dropped with their currencies.
+_INFORMAL = {
+    "EUR": "euro eurot eiro евро", "RUB": "руб рублей рубля рубль р rur", "UAH": "грн",
+    "BYN": "б.р", "KZT": "тг тенге", "RON": "lei", "BGN": "лв", "HRK": "kn", "TRY": "tl",
+    "INR": "rs", "KRW": "원", "JPY": "円", "CNY": "rmb", "USD": "$", "CAD": "c$ cdn$", "AUD": "au$",
+    "SGD": "s$",
 }  # fmt: skip
-# These languages write a thousand as 1.000.
-POINT_FOR_THOUSANDS = {"de", "es", "it", "nl", "pt", "da", "tr", "el", "ro"}
-_DECIMAL_COMMA = {"et", "ru", "uk", "lv", "lt", "fi", "sv", "no", "fr", "pl", "cs"}
-_DECIMAL_COMMA |= POINT_FOR_THOUSANDS
-_MACHINE = re.compile(r"\d{1,15}(?:\.\d{1,30})?(?:[eE][-+]?\d)?", re.ASCII)
-_NUMBER = r"(?<![\d.,])(?:\d{1,3}(?:[ '.,]\d{3}){1,4}|\d{1,12})(?:[.,]\d{1,30})?(?!\d)"
-_ANY_NUMBER = re.compile(_NUMBER, re.ASCII)
-# A sign that several countries use takes its meaning from the shop's top-level domain.
-_LOCAL = {
-    "kr": {"se": "SEK", "no": "NOK", "dk": "DKK", "is": "ISK"},
-    "$": {
-        "ca": "CAD",
-        "au": "AUD",
-        "nz": "NZD",
-        "mx": "MXN",
-        "ar": "ARS",
-        "tw": "TWD",
-        "sg": "SGD",
-    },
-    "¥": {"jp": "JPY", "cn": "CNY"},
-    "元": {"tw": "TWD", "cn": "CNY"},
+_SYMBOLS = {sign.lower(): code for sign, code in signs_in("root").items() if len(sign) < 4}
+_SYMBOLS |= {
+    sign.lower(): code
+    for language in _SIGN_LANGUAGES
+    for sign, code in signs_in(language).items()
+    if code == currency_of(language_country(language))
 }
-_EURO_DOMAINS = {"ee", "lv", "lt", "fi", "de", "at", "fr", "nl", "be", "it", "es", "pt", "sk", "ie"}
-_CODES = (
-    "EUR USD GBP RUB UAH BYN SEK NOK DKK PLN CZK HUF RON BGN CHF TRY CAD AUD NZD JPY CNY INR BRL"
+_SYMBOLS |= {sign: code for code, signs in _INFORMAL.items() for sign in signs.split()}
+_SYMBOLS = {sign: code for sign, code in _SYMBOLS.items() if sign[-1] not in ".¤"} | {"us $": "USD"}
+_MACHINE = re.compile(r"\d{1,15}(?:\.\d{1,30})?(?:[eE][-+]?\d)?", re.ASCII)
+_NUMBER = r"(?<![\d.,])(?:\d{1,3}(?:[ '’.,]\d{3}){1,4}|\d{1,12})(?:[.,]\d{1,30})?(?!\d)"
+_ANY_NUMBER = re.compile(_NUMBER, re.ASCII)
+# A sign that several countries use takes its meaning from the shop's country.
+_SHARED_SIGNS = ("kr", "¥", "￥", "元")
+_SHARED_WORDS = {"元": ("CNY", "TWD", "HKD"), "руб": ("BYN",), "р": ("BYN",), "lei": ("MDL",)}
+# Other codes, such as TOP and AMD, are words too, and count only in a price's own element.
+_CODES = "EUR USD GBP RUB UAH BYN SEK NOK DKK PLN CZK HUF RON BGN CHF TRY CAD AUD NZD JPY CNY INR"
+_CODES += " BRL HRK RSD KZT"
+_SIGNS = sorted(
+    {*_SYMBOLS, *_SHARED_SIGNS, *_CODES.lower().split()}, key=lambda sign: (-len(sign), sign)
 )
-_SIGNS = sorted({*_SYMBOLS, *_LOCAL, *_CODES.lower().split()}, key=lambda sign: (-len(sign), sign))
 # These signs also mean feet, kilonewtons, tubeless tyres and the like, so they count only in their
 # exact case or after a number that looks like a price.
 _EXACT_CASE = {
@@ -53,8 +57,10 @@ _EXACT_CASE = {
     "tl": "(?<=[,]\\d\\d )TL",
     "rs": "(?-i:Rs)",
 }
+# Chinese and Japanese are written without spaces, so their characters end no word.
+LETTER = r"[^\W\d\u3000-\u9fff]"
 _SIGN = "|".join(
-    rf"(?<![^\W\d]){_EXACT_CASE.get(sign, re.escape(sign))}(?![^\W\d])\.?"
+    rf"(?<!{LETTER}){_EXACT_CASE.get(sign, re.escape(sign))}(?!{LETTER})\.?"
     if sign[-1].isalpha() and sign < "\u3000"
     else re.escape(sign)
     for sign in _SIGNS
@@ -75,7 +81,7 @@ _THREE_DECIMALS = re.compile(r"(\d+)([.,])\d{3}")
 _BOTH_MARKS = re.compile(r"\d{1,3}([.,])\d{3}(?:\1\d{3})*(?!\1)([.,])\d+")
 _NOW = re.compile(r"(?i)(?<=\d).{0,5}?\b(?:now|nüüd|сейчас)\b(?=\D{0,6}\d)")
 _RANGE = re.compile(rf"({_NUMBER}) (?:to|kuni|до|bis|[-–]) {_NUMBER}", re.IGNORECASE)
-_WIDE = str.maketrans("０１２３４５６７８９．，", "0123456789.,")
+_WIDE = str.maketrans("０１２３４５６７８９．，’", "0123456789.,'")
 
 
 def read_amount(text: str, *, machine: bool = False, language: str | None = None) -> Decimal | None:
@@ -118,19 +124,42 @@ def has_sign(text: str) -> bool:
 
 def home_currency(host: str) -> str | None:
     """Return the currency of a price that names none, if the shop's domain leaves no doubt."""
-    return "EUR" if host.rpartition(".")[2] in _EURO_DOMAINS else None
+    return "EUR" if currency_of(domain_country(host)) == "EUR" else None
 
 
-def read_currency(text: str, host: str = "") -> str | None:
-    """Return the ISO 4217 code for a code or a sign, which may stand beside an amount."""
+def read_currency(text: str, host: str = "", language: str | None = None) -> str | None:
+    """Return the ISO 4217 code for a code or a sign, which may stand beside an amount.
+
+    A sign such as "kr" or "$" is read as in the country of the `host`, or else of the `language`.
+    """
     text = text.strip()[:200]
-    plain = text.lower().rstrip(".")
-    if known := _LOCAL.get(plain, {}).get(host.rpartition(".")[2]) or _SYMBOLS.get(plain):
+    if known := _currency_of_sign(text, domain_country(host) or language_country(language)):
         return known
     if len(text) == 3 and text.isascii() and text.isalpha():
         return text.upper()
     symbol = (Price.fromstring(text).currency or text).rstrip(".")
-    return _SYMBOLS.get(symbol.lower()) if symbol == text else read_currency(symbol, host)
+    return _SYMBOLS.get(symbol.lower()) if symbol == text else read_currency(symbol, host, language)
+
+
+def is_currency(word: str, host: str, language: str | None) -> bool:
+    """Return whether a word is a currency's code, or a sign that the shop may use."""
+    country = domain_country(host) or language_country(language)
+    return word in currency_codes() or _currency_of_sign(word, country) is not None
+
+
+@lru_cache(maxsize=1024)
+def _currency_of_sign(sign: str, country: str | None) -> str | None:
+    plain, home = _plain_sign(sign), currency_of(country)
+    if plain in _SYMBOLS and plain != "$" and plain not in _SHARED_WORDS:
+        return _SYMBOLS[plain]
+    is_home = home in _SHARED_WORDS.get(plain, ()) or plain == _plain_sign(
+        home_sign(country) or "?"
+    )
+    return home if is_home else _SYMBOLS.get(plain)
+
+
+def _plain_sign(sign: str) -> str:
+    return unicodedata.normalize("NFKC", sign).lower().rstrip(".")
 
 
 def shown_numbers(text: str) -> set[Decimal]:
@@ -169,6 +198,6 @@ def _written_amount(text: str, language: str | None) -> Decimal | None:
     # price-parser takes a mark before three digits for thousands, but screws cost 0,085 €.
     if match := _THREE_DECIMALS.fullmatch(price.amount_text or ""):
         whole, mark = match.groups()
-        if whole == "0" or len(whole) > 3 or (mark == "," and language in _DECIMAL_COMMA):
+        if whole == "0" or len(whole) > 3 or (mark == "," and number_marks(language)[0] == ","):
             return Decimal(match[0].replace(",", "."))
     return price.amount

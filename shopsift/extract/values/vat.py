@@ -16,6 +16,7 @@ _TABLE = """
     RU 22, TR 20, UA 20, AU 10, CN 13, JP 10, KR 10, MX 16, NZ 15, TW 5, ZA 15, CA 0, HK 0, US 0
 """
 STANDARD_RATES = {country: Decimal(rate) for country, rate in map(str.split, _TABLE.split(","))}
+_ANY_RATE = {*STANDARD_RATES.values(), *map(Decimal, (*range(4, 16), "2.6", "5.5", "13.5"))} - {0}
 _CENT = Decimal("0.01")
 _TAXED_FIELDS = ("price", "regular_price", "member_price", "unit_price")
 
@@ -49,6 +50,11 @@ def gross(net: Decimal, rate: Decimal) -> Decimal:
 def is_gross_of(amount: Decimal, net: Decimal, rate: Decimal) -> bool:
     """Return whether an amount is `net` with VAT, given that either may have been rounded."""
     return amount > net and abs(amount - net * (100 + rate) / 100) <= Decimal("0.012")
+
+
+def may_be_gross_of(amount: Decimal, net: Decimal) -> bool:
+    """Return whether an amount is `net` with VAT at some country's standard or reduced rate."""
+    return net < amount < 2 * net and any(is_gross_of(amount, net, rate) for rate in _ANY_RATE)
 
 
 def with_vat(offer: Offer, rate: Decimal | None) -> Offer:

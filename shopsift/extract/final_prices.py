@@ -1,0 +1,117 @@
+"""Makes an offer's `price` what any visitor pays with VAT, and keeps its other prices in step."""
+
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
+
+from shopsift.extract.candidates import first_taken
+from shopsift.extract.heuristics.other_prices import shown_unit_price
+from shopsift.extract.heuristics.tax_notes import notes_net_prices
+from shopsift.extract.heuristics.tax_words import says_gross
+from shopsift.extract.sources import Sources
+from shopsift.extract.values.vat import is_gross_of, may_be_gross_of, standard_rate, with_vat
+from shopsift.records import Offer
+
+_BESIDE_THE_PRICE = ("net_price", "member_price", "promotion")
+
+
+def with_final_prices(offers: list[Offer], sources: Sources) -> list[Offer]:
+    """Return a page's offers with VAT in their prices, and with the shop's other prices."""
+    if not any(offer.price or offer.net_price for offer in offers):
+        return offers
+    offers = [_without_card(_with_shown_prices(each, offers, sources), sources) for each in offers]
+    rate = _rate(offers[0], sources)
+    if _are_net(offers, sources):
+        offers = [with_vat(offer, rate) for offer in offers]
+    elif rate and _shows_only_gross(offers, sources, rate):
+        offers = [_as_shown(with_vat(offer, rate), sources) for offer in offers]
+    return [_consistent(offer) for offer in offers]
+
+
+def _rate(offer: Offer, sources: Sources) -> Decimal | None:
+    if sources.rules.vat_rate is not None:
+        return sources.rules.vat_rate
+    return standard_rate(sources.document.host, sources.document.language, offer.currency)
+
+
+def _with_shown_prices(offer: Offer, offers: list[Offer], sources: Sources) -> Offer:
+    """Return the offer with what the page shows beside its price, if the page shows that price."""
+    paid = sources.paid
+    if not paid or not offer.price:
+        return offer
+    if paid.value != offer.price:
+        is_net_of = paid.is_net and len(offers) == 1 and may_be_gross_of(offer.price, paid.value)
+        return replace(offer, net_price=paid.value) if is_net_of else offer
+    found = (first_taken(sources.shown_prices, field) for field in _BESIDE_THE_PRICE)
+    shown: dict[str, Any] = {
+        each.field: each.value for each in found if each and not getattr(offer, each.field)
+    }
+    # Variants of one price may differ in size, and so in their unit prices.
+    is_alone = sum(each.price == paid.value for each in offers) == 1
+    if is_alone and (per_unit := shown_unit_price(sources.amounts, paid, sources.layout)):
+        shown["unit_price"], shown["unit"] = per_unit
+    return replace(offer, **shown)
+
+
+def _without_card(offer: Offer, sources: Sources) -> Offer:
+    """Return the offer with the price for everyone, if a script says that its own needs a card."""
+    if offer.price_source == "rule" or not sources.document.mentions(b"loyalty"):
+        return offer
+    member, price = (first_taken(sources.from_scripts, f) for f in ("member_price", "price"))
+    if not (member and price and offer.price in (member.value, price.value)):
+        return offer
+    prices: dict[str, Any] = {"member_price": member.value}
+    if offer.price == member.value:
+        prices |= {"price": price.value, "price_source": "script", "unit_price": None, "unit": None}
+    return replace(offer, **prices)
+
+
+def _are_net(offers: list[Offer], sources: Sources) -> bool:
+    """Return whether the offers' prices lack VAT."""
+    first, paid = offers[0], sources.paid
+    if any(each.price and each.net_price and each.net_price < each.price for each in offers):
+        return False
+    if rule := first_taken(sources.from_rules, "net_price"):
+        return first.price in (None, rule.value)
+    prices = {offer.price for offer in offers}
+    shown = [each for each in sources.amounts if each.value in prices and not each.rejected]
+    if any(says_gross(each.words) and not each.is_net for each in shown):
+        return False
+    if any(each.is_net for each in shown):
+        return True
+    if not shown:
+        # Platforms mark prices as net in shops that charge no VAT too, so the mark counts only
+        # where the page does not show the amount as its price.
+        return first.net_price is not None and paid is None
+    is_repeated = any(e.rejected == "ex-tax price" and e.value in prices for e in sources.amounts)
+    return not is_repeated and notes_net_prices(sources.layout, shown[0])
+
+
+def _shows_only_gross(offers: list[Offer], sources: Sources, rate: Decimal) -> bool:
+    """Return whether the page shows a variant's price only with VAT added, and so all lack it."""
+    paid = sources.paid
+    prices = [offer.price for offer in offers if offer.price and offer.price_source != "rule"]
+    if len(prices) < 2 or not paid or paid.is_net or paid.value in prices:
+        return False
+    return any(is_gross_of(paid.value, price, rate) for price in prices)
+
+
+def _as_shown(offer: Offer, sources: Sources) -> Offer:
+    """Return the offer with the page's own amount, if that is its computed price."""
+    paid = sources.paid
+    if paid and offer.price and abs(offer.price - paid.value) <= Decimal("0.01"):
+        return replace(offer, price=paid.value, is_vat_computed=False)
+    return offer
+
+
+def _consistent(offer: Offer) -> Offer:
+    """Return the offer without those of its other prices that cannot go with its price."""
+    if (price := offer.price) is None:
+        return offer
+    net, member, regular = offer.net_price, offer.member_price, offer.regular_price
+    return replace(
+        offer,
+        net_price=net if net and (net < price or offer.is_vat_computed) else None,
+        member_price=member if member and member < price else None,
+        regular_price=regular if regular and regular > price else None,
+    )
