@@ -36,7 +36,7 @@ def matches(name: str, **least: float) -> dict[str, tuple[float, float]]:
 OPENCART_LIMITS = {
     **{f"{shop}.{x}": (142, 142) for shop in OPENCARTS for x in ("found", "priced")},
     **{f"{shop}.{x}": (0, 0) for shop in OPENCARTS for x in ("surplus", "merged")},
-    **{path: limits for shop in OPENCARTS for path, limits in fetches(shop, 300, 240).items()},
+    **{path: limits for shop in OPENCARTS for path, limits in fetches(shop, 330, 310).items()},
 }
 # For each scorer's command line, this maps a figure's path in its output to the allowed range.
 LIMITS = {
@@ -46,14 +46,11 @@ LIMITS = {
         "matching.f1": (1, 1),
         **{f"{shop}.{x}": (n, n) for shop, n in SHOPS.items() for x in ("found", "priced")},
         **{f"{shop}.{x}": (0, 0) for shop in SHOPS for x in ("surplus", "merged")},
-        **fetches("prestashop", 190, 190),
-        **fetches("woocommerce", 280, 220),
+        **fetches("prestashop", 195, 195),
+        **fetches("woocommerce", 300, 250),
     },
     "crawl.py shops/opencart shops/opencart-seo --nights 2": OPENCART_LIMITS,
-    # Without a sitemap, the second night is at its target, and the order of answers moves it.
-    "crawl.py shops/opencart shops/opencart-seo --nights 2 --no-sitemap": (
-        OPENCART_LIMITS | fetches("opencart-seo", 300, 244)
-    ),
+    "crawl.py shops/opencart shops/opencart-seo --nights 2 --no-sitemap": OPENCART_LIMITS,
     f"pages.py {' '.join(f'shops/{shop}' for shop in (*SHOPS, *OPENCARTS))}": {
         **{f"{shop}.lost": (0, 0) for shop in (*SHOPS, *OPENCARTS)},
         "opencart.recognised": (602, 608),

@@ -171,6 +171,8 @@ class Verdict:
     robots_blocked: int = 0
     failed: int = 0
     skipped: dict[str, int] = field(default_factory=dict)
+    # This counts the product links that URL rules skipped, and that no crawl has fetched yet.
+    unchecked: int = 0
     # These hold only the first few URLs of each kind. A failed URL is given with its reason.
     failed_urls: dict[str, str] = field(default_factory=dict)
     robots_blocked_urls: list[str] = field(default_factory=list)

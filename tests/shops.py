@@ -1,6 +1,7 @@
 """Generated shops, with the duplicate URLs and the traps that real ones have."""
 
 import itertools
+import random
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from tests.support import Reply, json_ld
@@ -418,3 +419,195 @@ class Flavours(Referring):
     def product(self, number):
         html = super().product(number, f"<p>Maitse {'ABCD'[int(self.query['from'])]}</p>")
         return html.replace('"sku"', '"note"')
+
+
+class RareVariant(Referring):
+    """The links in `special` are to other articles, and nothing in them shows it."""
+
+    special = ()
+
+    def name(self, number):
+        return f"Toode {number}" + " XL" * ((number, self.query.get("from")) in self.special)
+
+    @property
+    def names(self):
+        return sorted([*super().names, *(f"Toode {number} XL" for number, _ in self.special)])
+
+
+class HiddenByFilter(Shop):
+    """A listing links to thirty narrower ones, of which one has an otherwise unlisted product."""
+
+    size, hiding = 41, (2, "t23")
+
+    def members(self, category):
+        listed, value = super().members(category)[:10], self.value()
+        if (category, value) == self.hiding:
+            return [40]
+        return listed[int(value[1:]) % 5 :: 5] if value else listed
+
+    def value(self):
+        return self.query.get("toon")
+
+    def controls(self, category):
+        return "".join(anchor(f"/c/{category}?toon=t{n}", "vali") for n in range(30))
+
+
+class HiddenOnAFiltersLastPage(HiddenByFilter):
+    def members(self, category):
+        listed = Shop.members(self, category)[:10]
+        return (
+            [*listed, 40]
+            if (category, self.value()) == self.hiding
+            else listed[: 3 if self.value() else 10]
+        )
+
+
+class HiddenByIdleFilter(HiddenByFilter):
+    """The other values change nothing, so that a URL rule would drop the parameter."""
+
+    categories, size, hiding = 5, 41, (4, "t23")
+
+    def members(self, category):
+        return [40] if (category, self.value()) == self.hiding else list(range(category, 40, 5))[:8]
+
+
+class HiddenBySearch(HiddenByFilter):
+    """The filter's parameter has the name of a search's, as PrestaShop's has."""
+
+    def value(self):
+        return self.query.get("q")
+
+    def controls(self, category):
+        return super().controls(category).replace("toon=", "q=")
+
+
+class HiddenByShade(HiddenByFilter):
+    """A value's own page names further values, of which one has the product."""
+
+    hiding = (2, "t2301")
+
+    def controls(self, category):
+        finer = [f"{self.value()}01"] if len(self.value() or "none") < 4 else []
+        return super().controls(category) + "".join(anchor(f"?toon={each}") for each in finer)
+
+
+class HiddenInSubcategory(HiddenByFilter):
+    """Each category has a subcategory, which repeats it and has the same filter."""
+
+    def route(self, *segments):
+        return super().route(*segments[:2])
+
+    def members(self, category):
+        members = super().members(category)
+        return [2] if members == [40] and not self.path.endswith("/uued") else members
+
+    def controls(self, category):
+        filters = super().controls(category).replace(f"/c/{category}?", f"{self.path}?")
+        return filters + anchor(f"/c/{category}/uued")
+
+
+class Mixtures(Shop):
+    """Eight filters of four values combine freely, and each page has its own mixture of products."""
+
+    categories, size = 1, 30
+
+    def chosen(self):
+        return {name: value for name, value in self.query.items() if name != "page"}
+
+    def href(self, chosen):
+        return f"/c/0?{urlencode(chosen)}"
+
+    def members(self, category):
+        chosen = sorted(self.chosen().items())
+        return random.Random(str(chosen)).sample(range(self.size), 4) if chosen else range(30)
+
+    def controls(self, category):
+        changes = ({name: value} for name in "abcdefgh" for value in "wxyz")
+        return "".join(anchor(self.href(self.chosen() | each), "vali") for each in changes)
+
+
+class HeadedMixtures(Mixtures):
+    """The heading names the chosen filters, and three or more of them match nothing."""
+
+    def members(self, category):
+        return super().members(category) if len(self.chosen()) < 3 else []
+
+    def listing(self, category):
+        return super().listing(category).replace("<h1>", "<h1>" + str(self.chosen() or ""))
+
+
+class PresetMixtures(Mixtures):
+    """Every link has all eight parameters, so none adds to the URL of its page."""
+
+    def menu(self):
+        return anchor(self.href({}))
+
+    def chosen(self):
+        return {name: value for name, value in super().chosen().items() if value != "any"}
+
+    def href(self, chosen):
+        return super().href(dict.fromkeys("abcdefgh", "any") | chosen)
+
+
+class NumberedMixtures(Mixtures):
+    """The values are numbers, so that each filter looks like pagination."""
+
+    values = "1234"
+
+    def label(self, value):
+        return value
+
+    def controls(self, category):
+        changes = itertools.product("abcdefgh", self.values)
+        return "".join(anchor(self.href(self.chosen() | {n: v}), self.label(v)) for n, v in changes)
+
+
+class RaisedMixtures(NumberedMixtures):
+    """Only one link raises each number, as a link to the next page does."""
+
+    values = "012"
+
+    def label(self, value):
+        return "vali"
+
+
+class PathMixtures(HeadedMixtures):
+    """The filters are folders of the path."""
+
+    def route(self, *segments):
+        return super().route(*segments[:2])
+
+    def chosen(self):
+        return dict(segment.split("-") for segment in self.path.split("/")[3:])
+
+    def href(self, chosen):
+        return "/c/0/" + "/".join(map("-".join, sorted(chosen.items())))
+
+
+class FrontMixtures(Mixtures):
+    """The listing is the front page."""
+
+    def route(self, *segments):
+        return super().route(*segments) if segments else self.listing(0)
+
+    def menu(self):
+        return ""
+
+    def href(self, chosen):
+        return f"/?{urlencode(chosen)}"
+
+
+class Weeks(Shop):
+    """A calendar without end, whose URLs look like no date, and whose events lead back into it."""
+
+    def front(self):
+        return anchor("/kava?n=0")
+
+    def route(self, *segments):
+        if segments[:1] == ("kontsert",):
+            return page(f"Kontsert {segments[1]}", anchor(f"/kava?n={int(segments[1]) + 2}"))
+        if segments != ("kava",):
+            return super().route(*segments)
+        week = int(self.query["n"])
+        main = "".join(anchor(f"/kava?n={week + step}") for step in (-52, -1, 1, 52))
+        return page(f"Nädal {week}", main + anchor(f"/kontsert/{week}"))

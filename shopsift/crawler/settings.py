@@ -26,7 +26,8 @@ OWN_SETTINGS: dict[str, Any] = {
     "SHOPSIFT_CANONICAL_KEYS": True,
     "SHOPSIFT_BLOOM_FILTER": True,
     "SHOPSIFT_URL_RULES": True,
-    "SHOPSIFT_GIVE_UP_BARREN": True,
+    # What is barren to shopsift may be the way to the items of a project's own spider.
+    "SHOPSIFT_GIVE_UP_BARREN": False,
     "SHOPSIFT_FINGERPRINTS": True,
     "SHOPSIFT_SIGNATURE": DEFAULT_SIGNATURE,
     "SHOPSIFT_DISTANCE": DEFAULT_DISTANCE,
@@ -71,6 +72,7 @@ SHOPS_SETTINGS: dict[str, Any] = {
     "FEED_EXPORT_ENCODING": "utf-8",
     "REMOTE_CONTROL_ENABLED": False,
     "ROBOTSTXT_OBEY": True,
+    "SHOPSIFT_GIVE_UP_BARREN": True,
     "TELNETCONSOLE_ENABLED": False,
 }
 

@@ -50,10 +50,18 @@ def summarise_page(
         item_digests=item_digests,
         links=list(main),
         canonical=canonical,
-        carried=sorted(
-            {name_of(w) for w in common - own if w[0] != "/" and not selects_pages(name_of(w))}
-        ),
+        carried=_carried(own, common),
     )
+
+
+def session_parameters(key: str, links: Collection[str]) -> list[str]:
+    """Return what `PageSummary.carried` describes, for a page of any kind."""
+    return _carried(words_of(page_number(key)[0]), _common_words(list(within_shop(links, key))))
+
+
+def _carried(own: set[str], common: set[str]) -> list[str]:
+    names = {name_of(word) for word in common - own if word[0] != "/"}
+    return sorted(name for name in names if not selects_pages(name))
 
 
 def _has_pagination(key: str, links: Collection[str]) -> bool:

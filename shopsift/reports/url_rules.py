@@ -5,9 +5,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from shopsift.dedup.urls.canonical import origin_of, shop_of
-from shopsift.dedup.urls.deny import is_action, is_file
+from shopsift.dedup.urls.deny import changes_state, is_file
 from shopsift.dedup.urls.dust.rule import UrlRule, apply_rules
-from shopsift.dedup.urls.policy import BARREN, LearnedRules, Skip
+from shopsift.dedup.urls.policy import BARREN, REPEATS, LearnedRules, Skip
 from shopsift.dedup.urls.traps.detector import Trap
 from shopsift.store.crawl_log import UrlOutcome
 from shopsift.text import plural
@@ -74,7 +74,7 @@ def explain(
     shop has not been crawled.
     """
     rules = {rule.id: rule for rule in learned_rules.rules} if learned_rules else {}
-    if outcome and outcome.cause:
+    if outcome and outcome.reason in (REPEATS, BARREN):
         skip = Skip(outcome.reason, outcome.cause)
         if skip.reason == BARREN:
             trap = Trap.named(skip.cause)
@@ -86,8 +86,8 @@ def explain(
     elif outcome:
         yield _STATES[outcome.state].format(outcome.reason)
     else:
-        if is_action(key) or is_file(key):
-            yield f"never fetched: {'cart and account' if is_action(key) else 'files'}"
+        if changes_state(key) or is_file(key):
+            yield f"never fetched: {'cart and account' if changes_state(key) else 'files'}"
         elif learned_rules is None:
             yield f"the store has no crawl of {shop_of(key)}"
         else:

@@ -50,6 +50,7 @@ def examine(store: Store) -> Iterator[Finding]:
     other_files: list[tuple[str, StorePath, str, Callable[[StorePath], object], str]] = [
         ("verdicts", store.verdicts, "*/*.json", verdicts.read_verdict, "how that crawl went"),
         ("rules", store.rules, "*/*.json", url_rules.read_file, "those rules"),
+        ("rules", store.rules, "*/*.parquet", _count_rows, "which links have been checked"),
         ("addresses", store.addresses, "*.parquet", _count_rows, "what `url --explain` tells"),
         ("decisions", store.decisions, "*.json", review_decisions.read_event, "that answer"),
         ("imports", store.imports, "*.json", _read_import, "the note that a file was imported"),

@@ -62,6 +62,14 @@ SEGMENT_TABLES = {
     "aliases": ALIASES,
 }
 ADDRESSES = pa.schema(texts("key url state reason cause"))
+LINK_CHECKS = pa.schema(
+    {
+        "digest": pa.string(),
+        "is_fetched": pa.bool_(),
+        "wait": pa.int32(),
+        "nights_passed": pa.int32(),
+    }
+)
 
 _SEEN = [pa.field("first_seen", TIME), pa.field("last_seen", TIME)]
 _STATE = [*texts("source state"), pa.field("gone_at", TIME)]

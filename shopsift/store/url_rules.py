@@ -1,23 +1,40 @@
-"""Each shop's learned URL rules and traps, and the user's pins and bans on them.
+"""Each shop's learned URL rules and traps, their checks, and the user's pins and bans.
 
 The user's choices have a file of their own, so that a crawl which ends later cannot undo them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
+from itertools import islice
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from shopsift.dedup.urls.dust.rule import Choice, UrlRule, in_order
+from shopsift.dedup.urls.link_checks import LinkCheck
 from shopsift.dedup.urls.policy import LearnedRules
 from shopsift.dedup.urls.traps.detector import LearnedTrap, Trap
 from shopsift.errors import StoreError
 from shopsift.records import as_row, now
 from shopsift.store.folder import Store, file_name
-from shopsift.store.fs.atomic import StorePath, listing, read_json, write_json, writing_to
+from shopsift.store.fs.atomic import (
+    PARQUET,
+    StorePath,
+    listing,
+    read_json,
+    replacing,
+    write_json,
+    writing_to,
+)
+from shopsift.store.parquet import read_batches
+from shopsift.store.schemas import LINK_CHECKS
 
 # A withdrawal expires, since a price that changed between two fetches looks like a counter-example.
 _WITHDRAWN_FOR = timedelta(days=90)
+_BATCH_ROWS = 10_000
 
 
 def read_learned_rules(store: Store, shop: str) -> LearnedRules:
@@ -45,6 +62,24 @@ def write_learned_rules(store: Store, shop: str, learned_rules: LearnedRules) ->
         _write(_learned(store, shop), shop, LearnedRules(rules, traps))
 
 
+def read_link_checks(store: Store, shop: str) -> Iterator[tuple[str, LinkCheck]]:
+    """Yield a shop's schedule of checks. A damaged file only makes its links be checked anew."""
+    if (path := _checks(store, shop)).exists():
+        with suppress(StoreError):
+            for batch in read_batches(path, columns=LINK_CHECKS.names):
+                for digest, *check in zip(*batch.to_pydict().values(), strict=True):
+                    yield digest, LinkCheck(*check)
+
+
+def write_link_checks(store: Store, shop: str, checks: Iterable[tuple[str, LinkCheck]]) -> None:
+    path, rows = _checks(store, shop), ((digest, *check) for digest, check in checks)
+    with writing_to(path.parent):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as draft, pq.ParquetWriter(draft, LINK_CHECKS, **PARQUET) as writer:
+            while batch := list(islice(rows, _BATCH_ROWS)):
+                writer.write_batch(pa.record_batch(list(zip(*batch, strict=True)), LINK_CHECKS))
+
+
 def choose(store: Store, rule: UrlRule, choice: Choice | None) -> None:
     """Pin or ban a rule. A `choice` of None clears the user's earlier choice."""
     chosen = read_file(path := _chosen(store, rule.shop))
@@ -68,6 +103,10 @@ def shops_with_learned_rules(store: Store) -> Iterator[str]:
 
 def _learned(store: Store, shop: str) -> StorePath:
     return store.rules / file_name(shop) / "learned.json"
+
+
+def _checks(store: Store, shop: str) -> StorePath:
+    return store.rules / file_name(shop) / "checks.parquet"
 
 
 def _chosen(store: Store, shop: str) -> StorePath:

@@ -58,7 +58,9 @@ def _newest_first(store: Store, folder: StorePath) -> Iterator[dict[str, Any]]:
 
 
 def read_verdict(path: StorePath) -> dict[str, Any]:
-    return read_json(path, "shop", "complete", "offers", "crawl_id")
+    verdict = read_json(path, "shop", "complete", "offers", "crawl_id")
+    verdict.setdefault("unchecked", 0)  # Release 0.1.0 did not count these.
+    return verdict
 
 
 def is_whole(verdict: dict[str, Any]) -> bool:

@@ -80,7 +80,8 @@ def test_live_crawls_the_shop_with_each_signature(serve):
     compared = json.loads(shopsift("compare", site.url, "--live", "--json", "--delay", 0).stdout)
     assert compared["auto"]["duplicates"] == 36
     assert {each["live"]["offers"] for each in compared.values()} == {12}
-    assert compared["auto"]["live"]["requests"] < compared["md5"]["live"]["requests"]
+    # Products with codes are compared by their offers, so every signature learns the URL rule.
+    assert max(each["live"]["requests"] for each in compared.values()) < 60  # Of 68.
     assert not Path("shopsift-data").exists()
 
 

@@ -286,9 +286,73 @@ def shop_items(items):
 )
 def test_their_own_items_count_as_what_is_new(serve, crawl, kind, most):
     site = serve(shop := kind())
-    items, _ = crawl(site.url, spider="products", CLOSESPIDER_PAGECOUNT=1000, **IN_TURN)
+    settings = {"SHOPSIFT_GIVE_UP_BARREN": True, "CLOSESPIDER_PAGECOUNT": 1000}
+    items, _ = crawl(site.url, spider="products", **settings, **IN_TURN)
     assert shop_items(items) == shop.names
     assert len(site.visits) <= most
+
+
+def test_by_default_no_pattern_is_given_up(serve, crawl):
+    def listing(number):
+        markup = json_ld({"name": f"Soodus {number}"}) * (number in (1, 25, 30))
+        return shops.page("Kõik", markup + shops.anchor(f"/?page={number + 1}") * (number < 30))
+
+    site = serve({"/": listing(1)} | {f"/?page={n}": listing(n) for n in range(2, 31)})
+    items, _ = crawl(site.url, spider="products")
+    assert shop_items(items) == ["Soodus 1", "Soodus 25", "Soodus 30"]
+
+
+@pytest.mark.parametrize(
+    "onward",
+    [
+        '<a href="/p/{}?from=0">Edasi</a>',
+        '<a rel="next" href="/p/{0}?from=0">Edasi</a> <a href="/abi/{0}">Abi</a>',
+        '<a href="/p/{0}?from=0">Edasi</a> <a href="/abi/{0}">Abi</a>',
+    ],
+)
+def test_no_url_rule_cuts_the_only_way_onward(serve, crawl, onward):
+    """A tour leads through the listed products under other URLs, and ends in an unlisted one."""
+
+    class Toured(shops.Shop):
+        categories, size = 1, 21
+
+        def members(self, category):
+            return range(20)
+
+        def controls(self, category):
+            return shops.anchor("/p/0?from=0") * (self.query.get("page") == "4")
+
+        def product(self, number):
+            return super().product(number) + f"<footer>{onward.format(number + 1)}</footer>" * (
+                "from" in self.query
+            )
+
+    site = serve(shop := Toured())
+    items, _ = crawl(
+        site.url, spider="products", SHOPSIFT_EXTRACT=True, DEPTH_PRIORITY=1, **IN_TURN
+    )
+    assert shop_items(items) == shop.names
+
+
+def test_a_proved_rule_does_not_skip_a_pages_only_new_link(serve, crawl):
+    class Toured(shops.Referring):
+        size = 41
+
+        def members(self, category):
+            return range(40)
+
+        def product(self, number):
+            is_on_tour = self.query["from"] == "tuur"
+            onward = shops.anchor(f"/p/{number + 1}?from=tuur", f"Toode {number + 1}")
+            return super().product(number, onward * is_on_tour)
+
+    site = serve(shop := Toured())
+    crawl(site.url, spider="products", SHOPSIFT_STORE="data", **IN_TURN)
+    (rule,) = json.loads(next(Path("data/rules").glob("*/learned.json")).read_bytes())["rules"]
+    assert rule["is_proved"]
+    start = {"path": "/p/30?from=tuur", "priority": -1000}
+    items, _ = crawl(site.url, [start], spider="products", SHOPSIFT_STORE="data", **IN_TURN)
+    assert shop_items(items) == shop.names
 
 
 def test_rules_are_kept_in_the_store(serve, crawl):
@@ -296,7 +360,9 @@ def test_rules_are_kept_in_the_store(serve, crawl):
     _, first = crawl(site.url, spider="products", SHOPSIFT_STORE="data", **IN_TURN)
     _, second = crawl(site.url, spider="products", SHOPSIFT_STORE="data", **IN_TURN)
     skipped = "shopsift/urls/skipped/by URL rules"
-    assert 30 < first[skipped] < second[skipped]
+    assert min(first[skipped], second[skipped]) > 80
+    # The second crawl checks some links that the first one skipped.
+    assert len(set(site.paths)) >= first["downloader/request_count"] + 15
     assert "the parameter from means nothing" in shopsift("rules", "--store", "data").stdout
 
 

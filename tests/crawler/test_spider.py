@@ -148,7 +148,13 @@ def test_no_request_leaves_the_shop(serve):
     site = serve(
         {
             "/": links(
-                other.url, "/out", "/refresh", "/ostukorv", "/?add-to-cart=1", "/in", "/a.pdf"
+                other.url,
+                "/out",
+                "/refresh",
+                "/ostukorv/lisa/1",
+                "/?add-to-cart=1",
+                "/in",
+                "/a.pdf",
             ),
             "/out": redirect(other.url + "/a"),
             "/in": redirect("/login"),
@@ -161,7 +167,7 @@ def test_no_request_leaves_the_shop(serve):
     )
     assert "no offers" in crawl(site.url).stderr
     assert other.paths == []
-    assert not {"/ostukorv", "/?add-to-cart=1", "/login", "/a.pdf"} & set(site.paths)
+    assert not {"/ostukorv/lisa/1", "/?add-to-cart=1", "/login", "/a.pdf"} & set(site.paths)
     assert verdict(site)["skipped"] == {"other sites": 6, "cart and account": 3, "files": 1}
 
 

@@ -13,8 +13,8 @@ ENDLESS = ("--max-pages", 1000)
 @pytest.mark.parametrize(
     ("kind", "most", "pattern"),
     [
-        (shops.Filtered, 110, "the parameter colour"),
-        (shops.Searching, 75, "search pages"),
+        (shops.Filtered, 125, "the parameter colour"),
+        (shops.Searching, 110, "search pages"),
         (shops.Calendar, 75, "dates in /kalender/*"),
         (shops.Growing, 120, "paths"),
         (shops.Maze, 190, "far from any new product"),
@@ -23,6 +23,14 @@ ENDLESS = ("--max-pages", 1000)
         (shops.CountedSessions, 150, "tokens"),
         (shops.Tagged, 130, "filters in the path"),
         (shops.EndlessPages, 90, "past a listing's last product"),
+        (shops.Weeks, 190, "ever further values of n"),
+        (shops.Mixtures, 150, "the parameter a"),
+        (shops.HeadedMixtures, 150, "combined with others"),
+        (shops.PresetMixtures, 150, "ever further values of a and b"),
+        (shops.NumberedMixtures, 200, "combined with others"),
+        (shops.RaisedMixtures, 150, "the parameter a"),
+        (shops.PathMixtures, 150, "filters in the path"),
+        (shops.FrontMixtures, 150, "the parameter"),
     ],
 )
 def test_a_trap_is_given_up(serve, kind, most, pattern):
@@ -44,6 +52,12 @@ def test_a_trap_is_given_up(serve, kind, most, pattern):
         shops.StaleSitemap,
         shops.QueryTree,
         shops.Truncated,
+        shops.HiddenByFilter,
+        shops.HiddenOnAFiltersLastPage,
+        shops.HiddenByIdleFilter,
+        shops.HiddenBySearch,
+        shops.HiddenByShade,
+        shops.HiddenInSubcategory,
     ],
 )
 def test_what_only_looks_like_a_trap_is_crawled(serve, kind):
@@ -66,6 +80,19 @@ def test_a_trap_gets_a_short_trial_in_the_next_crawl(serve):
     first = len(site.visits)
     crawl(site.url, *IN_TURN)
     assert 0 < sum("colour" in path for path in site.paths[first:]) <= 5
+
+
+def test_later_nights_try_the_values_of_a_filter_in_turn(serve):
+    site = serve(shop := shops.HiddenByFilter())
+    shop.categories, shop.hiding = 1, None
+    shop.controls = lambda _: "".join(shops.anchor(f"/c/0?toon=t{n}") for n in range(12))
+    crawl(site.url, *IN_TURN)
+    site.visits.clear()
+    for _ in range(6):
+        crawl(site.url, *IN_TURN)
+    assert sorted(path for path in site.paths if "toon" in path) == sorted(
+        f"/c/0?toon=t{n}" for n in range(12)
+    )
 
 
 def test_giving_up_can_be_turned_off(serve):

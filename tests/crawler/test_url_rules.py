@@ -55,7 +55,7 @@ def test_a_rule_is_learned_and_kept(serve, kind, words):
     assert 80 <= rule["saved"] <= verdict(site)["skipped"]["by URL rules"]
     site.visits.clear()
     crawl(site.url, *IN_TURN)
-    assert 40 < product_visits(site) <= 47
+    assert 40 < product_visits(site) <= 62  # A sixth of the skipped links are checked.
     assert verdict(site)["offers"] == 40
     (again,) = (each for each in rules() if each["status"] == "in use")
     assert again["saved"] - rule["saved"] == verdict(site)["skipped"]["by URL rules"]
@@ -105,6 +105,56 @@ def test_a_rule_is_withdrawn_when_its_parameter_begins_to_matter(serve):
     assert len(rule["counter_example"]) == 2
 
 
+def test_every_skipped_link_is_fetched_once_in_its_first_seven_nights(serve):
+    site = serve(shops.Referring())
+    every_link = {f"/p/{number}?from={source}" for number in range(40) for source in range(4)}
+    said = crawl(site.url, *IN_TURN)
+    unchecked = verdict(site)["unchecked"]
+    assert f"still to be checked: {unchecked}" in said.stdout + said.stderr
+    assert unchecked == len(every_link - set(site.paths)) > 60
+    for _ in range(6):
+        crawl(site.url, *IN_TURN)
+        assert verdict(site)["unchecked"] == len(every_link - set(site.paths))
+    assert verdict(site)["unchecked"] == 0
+    site.visits.clear()
+    crawl(site.url, *IN_TURN)
+    assert product_visits(site) <= 43
+
+
+def test_a_check_that_finds_another_product_withdraws_the_rule(serve):
+    site = serve(shop := shops.RareVariant())
+    crawl(site.url, *IN_TURN)
+    # Two links that the first night skipped become the only ones to other articles.
+    skipped = [(n, "3") for n in range(40) if f"/p/{n}?from=3" not in site.paths]
+    shop.special = skipped[-2:]
+    for _ in range(6):
+        crawl(site.url)
+        if verdict(site)["offers"] > 40:
+            break
+    assert names() == shop.names
+    assert (verdict(site)["offers"], verdict(site)["unchecked"]) == (42, 0)
+    assert [rule["status"] for rule in rules()] == ["withdrawn"]
+
+
+def test_links_with_session_tokens_are_not_left_to_check(serve):
+    site = serve(shops.Sessions())
+    crawl(site.url)
+    assert verdict(site)["skipped"]["by URL rules"]
+    assert not verdict(site)["unchecked"]
+
+
+def test_a_damaged_schedule_is_reported_and_costs_only_requests(serve):
+    site = serve(shops.Referring())
+    crawl(site.url)
+    (schedule,) = Path("shopsift-data/rules").glob("*/checks.parquet")
+    schedule.write_text("damaged")
+    said = shopsift("check", expect=1)
+    assert "which links have been checked" in said.stdout + said.stderr
+    crawl(site.url)
+    assert verdict(site)["offers"] == 40
+    shopsift("check")
+
+
 def test_a_rule_holds_only_in_its_context(serve):
     class Paged(shops.DeepPages):
         def tile(self, number, category):
@@ -125,7 +175,7 @@ def test_pin_ban_and_explain(serve):
         f"{site.url}/p/{n}?from=3" for n in range(40) if f"/p/{n}?from=3" not in site.paths
     )
     (rule,) = rules()
-    words = shopsift("url", "--explain", skipped, f"{site.url}/c/0", f"{site.url}/cart").stdout
+    words = shopsift("url", "--explain", skipped, f"{site.url}/c/0", f"{site.url}/cart/add").stdout
     assert f"skipped: it repeats {site.url}/p/" in words
     assert f"rule {rule['id']}: {rule['rule']}" in words
     assert "fetched in the last crawl" in words
@@ -170,7 +220,7 @@ def test_learning_from_an_archive(serve):
     )
     assert not site.visits
     crawl(site.url, *IN_TURN)
-    assert product_visits(site) <= 47
+    assert product_visits(site) <= 54
 
 
 def test_a_list_of_urls_gives_only_candidate_rules():

@@ -20,7 +20,9 @@ class Addon:
     """Enable it with `ADDONS = {"shopsift.Addon": 100}`. It overrides no setting of the project."""
 
     def update_settings(self, settings: BaseSettings) -> None:
-        settings.setdict(OWN_SETTINGS, priority="addon")
+        # The `shops` spider has defaults of its own at this priority.
+        unset = {name: value for name, value in OWN_SETTINGS.items() if name not in settings}
+        settings.setdict(unset, priority="addon")
         for name in map(str, settings):
             if name.startswith("SHOPSIFT_") and name not in OWN_SETTINGS:
                 logger.warning("shopsift has no setting %s", name)

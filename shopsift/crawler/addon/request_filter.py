@@ -1,8 +1,7 @@
 """Applying the crawl policy to a project's own spider, whose queue is Scrapy's scheduler."""
 
-import logging
 import pickle
-from functools import partial
+from collections.abc import Collection
 from itertools import count
 from pathlib import Path
 
@@ -13,28 +12,26 @@ from scrapy.utils.job import job_dir
 from scrapy.utils.request import request_from_dict
 
 from shopsift.crawler.addon.callback_output import CallbackOutput, summary_with_outputs
+from shopsift.crawler.addon.shop_policies import ShopPolicies
 from shopsift.crawler.addon.skipped_requests import SkippedRequests
-from shopsift.crawler.settings import policy_options
-from shopsift.dedup.urls.canonical import canonical_key, shop_of
+from shopsift.crawler.addon.way_onward import WayOnward, only_ways_onward
+from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.dedup.urls.patterns import site_of
-from shopsift.dedup.urls.policy import BARREN, CrawlPolicy, LearnedRules, Skip
+from shopsift.dedup.urls.policy import BARREN, REPEATS, Skip
 from shopsift.dedup.urls.summaries import LinkSummary
 from shopsift.dedup.urls.traps.priority import PLAIN, RANK_WIDTH
-from shopsift.errors import AddressError, StoreError
+from shopsift.errors import AddressError
 from shopsift.extract.html.anchor_text import AnchorTexts
 from shopsift.ingest.page import IngestedPage
 from shopsift.records import now
-from shopsift.store.crawl_log import write_outcomes
-from shopsift.store.folder import Store
 from shopsift.store.journal.kv import JsonTable, KeyTable, connect
-from shopsift.store.url_rules import read_learned_rules, write_learned_rules
-
-logger = logging.getLogger(__name__)
 
 # This meta key holds the request's `LinkSummary`, without its first field.
 _LINK = "shopsift_link"
 # This meta key marks a request that we scheduled again, and counts how often it was postponed.
 _POSTPONEMENTS, _MAX_POSTPONEMENTS = "shopsift_again", 2
+# This meta key marks a request that may be the only way onward, which no URL rule may skip.
+_ONWARD = "shopsift_onward"
 _PRIORITY_STEP = 100
 _RECENT_KEYS = 8192
 
@@ -47,10 +44,11 @@ class RequestFilter:
 
     def __init__(self, crawler: Crawler, *, extracts: bool) -> None:
         self._crawler, self._extracts = crawler, extracts
-        folder, store = job_dir(crawler.settings), crawler.settings["SHOPSIFT_STORE"]
-        self._store = Store(store, create=True) if store else None
+        folder = job_dir(crawler.settings)
         self._database = connect(Path(folder, "shopsift-guide.sqlite") if folder else None)
+        self._policies = ShopPolicies(crawler, self._database)
         self._skipped = SkippedRequests(self._database)
+        self._way_onward = WayOnward(self._database)
         # These are the fingerprints of the requests whose pages the policy has seen.
         self._fetched = KeyTable(self._database, "fetched")
         # If duplicates are dropped, this maps each page's key to its `CallbackOutput`.
@@ -59,8 +57,6 @@ class RequestFilter:
         # These skipped requests cannot be pickled, as when the callback is a lambda.
         self._unserialisable: dict[int, Request] = {}
         self._numbers = count(int(now().timestamp()) * 10**6)
-        self._policies_by_site: dict[str, CrawlPolicy] = {}
-        self._policies_by_shop: dict[str, CrawlPolicy] = {}
         self._recent_keys: set[str] = set()
         # This maps a normal form under the URL rules to the key last let through with it.
         self._in_flight: dict[str, str | None] = {}
@@ -80,7 +76,7 @@ class RequestFilter:
         key, request = _key_of(response.url), response.request
         if key is None or request is None:
             return
-        link, policy = _link_of(request, key), self._policy(key)
+        link, policy = _link_of(request, key), self._policies.of(key)
         self._has_items |= bool(item_digests or (page and page.offers))
         if page is None or not _is_plain_get(request):
             policy.saw_items(link, item_digests)
@@ -96,8 +92,13 @@ class RequestFilter:
             output = CallbackOutput(item_digests, unlinked)
             if self._keeps_outputs:
                 self._outputs.set(key, output)
-            self._learn_from_page(request, page, output)
+            keys = [_key_of(each.url) for each in requests]
+            new_keys = self._way_onward.new_keys(page, filter(None, keys))
+            self._learn_from_page(request, page, output, new_keys)
             self._annotate(requests, key, AnchorTexts(page.document, key))
+            onward = only_ways_onward(page, new_keys)
+            for each, its_key in zip(requests, keys, strict=True):
+                each.meta[_ONWARD] = its_key in onward
         self._requeue_invalidated(key)
 
     def saw_dropped(self, response: Response, page: IngestedPage) -> None:
@@ -109,20 +110,24 @@ class RequestFilter:
         original = _key_of(page.fingerprints.duplicate_of or "")
         output, request = original and self._outputs.get(original), response.request
         if output and request and _is_plain_get(request):
-            self._learn_from_page(request, page, CallbackOutput(*output))
+            self._learn_from_page(request, page, CallbackOutput(*output), ())
             self._requeue_invalidated(page.key)
 
     def _learn_from_page(
-        self, request: Request, page: IngestedPage, output: CallbackOutput
+        self,
+        request: Request,
+        page: IngestedPage,
+        output: CallbackOutput,
+        new_keys: Collection[str],
     ) -> None:
-        link, policy = _link_of(request, page.key), self._policy(page.key)
+        link, policy = _link_of(request, page.key), self._policies.of(page.key)
         summary = summary_with_outputs(
             page,
             output,
             scrapes_listings=self._scrapes_listings,
             item_is_product=self._is_selective and not self._extracts,
         )
-        policy.saw(link, summary)
+        policy.saw(link, self._way_onward.distinguish(summary, new_keys))
         self._fetched.put(self._fingerprint(request, page.key))
         first = _key_of(request.meta.get("redirect_urls", [""])[0])
         if first and site_of(first) == site_of(page.key):
@@ -137,14 +142,15 @@ class RequestFilter:
         for request in requests:
             key = _key_of(request.url)
             request.meta[_LINK] = (source,)
-            request.meta.pop(_POSTPONEMENTS, None)  # A callback may have copied it.
+            for copied in (_POSTPONEMENTS, _ONWARD):
+                request.meta.pop(copied, None)
             # A key that was annotated lately is not worth the work: the dupefilter will drop it.
             if anchor_texts and key and key not in self._recent_keys and _may_be_skipped(request):
                 self._recent_keys.add(key)
                 link = anchor_texts.link(key)
                 request.meta[_LINK] = link[1:]
                 if source and site_of(source) == site_of(key):
-                    rank = self._policy(key).rank(link) // RANK_WIDTH
+                    rank = self._policies.of(key).rank(link) // RANK_WIDTH
                     request.priority -= _PRIORITY_STEP * max(rank - PLAIN, 0)
 
     def postponed(self, request: Request) -> Request | None:
@@ -153,7 +159,7 @@ class RequestFilter:
         A request is postponed while another that should give the same page is being downloaded.
         """
         key = _skippable_key(request)
-        forms = self._policy(key).unseen_forms(key) if key else set()
+        forms = self._policies.of(key).unseen_forms(key) if key else set()
         times = request.meta.get(_POSTPONEMENTS, 0)
         if times < _MAX_POSTPONEMENTS and any(self._in_flight.get(f, key) != key for f in forms):
             return _rescheduled(request, times + 1).replace(priority=request.priority - 1)
@@ -169,9 +175,11 @@ class RequestFilter:
         """
         if (key := _skippable_key(request)) is None:
             return None
-        skip = self._policy(key).reason_to_skip(_link_of(request, key))
+        skip = self._policies.of(key).reason_to_skip(_link_of(request, key))
         self._requeue_invalidated(key)
         if skip is None or (skip.reason == BARREN and not self._has_items):
+            return None
+        if skip.reason == REPEATS and request.meta.get(_ONWARD):
             return None
         # The project's fingerprinter may tell requests apart by more than their URL.
         if skip.original_key and self._fingerprint(request, skip.original_key) not in self._fetched:
@@ -186,42 +194,12 @@ class RequestFilter:
             request.dont_filter = False
 
     def close(self, reason: str) -> None:
-        if self._store and reason == "finished":
-            for shop in self._policies_by_shop:
-                self._write_learned_rules(self._store, shop)
+        if reason == "finished":
+            self._policies.save(self._skipped)
         self._database.close()
 
-    def _write_learned_rules(self, store: Store, shop: str) -> None:
-        try:
-            skips = write_outcomes(store, shop, self._skipped.outcomes(shop))
-            write_learned_rules(
-                store, shop, self._policies_by_shop[shop].learned_rules(shop, skips)
-            )
-        except StoreError as error:
-            logger.error("%s", error)
-
-    def _policy(self, key: str) -> CrawlPolicy:
-        """Return the policy of a key's shop, which hosts that may be its mirrors share."""
-        shop = shop_of(key)
-        if shop not in self._policies_by_shop:
-            if (site := site_of(key)) not in self._policies_by_site:
-                tables = partial(JsonTable, self._database, owner=site)
-                self._policies_by_site[site] = CrawlPolicy(
-                    tables, now().date(), **policy_options(self._crawler)
-                )
-            self._policies_by_shop[shop] = self._policies_by_site[site]
-            self._policies_by_shop[shop].remember(shop, self._read_learned_rules(shop))
-        return self._policies_by_shop[shop]
-
-    def _read_learned_rules(self, shop: str) -> LearnedRules:
-        try:
-            return read_learned_rules(self._store, shop) if self._store else LearnedRules()
-        except StoreError as error:
-            logger.error("%s", error)
-            return LearnedRules()
-
     def _requeue_invalidated(self, key: str) -> None:
-        for reason in self._policy(key).invalidated():
+        for reason in self._policies.of(key).invalidated():
             for serialised in self._skipped.release(site_of(key), reason):
                 self._crawler.stats.inc_value(f"shopsift/urls/skipped/{reason}", -1)
                 if request := self._deserialise(serialised):

@@ -9,6 +9,7 @@ from w3lib.url import safe_url_string
 
 from shopsift.crawler.seeds import is_private
 from shopsift.crawler.shops.frontier import (
+    PREVIOUS_PAGE_RANK,
     REDIRECT_RANK,
     UNRANKED,
     Frontier,
@@ -16,9 +17,9 @@ from shopsift.crawler.shops.frontier import (
     ItemKind,
     State,
 )
-from shopsift.crawler.shops.frontier_policy import FrontierPolicy
+from shopsift.crawler.shops.frontier_policy import ACTIONS, FrontierPolicy, page_to_see_first
 from shopsift.dedup.urls.canonical import canonical_key, origin_of
-from shopsift.dedup.urls.deny import is_action, is_file
+from shopsift.dedup.urls.deny import changes_state, is_customer_page, is_file
 from shopsift.extract.html.anchor_text import AnchorTexts
 from shopsift.extract.selectors import ShopRules
 from shopsift.ingest.page import IngestedPage
@@ -27,9 +28,8 @@ from shopsift.store.journal.journal import Journal
 from shopsift.store.journal.kv import KeyTable
 
 MAX_REDIRECTS = 10
-# This is the reason to skip a URL that may change the shop's state. Verdicts show it.
-ACTIONS = "cart and account"
 OTHER_SITES = "other sites"
+_LOGIN_NEEDED = ("HTTP 401", "HTTP 403")
 
 
 class Scope:
@@ -72,6 +72,12 @@ class Scope:
             self._sitemap_hosts.put(item.host)
 
     def set_outcome(self, item: FrontierItem, state: State, reason: str = "") -> None:
+        if (
+            reason in _LOGIN_NEEDED
+            and item.rank != PREVIOUS_PAGE_RANK
+            and is_customer_page(item.key)
+        ):
+            state, reason = State.SKIPPED, ACTIONS  # The page is what its address suggests.
         self._frontier.update(item, state, reason)
         if state in (State.BLOCKED, State.FAILED, State.GONE):
             self._stats.inc_value(f"shopsift/urls/{state}")
@@ -104,6 +110,8 @@ class Scope:
             item = item._replace(rank=self._policy.first_rank(item))
         self._frontier.add(item)
         self._stats.inc_value("shopsift/urls/new")
+        if (page := page_to_see_first(item)) and self._frontier.is_new(page):
+            self._insert(FrontierItem(page, page, ItemKind.PAGE, source=item.source))
 
     def _count_known(self, count: int) -> None:
         self._journal.state.known_links += count
@@ -149,7 +157,7 @@ class Scope:
             return "overlong addresses"
         if item.kind == ItemKind.SEED and not item.hops:
             return None  # The user asked for this very URL.
-        if is_action(item.key) or "@" in origin_of(item.key):
+        if changes_state(item.key) or "@" in origin_of(item.key):
             return ACTIONS
         if self._rules.skips(item.url):
             return "by skip_urls"

@@ -164,6 +164,7 @@ class ShopScheduler:
             if changes := crawl.watch.previous_offers.changes():
                 verdicts.add_changes(verdict, changes)
             journal.publish()
+            verdict.unchecked = crawl.policy.count_unchecked()
             crawl.policy.finish(has_ended=not stopped)
             write_verdict(self._store, journal.state.crawl_id, verdict)
             self._hosts.remember(journal, crawl.watch.previous_offers)

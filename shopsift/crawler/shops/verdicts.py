@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 from shopsift.crawler.http.errors import ASK_THE_SHOP, Cause, FetchError
 from shopsift.crawler.shops.frontier import Frontier, State
+from shopsift.crawler.shops.frontier_policy import ACTIONS
 from shopsift.crawler.shops.previous_offers import Changes
-from shopsift.crawler.shops.scope import ACTIONS
 from shopsift.crawler.shops.stated_size import shortfall
 from shopsift.records import Verdict
 from shopsift.store.journal.journal import Journal
@@ -118,6 +118,7 @@ def describe(verdict: Verdict) -> list[str]:
         ),
         "not modified (304)": verdict.not_modified,
         "skipped": ", ".join(f"{why} {count:,}" for why, count in skipped.items() if count),
+        "skipped product links still to be checked": verdict.unchecked,
         "pages that repeat another": verdict.duplicate_pages,
         "not found (404 or 410)": verdict.gone,
         "blocked by robots.txt": verdict.robots_blocked,

@@ -5,5 +5,6 @@
 - `seen_filter` tells whether a key has been seen, and `deny` whether it should never be fetched.
 - `dust` learns which different keys give the same page, and `traps` which patterns of keys give
   nothing new. Both read keys through `patterns`, and links and pages through `summaries`.
-- `policy` puts `dust` and `traps` behind the one class that a crawler uses.
+- `link_checks` gives each link that those two would skip a night on which it is fetched anyway.
+- `policy` puts those three behind the one class that a crawler uses.
 """

@@ -1,7 +1,8 @@
 """URLs that a crawler should not request: a customer's actions, and files that are not pages.
 
-A shop may sell a cart or a basket, so such a word counts only at the places in a URL where shops
-put their shopping cart.
+A shop may sell baskets, tills (`/kassa`) or things for pets (`/lemmikud`, which also means
+favourites). So such a word alone only suggests a *customer's page*, which is harmless to look at.
+What is never requested takes a verb, or a route that belongs to a shop platform.
 """
 
 import re
@@ -16,19 +17,26 @@ _LISTS = r"""
     | soovinimekiri | lemmikud | favou?rites | izbrannoe | избранное | compare | product_compare
     | products-comparison | vordlus | võrdlus | sravnenie | сравнение
 """
+_LOGIN = r"""
+    log[-_]?in | log[-_]?out | sign[-_]?(?:in|out|up) | registreeru | logi[-_]?sisse
+    | logi[-_]?v[aä]lja | sisselogimine | vyhod | выход | password-recovery | lost-password
+"""
 _ACCOUNT = r"""
-    log[-_]?in | log[-_]?out | sign[-_]?(?:in|out|up) | register | registreeru | logi[-_]?sisse
-    | logi[-_]?v[aä]lja | sisselogimine | vhod | вход | vyhod | выход | registratsiya | регистрация
-    | auth | account | kassa | order | quick-order | password-recovery | lost-password
+    register | vhod | вход | registratsiya | регистрация | auth | account | kassa | order
+    | quick-order
 """
 _END = r"(?:\.(?:php|html?|aspx?|js))?/?$"
 _ROOT = r"^(?:/index\.php)?(?:/[a-z]{2}(?:[-_][a-z]{2})?|/est|/rus|/eng)?"
 _ROOT += r"(?:/shop|/store|/e?-?pood|/personal)?/"
+_CUSTOMER_PATH = re.compile(
+    rf"{_ROOT} (?: {_LISTS} | {_ACCOUNT} ) {_END}", re.IGNORECASE | re.VERBOSE
+)
+_VERB_PARAMETER = re.compile(rf"(?:^|[-_=])(?:{_VERB}|del|buy|osta)(?:$|[-_=\[])", re.IGNORECASE)
 _ACTION_PATH = re.compile(
     rf"""
-    {_ROOT} (?: {_LISTS} | {_ACCOUNT} ) {_END}
+    {_ROOT} (?: {_LOGIN} ) {_END}
     | {_ROOT} (?: checkouts? | my-account | minu-konto | customer/account | wp-admin
-                | wishlist | account/(?:register|addresses|orders) | cdn-cgi ) (?:/|$)
+                | wishlist/[^/]+ | account/(?:register|addresses|orders) | cdn-cgi ) (?:/|$)
     | {_ROOT} cart/\d+:\d
     | /(?: {_LISTS} ) (?:/index)? [/_-] (?: {_VERB} ) (?: /|{_END} )
     | /(?: add[-_]?to[-_]?(?:{_LISTS}) | lisa[-_](?:ostu|soovi)?korvi ) (?: /|{_END} )
@@ -42,7 +50,8 @@ _ACTION_PARAMETER = re.compile(
         | _wpnonce | lisa[-_]?(?:ostu)?korvi | log[-_]?out ) (?:=|$)
     | route= (?: checkout/ | account/ | affiliate/ | product/compare )
     | (?: controller | main_page | dispatch | view | module ) =
-      (?: {_LISTS} | {_ACCOUNT} | authentication | my-?account | checkout | blockwishlist )
+      (?: {_LISTS} | {_LOGIN} | {_ACCOUNT} | authentication | my-?account | checkout
+          | blockwishlist )
       (?: $ | \. )
     | (?: action | act | do | task | fnc ) = (?: [\w-]*[-_.] )?
       (?: {_VERB} | add_product | add2\w+ | addto\w+ | add[-_]to[-_]\w+ | buy | buy_now | tobasket
@@ -59,12 +68,24 @@ _FILE = re.compile(
 
 
 @lru_cache(maxsize=4096)
+def changes_state(key: str) -> bool:
+    """Return whether a key acts on a cart or a list, or belongs to a login or a checkout."""
+    _, path, quoted = url_parts(key)
+    parameters = list(map(unquote, quoted))
+    if any(map(_ACTION_PARAMETER.match, parameters)) or _ACTION_PATH.search(unquote(path)):
+        return True
+    return is_customer_page(key) and any(map(_VERB_PARAMETER.search, parameters))
+
+
+@lru_cache(maxsize=4096)
+def is_customer_page(key: str) -> bool:
+    """Return whether a key's path is a word for a cart, a wish list or an account."""
+    return bool(_CUSTOMER_PATH.search(unquote(url_parts(key).path)))
+
+
 def is_action(key: str) -> bool:
     """Return whether a key names a cart, a login or a wish list, or an action on one of them."""
-    _, path, parameters = url_parts(key)
-    return any(_ACTION_PARAMETER.match(unquote(each)) for each in parameters) or bool(
-        _ACTION_PATH.search(unquote(path))
-    )
+    return changes_state(key) or is_customer_page(key)
 
 
 def is_file(key: str) -> bool:

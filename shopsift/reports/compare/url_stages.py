@@ -8,7 +8,7 @@ from collections import Counter
 from functools import partial
 
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
-from shopsift.dedup.urls.deny import is_action, is_file
+from shopsift.dedup.urls.deny import changes_state, is_file
 from shopsift.dedup.urls.policy import BARREN, REPEATS, CrawlPolicy
 from shopsift.dedup.urls.summaries import LinkSummary, PageSummary
 from shopsift.extract.html.anchor_text import AnchorTexts
@@ -75,7 +75,7 @@ class UrlStages:
             return
         if not self._links.add(link.key, link):
             self._saved[_KEYS] += 1
-        elif is_action(link.key) or is_file(link.key):
+        elif changes_state(link.key) or is_file(link.key):
             self._saved[_DENIED] += 1
 
     def _simulate_fetch(self, link: LinkSummary, summary: PageSummary) -> None:
@@ -87,7 +87,7 @@ class UrlStages:
         policy, waiting = self._policies[shop], [(link, summary)]
         while waiting:
             link, summary = waiting.pop()
-            if is_action(link.key):
+            if changes_state(link.key):
                 continue
             if skip := policy.reason_to_skip(link):
                 self._skipped(shop, skip.reason).set(link.key, (link, summary))

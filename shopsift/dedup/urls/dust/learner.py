@@ -55,10 +55,14 @@ class DustLearner:
             self._save(rule)
         self.pages.reindex(self.rules.values())
 
-    def reason_to_skip(self, link: LinkSummary) -> Representative | None:
+    def reason_to_skip(
+        self, link: LinkSummary, is_owed_a_fetch: Callable[[LinkSummary], bool] = lambda _: False
+    ) -> Representative | None:
         """Return the page that the link would repeat, or None to fetch it, if only as a check."""
         found = self.pages.find(link.key)
-        return None if found is None or self._validator.should_check(link, found) else found
+        if found is None or (not found.is_pinned and is_owed_a_fetch(link)):
+            return None
+        return None if self._validator.should_check(link, found) else found
 
     def saw(self, link: LinkSummary, summary: PageSummary) -> None:
         """Learn from a fetched page, and from the canonical links and redirects that name it."""

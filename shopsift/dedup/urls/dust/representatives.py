@@ -35,6 +35,11 @@ class Representative(NamedTuple):
     # other URL.
     rules: list[tuple[UrlRule, str]]
 
+    @property
+    def is_pinned(self) -> bool:
+        """Whether the user has pinned all of the rules, so that the URL needs no check."""
+        return all(rule.choice == "pinned" for rule, _ in self.rules)
+
 
 class RepresentativeIndex:
     """The pages that a crawl has fetched. Product pages and the others have separate rules."""

@@ -8,6 +8,12 @@ A page is *fruitful* if it gave or led to something new: an offer, or a product 
 listing has shown. It is *barren* if it did not, and also looks like a page of its suspected trap.
 Settings, stats and rule files use these two words.
 
+Only what can multiply is given up unseen: combinations, and series in which each page names further
+values. A *single value*, such as one colour of a filter or one search that an ordinary page links
+to, is fetched once whatever the others gave.
+
+- `url_signs` reads what a link suggests by itself, and `session_tokens` recognises a page under
+  another token.
 - `link_path` compares a link with the pages that led to it, and names the traps that it may be in.
 - `priority` ranks the links, suspects last, and judges each fetched page fruitful or barren.
 - `detector` counts those judgements for each trap. It gives a trap up after enough barren pages in

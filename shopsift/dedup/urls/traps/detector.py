@@ -23,6 +23,7 @@ class TrapKind(StrEnum):
 
     PARAMETER = "parameter"
     COMBINATION = "combination"
+    SERIES = "series"
     PATH = "path"
     TOKEN = "token"
     SEARCH = "search"
@@ -35,6 +36,7 @@ class TrapKind(StrEnum):
 _DESCRIPTIONS = {
     TrapKind.PARAMETER: "the parameter {}",
     TrapKind.COMBINATION: "the parameter {} combined with others",
+    TrapKind.SERIES: "ever further values of {}",
     TrapKind.PATH: "filters in the path, and ever-growing paths",
     TrapKind.TOKEN: "tokens in {}",
     TrapKind.SEARCH: "search pages",

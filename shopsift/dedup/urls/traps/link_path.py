@@ -1,36 +1,29 @@
 """How a link was reached (what Heritrix calls its hop path), and the traps that this suggests."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
 
 from shopsift.dedup.urls.patterns import name_of, page_number, section_of, url_parts, words_of
 from shopsift.dedup.urls.summaries import LinkSummary
 from shopsift.dedup.urls.traps.detector import Trap, TrapKind
+from shopsift.dedup.urls.traps.url_signs import (
+    changes_values,
+    fine_words,
+    is_numbered_page,
+    looks_like_pagination,
+    parameter_names,
+    trap_by_url,
+    words_added,
+)
 
 # A link is far from anything new if none of this many pages before it was fruitful.
 _FAR_HOPS = 6
 # A listing is taken to have ended after this many pages in a row without a further product.
 _MAX_PAGES_WITHOUT_MORE = 3
+_SINGLE_KINDS = (TrapKind.PARAMETER, TrapKind.SEARCH, TrapKind.DATE, TrapKind.LOOP)
 _FRONT_PAGE = re.compile(r"/(?:\w\w/?)?(?:index\.\w+)?")
-_PIECE_SEPARATOR = re.compile(r"[-_+,;]|%2[BC]")
-
-_SEARCH = re.compile(
-    r"/(?:catalog)?(?:search|otsi(?:ng)?|poisk)(?:\.\w+)?(?:[/?]|$)|[?&]route=product%2Fsearch"
-    r"|[?&](?:q|s|query|search(?:_?(?:query|term|text))?|keywords?|otsi(?:ng|s[oõ]na)?)=",
-    re.IGNORECASE,
-)
-_YEAR = r"(?:1[89]|2\d)\d\d"
-_DATE = re.compile(
-    rf"[/=](?:{_YEAR}[-/.][01]?\d(?:[-/.][0-3]?\d)?|[0-3]?\d[-.][01]?\d[-.]{_YEAR})/?(?:$|[?&])"
-    r"|[?&](?:month|kuu|week|date|day|kuupaev)=\d"
-)
-_PAGINATION_TEXT = re.compile(
-    r"\d{1,5}|[>›»→|]+|.*\b(?:next|more|järgmi\w+|edasi|rohkem|veel|далее|следующ\w+|ещ[её])\b.*",
-    re.IGNORECASE,
-)
 
 
 class LinkPath(NamedTuple):
@@ -51,6 +44,14 @@ class LinkPath(NamedTuple):
     first_page: str = ""
     # This counts the pages in a row of that listing that showed no further product.
     pages_without_more: int = 0
+    # This counts the suspect links, and those that only change a value in the query, that were
+    # followed since the last fruitful page, this one included.
+    generation: int = 0
+
+    @property
+    def is_single(self) -> bool:
+        """Whether the link is a single value, of which the ordinary pages have only so many."""
+        return self.generation <= 1 and any(trap.kind in _SINGLE_KINDS for trap in self.traps)
 
 
 class Visit(NamedTuple):
@@ -61,8 +62,8 @@ class Visit(NamedTuple):
     link_path: LinkPath
     heading: str
     is_product: bool
-    # A hub has its own heading and no products, as a list of categories does.
-    is_hub: bool
+    # A category has another heading than the page that it varies. A filter usually has the same.
+    has_own_heading: bool
     # This is true for a listing's later page with products that its earlier pages lacked.
     shows_more: bool
     # These are the keys of its links that look like its next page.
@@ -79,65 +80,52 @@ class Visit(NamedTuple):
 
 # Such a function returns the visit of a key, or None if the key has not been fetched.
 Visits = Callable[[str | None], Visit | None]
+# Such a function returns whether a link has been met that adds a word to the URL of a key.
+Offers = Callable[[str, str], bool]
 
 
-def link_path_of(link: LinkSummary, visits: Visits, token_duplicate: str | None) -> LinkPath:
+def link_path_of(
+    link: LinkSummary, visits: Visits, offers: Offers, token_duplicate: str | None
+) -> LinkPath:
     """Work out how a link was reached, and which traps it may be in.
 
     `token_duplicate` is the key of a fetched page whose URL differs from the link's only in what
     looks like a session token. Seeds and a sitemap's links are in no trap.
     """
     key, source = link.key, visits(link.source)
-    if source and not source.is_product and not token_duplicate and _is_pagination(link, source):
-        return _as_next_page(key, source)
-    link_path = _as_refinement(link, source, visits)
+    if source and not source.is_product and not token_duplicate:
+        if is_numbered_page(link):
+            return _as_next_page(key, source)
+        if combination := _as_combination_with_page(link, source):
+            return combination
+        if looks_like_pagination(link, source.next_pages):
+            return _as_next_page(key, source)
+    link_path = _as_refinement(link, source, visits, offers)
     if source is None:
         return link_path
-    if trap := _trap_by_url(key):
+    before = _generation_before(link, source)
+    if trap := trap_by_url(key):
         # Two steps rank the link last, with the combinations of filters.
-        return link_path._replace(traps=[trap], steps=max(link_path.steps, 2))
+        steps = max(link_path.steps, 2)
+        return link_path._replace(traps=[trap], steps=steps, generation=before + 1)
     if token_duplicate:
         trap = Trap(TrapKind.TOKEN, section_of(token_duplicate))
-        return LinkPath(token_duplicate, added_words=1, steps=1, traps=[trap], first_page=key)
+        return LinkPath(token_duplicate, 1, 1, [trap], first_page=key, generation=before + 1)
+    is_step = bool(link_path.traps) or (not source.is_product and changes_values(link))
+    link_path = link_path._replace(generation=before + is_step)
+    if link_path.steps < 2 and is_step and before:
+        return link_path._replace(traps=[Trap(TrapKind.SERIES, " and ".join(parameter_names(key)))])
     if link_path.steps < 2 and _is_far(source, visits):
         return link_path._replace(traps=[Trap(TrapKind.FAR)])
     return link_path
 
 
-def next_pages(key: str, links: Iterable[str]) -> list[str]:
-    """Return the links that look like a page's next page, whatever the shop calls its parameter.
-
-    Such a link raises one number in the query, as "show more" does, and is the only link that
-    raises that number.
-    """
-    own, raised = url_parts(key), defaultdict[str, list[str]](list)
-    for link in links:
-        other = url_parts(link)
-        added_words = set(other.parameters) - set(own.parameters) if other[:2] == own[:2] else set()
-        name, _, value = added_words.pop().partition("=") if len(added_words) == 1 else ("", "", "")
-        before = next(iter(own.values(name)), "1")
-        if _is_count(value) and _is_count(before) and int(value) > int(before):
-            raised[name].append(link)
-    return [links[0] for links in raised.values() if len(links) == 1]
-
-
-def _is_count(text: str) -> bool:
-    return text.isdecimal() and len(text) < 7
-
-
-def _is_pagination(link: LinkSummary, source: Visit) -> bool:
-    """Return whether the link leads to another page of the listing that it is on."""
-    (listing, number), before = page_number(link.key), link.source or ""
-    if number is not None and listing.rstrip("/") == page_number(before)[0].rstrip("/"):
-        return True
-    if _DATE.search(link.key):
-        return False
-    # A shop may have its own name for the page number, but then the anchor text shows it.
-    added_words = words_of(link.key) - words_of(before)
-    is_number = len(added_words) == 1 and re.search(r"\d", added_words.pop())
-    return link.key in source.next_pages or bool(
-        is_number and _PAGINATION_TEXT.fullmatch(link.label)
-    )
+def _generation_before(link: LinkSummary, source: Visit) -> int:
+    if not source.is_fruitful:
+        return source.link_path.generation
+    # A filter's page may be fruitful by chance, and that makes its other values no single ones.
+    is_filter = changes_values(link) and not source.has_own_heading
+    return min(source.link_path.generation, 1) if is_filter else 0
 
 
 def _as_next_page(key: str, source: Visit) -> LinkPath:
@@ -153,20 +141,38 @@ def _as_next_page(key: str, source: Visit) -> LinkPath:
     )
 
 
-def _as_refinement(link: LinkSummary, source: Visit | None, visits: Visits) -> LinkPath:
+def _as_combination_with_page(link: LinkSummary, source: Visit) -> LinkPath | None:
+    """Return the path of a link that keeps its page's number and sets another parameter too.
+
+    A filter with numbers for values looks like pagination, but a listing has only one page number.
+    """
+    before, source_key = source.link_path, link.source or link.key
+    page_words = words_of(source_key) - words_of(before.first_page or source_key)
+    added_words = words_of(link.key) - words_of(source_key)
+    is_same_path = url_parts(link.key).path == url_parts(source_key).path
+    if not (is_same_path and page_words and page_words <= words_of(link.key) and added_words):
+        return None
+    steps = max(before.steps, 1) + 1
+    traps = _refinement_traps(added_words, steps)
+    count = len(words_added(before.first_page, link.key))
+    return LinkPath(before.first_page, count, steps, traps, link.key, generation=steps)
+
+
+def _as_refinement(
+    link: LinkSummary, source: Visit | None, visits: Visits, offers: Offers
+) -> LinkPath:
     """Return the path of a link that refines a fetched page, or a path without traps otherwise."""
     key, own = link.key, LinkPath(link.key, first_page=link.key)
     if source is None or link.source is None:
         return own
     # The base is the first of these that the link refines: the page that it is on, unless that is
-    # itself a refinement that gave nothing; that page's base; and the link without its query.
-    starts_anew = source.is_fruitful or source.is_hub or not source.link_path.steps
-    bases = [(link.source, own)] * starts_anew
+    # itself only a filter's; that page's base; and the link without its query.
+    bases = [(link.source, own)] * _starts_anew(key, link.source, source, offers)
     bases += [(source.link_path.base, source.link_path), (key.partition("?")[0], own)]
-    words = _fine_words(key)
+    words = fine_words(key)
     for base, before in bases:
-        base_words, page = _fine_words(page_number(base)[0]), visits(base)
-        if page and base_words < words and (base_words or "?" in key):
+        base_words, page = fine_words(page_number(base)[0]), visits(base)
+        if page and base_words < words and (base_words or url_parts(key).path == "/"):
             added_words = words - base_words
             steps = before.steps + (len(added_words) > before.added_words)
             # A link that adds to the front page is a category. A product's own variants are left to
@@ -178,13 +184,16 @@ def _as_refinement(link: LinkSummary, source: Visit | None, visits: Visits) -> L
     return own
 
 
-def _fine_words(key: str) -> set[str]:
-    """Return `words_of(key)` with path segments split, as filters grow in one: `/red+m`."""
-    words = words_of(key)
-    pieces = (
-        piece for word in words if word[0] == "/" for piece in _PIECE_SEPARATOR.split(word[1:])
-    )
-    return {f"/{piece}" for piece in pieces} | {word for word in words if word[0] != "/"}
+def _starts_anew(key: str, source_key: str, source: Visit, offers: Offers) -> bool:
+    """Return whether what a link adds to its page is a first step, rather than a combination.
+
+    Filters combine, so what a filter's page offers to add, its base offers too. A subcategory has
+    its own heading or products, and its own choices.
+    """
+    if not source.link_path.steps or key.partition("?")[0] == source_key:
+        return True
+    is_combined = all(offers(source.link_path.base, w) for w in words_added(source_key, key))
+    return (source.is_fruitful or source.has_own_heading) and not is_combined
 
 
 def _refinement_traps(added_words: set[str], steps: int) -> list[Trap]:
@@ -193,17 +202,6 @@ def _refinement_traps(added_words: set[str], steps: int) -> list[Trap]:
         return [Trap(TrapKind.PATH)] if steps > 1 else []
     kind = TrapKind.COMBINATION if steps > 1 else TrapKind.PARAMETER
     return [Trap(kind, name) for name in sorted({unquote(name_of(word)) for word in added_words})]
-
-
-def _trap_by_url(key: str) -> Trap | None:
-    """Return the trap that the URL alone suggests: a search, a date, or repeated path segments."""
-    parts = url_parts(key)
-    rest, segments = key[len(parts.origin) :], parts.segments
-    if _SEARCH.search(rest):
-        return Trap(TrapKind.SEARCH)
-    if _DATE.search(rest):
-        return Trap(TrapKind.DATE, section_of(key))
-    return Trap(TrapKind.LOOP) if len(segments) - len(set(segments)) > 1 else None
 
 
 def _is_far(visit: Visit | None, visits: Visits) -> bool:

@@ -10,15 +10,23 @@ from xxhash import xxh3_64_hexdigest, xxh32_intdigest
 
 from shopsift.dedup.kv_protocol import Tables
 from shopsift.dedup.urls.canonical import shop_of
+from shopsift.dedup.urls.deny import is_customer_page
 from shopsift.dedup.urls.dust.representatives import FetchedPage
-from shopsift.dedup.urls.patterns import masked, page_number, pattern_of, url_parts
+from shopsift.dedup.urls.link_checks import LinkChecks
+from shopsift.dedup.urls.patterns import page_number, pattern_of, url_parts
 from shopsift.dedup.urls.summaries import LinkSummary, PageSummary
 from shopsift.dedup.urls.traps.detector import Trap, TrapDetector, TrapKind
-from shopsift.dedup.urls.traps.link_path import LinkPath, Visit, link_path_of, next_pages
+from shopsift.dedup.urls.traps.link_path import (
+    LinkPath,
+    Visit,
+    link_path_of,
+)
+from shopsift.dedup.urls.traps.session_tokens import SessionTokens
+from shopsift.dedup.urls.traps.url_signs import next_pages, words_added
 
 # These are the classes of link, the first to be fetched first. A link's rank is its class times
 # `RANK_WIDTH`, plus its place within the class.
-FROM_SITEMAP, LIKELY_PRODUCT, PLAIN, SUSPECT, UNLIKELY = range(1, 6)
+FROM_SITEMAP, LIKELY_PRODUCT, PLAIN, SUSPECT, UNLIKELY, CHECK = range(1, 7)
 RANK_WIDTH = 1000
 
 # A URL may be a product's until this many pages of its pattern have given no product.
@@ -27,9 +35,13 @@ _PAGES_TO_JUDGE, _SITEMAP_PAGES_TO_JUDGE = 3, 20
 _CREDITED_HOPS = 20
 # A filter shows the products of its base listing, apart from a few recommendations.
 _MIN_SHARE_FROM_BASE = 0.6
-# A path that has grown this often is suspect even if its page shows other products.
-_GROWING_PATH_STEPS = 3
-_MAX_TOKEN_PARAMETERS = 10
+# A URL that has grown this often is suspect even if its page shows other products, or none.
+_GROWING_STEPS = 3
+# A series counts against its trap from these generations on: if its pages show known products
+# under one heading, and in any case. Earlier ones may be the levels of a tree.
+_SERIES_OF_FILTERS, _ANY_SERIES = 3, 5
+# A class of links is divided into this many bands, within each of which they are shuffled.
+_BANDS = 20
 
 
 class PatternYield:
@@ -44,20 +56,19 @@ class PatternYield:
         tables: Tables,
         page_at: Callable[[str], FetchedPage | None],
         detector: TrapDetector,
+        checks: LinkChecks,
         salt: int,
     ) -> None:
         self._page_at, self._detector, self._salt = page_at, detector, salt
-        self._visits = tables("visits")
+        self._checks, self._visits = checks, tables("visits")
         # For each pattern, this counts its pages, those with a new item, and its product pages.
         self._yields = tables("yields")
         # This holds sets of digests and keys: for each shop the items found and the products
-        # listed, and for each listing what its pages have shown.
+        # listed, and for each listing what its pages have shown and what its links add to its URL.
         self._known = tables("known")
         # This maps a key that is not fetched yet to the first listing that linked to it.
         self._first_listings = tables("listers")
-        # These map a key with its session tokens masked to the first page that had it, and a shop
-        # to the parameters that carry its tokens.
-        self._first_with_mask, self._token_parameters = tables("masks"), tables("carried")
+        self._tokens = SessionTokens(tables)
 
     def first_rank(self, link: LinkSummary) -> int:
         """Return a cheap rank for queueing a link. `rank` may put it further back at its turn."""
@@ -68,14 +79,30 @@ class PatternYield:
 
     def rank(self, link: LinkSummary) -> int:
         """Return a link's rank, taking its traps into account. The lowest is fetched first."""
+        if is_customer_page(link.key):
+            return RANK_WIDTH * UNLIKELY
         path = self._link_path(link)
         if not path.traps:
-            return self.first_rank(link)
+            # A listing's own pages come before its variations, which would else seem fruitful.
+            return self.first_rank(link) + bool(path.generation)
         # Suspects are shuffled, so that a trap is judged on pages from all over the shop, and on
         # other pages each night.
         parts = url_parts(link.key)
         place = xxh32_intdigest(parts._replace(origin="").key.encode(), self._salt) % RANK_WIDTH
-        return RANK_WIDTH * (SUSPECT if path.steps < 2 else UNLIKELY) + place
+        if path.is_single and (check := self._checks.get(link.key)):
+            # A night's short trial of a trap goes to the values that were fetched longest ago.
+            place = _moved_forward(place, check.nights_passed)
+        elif path.traps[0].kind == TrapKind.SERIES:
+            # Only depth shows that a series is endless, so it is crawled depth first.
+            place = _moved_forward(place, path.generation)
+        return RANK_WIDTH * (SUSPECT if max(path.steps, path.generation) < 2 else UNLIKELY) + place
+
+    def is_single(self, link: LinkSummary) -> bool:
+        return self._link_path(link).is_single
+
+    def is_fruitful(self, key: str) -> bool:
+        visit = self._visit(key)
+        return visit is not None and visit.is_fruitful
 
     def reason_to_skip(self, link: LinkSummary) -> Trap | None:
         """Return the trap for which the link is to be skipped, if any."""
@@ -92,22 +119,24 @@ class PatternYield:
         )
         products = dict(self._products_among(key, summary.links))
         is_new |= self._add_known(f"listed {shop}", products.values())
-        base = self._visit(path.base)
-        has_own_heading = base is None or base.heading != summary.heading
-        is_barren = (
-            bool(path.traps) and not is_new and self._counts_against_trap(path, summary, products)
-        )
+        varied = self._visit(path.base) or self._visit(link.source if path.generation else None)
+        has_own_heading = varied is None or varied.heading != summary.heading
+        if path.traps and path.traps[0].kind == TrapKind.SERIES:
+            is_like_filter = (products or summary.item_digests) and not has_own_heading
+            is_barren = path.generation >= (_SERIES_OF_FILTERS if is_like_filter else _ANY_SERIES)
+        else:
+            is_barren = bool(path.traps) and self._counts_against_trap(path, summary, products)
         shows_more = not summary.is_product and self._shows_more(path, summary, products)
         if not summary.is_product:
             in_a_row = 0 if shows_more else path.pages_without_more + 1
             path = path._replace(pages_without_more=in_a_row)
-            self._note_tokens(key, summary)
+            self._tokens.saw(key, summary.carried)
         visit = Visit(
             link.source,
             path,
             summary.heading,
             is_product=summary.is_product,
-            is_hub=has_own_heading and not (products or summary.item_digests),
+            has_own_heading=has_own_heading,
             shows_more=shows_more and path.first_page != key,
             next_pages=next_pages(key, summary.links),
         )
@@ -130,8 +159,8 @@ class PatternYield:
         # Each thing that the page shows is known by two names: its key and its digest.
         shown = [(page_number(key)[0], digest) for key, digest in products.items()]
         shown += [(digest,) * 2 for digest in summary.item_digests]
-        if kind == TrapKind.PATH and path.steps >= _GROWING_PATH_STEPS:
-            return bool(shown) or has_base_heading
+        if path.steps >= _GROWING_STEPS:
+            return True
         if kind == TrapKind.COMBINATION:
             return bool(shown)
         # A filter narrows its base listing. A category under the same heading shows other things.
@@ -144,15 +173,6 @@ class PatternYield:
             and not summary.is_product
             and from_base > _MIN_SHARE_FROM_BASE * len(shown)
         )
-
-    def _note_tokens(self, key: str, summary: PageSummary) -> None:
-        """Remember the page under its masked key, to recognise it under another session token."""
-        carried = self._token_parameters.get(shop_of(key)) or []
-        if not set(summary.carried) <= set(carried):
-            carried = sorted({*carried, *summary.carried})[:_MAX_TOKEN_PARAMETERS]
-            self._token_parameters.set(shop_of(key), carried)
-        if (mask := masked(key, carried)) != key:
-            self._first_with_mask.add(mask, key)
 
     def saw_items(self, link: LinkSummary, item_digests: Iterable[str]) -> None:
         """Count the items of a response that is no page for the page that linked to it."""
@@ -219,10 +239,15 @@ class PatternYield:
         return bool(with_new_items or product_pages or pages < min_pages)
 
     def _link_path(self, link: LinkSummary) -> LinkPath:
-        mask = masked(link.key, self._token_parameters.get(shop_of(link.key)) or ())
-        token_duplicate = self._first_with_mask.get(mask) if mask != link.key else None
-        path = link_path_of(link, self._visit, token_duplicate)
-        return path._replace(traps=()) if path.traps and self._is_listed_product(link) else path
+        token_duplicate = self._tokens.duplicate_of(link.key)
+        path = link_path_of(link, self._visit, self._offers, token_duplicate)
+        if path.steps == 1 and not token_duplicate:
+            self._add_known(f"offered {path.base}", words_added(path.base, link.key))
+        is_cleared = (path.traps or path.generation) and self._is_listed_product(link)
+        return path._replace(traps=(), generation=0) if is_cleared else path
+
+    def _offers(self, key: str, word: str) -> bool:
+        return bool(self._known.get(f"offered {key} {word}"))
 
     def _is_listed_product(self, link: LinkSummary) -> bool:
         """Return whether a listing shows the link, and URLs like it mostly give product pages."""
@@ -235,6 +260,11 @@ class PatternYield:
 
     def _visit(self, key: str | None) -> Visit | None:
         return Visit.from_row(row) if (row := key and self._visits.get(key)) else None
+
+
+def _moved_forward(place: int, bands: int) -> int:
+    """Return a place within the band that is so many before the last."""
+    return (RANK_WIDTH * max(_BANDS - 1 - bands, 0) + place) // _BANDS
 
 
 def _listing_id(path: LinkPath) -> str:
