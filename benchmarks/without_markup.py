@@ -19,14 +19,15 @@ from shopsift.importers.opening import Source
 from shopsift.importers.pages.stored_pages import warc_pages
 
 MARKUP = re.compile(rb"itemscope|itemprop|typeof=|ld\+json|price:amount", re.IGNORECASE)
+LABELLED = ("benchmark", "european", "estonian")
 # A case is a page's URL, its bytes and its right prices, which are None if it shows no product.
 Case = tuple[str, bytes, set[Decimal] | None]
 
 
-def labelled(folder: Path) -> Iterator[Case]:
-    for key, page in json.loads((folder / "truth.json").read_bytes()).items():
-        body = gzip.decompress((folder / f"{key}.html.gz").read_bytes())
-        if OfferExtractor(Document(page["url"], body)).markup.offers():
+def labelled(*folders: Path) -> Iterator[Case]:
+    for folder in folders:
+        for key, page in json.loads((folder / "truth.json").read_bytes()).items():
+            body = gzip.decompress((folder / f"{key}.html.gz").read_bytes())
             yield page["url"], body, set(map(Decimal, page.get("price", ())))
 
 
@@ -45,20 +46,27 @@ def outcome(url: str, body: bytes, prices: set[Decimal] | None) -> tuple[str, ob
         return "other page taken for a product" if offers else "other page", price
     if price is None:
         return "no price" if prices else "right", price
-    return "right" if price in prices else "wrong price", price
+    # A few pages show a price both with VAT and without, and are labelled with the net one.
+    is_net_label = offers[0].net_price in prices and not offers[0].is_vat_computed
+    return "right" if price in prices or is_net_label else "wrong price", price
+
+
+def count(cases: Iterator[Case], errors: bool = False) -> Counter[str]:
+    """Return how many cases have each outcome. With `errors`, print the first few misses."""
+    counts: Counter[str] = Counter()
+    for url, body, prices in cases:
+        result, price = outcome(url, body, prices)
+        counts[result] += 1
+        if errors and result not in ("right", "other page") and counts[result] < 15:
+            print(" ", result, url, price, prices)
+    return counts
 
 
 def main(data: Path, errors: bool) -> None:
-    sets = {"benchmark": labelled(data / "pages" / "benchmark")}
+    sets = {"labelled pages": labelled(*(data / "pages" / name for name in LABELLED))}
     sets |= {s: recorded(data / "shops" / s) for s in ("prestashop", "woocommerce", "privatsushi")}
     for name, cases in sets.items():
-        counts: Counter[str] = Counter()
-        for url, body, prices in cases:
-            result, price = outcome(url, body, prices)
-            counts[result] += 1
-            if errors and result not in ("right", "other page") and counts[result] < 15:
-                print(" ", result, url, price, prices)
-        print(name, dict(counts))
+        print(name, dict(count(cases, errors)))
 
 
 if __name__ == "__main__":

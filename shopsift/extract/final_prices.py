@@ -36,7 +36,9 @@ def _rate(offer: Offer, sources: Sources) -> Decimal | None:
 
 def _with_shown_prices(offer: Offer, offers: list[Offer], sources: Sources) -> Offer:
     """Return the offer with what the page shows beside its price, if the page shows that price."""
-    paid = sources.paid
+    paid, marked_up = sources.paid, sources.markup_offers
+    if len(offers) == len(marked_up) == 1 and marked_up[0].price == offer.price:
+        offer = replace(offer, unit_price=marked_up[0].unit_price, unit=marked_up[0].unit)
     if not paid or not offer.price:
         return offer
     if paid.value != offer.price:
@@ -54,8 +56,13 @@ def _with_shown_prices(offer: Offer, offers: list[Offer], sources: Sources) -> O
 
 
 def _without_card(offer: Offer, sources: Sources) -> Offer:
-    """Return the offer with the price for everyone, if a script says that its own needs a card."""
-    if offer.price_source == "rule" or not sources.document.mentions(b"loyalty"):
+    """Return the offer with the price for everyone, or with none, if its own needs a card."""
+    if offer.price_source == "rule":
+        return offer
+    if sources.paid is None and offer.price and offer.price == offer.member_price:
+        price_source = offer.price_source if offer.regular_price else None
+        return replace(offer, price=offer.regular_price, price_source=price_source)
+    if not sources.document.mentions(b"loyalty"):
         return offer
     member, price = (first_taken(sources.from_scripts, f) for f in ("member_price", "price"))
     if not (member and price and offer.price in (member.value, price.value)):
@@ -69,7 +76,7 @@ def _without_card(offer: Offer, sources: Sources) -> Offer:
 def _are_net(offers: list[Offer], sources: Sources) -> bool:
     """Return whether the offers' prices lack VAT."""
     first, paid = offers[0], sources.paid
-    if any(each.price and each.net_price and each.net_price < each.price for each in offers):
+    if any(map(_has_both_prices, offers)):
         return False
     if rule := first_taken(sources.from_rules, "net_price"):
         return first.price in (None, rule.value)
@@ -104,14 +111,19 @@ def _as_shown(offer: Offer, sources: Sources) -> Offer:
     return offer
 
 
+def _has_both_prices(offer: Offer) -> bool:
+    """Return whether an offer's price is its net price with VAT."""
+    return bool(offer.price and offer.net_price and may_be_gross_of(offer.price, offer.net_price))
+
+
 def _consistent(offer: Offer) -> Offer:
     """Return the offer without those of its other prices that cannot go with its price."""
     if (price := offer.price) is None:
         return offer
-    net, member, regular = offer.net_price, offer.member_price, offer.regular_price
+    member, regular = offer.member_price, offer.regular_price
     return replace(
         offer,
-        net_price=net if net and (net < price or offer.is_vat_computed) else None,
+        net_price=offer.net_price if offer.is_vat_computed or _has_both_prices(offer) else None,
         member_price=member if member and member < price else None,
         regular_price=regular if regular and regular > price else None,
     )

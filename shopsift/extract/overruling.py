@@ -24,7 +24,7 @@ def markup_rejection(sources: Sources, offer: Offer, field: str) -> str | None:
     """Return the reason to reject a field of a marked-up offer, or None if it stands."""
     if field == "availability":
         return _stock_rejection(sources, offer)
-    if field in ("price", "net_price") and offer.price:
+    if field == "price" and offer.price:
         return _price_rejection(sources, offer, offer.price)
     return None
 
@@ -52,7 +52,8 @@ def _price_rejection(sources: Sources, offer: Offer, price: Decimal) -> str | No
     kinds = ABOVE_THE_PRICE if paid.value < price else BELOW_THE_PRICE
     if price / 10 < paid.value < price * 2:
         near = (each for each in shown if abs(each.position - paid.position) <= BESIDE)
-        if reason := shown_as(beside if is_qualified(paid) else near, kinds):
+        is_doubtful = is_qualified(paid) and not may_be_gross_of(paid.value, price)
+        if reason := shown_as(beside if is_doubtful else near, kinds):
             return reason
     if any(each.rejected not in _NOT_THIS_ARTICLE for each in shown):
         return None
@@ -82,7 +83,8 @@ def _numbers_around(sources: Sources, paid: Amount) -> set[Decimal]:
     layout = sources.layout
     start = max(min(paid.position, layout.heading_position) - BESIDE, 0)
     end = min(max(paid.position, layout.heading_position) + 4 * BESIDE, len(layout.texts))
-    shown = (at for at in range(start, end) if not layout.is_hidden(layout.owner(at)))
+    places = (at for at in range(start, end) if (layout.name or "|") not in layout.texts[at])
+    shown = (at for at in places if not layout.is_hidden(layout.owner(at)))
     return shown_numbers(" | ".join(layout.texts[at][:200] for at in shown))
 
 

@@ -8,6 +8,7 @@ from shopsift.extract.heuristics.layout import OF_ANOTHER_PRODUCT, REACH
 from shopsift.extract.heuristics.price import PLAIN_PRICE, ranked_amounts
 from shopsift.extract.html.document import NOWHERE
 from shopsift.extract.sources import Sources
+from shopsift.extract.values.prices import MONEY, read_amount
 
 # These amounts show that a product is for sale, although they are not what every visitor pays.
 _OWN_SECONDARY_PRICES = ("unit price", "loyalty price", "ex-tax price")
@@ -67,7 +68,7 @@ def _visible_evidence(sources: Sources) -> str | None:
         price and each.value == price.value and each.before.count(" ") <= 3
         for each in sources.amounts
     )
-    priced |= any(each.rejected in _OWN_SECONDARY_PRICES for each in sources.amounts)
+    priced |= any(each.is_net or each.rejected in _OWN_SECONDARY_PRICES for each in sources.amounts)
     plain = any(each.score > PLAIN_PRICE and not each.in_list for each in sources.amounts[:1])
     signs = {
         "a price": priced,
@@ -75,6 +76,8 @@ def _visible_evidence(sources: Sources) -> str | None:
         "a product code": bool(codes),
         "that code in its address": any(candidate.value == sources.url_code for candidate in codes),
         "a number in its address": plain and not codes and sources.url_code is not None,
+        "the number from its address": priced and not (plain or codes) and _shows_url_code(sources),
+        "that price in its title or summary": priced and _is_price_in_head(sources),
         "a script that names it": bool(sources.from_scripts),
         "og:type product": priced and "product" in document.meta.get("og:type", "").lower(),
         "a word on stock": (priced or any(len(str(each.value)) > 3 for each in codes))
@@ -107,6 +110,28 @@ def _lists_products(sources: Sources, codes: list[Candidate]) -> bool:
     several = skus >= 3 or (not skus and len(buttons) >= 3)
     rows = sum(each.in_list and not each.rejected for each in amounts)
     return several and rows >= 3 and not sources.from_scripts
+
+
+def _shows_url_code(sources: Sources) -> bool:
+    """Return whether the page shows the long number in its address, under a label in any words."""
+    code, layout = sources.url_code or "", sources.layout
+    texts = (layout.texts[position] for position in layout.near)
+    return len(code) >= 5 and any(len(text) < 40 and text.endswith(code) for text in texts)
+
+
+def _is_price_in_head(sources: Sources) -> bool:
+    """Return whether a price in a price's element is repeated where search engines show it."""
+    document, paid = sources.document, sources.paid
+    if not paid or paid.in_list or paid.before or paid.score < PLAIN_PRICE - 1:
+        return False
+    if "article" in document.meta.get("og:type", ""):
+        return False
+    texts = (document.title, document.meta.get("description"), document.meta.get("og:description"))
+    amounts = (each[0] for text in texts for each in MONEY.finditer((text or "")[:300]))
+    is_listing = sum(each.rejected == OF_ANOTHER_PRODUCT for each in sources.amounts) >= 3
+    return not is_listing and any(
+        read_amount(each, language=document.language) == paid.value for each in amounts
+    )
 
 
 def _states_stock(sources: Sources) -> bool:

@@ -68,7 +68,8 @@ class Sources:
             return []
         if self.markup_offers and (price := self.markup_offers[0].price):
             return ranked_amounts(self.layout, {price}, _SHORT_REACH, price)
-        likely = {candidate.value for candidate in self.from_scripts if candidate.field == "price"}
+        prices = [candidate for candidate in self.from_scripts if candidate.field == "price"]
+        likely = {each.value for each in [each for each in prices if not each.rejected] or prices}
         return ranked_amounts(self.layout, likely, REACH)
 
     @cached_property

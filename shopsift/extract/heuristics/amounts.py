@@ -124,7 +124,7 @@ class _Phrase:
         self._near_ancestors = _up_to_grandparent(self._element)
         self._first = self.last = position
         self._text = one_line(layout.texts[position])
-        if _CENTS_ALONE.match(self._text) and not self._piece(position - 1)[-1:].isdigit():
+        if _CENTS_ALONE.match(self._text) and not _DIGITS.fullmatch(self._piece(position - 1)):
             self._text = f"0{self._text}"
         self._take_thousands()
         self._take_cents()

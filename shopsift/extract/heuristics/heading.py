@@ -12,6 +12,7 @@ from shopsift.extract.values.text import text_of
 
 # Chinese and Japanese are written without spaces, so each character counts as a word.
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
+_MOST_HEADINGS = 4
 _TITLE_NAME = re.compile(r"(?:product|item|goods|toote)\S*(?:title|name|heading|nimi)|page-title")
 
 
@@ -43,7 +44,9 @@ def find_heading(
         similar = islice((each for score, each in ranked if score >= least), 10)
         return next((each for each in similar if not _is_a_link(each, document)), None)
 
-    for tags, least in ((("h1",), 0.55), (("h2", "h3"), 0.65), (("h1",), 0)):
+    # Where a theme makes every menu item an `h1`, one that is unlike the title is the last resort.
+    any_heading = [(("h1",), 0.0)] if len(document.headings) <= _MOST_HEADINGS else []
+    for tags, least in ((("h1",), 0.55), (("h2", "h3"), 0.65), *any_heading):
         if (found := best(islice(document.root.iter(*tags), 60), least)) is not None:
             return found
     title = " ".join(titles)
@@ -52,9 +55,10 @@ def find_heading(
         for text, owner in pieces
         if len(text) > 3 and text.lower() in title and owner.tag not in ("title", "a", "li")
     )
-    return best(
+    found = best(
         sorted(islice(repeats, 50), key=lambda e: not _TITLE_NAME.search(class_names_of(e))), 0.7
     )
+    return best(islice(document.root.iter("h1"), 60), 0) if found is None else found
 
 
 def _is_a_link(element: Element, document: Document) -> bool:

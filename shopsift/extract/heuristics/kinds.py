@@ -52,6 +52,9 @@ def other_kind(amount: Amount, layout: Layout) -> str | None:
         return "unit price"
     if before.strip(" (") == "+" or before.lstrip(" (") in ("-", "−"):
         return "surcharge or discount"
+    items = (each for each in layout.own_ancestors(amount.element) if each.tag == "li")
+    if any("swatch" in class_names_of(each) for each in items):
+        return "another variant's"
     if _TIMES.search(before):
         return "instalment"
     if _THIRTY_DAYS.search(before) and vocabulary.PRICE.search(before):
@@ -68,6 +71,12 @@ def other_kind(amount: Amount, layout: Layout) -> str | None:
 def says_net(amount: Amount) -> bool:
     """Return whether an amount's words say that it lacks VAT."""
     return bool(NET.search(amount.words))
+
+
+def says_card(amount: Amount, layout: Layout) -> bool:
+    """Return whether an amount's words, and not just its class, say that it needs a card."""
+    word = _OTHER_KINDS["loyalty price"][0].search(amount.words)
+    return word is not None and word[0] not in (layout.name or "").lower()
 
 
 def is_plain(amount: Amount) -> bool:
@@ -88,9 +97,9 @@ def is_qualified(amount: Amount) -> bool:
     return bool(_WORD.search(label) or (label.strip() and _WORD.search(amount.after)))
 
 
-def names_other_amount(text: str) -> bool:
-    """Return whether a text speaks of delivery, instalments or the like."""
-    return bool(_ANY_OTHER_WORDS.search(text))
+def names_a_service(text: str) -> bool:
+    """Return whether a text speaks of delivery or of instalments."""
+    return any(_OTHER_KINDS[kind][0].search(text) for kind in ("delivery cost", "instalment"))
 
 
 def _kind_by_words_or_class(amount: Amount, class_names: str) -> str | None:

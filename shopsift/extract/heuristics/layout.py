@@ -20,17 +20,21 @@ _BUY_NAME = re.compile(
     r"add-?(?:to|2)-?(?:cart|basket|bag)|button-cart|buy-?(?:now|button|btn)"
     r"|(?:btn|button)-(?:buy|add-?(?:cart|basket))|add-?(?:cart|basket)|\bto-?(?:cart|basket)"
 )
+_CART_ACTION = re.compile(r"(?i)(?:cart|basket)\W{0,3}add|add\W?(?:to\W?)?(?:cart|basket)")
 _HIDDEN_STYLE = re.compile(r"display:\s*none|visibility:\s*hidden")
-_HIDDEN_CLASSES = {
-    "hidden",
-    "hide",
-    "is-hidden",
-    "screen-reader-text",
-    "sr-only",
-    "visually-hidden",
-}
+_HIDDEN_CLASSES = {"hidden", "hide", "is-hidden", "modal"}
+_HIDDEN_CLASSES |= {"screen-reader-text", "sr-only", "visually-hidden"}
 _PIECES = etree.XPath("descendant::text()[normalize-space()]")
 _MOST_EMPTY_ELEMENTS = 150
+_UNDER_HEADING = 12
+
+
+def _submits_to_cart(button: Element) -> bool:
+    """Return whether a button sends a form that adds to the cart, whatever its label says."""
+    if button.get("type", "submit" if button.tag == "button" else "") != "submit":
+        return False
+    form = next(button.iterancestors("form"), None)
+    return form is not None and bool(_CART_ACTION.search(form.get("action", "")))
 
 
 class Layout:
@@ -118,10 +122,15 @@ class Layout:
         link = self._tile_links[block]
         if link is None:
             return False
-        # The product's own block has links too, such as to delivery terms, but each only once and
-        # after its price and its button.
-        lone = sum(each.get("href") == link.get("href") for each in block.iter("a")) == 1
-        return not (lone and self.position(link) > self.position(element))
+        # The product's own block has links too, such as to delivery terms, but they come after
+        # its price and its button.
+        same = [each for each in block.iter("a") if each.get("href") == link.get("href")]
+        position = self.position(element)
+        is_under_heading = 0 < position - self.heading_position < _UNDER_HEADING
+        if self.position(same[0]) > position and (len(same) == 1 or is_under_heading):
+            return False
+        # A tile's link names its product or holds its price. An icon with a number does neither.
+        return link in (element, *element.iterancestors()) or any(map(str.isalpha, text_of(link)))
 
     def is_hidden(self, element: Element) -> bool:
         for each in self.own_ancestors(element):
@@ -154,7 +163,7 @@ class Layout:
                 or element.get("alt", "")
             )
             named = _BUY_NAME.search(f"{class_names_of(element)} {element.get('name', '')}")
-            if named or label.strip().lower() in vocabulary.BUY:
+            if named or _submits_to_cart(element) or label.strip().lower() in vocabulary.BUY:
                 position = self.position(element)
                 if abs(position - self.heading_position) < REACH:
                     found.append((position, element))

@@ -6,8 +6,10 @@ from decimal import Decimal
 
 from shopsift.extract.candidates import Candidate
 from shopsift.extract.heuristics import vocabulary
-from shopsift.extract.heuristics.amounts import BESIDE, Amount, line_of
+from shopsift.extract.heuristics.amounts import BESIDE, PRICE_NAME, Amount, line_of
+from shopsift.extract.heuristics.kinds import names_a_service, says_card
 from shopsift.extract.heuristics.layout import Layout
+from shopsift.extract.html.tiles import class_names_of
 from shopsift.extract.values.text import clean, text_of
 from shopsift.extract.values.units import unit_price
 from shopsift.extract.values.vat import may_be_gross_of
@@ -40,6 +42,19 @@ def other_prices(amounts: list[Amount], paid: Amount, layout: Layout) -> Iterato
             yield Candidate("member_price", each.value, "page", each.element)
     if promotion := _promotion(amounts, paid, layout):
         yield promotion
+
+
+def lone_card_price(amounts: list[Amount], layout: Layout) -> Iterator[Candidate]:
+    """Yield the card price of a page that shows no price for everyone."""
+    for each in amounts:
+        is_near = abs(each.position - layout.heading_position) <= 2 * _NEAR
+        if each.rejected == "loyalty price" and is_near and says_card(each, layout):
+            # A bonus or a saving is an amount with a card too, but it is not in a price's element.
+            named = any(
+                PRICE_NAME.search(class_names_of(e)) for e in layout.own_ancestors(each.element)[:2]
+            )
+            if named:
+                yield Candidate("member_price", each.value, "page", each.element)
 
 
 def shown_unit_price(
@@ -83,6 +98,7 @@ def _promotion(amounts: list[Amount], paid: Amount, layout: Layout) -> Candidate
             is_offer = position in bulk or _PROMOTION.search(" ".join(text.lower().split()))
             if is_offer and len(text) <= _LONGEST_PROMOTION and text not in (layout.name or ""):
                 is_choice = element.tag in ("td", "dd", "button", "label")
-                if not (is_choice or layout.rejection(owner) or layout.is_hidden(owner)):
+                is_shown = not (layout.rejection(owner) or layout.is_hidden(owner))
+                if is_shown and not (is_choice or names_a_service(text.lower())):
                     return Candidate("promotion", clean(text), "page", element)
     return None

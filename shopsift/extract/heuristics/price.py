@@ -21,7 +21,7 @@ from shopsift.extract.heuristics.kinds import (
     other_kind,
 )
 from shopsift.extract.heuristics.layout import Layout
-from shopsift.extract.heuristics.other_prices import other_prices
+from shopsift.extract.heuristics.other_prices import lone_card_price, other_prices
 from shopsift.extract.heuristics.relations import relate
 from shopsift.extract.html.tiles import class_names_of
 from shopsift.extract.values.prices import read_amount, read_currency
@@ -79,7 +79,7 @@ def price_candidates(amounts: list[Amount], layout: Layout) -> list[Candidate]:
     if signed and (currency := read_currency(signed.sign, document.host, document.language)):
         candidates.append(Candidate("currency", currency, "page", signed.element))
     if paid is None:
-        return [*_loose_microdata(layout), *candidates]
+        return [*_loose_microdata(layout), *candidates, *lone_card_price(amounts, layout)]
     candidates += other_prices(amounts, paid, layout)
     return [Candidate("price", paid.value, "page", paid.element), *candidates] + [
         Candidate("regular_price", each.value, "page", each.element)
@@ -125,6 +125,7 @@ def _has_plainer_rival(amount: Amount, amounts: list[Amount]) -> bool:
     return is_qualified(amount) and any(
         not (each.rejected or is_qualified(each))
         and each.sign
+        and PRICE_NAME.search(" ".join(_class_path(each)[:2]).lower())
         and each.value != amount.value
         and abs(each.position - amount.position) <= BESIDE
         for each in amounts

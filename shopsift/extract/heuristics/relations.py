@@ -15,6 +15,8 @@ from shopsift.extract.heuristics.tax_words import says_gross
 from shopsift.extract.values.vat import is_gross_of, may_be_gross_of, standard_rate
 
 _PERCENT = re.compile(r"(?<![\d.,])(\d\d?)(?:[.,]\d+)? ?%")
+# A discount is a percentage with a minus sign, or one with no more than a word beside it.
+_BADGE = re.compile(r"^.{0,40}[-−–] ?\d\d?(?:[.,]\d+)? ?%|^\D{0,12}\d\d? ?%\D{0,12}$")
 _NET = "ex-tax price"
 # With these rates VAT gives the same pair of amounts as a common sale, such as 100 and 80.
 _RATES_LIKE_SALES = (10, 20, 25)
@@ -53,7 +55,7 @@ def _find_regular_prices(amounts: list[Amount], layout: Layout) -> None:
             for each in amounts
         )
         first, last = sorted((low.position, high.position))
-        around = " ".join(each[:40] for each in layout.texts[max(first - 2, 0) : last + 4])
+        around = " ".join(filter(_BADGE.search, layout.texts[max(first - 2, 0) : last + 4]))
         off = 100 - 100 * low.value / high.value
         is_stated = off >= 3 and any(abs(off - int(n)) < 1 for n in _PERCENT.findall(around))
         # A percentage in the lower amount's own label is a condition, as in "10% off with a code".

@@ -4,7 +4,7 @@ import re
 
 from shopsift.extract.heuristics import vocabulary
 from shopsift.extract.heuristics.amounts import Amount
-from shopsift.extract.heuristics.kinds import names_other_amount
+from shopsift.extract.heuristics.kinds import names_a_service
 from shopsift.extract.heuristics.layout import Layout
 from shopsift.extract.heuristics.tax_words import NET, says_gross
 from shopsift.extract.html.tiles import class_names_of
@@ -49,7 +49,7 @@ def _is_statement(layout: Layout, position: int, text: str) -> bool:
         len(text.split()) > _MOST_WORDS
         or _AMOUNT.search(rest)
         or _NOT_OF_THIS_PAGE.search(text)
-        or (names_other_amount(rest.partition(" ja ")[0][:30]) and not _PRICES.match(text))
+        or (names_a_service(rest) and not _PRICES.match(text))
         or any(each.tag in ("a", "button", "label", "option") for each in around)
         or any(_SWITCH.search(class_names_of(each)) for each in around)
         or layout.is_hidden(element)
