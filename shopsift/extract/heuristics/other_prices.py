@@ -50,10 +50,8 @@ def lone_card_price(amounts: list[Amount], layout: Layout) -> Iterator[Candidate
         is_near = abs(each.position - layout.heading_position) <= 2 * _NEAR
         if each.rejected == "loyalty price" and is_near and says_card(each, layout):
             # A bonus or a saving is an amount with a card too, but it is not in a price's element.
-            named = any(
-                PRICE_NAME.search(class_names_of(e)) for e in layout.own_ancestors(each.element)[:2]
-            )
-            if named:
+            around = layout.own_ancestors(each.element)[:2]
+            if any(PRICE_NAME.search(class_names_of(element)) for element in around):
                 yield Candidate("member_price", each.value, "page", each.element)
 
 
