@@ -1,6 +1,6 @@
 """Run the quick scorers of a data folder, and fail if a figure is outside its range.
 
-python benchmarks/scores.py DATA [crawls|others]
+python benchmarks/scores.py DATA [crawls|others|stories]
 """
 
 import json
@@ -69,6 +69,7 @@ LIMITS = {
         **matches("ru-prosept", f1=90, precision=95),
     },
 }
+STORIES = ("nights",)
 CRAWLS = [command for command in LIMITS if command.startswith("crawl.py")]
 
 
@@ -185,8 +186,16 @@ def others(data: Path) -> list[str]:
     return [miss for check in checks for miss in check.result()]
 
 
+def stories(data: Path) -> list[str]:
+    """Tell the stories, each file of which prints a line for each and fails if any does."""
+    commands = {name: [sys.executable, "-B", f"stories/{name}.py"] for name in STORIES}
+    ended = {name: subprocess.run(command, cwd=data) for name, command in commands.items()}
+    return [f"some stories of {name}.py fail" for name, done in ended.items() if done.returncode]
+
+
 def main(words: list[str]) -> int | str | None:
-    parts = {(): (crawls, others), ("crawls",): (crawls,), ("others",): (others,)}
+    every = crawls, others, stories
+    parts = {(): every} | {(part.__name__,): (part,) for part in every}
     if not words or tuple(words[1:]) not in parts:
         return __doc__
     misses = [miss for part in parts[tuple(words[1:])] for miss in part(Path(words[0]))]

@@ -42,10 +42,14 @@ def test_another_night_keeps_its_ids_and_history(serve):
     ids = {row["offer_id"]: row["product_id"] for row in rows("offers")}
     history = {(row["offer_id"], row["observed_at"], row["price"]) for row in rows("prices")}
     site = serve(Proxied())
-    assert "going on after" in crawl(SHOP, env=through(site)).stderr
+    # The killed crawl is too old to go on with, but the offers in its journal must not be lost.
+    assert "starting anew" in crawl(SHOP, env=through(site)).stderr
     Path("feed.csv").write_text(FEED.format(price=19), encoding="utf-8")
     shopsift("import", "feed.csv")
     shopsift("dedup")
     assert {row["offer_id"]: row["product_id"] for row in rows("offers")} == ids
     now = {(row["offer_id"], row["observed_at"], row["price"]) for row in rows("prices")}
-    assert (len(now - history), history - now) == (len(ids), set())
+    assert history < now
+    in_the_journal = {each for each in now - history if each[1].year == 2025}
+    assert in_the_journal
+    assert len(now - history - in_the_journal) == len(ids)

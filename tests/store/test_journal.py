@@ -6,7 +6,7 @@ import pytest
 
 from shopsift.errors import BusyError, StoreError
 from shopsift.ingest import recorder
-from shopsift.store.folder import Store
+from shopsift.store.folder import FORMAT, Store
 from shopsift.store.journal import journal as journals
 from shopsift.store.journal.journal import Journal
 from shopsift.store.segments import segment_files
@@ -80,8 +80,8 @@ def test_one_shop_has_one_writer(store):
 
 
 def test_a_newer_format_is_refused(store):
-    (store.root / "store.json").write_text(json.dumps({"format": 2}))
-    with pytest.raises(StoreError, match=r"format 2.*upgrade"):
+    (store.root / "store.json").write_text(json.dumps({"format": FORMAT + 1}))
+    with pytest.raises(StoreError, match=rf"format {FORMAT + 1}.*upgrade"):
         Store(store.root, create=True)
 
 
