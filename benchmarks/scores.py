@@ -57,7 +57,8 @@ LIMITS = {
         "opencart-seo.recognised": (557, 562),
         "privatsushi.recognised": (46, 46),
     },
-    "extract.py pages/benchmark": {"price": (0.92, 1), "sku": (0.86, 1)},
+    "extract.py pages/european": {"price": (0.98, 1)},
+    "extract.py pages/benchmark": {"price": (0.95, 1), "sku": (0.86, 1)},
     "extract.py pages/estonian": {"price": (1, 1), "name": (1, 1)},
     "match.py matching/ee-grocery matching/ru-prosept matching/pricerunner": {
         **matches("ee-grocery", f1=71, precision=75),

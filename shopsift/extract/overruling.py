@@ -6,7 +6,12 @@ from decimal import Decimal
 from shopsift.extract.heuristics import vocabulary
 from shopsift.extract.heuristics.amounts import BESIDE, Amount
 from shopsift.extract.heuristics.details import stated_stock
-from shopsift.extract.heuristics.kinds import ABOVE_THE_PRICE, BELOW_THE_PRICE, is_qualified
+from shopsift.extract.heuristics.kinds import (
+    ABOVE_THE_PRICE,
+    BELOW_THE_PRICE,
+    PAID_NAME,
+    is_qualified,
+)
 from shopsift.extract.heuristics.price import PLAIN_PRICE
 from shopsift.extract.heuristics.relations import replaces
 from shopsift.extract.heuristics.tax_words import says_gross
@@ -52,7 +57,10 @@ def _price_rejection(sources: Sources, offer: Offer, price: Decimal) -> str | No
     kinds = ABOVE_THE_PRICE if paid.value < price else BELOW_THE_PRICE
     if price / 10 < paid.value < price * 2:
         near = (each for each in shown if abs(each.position - paid.position) <= BESIDE)
-        is_doubtful = is_qualified(paid) and not may_be_gross_of(paid.value, price)
+        is_named = PAID_NAME.search(
+            " ".join(map(class_names_of, layout.own_ancestors(paid.element)[:3]))
+        )
+        is_doubtful = is_qualified(paid) and not (is_named or may_be_gross_of(paid.value, price))
         if reason := shown_as(beside if is_doubtful else near, kinds):
             return reason
     if any(each.rejected not in _NOT_THIS_ARTICLE for each in shown):

@@ -76,6 +76,7 @@ def test_a_net_amount_of_an_unknown_country_is_no_price(marked_up):
         price("100,00 € excl. shipping"),
         price("100,00 € inkl. MwSt., zzgl. Versand"),
         price("100,00 € sh km"),
+        price("100,00 € <span>kuni 40 + km</span>"),
         price("Netto 500 g: 100,00 €"),
         price("100,00 €") + "<p>Ex Tax: 100,00 €</p>",
         price("100,00 €") + "<p>Tarne 4,00 € + km</p>",
@@ -154,6 +155,8 @@ def test_rules_for_a_net_only_shop(tmp_path, rule, body, gross):
         price("<s>12,50 €</s>") + '<p class="loyalty-price">9,99 €</p>',
         "<p>Cena za člane kluba <b>9,99 €</b></p><p>Redna cena 12,50 €</p>",
         price("12,50 €") + "<p>9,99 € <small>Partnerkaardiga</small></p>",
+        price("12,50 €") + f"<div>{price('9,99 €')}<p>Säästukaardiga</p></div>",
+        f'<div><img alt="Ar karti">{price("9,99 €")}</div>' + price("<s>12,50 €</s>"),
     ],
 )
 def test_a_card_price_is_kept_beside_the_price(body, marked_up):
@@ -301,6 +304,11 @@ def test_a_sold_out_page_beats_markup(body, availability):
             "12.00",
             "EUR",
         ),
+        ("a.gr", "el", price("18,25 € ανά μήνα") + price("219,00 €"), "219.00", "EUR"),
+        ("a.si", "sl", price("<i>89,00 €</i> <b>69,00 €</b>"), "69.00", "EUR"),
+        ("a.hr", "hr", price("Vaša cijena: 69,00 €") + price("519,88 kn"), "69.00", "EUR"),
+        ("a.rs", "sr", price("1.299 din."), "1299.00", "RSD"),
+        ("a.com", "en", '<p class="price--withoutTax">$24.00</p>', "24.00", "USD"),
         ("a.ba", "bs", price("25,90 KM"), "25.90", "BAM"),
         ("a.hu", "hu", price("Törzsvásárlói ár 900 Ft") + price("1 290 Ft"), "1290.00", "HUF"),
         ("a.ru", "ru", price("90 р."), "90.00", "RUB"),

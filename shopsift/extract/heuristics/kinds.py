@@ -37,7 +37,7 @@ _PER_PIECE = re.compile(r"\W{0,2}/ ?(?:tk|шт|pcs?)\b")
 _PACK = re.compile(r"(?i)\d ?(?:tk|шт|pcs)\b")
 # The law has every shop in the EU show its lowest price of the last 30 days.
 _THIRTY_DAYS = re.compile(r"(?<![\d.,])30[ -]?(?:d[a-zí]{2}|[tnpz][^\W\d]{2}|дн|ημ)")
-_WORD = re.compile(r"[^\W\d]{3,}|[\u3040-\u9fff]{2}")
+_WORD = re.compile(r"[^\W\d]{3,}|[^\W\x00-\u052f]{2}")
 
 
 def other_kind(amount: Amount, layout: Layout) -> str | None:
@@ -77,6 +77,11 @@ def says_card(amount: Amount, layout: Layout) -> bool:
     """Return whether an amount's words, and not just its class, say that it needs a card."""
     word = _OTHER_KINDS["loyalty price"][0].search(amount.words)
     return word is not None and word[0] not in (layout.name or "").lower()
+
+
+def names_a_card(text: str) -> bool:
+    """Return whether a text is a badge such as "With the club card"."""
+    return text.count(" ") <= 2 and bool(_OTHER_KINDS["loyalty price"][0].search(text.lower()))
 
 
 def is_plain(amount: Amount) -> bool:

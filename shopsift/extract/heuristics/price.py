@@ -11,7 +11,7 @@ from lxml import etree
 
 from shopsift.extract.candidates import Candidate
 from shopsift.extract.heuristics import vocabulary
-from shopsift.extract.heuristics.amounts import BESIDE, PRICE_NAME, Amount, find_amounts
+from shopsift.extract.heuristics.amounts import BESIDE, PRICE_NAME, Amount, find_amounts, line_of
 from shopsift.extract.heuristics.kinds import (
     ABOVE_THE_PRICE,
     BELOW_THE_PRICE,
@@ -23,6 +23,7 @@ from shopsift.extract.heuristics.kinds import (
 from shopsift.extract.heuristics.layout import Layout
 from shopsift.extract.heuristics.other_prices import lone_card_price, other_prices
 from shopsift.extract.heuristics.relations import relate
+from shopsift.extract.heuristics.tax_words import says_gross
 from shopsift.extract.html.tiles import class_names_of
 from shopsift.extract.values.prices import read_amount, read_currency
 
@@ -33,6 +34,7 @@ PLAIN_PRICE = 5.5
 _LOOSE_PROPERTIES = etree.XPath(
     "//*[@itemprop='price' or @itemprop='priceCurrency'][@content][not(ancestor::*[@itemscope])]"
 )
+_TRAILER = re.compile(r"[^\W\d]{3}|^\W?[x×] ?\d")
 _LARGE_FONT = re.compile(r"font-size: ?(?:(?:[2-9]\d|1[89])p[xt]|(?:1\.[3-9]|[2-9])[\d.]*r?em)")
 _LANGUAGES_WITH_FULL_VOCABULARY = ("et", "ru", "en", None)
 _EMPHASIS = ("h2", "h3", "h4", "strong", "b", "ins", "big")
@@ -55,6 +57,7 @@ def ranked_amounts(
         amount.in_list = class_paths[_class_path(amount)] >= 3
         amount.score = _score(amount, layout) + 0.5 * min(agreeing[amount.value] - 1, 2)
         amount.score -= 2 * _has_plainer_rival(amount, amounts)
+        amount.score += _undercuts_its_line(amount, amounts)
         if amount.value in likely:
             amount.score += 1.5
         elif amount.in_list:
@@ -122,14 +125,44 @@ def _has_plainer_rival(amount: Amount, amounts: list[Amount]) -> bool:
 
     In any language it is the other amounts that need explaining: an instalment, a club's price.
     """
-    return is_qualified(amount) and any(
-        not (each.rejected or is_qualified(each))
-        and each.sign
-        and PRICE_NAME.search(" ".join(_class_path(each)[:2]).lower())
-        and each.value != amount.value
-        and abs(each.position - amount.position) <= BESIDE
-        for each in amounts
+    is_labelled = is_qualified(amount)
+    is_trailed = _TRAILER.search(amount.after + amount.beside) and not (
+        amount.is_net or says_gross(amount.words)
     )
+    for rival in _neighbours(amount, amounts) if is_labelled or is_trailed else ():
+        if is_qualified(rival) or not PRICE_NAME.search(" ".join(_class_path(rival)[:2]).lower()):
+            continue
+        if is_labelled and rival.value * 2 > amount.value:
+            return True
+        # Any words may follow the price, so they count only against a lower amount of its own look.
+        is_twin = _class_path(rival)[0] == _class_path(amount)[0]
+        if is_twin and rival.value > amount.value and not rival.words.strip("| "):
+            return True
+    return False
+
+
+def _undercuts_its_line(amount: Amount, amounts: list[Amount]) -> bool:
+    """Return whether an amount shares its line with a higher one, which CSS may cross out."""
+    return not amount.words.strip("| ") and any(
+        amount.value < each.value < 3 * amount.value
+        and abs(each.position - amount.position) <= 2
+        and not each.words.strip("| ")
+        and line_of(each.element) is line_of(amount.element)
+        for each in _neighbours(amount, amounts)
+    )
+
+
+def _neighbours(amount: Amount, amounts: list[Amount]) -> Iterator[Amount]:
+    """Yield the other possible prices beside an amount, in its own currency."""
+    for each in amounts:
+        is_near = abs(each.position - amount.position) <= BESIDE
+        if (
+            is_near
+            and not each.rejected
+            and each.sign == amount.sign
+            and each.value != amount.value
+        ):
+            yield each
 
 
 def _score(amount: Amount, layout: Layout) -> float:

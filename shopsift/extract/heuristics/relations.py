@@ -7,11 +7,13 @@ below the regular one. Each step corrects the `rejected` that the amounts' own w
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import islice
 
 from shopsift.extract.heuristics.amounts import BESIDE, Amount
-from shopsift.extract.heuristics.kinds import ABOVE_THE_PRICE, is_plain, says_net
+from shopsift.extract.heuristics.kinds import ABOVE_THE_PRICE, is_plain, names_a_card, says_net
 from shopsift.extract.heuristics.layout import Layout
 from shopsift.extract.heuristics.tax_words import says_gross
+from shopsift.extract.values.prices import read_currency
 from shopsift.extract.values.vat import is_gross_of, may_be_gross_of, standard_rate
 
 _PERCENT = re.compile(r"(?<![\d.,])(\d\d?)(?:[.,]\d+)? ?%")
@@ -24,8 +26,11 @@ _RATES_LIKE_SALES = (10, 20, 25)
 
 def relate(amounts: list[Amount], layout: Layout) -> None:
     """Reject the amounts that their neighbours explain, and restore those that stand alone."""
+    _find_card_prices(amounts, layout)
     _find_regular_prices(amounts, layout)
     _find_net_prices(amounts, layout)
+    _restore_net_prices(amounts, layout)
+    _find_regular_prices([each for each in amounts if each.is_net], layout)
     _restore_lone_prices(amounts)
 
 
@@ -41,6 +46,18 @@ def _pairs(amounts: list[Amount], *kinds: str | None) -> Iterator[tuple[Amount, 
         for high in chosen:
             if low.value < high.value and abs(low.position - high.position) <= BESIDE:
                 yield low, high
+
+
+def _find_card_prices(amounts: list[Amount], layout: Layout) -> None:
+    """Reject the lower of two amounts if the block that holds only it has a card's badge."""
+    for low, high in _pairs(amounts, None, *ABOVE_THE_PRICE):
+        shared = {high.element, *high.element.iterancestors()}
+        blocks = [each for each in layout.own_ancestors(low.element)[:3] if each not in shared]
+        if low.rejected or not blocks or len(parts := list(islice(blocks[-1].iter(), 12))) > 10:
+            continue
+        badges = (each.get("alt") or each.text or "" for each in parts if each.tag != "a")
+        if any(names_a_card(each.strip()) for each in badges):
+            low.rejected = "loyalty price"
 
 
 def _find_regular_prices(amounts: list[Amount], layout: Layout) -> None:
@@ -83,13 +100,20 @@ def _find_net_prices(amounts: list[Amount], layout: Layout) -> None:
             low.rejected = _NET if low.value >= 5 else None
 
 
-def _restore_lone_prices(amounts: list[Amount]) -> None:
-    """Restore an amount that is the price after all, as nothing stands in its place."""
+def _restore_net_prices(amounts: list[Amount], layout: Layout) -> None:
+    """Restore the net amounts that have no gross one beside them, and mark them as net."""
+    host, language = layout.document.host, layout.document.language
     for amount in (each for each in amounts if each.rejected == _NET):
-        if says_net(amount) and not any(_is_gross_for(each, amount) for each in amounts):
-            amount.is_net = True
+        # Themes name a price's element as net in any shop, so that counts only where no VAT exists.
+        currency = read_currency(amount.sign, host, language) if amount.sign else None
+        if says_net(amount) or standard_rate(host, language, currency) == 0:
+            amount.is_net = not any(_is_gross_for(each, amount) for each in amounts)
     for amount in (each for each in amounts if each.is_net):
         amount.rejected = None
+
+
+def _restore_lone_prices(amounts: list[Amount]) -> None:
+    """Restore a higher amount that is the price after all, as nothing stands in its place."""
     for amount in (each for each in amounts if each.rejected in ABOVE_THE_PRICE):
         lower = [each for each in amounts if each.value < amount.value]
         near = [each for each in lower if abs(each.position - amount.position) <= BESIDE]

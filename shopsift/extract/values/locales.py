@@ -39,7 +39,7 @@ def currency_codes() -> frozenset[str]:
 
 def signs_in(locale: str) -> dict[str, str]:
     """Return the code of each currency that a locale writes with a sign of its own, by sign."""
-    symbols = localedata.load(locale, merge_inherited=False)["currency_symbols"]
+    symbols = localedata.load(locale)["currency_symbols"]
     return {sign: code for code, sign in symbols.items() if sign != code}
 
 

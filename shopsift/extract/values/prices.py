@@ -41,7 +41,10 @@ _NUMBER = r"(?<![\d.,])(?:\d{1,3}(?:[ '’.,]\d{3}){1,4}|\d{1,12})(?:[.,]\d{1,30
 _ANY_NUMBER = re.compile(_NUMBER, re.ASCII)
 # A sign that several countries use takes its meaning from the shop's country.
 _SHARED_SIGNS = ("kr", "¥", "￥", "元")
-_SHARED_WORDS = {"元": ("CNY", "TWD", "HKD"), "руб": ("BYN",), "р": ("BYN",), "lei": ("MDL",)}
+_SHARED_WORDS = {
+    "元": ("CNY", "TWD", "HKD"), "руб": ("BYN",), "р": ("BYN",), "p": ("RUB", "BYN"),
+    "lei": ("MDL",), "din": ("RSD",), "дин": ("RSD",), "сум": ("UZS",),
+}  # fmt: skip
 # Other codes, such as TOP and AMD, are words too, and count only in a price's own element.
 _CODES = "EUR USD GBP RUB UAH BYN SEK NOK DKK PLN CZK HUF RON BGN CHF TRY CAD AUD NZD JPY CNY INR"
 _CODES += " BRL HRK RSD KZT"
@@ -57,13 +60,15 @@ _EXACT_CASE = {
     "tl": "(?<=[,]\\d\\d )TL",
     "rs": "(?-i:Rs)",
 }
-# Chinese and Japanese are written without spaces, so their characters end no word.
-LETTER = r"[^\W\d\u3000-\u9fff]"
+# These are the Latin, Greek and Cyrillic letters. Chinese has no spaces, so it ends no word.
+LETTER = "[a-zA-ZÀ-ÖØ-öø-ɏͰ-ԯ]"
+_WORD_SIGNS = [sign for sign in _SIGNS if re.match(LETTER, sign[-1])]
 _SIGN = "|".join(
-    rf"(?<!{LETTER}){_EXACT_CASE.get(sign, re.escape(sign))}(?!{LETTER})\.?"
-    if sign[-1].isalpha() and sign < "\u3000"
-    else re.escape(sign)
-    for sign in _SIGNS
+    [
+        *(re.escape(sign) for sign in _SIGNS if sign not in _WORD_SIGNS),
+        f"(?<!{LETTER})(?:{'|'.join(_EXACT_CASE.get(s, re.escape(s)) for s in _WORD_SIGNS)})"
+        rf"(?!{LETTER})\.?",
+    ]
 )
 _SIGN_SET = frozenset(_SIGNS)
 _SIGN_LIKE = re.compile(r"[a-zа-яłč]+|[^\x00-#%-\x7f]")
