@@ -134,6 +134,18 @@ def other_misses(data: Path) -> Iterator[str]:
         yield "fewer prices are right than with price-parser"
 
 
+def bare_page_misses(data: Path) -> Iterator[str]:
+    """Check the prices that are read from the labelled pages when their markup is taken out."""
+    script = Path(__file__).with_name("without_markup.py")
+    command = [sys.executable, "-B", str(script), str(data)]
+    output = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    print(f"without markup\n  {output.splitlines()[-1]}")
+    for name, counts in json.loads(output.splitlines()[-1]).items():
+        pages = sum(counts.values()) - counts.get("other page", 0)
+        if counts["right"] < 0.94 * pages or counts.get("wrong price", 0) > 0.01 * pages:
+            yield f"too few prices of {name} are right without markup"
+
+
 def search_misses(data: Path) -> Iterator[str]:
     """Check that a page search for each OpenCart product's name shows it as one result."""
     shop = data / "shops" / "opencart"
@@ -183,7 +195,10 @@ def crawls(data: Path) -> list[str]:
 def others(data: Path) -> list[str]:
     with ThreadPoolExecutor(2) as pool:
         checks = [pool.submit(misses_of, data, each) for each in LIMITS if each not in CRAWLS]
-        checks += [pool.submit(list, check(data)) for check in (other_misses, search_misses)]
+        checks += [
+            pool.submit(list, check(data))
+            for check in (other_misses, bare_page_misses, search_misses)
+        ]
     return [miss for check in checks for miss in check.result()]
 
 

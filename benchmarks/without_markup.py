@@ -65,8 +65,7 @@ def count(cases: Iterator[Case], errors: bool = False) -> Counter[str]:
 def main(data: Path, errors: bool) -> None:
     sets = {"labelled pages": labelled(*(data / "pages" / name for name in LABELLED))}
     sets |= {s: recorded(data / "shops" / s) for s in ("prestashop", "woocommerce", "privatsushi")}
-    for name, cases in sets.items():
-        print(name, dict(count(cases, errors)))
+    print(json.dumps({name: count(cases, errors) for name, cases in sets.items()}))
 
 
 if __name__ == "__main__":

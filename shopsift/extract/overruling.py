@@ -57,9 +57,8 @@ def _price_rejection(sources: Sources, offer: Offer, price: Decimal) -> str | No
     kinds = ABOVE_THE_PRICE if paid.value < price else BELOW_THE_PRICE
     if price / 10 < paid.value < price * 2:
         near = (each for each in shown if abs(each.position - paid.position) <= BESIDE)
-        is_named = PAID_NAME.search(
-            " ".join(map(class_names_of, layout.own_ancestors(paid.element)[:3]))
-        )
+        names = map(class_names_of, layout.own_ancestors(paid.element)[:3])
+        is_named = PAID_NAME.search(" ".join(names))
         is_doubtful = is_qualified(paid) and not (is_named or may_be_gross_of(paid.value, price))
         if reason := shown_as(beside if is_doubtful else near, kinds):
             return reason

@@ -50,6 +50,8 @@ TAXED = ("price", "net_price", "is_vat_computed")
             price("100 €") + "<footer>Hinnad ei sisalda käibemaksu</footer>",
             "124.00",
         ),
+        ("pood.ee", "et", price("100,00 € – 120,00 € + km"), "124.00"),
+        ("pood.ee", "et", price("Hind km-ta: 100,00 € – 110,00 €"), "124.00"),
         ("laden.de", "de", price("100,00 € zzgl. 19% MwSt., zzgl. Versand"), "119.00"),
         ("kauppa.fi", "fi", price("100,00 € (alv 0 %)"), "125.50"),
         ("veikals.lv", "lv", price("<b>100,00 €</b> <span>bez PVN</span>"), "121.00"),

@@ -156,12 +156,8 @@ def _neighbours(amount: Amount, amounts: list[Amount]) -> Iterator[Amount]:
     """Yield the other possible prices beside an amount, in its own currency."""
     for each in amounts:
         is_near = abs(each.position - amount.position) <= BESIDE
-        if (
-            is_near
-            and not each.rejected
-            and each.sign == amount.sign
-            and each.value != amount.value
-        ):
+        is_other = each.sign == amount.sign and each.value != amount.value
+        if is_near and is_other and not each.rejected:
             yield each
 
 

@@ -84,6 +84,8 @@ def _find_regular_prices(amounts: list[Amount], layout: Layout) -> None:
 def _find_net_prices(amounts: list[Amount], layout: Layout) -> None:
     document = layout.document
     for low, high in _pairs(amounts, None, _NET):
+        if _ends_range(high):
+            continue
         if _NET in (low.rejected, high.rejected) or says_gross(high.words):
             is_pair = may_be_gross_of(high.value, low.value) and not (
                 low.rejected is None and says_gross(low.words) and says_gross(high.words)
@@ -91,7 +93,8 @@ def _find_net_prices(amounts: list[Amount], layout: Layout) -> None:
             # The words between two amounts may be the label of either, but two net prices that
             # each have their own label are a sale.
             shares_label = low.position == high.position or not says_net(high)
-            if is_pair and (shares_label or (low.rejected is None) or says_gross(high.words)):
+            is_gross = shares_label or low.rejected is None or says_gross(high.words)
+            if is_pair and is_gross:
                 low.rejected, high.rejected = _NET, None
         elif (rate := standard_rate(document.host, document.language)) and (
             rate not in _RATES_LIKE_SALES and is_gross_of(high.value, low.value, rate)
@@ -110,6 +113,14 @@ def _restore_net_prices(amounts: list[Amount], layout: Layout) -> None:
             amount.is_net = not any(_is_gross_for(each, amount) for each in amounts)
     for amount in (each for each in amounts if each.is_net):
         amount.rejected = None
+    # One label serves both ends of a range.
+    for low, high in _pairs(amounts, None):
+        if (low.is_net or high.is_net) and _ends_range(high):
+            low.is_net = high.is_net = True
+
+
+def _ends_range(amount: Amount) -> bool:
+    return amount.before.strip() in ("-", "–", "—")
 
 
 def _restore_lone_prices(amounts: list[Amount]) -> None:
@@ -135,7 +146,7 @@ def _restore_lone_prices(amounts: list[Amount]) -> None:
 def _is_gross_for(amount: Amount, net: Amount) -> bool:
     """Return whether an amount is the one with VAT that goes with a net one."""
     distance = abs(amount.position - net.position)
-    if amount.rejected not in (None, "regular price"):
+    if amount.rejected not in (None, "regular price") or _ends_range(amount):
         return False
     # A shop that charges no VAT may still show both amounts.
     if amount.value == net.value:

@@ -37,8 +37,8 @@ _GROSS_WORDS = pattern("km-ga, käibemaksuga, maksudega, ttc, brutto, bruttó, �
 
 # "Netto" is also said of a weight, and a rate of 0% is how Finns and Estonians say "without".
 NET = re.compile(
-    rf"(?:(?<!\d)(?<!\d )\+|{_WITHOUT}){_GAP}{_TAX}|{_TAX}[\s.]*(?:{_LEFT_OUT}|0(?![\d.,]))|{_NET_WORDS}"
-    r"|\bnett[oó]\b(?!\W*[\d.,]+ ?(?:k?g|m?l)\b)"
+    rf"(?:(?<!\d)(?<!\d )\+|{_WITHOUT}){_GAP}{_TAX}|{_TAX}[\s.]*(?:{_LEFT_OUT}|0(?![\d.,]))"
+    rf"|{_NET_WORDS}|\bnett[oó]\b(?!\W*[\d.,]+ ?(?:k?g|m?l)\b)"
 )
 _GROSS = re.compile(rf"{_WITH}{_GAP}{_TAX}|{_TAX}[\s.]*incl|{_GROSS_WORDS}|含[税稅]")
 
