@@ -21,6 +21,7 @@ from shopsift.extract.selectors import ShopRules
 from shopsift.extract.sources import Sources
 from shopsift.extract.values.codes import gtin_among, gtin_of
 from shopsift.extract.values.prices import home_currency
+from shopsift.extract.variants.offers import with_variants
 from shopsift.records import PRICE_FIELDS, Offer
 
 
@@ -39,7 +40,7 @@ class OfferExtractor:
 
     def offers(self) -> list[Offer]:
         """Return the page's offers, the main one first, or none if it is no product's page."""
-        return with_final_prices(self._read_offers(), self.sources)
+        return with_final_prices(with_variants(self._read_offers(), self.sources), self.sources)
 
     def _read_offers(self) -> list[Offer]:
         if not self.evidence:
@@ -57,6 +58,8 @@ class OfferExtractor:
             values.pop("regular_price", None)
         if sku := chosen["sku"]:
             values["sku_source"] = sku.source
+        for marked_up in self.sources.markup_offers:
+            values |= {"group_id": marked_up.group_id, "options": marked_up.options}
         url, language = without_noise(self.document.url), self.document.language
         return [Offer(url=url, language=language, price_source=price and price.source, **values)]
 
@@ -90,6 +93,8 @@ class OfferExtractor:
                 given["price_source"] = "rule"
             if "sku" in given:
                 given["sku_source"] = "rule"
+            elif offer.sku in self.sources.internal_ids:
+                given |= {"sku": None, "sku_source": None}
             offer = replace(offer, **given)
             is_higher = offer.price and (offer.regular_price or 0) > offer.price
             offers.append(offer if is_higher else replace(offer, regular_price=None))
@@ -102,7 +107,8 @@ class OfferExtractor:
     def candidates(self, field: str) -> Iterator[Candidate]:
         """Yield every source's candidates for a field, the most trusted first."""
         for source in (self._from_rules, self._from_markup, self._from_scripts, self._from_page):
-            yield from (candidate for candidate in source(field) if candidate.field == field)
+            own = (candidate for candidate in source(field) if candidate.field == field)
+            yield from map(self.sources.checked_code, own) if field in ("sku", "mpn") else own
 
     def _from_rules(self, field: str) -> list[Candidate]:
         return self.sources.from_rules
@@ -112,6 +118,9 @@ class OfferExtractor:
             if value := getattr(offer, field):
                 source = ("price" in field and offer.price_source) or self.markup.syntax
                 rejected = markup_rejection(self.sources, offer, field)
+                # Many themes mark every product up as new.
+                if field == "condition" and first_taken(self.sources.labelled, field):
+                    rejected = "the page's own words come first"
                 yield Candidate(field, value, source, rejected=rejected)
         steps = self.markup.breadcrumbs() if field == "category" else []
         if steps and (path := details.category_path(steps, self.sources.layout)):
@@ -149,8 +158,10 @@ class OfferExtractor:
         sources = self.sources
         if field in (*PRICE_FIELDS, "currency", "promotion"):
             yield from sources.shown_prices
-        elif field in ("mpn", "gtin", "brand", "availability"):
+        elif field in ("mpn", "gtin", "brand", "availability", "condition"):
             yield from sources.labelled
+        elif field == "sku":
+            yield from sources.shown_codes
         # A labelled stock status outweighs a buy button even if it is not understood ("2-3 days").
         labelled = field == "availability" and any(each.field == field for each in sources.labelled)
         if field in details.FINDERS and not labelled:

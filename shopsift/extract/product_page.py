@@ -1,5 +1,8 @@
 """Decides whether a page shows one product, as opposed to a listing or an article."""
 
+import re
+from urllib.parse import unquote
+
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.dedup.urls.deny import is_action
 from shopsift.extract.candidates import Candidate, first_taken
@@ -9,9 +12,20 @@ from shopsift.extract.heuristics.price import PLAIN_PRICE, ranked_amounts
 from shopsift.extract.html.document import NOWHERE
 from shopsift.extract.sources import Sources
 from shopsift.extract.values.prices import MONEY, read_amount
+from shopsift.extract.variants.platforms import is_collection
 
 # These amounts show that a product is for sale, although they are not what every visitor pays.
 _OWN_SECONDARY_PRICES = ("unit price", "loyalty price", "ex-tax price")
+
+_REVIEWS = (
+    r"(?:(?:add|write|new|product|lisa)[-_]?)?"
+    r"(reviews?|comments?|arvustus(?:ed)?|ot[zs]yvy?|отзывы?|bewertung(?:en)?|avis|opinie|recenz\w+)"
+)
+_REVIEWS_PATH = re.compile(
+    rf"//[^/]+(?:/[^?]+/{_REVIEWS}(?:/(?:add|new|write|create))?/?(?:\?|$)"
+    r"|[^?]*/review/product/)",
+    re.IGNORECASE,
+)
 
 
 def evidence_of_one_product(sources: Sources) -> str | None:
@@ -19,6 +33,8 @@ def evidence_of_one_product(sources: Sources) -> str | None:
     by_pattern = sources.rules.is_product(sources.document.url)
     if by_pattern is not None:
         return "its address, which matches product_urls" if by_pattern else None
+    if is_collection(sources.document) or _is_for_reviews(sources):
+        return None
     if sources.markup_offers:
         return None if _is_listing_marked_as_product(sources) else "its markup"
     from_rules = [candidate for candidate in sources.from_rules if candidate.field == "price"]
@@ -27,6 +43,13 @@ def evidence_of_one_product(sources: Sources) -> str | None:
         if element is not None and not sources.layout.rejection(element):
             return "the one price that your rule finds"
     return _visible_evidence(sources) if sources.title else None
+
+
+def _is_for_reviews(sources: Sources) -> bool:
+    """Return whether the page is a product's reviews or review form, which repeat the product."""
+    match = _REVIEWS_PATH.search(unquote(sources.document.url))
+    # A book may be called "Reviews".
+    return match is not None and (match[1] or "/review/").lower() not in sources.title.lower()
 
 
 def _is_listing_marked_as_product(sources: Sources) -> bool:

@@ -4,16 +4,18 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
-from shopsift.extract.candidates import Candidate
+from shopsift.extract.candidates import Candidate, first_taken
 from shopsift.extract.heuristics.amounts import Amount
 from shopsift.extract.heuristics.labelled_values import labelled_candidates
 from shopsift.extract.heuristics.layout import REACH, Layout
 from shopsift.extract.heuristics.price import paid_amount, price_candidates, ranked_amounts
+from shopsift.extract.heuristics.unlabelled_codes import unlabelled_codes
 from shopsift.extract.html.document import Document
 from shopsift.extract.markup.offers import Markup
 from shopsift.extract.scripts import script_candidates
 from shopsift.extract.selectors import ShopRules
 from shopsift.extract.values.codes import code_in_url
+from shopsift.extract.variants.platforms import internal_ids
 
 # When markup gives a price, only this many text nodes around the heading are searched too.
 _SHORT_REACH = 60
@@ -60,6 +62,23 @@ class Sources:
         return sorted(
             labelled_candidates(self.layout), key=lambda candidate: candidate.value != self.url_code
         )
+
+    @cached_property
+    def shown_codes(self) -> list[Candidate]:
+        """Return the product codes that a visitor sees, whether or not a known label names them."""
+        labelled = [each for each in self.labelled if each.field == "sku"]
+        return labelled if first_taken(labelled, "sku") else unlabelled_codes(self.layout)
+
+    @cached_property
+    def internal_ids(self) -> set[str]:
+        """Return the platform's ids for the product, unless the shop shows one as its code."""
+        ids = internal_ids(self.document)
+        return ids and ids - {each.value for each in self.shown_codes}
+
+    def checked_code(self, code: Candidate) -> Candidate:
+        """Return a candidate for a code, rejected if it is only the platform's internal id."""
+        is_internal = code.source != "rule" and code.value in self.internal_ids
+        return code._replace(rejected="the platform's internal id") if is_internal else code
 
     @cached_property
     def amounts(self) -> list[Amount]:

@@ -11,12 +11,14 @@ from collections.abc import Callable, Iterator, Sequence
 from shopsift.dedup.offers.agreement import agree, is_repriced
 from shopsift.dedup.offers.identifiers import codes_differ, differ
 from shopsift.dedup.offers.namesakes import paired_by_price
+from shopsift.dedup.offers.parents import parents_of, without_choices
 from shopsift.dedup.offers.renaming import is_same_article
 from shopsift.dedup.offers.sightings import Alias, KnownOffers, Sighting, digest_of
 from shopsift.dedup.products.parsing.name_similarity import colours_in, could_be_renamed, numbers_in
 
 # A rule yields the ids of the known offers that a sighting may be of, the likeliest first.
 _Rule = Callable[[Sighting, KnownOffers], Iterator[str]]
+_LANGUAGE_FOLDER = re.compile(r"^(\w+://[^/]+/)[a-z]{2}(?:[-_][a-zA-Z]{2})?/")
 
 
 def identify(shop: str, sightings: Sequence[Sighting], known: KnownOffers) -> list[str]:
@@ -25,11 +27,14 @@ def identify(shop: str, sightings: Sequence[Sighting], known: KnownOffers) -> li
     taken: set[str] = set()
     # These are the offers that a rule has named, but that this crawl has seen otherwise.
     disputed: dict[int, list[str]] = defaultdict(list)
+    # A page's only offer goes on under its id when its choices become known.
+    parents = [parents_of(each, known) if len(sightings) > 1 else set() for each in sightings]
 
     def candidates(rule: _Rule, index: int) -> list[str]:
         """Return an offer that this crawl has seen just so, or else those that it has not seen."""
         unseen = []
-        for offer_id in dict.fromkeys(e for e in rule(sightings[index], known) if e not in taken):
+        found = (each for each in rule(sightings[index], known) if each not in parents[index])
+        for offer_id in dict.fromkeys(each for each in found if each not in taken):
             if not (earlier := known.in_this_crawl(offer_id)):
                 unseen.append(offer_id)
             elif all(agree(each, sightings[index]) for each in earlier):
@@ -103,6 +108,28 @@ def _linked_translation(sighting: Sighting, known: KnownOffers) -> Iterator[str]
         # The other page may show another offer by now, so this crawl must have seen it.
         earlier = known.in_this_crawl(offer_id)
         if earlier and all(differ(each.alias.language, new.language) for each in earlier):
+            yield offer_id
+
+
+def _same_path_translated(sighting: Sighting, known: KnownOffers) -> Iterator[str]:
+    """Yield the offers of this name whose URL differs only in the folder for the language."""
+    new = sighting.alias
+    path = _LANGUAGE_FOLDER.sub(r"\1", new.key or "")
+    for offer_id, old in known.find(name=new.name) if new.key and new.language else ():
+        is_same_path = _LANGUAGE_FOLDER.sub(r"\1", old.key or "") == path
+        if is_same_path and differ(old.language, new.language) and not codes_differ(old, new):
+            yield offer_id
+
+
+def _internal_id_replaced(sighting: Sighting, known: KnownOffers) -> Iterator[str]:
+    """Yield the offer of this URL and name whose SKU was a bare number, and is now a real code."""
+    new = sighting.alias
+    is_code = new.key and new.key == sighting.page and new.sku and not new.sku.isdigit()
+    for offer_id, old in known.find(key=new.key or "", name=new.name) if is_code else ():
+        is_alike = not codes_differ(old._replace(sku=None), new) and not differ(
+            old.image, new.image
+        )
+        if (old.sku or "").isdigit() and is_alike:
             yield offer_id
 
 
@@ -188,10 +215,13 @@ _RULES = (
     _sharing("sku", "name", "image"),
     _sharing("sku", "name", unique=True),
     _same_page,
+    without_choices,
+    _internal_id_replaced,
     _sharing("image", unique=True, check=_same_name),
     _sharing("name", "image", "description"),
     _linked_translation,
     _same_sku_translated,
+    _same_path_translated,
     _reworded("key", "gtin"),
     _reworded("key", "sku"),
     _sharing("gtin", unique=True, check=_renamed),

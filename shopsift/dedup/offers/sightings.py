@@ -40,6 +40,8 @@ class Sighting(NamedTuple):
     # This is the key of the page that showed it. The alias may have another, which the page claims.
     page: str | None = None
     regular_price: str | None = None
+    # These are a variant's choices, normalised like its name, which has them too.
+    choices: str | None = None
 
 
 class KnownOffers(Protocol):
@@ -91,7 +93,8 @@ def sighting_of(
     alias = Alias(key, normal_name(offer.name) or offer.name, *identifiers, offer.language)
     price, regular = (price_text(p, offer.currency) for p in (offer.price, offer.regular_price))
     named = [digest_of(alias.name, mark) for mark in marks]
-    return Sighting(alias, price, named, translations or {}, detail, page, regular)
+    choices = normal_name(" ".join(offer.options.values())) if offer.options else None
+    return Sighting(alias, price, named, translations or {}, detail, page, regular, choices)
 
 
 def marks_of(sighting: Sighting) -> list[str]:

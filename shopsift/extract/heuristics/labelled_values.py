@@ -6,12 +6,17 @@ from collections.abc import Iterator
 from shopsift.extract.candidates import Candidate
 from shopsift.extract.heuristics import vocabulary
 from shopsift.extract.heuristics.layout import Layout
-from shopsift.extract.values.codes import read_code, read_gtin
+from shopsift.extract.values.codes import read_availability, read_code, read_condition, read_gtin
 from shopsift.extract.values.text import clean
 
 _MARKS = " \t\r\n\xa0:#№.\u200e\u200f"
 _FIRST_WORD = re.compile(r"[^\W\d_]+")
-_FIRST_WORDS = {label.split()[0] for label in vocabulary.LABELS}
+_CONDITION_LABELS = vocabulary.phrases("""
+    condition, item condition, seisukord, toote seisukord, состояние, состояние товара, стан, kunto,
+    stāvoklis, būklė, skick, zustand, artikelzustand, état, estado, condizione, stan, stav, stanje
+""")
+_LABELS = vocabulary.LABELS | dict.fromkeys(_CONDITION_LABELS, "condition")
+_FIRST_WORDS = {label.split()[0] for label in _LABELS}
 _LABEL = re.compile(
     r"([^\d:#№]{2,32}?(?:-?1[03](?=\W*$|\W*:))?)\s*(?:[:#№]|$|\s(?=\S*\d))(.*)", re.DOTALL
 )
@@ -59,7 +64,7 @@ def _labelled(layout: Layout) -> Iterator[tuple[int, str, str | None]]:
         if not first or first[0].lower() not in _FIRST_WORDS or not (match := _LABEL.match(text)):
             continue
         label = _GAPS.sub(" ", match[1].lower()).strip()
-        if (field := vocabulary.LABELS.get(label)) is None:
+        if (field := _LABELS.get(label)) is None:
             continue
         value, at = match[2].strip(_MARKS), position
         while not value and at < min(position + 2, len(texts) - 1):
@@ -80,8 +85,16 @@ def _read(field: str, text: str) -> str | None:
     if field == "gtin":
         return read_gtin(re.split(r"[,;]", text)[0])
     if field == "availability":
-        return stock_in(text) or ("InStock" if re.fullmatch(r"[1-9]\d*( tk| шт)?", text) else None)
+        is_counted = re.fullmatch(r"[1-9]\d*( tk| шт)?", text)
+        return stock_in(text) or read_availability(text) or ("InStock" if is_counted else None)
+    if field == "condition":
+        return read_condition(text) if len(text) <= 40 else None
     if field == "brand":
         return text if len(text) <= 50 else None
+    return code_in(text)
+
+
+def code_in(text: str) -> str | None:
+    """Return the product code with which a text begins, if it begins with one."""
     code = re.split(r"\s*[|,;(]|\s{2}| - ", text)[0]
     return read_code(code) if _CODE.fullmatch(code) and code.count(" ") <= 2 else None

@@ -126,7 +126,10 @@ PRICE = pattern("""
     pris, preis, prix, precio, preço, prezzo, prijs, ár, preț, fiyat, km-ga, с ндс, incl, inkl, ttc,
     s dph, brutto, cijena, 价格, 價格, 售价, 售價, 特价, 特價, 现价, 促销价, 優惠價, 網路價
 """)
-FROM = pattern("alates, al, от, from, starting, ab, od, nuo, alkaen, à partir, desde, vanaf, 起")
+FROM = pattern("""
+    alates, al, от, від, from, starting, starting at, starts at, as low as, alkaen, alk, sākot no,
+    nuo, från, fra, ab, vanaf, dès, à partir, partir de, desde, partire da, od, de la, από, 起
+""")
 MULTI_BUY = pattern("""
     osta, ostes, võta, купи*, при покупке, buy, pērc, pirk*, köp, kjøp, køb, kauf*, nimm, achetez,
     compra, lleva, leve, koop, kup, kupi, kupte

@@ -14,6 +14,7 @@ from shopsift.extract.markup.nodes import MAX_DEPTH, Literal, Node, term
 # Repair is slow on long text.
 _MAX_REPAIRED = 100_000
 _OPENING = re.compile(r"(?<!<!)(?<!CDATA)[{\[]")
+_LEADING_ZERO = re.compile(r'("\s*:\s*)(0\d+)(?=\s*[,}])')
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -31,6 +32,8 @@ def _load(script: Element) -> list[Any]:
     with suppress(RecursionError, ValueError):
         if isinstance(data := _DECODER.decode(script.text or ""), dict | list):
             return [data]
+    # A barcode that is written as a bare number may begin with a zero, which JSON forbids.
+    script.text = _LEADING_ZERO.sub(r'\1"\2"', script.text or "")
     from extruct.jsonld import JsonLdExtractor
 
     try:

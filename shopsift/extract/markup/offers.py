@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from decimal import Decimal
 from functools import cached_property
 
 from shopsift.dedup.offers.identifiers import differ
@@ -12,7 +13,16 @@ from shopsift.extract.html.document import Document
 from shopsift.extract.markup import jsonld, microdata, opengraph, rdfa
 from shopsift.extract.markup.ownership import own_products
 from shopsift.extract.markup.visible import Visible
-from shopsift.extract.markup.vocabulary import name_of, products_among, read_offers, text, urls_of
+from shopsift.extract.markup.vocabulary import (
+    name_of,
+    products_among,
+    read_offers,
+    text,
+    urls_of,
+    variants_of,
+)
+from shopsift.extract.values.codes import read_availability, read_condition, read_gtin
+from shopsift.extract.values.prices import read_amount
 from shopsift.records import Offer, as_row
 
 # The most trusted syntax comes first.
@@ -20,7 +30,7 @@ _SYNTAXES = {"json-ld": jsonld, "microdata": microdata, "rdfa": rdfa, "opengraph
 _SHOP_TYPES = {"organization", "website", "onlinestore", "store", "localbusiness"}
 _LINKED_TYPES = {"product", "listitem", "offer"}
 _PRICING = ("price", "regular_price", "currency", "price_source")
-SHARED_BY_VARIANTS = ("brand", "description", "category", "image_url", "currency")
+SHARED_BY_VARIANTS = ("brand", "description", "category", "image_url", "currency", "condition")
 MAX_NODES = 50_000
 
 
@@ -55,9 +65,44 @@ class Markup:
             if len(offers) == len(other) == 1:
                 offers = [self._combine(offers[0], other[0])]
             elif other is not offers:
-                offers = [_fill(offer, other[0], SHARED_BY_VARIANTS) for offer in offers]
-        own_url = without_noise(self._document.url)
-        return sorted(offers, key=lambda offer: offer.url != own_url)
+                offers = [_fill_variant(offer, other) for offer in offers]
+        if len(offers) == 1:
+            return [self._with_loose_tags(offers[0])]
+        own_url, shows = without_noise(self._document.url), self._visible.shows
+        return sorted(offers, key=lambda o: (o.url != own_url, not (o.price and shows(o.price))))
+
+    def _with_loose_tags(self, offer: Offer) -> Offer:
+        """Complete an offer from OpenGraph's tags, which without a price make no offer."""
+        tag = self._document.meta_text
+        tags = Offer(
+            url=None,
+            name="",
+            brand=tag("product:brand") or tag("og:brand"),
+            gtin=read_gtin(tag("product:gtin") or tag("product:ean") or ""),
+            availability=read_availability(
+                tag("product:availability") or tag("og:availability") or ""
+            ),
+            condition=read_condition(tag("product:condition") or tag("og:condition") or ""),
+        )
+        return _fill(offer, tags, ("brand", "gtin", "availability", "condition"))
+
+    def price_ranges(self) -> list[tuple[Decimal, Decimal]]:
+        """Return the ends of each range of prices that has no offers of its own to stand for it."""
+        ranges = []
+        for node in (each for nodes in self._nodes.values() for each in nodes):
+            if "highprice" in node.properties or "maxprice" in node.properties:
+                low, high = (
+                    read_amount(text(node, *names) or "", machine=True)
+                    for names in (("lowprice", "minprice"), ("highprice", "maxprice"))
+                )
+                is_one = text(node, "offercount") == "1" or node.nodes("offers")
+                ranges += [(low, high)] if low and high and low < high and not is_one else []
+        return ranges
+
+    def variant_links(self) -> list[str]:
+        """Return the hrefs of the variants that the markup gives."""
+        groups = (node for nodes in self._nodes.values() for node in nodes)
+        return [href for g in groups for each in variants_of(g) for href in urls_of(each, "url")]
 
     def has_only_a_range(self) -> bool:
         """Return whether the markup has an AggregateOffer and no single Offer."""
@@ -175,6 +220,19 @@ def _conflict(one: Offer, other: Offer) -> bool:
     """Return whether two offers have different codes of one kind."""
     codes = ((one.sku, other.sku), (one.gtin, other.gtin), (one.mpn, other.mpn))
     return any(a and b and a.lstrip("0") != b.lstrip("0") for a, b in codes)
+
+
+def _fill_variant(variant: Offer, others: list[Offer]) -> Offer:
+    """Return a variant completed from another syntax, which may describe that very variant."""
+    same = [
+        each
+        for each in others
+        if not _conflict(variant, each)
+        and ((each.sku and each.sku == variant.sku) or (each.gtin and each.gtin == variant.gtin))
+    ]
+    if len(same) == 1 and same[0].price in (None, variant.price):
+        variant = _fill(variant, same[0], ("sku", "gtin", "mpn", "availability", "regular_price"))
+    return _fill(variant, others[0], SHARED_BY_VARIANTS)
 
 
 def _fill(offer: Offer, other: Offer, fields: tuple[str, ...]) -> Offer:

@@ -4,11 +4,13 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
+from urllib.parse import unquote
 
 from shopsift.extract.markup.nodes import Literal, Node
 from shopsift.extract.markup.pricing import read_pricing
-from shopsift.extract.values.codes import read_availability, read_code, read_gtin
+from shopsift.extract.values.codes import read_availability, read_code, read_condition, read_gtin
 from shopsift.extract.values.text import clean
+from shopsift.extract.variants.names import with_choices
 from shopsift.records import MAX_DESCRIPTION, MAX_TEXT, MAX_URL_LENGTH, UNAVAILABLE, Offer, as_row
 
 T = TypeVar("T")
@@ -22,6 +24,7 @@ _OFFERS = ("offers", "offer", "offerdetails")
 _OFFERED = ("itemoffered", "includes")
 GTINS = ("gtin", "gtin13", "gtin14", "gtin12", "gtin8", "ean", "upc", "isbn", "hasean_ucc-13")
 _TRAITS = ("color", "size", "material", "pattern")
+_PERCENT_ENCODED = re.compile(r"[^\s%]*(?:%[0-9A-F]{2}[^\s%]*){2,}(?:%.?)?")
 
 
 def products_among(nodes: list[Node]) -> list[Node]:
@@ -103,8 +106,9 @@ def read_offers(product: Node, language: str | None, host: str) -> list[Offer]:
     """Return one offer for each of a product's variants, with its URLs as they were written."""
     shared = _article(product)
     offers = []
-    for variant in variants_of(product):
-        article = _variant(shared, variant)
+    variants = variants_of(product)
+    for variant, options in zip(variants, _options(variants), strict=True):
+        article = _with_options(_variant(shared, variant), options, shared)
         # A variant with neither an offer nor a code only points to its own page.
         if offers_of(variant) or article.sku or article.gtin:
             offers += _priced(article, variant, language, host)
@@ -123,13 +127,16 @@ def _priced(article: Offer, product: Node, language: str | None, host: str) -> l
     nodes = offers_of(product) or [product]
     # A used copy is another article, and not a low price for the new one.
     nodes = [node for node in nodes if not _is_used(node)] or nodes
+    choices = _options([next(iter(node.nodes(*_OFFERED)), node) for node in nodes])
     listed = [
         replace(
-            _variant(article, node, *node.nodes(*_OFFERED)) if node is not product else article,
+            _with_options(_variant(article, node, *node.nodes(*_OFFERED)), options, article)
+            if node is not product
+            else article,
             availability=_availability(node) or _availability(product),
             **read_pricing(node, language, product, host)._asdict(),
         )
-        for node in nodes
+        for node, options in zip(nodes, choices, strict=True)
     ]
     several_urls = len({each.url for each in listed if each.url}) > 1
     same_article: dict[tuple[str | None, ...], list[Offer]] = {}
@@ -150,13 +157,54 @@ def _priced(article: Offer, product: Node, language: str | None, host: str) -> l
             sku=article.sku or only.sku,
             gtin=article.gtin or only.gtin,
             mpn=article.mpn or only.mpn,
+            options=article.options,
+            group_id=article.group_id,
         )
     ]
 
 
 def _is_used(offer: Node) -> bool:
-    conditions = (each.link or each.text for each in offer.literals("itemcondition"))
-    return any(re.search("used|refurbished|damaged", each, re.IGNORECASE) for each in conditions)
+    return _condition(offer) not in (None, "New")
+
+
+def _condition(node: Node) -> str | None:
+    values = node.values("itemcondition", "condition")
+    words = (each.link or each.text if isinstance(each, Literal) else each.id for each in values)
+    return _first(read_condition, filter(None, words))
+
+
+def _options(variants: list[Node]) -> list[dict[str, str]]:
+    """Return each variant's choices: its traits, and the other properties in which they differ."""
+    traits = [
+        {name.title(): value for name in _TRAITS if (value := text(node, name, limit=200))}
+        for node in variants
+    ]
+    others = [
+        {
+            name: value
+            for each in node.nodes("additionalproperty")
+            if (name := name_of(each)) and (value := text(each, "value", limit=200))
+        }
+        for node in variants
+    ]
+    # Other properties may be mere specifications, so they count only where traits do not suffice.
+    if len({tuple(each.values()) for each in traits}) == len(variants):
+        return traits
+    names = dict.fromkeys(name for each in others for name in each)
+    differing = [name for name in names if len({each.get(name) for each in others}) > 1][:3]
+    return [
+        own | {name: more[name] for name in differing if name in more}
+        for own, more in zip(traits, others, strict=True)
+    ]
+
+
+def _with_options(variant: Offer, options: dict[str, str], parent: Offer) -> Offer:
+    return replace(
+        variant,
+        name=with_choices(variant.name, options) if variant.name else "",
+        options=(parent.options or {}) | options or None,
+        group_id=variant.group_id or parent.sku,
+    )
 
 
 def _best(same_article: list[Offer]) -> Offer:
@@ -174,7 +222,9 @@ def _article(node: Node) -> Offer:
         url=next(iter(urls_of(node, "url")), None),
         name=name_of(node) or "",
         brand=text(node, "brand", "manufacturer", "hasmanufacturer", limit=200),
-        description=text(node, "description", limit=MAX_DESCRIPTION),
+        description=_decoded(text(node, "description", limit=MAX_DESCRIPTION)),
+        condition=_condition(node),
+        group_id=_first(read_code, _texts(node, "productgroupid", "inproductgroupwithid")),
         category=text(node, "category"),
         sku=_first(read_code, _texts(node, "sku", "hasstockkeepingunit"))
         or _first(read_code, (code for label, _, code in labelled if label.lower() == "sku"))
@@ -185,6 +235,13 @@ def _article(node: Node) -> Offer:
         or _first(read_gtin, (code for label, _, code in labelled if label.lower() in GTINS)),
         image_url=next(iter(urls_of(node, "image", "photo", "depiction")), None),
     )
+
+
+def _decoded(description: str | None) -> str | None:
+    """Return a description that a template has escaped as if it were part of a URL."""
+    if description and _PERCENT_ENCODED.fullmatch(description):
+        return clean(unquote(description), MAX_DESCRIPTION)
+    return description
 
 
 def _variant(parent: Offer, *nodes: Node) -> Offer:

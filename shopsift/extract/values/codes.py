@@ -1,4 +1,4 @@
-"""Parses barcodes (GTINs), article numbers and availability."""
+"""Parses barcodes (GTINs), article numbers, availability and condition."""
 
 import re
 from urllib.parse import unquote, urlsplit
@@ -31,6 +31,16 @@ _AVAILABILITY = {word.lower(): word for word in _SCHEMA_WORDS.split()} | {
     **dict.fromkeys(("oos", "unavailable", "otsas", "laostotsas", "нетвналичии"), "OutOfStock"),
     **dict.fromkeys(("availablefororder", "tellimisel", "подзаказ"), "BackOrder"),
     "pending": "PreOrder",
+}
+
+# "Like new" is used, and "renewed" is not new, so the order matters.
+_CONDITIONS = {
+    "Refurbished": r"refurb|renewed|recondi|ricondi|reacondi|taastatud|uuendatud|восстановл"
+    r"|überholt|kunnostettu|atjaunot|atnaujint|odnowion|repasovan|obnovljen|翻新",
+    "Used": r"(?<!un)used|damaged|pre-?owned|second.?hand|like new|as new|\bkasutatud|nagu uus"
+    r"|\bб\W?у\b|подерж|как нов|käytetty|\blietot|\bnaudot|\bgebraucht|wie neu|occasion|\busa[dt]"
+    r"|\bużywan|\bpoužit|\brabljen|begagnad|二手",
+    "New": r"^(?:brand )?(?:new|uus|нов|uusi|jaun|nauj|neu|nuev|nuov|nov|now[aey]|ny\b|全新)",
 }
 
 
@@ -80,3 +90,9 @@ def read_availability(text: str) -> str | None:
     """Return the schema.org availability, such as "InStock", for an IRI or a common word."""
     word = re.split(r"[/:#]", text.rstrip("/"))[-1]
     return _AVAILABILITY.get(re.sub(r"[\W_]", "", word).lower())
+
+
+def read_condition(text: str) -> str | None:
+    """Return "New", "Used" or "Refurbished" for a schema.org IRI or a shop's words."""
+    text = text.lower().rpartition("schema.org/")[2]
+    return next((name for name, words in _CONDITIONS.items() if re.search(words, text)), None)
