@@ -49,6 +49,12 @@ LIMITS = {
         **fetches("prestashop", 195, 195),
         **fetches("woocommerce", 300, 250),
     },
+    # The prices of 32 of WooCommerce's variants are only in its API.
+    "crawl.py shops/oscar shops/woocommerce-api": {
+        **{f"oscar.{x}": (201, 201) for x in ("found", "priced")},
+        **{f"woocommerce-api.{x}": (132, 164) for x in ("found", "priced")},
+        **{f"{s}.{x}": (0, 0) for s in ("oscar", "woocommerce-api") for x in ("surplus", "merged")},
+    },
     "crawl.py shops/opencart shops/opencart-seo --nights 2": OPENCART_LIMITS,
     "crawl.py shops/opencart shops/opencart-seo --nights 2 --no-sitemap": OPENCART_LIMITS,
     f"pages.py {' '.join(f'shops/{shop}' for shop in (*SHOPS, *OPENCARTS))}": {
@@ -58,7 +64,7 @@ LIMITS = {
         "privatsushi.recognised": (46, 46),
     },
     "extract.py pages/european": {"price": (0.98, 1)},
-    "extract.py pages/benchmark": {"price": (0.95, 1), "sku": (0.86, 1)},
+    "extract.py pages/benchmark": {"price": (0.95, 1), "sku": (0.93, 1)},
     "extract.py pages/estonian": {"price": (1, 1), "name": (1, 1)},
     "match.py matching/ee-grocery matching/ru-prosept matching/pricerunner": {
         **matches("ee-grocery", f1=71, precision=75),

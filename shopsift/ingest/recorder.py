@@ -65,6 +65,7 @@ def record(
             marks=marks,
             detail=detail,
             translations=translations,
+            versions=[page.key, *page.translations.values()] if page else (),
         )
         for o in offers
     ]

@@ -52,3 +52,15 @@ def test_one_path_in_two_languages_is_one_offer(serve):
     pages = {"/en/sark": shown.format("Shirt"), "/ru/sark": shown.format("Рубашка")}
     crawl(serve(pages | {"/": links(*pages)}).url)
     assert [row["name"] for row in rows("offers")] == ["Särk"]
+
+
+def test_variants_without_codes_are_one_offer_in_two_languages(serve):
+    names = {"et": "Kohv", "ru": "Кофе"}
+    head = "".join(f'<link rel="alternate" hreflang="{e}" href="/{e}/{e}-1">' for e in names)
+    sizes = select("Kaal", "250 g – 5,70 €", "1 kg – 18,90 €")
+    pages = {f"/{e}/{e}-1": page(head + sizes, name=name, language=e) for e, name in names.items()}
+    crawl(serve(pages | {"/": links(*pages)}).url)
+    assert sorted((row["name"], *row["other_names"]) for row in rows("offers")) == [
+        ("Kohv 1 kg", "Кофе 1 kg"),
+        ("Kohv 250 g", "Кофе 250 g"),
+    ]

@@ -283,6 +283,22 @@ def test_the_code_that_a_page_shows_is_the_groups():
     assert read(shop, "sku", "group_id") == [("884-36", "10/710"), ("884-38", "10/710")]
 
 
+def test_the_shown_start_of_all_codes_is_the_groups():
+    offers = [offer("5.70", sku=f"AB884-{size}") for size in (36, 38)]
+    assert read(page("<p>型号 AB884</p>", sku=None, offers=offers), "group_id")[0] == ("AB884",)
+
+
+def test_a_tile_whose_name_is_a_number_does_not_make_a_listing_a_product():
+    tile = (
+        '<li><a href="/{0}"><img src="/{0}.jpg"></a><h3><a href="/{0}">{0}</a></h3>'
+        f'<p class="price">5,70 €</p>{BUY}</li>'
+    )
+    assert (
+        read("<h1>Raamatud</h1>" + "".join(map(tile.format, ("Kevade", 1984, "Suvi", "Talv"))))
+        == []
+    )
+
+
 def test_a_parent_that_links_to_its_variants_pages_is_no_offer():
     parent = '<div><h1>Särk</h1><p class="price">15,00 €</p><p>Laos</p>{}</div>'
     assert read(parent.format("")) == [("Särk", "15.00")]

@@ -33,8 +33,12 @@ def without_choices(sighting: Sighting, known: KnownOffers) -> Iterator[str]:
     new = sighting.alias
     if sighting.choices and new.key:
         words, choices = set(new.name.split()), set(sighting.choices.split())
-        for offer_id, old in known.find(key=new.key):
-            if words - choices <= set(old.name.split()) <= words and not codes_differ(old, new):
+        offers = known.find(key=new.key)
+        # An offer that has been given other choices since then is another variant.
+        others = {offer_id for offer_id, old in offers if not set(old.name.split()) <= words}
+        for offer_id, old in offers:
+            is_named = offer_id not in others and words - choices <= set(old.name.split())
+            if is_named and not codes_differ(old, new):
                 yield offer_id
 
 

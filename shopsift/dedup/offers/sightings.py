@@ -1,6 +1,7 @@
 """The forms in which offers are compared, to tell which of them a page or a row shows."""
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple, Protocol
@@ -9,6 +10,9 @@ from shopsift.dedup.offers.identifiers import identifiers_of
 from shopsift.dedup.products.parsing.name_similarity import normal_name
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.records import Offer
+
+# These are the ids of a variant or its choices, in the URLs of Shopify, PrestaShop and Magento.
+_VARIANT_ID = re.compile(r"(?<=/)\d+(?=-)|\d+=\d+|variant=\d+")
 
 
 class Alias(NamedTuple):
@@ -70,8 +74,12 @@ def sighting_of(
     marks: Sequence[str] = (),
     detail: str | None = None,
     translations: Mapping[str, str] | None = None,
+    versions: Sequence[str] = (),
 ) -> Sighting:
-    """Return an offer in the form in which it is compared. `key` is used if it has no URL."""
+    """Return an offer in the form in which it is compared.
+
+    `key` is used if it has no URL. `versions` are the keys of its page in all languages.
+    """
     # An SKU taken from a URL is only a mark: it may be a category's number, or differ by language.
     guessed = offer.sku_source == "url"
     marks = [*marks, f"number {offer.sku}"] if guessed else marks
@@ -94,6 +102,10 @@ def sighting_of(
     price, regular = (price_text(p, offer.currency) for p in (offer.price, offer.regular_price))
     named = [digest_of(alias.name, mark) for mark in marks]
     choices = normal_name(" ".join(offer.options.values())) if offer.options else None
+    if choices and len(versions) > 1:
+        # A variant's choices may be translated, but the ids in its URL are not.
+        ids = " ".join(_VARIANT_ID.findall(re.sub(r"^[^?#]*", "", offer.url or "")))
+        named += [digest_of(*sorted(versions), each) for each in (choices, ids) if each]
     return Sighting(alias, price, named, translations or {}, detail, page, regular, choices)
 
 

@@ -130,7 +130,9 @@ class Layout:
         if self.position(same[0]) > position and (len(same) == 1 or is_under_heading):
             return False
         # A tile's link names its product or holds its price. An icon with a number does neither.
-        return link in (element, *element.iterancestors()) or any(map(str.isalpha, text_of(link)))
+        is_title = next(link.iterancestors("h2", "h3", "h4", "h5"), None) is not None
+        is_named = is_title or any(map(str.isalpha, text_of(link)))
+        return is_named or link in (element, *element.iterancestors())
 
     def is_hidden(self, element: Element) -> bool:
         for each in self.own_ancestors(element):

@@ -1,5 +1,6 @@
 """Turns what the extractor has read of a product into an offer for each of its variants."""
 
+import re
 from dataclasses import replace
 from itertools import takewhile
 from urllib.parse import urlsplit
@@ -82,18 +83,32 @@ def _grouped(offers: list[Offer], parent_sku: str | None, sources: Sources) -> l
         (parent_sku if parent_sku not in own else None)
         or _shown_code(offers, sources)
         or offers[0].group_id
+        or _shared_start([each.sku or "" for each in offers], sources)
         or product_id(sources.document)
         or sources.url_code
         or urlsplit(sources.document.claimed_url or sources.document.url).path
     )
     columns = zip(*(each.name.split() for each in offers), strict=False)
     shared = len(list(takewhile(lambda words: len(set(words)) == 1, columns)))
+    shown = {each.value for each in sources.shown_codes if not each.rejected}
     found = []
-    for offer in offers:
+    for offer in sorted(offers, key=lambda each: each.sku not in shown):
         rest = " ".join(offer.name.split()[shared:]).strip(" -–—,()")
         options = offer.options or ({UNNAMED: rest} if rest else None)
         found.append(replace(offer, group_id=group_id, options=options))
     return found
+
+
+def _shared_start(skus: list[str], sources: Sources) -> str | None:
+    """Return the start of all variants' codes, if the page shows it as a word of its own."""
+    columns = takewhile(lambda letters: len(set(letters)) == 1, zip(*skus, strict=False))
+    start = "".join(letters[0] for letters in columns)
+    words = re.findall(r"\w[\w./-]{3,}\w", sources.document.main_text) if len(start) > 4 else []
+    return max(
+        (each for each in words if start.startswith(each) and not each.isalpha()),
+        key=len,
+        default=None,
+    )
 
 
 def _shown_code(offers: list[Offer], sources: Sources) -> str | None:
