@@ -42,6 +42,7 @@ OPENCART_LIMITS = {
 LIMITS = {
     "urls.py cases/url-pairs.jsonl": {"failed": (0, 0)},
     "extract.py cases/markup.jsonl": {"failed": (0, 0)},
+    "extract.py cases/prices-on-pages.jsonl": {"failed": (0, 0)},
     f"crawl.py {' '.join(f'shops/{shop}' for shop in SHOPS)} --nights 2": {
         "matching.f1": (1, 1),
         **{f"{shop}.{x}": (n, n) for shop, n in SHOPS.items() for x in ("found", "priced")},

@@ -12,6 +12,7 @@ from shopsift.extract.heuristics.price import PLAIN_PRICE, ranked_amounts
 from shopsift.extract.html.document import NOWHERE
 from shopsift.extract.sources import Sources
 from shopsift.extract.values.prices import MONEY, read_amount
+from shopsift.extract.variants.offers import has_priced_variants
 from shopsift.extract.variants.platforms import is_collection
 
 # These amounts show that a product is for sale, although they are not what every visitor pays.
@@ -107,6 +108,8 @@ def _visible_evidence(sources: Sources) -> str | None:
         and _states_stock(sources),
     }
     found = [sign for sign, holds in signs.items() if holds]
+    if len(found) == 1 and not priced and has_priced_variants(layout):
+        found.append("variants with prices")
     return "a heading, " + ", ".join(found) if len(found) >= 2 or in_script else None
 
 

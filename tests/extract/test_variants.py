@@ -208,6 +208,19 @@ def test_plain_choices_with_their_own_prices(control):
     assert read(page(control)) == BOTH
 
 
+def test_a_page_may_have_its_only_prices_in_its_choices():
+    shop = "<h1>Káva</h1>" + select("Balení", "250 g – 129 Kč", "1 kg – 449 Kč") + BUY
+    assert read(shop, "price", "currency") == [("129.00", "CZK"), ("449.00", "CZK")]
+
+
+def test_variants_of_a_shop_with_net_prices_get_vat():
+    for shown in ("5,70 € + km", '5,70 € km-ta</p><p class="price">7,07 € km-ga'):
+        assert read(page(woo_form(VARIATIONS), shown), "price", "net_price") == [
+            ("7.07", "5.70"),
+            ("23.44", "18.90"),
+        ]
+
+
 def test_plain_choices_with_their_own_stock_or_code():
     sizes = select("Veličina", "S", "M (out of stock)", "<option disabled>L</option>")
     assert read(page(sizes), "name", "availability") == [
@@ -224,7 +237,7 @@ def test_plain_choices_with_their_own_stock_or_code():
     "control",
     [
         select("Suurus", "S", "M", "L"),
-        select("Kogus", "1", "2", "3"),
+        select("Kogus", "1 tk", "2 tk", "3 tk"),
         select("Dostava", "Pošta 3,90 €", "Kurir 6,50 €"),
         select("Garantii", "2 aastat", "5 aastat (+20,00 €)"),
         select("Suurus", "<option disabled>S</option><option disabled>M</option>"),
@@ -253,7 +266,9 @@ def test_amounts_without_prices_leave_the_chosen_one_or_a_from_price():
         ("en", "As low as: €5.70", True),
         ("sl", "<b>5,70 €</b> – <b>18,90 €</b>", True),
         ("zh", "5.70€起", True),
+        ("en", "€5.70 to €19", True),
         ("et", "5,70 € -20%", False),
+        ("et", "5,70 € - 14 päeva tagastusõigus", False),
         ("et", "5,70 € - <del>7,90 €</del>", False),
         ("et", "5,70 €</p><p>Tarne alates 3,90 €", False),
     ],

@@ -11,10 +11,12 @@ from shopsift.dedup.urls.canonical import canonical_key, shop_of, without_noise
 from shopsift.errors import PageError
 from shopsift.extract.html.document import Document
 from shopsift.extract.markup import jsonld, microdata, opengraph, rdfa
+from shopsift.extract.markup.nodes import Node
 from shopsift.extract.markup.ownership import own_products
 from shopsift.extract.markup.visible import Visible
 from shopsift.extract.markup.vocabulary import (
     name_of,
+    offers_of,
     products_among,
     read_offers,
     text,
@@ -41,6 +43,7 @@ class Markup:
         self._document = document
         # `offers` sets this to the most trusted syntax that gave an offer.
         self.syntax = ""
+        self._own: list[Node] = []
         self._nodes = {syntax: reader.read(document) for syntax, reader in _SYNTAXES.items()}
         if sum(map(len, self._nodes.values())) > MAX_NODES:
             raise PageError(f"more than {MAX_NODES} items of markup")
@@ -89,20 +92,19 @@ class Markup:
     def price_ranges(self) -> list[tuple[Decimal, Decimal]]:
         """Return the ends of each range of prices that has no offers of its own to stand for it."""
         ranges = []
-        for node in (each for nodes in self._nodes.values() for each in nodes):
-            if "highprice" in node.properties or "maxprice" in node.properties:
-                low, high = (
-                    read_amount(text(node, *names) or "", machine=True)
-                    for names in (("lowprice", "minprice"), ("highprice", "maxprice"))
-                )
-                is_one = text(node, "offercount") == "1" or node.nodes("offers")
-                ranges += [(low, high)] if low and high and low < high and not is_one else []
+        for node in (each for product in self._own for each in offers_of(product)):
+            low, high = (
+                read_amount(text(node, *names) or "", machine=True)
+                for names in (("lowprice", "minprice"), ("highprice", "maxprice"))
+            )
+            if low and high and low < high and text(node, "offercount") != "1":
+                ranges.append((low, high))
         return ranges
 
     def variant_links(self) -> list[str]:
-        """Return the hrefs of the variants that the markup gives."""
-        groups = (node for nodes in self._nodes.values() for node in nodes)
-        return [href for g in groups for each in variants_of(g) for href in urls_of(each, "url")]
+        """Return the hrefs of the variants that the markup gives for the page's own product."""
+        variants = (each for product in self._own for each in variants_of(product))
+        return [href for each in variants for href in urls_of(each, "url")]
 
     def has_only_a_range(self) -> bool:
         """Return whether the markup has an AggregateOffer and no single Offer."""
@@ -148,6 +150,7 @@ class Markup:
         if not products:
             return [], False
         own, name_matches = own_products(products, nodes, self._visible)
+        self._own += own
         language, host = self._document.language, self._document.host
         found = [offer for product in own for offer in read_offers(product, language, host)]
         # Plug-ins each mark the product up again, so equal articles become one.

@@ -175,8 +175,14 @@ def _condition(node: Node) -> str | None:
 
 def _options(variants: list[Node]) -> list[dict[str, str]]:
     """Return each variant's choices: its traits, and the other properties in which they differ."""
+    # A material or a pattern that all variants have is no choice.
+    chosen = [
+        name
+        for name in _TRAITS
+        if name in ("color", "size") or len({text(node, name) for node in variants}) > 1
+    ]
     traits = [
-        {name.title(): value for name in _TRAITS if (value := text(node, name, limit=200))}
+        {name.title(): value for name in chosen if (value := text(node, name, limit=200))}
         for node in variants
     ]
     others = [

@@ -20,10 +20,11 @@ _OTHER = pattern("""
     вкус, фасовка, материал, gewicht, inhalt, poids, peso, waga, pojemność, objem, hmotnost, 规格
 """)
 _AMOUNT = re.compile(
-    r"\d ?(?:[kmc]?[glm]|oz|lbs?|[gt]b|tk|pcs|ks|szt|gab|vnt|kos|kom|st|[км]?[глм]|см|шт|гб)\b"
+    r"\d ?(?:[kmc]?[glm]|oz|lbs?|[gt]b|[км]?[глм]|см|гб)\b"
     r"|\d ?[x×] ?\d|\d ?(?:克|千克|升|毫升)",
     re.IGNORECASE,
 )
+_PIECES = re.compile(r"\d ?(?:tk|pcs|ks|szt|gab|vnt|kos|kom|st|шт)\b", re.IGNORECASE)
 GARMENT_SIZE = re.compile(r"(?i)\d?x*[sl]|m|(?:(?:extra|x+)[ -]?)?(?:small|large)|medium")
 
 
@@ -38,6 +39,7 @@ def is_dimension(control: Control, texts: list[str]) -> bool:
     return (
         any(words.search(label) for words in (SIZE, COLOUR, _OTHER))
         or are_amounts(texts)
+        or all(map(_PIECES.search, texts))
         or all(map(GARMENT_SIZE.fullmatch, texts))
         or all(map(colours_in, texts))
     )

@@ -11,9 +11,13 @@ from shopsift.records import Offer
 
 # In other languages, these words for "from" mean something else.
 _FROM_BY_LANGUAGE = {"lv": "no", "it": "da"}
-_FROM_AFTER = re.compile(r"\s*(?:起|[~〜～]|-t[óő]l|alkaen\W*$)")
+_FROM_AFTER = re.compile(r"[\s¤]*(?:起|[~〜～]|-t[óő]l|alkaen\W*$)")
 _NUMBER = re.compile(r"\d(?:[\d.,']| (?=\d{3}(?!\d)))*")
-_UP_TO = re.compile(rf"\s*(?:[-–—~〜～…]|\.\.\.|to|kuni|до|bis)\s*({_NUMBER.pattern})(?!\d|\s*%)")
+# The high end has a currency sign or cents, which "- 14 days" after a price lacks.
+_UP_TO = re.compile(
+    r"[\s¤]*(?:[-–—~〜～…]|\.\.\.|to|kuni|до|bis)\s*(?=¤|[\d\s.,']+¤|\d+[.,]\d\d)[\s¤]*"
+    rf"({_NUMBER.pattern})(?!\d|\s*%)"
+)
 _PIECES_BEFORE, _PIECES_AFTER = 2, 6
 
 
@@ -37,13 +41,13 @@ def _stands_as_lowest(price: Decimal, at: int, earlier: set[Decimal], sources: S
     )
     # A no-break space after each piece keeps the numbers of two pieces apart.
     pieces = (" ".join(each.split()) for each in layout.texts[start : at + _PIECES_AFTER])
-    text = SIGN.sub("", "\xa0".join(pieces))
+    text = SIGN.sub("¤", "\xa0".join(pieces))
     numbers = _NUMBER.finditer(text)
     own = (price, int(price))
     number = next((n for n in numbers if read_amount(n[0], language=language) in own), None)
     if number is None:
         return False
-    before = " ".join(text[: number.start()].lower().split()).rstrip(".: ")
+    before = " ".join(text[: number.start()].lower().split()).rstrip(".: ¤")
     if any(FROM.fullmatch(" ".join(before.split()[-count:])) for count in (1, 2, 3)):
         return True
     if before.rpartition(" ")[2] == _FROM_BY_LANGUAGE.get(language or ""):

@@ -5,8 +5,10 @@ from dataclasses import replace
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
+from shopsift.extract.html.document import Document
 from shopsift.extract.sources import Sources
 from shopsift.extract.values.codes import gtin_among
+from shopsift.extract.values.prices import MONEY, home_currency, read_currency
 from shopsift.extract.variants.names import has_choice, without_choices
 from shopsift.extract.variants.variant import Variant, parameters_of
 from shopsift.records import PRICE_FIELDS, UNAVAILABLE, Offer
@@ -33,6 +35,7 @@ def offers_of(
     values = [value for each in variants for value in each.options.values()]
     name = first.name if len(offers) == 1 else sources.layout.name or first.name
     parent = replace(first, name=without_choices(name, values), sku=None, gtin=None, mpn=None)
+    parent = replace(parent, currency=first.currency or _currency(variants[0], sources.document))
     prices = {each.price for each in variants}
     vat = None
     if first.price and first.net_price and first.net_price in prices and first.price not in prices:
@@ -49,6 +52,12 @@ def offers_of(
         offer = _offer(variant, parent, marked_up, source, has_markup=len(offers) > 1)
         found.append(_with_vat(offer, vat, first) if vat else offer)
     return found
+
+
+def _currency(variant: Variant, document: Document) -> str | None:
+    money = MONEY.search(variant.price_text)
+    written = read_currency(money[0], document.host, document.language) if money else None
+    return written or home_currency(document.host)
 
 
 def _rank(variant: Variant, shown: Offer) -> tuple[bool, ...]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import takewhile
 from urllib.parse import urlsplit
 
+from shopsift.extract.heuristics.layout import Layout
 from shopsift.extract.sources import Sources
 from shopsift.extract.variants import magento, plain, prestashop, shopify, woocommerce
 from shopsift.extract.variants.controls import UNNAMED, Control, own_controls
@@ -43,6 +44,13 @@ def with_variants(offers: list[Offer], sources: Sources) -> list[Offer]:
     if len(offers) > 1:
         return _grouped(offers, None, sources) if _are_variants(offers, sources) else offers
     return _alone(first, variants, controls, sources)
+
+
+def has_priced_variants(layout: Layout) -> bool:
+    """Return whether variants have prices, which a page may show only once one is chosen."""
+    variants = next(filter(None, (read(layout) for read in _PLATFORMS)), None)
+    variants = variants or plain.read(own_controls(layout), Offer(url=None, name=""), layout)
+    return any(each.price for each in variants)
 
 
 def _alone(

@@ -124,6 +124,7 @@ def _read(choice: Choice, label: str, language: str | None) -> _Read:
         gtin=read_gtin(element.get("data-ean") or element.get("data-gtin", "")),
         availability=availability,
         is_chosen=choice.is_chosen,
+        price_text=amounts[0][0] if amounts else "",
     )
     return _Read(variant, surcharge)
 

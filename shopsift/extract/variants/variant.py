@@ -29,6 +29,8 @@ class Variant(NamedTuple):
     image_url: str | None = None
     # This is true if the page opens with this variant selected.
     is_chosen: bool = False
+    # This is the price as written, whose sign counts where the page shows no other price.
+    price_text: str = ""
 
 
 def json_values(text: str, start: re.Pattern[str]) -> Iterator[tuple[Any, int]]:

@@ -8,6 +8,7 @@ from lxml.etree import _Element as Element
 
 from shopsift.extract.heuristics.layout import Layout
 from shopsift.extract.values.codes import read_code, read_gtin
+from shopsift.extract.values.text import clean
 from shopsift.extract.variants.controls import UNNAMED, Choice, label_of, options_of
 from shopsift.extract.variants.platforms import product_id
 from shopsift.extract.variants.variant import (
@@ -91,4 +92,5 @@ def _variant(
         url=url_with(layout.document.url, slugs),
         image_url=layout.document.picture(str(as_dict(data.get("image")).get("url") or "")),
         is_chosen=bool(chosen) and all(chosen),
+        price_text=clean(str(data.get("price_html") or "")),
     )
