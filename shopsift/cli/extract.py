@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,19 +38,32 @@ if TYPE_CHECKING:
     "--explain", is_flag=True, help="Instead, show each field's source and the rival values."
 )
 @rules_option
+@click.option(
+    "--store", metavar="DIR", help="Use the shops' templates that this store has learned."
+)
 def extract(
-    files: tuple[Path, ...], url: str | None, output_format: str, explain: bool, rules: Path | None
+    files: tuple[Path, ...],
+    url: str | None,
+    output_format: str,
+    explain: bool,
+    rules: Path | None,
+    store: str | None,
 ) -> None:
     """Print the offers in HTML or WARC files, as JSON Lines."""
     from shopsift.dedup.urls.canonical import canonical_key
+    from shopsift.store.folder import Store
+    from shopsift.store.templates import read_template
 
     try:
         canonical_key(url or "http://localhost/")
     except AddressError as error:
         raise click.BadParameter(str(error), param_hint="--url") from error
     numbers = count(1)
+    read_options = read_options_from(url=url, rules=rules)
+    if store:
+        read_options = replace(read_options, template_of=partial(read_template, Store(store)))
     with ExitStack() as stack:
-        reader = FileReader(read_options_from(url=url, rules=rules), stack)
+        reader = FileReader(read_options, stack)
         for path in files_to_read(files):
             if explain:
                 _explain(path, reader)
@@ -79,19 +94,29 @@ def _write_offers(entry: "Entry", path: Path, quad_numbers: Iterator[int] | None
 
 
 def _explain(path: Path, reader: FileReader) -> None:
-    from shopsift.extract.explain import explain
+    from shopsift.dedup.urls.canonical import canonical_key, shop_of
+    from shopsift.extract.explain import describe_template, explain
     from shopsift.extract.extractor import OfferExtractor
     from shopsift.importers.formats import page_reader
     from shopsift.importers.opening import Source
     from shopsift.importers.pages.page_entries import document_of, shop_rules
+    from shopsift.importers.pages.settling import templates_in
 
-    source, rules = Source(path), shop_rules(reader.read_options)
+    options, source = reader.read_options, Source(path)
+    rules, described = shop_rules(options), set[str]()
     try:
         if (read := page_reader(source)) is None:
             raise InputError("--explain needs pages")
-        for page in read(source, reader.read_options):
+        # A pipe can be read only once.
+        template_of = templates_in(read(Source(path), options) if path.is_file() else (), options)
+        for page in read(source, options):
             try:
-                lines = list(explain(OfferExtractor(document_of(page), rules)))
+                document = document_of(page)
+                template = template_of(shop := shop_of(canonical_key(document.url)))
+                if shop not in described and (learned := list(describe_template(template))):
+                    described.add(shop)
+                    print(*map(printable, [f"The template of {shop}:", *learned]), "", sep="\n")
+                lines = list(explain(OfferExtractor(document, rules), template))
             except ShopsiftError as error:
                 lines = [str(error)]
             print(*map(printable, [page.url or str(path), *lines]), "", sep="\n")

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -99,15 +100,21 @@ def _load(
     """Read the files and store their entries. Return None if the store has them already."""
     from shopsift.importers.lists.file_shops import shop_of_file
     from shopsift.importers.loading import Loaded, Loader
+    from shopsift.importers.pages.settling import settled
     from shopsift.importers.staging import staging
+    from shopsift.store.templates import read_template
 
     def show_progress(share: float) -> None:
         reader.status = (f"{paths[0].name}: storing", share)
 
     failures = reader.failures
     reader.counts.clear()
-    entries = (entry for path in paths for entry in reader.entries(path, whole_pages=True))
-    with staging(entries, store.calendar) as staged:
+    entries = (
+        entry for path in paths for entry in reader.entries(path, whole_pages=True, settles=False)
+    )
+    # Saved pages come in many files, and must correct each other all the same.
+    options = replace(reader.read_options, template_of=partial(read_template, store))
+    with staging(settled(entries, options), store.calendar) as staged:
         if not staged.total:
             return Loaded()
         if staged.without_shop:

@@ -1,12 +1,15 @@
 """The folder of a crawl's journals, and the journals that the add-on keeps for a spider."""
 
 import logging
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from scrapy.crawler import Crawler
 from xxhash import xxh64_hexdigest
 
 from shopsift.errors import BusyError, StoreError
+from shopsift.ingest.saving import REDESIGNED, keep_template
 from shopsift.store.folder import Store, file_name
 from shopsift.store.journal.journal import Journal
 
@@ -25,9 +28,11 @@ class OpenJournals:
     """A journal for each shop that a project's spider visits. Only the latest used stay open.
 
     Such a spider keeps its own queue, so its journals hold only the pages and offers that it found.
+    `release` saves the pages that a journal holds back.
     """
 
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, release: Callable[[Journal], object]) -> None:
+        self._release = release
         self._store = Store(crawler.settings["SHOPSIFT_STORE"], create=True)
         self._folder = journal_folder(crawler, self._store)
         self._max_open = max(crawler.settings.getint("SHOPSIFT_ACTIVE_SHOPS"), 1)
@@ -48,7 +53,12 @@ class OpenJournals:
         """Move what each journal holds into the store, and delete the journal."""
         for shop in self._visited:
             try:
-                (self._open.pop(shop, None) or self._reopen(shop)).discard()
+                journal = self._open.pop(shop, None) or self._reopen(shop)
+                with closing(journal):
+                    self._release(journal)
+                    if keep_template(journal):
+                        logger.warning("%s: %s", shop, REDESIGNED)
+                    journal.discard()
             except StoreError as error:
                 logger.error("%s; the next crawl will store what this one found", error)
 
@@ -66,6 +76,8 @@ class OpenJournals:
                 number += 1
                 continue
             if journal.state.pages:
-                journal.restart()  # A crawl that was killed left this journal behind.
+                # A crawl that was killed left this journal behind.
+                self._release(journal)
+                journal.restart()
             self._visited[shop] = folder
             return journal

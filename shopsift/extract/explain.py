@@ -9,6 +9,9 @@ from lxml.etree import _Element as Element
 
 from shopsift.extract.candidates import FIELDS, Candidate
 from shopsift.extract.extractor import OfferExtractor
+from shopsift.extract.template.correction import SOURCE, correct
+from shopsift.extract.template.evidence import evidence_of
+from shopsift.extract.template.learner import Template
 from shopsift.text import as_text
 
 # A class or an id with a long number in it belongs to one product or one build of the theme, and
@@ -19,10 +22,11 @@ _MOST_ALTERNATIVES = 6
 _VALUE_WIDTH = 38
 
 
-def explain(extractor: OfferExtractor) -> Iterator[str]:
+def explain(extractor: OfferExtractor, template: Template | None = None) -> Iterator[str]:
     """Yield lines that show each field's candidates, with `*` before the one that was taken.
 
     A candidate's line has its value, its source, a CSS selector and any reason for its rejection.
+    Given the shop's `template`, the last lines say what that changes.
     """
     offers = extractor.offers()
     if not offers:
@@ -32,9 +36,14 @@ def explain(extractor: OfferExtractor) -> Iterator[str]:
     else:
         variants = f" It has {len(offers)} variants; this is the first." if len(offers) > 1 else ""
         yield f"One product's page, by {extractor.evidence}.{variants}"
+    evidence = evidence_of(extractor.sources, offers)
+    correction = correct(offers[0], evidence, template) if template and evidence else None
     for field in FIELDS:
         taken = extractor.winner(field) if offers and getattr(offers[0], field) else None
         candidates = list(dict.fromkeys(extractor.candidates(field)))[: _MOST_ALTERNATIVES + 1]
+        if correction and (value := getattr(correction.offer, field)) != getattr(offers[0], field):
+            taken = value and Candidate(field, value, SOURCE)
+            candidates = [taken, *candidates] if taken else candidates
         lines = [_line(candidate, candidate == taken) for candidate in candidates]
         if extractor.sources.rules.selectors.get(field) and not any(
             each.source == "rule" for each in candidates
@@ -42,6 +51,25 @@ def explain(extractor: OfferExtractor) -> Iterator[str]:
             lines.insert(0, "  your rule's selector matches nothing")
         for number, line in enumerate(lines or ["  -"]):
             yield f"{'' if number else field:14}{line}"
+    for number, note in enumerate(correction.notes if correction else ()):
+        yield f"{'' if number else 'template':14}  {note}"
+
+
+def describe_template(template: Template) -> Iterator[str]:
+    """Yield lines that say what has been learned of a shop."""
+    example = {",": "1.234,50", ".": "1,234.50"}.get(template.decimal_mark or "")
+    parts = {
+        "numbers": [f"are written as {example}"] * bool(example),
+        "price": template.price_slots,
+        "never changes": [f"{value} in {slot}" for slot, value in template.fixed_slots.items()],
+        "markup is off": [
+            f"{ratio:g} times its price is shown in {slot}"
+            for slot, ratio in template.markup_ratios.items()
+        ],
+    }
+    for label, lines in parts.items():
+        for number, line in enumerate(lines):
+            yield f"{'' if number else label:14}  {line}"
 
 
 def selector_for(element: Element) -> str:

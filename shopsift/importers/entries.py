@@ -1,6 +1,6 @@
 """`Entry`, which every file reader yields, and `ReadOptions`, which every reader takes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from typing import Any
@@ -8,7 +8,9 @@ from typing import Any
 from shopsift.dedup.pages.features import PageFeatures
 from shopsift.dedup.pages.signatures.methods import Auto, Signature
 from shopsift.extract.selectors import ShopRules
+from shopsift.extract.template.learner import Template
 from shopsift.importers.batches import ReadPairs, Spread
+from shopsift.ingest.settler import Reading
 from shopsift.records import LANGUAGES, Offer, Page
 
 
@@ -21,6 +23,10 @@ class Entry:
     offers: list[Offer] = field(default_factory=list)
     page: Page | None = None
     features: PageFeatures | None = None
+    # A product page has this until its offers are settled.
+    reading: Reading | None = None
+    # This is the key of an earlier page whose offers were only a view of these.
+    replaces: str | None = None
     shop: str | None = None
     # This is the row's own id, if the table has a column of ids.
     id: str | None = None
@@ -43,6 +49,10 @@ class Entry:
     may_be_cut: bool = False
 
 
+def _no_template(shop: str) -> Template:
+    return Template()
+
+
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     """What the user says about the files to read, and how to reach Spark if it is used."""
@@ -61,10 +71,12 @@ class ReadOptions:
     languages: Sequence[str] = LANGUAGES
     rules: Mapping[str, ShopRules] = field(default_factory=dict)
     signature: Signature = field(default_factory=Auto)
+    # This gives the template that earlier crawls have learned of a shop.
+    template_of: Callable[[str], Template] = _no_template
     # These functions run work on Spark. They are passed in because this layer cannot import it.
     spread: Spread = map
     read_pairs: ReadPairs | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        """Leave out the functions that reach Spark when the options are pickled for a worker."""
-        return vars(self) | {"spread": map, "read_pairs": None}
+        """Leave out what reaches Spark or the store when the options are pickled for a worker."""
+        return vars(self) | {"spread": map, "read_pairs": None, "template_of": _no_template}

@@ -10,6 +10,7 @@ from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.opening import Source
 from shopsift.importers.pages import page_entries, stored_pages
 from shopsift.importers.pages.nquads import QUAD, nquads_entries
+from shopsift.importers.pages.settling import settled
 from shopsift.importers.tables import columns, feeds, sheets
 
 PageReader = Callable[[Source, ReadOptions], Iterator[stored_pages.StoredPage]]
@@ -81,25 +82,31 @@ def page_reader(source: Source) -> PageReader | None:
 
 
 def read_entries(
-    source: Source, read_options: ReadOptions, *, whole_pages: bool
+    source: Source, read_options: ReadOptions, *, whole_pages: bool, settles: bool = True
 ) -> Iterator[Entry]:
     """Return a file's entries, read lazily. `InputError` is raised where reading must stop.
 
     With `whole_pages`, a page's entry has the page's record and fingerprints as well as its offers.
+    With `settles`, the file's pages correct each other, as those of a crawl do.
     """
     reader = page_reader(source)
-    if reader is stored_pages.warc_pages:
-        return page_entries.warc_entries(source, read_options, whole=whole_pages)
-    if reader is stored_pages.sequence_pages:
-        return page_entries.sequence_entries(source, read_options, whole=whole_pages)
     if reader:
-        return page_entries.page_entries(
-            reader(source, read_options), read_options, whole=whole_pages
-        )
+        entries = _page_entries(reader, source, read_options, whole_pages)
+        return settled(entries, read_options) if settles else entries
     if (kind := table_format(source)) in feeds.OBJECT_READERS:
         return feeds.feed_entries(kind, source, read_options)
     readers = {"xlsx": sheets.xlsx_entries, "csv": sheets.csv_entries, "nquads": nquads_entries}
     return readers[kind](source, read_options)
+
+
+def _page_entries(
+    reader: PageReader, source: Source, read_options: ReadOptions, whole: bool
+) -> Iterator[Entry]:
+    if reader is stored_pages.warc_pages:
+        return page_entries.warc_entries(source, read_options, whole=whole)
+    if reader is stored_pages.sequence_pages:
+        return page_entries.sequence_entries(source, read_options, whole=whole)
+    return page_entries.page_entries(reader(source, read_options), read_options, whole=whole)
 
 
 def table_format(source: Source) -> str:

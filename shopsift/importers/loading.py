@@ -129,4 +129,5 @@ class Loader:
             crawl_id=f"{import_id}-{day}" if day else import_id,
             source=None if page else self.source,
             languages=self.read_options.languages,
+            replaces=entry.replaces,
         )

@@ -10,9 +10,13 @@ from shopsift.errors import PageError
 from shopsift.extract.extractor import OfferExtractor
 from shopsift.extract.html.document import Document
 from shopsift.extract.selectors import ShopRules
+from shopsift.extract.template.correction import Doubt
+from shopsift.extract.template.evidence import evidence_of
 from shopsift.ingest.page import IngestedPage
 from shopsift.ingest.recorder import record
-from shopsift.records import LANGUAGES
+from shopsift.ingest.saving import payload_of, save, settler_of
+from shopsift.ingest.settler import Reading, Settler
+from shopsift.records import LANGUAGES, Offer
 from shopsift.store.journal.journal import Journal
 from shopsift.store.journal.kv import JsonTable, connect
 
@@ -23,7 +27,8 @@ class Ingester:
     """Takes pages through the same steps, whether a crawl fetched them or an archive holds them.
 
     Without a `signature`, pages get no fingerprints and none is a duplicate. `languages` are in
-    order of preference, for an offer that the shop shows in several.
+    order of preference, for an offer that the shop shows in several. A page is held back if the
+    doubt about it is `holds_from` or more, and then `release` must be called in the end.
     """
 
     def __init__(
@@ -33,10 +38,13 @@ class Ingester:
         *,
         languages: Sequence[str] = LANGUAGES,
         extracts: bool = True,
+        holds_from: Doubt = Doubt.SLOT,
     ) -> None:
         self.rules, self._signature = rules, signature
         self._languages, self._extracts = languages, extracts
         self._own_detector = lru_cache(_DETECTORS_IN_MEMORY)(self._open_detector)
+        self._holds_from = holds_from
+        self._own_settler = lru_cache(_DETECTORS_IN_MEMORY)(self._open_settler)
 
     def read(self, document: Document, body: bytes) -> IngestedPage:
         """Do the steps that depend on no other page, and that a Spark worker can therefore do."""
@@ -64,16 +72,44 @@ class Ingester:
             )
             page.detection = detector.detect(page.features)
             page.fingerprints = page.detection.marking(page.fingerprints)
-        if journal:
-            new = record(journal, page.offers, page.record(), languages=self._languages)
-            page.new_offers = dict(new)
+        readings: list[Reading] = []
+        if page.offers:
+            reading = page.reading()
+            reading.payload = journal and payload_of(page.record())
+            readings = self._settler(journal or page.shop).add(reading)
+            page.plain_key = reading.plain_key
+            page.is_held = all(each.place is not reading.place for each in readings)
+        elif journal:
+            record(journal, [], page.record())
+        page.settled_offers = [offer for each in readings for offer in each.offers]
+        page.new_offers = save(journal, readings, self._languages) if journal else None
         return page
+
+    def release(self, shop: Journal | str) -> list[tuple[str | None, Offer]]:
+        """Settle a shop's held pages by what is known, and return their offers.
+
+        Given the shop's journal, this saves them, and returns the new ones with their ids.
+        """
+        if isinstance(shop, str):
+            readings = self._settler(shop).release_oldest()
+            return [(None, offer) for each in readings for offer in each.offers]
+        with shop.transaction():
+            return [*save(shop, self._settler(shop).release_oldest(), self._languages).items()]
+
+    def _settler(self, shop: Journal | str) -> Settler:
+        if isinstance(shop, str):
+            return self._own_settler(shop)
+        return settler_of(shop, self._holds_from)
+
+    def _open_settler(self, shop: str) -> Settler:
+        return Settler(self._scratch_database, shop, holds_from=self._holds_from)
 
     def _extract(self, page: IngestedPage) -> None:
         try:
             extractor = OfferExtractor(page.document, self.rules)
             page.marked_up_links = extractor.markup.links()
-            page.offers = extractor.offers()
+            offers = extractor.offers()
+            page.offers, page.evidence = offers, evidence_of(extractor.sources, offers)
         except Exception as error:  # noqa: BLE001 - one bad page never ends a run
             page.error = error
 

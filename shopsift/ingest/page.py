@@ -11,9 +11,14 @@ from shopsift.dedup.urls.summaries import PageSummary
 from shopsift.extract.html.blocks import blocks_of
 from shopsift.extract.html.document import Document
 from shopsift.extract.html.links import links_of, page_of
+from shopsift.extract.template.evidence import PageEvidence
 from shopsift.ingest.page_content import PageContent
 from shopsift.ingest.page_summary import digest, has_codes, summarise_page
+from shopsift.ingest.settler import Reading
+from shopsift.ingest.views import PagePlace
 from shopsift.records import Fingerprints, Offer, Page
+
+_MOST_CHOICES = 20
 
 
 @dataclass
@@ -22,7 +27,9 @@ class IngestedPage:
 
     document: Document
     body: bytes
+    # These are the offers as the page alone gives them, before the shop's template corrects them.
     offers: list[Offer] = field(default_factory=list)
+    evidence: PageEvidence | None = None
     # These are URLs that the markup names, such as the members of an `ItemList`.
     marked_up_links: list[str] = field(default_factory=list)
     # If extraction failed, the page's offers are unknown, but its links can still be followed.
@@ -32,7 +39,13 @@ class IngestedPage:
     features: PageFeatures | None = None
     signature_error: str | None = None
     detection: Detection | None = None
-    # For a saved page, these are the offers that its crawl had not seen before, by their ids.
+    # These offers were settled when the page was taken in: its own unless they are held back, and
+    # those of held pages that it has cleared up.
+    settled_offers: list[Offer] = field(default_factory=list)
+    is_held: bool = False
+    # This is the page's key without a switch of currency or VAT, if it has one.
+    plain_key: str | None = None
+    # For a saved page, these are the settled offers that are new to its crawl, by their ids.
     new_offers: dict[str, Offer] | None = None
 
     @cached_property
@@ -64,6 +77,16 @@ class IngestedPage:
         if self.fingerprints.signature != DEFAULT_SIGNATURE:
             rest = [block.text for block in blocks_of(self.document) if not block.in_tile]
         return summary._replace(digest=digest((summary.digest, rest)))
+
+    def reading(self, day: str = "") -> Reading:
+        """Return what is needed to settle the page's offers. `PagePlace` explains `day`."""
+        document, start = self.document, self.key.partition("?")[0] + "?"
+        choices = {key for key in document.anchors if key.startswith(start)}
+        if choices:
+            choices &= {document.key_of(each.get("href", "")) for each in document.main_anchors()}
+        canonical = document.claimed_url and canonical_key(document.claimed_url)
+        place = PagePlace(self.key, canonical, sorted(choices)[:_MOST_CHOICES], day)
+        return Reading(place, self.offers, self.evidence)
 
     def record(self) -> Page:
         """Return what the store keeps of the page."""

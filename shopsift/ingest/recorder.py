@@ -41,12 +41,14 @@ def record(
     crawl_id: str | None = None,
     source: str | None = None,
     languages: Sequence[str] = LANGUAGES,
+    replaces: str | None = None,
 ) -> list[tuple[str, Offer]]:
     """Save one page's or one row's offers. Return, with their ids, those new to this crawl.
 
     `key` stands for the URL of offers that have none. `detail` tells apart offers that are
     otherwise equal. `namesakes` are the rows still to come that may have a better claim to a known
-    offer's id. `languages` are in order of preference.
+    offer's id. `languages` are in order of preference. `replaces` is the key of a page that this
+    crawl has saved, and that was only a view of this one in another currency or with other VAT.
     """
     time, new = time or now(), []
     origin = {"shop": journal.shop, "crawl_id": crawl_id or journal.state.crawl_id}
@@ -73,6 +75,7 @@ def record(
     for each in namesakes:
         rivals += [] if any(agree(other, each) for other in rivals) else [each]
     with journal.transaction():
+        replaced = _take_over(journal, sightings, replaces) if replaces else set()
         ids = identify(journal.shop, rivals, journal.known)[: len(offers)]
         if page:
             row = as_row(page) | page.fingerprints._asdict() | origin | {"fetched_at": time}
@@ -92,13 +95,26 @@ def record(
             row |= {"is_variant": len(offers) > 1, "page_url": page and page.url, "source": source}
             if earlier := journal.observed.get(offer_id):
                 latest = {name: row[name] for name in _REPRICED} if is_repriced else {}
-                row = _with_translation(json.loads(earlier), row, languages) | latest
+                merged = _with_translation(json.loads(earlier), row, languages) | latest
+                row = row | {"revision": merged["revision"]} if offer_id in replaced else merged
             else:
                 new.append((offer_id, offer))
             journal.observed.replace(offer_id, json.dumps(row, default=as_text))
             journal.send("observations", row)
         journal.state.offers += len(new)
     return new
+
+
+def _take_over(journal: Journal, sightings: Sequence[Sighting], view: str) -> set[str]:
+    """Make the offers of a page's view those of the page itself, and return their ids."""
+    ids = set()
+    for sighting in sightings:
+        alias = sighting.alias
+        if offer_id := journal.known.forget_view(alias.name, view):
+            ids.add(offer_id)
+            if journal.known.add_alias(offer_id, alias):
+                journal.send("aliases", {"offer_id": offer_id, **alias._asdict()})
+    return ids
 
 
 def record_absence(

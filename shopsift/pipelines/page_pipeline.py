@@ -1,6 +1,7 @@
 """The ingest step as a crawl runs it: set up from Scrapy's settings, and counted in its stats."""
 
 import logging
+from collections.abc import Iterable
 from typing import Any
 
 from scrapy.crawler import Crawler
@@ -10,9 +11,10 @@ from shopsift.dedup.pages.detector import FIGURES
 from shopsift.dedup.pages.signatures.methods import Signature, signature_named
 from shopsift.extract.html.document import Document
 from shopsift.extract.selectors import read_rules
+from shopsift.extract.template.correction import Doubt
 from shopsift.ingest.ingester import Ingester
 from shopsift.ingest.page import IngestedPage
-from shopsift.records import as_row
+from shopsift.records import Offer, as_row
 from shopsift.store.journal.journal import Journal
 from shopsift.text import as_json
 
@@ -26,7 +28,7 @@ def signature_of(settings: BaseSettings) -> Signature:
 class PagePipeline:
     """Ingests a crawl's pages. Offers are extracted from them only if `extracts` is true."""
 
-    def __init__(self, crawler: Crawler, *, extracts: bool) -> None:
+    def __init__(self, crawler: Crawler, *, extracts: bool, holds_from: Doubt = Doubt.SLOT) -> None:
         settings, self._stats, self._extracts = crawler.settings, crawler.stats, extracts
         self.rules = read_rules(settings["SHOPSIFT_RULES_FILE"])
         self._ingester = Ingester(
@@ -34,6 +36,7 @@ class PagePipeline:
             signature_of(settings) if settings.getbool("SHOPSIFT_FINGERPRINTS") else None,
             languages=settings.getlist("SHOPSIFT_LANGUAGES"),
             extracts=extracts,
+            holds_from=holds_from,
         )
 
     def process(self, document: Document, body: bytes, journal: Journal | None) -> IngestedPage:
@@ -66,21 +69,33 @@ class PagePipeline:
                 self._count(f"pages/duplicates/{original.reason}")
         if page.new_offers is not None:
             self._count("offers/stored", len(page.new_offers))
-            self._count("offers/repeated", len(page.offers) - len(page.new_offers))
+            self._count("offers/repeated", len(page.settled_offers) - len(page.new_offers))
         return page
+
+    def release(self, shop: Journal | str) -> list[dict[str, Any]]:
+        """Settle a shop's held pages, as `Ingester.release` does, and return their items."""
+        with_ids = self._ingester.release(shop)
+        if isinstance(shop, str):
+            return _items(with_ids, shop)
+        self._count("offers/stored", len(with_ids))
+        return _items(with_ids, shop.shop)
 
     def _count(self, key: str, count: int = 1) -> None:
         self._stats.inc_value(f"shopsift/{key}", count)
 
 
 def items_of(page: IngestedPage) -> list[dict[str, Any]]:
-    """Return a page's offers as items. Of a saved page, only those new to the crawl count."""
+    """Return the offers that a page has settled as items. If saved, only the new ones count."""
     with_ids = (
-        [(None, offer) for offer in page.offers]
+        [(None, offer) for offer in page.settled_offers]
         if page.new_offers is None
         else page.new_offers.items()
     )
+    return _items(with_ids, page.shop)
+
+
+def _items(with_ids: Iterable[tuple[str | None, Offer]], shop: str) -> list[dict[str, Any]]:
     return [
-        {"offer_id": offer_id, "shop": page.shop, **as_json(as_row(offer))}
+        {"offer_id": offer_id, "shop": shop, **as_json(as_row(offer))}
         for offer_id, offer in with_ids
     ]

@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from shopsift.errors import StoreError
-from shopsift.store import receipts, review_decisions, url_rules, verdicts
+from shopsift.store import receipts, review_decisions, templates, url_rules, verdicts
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import StorePath, listing, read_json
 from shopsift.store.parquet import read_batches
@@ -49,7 +49,7 @@ def examine(store: Store) -> Iterator[Finding]:
     # Each has a kind, a folder, a pattern, a reader, and what is lost if such a file is deleted.
     other_files: list[tuple[str, StorePath, str, Callable[[StorePath], object], str]] = [
         ("verdicts", store.verdicts, "*/*.json", verdicts.read_verdict, "how that crawl went"),
-        ("rules", store.rules, "*/*.json", url_rules.read_file, "those rules"),
+        ("rules", store.rules, "*/*.json", _read_rules, "those rules"),
         ("rules", store.rules, "*/*.parquet", _count_rows, "which links have been checked"),
         ("addresses", store.addresses, "*.parquet", _count_rows, "what `url --explain` tells"),
         ("decisions", store.decisions, "*.json", review_decisions.read_event, "that answer"),
@@ -195,6 +195,10 @@ def _read_run(run: Run, tables: tuple[str, ...] = tuple(RUN_TABLES)) -> None:
 
 def _count_rows(path: StorePath, columns: list[str] | None = None) -> int:
     return sum(map(len, read_batches(path, columns=columns)))
+
+
+def _read_rules(path: StorePath) -> None:
+    (templates.read_file if path.name == templates.FILE_NAME else url_rules.read_file)(path)
 
 
 def _read_import(path: StorePath) -> None:

@@ -19,6 +19,7 @@ from shopsift.dedup.urls.policy import LearnedRules
 from shopsift.dedup.urls.traps.detector import LearnedTrap, Trap
 from shopsift.errors import StoreError
 from shopsift.records import as_row, now
+from shopsift.store import templates
 from shopsift.store.folder import Store, file_name
 from shopsift.store.fs.atomic import (
     PARQUET,
@@ -97,7 +98,7 @@ def ban_trap(store: Store, shop: str, name: str, *, is_banned: bool) -> None:
 
 
 def shops_with_learned_rules(store: Store) -> Iterator[str]:
-    paths = listing(store.rules, "*/*.json")
+    paths = (path for path in listing(store.rules, "*/*.json") if path.name != templates.FILE_NAME)
     return iter(dict.fromkeys(read_json(path, "shop")["shop"] for path in paths))
 
 

@@ -37,10 +37,13 @@ class FileReader:
         self._stack, self._master = stack, master
         self._spark: Any = None
 
-    def entries(self, path: Path, *, whole_pages: bool = False) -> Iterator["Entry"]:
+    def entries(
+        self, path: Path, *, whole_pages: bool = False, settles: bool = True
+    ) -> Iterator["Entry"]:
         """Yield a file's entries, and add to `counts` its offers and its flawed and skipped rows.
 
         With `whole_pages`, a page's entry holds the page itself as well as its offers.
+        Without `settles`, the caller must pass the entries through `settling.settled`.
         """
         from shopsift.importers.formats import read_entries
         from shopsift.importers.opening import Source
@@ -49,7 +52,7 @@ class FileReader:
         try:
             size = max(path.stat().st_size, 1) if path.is_file() else 1
             for number, entry in enumerate(
-                read_entries(source, self.read_options, whole_pages=whole_pages)
+                read_entries(source, self.read_options, whole_pages=whole_pages, settles=settles)
             ):
                 self.status = (f"{path.name}: read {number:,}", source.position / size)
                 entry.shop = self.read_options.shop or entry.shop

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import CloseSpider, IgnoreRequest
+from scrapy.exceptions import CloseSpider, DontCloseSpider, IgnoreRequest
 from scrapy.http import Response, TextResponse
 
 from shopsift.crawler.addon.callback_output import item_digest
@@ -18,6 +18,7 @@ from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import StoreError, first_line
 from shopsift.extract.html.decoding import with_charset
 from shopsift.extract.html.document import Document, is_html
+from shopsift.extract.template.correction import Doubt
 from shopsift.ingest.page import IngestedPage
 from shopsift.ingest.page_summary import digest
 from shopsift.pipelines.page_pipeline import PagePipeline, items_of
@@ -36,14 +37,19 @@ class PageMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         settings = crawler.settings
         self._crawler = crawler
-        self._journals = OpenJournals(crawler) if settings["SHOPSIFT_STORE"] else None
+        has_store = bool(settings["SHOPSIFT_STORE"])
         self._yields_offers = settings.getbool("SHOPSIFT_EXTRACT")
         self._drops_duplicates = settings.getbool("SHOPSIFT_DROP_DUPLICATES") and settings.getbool(
             "SHOPSIFT_FINGERPRINTS"
         )
         # A page is a duplicate only if its offers are too, so none is dropped with them unread.
-        extracts = self._yields_offers or bool(self._journals) or self._drops_duplicates
-        self._pipeline = PagePipeline(crawler, extracts=extracts)
+        extracts = self._yields_offers or has_store or self._drops_duplicates
+        # A project expects a page's offers with that page, so only a serious doubt delays them.
+        holds_from = Doubt.SERIOUS if self._yields_offers else Doubt.SLOT
+        self._pipeline = PagePipeline(crawler, extracts=extracts, holds_from=holds_from)
+        self._journals = OpenJournals(crawler, self._pipeline.release) if has_store else None
+        # These shops may have pages whose offers are held back.
+        self._unsettled: set[str] = set()
         uses_policy = any(policy_options(crawler).values())
         self.request_filter = RequestFilter(crawler, extracts=extracts) if uses_policy else None
         self._pages: WeakKeyDictionary[Response, IngestedPage] = WeakKeyDictionary()
@@ -51,6 +57,7 @@ class PageMiddleware:
         self._dropped: WeakSet[Response] = WeakSet()
         self._scripts_seen = KeyTable(connect(None), "scripts")
         self._store_failed = False
+        crawler.signals.connect(self._yield_held_offers, signals.spider_idle)
         crawler.signals.connect(self._close, signals.spider_closed)
 
     @classmethod
@@ -78,6 +85,8 @@ class PageMiddleware:
         else:
             self._pages[response] = page
             self._offers[response] = items_of(page) if self._yields_offers else []
+            if self._yields_offers and page.is_held:
+                self._unsettled.add(page.shop)
             response.meta["shopsift_page"] = {"key": page.key, **page.fingerprints._asdict()}
             if self._drops_duplicates and self._adds_nothing(page):
                 self._drop(response, page)
@@ -156,7 +165,7 @@ class PageMiddleware:
         self._dropped.add(response)
         response.request = response.request.replace(callback=_ignore, cb_kwargs={})
         # With a store, the offers are only those new to the crawl, which no later page would give.
-        if page.new_offers is None:
+        if page.new_offers is None and len(page.settled_offers) <= len(page.offers):
             del self._offers[response]
         stats, original = self._crawler.stats, page.fingerprints.duplicate_of
         if stats.get_value(_DROPPED):
@@ -180,6 +189,26 @@ class PageMiddleware:
         journal = self._journals.for_shop(shop_of(canonical_key(response.url)))
         with journal.transaction():
             return self._pipeline.process(document, response.body, journal)
+
+    def _yield_held_offers(self) -> None:
+        """Once the spider has no more pages, settle the held ones and give their offers."""
+        items: list[dict[str, Any]] = []
+        while self._unsettled:
+            shop = self._unsettled.pop()
+            items += self._pipeline.release(
+                self._journals.for_shop(shop) if self._journals else shop
+            )
+        if items:
+
+            def give(response: Response) -> list[dict[str, Any]]:
+                return items
+
+            # Scrapy takes items only from a callback. This request does not leave the process.
+            meta = {"shopsift_skip": True, "dont_cache": True, "allow_offsite": True}
+            request = Request("data:,", give, dont_filter=True, meta=meta)
+            assert self._crawler.engine
+            self._crawler.engine.crawl(request)
+            raise DontCloseSpider
 
     def _close(self, reason: str) -> None:
         if self.request_filter:

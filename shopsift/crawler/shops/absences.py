@@ -19,6 +19,7 @@ from shopsift.crawler.shops.frontier import (
 from shopsift.crawler.shops.previous_offers import PreviousOffers, UnseenOffer
 from shopsift.crawler.shops.scope import MAX_REDIRECTS, OTHER_SITES
 from shopsift.ingest.recorder import record_absence
+from shopsift.ingest.saving import settler_of
 from shopsift.records import Absence
 from shopsift.store.journal.journal import Journal
 
@@ -86,18 +87,24 @@ class Absences:
 
     def record(self, *, is_complete: bool) -> None:
         """Record an absence for each previous offer that is proved to be gone by now."""
+        # A page that is held back may show any offer, although that is not saved yet.
+        has_held = settler_of(self._journal).has_held
         for offer in self._previous.unseen():
-            if evidence := self._evidence(offer, is_complete):
+            if evidence := self._evidence(offer, is_complete, has_held):
                 reason, seconds = evidence
                 read_at = datetime.fromtimestamp(int(seconds), UTC)
                 record_absence(self._journal, offer.offer_id, reason, time=read_at)
                 self._previous.mark_as_gone(offer.offer_id)
 
-    def _evidence(self, offer: UnseenOffer, is_complete: bool) -> tuple[Absence, float] | None:
+    def _evidence(
+        self, offer: UnseenOffer, is_complete: bool, has_held: bool
+    ) -> tuple[Absence, float] | None:
         """Return why an offer is gone and when that was read, or None if it may still be there."""
         # The offer may be at any URL that it has had, such as its page in another language.
         keys = {offer.key, *self._journal.known.keys_of(offer.offer_id)}
         if any(self._end_of(key)[0] in _UNREAD for key in keys):
+            return None
+        if has_held and self._end_of(offer.key)[0] != State.GONE:
             return None
         query = "SELECT time, status FROM answers WHERE key = ?"
         seconds, status = self._database.execute(query, (offer.key,)).fetchone() or (0, None)

@@ -188,6 +188,7 @@ class ResponseHandler:
             self._watch.saw_page(item, page)
             self._stated_size.saw_page(item.key, page)
             self._on_page(item, response, page.summary)
+        self._scope.add_urls(filter(None, [page.plain_key]), ItemKind.PAGE)
         self._scope.add_links(page, item)
         if page.error:
             self._set_outcome(item, State.FAILED, f"unreadable: {first_line(page.error)}")

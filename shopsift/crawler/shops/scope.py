@@ -18,6 +18,7 @@ from shopsift.crawler.shops.frontier import (
     State,
 )
 from shopsift.crawler.shops.frontier_policy import ACTIONS, FrontierPolicy, page_to_see_first
+from shopsift.crawler.shops.view_links import OTHER_VIEWS, switches_a_session
 from shopsift.dedup.urls.canonical import canonical_key, origin_of
 from shopsift.dedup.urls.deny import changes_state, is_customer_page, is_file
 from shopsift.extract.html.anchor_text import AnchorTexts
@@ -159,6 +160,8 @@ class Scope:
             return None  # The user asked for this very URL.
         if changes_state(item.key) or "@" in origin_of(item.key):
             return ACTIONS
+        if not item.hops and switches_a_session(item.url):
+            return OTHER_VIEWS
         if self._rules.skips(item.url):
             return "by skip_urls"
         if item.kind == ItemKind.PAGE and is_file(item.key):

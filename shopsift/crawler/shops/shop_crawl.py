@@ -22,10 +22,12 @@ from shopsift.crawler.shops.response_handler import ResponseHandler
 from shopsift.crawler.shops.retries import Retries
 from shopsift.crawler.shops.scope import Scope
 from shopsift.crawler.shops.shop_hosts import ShopHosts, host_of
+from shopsift.crawler.shops.view_links import defer_or_skip_view
 from shopsift.dedup.urls.canonical import origin_of
 from shopsift.dedup.urls.summaries import PageSummary
 from shopsift.errors import StoreError, first_line
 from shopsift.extract.selectors import ShopRules
+from shopsift.ingest.saving import settler_of
 from shopsift.pipelines.page_pipeline import PagePipeline
 from shopsift.store.journal.journal import Journal
 
@@ -49,7 +51,7 @@ class ShopCrawl:
         pipeline: PagePipeline,
         hosts: ShopHosts,
     ) -> None:
-        self.journal = journal
+        self.journal, self._pipeline = journal, pipeline
         # This says why the crawl cannot go on for now. The next command resumes it.
         self.suspended: str | None = None
         # While this is true no fetch begins, so that a waiting shop can take this one's place.
@@ -73,6 +75,7 @@ class ShopCrawl:
             self.frontier = Frontier(journal.database)
             # URLs may have failed for the same reason that the last command stopped.
             self.frontier.retry_failed(time.time())
+            self._views = settler_of(journal).views
             self.watch = ProductWatch(journal, self.frontier)
             self._requeue_doubted_if_exhausted()
             self.policy = FrontierPolicy(crawler, journal, self.frontier)
@@ -148,12 +151,20 @@ class ShopCrawl:
                 self._give_up(item, None, error)
             elif (due := max(item.due, ready_at)) > now:
                 return due
-            elif not self.policy.defer_or_skip(item):
+            elif not self._defer_or_skip(item):
                 self._in_flight[item.key] = now
                 return item
             elif not self.frontier.pending:
                 self._handler.guess_sitemaps_if_exhausted()
         return time.time()
+
+    def _defer_or_skip(self, item: FrontierItem) -> bool:
+        is_view = defer_or_skip_view(item, self._views, self.frontier)
+        return is_view or self.policy.defer_or_skip(item)
+
+    def release_held_pages(self) -> list[dict[str, Any]]:
+        """Save the pages that were held back, once the crawl can teach no more of them."""
+        return self._pipeline.release(self.journal)
 
     def _next_item(self) -> FrontierItem | None:
         if self.suspended or self.is_pausing:

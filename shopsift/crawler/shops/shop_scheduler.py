@@ -4,6 +4,7 @@ import logging
 import time
 from collections import Counter, deque
 from contextlib import suppress
+from typing import Any
 
 from scrapy.crawler import Crawler
 from xxhash import xxh64_hexdigest
@@ -16,6 +17,7 @@ from shopsift.crawler.shops.shop_crawl import ShopCrawl
 from shopsift.crawler.shops.shop_hosts import ShopHosts
 from shopsift.dedup.urls.policy import BARREN, REPEATS
 from shopsift.errors import AddressError, BusyError, StoreError
+from shopsift.ingest.saving import keep_template
 from shopsift.pipelines.page_pipeline import PagePipeline
 from shopsift.records import Verdict, as_row
 from shopsift.store.folder import DEFAULT_STORE, Store
@@ -55,6 +57,11 @@ class ShopScheduler:
     @property
     def shop_count(self) -> int:
         return len(self._seeds)
+
+    def release_held_pages(self) -> list[dict[str, Any]]:
+        """Save what the crawls that have run to their end held back, and return the new offers."""
+        ended = [each for each in self.active.values() if each.has_ended and not each.suspended]
+        return [item for crawl in ended for item in crawl.release_held_pages()]
 
     def rotate(self) -> None:
         """Close the crawls that have ended, and open waiting ones in their place."""
@@ -158,11 +165,15 @@ class ShopScheduler:
         self._deactivate(journal.shop)
         is_followed = journal.shop in self._old and stopped in (None, verdicts.ABANDONED)
         try:
+            if stopped == verdicts.ABANDONED:
+                crawl.release_held_pages()
             verdict = verdicts.make_verdict(journal, crawl.frontier, stopped)
             with journal.transaction():
                 crawl.watch.absences.record(is_complete=verdict.complete)
             if changes := crawl.watch.previous_offers.changes():
                 verdicts.add_changes(verdict, changes)
+            if keep_template(journal):
+                verdicts.add_redesign(verdict)
             journal.publish()
             verdict.unchecked = crawl.policy.count_unchecked()
             crawl.policy.finish(has_ended=not stopped)

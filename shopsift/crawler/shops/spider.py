@@ -68,12 +68,16 @@ class ShopsSpider(Spider):
         crawler.signals.connect(spider._close_if_failed, signals.spider_idle)
         return spider
 
-    async def start(self) -> AsyncIterator[Request]:
+    async def start(self) -> AsyncIterator[Request | dict[str, Any]]:
         try:
             shops = in_shard(by_shop(self._all_seed_urls()), self.settings["SHOPSIFT_SHARD"])
             self.shop_scheduler = shop_scheduler = ShopScheduler(self.crawler, shops)
             while not self.error:
                 self._result_arrived.clear()
+                # A held page's offers have no response left to come with.
+                while items := shop_scheduler.release_held_pages():
+                    for item in items:
+                        yield item
                 shop_scheduler.rotate()
                 if not shop_scheduler.active:
                     return

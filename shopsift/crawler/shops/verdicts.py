@@ -7,6 +7,7 @@ from shopsift.crawler.shops.frontier import Frontier, State
 from shopsift.crawler.shops.frontier_policy import ACTIONS
 from shopsift.crawler.shops.previous_offers import Changes
 from shopsift.crawler.shops.stated_size import shortfall
+from shopsift.ingest.saving import REDESIGNED
 from shopsift.records import Verdict
 from shopsift.store.journal.journal import Journal
 from shopsift.store.verdicts import has_fallen
@@ -71,6 +72,10 @@ def add_changes(verdict: Verdict, changes: Changes) -> None:
             f"offers fell from {changes.earlier:,} to {verdict.offers:,}; "
             "if the shop has a new design, try `shopsift extract --explain` on a page"
         )
+
+
+def add_redesign(verdict: Verdict) -> None:
+    verdict.warning = "; ".join(filter(None, [REDESIGNED, verdict.warning]))
 
 
 def _problem(verdict: Verdict, seed_problem: str | None) -> str | None:

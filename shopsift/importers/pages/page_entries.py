@@ -75,6 +75,8 @@ def _fill(entry: Entry, page: IngestedPage, *, whole: bool) -> None:
         entry.offers = list(map(_without_url, page.offers))
         return
     entry.offers, entry.url, entry.shop = page.offers, page.document.url, page.shop
+    if page.offers:
+        entry.reading = page.reading(f"{entry.time:%F}" if entry.time else "")
     if whole:
         entry.page, entry.features = page.record(), page.features
         entry.problem = page.signature_error

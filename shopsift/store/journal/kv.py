@@ -45,6 +45,9 @@ class KeyTable:
     def replace(self, key: str, value: str) -> None:
         self._database.execute(f"REPLACE INTO {self._name} VALUES (?, ?)", (key, value))
 
+    def delete(self, key: str) -> None:
+        self._database.execute(f"DELETE FROM {self._name} WHERE key = ?", (key,))
+
     def clear(self) -> None:
         self._database.execute(f"DELETE FROM {self._name}")
 
@@ -78,6 +81,9 @@ class JsonTable:
     def add(self, key: str, value: Any = True) -> bool:
         """Keep the value only if the key is new, and return whether it is."""
         return self._keys.put(self._prefix + key, json.dumps(value))
+
+    def delete(self, key: str) -> None:
+        self._keys.delete(self._prefix + key)
 
     def items(self) -> Iterator[tuple[str, Any]]:
         query = f"SELECT key, value FROM {self._name} WHERE key >= ? AND key < ?"

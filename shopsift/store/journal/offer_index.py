@@ -79,6 +79,14 @@ class OfferIndex:
         values = {"id": offer_id, "price": sighting.price, "regular": sighting.regular_price}
         return self._database.execute(query, values).rowcount > 0
 
+    def forget_view(self, name: str, page: str) -> str | None:
+        """Forget this crawl's sightings of an offer of that name and page, and return its id."""
+        named = dict.fromkeys(offer_id for offer_id, _ in self.find(name=name))
+        shown = (e for e in reversed(named) if any(s.page == page for s in self.in_this_crawl(e)))
+        offer_id = next(shown, None)
+        self._database.execute("DELETE FROM sightings WHERE offer_id = ?", (offer_id,))
+        return offer_id
+
     def last_price(self, offer_id: str) -> str | None:
         if self._last_prices.put(_ARE_LOADED):
             for each in self._stored_prices():

@@ -1,0 +1,101 @@
+"""Settling the offers of an archive's pages as a crawl would, and keeping the pages in order."""
+
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
+from functools import lru_cache, partial
+from sqlite3 import Connection
+
+from shopsift.dedup.urls.canonical import canonical_key
+from shopsift.errors import InputError
+from shopsift.extract.template.learner import Template
+from shopsift.extract.template.study import TemplateStudy
+from shopsift.importers.entries import Entry, ReadOptions
+from shopsift.importers.pages.page_entries import page_entries
+from shopsift.importers.pages.stored_pages import StoredPage
+from shopsift.ingest.settler import Reading, Settler
+from shopsift.store.journal.kv import JsonTable, connect
+
+# A page can be corrected by this many of the pages that follow it.
+_LOOKAHEAD = 500
+_SETTLERS_IN_MEMORY = 128
+
+
+def settled(entries: Iterable[Entry], read_options: ReadOptions) -> Iterator[Entry]:
+    """Yield the entries with their offers settled. Damage is raised after what came before it."""
+    with closing(connect(None)) as database:
+        window = _Window(database, read_options)
+        try:
+            for number, entry in enumerate(entries):
+                window.add(number, entry)
+                yield from window.oldest(keeping=_LOOKAHEAD)
+        except InputError:
+            yield from window.oldest(keeping=0)
+            raise
+        yield from window.oldest(keeping=0)
+
+
+def templates_in(
+    pages: Iterable[StoredPage], read_options: ReadOptions
+) -> Callable[[str], Template]:
+    """Learn from all the pages that can be read, and return a function for each shop's template."""
+    tables = partial(JsonTable, connect(None))
+
+    def study_of(shop: str) -> TemplateStudy:
+        study = TemplateStudy(partial(tables, owner=shop))
+        if not study.has_begun:
+            study.begin(read_options.template_of(shop))
+        return study
+
+    with suppress(InputError):
+        for entry in page_entries(pages, read_options, whole=False):
+            if entry.shop and entry.reading and entry.reading.evidence:
+                study_of(entry.shop).add(entry.reading.evidence)
+    return lambda shop: study_of(shop).template
+
+
+class _Window:
+    """The latest entries by number. An entry keeps its `reading` until it is settled."""
+
+    def __init__(self, database: Connection, read_options: ReadOptions) -> None:
+        self._entries = OrderedDict[int, Entry]()
+        self._held = Counter[str]()
+
+        @lru_cache(_SETTLERS_IN_MEMORY)
+        def settler_of(shop: str) -> Settler:
+            return Settler(database, shop, earlier=partial(read_options.template_of, shop))
+
+        self._settler_of = settler_of
+
+    def add(self, number: int, entry: Entry) -> None:
+        self._entries[number] = entry
+        if entry.reading and entry.shop:
+            entry.reading.payload = number
+            self._held[entry.shop] += 1
+            self._apply(entry.shop, self._settler_of(entry.shop).add(entry.reading))
+
+    def oldest(self, *, keeping: int) -> Iterator[Entry]:
+        while len(self._entries) > keeping:
+            entry = next(iter(self._entries.values()))
+            if entry.reading and entry.shop:
+                # At the archive's end, all that is held is settled together.
+                others = self._held[entry.shop] - 1 if keeping else 0
+                self._apply(entry.shop, self._settler_of(entry.shop).release_oldest(others))
+            yield self._entries.popitem(last=False)[1]
+
+    def _apply(self, shop: str, readings: list[Reading]) -> None:
+        for reading in readings:
+            entry = self._entries[reading.payload]
+            entry.offers, entry.replaces, entry.reading = reading.offers, reading.replaces, None
+            self._held[shop] -= 1
+            if reading.replaces:
+                self._withdraw(reading.replaces, entry)
+        if not self._held[shop]:
+            del self._held[shop]
+
+    def _withdraw(self, key: str, plain: Entry) -> None:
+        """Take away the offers of a page that was only a view, if it has not been yielded yet."""
+        for entry in reversed(self._entries.values()):
+            if entry.url and entry.offers and not entry.reading and canonical_key(entry.url) == key:
+                entry.offers, plain.replaces = [], entry.replaces
+                return
