@@ -96,6 +96,12 @@ def test_a_session_in_the_address_is_never_switched(serve, name):
     assert [currency for *_, currency in offers()] == ["EUR"] * COUNT
 
 
+def test_a_products_id_is_not_taken_for_a_session(serve):
+    pages = {f"/p?currency=EUR&id=3f9a8c7d6e5b4a3928{n}": product(n) for n in range(COUNT)}
+    crawl(serve({"/": links("/kontakt", *pages), **pages}).url)
+    assert len(offers()) == COUNT
+
+
 def test_an_archive_keeps_a_change_of_currency_between_days():
     days = {"2025-12-31T10:00:00Z": "BGN", "2026-01-01T10:00:00Z": "EUR"}
     records = [warc("https://a.bg/p/0", product(0, currency=c), date=d) for d, c in days.items()]

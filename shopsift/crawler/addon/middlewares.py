@@ -165,8 +165,10 @@ class PageMiddleware:
         self._dropped.add(response)
         response.request = response.request.replace(callback=_ignore, cb_kwargs={})
         # With a store, the offers are only those new to the crawl, which no later page would give.
-        if page.new_offers is None and len(page.settled_offers) <= len(page.offers):
-            del self._offers[response]
+        if page.new_offers is None:
+            # The offers of held pages may have come with this one.
+            own = {offer.url for offer in page.offers}
+            self._offers[response] = [e for e in self._offers[response] if e["url"] not in own]
         stats, original = self._crawler.stats, page.fingerprints.duplicate_of
         if stats.get_value(_DROPPED):
             logger.debug("Dropped %s, a duplicate of %s", response, original)

@@ -97,7 +97,11 @@ class Scope:
         self._count_known(len(page.links) - len(new))
         anchor_texts = AnchorTexts(page.document, source.key)
         for key in new:
-            self._insert(FrontierItem(key, page.links[key], ItemKind.PAGE), anchor_texts)
+            item = FrontierItem(key, page.links[key], ItemKind.PAGE)
+            if switches_a_session(item.url, page.links.values()):
+                self._frontier.add(item, State.SKIPPED, OTHER_VIEWS)
+            else:
+                self._insert(item, anchor_texts)
 
     def _insert(self, item: FrontierItem, anchor_texts: AnchorTexts | None = None) -> None:
         if reason := self._reason_to_skip(item):
@@ -160,8 +164,6 @@ class Scope:
             return None  # The user asked for this very URL.
         if changes_state(item.key) or "@" in origin_of(item.key):
             return ACTIONS
-        if not item.hops and switches_a_session(item.url):
-            return OTHER_VIEWS
         if self._rules.skips(item.url):
             return "by skip_urls"
         if item.kind == ItemKind.PAGE and is_file(item.key):

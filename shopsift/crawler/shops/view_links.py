@@ -1,6 +1,7 @@
 """Sparing the links that only show a known page in another currency or with other VAT."""
 
 import re
+from collections.abc import Collection
 from urllib.parse import unquote, urlsplit
 
 from shopsift.crawler.shops.frontier import Frontier, FrontierItem, ItemKind, State
@@ -21,16 +22,20 @@ _CHANGES_SETTING = re.compile(
 )
 
 
-def switches_a_session(url: str) -> bool:
+def switches_a_session(url: str, page_links: Collection[str]) -> bool:
     """Return whether a link would change the prices of the session whose token it carries.
 
-    Every later page would show the change, so this cannot be learned by trying the link.
+    Every later page would show the change, so this cannot be learned by trying the link. A token
+    is a session's, and no product's id, if most of the page's other links to the shop have it too.
     """
     if not _CHANGES_SETTING.search(unquote(url)):
         return False
     parts = urlsplit(url)
-    parameters = [*parts.query.split("&"), *parts.path.split(";")[1:]]
-    return any(looks_like_token(each.partition("=")[2]) for each in parameters)
+    values = (e.partition("=")[2] for e in (*parts.query.split("&"), *parts.path.split(";")[1:]))
+    if not (tokens := list(filter(looks_like_token, values))):
+        return False
+    others = [e for e in page_links if parts.netloc in e and not _CHANGES_SETTING.search(e)]
+    return any(2 * sum(token in each for each in others) > len(others) for token in tokens)
 
 
 def defer_or_skip_view(item: FrontierItem, views: Views, frontier: Frontier) -> bool:
