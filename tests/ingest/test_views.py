@@ -12,12 +12,14 @@ COUNT = 12
 PLAIN = [(f"/p/{n}", Decimal(f"{10 + 3 * n}.90"), "EUR") for n in range(COUNT)]
 
 
-def product(n, *hrefs, factor=1, currency="EUR", choices=(), name="Krēsls"):
+def product(n, *hrefs, factor=1, currency="EUR", choices=(), name="Krēsls", note=""):
     price = f"{float(PLAIN[n][1]) * factor:.2f}"
     offer = {"price": price, "priceCurrency": currency}
     markup = json_ld({"@type": "Product", "name": f"{name} {n}", "sku": f"K{n}", "offers": offer})
     header, main = (links(*each).removeprefix("<html><body>") for each in (hrefs, choices))
-    return f"<header>{header}</header><main><h1>{name} {n}</h1>{price} {currency}{main}{markup}"
+    return (
+        f"<header>{header}</header><main><h1>{name} {n}</h1>{price} {currency} {note}{main}{markup}"
+    )
 
 
 def offers(store="shopsift-data"):
@@ -29,6 +31,7 @@ SWITCHES = {
     "currency": ("/p/{n}?valuta=2", {"factor": 1.1, "currency": "USD"}),
     "prefix": ("/sek/p/{n}", {"factor": 11, "currency": "SEK"}),
     "without VAT": ("/p/{n}?cenas=b2b", {"factor": 1 / 1.21}),
+    "labelled": ("/p/{n}?km=0", {"factor": 1 / 1.24, "note": "(km-ta)"}),
     "with VAT": ("/p/{n}?ddv=da", {"factor": 1.22}),
     "prefix without VAT": ("/firmam/p/{n}", {"factor": 1 / 1.2}),
 }

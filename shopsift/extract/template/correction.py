@@ -39,7 +39,8 @@ def correct(offer: Offer, page: PageEvidence, template: Template) -> Correction:
     """Return the offer as the template reads it."""
     notes, doubt = list[str](), Doubt.NONE
     # The price of these is not simply one of the page's amounts.
-    if not (offer.is_vat_computed or offer.is_from_price):
+    shows_only_net = offer.is_vat_computed or (offer.net_price and not offer.price)
+    if not (shows_only_net or offer.is_from_price):
         if checked := _check_markup(offer, page, template):
             offer, doubt, notes = checked
         elif page.stated is None:
