@@ -4,6 +4,8 @@ import json
 from decimal import Decimal
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from shopsift.extract.extractor import OfferExtractor
 from shopsift.extract.html.document import Document
@@ -236,6 +238,7 @@ def test_other_words_are_no_promotion(words):
         ("<p>Liitrihind: 25,00 €</p>", ("25.00", "l")),
         ("<p>25,00 € за м²</p>", ("25.00", "m2")),
         ("<p>Kliendikaardiga 9,99 €</p><p>19,98 €/kg</p>", (None, None)),
+        ('<p>500 g <span class="per-unit">25,00 €</span></p>', (None, None)),
         ("<p>$2.00 per oz</p>", (None, None)),
     ],
 )
@@ -339,3 +342,22 @@ def test_a_price_that_the_summary_repeats_shows_a_product():
     head = '<meta name="description" content="Alpa 15 po ceni 120,00 €">'
     assert read(price("120,00 €"), "price", head=head, buy="") == "120.00"
     assert not offers(price("120,00 €"))
+
+
+LINES = st.builds(
+    str.format,
+    st.sampled_from(["<p>{} {} {}</p>", '<p class="price">{}<b>{}</b>{}</p>', "{}<s>{}</s>{}"]),
+    st.sampled_from(["", "Hind:", "Klubihind", "km-ta", "–", "-20%", "Tavahind", "1 kg ="]),
+    st.sampled_from(["10 €", "12,40 €", "8,00 €", ",79 €", "0,000001 €", "999999999990 €", "10"]),
+    st.sampled_from(["", "+ km", "km-ga", "/kg", "/0 g", "/1 g", "kuus", "Osta 3, maksa 2"]),
+)
+
+
+@given(st.lists(LINES, max_size=4), st.sampled_from([None, "10", "12.40"]))
+def test_the_prices_of_any_page_go_together(lines, marked_up):
+    for offer in offers("".join(lines) + BUY, marked_up):
+        assert not offer.is_vat_computed or offer.net_price <= offer.price
+        assert (offer.unit is None) == (offer.unit_price is None)
+        if offer.price:
+            assert (offer.member_price or 0) < offer.price < (offer.regular_price or 10**12)
+            assert (offer.net_price or 0) <= offer.price

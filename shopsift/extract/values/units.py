@@ -21,7 +21,8 @@ _UNITS = {
 }
 _QUANTITY = rf"(\d{{1,6}}(?:[.,]\d{{1,3}})?)? ?(?<![^\W\d])({'|'.join(_UNITS)})(?![\w³])"
 _AFTER = re.compile(rf"\W{{0,3}}(?:[^\W\d]{{2,3}} )? ?{_QUANTITY}")
-_IN_LABEL = re.compile(rf"{_QUANTITY}(?: hind)?\W*$|\b(kilo|liitri)hind")
+# A quantity with nothing after it may be the size of the pack, unless "за" makes it the unit.
+_IN_LABEL = re.compile(rf"{_QUANTITY}(?: hind\W*| ?[=:] ?|(?<=за кг) ?)$|\b(kilo|liitri)hind")
 
 
 def unit_price(amount: Decimal, after: str, label: str = "") -> tuple[Decimal, str] | None:
