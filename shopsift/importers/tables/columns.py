@@ -22,6 +22,13 @@ _HEADINGS = {
     "regular_price": """regular price, list price, old price, original price, compare at price,
         variant compare at price, rrp, tavahind, vana hind, täishind, старая цена, обычная цена,
         базовая цена""",
+    "net_price": """net price, price excl vat, price ex vat, price without vat, price tax excl,
+        price tax excluded, hind km-ta, hind ilma km-ta, hind käibemaksuta, hind ilma käibemaksuta,
+        km-ta hind, netohind, цена без ндс, цена нетто""",
+    "member_price": """member price, loyalty price, club price, card price, kliendihind,
+        kliendikaardi hind, hind kliendikaardiga, püsikliendi hind, цена по карте, клубная цена""",
+    "promotion": "promotion",
+    "condition": "condition, item condition, google shopping condition, seisukord, состояние",
     "currency": "currency, price currency, currency code, valuuta, vääring, валюта",
     "sku": """sku, variant sku, product code, item code, article number, article, item number,
         tootekood, toote kood, kaubakood, artikkel, artikli nr, artiklikood, артикул, код товара,
@@ -56,6 +63,8 @@ _HEADINGS = {
     "option1": "option1 value, attribute 1 values, color, colour, värv, värvus, цвет",
     "option2": "option2 value, attribute 2 values, size, suurus, размер",
     "option3": "option3 value, attribute 3 values",
+    **{f"option{n}_name": f"option{n} name, attribute {n} name" for n in (1, 2, 3)},
+    "group_id": "item group id, group id",
 }
 # These are the fields that `--column` can name.
 USER_FIELDS = [*fields_with(Role.READ), "sale_price", "url", "shop", "language", "date", "id"]
@@ -102,6 +111,9 @@ def recognise(headings: Iterable[object], chosen: Mapping[str, str]) -> dict[str
     for position, heading in enumerate(headings):
         name = plain(heading) if heading is not None and len(str(heading)) < 200 else ""
         fields = [field for field, given in chosen.items() if plain(given) == name and name]
+        # A column that says that it has no VAT has none, even if the user takes it for the price.
+        if "price" in fields and _KNOWN.get(name, ("",))[0] == "net_price":
+            fields.append("net_price")
         if name not in wanted and (known := _KNOWN.get(name)) and known[0] not in chosen:
             ranked.setdefault(known[0], []).append((known[1], position))
         for field in fields:

@@ -13,20 +13,23 @@ from xxhash import xxh3_64_hexdigest
 
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import InputError
-from shopsift.extract.values.codes import gtin_of
+from shopsift.extract.selectors import ShopRules
+from shopsift.extract.values.codes import gtin_of, read_condition
 from shopsift.extract.values.prices import home_currency, read_currency
+from shopsift.extract.values.vat import standard_rate, with_vat
 from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.tables import values
 from shopsift.importers.tables.columns import currency_in
-from shopsift.importers.tables.variants import Variants
+from shopsift.importers.tables.variants import Variants, options_of
 from shopsift.records import MAX_DESCRIPTION, MAX_TEXT, PRICE_FIELDS, Offer, Role, fields_with, now
 
 _SAMPLE_ROWS = 1000
 _READ_FIELDS = set(fields_with(Role.READ))
 _PRICES = ("sale_price", "price", "regular_price")
 # A row with no name is some offer's if one of these has a digit. A row of units has none.
-_TELLING = (*_PRICES, "sku", "gtin", "url", "id")
-_CHANGING = (*_PRICES, "sale_period", "availability", "date")
+_AMOUNTS = (*_PRICES, "net_price", "member_price")
+_TELLING = (*_AMOUNTS, "sku", "gtin", "url", "id")
+_CHANGING = (*_AMOUNTS, "promotion", "sale_period", "availability", "date")
 # shopsift exports these in UTC, which a cell of a workbook cannot say.
 _OUR_TIMES = ("last_seen", "observed_at")
 _LETTER = re.compile(r"[^\W\d_]")
@@ -60,10 +63,13 @@ def cells_of(
     for field, places in columns.items():
         at = next((at for at in places if at < len(row) and row[at] not in (None, "")), None)
         cells[field] = None if at is None else row[at]
-        if at is not None and field in _PRICES and (sign := currency_in(headings[at])):
+        if at is not None and field in _AMOUNTS and (sign := currency_in(headings[at])):
             cells["heading_currency"] = sign
         if at is not None and headings[at] in _OUR_TIMES and isinstance(row[at], datetime):
             cells[field] = row[at].replace(tzinfo=row[at].tzinfo or UTC)
+    # Without a column for the price with VAT, a table's other amounts are taken to lack it too.
+    cells["is_net"] = columns.get("price") in (None, columns.get("net_price"))
+    cells["headings"] = {field: str(headings[at]) for field, (at, *_) in columns.items()}
     return cells
 
 
@@ -82,15 +88,17 @@ def row_entries(
     except InputError as error:
         failure = error  # It is raised after the good rows before it have been yielded.
     cells = [row.cells for row in sample if isinstance(row.cells, dict)]
-    prices = (each.get(field) for each in cells for field in _PRICES)
+    prices = (each.get(field) for each in cells for field in _AMOUNTS)
     reader = _RowReader(
+        shop=read_options.shop,
+        rules=read_options.rules,
         currency=read_options.currency,
         time=read_options.time or now(),
         zone=read_options.zone,
         mark=read_options.decimal or values.decimal_mark(prices) or mark,
         day_first=values.days_come_first(each.get("date") for each in cells),
     )
-    if cells and not any(field in each for each in cells for field in _PRICES):
+    if cells and not any(field in each for each in cells for field in _AMOUNTS):
         yield Entry(
             place="headings", note="no column holds prices: choose one with --column price=HEADING"
         )
@@ -111,6 +119,8 @@ def row_entries(
 class _RowReader(NamedTuple):
     """Reads one row's cells, with the defaults and formats of its table."""
 
+    shop: str | None
+    rules: Mapping[str, ShopRules]
     currency: str | None
     time: datetime
     zone: tzinfo
@@ -169,11 +179,11 @@ class _RowReader(NamedTuple):
         url = or_none("url", values.read_address)
         host = shop_of(canonical_key(url)) if url else None
         entry.shop = entry.shop or host
-        written = (text(field) or "" for field in ("currency", *_PRICES, "heading_currency"))
-        currencies = (
-            read_currency(each, entry.shop or "") for each in written if _may_name_currency(each)
-        )
+        shop = self.shop or entry.shop or ""
+        written = (text(field) or "" for field in ("currency", *_AMOUNTS, "heading_currency"))
+        currencies = (read_currency(each, shop) for each in written if _may_name_currency(each))
         currency = next(filter(None, currencies), None) or self.currency
+        has_amount = bool(price or text("net_price"))
         fields: dict[str, Any] = {
             "url": url,
             "name": name,
@@ -184,12 +194,15 @@ class _RowReader(NamedTuple):
             "regular_price": max(
                 (each for each in prices if each and price and each > price), default=None
             ),
-            "currency": currency or (price and home_currency(entry.shop or "")) or None,
+            "currency": currency or (has_amount and home_currency(shop)) or None,
             "availability": values.read_stock(cells.get("availability")),
             "image_url": or_none("image_url", values.read_address),
             "language": (text("language") or "")[:2].lower() or None,
             "price_source": "table" if price else None,
             "sku_source": "table" if text("sku") else None,
+            "condition": read_condition(text("condition") or ""),
+            "group_id": text("group_id"),
+            "options": options_of(cells) or None,
         }
         # Every other field is read as its type says.
         for field in _READ_FIELDS - fields.keys():
@@ -197,7 +210,22 @@ class _RowReader(NamedTuple):
             fields[field] = (
                 or_none(field, values.read_price, self.mark) if is_price else text(field)
             )
-        return Offer(**fields)
+        return self._with_vat(Offer(**fields), shop, cells)
+
+    def _with_vat(self, offer: Offer, shop: str, cells: dict[str, Any]) -> Offer:
+        """Add VAT to an offer that has only a net price."""
+        if offer.net_price is None or (offer.price and not cells["is_net"]):
+            return offer
+        rate = self.rules[shop].vat_rate if shop in self.rules else None
+        if rate is None:
+            is_estonian = "hind" in cells["headings"]["net_price"].casefold()
+            rate = standard_rate(shop, "et" if is_estonian else offer.language, offer.currency)
+        # A sale price that is below the net price is net as well, and the regular one with it.
+        if offer.price and offer.price < offer.net_price:
+            offer = replace(offer, regular_price=offer.regular_price or offer.net_price)
+        elif not cells.get("price"):
+            offer = replace(offer, price=None)
+        return with_vat(replace(offer, price_source="table"), rate)
 
 
 def _may_name_currency(text: str) -> bool:

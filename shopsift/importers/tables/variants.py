@@ -8,6 +8,7 @@ from shopsift.store.journal.kv import KeyTable, connect
 
 _INHERITED = ("name", "brand", "description", "category", "image_url", "url")
 _OPTIONS = ("option1", "option2", "option3")
+_OPTION_NAMES = tuple(f"{option}_name" for option in _OPTIONS)
 _PARENT_TYPES = ("variable", "grouped")
 
 
@@ -48,12 +49,25 @@ class Variants:
         return _named_by_options(self._inherit(str(cells["parent"]), cells))
 
     def _remember(self, key: str, cells: dict[str, Any]) -> None:
-        shared = {field: cells[field] for field in _INHERITED if cells.get(field)}
+        shared = {
+            field: cells[field] for field in (*_INHERITED, *_OPTION_NAMES) if cells.get(field)
+        }
         self._products.replace(key, json.dumps(shared, default=str))
 
     def _inherit(self, key: str, cells: dict[str, Any]) -> dict[str, Any]:
         shared = json.loads(self._products.get(key) or "{}")
+        shared["group_id"] = key if options_of(cells) else None
         return cells | {field: value for field, value in shared.items() if not cells.get(field)}
+
+
+def options_of(cells: dict[str, Any]) -> dict[str, str]:
+    """Return a variant's choices, each under its option's name or else its column's heading."""
+    choices = {field: read_text(cells.get(field)) for field in _OPTIONS}
+    return {
+        read_text(cells.get(f"{field}_name")) or cells["headings"][field]: choice
+        for field, choice in choices.items()
+        if choice and choice.lower() != "default title"
+    }
 
 
 def _named_by_options(cells: dict[str, Any]) -> dict[str, Any]:
@@ -62,6 +76,5 @@ def _named_by_options(cells: dict[str, Any]) -> dict[str, Any]:
     if name is None:
         return cells
     words = f" {name.casefold().replace(',', ' ')} "
-    options = filter(None, (read_text(cells.get(field)) for field in _OPTIONS))
-    new = [o for o in options if o.lower() != "default title" and f" {o.casefold()} " not in words]
+    new = [each for each in options_of(cells).values() if f" {each.casefold()} " not in words]
     return cells | {"name": " - ".join(filter(None, [name, " / ".join(new)]))}
