@@ -77,7 +77,7 @@ LIMITS = {
         **matches("ru-prosept", f1=90, precision=95),
     },
 }
-STORIES = ("nights",)
+STORIES = ("nights", "prices")
 CRAWLS = [command for command in LIMITS if command.startswith("crawl.py")]
 
 

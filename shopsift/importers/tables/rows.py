@@ -26,8 +26,8 @@ from shopsift.records import MAX_DESCRIPTION, MAX_TEXT, PRICE_FIELDS, Offer, Rol
 _SAMPLE_ROWS = 1000
 _READ_FIELDS = set(fields_with(Role.READ))
 _PRICES = ("sale_price", "price", "regular_price")
-# A row with no name is some offer's if one of these has a digit. A row of units has none.
 _AMOUNTS = (*_PRICES, "net_price", "member_price")
+# A row with no name is some offer's if one of these has a digit. A row of units has none.
 _TELLING = (*_AMOUNTS, "sku", "gtin", "url", "id")
 _CHANGING = (*_AMOUNTS, "promotion", "sale_period", "availability", "date")
 # shopsift exports these in UTC, which a cell of a workbook cannot say.
