@@ -130,6 +130,25 @@ def test_an_amount_that_never_changes_is_no_price():
     assert prices([page(n, body(n)) for n in range(COUNT)]) == wanted
 
 
+@pytest.mark.parametrize(
+    "other",
+    [
+        lambda n: f'<p class="price"><b>{euros(price(n) / 12)}</b> kila mwezi</p>',
+        lambda n: f'<p class="price">no <b>{euros(price(n) / 24 + 1)}</b></p>' * (n > 6),
+        lambda n: '<p class="price">Usafiri 4,90 €</p>',
+        lambda n: '<p><img src="lori.png">4,90 €</p>',
+    ],
+)
+def test_an_instalment_or_a_fee_before_the_price(other):
+    pages = [page(n, f"{other(n)}<div>{euros(price(n))}</div>", "lv") for n in range(COUNT)]
+    assert prices(pages) == PRICES
+
+
+def test_the_price_of_a_case_does_not_make_a_bottles_an_instalment():
+    bodies = (f"<p>{euros(each)}</p><div>Sanduku {euros(6 * each)}</div>" for each in PRICES)
+    assert prices(map(page, range(COUNT), bodies)) == PRICES
+
+
 @pytest.mark.parametrize("other", ["Usafiri 3,99 €", "Kwa kilo {n}3,10 €"])
 def test_a_shop_where_everything_costs_the_same_keeps_its_prices(other):
     pages = [page(n, f"<p>9,90 €</p><div>{other.format(n=n)}</div>") for n in range(COUNT)]

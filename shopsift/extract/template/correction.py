@@ -37,14 +37,7 @@ class Correction(NamedTuple):
 
 def correct(offer: Offer, page: PageEvidence, template: Template) -> Correction:
     """Return the offer as the template reads it."""
-    notes, doubt = list[str](), Doubt.NONE
-    # The price of these is not simply one of the page's amounts.
-    shows_only_net = offer.is_vat_computed or (offer.net_price and not offer.price)
-    if not (shows_only_net or offer.is_from_price):
-        if checked := _check_markup(offer, page, template):
-            offer, doubt, notes = checked
-        elif page.stated is None:
-            offer, doubt, notes = _choose_on_page(offer, page, template)
+    offer, doubt, notes = _choose_price(offer, page, template)
     for amount in (each for each in page.amounts if is_ambiguous(each.written)):
         names = [name for name in PRICE_FIELDS if getattr(offer, name) == amount.value]
         if names and template.decimal_mark is None:
@@ -58,6 +51,24 @@ def correct(offer: Offer, page: PageEvidence, template: Template) -> Correction:
                     changes["price"] = offer.price * value / amount.value
                 offer = replace(offer, **changes)  # type: ignore[arg-type]
     return Correction(_with_regular_price(offer, page, template) if notes else offer, doubt, notes)
+
+
+def _choose_price(offer: Offer, page: PageEvidence, template: Template) -> Correction:
+    unchanged = Correction(offer, Doubt.NONE, [])
+    # Where a page shows only a net price, none of its amounts is the price.
+    if offer.is_vat_computed or (offer.net_price and not offer.price):
+        return unchanged
+    if not offer.is_from_price and (checked := _check_markup(offer, page, template)):
+        return checked
+    if page.stated is not None:
+        return unchanged
+    chosen = _choose_on_page(offer, page, template)
+    if not (offer.is_from_price and offer.price):
+        return chosen
+    # "From" stands before an instalment too, which is far below the price.
+    if (chosen.offer.price or 0) > 3 * offer.price:
+        return chosen._replace(offer=replace(chosen.offer, is_from_price=False))
+    return unchanged._replace(doubt=chosen.doubt)
 
 
 def _choose_on_page(offer: Offer, page: PageEvidence, template: Template) -> Correction:
@@ -74,7 +85,7 @@ def _choose_on_page(offer: Offer, page: PageEvidence, template: Template) -> Cor
             note = f"the shop's prices stand in {amount.slot}"
             return Correction(_priced(offer, amount), Doubt.NONE, [note])
     if is_fixed:
-        note = f"{taken[0].slot} has the same amount for every product"
+        note = f"{taken[0].slot} has {template.fixed_slots[taken[0].slot]} for every product"
         return Correction(replace(offer, price=None, price_source=None), Doubt.SLOT, [note])
     is_open = any(each.slot not in template.fixed_slots for each in page.amounts)
     return Correction(offer, Doubt.SLOT if is_open else Doubt.NONE, [])

@@ -73,7 +73,9 @@ def evidence_of(sources: Sources, offers: Sequence[Offer]) -> PageEvidence | Non
             read_currency(amount.sign, host, offer.language) if amount.sign else home_currency(host)
         )
         is_whole = is_ambiguous(written) and stated == int(re.sub(r"\D", "", written))
-        if amount.sign and (kind := kind_of(written, currency, is_whole=is_whole)):
+        if (amount.sign or not amount.rejected) and (
+            kind := kind_of(written, currency, is_whole=is_whole)
+        ):
             numbers.append((kind, written))
         if is_whole and stated:
             written, value = "", stated

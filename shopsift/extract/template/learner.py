@@ -16,6 +16,7 @@ _MIN_FIXED_PAGES = 5
 # What the template says of a slot must be true on this share of the pages that have the slot.
 _MIN_SHARE = 0.8
 _MOST_SLOTS = 20
+_MIN_INSTALMENTS = 3
 # This is how far the rounding of a price of a few euros can move a ratio.
 _RATIO_TOLERANCE = 0.004
 # These are the standard rates of VAT in and around Europe.
@@ -31,6 +32,7 @@ class Template:
     decimal_mark: str | None = None
     price_slots: list[str] = field(default_factory=list)
     # This maps a slot that holds the same amount for every product, such as a fee, to that amount.
+    # A slot that holds the same share of every price, such as an instalment, is here too.
     fixed_slots: dict[str, str] = field(default_factory=dict)
     # This maps a slot whose price the markup always misses to the shown price over the markup's.
     markup_ratios: dict[str, float] = field(default_factory=dict)
@@ -53,6 +55,7 @@ def learn(sample: Sequence[PageEvidence], decimal_mark: str | None, earlier: Tem
         if len({amount.value for _, amount in pages[slot]}) < MIN_VALUES
     }
     fixed |= {slot: value for slot in list(pages) if (value := _fixed_value(slot, pages))}
+    fixed |= {slot: share for slot in pages if (share := _fixed_share(pages[slot]))}
     ratios = {
         slot: ratio
         for slot, ratio in earlier.markup_ratios.items()
@@ -116,11 +119,36 @@ def _fixed_value(slot: str, pages: _Pages) -> str | None:
     for page, amount in shown:
         for other in page.amounts:
             is_likelier = other.value == page.stated or other.score > amount.score
-            looks_plainer = amount.is_labelled and other.is_named >= amount.is_named
-            if not other.rejected and (is_likelier or (looks_plainer and other.score > 0)):
+            if not other.rejected and (is_likelier or _looks_plainer(other, amount)):
                 rivals[other.slot].add(other.value)
     varies = any(len(values) >= MIN_VALUES for values in rivals.values())
     return f"{value.normalize():f}" if varies and count >= _MIN_SHARE * len(shown) else None
+
+
+def _looks_plainer(one: Shown, other: Shown) -> bool:
+    """Return whether an amount looks more like a price than another, wherever the two stand."""
+    is_as_named = one.is_named >= other.is_named
+    if other.is_labelled:
+        return one.score > 0 and (is_as_named or not one.is_labelled)
+    is_far_higher = one.value > _MIN_INSTALMENTS * other.value
+    return one.score > 0 and is_as_named and is_far_higher and not one.is_labelled
+
+
+def _fixed_share(shown: list[tuple[PageEvidence, Shown]]) -> str | None:
+    """Return in words the small share of a plain amount that a slot has on every page."""
+    ratios: dict[str, list[tuple[Decimal, float]]] = defaultdict(list)
+    for page, amount in (each for each in shown if not each[1].rejected):
+        for other in page.amounts if amount.value != page.stated else ():
+            # An amount with a label may be the price of a whole case.
+            if not (other.rejected or other.is_labelled) and other.score > 0:
+                ratios[other.slot].append((amount.value, float(other.value / amount.value)))
+    for pairs in ratios.values():
+        usual = median(ratio for _, ratio in pairs)
+        steady = [value for value, ratio in pairs if abs(ratio / usual - 1) < 0.01]
+        is_steady = len(set(steady)) >= _MIN_FIXED_PAGES and len(steady) >= _MIN_SHARE * len(shown)
+        if is_steady and usual > _MIN_INSTALMENTS - 0.05:
+            return f"1/{usual:.0f} of the price"
+    return None
 
 
 def _markup_ratio(shown: list[tuple[PageEvidence, Shown]]) -> float | None:
