@@ -102,6 +102,7 @@ def _load(
     from shopsift.importers.loading import Loaded, Loader
     from shopsift.importers.pages.settling import settled
     from shopsift.importers.staging import staging
+    from shopsift.store.moves import read_moves, shops_by_host
     from shopsift.store.templates import read_template
 
     def show_progress(share: float) -> None:
@@ -114,7 +115,12 @@ def _load(
     )
     # Saved pages come in many files, and must correct each other all the same.
     options = replace(reader.read_options, template_of=partial(read_template, store))
-    with staging(settled(entries, options), store.calendar) as staged:
+    moved = shops_by_host(read_moves(store).values())
+    named = (
+        replace(entry, shop=moved[entry.shop]) if entry.shop in moved else entry
+        for entry in settled(entries, options)
+    )
+    with staging(named, store.calendar) as staged:
         if not staged.total:
             return Loaded()
         if staged.without_shop:

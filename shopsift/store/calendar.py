@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
-import numpy as np
-from numpy.typing import NDArray
-
 from shopsift.records import now
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 _EPOCH = date(1970, 1, 1)
 # Every zone's days begin on a quarter of an hour.
@@ -32,8 +32,10 @@ class Calendar:
         """Return the end of today. What is dated then or later does not count yet."""
         return self.start_of(self.today() + timedelta(days=1))
 
-    def day_numbers(self, milliseconds: NDArray[Any]) -> NDArray[np.int64]:
+    def day_numbers(self, milliseconds: "NDArray[Any]") -> "NDArray[Any]":
         """Return the `day_number` of each time, which is in milliseconds since the epoch."""
+        import numpy as np  # Every command opens a store, and `--help` must stay quick.
+
         # Arrow could do this, but it has no time zone database on Windows.
         quarters, places = np.unique(milliseconds // _QUARTER_HOUR_MS, return_inverse=True)
         epoch, quarter = datetime.fromtimestamp(0, UTC), timedelta(minutes=15)

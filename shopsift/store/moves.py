@@ -1,5 +1,6 @@
 """The shops that have moved to another host. Such a shop keeps its first name."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from shopsift.store.folder import Store, file_name
@@ -24,3 +25,8 @@ def write_move(store: Store, move: Move) -> None:
     with writing_to(store.moves):
         store.moves.mkdir(parents=True, exist_ok=True)
         write_json(store.moves / f"{file_name(move.shop)}.json", move._asdict())
+
+
+def shops_by_host(moves: Iterable[Move]) -> dict[str, str]:
+    """Map each host that a shop has moved to, to the shop's name."""
+    return {host: move.shop for move in moves for host in move.hosts}

@@ -1,8 +1,12 @@
 """A list's net prices, card prices, condition and variants."""
 
+from pathlib import Path
+
 import pytest
 
+from shopsift.store.moves import Move, write_move
 from tests.importers.test_tables import read
+from tests.support import rows, shopsift
 
 PRICES = ("price", "net_price", "is_vat_computed", "currency")
 
@@ -45,3 +49,10 @@ def test_variants_have_their_options_and_their_group():
     ]
     feed = "title,price,size,item_group_id\nSärk,5,XL,S1"
     assert read(feed, fields=("group_id", "options")) == [("S1", {"size": "XL"})]
+
+
+def test_a_feed_at_a_shops_new_host_is_that_shops(store):
+    write_move(store, Move("vana.ee", "https://uus.ee", ["uus.ee"]))
+    Path("feed.csv").write_text("name,price,url\nKann,5,https://uus.ee/kann\n")
+    shopsift("import", "feed.csv")
+    assert [offer["shop"] for offer in rows("offers")] == ["vana.ee"]

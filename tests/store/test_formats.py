@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from shopsift.store.folder import FORMAT
 from tests.store.formats.make import FEED, SHOP, TABLES, Proxied, through, unpack
 from tests.support import crawl, rows, shopsift
 
 
-@pytest.fixture(params=[1], autouse=True)
+@pytest.fixture(params=range(1, FORMAT + 1), autouse=True)
 def _unpacked(request, _in_a_scratch_folder):
     unpack(request.param)
 

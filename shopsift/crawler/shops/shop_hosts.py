@@ -8,7 +8,7 @@ from shopsift.extract.selectors import ShopRules
 from shopsift.store.folder import Store, file_name
 from shopsift.store.fs.atomic import listing
 from shopsift.store.journal.journal import Journal
-from shopsift.store.moves import Move, read_moves, write_move
+from shopsift.store.moves import Move, read_moves, shops_by_host, write_move
 from shopsift.store.segments.segment_files import committed
 
 # A move is remembered if the new host shows at least this share of the offers from other hosts.
@@ -25,7 +25,7 @@ class ShopHosts:
     def __init__(self, store: Store, rules: dict[str, ShopRules]) -> None:
         self._store, self._rules = store, rules
         self._moves = read_moves(store)
-        self._shops = {host: move.shop for move in self._moves.values() for host in move.hosts}
+        self._shops = shops_by_host(self._moves.values())
         self._folders = {path.name for path in listing(store.segments)}
 
     def shop_at(self, host: str) -> str:

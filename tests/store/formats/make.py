@@ -1,6 +1,6 @@
 """Packs a small store of today's format, with what it exports: python -m tests.store.formats.make
 
-Its nights are in the past, since a store refuses to go on from a run that is dated after the clock.
+Its nights are in the past, since what is dated after the clock does not count.
 """
 
 import os
