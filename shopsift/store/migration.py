@@ -38,7 +38,8 @@ _MISSED_BY_CRAWLS = f"""
     WHERE source = '{PAGES_SOURCE}' AND coalesce(next_position > complete.position, true)
         AND (offer_id, complete.crawl_id) NOT IN (SELECT (offer_id, crawl_id) FROM seen)"""
 # Format 1 does not say which list an import was. A day's imports are taken for a new version of
-# those of the day before if they have more than four fifths of its offers.
+# those of the day before if they lack less than a fifth of its offers, or at most two and at most
+# half. This is stricter than for a named list, since the days may hold different lists.
 _MISSED_BY_IMPORTS = f"""
     WITH listed AS (SELECT DISTINCT offer_id, shop, day FROM seen WHERE source = '{LIST_SOURCE}'),
     days AS (
@@ -54,7 +55,7 @@ _MISSED_BY_IMPORTS = f"""
         LEFT JOIN listed AS new ON new.day = days.day AND new.offer_id = old.offer_id
     )
     SELECT offer_id, shop, '{LIST_SOURCE}' AS source, crawl_id, milliseconds FROM compared
-    WHERE is_missed AND (missed < 3 OR 5 * missed < offers)"""
+    WHERE is_missed AND (5 * missed < offers OR (missed < 3 AND 2 * missed <= offers))"""
 _ABSENCES = f"""
     SELECT *, epoch_ms(milliseconds) AS observed_at, '{Absence.NOT_LISTED}' AS reason
     FROM (({_MISSED_BY_CRAWLS}) UNION ALL BY NAME ({_MISSED_BY_IMPORTS}))

@@ -26,6 +26,7 @@ def old(store):
     crawl(store, 0, MANY | {"list/dropped": "Vaas"}, imported=True, whole=False)
     crawl(store, 1, MANY, imported=True, whole=False)
     crawl(store, 2, {"list/0": "Toode 0"}, imported=True, whole=False)
+    crawl(store, 3, {"list/other": "Muu"}, imported=True, whole=False)
     (store.root / "store.json").write_text('{"format": 1, "id": "old"}')
     return Store(store.root)
 
