@@ -85,7 +85,8 @@ def evidence_of(sources: Sources, offers: Sequence[Offer]) -> PageEvidence | Non
             is_net = value == offer.net_price
             amounts.append(shown._replace(rejected="ex-tax price") if is_net else shown)
     marked_up = stated or next((each.price for each in sources.markup_offers), None)
-    return PageEvidence(_numbered(amounts), numbers, stated, marked_up)
+    # A variant's page may show the cheapest variant's price, which is no fault of its markup.
+    return PageEvidence(_numbered(amounts), numbers, stated, None if offer.options else marked_up)
 
 
 def _shown(amount: Amount, layout: Layout, currency: str | None, written: str) -> Shown:
