@@ -37,7 +37,7 @@ def explain(extractor: OfferExtractor, template: Template | None = None) -> Iter
         variants = f" It has {len(offers)} variants; this is the first." if len(offers) > 1 else ""
         yield f"One product's page, by {extractor.evidence}.{variants}"
     evidence = evidence_of(extractor.sources, offers)
-    correction = correct(offers[0], evidence, template) if template and evidence else None
+    correction = correct(offers, evidence, template)[0] if template and evidence else None
     for field in FIELDS:
         taken = extractor.winner(field) if offers and getattr(offers[0], field) else None
         candidates = list(dict.fromkeys(extractor.candidates(field)))[: _MOST_ALTERNATIVES + 1]

@@ -138,10 +138,10 @@ class Settler:
         """
         offers = reading.offers
         if reading.evidence:
-            offer, doubt, _ = correct(offers[0], reading.evidence, self.study.template)
-            if doubt >= self._holds_from and not is_last:
+            corrections = correct(offers, reading.evidence, self.study.template)
+            if corrections[0].doubt >= self._holds_from and not is_last:
                 return None
-            offers = [offer]
+            offers = [each.offer for each in corrections]
         standing, replaces, reading.plain_key = self.views.judge(
             reading.place, offers, is_final=is_final
         )

@@ -110,6 +110,7 @@ def test_pages_with_markup_teach_those_without():
     [
         '<p class="price-sale">{new}</p><p class="price">{old}</p>',
         '<p class="price"><del>{old}</del><ins>{new}</ins></p>',
+        '<p class="price">{old}</p><strong class="price promo-price">{new}</strong>',
         '<p class="price" style="text-decoration: line-through">{old}</p><p>{new}</p>',
         '<p class="price"><del>{old}</del><i class="x">Awali {old}</i><ins>{new}</ins></p>',
     ],
@@ -297,3 +298,10 @@ def test_an_archive_explains_its_template_and_a_rule_wins_over_it():
     Path("rules.toml").write_text('["duka.test"]\nprice = ".k b"\n')
     first, *_ = shopsift("extract", path, "--rules", "rules.toml").stdout.splitlines()
     assert json.loads(first)["price"] == "17.90"
+
+
+def test_variants_are_read_as_the_shop_writes_its_numbers():
+    sizes = "<option>2 l - $680,000</option><option>3 l - $890,000</option>"
+    first = page(0, f'<p class="price">$680,000</p><select name="size">{sizes}</select>', "es")
+    last = page(1, '<p class="price">$1,200,000</p>', "es")
+    assert prices([first, last]) == [680_000, 890_000, 1_200_000]

@@ -1,12 +1,13 @@
 """Corrects the offer that a page gives by itself, by the template of its shop."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from shopsift.extract.heuristics.kinds import ABOVE_THE_PRICE
+from shopsift.extract.heuristics.kinds import ABOVE_THE_PRICE, PAID_NAME
 from shopsift.extract.template.evidence import PageEvidence, Shown
 from shopsift.extract.template.learner import Template, has_ratio, is_vat_ratio
 from shopsift.extract.template.number_format import is_ambiguous, value_of
@@ -15,7 +16,7 @@ from shopsift.records import PRICE_FIELDS, Offer
 # This is the `price_source` of a price that the template chose.
 SOURCE = "template"
 # A slot with such a class holds a sale's price, beside which the usual price may look as always.
-_OF_A_SALE = re.compile(r"(?i)[.#_-](?:sale|special|final|current|new|now)|\bins\b")
+_OF_A_SALE = re.compile(rf"(?i){PAID_NAME.pattern}|discount|reduc|\bins\b")
 
 
 class Doubt(IntEnum):
@@ -35,8 +36,34 @@ class Correction(NamedTuple):
     notes: list[str]
 
 
-def correct(offer: Offer, page: PageEvidence, template: Template) -> Correction:
-    """Return the offer as the template reads it."""
+def correct(offers: Sequence[Offer], page: PageEvidence, template: Template) -> list[Correction]:
+    """Return a page's offers as the template reads them."""
+    if len(offers) == 1:
+        return [_correct_alone(offers[0], page, template)]
+    if template.decimal_mark is None:
+        return [Correction(offer, Doubt.SERIOUS, []) for offer in offers]
+    written = page.variants_written
+    value = value_of(written, template.decimal_mark)
+    read = {getattr(offer, name) for offer in offers for name in PRICE_FIELDS}
+    if value in read:
+        return [Correction(offer, Doubt.NONE, []) for offer in offers]
+    # The page's numbers were all read in the other way, which is a thousand times off.
+    factor = Decimal(1000) if value / 1000 in read else Decimal("0.001")
+    return [_rescaled(offer, factor, f"{written} is {value}") for offer in offers]
+
+
+def _rescaled(offer: Offer, factor: Decimal, note: str) -> Correction:
+    """Multiply those of a variant's amounts that were written with one mark and three digits."""
+    changes: dict[str, Any] = {
+        name: amount * factor
+        for name in PRICE_FIELDS
+        if (amount := getattr(offer, name)) and (amount < 1000) == (factor > 1)
+    }
+    notes = [f"{note}, as the shop writes its numbers"]
+    return Correction(replace(offer, **changes), Doubt.NONE, notes)
+
+
+def _correct_alone(offer: Offer, page: PageEvidence, template: Template) -> Correction:
     offer, doubt, notes = _choose_price(offer, page, template)
     for amount in (each for each in page.amounts if is_ambiguous(each.written)):
         names = [name for name in PRICE_FIELDS if getattr(offer, name) == amount.value]
@@ -94,7 +121,9 @@ def _choose_on_page(offer: Offer, page: PageEvidence, template: Template) -> Cor
 def _outranks(taken: Shown, usual: Shown) -> bool:
     """Return whether the page's own choice stands against the amount in the usual slot."""
     if taken.value < usual.value:
-        return bool(_OF_A_SALE.search(taken.slot.partition('"')[0]))
+        # Only the steps that the usual slot lacks tell, since both may stand in one `main`.
+        steps, its_steps = (set(each.slot.partition('"')[0].split()) for each in (taken, usual))
+        return any(_OF_A_SALE.search(step.replace("_", "-")) for step in steps - its_steps)
     return taken.is_named and not usual.is_named and taken.value > 3 * usual.value
 
 

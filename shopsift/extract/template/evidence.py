@@ -16,7 +16,7 @@ from shopsift.extract.heuristics import vocabulary
 from shopsift.extract.heuristics.amounts import PRICE_NAME, Amount
 from shopsift.extract.heuristics.layout import Layout
 from shopsift.extract.sources import Sources
-from shopsift.extract.template.number_format import is_ambiguous, kind_of
+from shopsift.extract.template.number_format import is_ambiguous, kind_of, value_of
 from shopsift.extract.values.prices import home_currency, read_currency
 from shopsift.records import Offer
 
@@ -51,19 +51,24 @@ class PageEvidence(NamedTuple):
     stated: Decimal | None
     # This is the price in markup, even if the page has overruled it.
     marked_up: Decimal | None
+    # On a page with several variants, this is an ambiguous number that one's price was read from.
+    variants_written: str = ""
 
     @classmethod
     def from_row(cls, row: Sequence[Any]) -> Self:
         """Return the evidence that was kept as JSON, with its decimals as text."""
-        amounts, numbers, *prices = row
+        amounts, numbers, *prices, variants_written = row
         shown = [Shown(slot, Decimal(value), *rest) for slot, value, *rest in amounts]
-        return cls(shown, list(map(tuple, numbers)), *(each and Decimal(each) for each in prices))
+        stated, marked_up = (each and Decimal(each) for each in prices)
+        return cls(shown, list(map(tuple, numbers)), stated, marked_up, variants_written)
 
 
 def evidence_of(sources: Sources, offers: Sequence[Offer]) -> PageEvidence | None:
-    """Return a page's evidence, or None if it has several offers or a user's rule priced it."""
-    if len(offers) != 1 or offers[0].price_source == "rule":
+    """Return a page's evidence, or None if it has none or a user's rule priced it."""
+    if not offers or offers[0].price_source == "rule":
         return None
+    if len(offers) > 1:
+        return _evidence_of_variants(sources, offers)
     offer, layout, host = offers[0], sources.layout, sources.document.host
     stated = None if offer.price_source == "page" or offer.is_vat_computed else offer.price
     amounts, numbers = [], []
@@ -87,6 +92,16 @@ def evidence_of(sources: Sources, offers: Sequence[Offer]) -> PageEvidence | Non
     marked_up = stated or next((each.price for each in sources.markup_offers), None)
     # A variant's page may show the cheapest variant's price, which is no fault of its markup.
     return PageEvidence(_numbered(amounts), numbers, stated, None if offer.options else marked_up)
+
+
+def _evidence_of_variants(sources: Sources, offers: Sequence[Offer]) -> PageEvidence | None:
+    """Variants' prices stand in no one slot, so only their number format can be in doubt."""
+    read = {each.net_price if each.is_vat_computed else each.price for each in offers}
+    if any(each.price_source == "page" for each in offers):
+        for written in filter(is_ambiguous, _NUMBER.findall(sources.document.text)):
+            if read & {value_of(written, mark) for mark in ",."}:
+                return PageEvidence([], [], None, None, written)
+    return None
 
 
 def _shown(amount: Amount, layout: Layout, currency: str | None, written: str) -> Shown:
