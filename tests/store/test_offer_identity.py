@@ -89,6 +89,10 @@ def keeps_its_id(store, old, new, price, **more):
         ("Alma piim 1 l", "Piim Alma 2,5% 1000 ml", "11"),
         ("Paulig kohv", "Paulig coffee", "11"),
         ("Kann", "Kann SOODUS", "1"),
+        ("Juhtmevaba hiir Logitech M185", "Traadita arvutihiir Logitech M185", "7"),
+        ("Kohvioad Lavazza Oro 1 kg", "Кофе в зернах Lavazza Oro 1 кг", "7"),
+        ("Кофе в зернах Lavazza Oro 1 кг", "Lavazza Qualita Oro, зерновой кофе, 1 кг", "13"),
+        ("Jahvatatud kohv Paulig 500 g", "Paulig ground coffee 500 g", "10"),
     ],
 )
 def test_a_renamed_or_translated_article_keeps_its_id(store, old, new, price):
@@ -107,6 +111,14 @@ def test_a_renamed_or_translated_article_keeps_its_id(store, old, new, price):
         ("Särk punane", "Särk sinine", "10"),
         ("Särk S", "Särk M", "10"),
         ("iPhone 15", "iPhone 15 Pro", "12"),
+        ("Kohviuba Lavazza 1 kg", "Suhkur Dansukker 1 kg", "9"),
+        ("Šampoon Nivea 400 ml", "Dušigeel Dove 400 ml", "11"),
+        ("Šampoon Nivea 400 ml", "Гель для душа Dove 400 мл", "11"),
+        ("Kaffeemaschine Melitta Look", "Wasserkocher Melitta Prime", "11"),
+        ("Кофе в зернах Lavazza Oro 1 кг", "Кофе в зернах Paulig Mokka 1 кг", "10"),
+        ("Jahvatatud kohv Lavazza 500 g", "Jahvatatud kohv Paulig 500 g", "14"),
+        ("Aiavoolik 25 m", "Pikendusjuhe 25 m", "12"),
+        ("Õlu Saku 6 x 0,5 l", "Vesi Värska 6 x 0,5 l", "8"),
     ],
 )
 def test_other_goods_under_an_old_address_and_sku_are_a_new_offer(store, old, new, price):

@@ -16,6 +16,9 @@ from shopsift.dedup.products.parsing.variant_words import marker_of
 _SIGNS_NEEDED = 2
 # An equal price counts as a sign. A change by more than each of these factors cancels one.
 _PRICE_STEPS = (1.5, 2.5, 5)
+# A word that replaces another may be a synonym or another brand. It is taken for a synonym if the
+# price changes by no more than this factor, or if the names share this much of their words.
+_STEADY_PRICE, _MOST_WORDS = 1.2, 0.75
 _STEM = 5
 
 
@@ -24,23 +27,26 @@ def is_same_article(offer_id: str, old: Alias, sighting: Sighting, known: KnownO
     new = sighting.alias
     if could_be_renamed(old.name, new.name):
         return True
-    scripts = {bool(re.search("[а-я]", each.name)) for each in (old, new)}
+    scripts = {_is_cyrillic(each.name) for each in (old, new)}
     is_translated = differ(old.language, new.language) or len(scripts) > 1
     if _name_siblings(old.name, new.name, is_translated=is_translated):
         return False
-    shared = _shared_words(old.name, new.name)
+    shared, replaced = _compare_words(old.name, new.name)
     ours, theirs = sorted(numbers_in(old.name)), sorted(numbers_in(new.name))
     ratio = price_ratio(known.last_price(offer_id), sighting.price)
+    has_synonym = replaced == 1 and (ratio or 1) <= _STEADY_PRICE
     signs = [
-        shared > 0,
-        shared >= 2 / 3,
+        shared > 0 and (is_translated or has_synonym or shared >= _MOST_WORDS),
+        shared == 1,
         is_translated,
         ratio == 1,
-        bool(ours) and ours == theirs,
+        ours == theirs and _has_telling_numbers(old.name),
         *(getattr(old, f) and getattr(old, f) == getattr(new, f) for f in ("key", "gtin", "image")),
     ]
     doubts = [
         not shared and bool(ours) != bool(theirs),
+        _lacks_brand(old.name, new.name),
+        _lacks_brand(new.name, old.name),
         *((ratio or 1) > step for step in _PRICE_STEPS),
     ]
     return sum(map(bool, signs)) - sum(doubts) >= _SIGNS_NEEDED
@@ -65,13 +71,37 @@ def _name_siblings(one: str, other: str, *, is_translated: bool) -> bool:
     return markers[0] != markers[1] and not is_translated
 
 
-def _shared_words(one: str, other: str) -> float:
-    """Return the share of a name's words that the other has in some form, for the better name."""
+def _has_telling_numbers(name: str) -> bool:
+    """Return whether a name has a model number or dimensions. Many goods share a pack's size."""
+    rest, _ = take_quantities(plain(name))
+    return bool(re.search(r"\d", rest) or re.search(r"\d [xх] \d.* (?:[mc]m|[мс]м)\b", name))
+
+
+def _lacks_brand(one: str, other: str) -> bool:
+    """Return whether the other name has Latin words, but none of those in a Cyrillic name.
+
+    In a Cyrillic name these are the brand and the model, which no rewording or translation changes.
+    """
+    ours, theirs = (" ".join(re.findall(r"\b[a-zà-ž]{3,}\b", name)) for name in (one, other))
+    return _is_cyrillic(one) and bool(ours and theirs) and not _compare_words(ours, plain(other))[0]
+
+
+def _is_cyrillic(name: str) -> bool:
+    return bool(re.search("[а-я]", name))
+
+
+def _compare_words(one: str, other: str) -> tuple[float, int]:
+    """Return the share of a name's words that the other has in some form, and how many it lacks.
+
+    Each figure is that of the name for which it is better.
+    """
     ours, theirs = (re.findall(r"[^\W\d_]{3,}", plain(name)) for name in (one, other))
-    return max(
-        sum(any(_are_forms(word, each) for each in others) for word in words) / max(len(words), 1)
+    found = [
+        [any(_are_forms(word, each) for each in others) for word in words]
         for words, others in ((ours, theirs), (theirs, ours))
-    )
+    ]
+    share = max(sum(each) / max(len(each), 1) for each in found)
+    return share, min(each.count(False) for each in found)
 
 
 def _are_forms(one: str, other: str) -> bool:
