@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -15,7 +16,7 @@ from shopsift.cli.shared.file_reader import FileReader
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import signature_from, signature_options, store_option
 from shopsift.errors import InputError, first_line
-from shopsift.records import LIST_SOURCE
+from shopsift.records import LIST_SOURCE, now
 from shopsift.store.folder import Store
 from shopsift.text import plural, printable
 
@@ -26,7 +27,10 @@ if TYPE_CHECKING:
 
 @click.command("import", cls=Command)
 @file_options
-@click.option("--date", help="When the prices were seen, if the file does not say.  [default: now]")
+@click.option(
+    "--date",
+    help="When the prices were seen, if the rows do not say.  [default: by file name, or now]",
+)
 @click.option(
     "--master", metavar="URL", help="Extract WARC, sequence files and N-Quads on this Spark master."
 )
@@ -77,9 +81,13 @@ def _import(store: Store, paths: list[Path], names: dict[Path, str], reader: Fil
     """Load files as one import, unless the store has it already, and print a summary."""
     from shopsift.importers.import_notes import ImportNotes
 
-    notes, failures = ImportNotes(store, paths, reader.read_options), reader.failures
-    name = notes.name
-    loaded = None if notes.is_imported() else _load(store, paths, names[paths[0]], reader, notes)
+    given, failures = reader.read_options, reader.failures
+    notes = ImportNotes(store, paths, given)
+    name, loaded = notes.name, None
+    if not notes.is_imported():
+        reader.read_options = replace(given, time=_time_of(store, paths[0], given.time, notes))
+        loaded = _load(store, paths, names[paths[0]], reader, notes)
+        reader.read_options = given
     if loaded is None:
         say(f"{name}: already imported; to record the same prices for another day, give --date")
     elif loaded.shops or (reader.failures == failures and not reader.counts["skipped"]):
@@ -94,11 +102,29 @@ def _import(store: Store, paths: list[Path], names: dict[Path, str], reader: Fil
         reader.fail(paths[0], "nothing in it could be used")
 
 
+def _time_of(
+    store: Store, path: Path, given: datetime | None, notes: "ImportNotes"
+) -> datetime | None:
+    """Return the time of a file's undated rows, or None for the time of the import."""
+    from shopsift.importers.formats import is_html_name
+    from shopsift.importers.lists.file_names import has_date, stem_of
+    from shopsift.importers.lists.name_dates import time_by_name
+
+    calendar, stem, present = store.calendar, stem_of(path), now().replace(microsecond=0)
+    if given:
+        # Today's date means now, or a correction would lose to what was imported earlier today.
+        return None if given == calendar.start_of(calendar.today()) else given
+    if has_date(stem) and not is_html_name(path):
+        notes.held_at = time_by_name(stem, notes.versions(), calendar, present)
+    return notes.held_at
+
+
 def _load(
     store: Store, paths: list[Path], list_name: str, reader: FileReader, notes: "ImportNotes"
 ) -> "Loaded | None":
     """Read the files and store their entries. Return None if the store has them already."""
-    from shopsift.importers.lists.file_shops import shop_of_file
+    from shopsift.importers.lists.file_shops import shops_of_file
+    from shopsift.importers.lists.former_shops import retire
     from shopsift.importers.loading import Loaded, Loader
     from shopsift.importers.pages.settling import settled
     from shopsift.importers.staging import staging
@@ -123,15 +149,19 @@ def _load(
     with staging(named, store.calendar) as staged:
         if not staged.total:
             return Loaded()
+        former: list[str] = []
         if staged.without_shop:
             try:
-                shop = shop_of_file(store, paths[0], list_name, staged)
+                shop, *former = shops_of_file(store, paths[0], list_name, staged)
             except InputError as error:
                 reader.fail(paths[0], error, doing="import")
                 return Loaded()
             say(printable(f"{paths[0]} names no shop, so it is {shop}; --shop gives another"))
             staged.give_shop(shop)
-        return Loader(
+        if notes.held_at and staged.lacks_dates:
+            day = store.calendar.day_of(notes.held_at)
+            say(printable(f"{paths[0]} is dated {day} by its name; --date gives another day"))
+        loaded = Loader(
             store=store,
             staged=staged,
             notes=notes,
@@ -140,6 +170,9 @@ def _load(
             is_whole=reader.failures == failures,
             report_progress=show_progress,
         ).load()
+        for each in former if reader.failures == failures else ():
+            retire(store, each, staged.names_of(shop), reader.read_options.time or now())
+        return loaded
 
 
 def _is_readable(path: Path, reader: FileReader) -> bool:

@@ -2,20 +2,27 @@
 
 A note is named by its key. For content that says when it held, the key is its digest. Other content
 can be imported again, so its key begins with the day or, if the file's name has a date, with a
-digest of that name.
+digest of that name. That first part of a key is called its edition.
 """
 
 import hashlib
 import json
 from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from shopsift.importers.entries import ReadOptions
+from shopsift.importers.lists.absences import Gaps
 from shopsift.importers.lists.file_names import has_date, stem_of, undated
+from shopsift.importers.lists.name_dates import Version
 from shopsift.store.folder import Store, new_id, time_of
 from shopsift.store.fs.atomic import listing, read_json, write_json
 from shopsift.text import as_text, printable
+
+# Content that says when it held has an edition only if it is imported again, and it begins so.
+_AGAIN = "again"
 
 
 class ImportNotes:
@@ -36,25 +43,36 @@ class ImportNotes:
         self._last_key_file = store.journals / f".{place}.last"
         today = f"{store.calendar.today():%Y%m%d}"
         self._edition = self._edition_of(_digest(stem)[:8] if has_date(stem) else today)
+        self._edition_if_dated = self._edition_of(_AGAIN)
+        # The caller sets this to the time that the file's name gives its rows, if it gives any.
+        self.held_at: datetime | None = None
 
-    def _edition_of(self, day: str) -> str:
-        """Return the day, with more if the file has had other content for that day.
+    def _edition_of(self, usual: str) -> str:
+        """Return the edition of this import, which is `usual` unless the file has been changed.
 
-        A file that is put right again must undo its wrong version, though its content is not new.
+        A user may import a right file, a wrong one at the same path, and then the right one again.
+        The third import must not be taken for a repeat of the first. So whenever the content is not
+        what was last imported from this path, a digest of that last key is added to the edition.
         """
         try:
             last_key = self._last_key_file.read_text(encoding="ascii")
         except (OSError, ValueError):
-            return day
-        edition, _, digest = last_key.partition("-")
-        if not (edition.startswith(day) and edition.isalnum()):
-            return day
-        return edition if digest in (self._plain, self._named) else day + _digest(last_key)[:8]
+            return usual
+        edition, _, digest = last_key.rpartition("-")
+        is_comparable = usual == _AGAIN or edition.startswith(usual)
+        if not (is_comparable and (edition + digest).isalnum()):
+            return usual
+        if digest not in (self._plain, self._named, self._named_in_format_1):
+            return usual + _digest(last_key)[:8]
+        return edition if edition.startswith(usual) else usual
 
     def is_imported(self) -> bool:
         """Return whether it is plain, without reading the file, that nothing is left to import."""
         if any(self.is_done(f"{self._edition}-{each}") for each in (self._plain, self._named)):
             return True
+        if self._edition_if_dated != _AGAIN:
+            digests = (self._plain, self._named)
+            return any(self.is_done(f"{self._edition_if_dated}-{each}") for each in digests)
         notes = map(self._read, {self._plain, self._named, self._named_in_format_1})
         return any(note.get("done") and self._is_final(note) for note in notes)
 
@@ -76,10 +94,10 @@ class ImportNotes:
             bare = self._named_in_format_1
         else:
             bare = digest
-        if has_dates or self._is_given_a_date:
-            return [bare]
-        if (note := self._read(bare)) and self._is_final(note):
-            return [bare]
+        note = self._read(bare)
+        if has_dates or self._is_given_a_date or (note and self._is_final(note)):
+            is_put_back = note.get("done") and self._edition_if_dated != _AGAIN
+            return [f"{self._edition_if_dated}-{digest}" if is_put_back else bare]
         key = f"{self._edition}-{digest}"
         folders = listing(self._store.journals, f"import-*{digest}")
         stopped = {each.name.removeprefix("import-") for each in folders} - {key}
@@ -95,10 +113,34 @@ class ImportNotes:
             write_json(self._store.imports / f"{key}.json", note)
         return str(note["import_id"])
 
-    def finish(self, key: str, *, has_dates: bool) -> None:
+    def finish(self, key: str, *, has_dates: bool, gaps: Gaps) -> None:
         note = self._read(key) | {"done": True, "has_dates": has_dates}
+        note["gaps"] = vars(gaps) | {"names": sorted(gaps.names)}
+        note["held_at"] = self.held_at.isoformat() if self.held_at and not has_dates else None
         write_json(self._store.imports / f"{key}.json", note)
         self._last_key_file.write_text(key, encoding="ascii")
+
+    def gaps_of(self, import_id: str) -> Gaps:
+        """Return the gaps of another import, which are unknown if it did not end."""
+        if not (note := self._finished.get(import_id)):
+            return Gaps(are_unknown=True)
+        gaps = note.get("gaps", {})
+        return Gaps(**gaps | {"names": set(gaps.get("names", ()))})
+
+    def versions(self) -> list[Version]:
+        """Return the imported files that have this one's name, but for their dates."""
+        name, found = undated(stem_of(self._path)).casefold(), []
+        for import_id, note in self._finished.items():
+            stem, held_at = stem_of(Path(note.get("file", ""))), note.get("held_at")
+            if undated(stem).casefold() == name:
+                time = datetime.fromisoformat(held_at) if held_at else None
+                found.append(Version(stem, time_of(import_id), time))
+        return found
+
+    @cached_property
+    def _finished(self) -> dict[str, dict[str, Any]]:
+        notes = (self._read(path.stem) for path in listing(self._store.imports, "*.json"))
+        return {note["import_id"]: note for note in notes if note.get("done")}
 
     def _read(self, key: str) -> dict[str, Any]:
         path = self._store.imports / f"{key}.json"

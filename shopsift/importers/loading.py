@@ -74,13 +74,15 @@ class Loader:
                         done += count
                         self.report_progress(done / self.staged.total)
                     if self.is_whole:
-                        record_dropped_offers(journal, import_id, self.source, self.staged.gaps)
+                        record_dropped_offers(
+                            journal, import_id, self.source, self.staged.gaps, self.notes.gaps_of
+                        )
                     loaded.offers += journal.state.offers
                     loaded.pages += journal.state.pages
                     loaded.duplicate_pages += journal.state.duplicate_pages
                     loaded.shops += 1
             if is_last_try:
-                self.notes.finish(key, has_dates=self.staged.has_dates)
+                self.notes.finish(key, has_dates=self.staged.has_dates, gaps=self.staged.gaps)
                 shutil.rmtree(folder, ignore_errors=True)
         return loaded
 

@@ -37,7 +37,7 @@ class Staged:
         self._database, self._calendar = database, calendar
         self.gaps = Gaps()
         self.total = self.without_shop = 0
-        self.has_dates = False
+        self.has_dates = self.lacks_dates = False
 
     def fill(self, entries: Iterable[Entry]) -> None:
         with scratch_errors():
@@ -56,6 +56,7 @@ class Staged:
             self.total += 1
             self.without_shop += entry.shop is None
             self.has_dates |= entry.time is not None
+            self.lacks_dates |= entry.time is None
             day = f"{self._calendar.day_of(entry.time):%Y%m%d}" if entry.time else ""
             kin = name = sku = None
             if entry.offers:
@@ -85,6 +86,11 @@ class Staged:
                 )
             )
         return float(shared / max(min(sizes), 1))
+
+    def names_of(self, shop: str) -> set[str]:
+        """Return the normalised names of a shop's offers."""
+        rows = self._database.execute("SELECT DISTINCT name FROM entries WHERE shop = ?", (shop,))
+        return {name for (name,) in rows}
 
     def give_shop(self, shop: str) -> None:
         """Give the entries that have no shop this one."""

@@ -1,10 +1,12 @@
 """A file's name gives its shop only without dates, and only if its offers agree."""
 
+import datetime
 from pathlib import Path
 
 import pytest
 
 from shopsift.importers.lists.file_names import has_date, undated
+from shopsift.importers.lists.name_dates import period_of
 from tests.importers.test_lists import run, table
 from tests.support import rows
 
@@ -12,6 +14,7 @@ DATES = """2026-11; 2026_11_05; 20261105; 05.11.2026; 5.1.26; 11-2026; 202611; 2
     2026-11-05T10-30-00; 20261105_1030; 2026-11-05 10.30.00; 20261105103000; 1793836800; 05.11
     november; Nov 2026; 5 Nov 2026; Nov 5, 2026; November 5th; nov26; 2026-nov; 2026 Q4; week 45
     detsember 2026; 5. märts 2026; veebr; jaanuari; nädal 3; ноябрь 2026; от 5 мая 2026 г.; Дек
+    marraskuu; Dezember 2026; 5 grudnia 2026; février; fevrier; lapkritis; листопад
     (2026-11-05); [11.2026]"""
 
 
@@ -88,6 +91,57 @@ def test_a_date_alone_names_no_shop():
 @pytest.mark.parametrize("prefix", ["hinnad-", ""])
 def test_a_shop_that_was_named_after_a_dated_file_goes_on(prefix):
     for month in ("10", "11"):
-        load("a.csv", table([1], 10), "--shop", f"{prefix}2026-{month}")
+        load(
+            "a.csv", table([1], 10), "--shop", f"{prefix}2026-{month}", "--date", f"2026-{month}-01"
+        )
     load(f"{prefix}2026-12.csv", table([1], 14))
-    assert shops() == {(f"{prefix}2026-10", 10), (f"{prefix}2026-11", 14)}
+    assert {(o["shop"], o["price"], o["state"]) for o in rows("offers")} == {
+        (f"{prefix}2026-10", 10, "gone"),
+        (f"{prefix}2026-11", 14, "current"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("dates", "first", "last"),
+    [
+        ("2026-11-05; 20261105_1030; 05.11.2026; 5.11.26; Nov 5, 2026", (11, 5), (11, 5)),
+        ("от 5 ноября 2026 г.; 5. marraskuuta 2026; 2026-11-05T10-30-00", (11, 5), (11, 5)),
+        ("28-11-2026; 11-28-2026; 28112026", (11, 28), (11, 28)),
+        ("2026-11; 11.2026; 202611; november 2026; nov", (11, 1), (11, 30)),
+        ("05-11-2026; 05112026", (5, 11), (11, 5)),
+    ],
+)
+def test_the_days_that_a_name_may_mean(dates, first, last):
+    for each in dates.split("; "):
+        period = period_of(f"hinnad {each}", datetime.date(2026, 12, 29))
+        assert period[:2] == (datetime.date(2026, *first), datetime.date(2026, *last)), each
+
+
+@pytest.mark.parametrize("name", ["2026", "2026 Q4", "2026-02-30", "2031-01-01", "261105", "05.11"])
+def test_other_numbers_date_nothing(name):
+    assert period_of(f"hinnad {name}", datetime.date(2026, 12, 29)) is None
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ("2025-03-01", "2025-12-28"),
+        ("2025-03", "2025-12"),
+        ("2025-12", "2025-12-28"),
+        ("05-11-2025", "2025-08-01"),
+        ("28-11-2025", "13-12-2025"),
+    ],
+)
+def test_the_version_with_the_later_name_holds_in_any_order(dates, step):
+    versions = zip(dates, (table(range(9), 10), table(range(1, 10), 14)), strict=True)
+    for day, content in list(versions)[::step]:
+        assert "by its name" in load(f"hulgi-{day}.csv", content)
+    offers = rows("offers")
+    assert [o["price"] for o in offers if o["state"] == "current"] == [14] * 9
+    assert [o["name"] for o in offers if o["state"] == "gone"] == ["Toode 0"]
+
+
+def test_a_given_date_wins_over_the_name():
+    assert "by its name" not in load("a-2025-03-01.csv", table([1]), "--date", "2025-06-02 12:00")
+    assert [o["last_seen"].month for o in rows("offers")] == [6]

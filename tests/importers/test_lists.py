@@ -311,3 +311,30 @@ def test_a_stopped_import_goes_on(store, set_day, days_later, module, step, call
     assert prices(store).count(6) == 17 * (1 + days_later)
     assert len(stored(store, "absences")) == 3
     assert not list(store.journals.glob("import-*"))
+
+
+def test_an_older_version_that_comes_later_leaves_nothing_current(store):
+    load(22, table(range(2, 20)) + "Toode 1;K1;12.mai\n")
+    load(1, range(20))
+    assert {o["name"]: o["gone_at"].day for o in rows("offers") if o["gone_at"]} == {"Toode 0": 22}
+
+
+@pytest.mark.parametrize("later", [table(range(3)), table(range(19))[:-1]], ids=["part", "cut"])
+def test_a_later_file_that_is_not_whole_removes_nothing_from_an_older_one(later):
+    load(22, later)
+    load(1, range(20))
+    assert not gone()
+
+
+def test_a_file_that_is_put_right_with_the_same_date_counts_again(store):
+    for price in (10, 10, 8, 10, 10, 8, 8):
+        load(1, table([1], price))
+    assert prices(store) == [10, 8, 10, 8]
+
+
+def test_a_correction_with_todays_date_wins():
+    for size, price, words in ((10, 1, []), (9, 5, ["--date", f"{now().astimezone():%Y-%m-%d}"])):
+        Path("a.csv").write_text(table(range(size), price))
+        run("a.csv", *words)
+    assert {o["price"] for o in rows("offers") if o["state"] == "current"} == {5}
+    assert gone() == [9]

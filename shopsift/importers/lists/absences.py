@@ -1,6 +1,6 @@
 """Finding the offers that an imported list no longer has, and recording that they are gone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -12,6 +12,7 @@ from shopsift.importers.lists.succession import Reading
 from shopsift.ingest.recorder import record_absence
 from shopsift.records import LIST_SOURCE, Absence, now
 from shopsift.store import schemas
+from shopsift.store.calendar import Calendar
 from shopsift.store.journal.journal import Journal
 from shopsift.store.previous_offers import recent_segments
 from shopsift.store.scratch_database import Database, scratch_database
@@ -54,11 +55,15 @@ class Gaps:
 
     # These are the normalised names in the rows that were skipped.
     names: set[str] = field(default_factory=set)
-    # This is true if the file is no table, or has a row that may be any offer.
+    # This is true if nobody can tell which offers the file lacks, so that it removes none. That is
+    # so if it has pages in place of rows, or if a row was skipped whose name could not be read.
     are_unknown: bool = False
+    # This is true if the file ends without a line break, as one that was cut off does.
     may_be_cut: bool = False
+    has_rows: bool = False
 
     def note(self, entry: Entry) -> None:
+        self.has_rows |= entry.is_row
         self.may_be_cut |= entry.may_be_cut
         if entry.skipped_name is not None:
             self.names.add(normal_name(entry.skipped_name))
@@ -66,9 +71,15 @@ class Gaps:
             self.are_unknown |= not (entry.is_row and entry.offers)
 
 
-def record_dropped_offers(journal: Journal, import_id: str, source: str, gaps: Gaps) -> None:
-    """Record the absences that a published import of a list shows. A second call adds none."""
-    if gaps.are_unknown:
+def record_dropped_offers(
+    journal: Journal, import_id: str, source: str, gaps: Gaps, gaps_of: Callable[[str], Gaps]
+) -> None:
+    """Record the absences that a published import of a list shows. A second call adds none.
+
+    If the store has later versions of the list already, what they lack of this one is gone as of
+    their time. `gaps_of` gives their gaps by the ids of their imports.
+    """
+    if not gaps.has_rows:
         return
     segments = committed(journal.store, journal.shop)
     own = [each for each in segments if any(s.startswith(import_id) for s in each.stems)]
@@ -79,18 +90,22 @@ def record_dropped_offers(journal: Journal, import_id: str, source: str, gaps: G
     if not others and not journal.state.imported_day:
         return
     with scratch_database("offers") as database, journal.transaction():
-        history = _History(database, [*others, *own])
-        for version in history.versions(import_id):
-            kept = history.kept(version, succession.recent_lists(history.before(version)))
-            replaced = succession.predecessors(
-                version, kept, journal.store.calendar, may_be_cut=gaps.may_be_cut
-            )
-            for offer_id in history.drop(version, replaced, gaps.names):
+        calendar = journal.store.calendar
+        history = _History(database, [*others, *own], calendar)
+        imports = {import_id: gaps} | {i: gaps_of(i) for i in history.later_imports(import_id)}
+        known = (each for each in imports if not imports[each].are_unknown)
+        for version in sorted(day for each in known for day in history.versions(each)):
+            lacks = imports[version.import_id]
+            kept = history.kept(version, succession.recent_lists(history.before(version), calendar))
+            replaced = succession.predecessors(version, kept, calendar, may_be_cut=lacks.may_be_cut)
+            if version.import_id != import_id:
+                replaced = [each for each in replaced if each.import_id == import_id]
+            for offer_id in history.drop(version, replaced, lacks.names):
                 record_absence(
                     journal,
                     offer_id,
                     Absence.NOT_LISTED,
-                    source=source,
+                    source=version.source,
                     time=version.time,
                     crawl_id=version.crawl_id,
                 )
@@ -100,7 +115,8 @@ def record_dropped_offers(journal: Journal, import_id: str, source: str, gaps: G
 class _History:
     """The offers that each reading of a shop's sources showed, and the absences since."""
 
-    def __init__(self, database: Database, segments: list[Segment]) -> None:
+    def __init__(self, database: Database, segments: list[Segment], calendar: Calendar) -> None:
+        self._calendar = calendar
         for table in ("observations", "absences"):
             files = files_of(segments, table)
             database.stream(table, schemas.SEGMENT_TABLES[table], files, _COLUMNS)
@@ -119,6 +135,12 @@ class _History:
         kept = [self.kept(later, [earlier])[earlier] for earlier, later in pairwise(days)]
         return days if succession.are_versions(days, kept) else []
 
+    def later_imports(self, import_id: str) -> list[str]:
+        """Return the other imports that have a list from after this one's first day, in order."""
+        ids = [each.import_id for each in self._readings if each.is_list]
+        later = ids[ids.index(import_id) :] if import_id in ids else []
+        return [each for each in dict.fromkeys(later) if each != import_id]
+
     def kept(self, version: Reading, earlier: Sequence[Reading]) -> dict[Reading, int]:
         """Return how many offers of each earlier reading the version has."""
         if not earlier:
@@ -134,7 +156,9 @@ class _History:
             return
         # Nobody knows yet what the other sources will show on a day to come.
         time = min(version.time, now())
-        witnesses = succession.other_witnesses(version, self.before(version), replaced, time)
+        witnesses = succession.other_witnesses(
+            version, self.before(version), replaced, time, self._calendar
+        )
         milliseconds = round(version.time.timestamp() * 1000)
         given = {
             "version": self._numbers[version],

@@ -7,14 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from shopsift.importers.formats import is_html_name
+from shopsift.importers.lists.month_names import month_pattern
 from shopsift.text import printable
 
-_MONTHS = """jan(?:uary)? feb(?:ruary)? mar(?:ch)? apr(?:il)? may june? july? aug(?:ust)?
-    sept?(?:ember)? oct(?:ober)? nov(?:ember)? dec(?:ember)?
-    jaan(?:uari?)? veebr?(?:uari?)? m[äa]rtsi? aprilli? mai juuni juuli augusti okt(?:oober)?
-    dets(?:ember)? (?:septem|oktoo|novem|detsem)bri
-    янв(?:ар[ьяе])? февр?(?:ал[ьяе])? мар(?:т[ае]?)? апр(?:ел[ьяе])? ма[йяе] ию[нл][ьяе]?
-    авг(?:уст[ае]?)? сент?(?:ябр[ьяе])? окт(?:ябр[ьяе])? нояб?(?:р[ьяе])? дек(?:абр[ьяе])?"""
 _GAP = r"[\s._,–—-]"
 _YEAR, _MONTH, _DAY = r"20[0-4]\d", r"(?:1[0-2]|0?[1-9])", r"(?:3[01]|[12]\d|0?[1-9])"
 _MM, _DD = r"(?:1[0-2]|0[1-9])", r"(?:3[01]|[12]\d|0[1-9])"
@@ -33,7 +28,7 @@ def _word(pattern: str) -> str:
 _PERIOD = rf"{_word('weeks?|wk?|n[äa]dal|неделя|q|kv|kvartal|кв|квартал')}{_GAP}*[0-5]?\d"
 # The longer forms come first.
 _DATES = (
-    rf"(?:{_YEAR}{_GAP}*)?(?:{_NTH_DAY}{_GAP}*)?{_word('|'.join(_MONTHS.split()))}"
+    rf"(?:{_YEAR}{_GAP}*)?(?:{_NTH_DAY}{_GAP}*)?{_word(month_pattern())}"
     rf"(?:{_GAP}*{_NTH_DAY}(?!\d))?(?:{_GAP}*(?:{_YEAR}|\d\d){_CLOCK})?",
     rf"(?:{_YEAR}{_GAP}*)?{_PERIOD}(?:{_GAP}+{_YEAR})?",
     rf"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}{_CLOCK}",
@@ -90,7 +85,13 @@ def list_names(paths: Iterable[Path]) -> dict[Path, str]:
 
 def has_date(stem: str) -> bool:
     """Return whether a name has a date that says more than the year."""
-    return any(re.sub(rf"{_YEAR}|\W", "", date[0]) for date in _DATE.finditer(_split(stem)[1]))
+    return bool(dates_in(stem))
+
+
+def dates_in(stem: str) -> list[str]:
+    """Return the dates in a name that say more than the year, as they are written."""
+    dates = (date[0] for date in _DATE.finditer(_split(stem)[1]))
+    return [date for date in dates if re.sub(rf"{_YEAR}|\W", "", date)]
 
 
 def _split(stem: str) -> tuple[str, str]:

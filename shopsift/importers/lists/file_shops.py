@@ -17,22 +17,25 @@ from shopsift.store.segments.segment_files import Segment, committed, files_of
 _SHARED = 0.5
 
 
-def shop_of_file(store: Store, path: Path, list_name: str, staged: Staged) -> str:
-    """Return the shop of the staged offers that have none. In doubt, raise `InputError`."""
+def shops_of_file(store: Store, path: Path, list_name: str, staged: Staged) -> list[str]:
+    """Return the shop of the staged offers that have none, and then its former names.
+
+    In doubt, raise `InputError`.
+    """
     stem = stem_of(path)
     name = undated(stem)
     if is_html_name(path):
         # Two pages of a shop have no offers in common, so there is nothing to compare.
-        return stem if committed(store, stem) else name or stem
+        return [stem if committed(store, stem) else name or stem]
     if "/" in list_name:
         raise InputError("another folder has a file of its name: import each with its own --shop")
     namesakes = _shops_named(store, name)
     # A store of format 1 has a shop for each dated name. The latest of them goes on.
-    for shop in sorted(
+    latest_first = sorted(
         namesakes, key=lambda shop: (shop == name, namesakes[shop][-1].stems[-1]), reverse=True
-    ):
-        if _looks_like(staged, namesakes[shop]):
-            return shop
+    )
+    if alike := [shop for shop in latest_first if _looks_like(staged, namesakes[shop])]:
+        return alike
     if namesakes:
         raise InputError(
             f"its offers are not those of {max(namesakes)}, which a file of its name gave: "
@@ -40,7 +43,7 @@ def shop_of_file(store: Store, path: Path, list_name: str, staged: Staged) -> st
         )
     if not name:
         raise InputError("its name is only a date: say whose offers it has with --shop")
-    return name
+    return [name]
 
 
 def _shops_named(store: Store, name: str) -> dict[str, list[Segment]]:

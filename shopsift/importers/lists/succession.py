@@ -6,15 +6,17 @@ the offers that it lacks go stale in time.
 """
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime
 from typing import NamedTuple
+
+import pyarrow as pa
 
 from shopsift.records import LIST_SOURCE
 from shopsift.store.calendar import Calendar
-from shopsift.store.offer_states import MAX_AGE, MAX_AGE_IN_A_LIST
+from shopsift.store.offer_states import State, Today
 
 # A list is believed at once if it keeps this share of an earlier version's offers.
-_KEPT = 2 / 3
+KEPT = 2 / 3
 # With less than this share of a list's offers, a file is a correction or another list.
 _LEAST = 1 / 3
 # Under two names, each of two versions must have this share of the other's offers.
@@ -30,11 +32,13 @@ class Reading(NamedTuple):
     offers: int
 
     @property
+    def import_id(self) -> str:
+        """The id of the import, without the day that is added to it for dated rows."""
+        return "-".join(self.crawl_id.split("-")[:2])
+
+    @property
     def is_list(self) -> bool:
         return self.source.startswith(LIST_SOURCE)
-
-    def is_current_at(self, time: datetime) -> bool:
-        return time - self.time <= timedelta(1 + (MAX_AGE_IN_A_LIST if self.is_list else MAX_AGE))
 
 
 def are_versions(days: Sequence[Reading], kept: Sequence[int]) -> bool:
@@ -43,13 +47,13 @@ def are_versions(days: Sequence[Reading], kept: Sequence[int]) -> bool:
     `kept` has the number of offers that each day but the first shares with the day before.
     """
     sizes = [day.offers for day in days]
-    return sum(kept) >= _KEPT * max(sum(sizes[1:]), sum(sizes[:-1]))
+    return sum(kept) >= KEPT * max(sum(sizes[1:]), sum(sizes[:-1]))
 
 
-def recent_lists(earlier: Sequence[Reading]) -> list[Reading]:
+def recent_lists(earlier: Sequence[Reading], calendar: Calendar) -> list[Reading]:
     """Return the readings of lists that were still current when their source was last read."""
     last = {each.source: each.time for each in earlier}
-    return [each for each in earlier if each.is_list and each.is_current_at(last[each.source])]
+    return _current({each: last[each.source] for each in earlier if each.is_list}, calendar)
 
 
 def predecessors(
@@ -68,7 +72,7 @@ def predecessors(
     found = []
     for each in own:
         is_confirmed = is_repeat and calendar.day_of(each.time) < calendar.day_of(own[-1].time)
-        is_plain = not may_be_cut and kept[each] >= int(_KEPT * each.offers)
+        is_plain = not may_be_cut and kept[each] >= int(KEPT * each.offers)
         if kept[each] >= _LEAST * largest and (is_plain or is_confirmed):
             found.append(each)
     # Two names are one list only if one ended before the other began.
@@ -85,17 +89,34 @@ def predecessors(
 
 
 def other_witnesses(
-    version: Reading, earlier: Sequence[Reading], replaced: Sequence[Reading], time: datetime
+    version: Reading,
+    earlier: Sequence[Reading],
+    replaced: Sequence[Reading],
+    time: datetime,
+    calendar: Calendar,
 ) -> list[Reading]:
     """Return the readings by which the shop's other sources still show offers at that time."""
     own = {LIST_SOURCE, version.source, *(each.source for each in replaced)}
-    others = [each for each in earlier if each.source not in own and each.is_current_at(time)]
+    others = _current({each: time for each in earlier if each.source not in own}, calendar)
 
     def is_outdated(reading: Reading) -> bool:
         later = (each for each in others if each.source == reading.source and each > reading)
-        return reading.is_list and any(each.offers >= _KEPT * reading.offers for each in later)
+        return reading.is_list and any(each.offers >= KEPT * reading.offers for each in later)
 
     return [each for each in others if not is_outdated(each)]
+
+
+def _current(times: Mapping[Reading, datetime], calendar: Calendar) -> list[Reading]:
+    """Return the readings whose offers are not yet stale at the time that each is mapped to."""
+    milliseconds = pa.timestamp("ms", "UTC")
+    states = Today(calendar, cutoff=datetime.max.replace(tzinfo=UTC)).states(
+        last_seen=pa.array([each.time for each in times], milliseconds),
+        is_gone=pa.nulls(len(times), pa.bool_()),
+        sources=pa.array([each.source for each in times], pa.string()),
+        latest=pa.array(times.values(), milliseconds),
+    )
+    pairs = zip(times, states.to_pylist(), strict=True)
+    return [each for each, state in pairs if state == State.CURRENT]
 
 
 def _are_alike(one: Reading, other: Reading, shared: int) -> bool:
