@@ -5,7 +5,7 @@ import pytest
 
 from shopsift.store.folder import Store
 from shopsift.store.segments.segment_files import committed, files_of
-from tests.support import IN_TURN, Reply, crawl, links, product, redirect, rows, verdict
+from tests.support import IN_TURN, Reply, crawl, links, product, redirect, rows, sitemap, verdict
 
 NOTICE = "<title>Hooldus</title><h1>Oleme varsti tagasi</h1>"
 ONCE = ("-s", "RETRY_TIMES=1")
@@ -24,7 +24,7 @@ def absences():
     return {names[row["offer_id"]]: row["reason"] for row in found}
 
 
-def close_for(site, requests, reply):
+def close_for(site, requests, reply, notice=NOTICE):
     """Give one reply to the requests with these numbers, whatever they ask for."""
     pages = site.pages
 
@@ -32,7 +32,7 @@ def close_for(site, requests, reply):
         def get(self, path, missing):
             if len(site.visits) not in requests:
                 return pages.get(path, missing)
-            return NOTICE if path == "/hooldus" else reply
+            return notice if path == "/hooldus" else reply
 
     site.visits.clear()
     site.pages = Closing()
@@ -46,8 +46,8 @@ def test_each_offer_is_judged_by_its_own_page_whatever_else_fails(serve):
         "/blogi": Reply(500),
         "/p/0": Reply(404),
         "/p/1": Reply(410),
-        "/p/2": redirect("/"),
-        "/p/3": redirect("/kat"),
+        "/p/2": redirect("/", 301),
+        "/p/3": redirect("/p/14"),
         "/p/4": product("Aiavoolik", sku="V"),
         "/p/5": "<title>Страница не найдена</title>",
         # These have moved.
@@ -69,7 +69,7 @@ def test_each_offer_is_judged_by_its_own_page_whatever_else_fails(serve):
         **{f"Toode {n}": "not_found" for n in (0, 1, 5)},
         **{f"Toode {n}": "replaced" for n in (2, 3, 4, 13)},
     }
-    assert verdict(site).items() >= {"complete": False, "gone_offers": 7, "failed": 4}.items()
+    assert verdict(site).items() >= {"complete": False, "gone_offers": 7, "failed": 5}.items()
 
 
 def test_a_crawl_that_ends_at_its_budget_records_what_it_has_found_gone(serve):
@@ -136,3 +136,67 @@ def test_a_first_crawl_is_not_complete_if_the_shop_closes_in_the_middle(serve):
     close_for(site, range(9, 1000), NOTICE)
     crawl(site.url, *ONCE)
     assert not verdict(site)["complete"]
+
+
+def test_a_temporary_redirect_proves_nothing_while_the_shop_links_the_page(serve):
+    site, captcha = serve(shop(12)), serve()
+    crawl(site.url)
+    site.pages |= {
+        "/": links("/kat", "/vein"),
+        "/kat": links(*(f"/p/{n}" for n in (0, 1, 2, 3, 8, 9, 10, 11))),
+        "/sitemap.xml": sitemap(f"{site.url}/p/4"),
+        "/vanus": "<h1>Kas oled 18?</h1>",
+        "/p/0": redirect("/vanus"),
+        "/p/1": redirect(f"{captcha.url}/check?r=L3AvMQ", 303),
+        "/p/2": redirect("/", 307),
+        "/p/3": [redirect("/"), site.pages["/p/3"]],
+        "/p/4": redirect("/kat"),
+        # The listing that links this one is behind the same gate.
+        "/p/5": redirect("/vanus?t=1"),
+        "/vein": redirect("/vanus?t=2"),
+        # Nothing links these.
+        "/p/6": redirect("/"),
+        "/p/7": redirect("/kat"),
+    }
+    crawl(site.url, *ONCE)
+    assert absences() == {"Toode 6": "replaced", "Toode 7": "replaced"}
+    assert verdict(site).items() >= {"complete": False, "failed": 5, "offers": 5}.items()
+
+
+@pytest.mark.parametrize(("first", "redirects"), [(1, False), (7, False), (7, True)])
+def test_a_notice_that_sells_a_gift_card_proves_nothing(serve, first, redirects):
+    site, notice = serve(shop(8)), product("Kinkekaart", "25", "/", sku="GIFT")
+    crawl(site.url)
+    close_for(site, range(first, 1000), redirect("/hooldus") if redirects else notice, notice)
+    crawl(site.url, *ONCE, *IN_TURN)
+    assert absences() == {}
+    assert not verdict(site)["complete"]
+
+
+@pytest.mark.parametrize("listing_is_hidden", [False, True])
+def test_a_page_without_a_product_that_nothing_links_is_withdrawn(serve, listing_is_hidden):
+    site, missing = serve(shop(6)), links("/") + "<h1>Lapa nav atrasta</h1>"
+    crawl(site.url)
+    site.pages = shop(4) | {"/p/4": missing, "/p/5": missing}
+    if listing_is_hidden:
+        site.pages |= {"/": links("/kat", "/vein"), "/vein": missing}
+    crawl(site.url, *ONCE)
+    gone = () if listing_is_hidden else ("Toode 4", "Toode 5")
+    assert absences() == dict.fromkeys(gone, "not_listed")
+    assert verdict(site)["complete"] != listing_is_hidden
+
+
+def test_an_offer_that_comes_back_is_not_new(serve):
+    site = serve()
+    for size in (3, 2, 4):
+        site.pages = shop(size)
+        crawl(site.url)
+    assert verdict(site)["new_offers"] == 1
+
+
+def test_pages_that_fail_are_no_sign_of_a_new_design(serve):
+    site = serve(shop(6))
+    crawl(site.url)
+    site.pages |= {f"/p/{n}": Reply(500) for n in range(3)}
+    crawl(site.url, *ONCE)
+    assert verdict(site).items() >= {"failed": 3, "warning": None}.items()

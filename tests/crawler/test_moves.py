@@ -18,8 +18,8 @@ def offers():
     return {row["offer_id"]: (row["shop"], row["price"]) for row in rows("offers")}
 
 
-def move(old, new, *, keeps_paths=True):
-    old.pages = {p: redirect(new.url + (p if keeps_paths else "/"), 301) for p in old.pages}
+def move(old, new, *, keeps_paths=True, status=301):
+    old.pages = {p: redirect(new.url + (p if keeps_paths else "/"), status) for p in old.pages}
     time.sleep(1)  # Times are kept to the second.
 
 
@@ -81,6 +81,22 @@ def test_a_shop_does_not_take_over_one_that_the_store_knows(serve):
     move(closed, buyer)
     crawl(closed.url)
     assert offers() == before
+    assert verdict(closed)["gone_offers"] == 6
+
+
+@pytest.mark.parametrize("keeps_paths", [True, False])
+def test_a_temporary_redirect_is_a_move_only_if_it_leads_to_the_shops_goods(serve, keeps_paths):
+    site, sister, new = serve(shop("9")), serve(shop("499", "Diivan")), serve(shop("8"))
+    crawl(site.url)
+    before = offers()
+    move(site, sister, keeps_paths=keeps_paths, status=302)
+    assert "sells other goods" in crawl(site.url).stderr
+    assert offers() == before
+    assert verdict(site).items() >= {"complete": False, "gone_offers": 0}.items()
+    move(site, new, keeps_paths=keeps_paths, status=302)
+    crawl(site.url)
+    assert offers() == dict.fromkeys(before, (site.shop, 8))
+    assert verdict(site)["complete"]
 
 
 def test_a_redirect_to_a_notice_for_one_night_is_no_move(serve):

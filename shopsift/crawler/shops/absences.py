@@ -8,6 +8,7 @@ import time
 from datetime import UTC, datetime
 from enum import StrEnum
 
+from shopsift.crawler.http.errors import Cause, FetchError
 from shopsift.crawler.shops.control_pages import MISSES_IN_A_ROW
 from shopsift.crawler.shops.frontier import (
     PREVIOUS_PAGE_RANK,
@@ -18,11 +19,15 @@ from shopsift.crawler.shops.frontier import (
 )
 from shopsift.crawler.shops.previous_offers import PreviousOffers, UnseenOffer
 from shopsift.crawler.shops.scope import MAX_REDIRECTS, OTHER_SITES
+from shopsift.crawler.shops.substitutes import Substitutes
 from shopsift.ingest.recorder import record_absence
 from shopsift.ingest.saving import settler_of
 from shopsift.records import Absence
 from shopsift.store.journal.journal import Journal
 
+NO_PRODUCT = FetchError(Cause.NO_PRODUCT, "showed a product before, and now shows none")
+DIVERTED = FetchError(Cause.NO_PRODUCT, "redirects for now to a page without its product")
+_UNLINKED = "former product pages that nothing links"
 _UNREAD = (State.PENDING, State.FAILED, State.BLOCKED)
 
 
@@ -40,14 +45,22 @@ class Absences:
     The constructor and every method must be called inside one of the journal's transactions.
     """
 
-    def __init__(self, journal: Journal, frontier: Frontier, previous: PreviousOffers) -> None:
+    def __init__(
+        self,
+        journal: Journal,
+        frontier: Frontier,
+        previous: PreviousOffers,
+        substitutes: Substitutes,
+    ) -> None:
+        self._substitutes = substitutes
         self._journal, self._frontier, self._previous = journal, frontier, previous
         self._database = database = journal.database
         database.execute(
             "CREATE TABLE IF NOT EXISTS answers (key PRIMARY KEY, url, time, status, is_repeated)"
         )
         database.execute("CREATE INDEX IF NOT EXISTS answers_by_status ON answers (status)")
-        # Nobody knows whether the shop was open when the last command stopped.
+        # A command may have been stopped just after three pages answered 404, and before a product
+        # showed that the shop was open. One that comes hours later does not prove that it was.
         self._doubt_open_misses()
 
     @property
@@ -55,13 +68,22 @@ class Absences:
         return bool(self._count(_Status.OPEN, 1))
 
     def saw_miss(self, item: FrontierItem, *, is_doubtful: bool = False) -> None:
-        """Note that a page which should show a previous offer is not found, or redirects."""
+        """Note that a page which should show a previous offer does not."""
         self._put(item, _Status.DOUBTED if is_doubtful and not item.attempts else _Status.OPEN)
 
     def saw_offers(self, item: FrontierItem) -> None:
         """Note that a page shows offers, which proves that it lacks any other that it had."""
         if self._previous.are_expected_at(item.key):
             self._put(item, _Status.BELIEVED)
+
+    def saw_departure(self, item: FrontierItem) -> None:
+        """Note that a page has moved for good to another shop, as the start URL has."""
+        self._put(item, _Status.BELIEVED)
+
+    def doubt(self, keys: list[str]) -> None:
+        """Ask these pages again, unless that has been done."""
+        query = "UPDATE answers SET status = ? WHERE key = ? AND NOT is_repeated"
+        self._database.executemany(query, ((_Status.DOUBTED, key) for key in keys))
 
     def shop_is_open(self, asked_at: float, *, was_watched: bool) -> None:
         """Believe the misses that came before a request which has been given a product.
@@ -84,6 +106,46 @@ class Absences:
             if self._previous.are_expected_at(key):
                 item = FrontierItem(key, url, ItemKind.PAGE, attempts=1, rank=PREVIOUS_PAGE_RANK)
                 self._frontier.update(item._replace(due=time.time()), State.PENDING)
+
+    def fail_diverted_pages(self) -> None:
+        """Count as failed the pages that redirect temporarily to no product, and may be listed."""
+        for item in self._missing(_Status.OPEN, _Status.BELIEVED):
+            if (
+                self._substitutes.redirects_temporarily(item.key)
+                and not self._substitutes.is_successor(self._last_key(item.key))
+                and (self._frontier.pending or self._substitutes.may_be_listed(item.key))
+            ):
+                self._frontier.update(item, State.FAILED, DIVERTED.reason)
+
+    def excuse_unlinked_pages(self) -> None:
+        """Take pages without a product for withdrawn, if nothing links them and all else was read.
+
+        Such a page is a soft 404 in words that are not known. Call this when nothing is pending.
+        """
+        unlinked = [
+            item
+            for item in self._missing(_Status.BELIEVED)
+            if self._frontier.outcome(item.key) == (State.FAILED, NO_PRODUCT.reason)
+            and not self._substitutes.may_be_listed(item.key)
+        ]
+        failed = self._frontier.count_by_state()[State.FAILED].total()
+        # Where most products and their links vanish at once, the shop has a new design.
+        if self._substitutes.has_links and len(unlinked) == failed <= self._journal.state.offers:
+            for item in unlinked:
+                self._frontier.update(item, State.SKIPPED, _UNLINKED)
+
+    def count_unread(self) -> int:
+        """Return the number of previous offers whose pages failed before they could be read."""
+        ends = (self._end_of(offer.key) for offer in self._previous.unseen())
+        return sum(state in _UNREAD and reason != NO_PRODUCT.reason for state, reason in ends)
+
+    def _missing(self, *statuses: _Status) -> list[FrontierItem]:
+        """Return the pages whose answers have one of these statuses, and that lack an offer."""
+        return [
+            FrontierItem(key, url, ItemKind.PAGE, attempts=1, rank=PREVIOUS_PAGE_RANK)
+            for key, url, status in self._database.execute("SELECT key, url, status FROM answers")
+            if status in statuses and self._previous.are_expected_at(key)
+        ]
 
     def record(self, *, is_complete: bool) -> None:
         """Record an absence for each previous offer that is proved to be gone by now."""
@@ -110,7 +172,9 @@ class Absences:
         seconds, status = self._database.execute(query, (offer.key,)).fetchone() or (0, None)
         state, reason = self._end_of(offer.key)
         is_believed = status == _Status.BELIEVED
-        if state == State.GONE and (is_believed or (status == _Status.OPEN and self._is_sold_out)):
+        if state == State.GONE and (
+            is_believed or (status == _Status.OPEN and self._is_open_but_empty)
+        ):
             return Absence.NOT_FOUND, seconds
         if is_believed and (state == State.DONE or reason == OTHER_SITES):
             return Absence.REPLACED, seconds
@@ -119,7 +183,7 @@ class Absences:
         return None
 
     @property
-    def _is_sold_out(self) -> bool:
+    def _is_open_but_empty(self) -> bool:
         """Whether the shop has no product to show, but more than a notice that it is closed."""
         state = self._journal.state
         if state.offers or state.moved_to or self._frontier.pending:
@@ -129,12 +193,16 @@ class Absences:
 
     def _end_of(self, key: str) -> tuple[State | None, str]:
         """Return the state and the reason of the URL at which a key's redirects end."""
-        for _ in range(MAX_REDIRECTS + 1):
+        state, reason = self._frontier.outcome(self._last_key(key)) or (None, "")
+        return (State.FAILED, "") if state == State.REDIRECTED else (state, reason)
+
+    def _last_key(self, key: str) -> str:
+        for _ in range(MAX_REDIRECTS):
             state, reason = self._frontier.outcome(key) or (None, "")
             if state != State.REDIRECTED:
-                return state, reason
+                break
             key = reason
-        return State.FAILED, ""
+        return key
 
     def _put(self, item: FrontierItem, status: _Status) -> None:
         row = (item.key, item.url, time.time(), status, item.attempts > 0)

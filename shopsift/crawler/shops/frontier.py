@@ -142,6 +142,12 @@ class Frontier:
             (reason,),
         ).rowcount
 
+    def change_all(self, old: tuple[State, str], new: tuple[State, str]) -> None:
+        """Give a new state and reason to every URL that has the old ones."""
+        query = "UPDATE frontier SET state = ?, reason = ? WHERE state = ? AND reason = ?"
+        count = self._database.execute(query, (*new, *old)).rowcount
+        self.pending += count * ((new[0] == State.PENDING) - (old[0] == State.PENDING))
+
     def outcome(self, key: str) -> tuple[State, str] | None:
         """Return a key's state and reason, or None if the key is not in the frontier."""
         query = "SELECT state, reason FROM frontier WHERE key = ?"

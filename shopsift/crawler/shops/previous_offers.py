@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
-from shopsift.records import PAGES_SOURCE, Row
+from shopsift.records import PAGES_SOURCE, Offer, Row
 from shopsift.store.folder import time_of
 from shopsift.store.journal.journal import Journal
 from shopsift.store.previous_offers import previous_offers
@@ -41,8 +41,12 @@ class PreviousOffers:
     def __init__(self, journal: Journal) -> None:
         self._database = database = journal.database
         tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+        database.execute("CREATE TABLE IF NOT EXISTS earlier_ids (offer_id PRIMARY KEY)")
         if "previous" in tables:
             return
+        if not journal.state.offers:
+            ids = ((offer_id,) for offer_id, _ in journal.known.with_urls())
+            database.executemany("INSERT OR IGNORE INTO earlier_ids VALUES (?)", ids)
         database.execute(
             """CREATE TABLE previous (offer_id PRIMARY KEY,
                 key, page_url, name, price, currency, seen_at, is_shared, is_gone)"""
@@ -66,6 +70,21 @@ class PreviousOffers:
         """Return whether the page last showed an offer that this crawl has not seen yet."""
         query = f"SELECT 1 FROM previous WHERE key = ? AND {_UNSEEN} LIMIT 1"
         return self._database.execute(query, (key,)).fetchone() is not None
+
+    def are_all_missing(self, key: str, offers: list[Offer]) -> bool:
+        """Return whether the page had offers, and none is among these or was seen elsewhere."""
+        query = f"SELECT name, {_UNSEEN} FROM previous WHERE key = ?"
+        rows, names = self._database.execute(query, (key,)).fetchall(), {o.name for o in offers}
+        return bool(rows) and all(is_unseen and name not in names for name, is_unseen in rows)
+
+    def include_any(self, offers: list[Offer]) -> bool:
+        """Return whether one of these offers has the name of a previous one."""
+        query = "SELECT 1 FROM previous WHERE name IN (SELECT value FROM json_each(?))"
+        names = json.dumps([offer.name for offer in offers])
+        return self._database.execute(query, (names,)).fetchone() is not None
+
+    def count_pages(self) -> int:
+        return int(self._database.execute("SELECT count(DISTINCT key) FROM previous").fetchone()[0])
 
     def unseen(self) -> list[UnseenOffer]:
         """Return the offers that this crawl has neither seen nor recorded as gone."""
@@ -94,12 +113,13 @@ class PreviousOffers:
         if not earlier:
             return None
         new = repriced = 0
-        for text, offer_id, *before in self._database.execute(
-            """SELECT value, offer_id, price, currency
+        for text, offer_id, is_known, *before in self._database.execute(
+            """SELECT value, offer_id, observed.key IN earlier_ids, price, currency
             FROM observed LEFT JOIN previous ON observed.key = offer_id"""
         ):
             row = json.loads(text)
-            new += offer_id is None
+            # An offer that was gone and has come back is not new.
+            new += offer_id is None and not is_known
             repriced += offer_id is not None and before != [
                 _normalised_price(row["price"]),
                 row["currency"],

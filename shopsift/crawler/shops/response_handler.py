@@ -12,7 +12,7 @@ from shopsift.crawler.http.robots import RobotsFiles
 from shopsift.crawler.seeds import Seed, is_private
 from shopsift.crawler.shops import sitemaps
 from shopsift.crawler.shops.frontier import PREVIOUS_PAGE_RANK, FrontierItem, ItemKind, State
-from shopsift.crawler.shops.product_watch import ProductWatch
+from shopsift.crawler.shops.product_watch import PERMANENT, ProductWatch
 from shopsift.crawler.shops.scope import Scope, frontier_item, redirect_target
 from shopsift.crawler.shops.shop_hosts import carry_aliases_along, carry_aliases_home, host_of
 from shopsift.crawler.shops.stated_size import StatedSize, is_product_sitemap
@@ -76,10 +76,11 @@ class ResponseHandler:
 
         For a response that proves nothing, return an error instead, and set no outcome.
         """
+        self._watch.substitutes.forget(item.key)
         if target := redirect_target(response, item):
             if error := self._watch.saw_redirect(item, target, response.status):
                 return error
-            self._redirect(item, target)
+            self._redirect(item, target, is_permanent=response.status in PERMANENT)
         elif response.status in (404, 410):
             return self._not_found(item)
         elif response.status >= 300:
@@ -100,7 +101,7 @@ class ResponseHandler:
             page = self._pipeline.read(document_of(response), response.body)
         except PageError:
             return False
-        return response.status == 200 and bool(page.offers)
+        return response.status == 200 and self._watch.shows_product(page)
 
     def block(self, item: FrontierItem) -> None:
         """Record that robots.txt forbids a URL."""
@@ -136,7 +137,7 @@ class ResponseHandler:
             refused = error.is_shop_wide or error.cause is Cause.REFUSED
             self._set_outcome(item, State.FAILED, error.reason, queues_entry_points=not refused)
 
-    def _redirect(self, item: FrontierItem, target: FrontierItem) -> None:
+    def _redirect(self, item: FrontierItem, target: FrontierItem, *, is_permanent: bool) -> None:
         state = self._journal.state
         leaves = item.kind == ItemKind.SEED and not self._journal.covers(target.key)
         # A shop on the internet must not send the crawler into the user's own network.
@@ -144,9 +145,14 @@ class ResponseHandler:
             state.moved_to = [*state.moved_to, target.url]
             if state.home or not self._move_to(target.host):
                 self._scope.set_outcome(item, State.REDIRECTED, target.key)
+                if is_permanent and not state.home:
+                    # The other host is another shop, so this one's offers may all be gone.
+                    self._queue_known_pages()
                 return
             self._add_host(target.host)
-        if state.moved_to:
+            if not is_permanent:
+                self._watch.move_trial.begin()
+        if state.moved_to and self._journal.covers(target.key):
             carry_aliases_along(self._journal, item.key, target.key)
         self._scope.redirect(item, target)
         self.guess_sitemaps_if_exhausted()
@@ -172,17 +178,21 @@ class ResponseHandler:
             and (moved := frontier_item(target, ItemKind.SEED))
             and shop_of(moved.key) != shop_of(canonical_key(document.url))
         ):
-            self._redirect(item, moved)
+            self._redirect(item, moved, is_permanent=False)
             return []
         # This must precede the page's links, or a link to a sitemap would be queued as a page.
         self._queue_entry_points(item)
         page = self._pipeline.read(document, response.body)
-        if not (page.offers or page.error) and self._watch.expects_offers(item):
+        if self._watch.move_trial.sets_aside(item, page):
+            self._scope.add_links(page, item)
+            self._watch.move_trial.end_if_hopeless()
+            return []
+        if not page.error and self._watch.lacks_product(item, page):
             # It may be a notice that stands in for every page, so nothing is learned from it.
             self._scope.add_links(page, item)
             if page.features and is_soft_404(page.features):
                 return self._not_found(item)
-            return self._watch.saw_no_product()
+            return self._watch.saw_page_without_product(item)
         self._pipeline.take_in(page, self._journal)
         if not page.error:
             self._watch.saw_page(item, page)
@@ -202,6 +212,7 @@ class ResponseHandler:
             for url, kind in sitemaps.read_sitemap(response.body):
                 if listed := frontier_item(url, kind, item.url):
                     self._scope.add([listed])
+                    self._watch.substitutes.saw_links([listed.key], item.key)
                     is_of_shop = is_of_shop or self._journal.covers(listed.key)
                     if is_of_products and kind == ItemKind.PAGE:
                         self._stated_size.saw_in_sitemap(listed.key)
@@ -244,8 +255,11 @@ class ResponseHandler:
             self._scope.add_named_sitemaps(rules.sitemaps if rules else [])
             self._scope.add_urls([sitemaps.DEFAULT_PATH], ItemKind.DEFAULT_SITEMAP)
             self._scope.add_urls(["/"], ItemKind.PAGE)
-            known_pages = self._watch.previous_offers.page_urls()
-            self._scope.add_urls(known_pages, ItemKind.PAGE, PREVIOUS_PAGE_RANK)
+            self._queue_known_pages()
+
+    def _queue_known_pages(self) -> None:
+        known_pages = self._watch.previous_offers.page_urls()
+        self._scope.add_urls(known_pages, ItemKind.PAGE, PREVIOUS_PAGE_RANK)
 
     def guess_sitemaps_if_exhausted(self) -> None:
         """Queue the less common sitemap paths, if the frontier is empty and gave no sitemap."""

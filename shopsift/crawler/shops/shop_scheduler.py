@@ -167,11 +167,15 @@ class ShopScheduler:
         try:
             if stopped == verdicts.ABANDONED:
                 crawl.release_held_pages()
+            with journal.transaction():
+                crawl.watch.absences.fail_diverted_pages()
+                if not (stopped or crawl.frontier.pending):
+                    crawl.watch.absences.excuse_unlinked_pages()
             verdict = verdicts.make_verdict(journal, crawl.frontier, stopped)
             with journal.transaction():
                 crawl.watch.absences.record(is_complete=verdict.complete)
             if changes := crawl.watch.previous_offers.changes():
-                verdicts.add_changes(verdict, changes)
+                verdicts.add_changes(verdict, changes, crawl.watch.absences.count_unread())
             if keep_template(journal):
                 verdicts.add_redesign(verdict)
             journal.publish()

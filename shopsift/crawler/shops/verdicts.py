@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from shopsift.crawler.http.errors import ASK_THE_SHOP, Cause, FetchError
 from shopsift.crawler.shops.frontier import Frontier, State
 from shopsift.crawler.shops.frontier_policy import ACTIONS
+from shopsift.crawler.shops.move_trial import OTHER_GOODS
 from shopsift.crawler.shops.previous_offers import Changes
 from shopsift.crawler.shops.stated_size import shortfall
 from shopsift.ingest.saving import REDESIGNED
@@ -64,10 +65,12 @@ def make_verdict(journal: Journal, frontier: Frontier, stopped: str | None) -> V
     return verdict
 
 
-def add_changes(verdict: Verdict, changes: Changes) -> None:
+def add_changes(verdict: Verdict, changes: Changes, unread: int) -> None:
+    """`unread` is the number of previous offers whose pages failed, which is no sign of a fall."""
     verdict.earlier_offers, verdict.new_offers = changes.earlier, changes.new
     verdict.repriced_offers, verdict.gone_offers = changes.repriced, changes.gone
-    if has_fallen(changes.earlier, verdict.offers) and verdict.pages and not verdict.pending:
+    is_read = verdict.pages and not verdict.pending and OTHER_GOODS not in verdict.skipped
+    if is_read and has_fallen(changes.earlier, verdict.offers + unread):
         verdict.warning = (
             f"offers fell from {changes.earlier:,} to {verdict.offers:,}; "
             "if the shop has a new design, try `shopsift extract --explain` on a page"
@@ -84,6 +87,8 @@ def _problem(verdict: Verdict, seed_problem: str | None) -> str | None:
         return "stopped at the page budget; raise --max-pages to crawl it all"
     if verdict.offers:
         return None
+    if OTHER_GOODS in verdict.skipped:
+        return f"redirects for now to {verdict.moved_to[0]}, which sells other goods; try it later"
     if verdict.pages:
         return (
             "no offers: no page was taken for a product's, perhaps as JavaScript builds them; "
