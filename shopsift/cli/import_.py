@@ -158,8 +158,8 @@ def _load(
                 return Loaded()
             say(printable(f"{paths[0]} names no shop, so it is {shop}; --shop gives another"))
             staged.give_shop(shop)
-        if notes.held_at and staged.lacks_dates:
-            day = store.calendar.day_of(notes.held_at)
+        day = store.calendar.day_of(notes.held_at) if notes.held_at else None
+        if staged.lacks_dates and day not in (None, store.calendar.today()):
             say(printable(f"{paths[0]} is dated {day} by its name; --date gives another day"))
         loaded = Loader(
             store=store,

@@ -131,7 +131,9 @@ class ImportNotes:
         """Return the imported files that have this one's name, but for their dates."""
         name, found = undated(stem_of(self._path)).casefold(), []
         for import_id, note in self._finished.items():
-            stem, held_at = stem_of(Path(note.get("file", ""))), note.get("held_at")
+            stem = stem_of(Path(note.get("file", "")))
+            # Format 1 dated a file by its import, whatever its name.
+            held_at = note.get("held_at", time_of(import_id).isoformat())
             if undated(stem).casefold() == name:
                 time = datetime.fromisoformat(held_at) if held_at else None
                 found.append(Version(stem, time_of(import_id), time))

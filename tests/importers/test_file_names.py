@@ -1,12 +1,13 @@
 """A file's name gives its shop only without dates, and only if its offers agree."""
 
 import datetime
+import json
 from pathlib import Path
 
 import pytest
 
 from shopsift.importers.lists.file_names import has_date, undated
-from shopsift.importers.lists.name_dates import period_of
+from shopsift.importers.lists.name_dates import Version, period_of, time_by_name
 from tests.importers.test_lists import run, table
 from tests.support import rows
 
@@ -145,3 +146,32 @@ def test_the_version_with_the_later_name_holds_in_any_order(dates, step):
 def test_a_given_date_wins_over_the_name():
     assert "by its name" not in load("a-2025-03-01.csv", table([1]), "--date", "2025-06-02 12:00")
     assert [o["last_seen"].month for o in rows("offers")] == [6]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "holds"),
+    [
+        ("marraskuu", "joulukuu", True),
+        ("joulukuu", "marraskuu", False),
+        ("detsember", "jaanuar", True),
+        ("jaanuar", "veebruar", True),
+        ("2026-12-28", "märts", False),
+        ("2027-01", "2026-12", False),
+        ("2026-12", "2026-12-28", True),
+        ("28-11-2026", "05-12-2026", True),
+    ],
+)
+def test_a_vague_name_holds_only_if_no_version_is_later(store, first, second, holds):
+    now = datetime.datetime(2026, 12, 29, 12, tzinfo=datetime.UTC)
+    held_at = time_by_name(f"a {first}", [], store.calendar, now)
+    time = time_by_name(f"a {second}", [Version(f"a {first}", now, held_at)], store.calendar, now)
+    assert (time >= held_at) == holds
+
+
+def test_a_dated_name_follows_a_file_that_format_1_dated_by_its_import(store):
+    load("a.csv", table([1], 10))
+    (path,) = store.imports.glob("*.json")
+    import_id = json.loads(path.read_text())["import_id"]
+    path.write_text(json.dumps({"file": "a-2025-01-01.csv", "import_id": import_id, "done": True}))
+    load("a-2025-01-02.csv", table([1], 14))
+    assert shops() == {("a", 14)}

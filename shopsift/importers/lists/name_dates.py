@@ -14,7 +14,9 @@ from shopsift.store.calendar import Calendar
 # A later date than this is a mistake, or no date of the prices.
 _FARTHEST = timedelta(days=90)
 # A list that names no year may come this long before its month.
-_NOTICE = timedelta(days=62)
+_NOTICE = timedelta(days=31)
+# Of two months without a year, one that is this far behind the other is rather ahead of it.
+_HALF_A_YEAR = timedelta(days=183)
 _DAY_AND_MONTH = re.compile(r"(\d\d?)(\D*)(\d\d?)\2(20\d\d)(?!\d)|(\d\d?)(\.)(\d\d?)\.(\d\d)(?!\d)")
 
 
@@ -31,7 +33,7 @@ class Version(NamedTuple):
 
     stem: str
     imported_at: datetime
-    # This is the time that its name gave its rows, if it gave any.
+    # This is the time of its rows, unless they had their own dates or one that the user gave.
     held_at: datetime | None
 
 
@@ -54,13 +56,18 @@ def time_by_name(
     earlier, later = [], []
     for each in versions:
         other = period_of(each.stem, calendar.day_of(each.imported_at), day_first=day_first)
-        if other and other.first > own.first:
+        if other and _is_later(other, own):
             later.append(each.held_at or calendar.start_of(other.first))
         elif other and each.held_at:
             earlier.append(each.held_at)
     if later and time >= min(later):
         time = min(calendar.start_of(own.first), min(later) - timedelta(seconds=1))
     return max([time, *(each for each in earlier if not later or each < min(later))])
+
+
+def _is_later(one: Period, other: Period) -> bool:
+    is_sure = one.has_year or other.has_year or one.first - other.first < _HALF_A_YEAR
+    return is_sure and one.first > other.first
 
 
 def period_of(stem: str, today: date, *, day_first: bool | None = None) -> Period | None:
