@@ -13,6 +13,7 @@ from shopsift.extract.values.text import clean, text_of
 # This names the choice where the page does not.
 UNNAMED = "Variant"
 _MOST_CONTROLS, _MOST_INPUTS, _BEFORE, _AFTER = 30, 500, 15, 200
+_NO_VALUE = ("", "-1")
 _NO_CHOICE = re.compile(r"quantity|qty|rating|score|sort|orderby|currency|lang|country", re.I)
 
 
@@ -34,6 +35,11 @@ class Choice(NamedTuple):
 class Control(NamedTuple):
     label: str
     choices: list[Choice]
+    # This is the name of the form's field.
+    name: str
+    # This is the text of a list's first item if that has no value, such as "Choose" or "None".
+    prompt: str
+    is_required: bool
 
 
 def own_controls(layout: Layout) -> list[Control]:
@@ -45,14 +51,15 @@ def own_controls(layout: Layout) -> list[Control]:
         if len(choices) < 2 or _NO_CHOICE.search(name) or not -_BEFORE < distance < _AFTER:
             continue
         if parent is None or not layout.rejection(parent):
-            found.append(Control(label_of(element, layout), choices))
+            label = label_of(element, layout)
+            found.append(Control(label, choices, name, _prompt(element), _is_required(element)))
     return found
 
 
 def options_of(select: Element) -> list[Choice]:
     """Return a list's choices, without the one that only asks the visitor to choose."""
     choices = (Choice(clean(text_of(each), 200), each, each) for each in select.iter("option"))
-    return [each for each in choices if each.text and each.value not in ("", "-1")]
+    return [each for each in choices if each.text and each.value not in _NO_VALUE]
 
 
 def label_of(control: Element, layout: Layout) -> str:
@@ -66,6 +73,16 @@ def label_of(control: Element, layout: Layout) -> str:
     texts += [each for each in before if ":" in each] + before[::-1]
     labels = (clean(str(each)).partition(":")[0].strip(" *") for each in texts)
     return next((each for each in labels if re.fullmatch(r"[^\W\d]\D{0,40}", each)), UNNAMED)
+
+
+def _prompt(control: Element) -> str:
+    first = next(control.iter("option"), None)
+    return clean(text_of(first)) if first is not None and first.get("value") in _NO_VALUE else ""
+
+
+def _is_required(control: Element) -> bool:
+    around = [control, *islice(control.iterancestors(), 4)]
+    return "required" in control.attrib or any("required" in e.get("class", "") for e in around)
 
 
 def _controls(layout: Layout) -> Iterator[tuple[Element, str, list[Choice]]]:

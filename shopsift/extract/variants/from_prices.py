@@ -7,6 +7,7 @@ from shopsift.extract.heuristics.kinds import ABOVE_THE_PRICE
 from shopsift.extract.heuristics.vocabulary import FROM
 from shopsift.extract.sources import Sources
 from shopsift.extract.values.prices import SIGN, read_amount
+from shopsift.extract.variants.dimensions import are_amounts
 from shopsift.records import Offer
 
 # In other languages, these words for "from" mean something else.
@@ -30,6 +31,9 @@ def is_from_price(offer: Offer, sources: Sources) -> bool:
     for amount in shown[:1]:
         if _stands_as_lowest(amount.value, amount.position, earlier, sources):
             return True
+    # One article, known by its barcode and its amount, has a range if several sellers offer it.
+    if shown and offer.gtin and are_amounts([offer.name]):
+        return False
     # Some themes mark a sale up as a range from the price to the regular price.
     return any(low in own and high not in earlier for low, high in sources.markup.price_ranges())
 

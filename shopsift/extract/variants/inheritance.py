@@ -14,7 +14,7 @@ from shopsift.extract.variants.variant import Variant, parameters_of
 from shopsift.records import PRICE_FIELDS, UNAVAILABLE, Offer
 
 _NO_PRICES: dict[str, Any] = dict.fromkeys((*PRICE_FIELDS, "unit", "promotion"))
-_CENT = Decimal("0.01")
+_CENT, _HALF_PERCENT = Decimal("0.01"), Decimal("0.005")
 
 
 def agree_with_page(variants: list[Variant], offers: list[Offer], sources: Sources) -> bool:
@@ -39,7 +39,9 @@ def offers_of(
     prices = {each.price for each in variants}
     vat = None
     if first.price and first.net_price and first.net_price in prices and first.price not in prices:
-        vat = (first.price / first.net_price).quantize(Decimal("0.005")) // Decimal("0.005") / 200
+        # The variants' prices lack VAT. The page's two prices give its rate, but they are rounded
+        # to cents, so the rate is rounded to the half percent in which rates are set.
+        vat = round(first.price / first.net_price / _HALF_PERCENT) * _HALF_PERCENT
     skus = Counter(each.sku for each in variants)
     found = []
     for variant in sorted(variants, key=lambda each: _rank(each, first)):
@@ -49,7 +51,9 @@ def offers_of(
         marked_up = next((each for each in offers if _is_same(each, variant)), None)
         if source == "page" and variant.is_chosen and variant.price == first.price:
             marked_up = first
-        offer = _offer(variant, parent, marked_up, source, has_markup=len(offers) > 1)
+        offer = _offer(variant, parent, marked_up, source, are_marked_up=len(offers) > 1)
+        if variant.is_net and not first.price:
+            offer = replace(offer, net_price=offer.price)
         found.append(_with_vat(offer, vat, first) if vat else offer)
     return found
 
@@ -80,9 +84,13 @@ def _is_same(offer: Offer, variant: Variant) -> bool:
 
 
 def _offer(
-    variant: Variant, parent: Offer, marked_up: Offer | None, source: str, *, has_markup: bool
+    variant: Variant, parent: Offer, marked_up: Offer | None, source: str, *, are_marked_up: bool
 ) -> Offer:
-    """Return a variant's offer. `marked_up` is the offer that the page gave with its code."""
+    """Return a variant's offer.
+
+    `marked_up` is the offer that the page gave with the variant's code. `are_marked_up` is true if
+    markup gives an offer for each variant, so that `parent` has one variant's stock and not all's.
+    """
     offer = replace(
         parent,
         name=" ".join([parent.name, *variant.options.values()]),
@@ -90,11 +98,11 @@ def _offer(
         image_url=variant.image_url or parent.image_url,
         sku=variant.sku,
         sku_source=variant.sku and source,
-        availability=None if has_markup else parent.availability,
+        availability=None if are_marked_up else parent.availability,
     )
     if marked_up:
         offer = replace(offer, gtin=marked_up.gtin, mpn=marked_up.mpn)
-    if marked_up and has_markup:
+    if marked_up and are_marked_up:
         # Markup's own name, code and URL are kept, since a store knows the variant by them.
         is_named = all(has_choice(marked_up.name, each) for each in variant.options.values())
         is_named &= marked_up.name != parent.name

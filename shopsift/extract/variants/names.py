@@ -10,6 +10,12 @@ def has_choice(name: str, value: str) -> bool:
     return bool(re.search(_whole(value), name, re.IGNORECASE))
 
 
+def has_amount_of(name: str, value: str) -> bool:
+    """Return whether a name states a choice's amount, whatever words come before that."""
+    amount = re.search(r"\d.*", value)
+    return amount is not None and has_choice(name, amount[0])
+
+
 def with_choices(name: str, options: dict[str, str]) -> str:
     """Return the name, followed by the choices that it does not state yet."""
     return " ".join([name, *(each for each in options.values() if not has_choice(name, each))])

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 from shopsift.extract.heuristics.layout import Layout
 from shopsift.extract.sources import Sources
+from shopsift.extract.values.codes import read_condition
 from shopsift.extract.variants import magento, plain, prestashop, shopify, woocommerce
 from shopsift.extract.variants.controls import UNNAMED, Control, own_controls
 from shopsift.extract.variants.from_prices import is_from_price
@@ -14,10 +15,13 @@ from shopsift.extract.variants.inheritance import agree_with_page, offers_of
 from shopsift.extract.variants.names import with_choices
 from shopsift.extract.variants.own_pages import (
     lacks_amount,
+    lacks_amount_of_buttons,
     only_links_to_variants,
     shown_options,
 )
 from shopsift.extract.variants.platforms import product_id
+from shopsift.extract.variants.shown_price import with_shown_price
+from shopsift.extract.variants.tables import price_table
 from shopsift.extract.variants.variant import Variant
 from shopsift.records import Offer
 
@@ -35,8 +39,10 @@ def with_variants(offers: list[Offer], sources: Sources) -> list[Offer]:
     variants: list[Variant] = next(filter(None, (read(layout) for read in _PLATFORMS)), [])
     source, controls = "script", []
     if not variants and len(offers) == 1:
-        controls = own_controls(layout)
-        variants, source = plain.read(controls, first, layout), "page"
+        controls = own_controls(layout) + price_table(sources.paid, first.price)
+        is_lowest = bool(controls) and is_from_price(first, sources)
+        variants = plain.read(controls, replace(first, is_from_price=is_lowest), layout)
+        source = "page"
     variants = list({tuple(each.options.items()): each for each in variants}.values())
     if len(variants) > 1 and (controls or agree_with_page(variants, offers, sources)):
         code = first.sku if len(offers) == 1 and first.sku_source != "url" else None
@@ -64,8 +70,13 @@ def _alone(
     is_lowest = len({each.price for each in variants}) > 1 or is_from_price(first, sources)
     options = first.options or (variants[0].options if len(variants) == 1 else {})
     if not (is_lowest or options):
+        options = prestashop.shown_options(layout.document)
+        is_lowest = not options and plain.leave_price_open(controls, first, layout)
+    if not (is_lowest or options):
         options = shown_options(first, controls, layout)
-        is_lowest = not options and lacks_amount(first, controls)
+        is_lowest = not options and (
+            lacks_amount(first, controls) or lacks_amount_of_buttons(first, layout)
+        )
     offer = replace(first, is_from_price=is_lowest and first.price is not None)
     if only_links_to_variants(offer, sources):
         return []
@@ -86,6 +97,7 @@ def _are_variants(offers: list[Offer], sources: Sources) -> bool:
 
 def _grouped(offers: list[Offer], parent_sku: str | None, sources: Sources) -> list[Offer]:
     """Give variants the code that they share, and choices to those that only their names state."""
+    offers = with_shown_price(offers, sources)
     own = {each.sku for each in offers}
     group_id = (
         (parent_sku if parent_sku not in own else None)
@@ -104,7 +116,16 @@ def _grouped(offers: list[Offer], parent_sku: str | None, sources: Sources) -> l
         rest = " ".join(offer.name.split()[shared:]).strip(" -–—,()")
         options = offer.options or ({UNNAMED: rest} if rest else None)
         found.append(replace(offer, group_id=group_id, options=options))
-    return found
+    return _with_conditions(found)
+
+
+def _with_conditions(offers: list[Offer]) -> list[Offer]:
+    """Give each variant its own condition, if that is what the visitor chooses."""
+    for label in offers[0].options or ():
+        conditions = [read_condition((each.options or {}).get(label, "")) for each in offers]
+        if len(set(conditions) - {None}) > 1:
+            return [replace(o, condition=c) for o, c in zip(offers, conditions, strict=True)]
+    return offers
 
 
 def _shared_start(skus: list[str], sources: Sources) -> str | None:

@@ -8,20 +8,19 @@ from shopsift.extract.heuristics.layout import Layout
 from shopsift.extract.html.tiles import leads_away
 from shopsift.extract.sources import Sources
 from shopsift.extract.values.text import clean, text_of
-from shopsift.extract.variants import prestashop
+from shopsift.extract.variants.choices import name_of
 from shopsift.extract.variants.controls import Choice, Control
 from shopsift.extract.variants.dimensions import GARMENT_SIZE, SIZE, are_amounts
-from shopsift.extract.variants.names import has_choice
-from shopsift.extract.variants.plain import name_of
+from shopsift.extract.variants.names import has_amount_of, has_choice
+from shopsift.extract.variants.terms import is_extra
 from shopsift.records import UNAVAILABLE, Offer
 
 _REACH, _BLOCK_LEVELS = 80, 2
+_LOOKS = ("class", "aria-pressed", "aria-checked", "aria-selected")
 
 
 def shown_options(offer: Offer, controls: list[Control], layout: Layout) -> dict[str, str]:
     """Return the choices of the one variant that a page shows, or none if it is no such page."""
-    if options := prestashop.shown_options(layout.document):
-        return options
     options = {}
     for control in _amount_controls(controls):
         named = [each for each in control.choices if _is_named(each, offer)]
@@ -40,9 +39,25 @@ def lacks_amount(offer: Offer, controls: list[Control]) -> bool:
     return bool(choices) and not any(_is_named(each, offer) for each in choices)
 
 
+def lacks_amount_of_buttons(offer: Offer, layout: Layout) -> bool:
+    """Return whether plain buttons offer several amounts, and none is pressed or in the name."""
+    start = layout.heading_position
+    near = range(start + 1, min(start + _REACH, len(layout.texts)))
+    short = (at for at in near if len(layout.texts[at]) < 12 and are_amounts([layout.texts[at]]))
+    buttons = {
+        layout.texts[at]: button
+        for at in short
+        for button in layout.own_ancestors(layout.owner(at))[:2]
+        if button.tag == "button" and not layout.rejection(button)
+    }
+    # A pressed button is styled differently, so its classes or states are not the others'.
+    looks = {tuple(each.get(name) for name in _LOOKS) for each in buttons.values()}
+    is_named = any(has_amount_of(offer.name, each) for each in buttons)
+    return len(buttons) > 1 and len(looks) == 1 and not is_named
+
+
 def _is_named(choice: Choice, offer: Offer) -> bool:
-    amount = re.search(r"\d.*", name_of(choice))
-    return amount is not None and has_choice(offer.name, amount[0])
+    return has_amount_of(offer.name, name_of(choice))
 
 
 def _amount_controls(controls: list[Control]) -> list[Control]:
@@ -51,6 +66,7 @@ def _amount_controls(controls: list[Control]) -> list[Control]:
         each
         for each in controls
         if are_amounts(names := [name_of(choice) for choice in each.choices][1:])
+        and not is_extra(each)
         and (len(names) > 1 or are_amounts([name_of(each.choices[0])]))
     ]
 

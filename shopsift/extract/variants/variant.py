@@ -31,6 +31,8 @@ class Variant(NamedTuple):
     is_chosen: bool = False
     # This is the price as written, whose sign counts where the page shows no other price.
     price_text: str = ""
+    # This is true if the words after the price say that it lacks VAT.
+    is_net: bool = False
 
 
 def json_values(text: str, start: re.Pattern[str]) -> Iterator[tuple[Any, int]]:
