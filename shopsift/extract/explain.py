@@ -12,6 +12,7 @@ from shopsift.extract.extractor import OfferExtractor
 from shopsift.extract.template.correction import SOURCE, correct
 from shopsift.extract.template.evidence import evidence_of
 from shopsift.extract.template.learner import Template
+from shopsift.records import PRICE_FIELDS
 from shopsift.text import as_text
 
 # A class or an id with a long number in it belongs to one product or one build of the theme, and
@@ -41,6 +42,13 @@ def explain(extractor: OfferExtractor, template: Template | None = None) -> Iter
     for field in FIELDS:
         taken = extractor.winner(field) if offers and getattr(offers[0], field) else None
         candidates = list(dict.fromkeys(extractor.candidates(field)))[: _MOST_ALTERNATIVES + 1]
+        if taken and field in PRICE_FIELDS and (final := getattr(offers[0], field)) != taken.value:
+            # The offer's price is the winner's only if nothing was done to it afterwards.
+            is_net = offers[0].is_vat_computed
+            set_aside = taken._replace(rejected="without VAT" if is_net else "not what is paid")
+            others = [set_aside if each == taken else each for each in candidates]
+            taken = Candidate(field, final, "VAT added" if is_net else "corrected")
+            candidates = [taken, *others]
         if correction and (value := getattr(correction.offer, field)) != getattr(offers[0], field):
             taken = value and Candidate(field, value, SOURCE)
             candidates = [taken, *candidates] if taken else candidates

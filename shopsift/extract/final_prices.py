@@ -6,10 +6,16 @@ from typing import Any
 
 from shopsift.extract.candidates import first_taken
 from shopsift.extract.heuristics.other_prices import shown_unit_price
-from shopsift.extract.heuristics.tax_notes import notes_net_prices
-from shopsift.extract.heuristics.tax_words import says_gross
+from shopsift.extract.heuristics.tax_notes import charges_no_vat, net_price_note
+from shopsift.extract.heuristics.tax_words import says_gross, stated_rate
 from shopsift.extract.sources import Sources
-from shopsift.extract.values.vat import is_gross_of, may_be_gross_of, standard_rate, with_vat
+from shopsift.extract.values.vat import (
+    is_gross_of,
+    is_rounded_gross_of,
+    may_be_gross_of,
+    standard_rate,
+    with_vat,
+)
 from shopsift.records import Offer
 
 _BESIDE_THE_PRICE = ("net_price", "member_price", "promotion")
@@ -19,19 +25,37 @@ def with_final_prices(offers: list[Offer], sources: Sources) -> list[Offer]:
     """Return a page's offers with VAT in their prices, and with the shop's other prices."""
     if not any(offer.price or offer.net_price for offer in offers):
         return offers
+    offers = _without_lapsed_sales(offers, sources)
     offers = [_without_card(_with_shown_prices(each, offers, sources), sources) for each in offers]
     rate = _rate(offers[0], sources)
-    if _are_net(offers, sources):
+    if (words := _words_for_net(offers, sources)) is not None:
+        # A sales tax is no part of a price, whatever rate the page gives for it.
+        is_open = sources.rules.vat_rate is None and rate != 0
+        if is_open and (stated := stated_rate(words)) is not None:
+            rate = stated
         offers = [with_vat(offer, rate) for offer in offers]
     elif rate and _shows_only_gross(offers, sources, rate):
         offers = [_as_shown(with_vat(offer, rate), sources) for offer in offers]
-    return [_consistent(offer) for offer in offers]
+    return [_consistent(offer, rate) for offer in offers]
 
 
 def _rate(offer: Offer, sources: Sources) -> Decimal | None:
     if sources.rules.vat_rate is not None:
         return sources.rules.vat_rate
     return standard_rate(sources.document.host, sources.document.language, offer.currency)
+
+
+def _without_lapsed_sales(offers: list[Offer], sources: Sources) -> list[Offer]:
+    """Return the offers at their regular prices, where a marked-up sale is over or yet to come."""
+    if not any(offer.regular_price for offer in offers):
+        return offers
+    lapsed = sources.markup.lapsed_sales()
+    return [
+        replace(offer, price=offer.regular_price)
+        if (offer.price, offer.regular_price) in lapsed and offer.price_source != "rule"
+        else offer
+        for offer in offers
+    ]
 
 
 def _with_shown_prices(offer: Offer, offers: list[Offer], sources: Sources) -> Offer:
@@ -42,8 +66,9 @@ def _with_shown_prices(offer: Offer, offers: list[Offer], sources: Sources) -> O
     if not paid or not offer.price:
         return offer
     if paid.value != offer.price:
-        is_net_of = paid.is_net and len(offers) == 1 and may_be_gross_of(offer.price, paid.value)
-        return replace(offer, net_price=paid.value) if is_net_of else offer
+        both = replace(offer, net_price=paid.value)
+        is_net_of = paid.is_net and _is_net_price_plus_vat(both, _rate(offer, sources))
+        return both if is_net_of and len(offers) == 1 else offer
     found = (first_taken(sources.shown_prices, field) for field in _BESIDE_THE_PRICE)
     shown: dict[str, Any] = {
         each.field: each.value for each in found if each and not getattr(offer, each.field)
@@ -73,25 +98,31 @@ def _without_card(offer: Offer, sources: Sources) -> Offer:
     return replace(offer, **prices)
 
 
-def _are_net(offers: list[Offer], sources: Sources) -> bool:
-    """Return whether the offers' prices lack VAT."""
+def _words_for_net(offers: list[Offer], sources: Sources) -> str | None:
+    """Return the page's words that say that the offers' prices lack VAT, or None if they have it.
+
+    The words are empty if a rule or the markup says so.
+    """
     first, paid = offers[0], sources.paid
-    if any(map(_has_both_prices, offers)):
-        return False
+    if any(_is_net_price_plus_vat(offer, _rate(offer, sources)) for offer in offers):
+        return None
     if rule := first_taken(sources.from_rules, "net_price"):
-        return first.price in (None, rule.value)
+        return "" if first.price in (None, rule.value) else None
     prices = {offer.price for offer in offers}
     shown = [each for each in sources.amounts if each.value in prices and not each.rejected]
     if any(says_gross(each.words) and not each.is_net for each in shown):
-        return False
-    if any(each.is_net for each in shown):
-        return True
+        return None
     if not shown:
         # Platforms mark prices as net in shops that charge no VAT too, so the mark counts only
         # where the page does not show the amount as its price.
-        return first.net_price is not None and paid is None
-    is_repeated = any(e.rejected == "ex-tax price" and e.value in prices for e in sources.amounts)
-    return not is_repeated and notes_net_prices(sources.layout, shown[0])
+        return "" if first.net_price is not None and paid is None else None
+    if labelled := [each for each in shown if each.is_net]:
+        words: str | None = " | ".join(each.words for each in labelled)
+    elif any(e.rejected == "ex-tax price" and e.value in prices for e in sources.amounts):
+        return None
+    else:
+        words = net_price_note(sources.layout, shown[0])
+    return None if words is None or charges_no_vat(sources.layout, shown[0]) else words
 
 
 def _shows_only_gross(offers: list[Offer], sources: Sources, rate: Decimal) -> bool:
@@ -111,19 +142,23 @@ def _as_shown(offer: Offer, sources: Sources) -> Offer:
     return offer
 
 
-def _has_both_prices(offer: Offer) -> bool:
+def _is_net_price_plus_vat(offer: Offer, rate: Decimal | None) -> bool:
     """Return whether an offer's price is its net price with VAT."""
-    return bool(offer.price and offer.net_price and may_be_gross_of(offer.price, offer.net_price))
+    price, net = offer.price, offer.net_price
+    if not (price and net):
+        return False
+    return may_be_gross_of(price, net) or is_rounded_gross_of(price, net, rate)
 
 
-def _consistent(offer: Offer) -> Offer:
+def _consistent(offer: Offer, rate: Decimal | None) -> Offer:
     """Return the offer without those of its other prices that cannot go with its price."""
     if (price := offer.price) is None:
         return offer
     member, regular = offer.member_price, offer.regular_price
+    has_net = offer.is_vat_computed or _is_net_price_plus_vat(offer, rate)
     return replace(
         offer,
-        net_price=offer.net_price if offer.is_vat_computed or _has_both_prices(offer) else None,
+        net_price=offer.net_price if has_net else None,
         member_price=member if member and member < price else None,
         regular_price=regular if regular and regular > price else None,
     )

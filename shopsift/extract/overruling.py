@@ -1,5 +1,6 @@
 """Decides when what a visitor plainly sees overrules a page's markup."""
 
+import re
 from collections.abc import Iterable
 from decimal import Decimal
 
@@ -13,16 +14,21 @@ from shopsift.extract.heuristics.kinds import (
     is_qualified,
 )
 from shopsift.extract.heuristics.price import PLAIN_PRICE
-from shopsift.extract.heuristics.relations import replaces
+from shopsift.extract.heuristics.relations import is_stated_discount, replaces
 from shopsift.extract.heuristics.tax_words import says_gross
 from shopsift.extract.html.tiles import class_names_of
 from shopsift.extract.sources import Sources
 from shopsift.extract.values.prices import read_currency, shown_numbers
-from shopsift.extract.values.vat import may_be_gross_of
+from shopsift.extract.values.vat import is_rounded_gross_of, may_be_gross_of, standard_rate
 from shopsift.records import UNAVAILABLE, Offer
 
 _NOT_THIS_ARTICLE = {"outside the product", "another product's", "another variant's", "past price"}
 _STOCK_REACH = 40
+# An amount in an element of such a name is for more than the article, or for something else.
+_NOT_ONE_ARTICLE = re.compile(
+    r"total|\bsum(?:ma)?\b|bundle|combo|\bkit\b|\bset\b|komplekt|together|up-?sell|add-?on"
+    r"|accessor|gift|warrant|insur|servic"
+)
 
 
 def markup_rejection(sources: Sources, offer: Offer, field: str) -> str | None:
@@ -62,6 +68,9 @@ def _price_rejection(sources: Sources, offer: Offer, price: Decimal) -> str | No
         is_doubtful = is_qualified(paid) and not (is_named or may_be_gross_of(paid.value, price))
         if reason := shown_as(beside if is_doubtful else near, kinds):
             return reason
+    is_per_unit = all(e.rejected == "unit price" and e.position >= paid.position for e in shown)
+    if shown and is_per_unit and paid.sign and _is_plainly_the_price(sources, paid):
+        return shown_as(shown, {"unit price"})
     if any(each.rejected not in _NOT_THIS_ARTICLE for each in shown):
         return None
     return _unseen_price_rejection(sources, offer, price, paid, is_elsewhere=bool(shown))
@@ -77,12 +86,15 @@ def _unseen_price_rejection(
         return None
     if may_be_gross_of(paid.value, price) and (offer.net_price or says_gross(paid.words)):
         return "the page shows it with VAT"
-    if paid.is_net and may_be_gross_of(price, paid.value):
+    rate = standard_rate(layout.document.host, layout.document.language, currency)
+    is_gross = may_be_gross_of(price, paid.value) or is_rounded_gross_of(price, paid.value, rate)
+    if paid.is_net and is_gross:
         return None
-    is_unseen = is_elsewhere or price not in _numbers_around(sources, paid)
-    if is_unseen and _is_plainly_the_price(sources, paid) and _is_another_price(paid.value, price):
-        return "the page shows another"
-    return None
+    if not (is_elsewhere or price not in _numbers_around(sources, paid)):
+        return None
+    around = layout.texts[max(paid.position - 3, 0) : paid.position + 4]
+    is_another = _is_another_price(paid.value, price, around) and not _is_total(paid, price, around)
+    return "the page shows another" if is_another and _is_plainly_the_price(sources, paid) else None
 
 
 def _numbers_around(sources: Sources, paid: Amount) -> set[Decimal]:
@@ -98,20 +110,31 @@ def _numbers_around(sources: Sources, paid: Amount) -> set[Decimal]:
 def _is_plainly_the_price(sources: Sources, paid: Amount) -> bool:
     """Return whether an amount looks like a price in every way, and has no close rival."""
     rivals = (e for e in sources.amounts if not e.rejected and e.value != paid.value)
+    names = " ".join(map(class_names_of, sources.layout.own_ancestors(paid.element)[:4]))
     return (
         paid.score >= PLAIN_PRICE
+        and not _NOT_ONE_ARTICLE.search(names)
         and not (paid.in_list or is_qualified(paid) or vocabulary.FROM.search(paid.before))
         and not sources.layout.is_hidden(paid.element)
         and all(each.score < paid.score - 1.5 for each in rivals)
     )
 
 
-def _is_another_price(shown: Decimal, marked_up: Decimal) -> bool:
+def _is_another_price(shown: Decimal, marked_up: Decimal, around: list[str]) -> bool:
     """Return whether `shown` may be a sale's or a variant's price, and is no misreading.
 
-    An amount is misread when its cents are lost, or are taken for whole units.
+    An amount is misread when its cents are lost, or are taken for whole units. A far lower one
+    may be an instalment, unless the texts `around` it state that discount.
     """
-    return marked_up / 3 <= shown < marked_up * 10 and shown != int(marked_up)
+    if shown < marked_up / 3:
+        return is_stated_discount(shown, marked_up, around)
+    return shown < marked_up * 50 and shown not in (int(marked_up), marked_up * 10)
+
+
+def _is_total(paid: Amount, marked_up: Decimal, around: list[str]) -> bool:
+    """Return whether an amount is the marked-up price times a quantity that stands near it."""
+    quantity, rest = divmod(paid.value, marked_up)
+    return not rest and quantity in shown_numbers(" | ".join(each[:200] for each in around))
 
 
 def _stock_rejection(sources: Sources, offer: Offer) -> str | None:

@@ -5,7 +5,7 @@ import re
 from shopsift.extract.heuristics import vocabulary
 from shopsift.extract.heuristics.amounts import Amount
 from shopsift.extract.heuristics.layout import Layout
-from shopsift.extract.heuristics.tax_words import NET, says_gross
+from shopsift.extract.heuristics.tax_words import find_net, says_gross, without_net
 from shopsift.extract.html.tiles import class_names_of
 from shopsift.extract.values.text import is_struck_through
 
@@ -70,23 +70,29 @@ def other_kind(amount: Amount, layout: Layout) -> str | None:
 
 def says_net(amount: Amount) -> bool:
     """Return whether an amount's words say that it lacks VAT."""
-    return bool(NET.search(amount.words))
+    return bool(find_net(amount.words))
 
 
 def says_card(amount: Amount, layout: Layout) -> bool:
     """Return whether an amount's words, and not just its class, say that it needs a card."""
-    word = _OTHER_KINDS["loyalty price"][0].search(amount.words)
+    word = _OTHER_KINDS["loyalty price"][0].search(_without_asides(amount.words))
     return word is not None and word[0] not in (layout.name or "").lower()
 
 
 def names_a_card(text: str) -> bool:
     """Return whether a text is a badge such as "With the club card"."""
-    return text.count(" ") <= 2 and bool(_OTHER_KINDS["loyalty price"][0].search(text.lower()))
+    words = _OTHER_KINDS["loyalty price"][0]
+    return text.count(" ") <= 2 and bool(words.search(_without_asides(text.lower())))
+
+
+def needs_no_card(amount: Amount) -> bool:
+    """Return whether an amount's words say that it is the price without a card."""
+    return bool(vocabulary.NO_CARD.search(amount.words))
 
 
 def is_plain(amount: Amount) -> bool:
     """Return whether an amount has no label, or one that says "price"."""
-    label = amount.before
+    label = vocabulary.NO_CARD.sub("", amount.before)
     return not _WORD.search(label) or bool(
         vocabulary.PRICE.search(label) or vocabulary.REGULAR.search(label)
     )
@@ -95,7 +101,7 @@ def is_plain(amount: Amount) -> bool:
 def is_qualified(amount: Amount) -> bool:
     """Return whether an amount has words that we do not know, beside those for "price" and VAT."""
     words = amount.words
-    if not _WORD.search(words) or says_gross(words) or says_net(amount):
+    if not _WORD.search(words) or says_gross(words) or says_net(amount) or needs_no_card(amount):
         return False
     label = vocabulary.PRICE.sub("", vocabulary.REGULAR.sub("", amount.before))
     # Any text may follow a price, so it counts only if there is some before the amount too.
@@ -107,9 +113,14 @@ def names_a_service(text: str) -> bool:
     return any(_OTHER_KINDS[kind][0].search(text) for kind in ("delivery cost", "instalment"))
 
 
+def _without_asides(text: str) -> str:
+    """Return a text without "plus VAT" and "without a card", which name no kind of amount."""
+    return text and vocabulary.NO_CARD.sub("", without_net(text))
+
+
 def _kind_by_words_or_class(amount: Amount, class_names: str) -> str | None:
     """Return the kind in `vocabulary.OTHER_AMOUNTS` that an amount's words or classes name."""
-    before, after = NET.sub("", amount.before), amount.after
+    before, after = _without_asides(amount.before), amount.after
     # "Free delivery" is no charge, but "free delivery over" names a basket's amount.
     if vocabulary.FREE.search(before) and not vocabulary.THRESHOLD.search(before):
         before = ""
@@ -121,8 +132,8 @@ def _kind_by_words_or_class(amount: Amount, class_names: str) -> str | None:
         or (after and says_gross(after))
     ):
         after = ""
-    beside = "" if _OWN_NUMBER.search(amount.beside) else amount.beside
-    words = f"{before} | {NET.sub('', after)}"
+    beside = "" if _OWN_NUMBER.search(amount.beside) else _without_asides(amount.beside)
+    words = f"{before} | {_without_asides(after)}"
     if _ANY_OTHER_WORDS.search(f"{words} | {beside}") or _ANY_OTHER_CLASS.search(class_names):
         for kind, (words_for, names_for) in _OTHER_KINDS.items():
             follows = kind in vocabulary.TRAILING and words_for.search(beside)

@@ -10,9 +10,16 @@ from decimal import Decimal
 from itertools import islice
 
 from shopsift.extract.heuristics.amounts import BESIDE, Amount
-from shopsift.extract.heuristics.kinds import ABOVE_THE_PRICE, is_plain, names_a_card, says_net
+from shopsift.extract.heuristics.kinds import (
+    ABOVE_THE_PRICE,
+    is_plain,
+    names_a_card,
+    needs_no_card,
+    says_net,
+)
 from shopsift.extract.heuristics.layout import Layout
 from shopsift.extract.heuristics.tax_words import says_gross
+from shopsift.extract.heuristics.vocabulary import NO_CARD
 from shopsift.extract.values.prices import read_currency
 from shopsift.extract.values.vat import is_gross_of, may_be_gross_of, standard_rate
 
@@ -27,6 +34,7 @@ _RATES_LIKE_SALES = (10, 20, 25)
 def relate(amounts: list[Amount], layout: Layout) -> None:
     """Reject the amounts that their neighbours explain, and restore those that stand alone."""
     _find_card_prices(amounts, layout)
+    _find_prices_without_card(amounts)
     _find_regular_prices(amounts, layout)
     _find_net_prices(amounts, layout)
     _restore_net_prices(amounts, layout)
@@ -60,6 +68,25 @@ def _find_card_prices(amounts: list[Amount], layout: Layout) -> None:
             low.rejected = "loyalty price"
 
 
+def _find_prices_without_card(amounts: list[Amount]) -> None:
+    """Take an amount beside a higher one "without the card" for the card's, whatever its words."""
+    for low, high in _pairs(amounts, None, "loyalty price", *ABOVE_THE_PRICE):
+        if not needs_no_card(high) or low.rejected in ABOVE_THE_PRICE or low.value * 3 < high.value:
+            continue
+        # The price without the card may be on sale itself.
+        is_sale = high.rejected == "crossed out" and 0 <= low.position - high.position <= 1
+        if not (is_sale and is_plain(low)) and not NO_CARD.search(low.before):
+            low.rejected = "loyalty price"
+            high.rejected = None if high.rejected == "loyalty price" else high.rejected
+
+
+def is_stated_discount(low: Decimal, high: Decimal, texts: list[str]) -> bool:
+    """Return whether a badge among the texts gives the percentage by which `low` is lower."""
+    off = 100 - 100 * low / high
+    badges = " ".join(filter(_BADGE.search, texts))
+    return off >= 3 and any(abs(off - int(n)) < 1 for n in _PERCENT.findall(badges))
+
+
 def _find_regular_prices(amounts: list[Amount], layout: Layout) -> None:
     for low, high in _pairs(amounts, None):
         if low.rejected or not is_plain(low):
@@ -72,9 +99,8 @@ def _find_regular_prices(amounts: list[Amount], layout: Layout) -> None:
             for each in amounts
         )
         first, last = sorted((low.position, high.position))
-        around = " ".join(filter(_BADGE.search, layout.texts[max(first - 2, 0) : last + 4]))
-        off = 100 - 100 * low.value / high.value
-        is_stated = off >= 3 and any(abs(off - int(n)) < 1 for n in _PERCENT.findall(around))
+        around = layout.texts[max(first - 2, 0) : last + 4]
+        is_stated = is_stated_discount(low.value, high.value, around)
         # A percentage in the lower amount's own label is a condition, as in "10% off with a code".
         is_conditional = "%" in low.before and len(low.before) > 12
         if is_repeated or (is_stated and not is_conditional and not says_gross(high.words)):

@@ -101,6 +101,17 @@ OTHER_AMOUNTS = {
         r"per-?unit|product-unit-?price|price-?unit|comp(?:arison)?-price|base-unit|\bppu\b",
     ),
 }
+_NO = pattern("""
+    ilma, без, without, ilman, bez, brez, ohne, sans, sin, sem, senza, zonder, utan, uten,
+    uden, fără
+""").pattern
+_CARD = r"kaar[dt]|карт|card|kort|kart|cart[eaã]|tarjeta|tessera|club|klub|member|medlem"
+# This is "without" and a card of any name, or a word for those who have none.
+NO_CARD = re.compile(
+    rf"{_NO} (?:[\w-]+ ){{0,2}}?[\w-]*(?:{_CARD})\w*(?: (?:card|kart|карт)\w*)?"
+    r"|\bbe (?:\w+ ){0,2}kortel\w*"
+    r"|\b(?:non|nicht|mitte|icke|ikke)[- ]?(?:member|mitglied|liik|medlem|club)\w*|\b\w*kaardita\b"
+)
 PER_UNIT = re.compile(
     r"\W{0,3}(?:/|per |за |pro |par |al |por )\s?(?:\d+(?:[.,]\d+)?\s?)?"
     r"(?:kg|g|l|ltr|ml|cl|m|m2|m²|m3|m³|jm|кг|г|л|мл|м|м2|м²"

@@ -13,6 +13,7 @@ from shopsift.extract.html.document import Document
 from shopsift.extract.markup import jsonld, microdata, opengraph, rdfa
 from shopsift.extract.markup.nodes import Node
 from shopsift.extract.markup.ownership import own_products
+from shopsift.extract.markup.pricing import lapsed_sale
 from shopsift.extract.markup.visible import Visible
 from shopsift.extract.markup.vocabulary import (
     name_of,
@@ -100,6 +101,16 @@ class Markup:
             if low and high and low < high and text(node, "offercount") != "1":
                 ranges.append((low, high))
         return ranges
+
+    def lapsed_sales(self) -> list[tuple[Decimal, Decimal]]:
+        """Return the sale and regular prices of offers outside their dates.
+
+        A page that shows one of those sale prices has the wrong dates, and gives none.
+        """
+        products = (each for own in self._own for each in (own, *variants_of(own)))
+        nodes = (node for product in products for node in offers_of(product))
+        sales = [sale for node in nodes if (sale := lapsed_sale(node, self._document.language))]
+        return [] if any(self._visible.shows(price) for price, _ in sales) else sales
 
     def variant_links(self) -> list[str]:
         """Return the hrefs of the variants that the markup gives for the page's own product."""

@@ -108,6 +108,18 @@ def read_pricing(
     )
 
 
+def lapsed_sale(offer: Node, language: str | None = None) -> tuple[Decimal, Decimal] | None:
+    """Return an offer's sale price and crossed-out price, if today is outside the offer's dates.
+
+    Shops leave expired dates on ordinary prices, so without a crossed-out price they mean nothing.
+    """
+    kinds = (_kinds(each) for each in offer.nodes("pricespecification"))
+    if is_in_force(*_dates(offer)) or not any("strikethroughprice" in each for each in kinds):
+        return None
+    price, regular, *_ = read_pricing(offer, language)
+    return (price, regular) if price and regular else None
+
+
 def is_in_force(start: str, end: str) -> bool:
     """Return whether today is between two ISO dates. One that cannot be read sets no limit."""
     today = datetime.now(UTC).date().isoformat()
@@ -115,8 +127,8 @@ def is_in_force(start: str, end: str) -> bool:
     return (not first or first[0] <= today) and (not last or today <= last[0])
 
 
-def _dates(specification: Node) -> tuple[str, str]:
-    start, end = (specification.literals(name) for name in ("validfrom", "validthrough"))
+def _dates(node: Node) -> tuple[str, str]:
+    start, end = node.literals("validfrom"), node.literals("validthrough", "pricevaliduntil")
     return start[0].text if start else "", end[0].text if end else ""
 
 

@@ -57,6 +57,15 @@ def may_be_gross_of(amount: Decimal, net: Decimal) -> bool:
     return net < amount < 2 * net and any(is_gross_of(amount, net, rate) for rate in _ANY_RATE)
 
 
+def is_rounded_gross_of(amount: Decimal, net: Decimal, rate: Decimal | None) -> bool:
+    """Return whether an amount is `net` with VAT, in a shop that rounds to whole units."""
+    if not rate or amount <= net:
+        return False
+    factor = 1 + rate / 100
+    error = ((amount % 1 == 0) + factor * (net % 1 == 0)) / 2
+    return abs(amount - net * factor) <= min(error, amount / 100)
+
+
 def with_vat(offer: Offer, rate: Decimal | None) -> Offer:
     """Return an offer whose amounts are all net, with `net_price` kept and VAT added to the rest.
 
