@@ -35,6 +35,10 @@ def footer(text):
         HUNDRED + "<p>Odomeeter km 0</p>",
         footer("We are not VAT registered. Prices exclude VAT."),
         footer("Hinnad on km-ta</p><p>Ettevõte pole käibemaksukohustuslane"),
+        footer("Prices exclude VAT in Jersey"),
+        footer("We list prices with and without VAT"),
+        footer("Prices with and without VAT"),
+        footer("Hinnad juriidilisele isikule km-ta"),
         footer("Wholesale prices exclude VAT"),
         footer("<b>Schools:</b> prices exclude VAT"),
         footer("Living abroad? Our prices are without VAT."),
@@ -57,6 +61,7 @@ def test_a_final_price_gets_no_vat(body, marked_up):
         (HUNDRED + "<p>В цену не включен НДС</p>", "124.00"),
         (HUNDRED + "<button>Preise exkl. MwSt. zzgl. Versandkosten</button>", "124.00"),
         (footer("© 1999 Alpa Trade OÜ. Kõik hinnad on ilma käibemaksuta."), "124.00"),
+        (footer("Alpa OÜ - veebilehel olevad hinnad ei sisalda käibemaksu"), "124.00"),
         (footer("Prices exclude VAT. Free delivery for orders over €50."), "124.00"),
         (
             footer(

@@ -29,16 +29,22 @@ _OPENING = pattern("""
     stated, product, website, kaikki, visas, visos, norādīt*, nurodyt*, alla, alle, samtliga, våra,
     våre, vores, unsere, der, die, sämtliche, angegebenen, genannten, hinweis, tous, les, nos,
     todos, los, nuestros, tutti, nostri, onze, genoemde, vermelde, wszystkie, podan*, všechny,
-    všetky, uveden*, vse, sve, naveden*, minden, feltüntetett, toate
+    všetky, uveden*, vse, sve, naveden*, minden, feltüntetett, toate,
+    koduleh*, veebi*, lehel, poes, olevad, olevatele, esitatud, сайте, site, online
 """)
 _CONDITION = pattern("""
     for, if, when, outside, export*, trade, business*, eligible, relief, log in, login, kui, korral,
     puhul, väljapoole, ekspor*, ärikli*, ettevõt*, firmadele, edasimüüja*, sisse*, для, если, при,
-    экспорт*, für, bei, außerhalb, ausland*, jos, yrity*, för, pour, para, voor, dla, pro
+    экспорт*, für, bei, außerhalb, ausland*, jos, yrity*, för, pour, para, voor, dla, pro,
+    customer*, buyer*, kliendi*, klientidele, isiku*, клиент*, лиц*, kunden, non-eu
 """)
+# These words open the second half of "with and without VAT".
+_ALTERNATIVE = re.compile(r"\b(?:with|с|mit|ar|su|koos|km-ga) (?:and|or|и|или|und|oder|un|ir|ja) $")
+# A place after the tax limits the note, as in "Prices exclude VAT in Jersey".
+_PLACE = re.compile(r"\W*(?:in|to|nach|в) (?:the )?[A-ZА-Я][^\W\d_A-Z]")
 _SWITCH = re.compile(r"switch|toggle|dropdown|selector")
 _WORD = re.compile(r"[^\W\d]{3,}")
-_EARLIER_SENTENCES = re.compile(r".*(?:[.!] |[|•·*])", re.DOTALL)
+_EARLIER_SENTENCES = re.compile(r".*(?:[.!] | [-–—] |[|•·*])", re.DOTALL)
 _NEXT_SENTENCE = re.compile(r"[.!] +[A-ZÀ-ÞА-Я]|[|•·]")
 _AMOUNT = re.compile(r"\d(?![\d.,]* ?%)")
 _HEADER, _FOOTER, _AFTER_PRICE, _LONGEST = 30, 40, 5, 300
@@ -97,6 +103,8 @@ def _is_statement(layout: Layout, position: int) -> bool:
         return False
     middle = text[start : net.start()]
     if _AMOUNT.search(opening + middle + rest) or "§" in text or names_a_service(middle):
+        return False
+    if _ALTERNATIVE.search(middle) or _PLACE.match(written, net.end()):
         return False
     # Platforms link "plus VAT and delivery" to their terms. Any other link switches the prices.
     adds_delivery = names_a_service(text[net.end() :])
