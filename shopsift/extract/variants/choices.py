@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from shopsift.extract.heuristics import vocabulary
 from shopsift.extract.heuristics.labelled_values import stock_in
-from shopsift.extract.heuristics.tax_words import NET
+from shopsift.extract.heuristics.tax_words import find_net
 from shopsift.extract.values.codes import read_code, read_gtin
 from shopsift.extract.values.prices import MONEY, read_amount
 from shopsift.extract.values.text import clean, is_struck_through, text_of
@@ -97,7 +97,7 @@ def _read(choice: Choice, label: str, language: str | None, *, splits: bool = Fa
         availability=availability,
         is_chosen=choice.is_chosen,
         price_text=amounts[0][0] if amounts else "",
-        is_net=bool(NET.search(after.lower())),
+        is_net=bool(find_net(after.lower())),
     )
     per = _PER.match(after)
     return Reading(name, variant, choice, surcharge, per[0].lower() if per else "")
