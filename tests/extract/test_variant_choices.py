@@ -69,6 +69,20 @@ def test_an_extra_does_not_hide_the_variants():
     assert read(page(packs + extra)) == [("Kohv 6 tk", "5.70"), ("Kohv 24 tk", "19.00")]
 
 
+@pytest.mark.parametrize(
+    "control",
+    [
+        select("Maitse", "Ilma suhkruta 5,70 €", "Vanill 9,00 €"),
+        select("X", "Pakk 250 gr 5,70 €", "Kott 1 kg 9,00 €"),
+        select("X", "1-pack 5,70 €", "2-pack 9,00 €"),
+        select("X", "XS/S", "M (+3,30 €)"),
+        select("X", "1 l 5,70 € / laos", "2 l 9,00 € / otsas"),
+    ],
+)
+def test_articles_that_only_look_like_terms_or_extras(control):
+    assert read(page(control), "price") == [("5.70",), ("9.00",)]
+
+
 def test_a_price_for_each_piece_may_be_that_of_a_size():
     sizes = select("Maht", "1 l 5,70 €/tk", "5 l 19,00 €/tk")
     assert read(page(sizes)) == [("Kohv 1 l", "5.70"), ("Kohv 5 l", "19.00")]

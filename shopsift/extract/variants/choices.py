@@ -99,7 +99,7 @@ def _read(choice: Choice, label: str, language: str | None, *, splits: bool = Fa
         price_text=amounts[0][0] if amounts else "",
         is_net=bool(find_net(after.lower())),
     )
-    per = _PER.match(after)
+    per = None if stock_in(after) else _PER.match(after)
     return Reading(name, variant, choice, surcharge, per[0].lower() if per else "")
 
 

@@ -27,12 +27,17 @@ _OTHER = pattern("""
     modell, 规格
 """)
 _AMOUNT = re.compile(
-    r"\d ?(?:[mc]?[glm]|k[gl]|oz|lbs?|[gt]b|м?[глм]|кг|см|гб)\b"
+    r"\d ?(?:[mc]?[glm]|k[gl]|oz|lbs?|[gt]b|м?[глм]|кг|см|гб|gr|гр)\b"
+    r"|\d ?(?:gram|kilo|li+t(?:er|r)|ltr|грамм|литр)"
     r"|\d ?[x×] ?\d|\d ?(?:克|千克|升|毫升)",
     re.IGNORECASE,
 )
-_PIECES = re.compile(r"\d ?(?:tk|pcs|kpl|ks|szt|gab|vnt|kos|kom|stk?|stück|шт)\b", re.IGNORECASE)
-GARMENT_SIZE = re.compile(r"(?i)\d?x*[sl]|m|(?:(?:extra|x+)[ -]?)?(?:small|large)|medium")
+_PIECES = re.compile(
+    r"\d[ -]?(?:pa[ck]k|tk|pcs|kpl|ks|szt|gab|vnt|kos|kom|stk?|stück|шт)\b",
+    re.IGNORECASE,
+)
+_GARMENT = r"(?:\d?x*[sl]|m|(?:(?:extra|x+)[ -]?)?(?:small|large)|medium)"
+GARMENT_SIZE = re.compile(rf"(?i){_GARMENT}(?:[/-]{_GARMENT})?")
 _KINDS: dict[str, Callable[[str], object]] = {
     "amount": _AMOUNT.search,
     "pieces": _PIECES.search,

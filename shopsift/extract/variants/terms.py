@@ -9,7 +9,7 @@ from shopsift.extract.heuristics.kinds import names_a_service
 from shopsift.extract.values.prices import MONEY
 from shopsift.extract.variants.choices import Reading
 from shopsift.extract.variants.controls import Control
-from shopsift.extract.variants.dimensions import SIZE, are_amounts, kind_of
+from shopsift.extract.variants.dimensions import SIZE, are_amounts, is_dimension, kind_of
 
 # These words name a way of buying an article, such as by subscription or with a loyalty card.
 _TERMS = vocabulary.pattern(
@@ -27,11 +27,14 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 def is_extra(control: Control) -> bool:
     """Return whether a control offers, at a charge, something that the visitor may do without."""
     first = (control.prompt or control.choices[0].text).lower()
-    is_charged = any(MONEY.search(each.text) for each in control.choices)
+    texts = [each.text for each in control.choices]
+    # "Without sugar" at a whole price, among flavours, declines nothing.
+    is_added = any("+" in each for each in texts) or not is_dimension(control, texts)
+    is_charged = is_added and any(map(MONEY.search, texts))
     is_declined = _DECLINES.match(first) and not _NUMBER.search(MONEY.sub("", first))
     label = control.label.lower()
     # What is taken for the label of a list of sizes may be a note on delivery above it.
-    is_service = names_a_service(label) and not kind_of([each.text for each in control.choices])
+    is_service = names_a_service(label) and not kind_of(texts)
     return is_charged and bool(is_declined or is_service or _ADDS.match(label))
 
 
@@ -58,7 +61,10 @@ def are_terms(control: Control, choices: list[Reading], shown: Decimal | None) -
 
 def _fall_as_numbers_rise(names: list[str], prices: list[Decimal | None]) -> bool:
     """Return whether more pieces or months cost less, so that an amount is the price of one."""
-    if are_amounts(names) and len({_NUMBER.sub("", each, 1) for each in names}) > 1:
+    if (
+        any(are_amounts([each]) for each in names)
+        and len({_NUMBER.sub("", each, 1) for each in names}) > 1
+    ):
         return False
     found = [_NUMBER.search(each) for each in names]
     # The one choice without a number is a single piece, or a single payment.
