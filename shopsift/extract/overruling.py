@@ -29,6 +29,10 @@ _NOT_ONE_ARTICLE = re.compile(
     r"total|\bsum(?:ma)?\b|bundle|combo|\bkit\b|\bset\b|komplekt|together|up-?sell|add-?on"
     r"|accessor|gift|warrant|insur|servic"
 )
+# Tiles and timber are shown by the square or running metre, while the markup has the pack's price.
+_BY_THE_METRE = re.compile(
+    r"(?i)meet(?:ri|er)|met(?:re|er|ri)\b|метр|(?<![a-z])[mм][²³23]\b|\bsq\b"
+)
 
 
 def markup_rejection(sources: Sources, offer: Offer, field: str) -> str | None:
@@ -91,6 +95,9 @@ def _unseen_price_rejection(
     if paid.is_net and is_gross:
         return None
     if not (is_elsewhere or price not in _numbers_around(sources, paid)):
+        return None
+    beside = layout.texts[max(paid.position - 1, layout.heading_position + 1) : paid.position + 2]
+    if any(_BY_THE_METRE.search(each) for each in beside if len(each) < 60):
         return None
     around = layout.texts[max(paid.position - 3, 0) : paid.position + 4]
     is_another = _is_another_price(paid.value, price, around) and not _is_total(paid, price, around)

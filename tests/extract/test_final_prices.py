@@ -109,6 +109,8 @@ def test_the_price_without_a_card_is_the_price(card, everyone, marked_up):
         ("3.20", "<p>Vähemalt 6 tk</p>" + price("19,20 €"), "3.20"),
         ("300", f'<div class="combo-offer">{price("380,00 €")}</div>', "300.00"),
         ("4.50", price("89,00 €"), "89.00"),
+        ("28.66", price("19,90 €") + "<p>ruutmeetri hind</p>", "28.66"),
+        ("28.66", price("19,90 €") + "<p>за квадратный метр</p>", "28.66"),
         ("100", price("20,00 €") + "<b>−80%</b>", "20.00"),
         ("100", price("20,00 €") + "<b>−10%</b>", "100.00"),
         ("18", price("4,50 €") + "<p>18,00 €/kg</p>", "4.50"),
