@@ -42,6 +42,12 @@ def test_blank_nodes_are_per_page_however_the_lines_are_mixed():
     ]
 
 
+def test_a_listing_gives_each_of_its_products_once():
+    tiles = [page("http://a.ee/nõud", f'"{name}"') for name in ("Kann", "Tass", "Kann")]
+    (entry,) = read(line.replace("_:", f"_:t{n}") for n, tile in enumerate(tiles) for line in tile)
+    assert [each.name for each in entry.offers] == ["Kann", "Tass"]
+
+
 def test_language_tags_escapes_and_bad_lines():
     names = r'"\u041A\u0443\u0432\u0448\u0438\u043D"@ru', r'"\"K\u00F5rge\"\tkann \U0001F375"@et-EE'
     bad, good = read(["# a comment\n", "_:a <cut off\n", *page("http://a.ee/1", *names)])

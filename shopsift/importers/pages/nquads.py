@@ -139,7 +139,8 @@ def _entry(page: list[_Quads], read_options: ReadOptions) -> Entry:
         return entry
     own = [p for p in products if p not in listed and any(_is_at(o, url) for o in offers[p])]
     # A page with no product of its own gives its tiles, since no crawl will follow their links.
-    entry.offers = list(dict.fromkeys(offer for each in own or products for offer in offers[each]))
+    distinct = {repr(offer): offer for each in own or products for offer in offers[each]}
+    entry.offers = list(distinct.values())
     return entry
 
 
