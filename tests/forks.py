@@ -24,7 +24,7 @@ ENABLED = sys.platform == "linux" and os.environ.get("SHOPSIFT_TEST_FORKS") != "
 # The server imports these. DuckDB is left out because a fork would lack its threads, and Twisted's
 # reactor because each crawl installs its own.
 _LIBRARIES = """
-    chardet click extruct filelock ftfy jinja2 json_repair lxml.cssselect lxml.html
+    chardet click extruct filelock ftfy jinja2 json_repair lxml.cssselect lxml.html numba
     openpyxl price_parser protego pyarrow.compute pyarrow.parquet pybloom_live rapidfuzz rich.live
     rich.table scipy.sparse scrapy.cmdline scrapy.core.downloader.handlers.http11
     scrapy.downloadermiddlewares.cookies scrapy.extensions.feedexport
@@ -77,6 +77,7 @@ def _serve():
     gc.disable()
     for name in _LIBRARIES:
         import_module(name)
+    _warm_library_caches()
     libraries = {
         name: module
         for name, module in sys.modules.items()
@@ -90,6 +91,13 @@ def _serve():
             return json.loads(line)
         print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
     os._exit(0)
+
+
+def _warm_library_caches():
+    """Have `re` compile extraction's patterns and Babel load its locales, then forget shopsift."""
+    import_module("shopsift.extract.extractor")
+    for name in [each for each in sys.modules if each.partition(".")[0] == "shopsift"]:
+        del sys.modules[name]
 
 
 def _skip_teardown(modules):

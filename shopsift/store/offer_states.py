@@ -34,7 +34,7 @@ class State(StrEnum):
 
 # Only an offer in one of these states can give a product its price.
 PRICED_STATES = (State.CURRENT.value, State.STALE.value)
-_STATES = pa.array([each.value for each in State])
+_STATES = [each.value for each in State]
 _WORDS: dict[str, str] = {
     State.CURRENT: "",
     State.STALE: "last seen {}",
@@ -85,7 +85,8 @@ class Today:
             State.GONE: _flags(is_gone),
             State.STALE: age > (max_ages(sources) if self.max_age is None else self.max_age),
         }
-        return _STATES.take(np.select(list(tests.values()), list(map(list(State).index, tests))))
+        numbers = np.select(list(tests.values()), list(map(_STATES.index, tests)))
+        return pa.array(_STATES).take(numbers)
 
 
 def currency_order(offers: Mapping[str | None, int]) -> list[str | None]:
@@ -104,7 +105,7 @@ def price_tiers(
     across currencies. Where the store knows only one currency, a price that names none is taken to
     be in it. Equal prices are ordered by shop and then by offer id.
     """
-    tier = _numbers(pc.index_in(states, _STATES))
+    tier = _numbers(pc.index_in(states, pa.array(_STATES)))
     tier = 2 * tier + ~_flags(has_price)
     tier = 2 * tier + _flags(pc.is_in(availability, pa.array(UNAVAILABLE)))
     if len(list(filter(None, currencies))) <= 1:
