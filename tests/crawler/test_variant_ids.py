@@ -19,7 +19,7 @@ def two_nights(serve, first, second):
 
 @pytest.mark.parametrize(
     "chooser",
-    [woo_form(VARIATIONS), select("Röst", "Hele – 5,70 €", "Tume – 6,20 €")],
+    [woo_form(VARIATIONS), select("Maitse", "Hele – 5,70 €", "Tume – 6,20 €")],
     ids=["woocommerce", "plain"],
 )
 def test_a_parent_is_gone_when_its_variants_appear(serve, chooser):

@@ -240,7 +240,7 @@ def test_import_on_the_cluster_is_a_plain_import(cluster, spark_settings, monkey
     assert f"{offers['http://t.ee/tass?id=1']['last_seen']:%F}" == "2015-02-15"
 
     Path("c.seq").rename("pages, [2015]")
-    assert re.search(r"\b40 pages", command("import", "pages, [2015]")[-1])
+    assert re.search(r"\b40 pages", "\n".join(command("import", "pages, [2015]")))
 
 
 def test_a_night_on_the_cluster_that_loses_a_worker(

@@ -113,8 +113,9 @@ def test_a_damaged_run_names_the_way_out(store):
 
 def test_dedup_says_what_changed_and_compacts(store):
     night(store, "km")
-    for price in range(1, 10):
-        record_night(store, offer(NAMES["k"], str(price), "/1", "1.ee", sku="A1"))
+    # The price stays on the night of the new name, or the offer would count as other goods.
+    for cents in range(90, 99):
+        record_night(store, offer(NAMES["k"], f"9.{cents}", "/1", "1.ee", sku="A1"))
     assert "\n1 merge of products" in shopsift("dedup").stderr
     assert list(store.segments.glob("1.ee/*-merged.commit.json"))
     assert "\n0 new, changed or gone" in shopsift("dedup").stderr

@@ -158,7 +158,7 @@ def test_a_failed_run_leaves_the_last_one(store, monkeypatch):
         dedup(store)
     record_night(store, a("Tass"))
 
-    def fail(offers):
+    def fail(*_):
         raise StoreError("no space")
 
     monkeypatch.setattr(products, "products_of", fail)

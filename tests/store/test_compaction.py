@@ -17,7 +17,6 @@ from hypothesis import strategies as st
 from shopsift.crawler.shops.previous_offers import PreviousOffers
 from shopsift.errors import StoreError
 from shopsift.ingest import recorder
-from shopsift.records import Verdict
 from shopsift.store.folder import Store, new_id
 from shopsift.store.journal.journal import Journal
 from shopsift.store.parquet import read_batches
@@ -25,7 +24,6 @@ from shopsift.store.runs import new_run
 from shopsift.store.segments import compaction, merging, segment_files
 from shopsift.store.segments.compaction import compact
 from shopsift.store.segments.segment_files import Segment, committed, files_of, not_among
-from shopsift.store.verdicts import write_verdict
 from tests.support import offer, page_of, record_night, rows
 
 
@@ -186,16 +184,15 @@ def test_a_journal_that_died_after_its_commit_file_finds_its_segment_in_a_merge(
     assert len(stored(store)) == len(set(stored(store))) == 8
 
 
-def test_a_crawl_compares_itself_with_the_last_one_inside_a_merge(store):
+def test_a_crawl_finds_the_previous_offers_inside_a_merge(store):
     for name in "Kann", "Tass", "Pann":
         record_night(store, offer(name))
-    (crawl_id,) = committed(store)[1].crawl_ids
-    write_verdict(store, crawl_id, Verdict(shop="pood.ee", complete=True, offers=1))
     assert compact(store) == 2
     journal = Journal(store, "pood.ee", store.journals)
     with journal.transaction():
-        assert list(PreviousOffers(journal).page_urls()) == ["https://pood.ee/Tass"]
+        urls = sorted(PreviousOffers(journal).page_urls())
     journal.close()
+    assert urls == [f"https://pood.ee/{name}" for name in ("Kann", "Pann", "Tass")]
 
 
 def test_a_damaged_segment_is_named_and_other_shops_are_compacted(store):
