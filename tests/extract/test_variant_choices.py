@@ -130,6 +130,20 @@ def test_a_size_is_not_the_thousands_of_its_price(control, shown, names):
     assert read(shop) == [(f"Uisk {names[0]}", "110.00"), (f"Uisk {names[1]}", "120.00")]
 
 
+@pytest.mark.parametrize(
+    ("shown", "price"),
+    [
+        ("Suurus 44 139,00 €", "139.00"),
+        ("Размер: 38 990 €", "990.00"),
+        ("Suurus 44 1 139,00 €", "1139.00"),
+        ("King size 12 990,00 €", "12990.00"),
+    ],
+)
+def test_a_size_before_the_only_price_is_not_its_thousands(shown, price):
+    html = f'<html lang="et"><main><h1>Saabas</h1><p class="price">{shown}</p>{BUY}</main>'
+    assert read(html, "price") == [(price,)]
+
+
 def test_thousands_stay_with_their_price():
     shop = "<h1>Diivan</h1><p>999,00 €</p>" + select("Suurus", "M 999,00 €", "L 1 299,00 €") + BUY
     assert read(shop, "price") == [("999.00",), ("1299.00",)]

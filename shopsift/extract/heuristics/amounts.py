@@ -30,6 +30,8 @@ _WHOLE_UNITS = re.compile(r"(?<![.,]\d)(?<![.,])\d[.,]?$")
 _REST = re.compile(".+")
 _CENTS = re.compile(r"[.,]?\s?\d\d(?!\d|[.,]\d|\s?%)")
 _CENTS_ALONE = re.compile(r"[.,]\d\d(?![\d.,])")
+# In "Size 44 139,00 €" the size is not the price's thousands, as it is in "King size 12 990 kr".
+_SIZE_FIRST = re.compile(rf"(?i)^{vocabulary.SIZE.pattern}:? \d\d(?= \d{{3}}(?!\d))")
 _HAS_DIGIT = re.compile(r"\d").search
 _MOST_AFTER, _MOST_BEFORE = 14, 7
 # A regular price is within this many pieces of the price.
@@ -123,7 +125,7 @@ class _Phrase:
         self._element = layout.owner(position)
         self._near_ancestors = _up_to_grandparent(self._element)
         self._first = self.last = position
-        self._text = one_line(layout.texts[position])
+        self._text = _SIZE_FIRST.sub(r"\g<0>:", one_line(layout.texts[position]))
         if _CENTS_ALONE.match(self._text) and not _DIGITS.fullmatch(self._piece(position - 1)):
             self._text = f"0{self._text}"
         self._take_thousands()

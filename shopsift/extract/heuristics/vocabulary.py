@@ -137,6 +137,11 @@ PRICE = pattern("""
     pris, preis, prix, precio, preço, prezzo, prijs, ár, preț, fiyat, km-ga, с ндс, incl, inkl, ttc,
     s dph, brutto, cijena, 价格, 價格, 售价, 售價, 特价, 特價, 现价, 促销价, 優惠價, 網路價
 """)
+SIZE = pattern("""
+    size, suurus*, размер*, розмір, koko, izmērs, dydis, storlek, størrelse, größe, taille, talla,
+    tamaño, tamanho, taglia, maat, rozmiar, velikost, veľkosť, veličina, méret,
+    mărime, 尺码, 尺寸
+""")
 FROM = pattern("""
     alates, al, от, від, from, starting, starting at, starts at, as low as, alkaen, alk, sākot no,
     nuo, från, fra, ab, vanaf, dès, à partir, partir de, desde, partire da, od, de la, από, 起

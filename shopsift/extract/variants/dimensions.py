@@ -4,15 +4,10 @@ import re
 from collections.abc import Callable
 
 from shopsift.dedup.products.parsing.name_similarity import colours_in
-from shopsift.extract.heuristics.vocabulary import pattern
+from shopsift.extract.heuristics.vocabulary import SIZE, pattern
 from shopsift.extract.values.codes import read_condition
 from shopsift.extract.variants.controls import UNNAMED, Control
 
-SIZE = pattern("""
-    size, suurus*, размер*, розмір, koko, izmērs, dydis, storlek, størrelse, größe, taille, talla,
-    tamaño, tamanho, taglia, maat, rozmiar, velikost, veľkosť, veličina, méret,
-    mărime, 尺码, 尺寸
-""")
 COLOUR = pattern("""
     color, colour, värv, värvus, цвет, колір, väri, krāsa, spalva, färg, farge, farve, farbe,
     couleur, cor, colore, kleur, kolor, barva, farba, boja, szín, culoare, 颜色

@@ -5,12 +5,13 @@ from itertools import islice
 
 from shopsift.dedup.products.parsing.name_similarity import normal_name
 from shopsift.extract.heuristics.layout import Layout
+from shopsift.extract.heuristics.vocabulary import SIZE
 from shopsift.extract.html.tiles import leads_away
 from shopsift.extract.sources import Sources
 from shopsift.extract.values.text import clean, text_of
 from shopsift.extract.variants.choices import name_of
 from shopsift.extract.variants.controls import Choice, Control
-from shopsift.extract.variants.dimensions import GARMENT_SIZE, SIZE, are_amounts
+from shopsift.extract.variants.dimensions import GARMENT_SIZE, are_amounts
 from shopsift.extract.variants.names import has_amount_of, has_choice
 from shopsift.extract.variants.terms import is_extra
 from shopsift.records import UNAVAILABLE, Offer

@@ -9,7 +9,7 @@ from shopsift.extract.heuristics.kinds import names_a_service
 from shopsift.extract.values.prices import MONEY
 from shopsift.extract.variants.choices import Reading
 from shopsift.extract.variants.controls import Control
-from shopsift.extract.variants.dimensions import SIZE, are_amounts, is_dimension, kind_of
+from shopsift.extract.variants.dimensions import are_amounts, is_dimension, kind_of
 
 # These words name a way of buying an article, such as by subscription or with a loyalty card.
 _TERMS = vocabulary.pattern(
@@ -52,7 +52,7 @@ def are_terms(control: Control, choices: list[Reading], shown: Decimal | None) -
     if len(rates) > 1 or (any(rates) and kind_of(names) == "pieces"):
         return True
     # An article may be called "Club" or be for "6 months", so its kind outweighs its words.
-    is_sized = SIZE.search(control.label.lower())
+    is_sized = vocabulary.SIZE.search(control.label.lower())
     words = " | ".join([*rates, *([] if is_sized or kind_of(names) else names)])
     if _TERMS.search(words.lower()):
         return True
