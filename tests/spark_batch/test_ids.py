@@ -47,7 +47,8 @@ def test_the_greatest_overlap_inherits_and_a_merge_leaves_a_redirect(store):
     assert shopsift("explain", old).stdout.startswith(f"{larger}: 7 offers")
     assert larger in shopsift("prices", "--product", old, "--json").stdout
     exported = map(json.loads, shopsift("export", "id-changes").stdout.splitlines())
-    assert [row["new_product_id"] for row in exported] == [large, larger]
+    redirects = {row["product_id"]: row["new_product_id"] for row in exported}
+    assert redirects == {old: large, large: larger}
 
 
 def test_a_split_is_logged_and_its_founder_gets_a_new_id(store):
