@@ -36,9 +36,9 @@ class LinkChecks:
 
     def __init__(self, tables: Tables) -> None:
         self._checks = tables("link_checks")
-        # Links take these waits in turn, so that the nights share the checks. The first night has a
-        # third of a share, since it also fetches the duplicates from which the rules are learned.
-        self._first_waits = cycle([*list(range(1, _FIRST_CHECK_NIGHTS)) * 3, 0])
+        # Links take these waits in turn, so that the nights share the checks. The first night has
+        # half a share, since it also fetches the duplicates from which the rules are learned.
+        self._first_waits = cycle([*list(range(1, _FIRST_CHECK_NIGHTS)) * 2, 0])
 
     def remember(self, shop: str, checks: Iterable[tuple[str, LinkCheck]]) -> None:
         """Take over what `for_next_night` gave at the end of the shop's last crawl."""
