@@ -20,7 +20,7 @@ from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.parsing.conflicts import Conflict, conflicts
 from shopsift.dedup.products.parsing.siblings import sibling_evidence
 from shopsift.dedup.products.parsing.title import parse_title
-from shopsift.dedup.products.record import Link, Listing, Reason
+from shopsift.dedup.products.record import Link, Listing, Reason, Relation
 from shopsift.dedup.products.rules.repeated_listings import link_repeats
 from shopsift.dedup.products.scoring.adaptation import adapted_log_odds, calibration_shift, tune
 from shopsift.dedup.products.scoring.model import Adaptation, Model
@@ -158,7 +158,9 @@ class Matcher:
             ids = records[left].offer_id, records[right].offer_id
             refusal = str(next(self._conflicts(*ids), objection)) or UNLIKE
             refusal = REVIEWED_APART if clusters.are_reviewed_apart(*ids) else refusal
-            clusters.edges.append(Edge(*ids, Reason.MODEL, probability, refusal))
+            is_possible = refusal in (UNLIKE, _TIE) or refusal.startswith("only one says")
+            relation = Relation.POSSIBLE if is_possible and probability >= 0.3 else None
+            clusters.edges.append(Edge(*ids, Reason.MODEL, probability, refusal, relation))
         return clusters
 
     def reasons(self, edge: Edge) -> str:

@@ -1,6 +1,6 @@
 """The two views that matching has of an offer, and a link between two offers."""
 
-from enum import IntEnum
+from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 # Matching reads this many characters of a description. The start says what the article is, and the
@@ -71,6 +71,15 @@ class Reason(IntEnum):
     IMAGE = 3
     NAME = 4
     MODEL = 5
+
+
+class Relation(StrEnum):
+    """How two offers that are not joined belong together all the same."""
+
+    # They may be one product, but the evidence is not enough to join them.
+    POSSIBLE = "possible"
+    # They are one article in two packs, such as a bottle and its six-pack.
+    OTHER_PACK = "other_pack"
 
 
 class Link(NamedTuple):

@@ -18,7 +18,7 @@ from shopsift.dedup.products.clustering.review_decisions import (
     with_alternatives,
 )
 from shopsift.dedup.products.parsing.conflicts import Conflict
-from shopsift.dedup.products.record import Link, Reason, Record
+from shopsift.dedup.products.record import Link, Reason, Record, Relation
 
 # A function of this type takes two offers' ids, and gives the conflicts between the offers.
 Conflicts = Callable[[str, str], Iterable[Conflict]]
@@ -43,6 +43,8 @@ class Edge(NamedTuple):
     reason: Reason
     confidence: float = 1.0
     refusal: str | None = None
+    # A refused pair without a relation is simply two different products.
+    relation: Relation | None = None
 
 
 class _Linkage(NamedTuple):
