@@ -6,6 +6,8 @@ from decimal import Decimal
 
 import pytest
 
+from shopsift.store.folder import Store
+from shopsift.store.known_pages import read_habits, write_habits
 from tests.shops import Shop, anchor, page
 from tests.source_nights import let_nights_pass, night, prices, slowly, source_of
 from tests.support import IN_TURN, Reply, crawl, json_ld, rows, shopsift, sitemap, verdict
@@ -134,22 +136,37 @@ def test_a_shops_own_mark_of_stock_is_learned(serve):
     assert sold_out == {"Toode 3", "Toode 41", "Toode 50"}
 
 
-def test_tiles_that_show_less_are_used_when_time_is_short(serve):
-    site = serve(shop := type("Large", (WithoutStock,), {"size": 300, "categories": 1})())
-    slowly(site, 0.03)
+def after_a_slow_night(serve, kind, size):
+    """Crawl a shop that has one listing, and make it seem too slow for any later night."""
+    site = serve(shop := type("Large", (kind,), {"size": size, "categories": 1})())
     shop.has_next = lambda number, members: False
     shop.listing = lambda category: page("Kõik", "".join(shop.tile(n, 0) for n in shop.prices))
     night(site, *IN_TURN)
+    store = Store("shopsift-data")
+    habits = read_habits(store, site.shop)
+    habits.seconds_per_request *= 1000
+    write_habits(store, site.shop, habits)
+    return site, shop
+
+
+def test_tiles_that_show_less_are_used_when_time_is_short(serve):
+    site, shop = after_a_slow_night(serve, WithoutStock, 300)
     shop.prices[150] = "0.15"
-    night(site, *IN_TURN, "--max-time", "8s")
-    # On a busy machine, the time may end before the changed tile's page. The verdict must say so.
-    stale = {name for name, price in prices().items() if price != shop.truth[name]}
-    assert prices().keys() == shop.truth.keys()
-    assert stale <= {"Toode 150"}
-    assert verdict(site)["unrefreshed"] >= len(stale)
+    night(site, *IN_TURN, "--max-time", "60s")
+    assert prices() == shop.truth
     assert source_of(site, "listings")["offers"] > 200
     from_tiles = [row for row in rows("offers") if row["price_source"] == "tile"]
     assert {row["availability"] for row in from_tiles} == {None}
+
+
+def test_tiles_that_come_after_half_the_time_still_spare_their_pages(serve):
+    site, shop = after_a_slow_night(serve, Tiled, 100)
+    shop.prices[99] = "0.15"
+    # The first answer takes half of the time, so neither the sample nor a tile is read by then.
+    site.on_visit = lambda: time.sleep(9 * (len(site.visits) == 1))
+    night(site, *IN_TURN, "--max-time", "20s")
+    assert prices() == shop.truth
+    assert len(fetched(site)) <= 35
 
 
 def test_short_nights_reach_every_product_and_say_how_fresh_the_shop_is(serve):

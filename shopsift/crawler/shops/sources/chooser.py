@@ -14,6 +14,7 @@ from shopsift.crawler.shops.frontier import (
     RELEASED_TURN,
     SAMPLE_TURN,
     URGENT_TURN,
+    USUAL_TURN,
     Frontier,
     FrontierItem,
     ItemKind,
@@ -115,7 +116,8 @@ class SourceChooser:
             is_covered = any(source.name in page.agreed for source in self._usable())
             # In a short night the listings come first, as each may spare many pages.
             is_covered |= self._schedule.is_short and self._listings.is_usable
-            waits = is_covered and item.due != SAMPLE_TURN and not state.has_settled
+            waits = is_covered and item.due != SAMPLE_TURN
+            waits = waits and (not state.has_settled or self._may_wait_late(item, page))
         else:
             is_first = not (page and page.read_at) and self._api.has_page(item.key)
             state.first_readings += is_first
@@ -124,6 +126,17 @@ class SourceChooser:
         if waits:
             self._frontier.update(item, State.SKIPPED, WAITING)
         return waits
+
+    def _may_wait_late(self, item: FrontierItem, page: KnownPage) -> bool:
+        """Return whether a page may wait although half of the time is gone.
+
+        It may if it has not been released, and a source would stand in for it once proved. The time
+        that is left then goes to the pages that have changed.
+        """
+        if item.due < USUAL_TURN or item.key in self._sample:
+            return False
+        last = self._memory.last_offers(page.key)
+        return any(not e.is_due(page) and e.observations(page, last) for e in self._usable())
 
     def stands_in_for(self, key: str) -> bool:
         """Return whether a page is not being fetched because of a source."""
