@@ -22,7 +22,8 @@ def as_json(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    ending = "" if count == 1 else "es" if noun.endswith("ch") else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 def printable(text: str) -> str:

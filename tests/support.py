@@ -26,6 +26,9 @@ SCRAPY = [sys.executable, "-m", "scrapy"]
 # How many requests a crawl makes depends on the order of the responses. A test that counts them
 # passes these options, which send one request at a time.
 IN_TURN = ("-s", "CONCURRENT_REQUESTS_PER_DOMAIN=1")
+# These are the names of `related_offers`. The first looks like a formula and like HTML.
+TWIN = "=Alma <b>kohvikann</b> K700"
+BEER, SIX_PACK = "Saku Originaal õlu 0,5 l", "Saku Originaal õlu 6 x 0,5 l"
 
 
 class Reply(NamedTuple):
@@ -203,6 +206,18 @@ def verdict(site):
 def offer(name, price="9.90", url=None, shop="pood.ee", **fields):
     url = f"https://{shop}{url or '/' + name.replace(' ', '-')}"
     return Offer(url=url, name=name, price=price and Decimal(price), currency="EUR", **fields)
+
+
+def related_offers():
+    """Return two namesakes of one shop, another shop's offer that may be either, and two packs."""
+    barcode = "4740019000016"
+    return [
+        offer(TWIN, "12.00", "/kann-1", sku="K1"),
+        offer(TWIN, "12.00", "/kann-2", sku="K2"),
+        offer(TWIN, "9.00", "/kann", shop="b.ee"),
+        offer(BEER, "1.50", "/olu", gtin=barcode),
+        offer(SIX_PACK, "7.20", "/olu", shop="b.ee", gtin=barcode),
+    ]
 
 
 def page_of(offer):

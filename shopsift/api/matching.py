@@ -25,6 +25,9 @@ _ADDED = pa.schema(
         "confidence": pa.float64(),
         "reasons": pa.string(),
         "matched_to": pa.int64(),
+        "possible_match": pa.int64(),
+        "possible_confidence": pa.float64(),
+        "possible_reason": pa.string(),
     }
 )
 
@@ -37,7 +40,7 @@ def match_offers(
     decimal: str | None = None,
     model: str | PathLike[str] | None = None,
 ) -> Table:
-    """Match a table's rows as `shopsift match` does, and return them with four more columns.
+    """Match a table's rows as `shopsift match` does, and return them with more columns.
 
     The table is a pandas or Polars DataFrame, an Arrow table or a list of dicts, with one offer in
     each row. The result is a new table of the same kind, with the same rows in the same order. A
@@ -45,7 +48,9 @@ def match_offers(
 
     Rows of one product share a `product_id`. A matched row has the `confidence` of its match, the
     `reasons` for it, and in `matched_to` the position of the row that it matched, counted from 0. A
-    row that cannot be read has no `product_id`, and its `reasons` say why.
+    row that cannot be read has no `product_id`, and its `reasons` say why. If a row's product may
+    be the same as another, `possible_match` is the position of a row of that one, and comes with a
+    `possible_confidence` and a `possible_reason`.
 
     `columns` maps a field, such as `price`, to the column that holds it, where the column's name
     does not tell. `currency` is for prices that name none, `decimal` is the decimal mark of prices
@@ -79,10 +84,8 @@ def _match(
         job.run(engine, options)
         for batch in job.matched():
             for row in batch.to_pylist():
-                yield (
-                    int(row["id"]),
-                    row | {"matched_to": row["matched_to"] and int(row["matched_to"])},
-                )
+                named = (name for name in ("matched_to", "possible_match") if row[name])
+                yield int(row["id"]), row | {name: int(row[name]) for name in named}
     for position, problem in problems.items():
         yield position, {"reasons": f"not matched: {problem}"}
 

@@ -27,6 +27,14 @@ class StoreReader:
         """Return the products of the last `shopsift dedup`, each with its offers."""
         return self._whole("products")
 
+    def possible_matches(self) -> pa.Table:
+        """Return each pair of products that may be one, but that `shopsift dedup` did not join."""
+        return self._whole("possible-matches")
+
+    def packs(self) -> pa.Table:
+        """Return each pair of products that are packs of one article, with their unit prices."""
+        return self._whole("packs")
+
     def prices(self, *, seen_only: bool = False) -> pa.Table:
         """Return a row for each offer and crawl.
 

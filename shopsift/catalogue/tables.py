@@ -9,12 +9,20 @@ import pyarrow as pa
 
 from shopsift.catalogue.current_offers import offers_query
 from shopsift.catalogue.price_table import PRICES, timeline
+from shopsift.catalogue.related_products import (
+    CATALOGUE,
+    PACKS,
+    POSSIBLE_MATCHES,
+    catalogue_query,
+    pack_rows,
+    possible_matches_query,
+)
 from shopsift.errors import StoreError
 from shopsift.store import schemas
 from shopsift.store.folder import Store
 from shopsift.store.offer_states import Today
 from shopsift.store.review_decisions import DecisionLog
-from shopsift.store.runs import latest_run
+from shopsift.store.runs import Run, latest_run
 from shopsift.store.scratch_database import Database, scratch_database
 from shopsift.store.segments.segment_files import committed, files_of
 
@@ -27,7 +35,9 @@ _PAGES = """
     ORDER BY shop, key"""
 SCHEMAS = {
     "offers": schemas.OFFERS,
-    "products": schemas.PRODUCTS,
+    "products": CATALOGUE,
+    "possible-matches": POSSIBLE_MATCHES,
+    "packs": PACKS,
     "prices": PRICES,
     "pages": schemas.PAGES,
     "id-changes": schemas.ID_CHANGES,
@@ -48,6 +58,8 @@ def read_table(store: Store, name: str, *, gaps: bool = False) -> Iterator[pa.Re
     with scratch_database(name) as database:
         if name == "prices":
             batches = timeline(database, store, gaps=gaps)
+        elif name == "packs":
+            batches = reader_of(pack_rows(database, _last_run(store)), schema)
         else:
             batches = database.batches(_query(database, store, name), schema)
         yield pa.RecordBatchReader.from_batches(schema, batches)
@@ -65,13 +77,17 @@ def _query(database: Database, store: Store, name: str) -> str:
     if name == "pages":
         database.stream("pages", schemas.PAGES, files_of(committed(store), "pages"))
         return _PAGES.format(Today.of(store.calendar).cutoff_ms)
-    run = latest_run(store)
     if name == "offers":
-        return f"{offers_query(database, store, run)} ORDER BY shop, name, offer_id"
-    if run is None:
-        raise StoreError("the store has no products yet: run `shopsift dedup` first")
+        return f"{offers_query(database, store, latest_run(store))} ORDER BY shop, name, offer_id"
+    run = _last_run(store)
     if name == "id-changes":
         database.stream("changes", schemas.ID_CHANGES, run.files("id_changes"))
         return "SELECT * FROM changes ORDER BY changed_at, product_id, new_product_id"
-    database.stream("products", schemas.PRODUCTS, run.files("products"))
-    return "SELECT * FROM products ORDER BY lower(name), product_id"
+    return (catalogue_query if name == "products" else possible_matches_query)(database, run)
+
+
+def _last_run(store: Store) -> Run:
+    run = latest_run(store)
+    if run is None:
+        raise StoreError("the store has no products yet: run `shopsift dedup` first")
+    return run

@@ -110,6 +110,8 @@ def say_counts(counts: dict[str, int]) -> None:
         f"{plural(counts['offers'], 'offer')} -> {plural(counts['products'], 'product')}, "
         f"{counts['in_several_shops']:,} sold by several shops"
     )
+    if counts["possible"]:
+        say(f"{plural(counts['possible'], 'possible match')} left unjoined, for you to review")
     if counts["invalid"]:
         say(f"{plural(counts['invalid'], 'invalid offer')} set aside, each as a product of its own")
     if counts["decisions"]:

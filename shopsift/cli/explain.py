@@ -14,6 +14,8 @@ from shopsift.cli.shared.options import store_option
 from shopsift.store.folder import Store
 from shopsift.text import plural, printable
 
+_RELATED = {"possible_matches": "possibly the same as", "other_packs": "another pack of"}
+
 
 @click.command(cls=Command)
 @click.argument("wanted", metavar="ID|URL...", nargs=-1, required=True)
@@ -43,6 +45,7 @@ def _product_lines(product: str, offers: list[dict[str, Any]], store: Store) -> 
 
     yield f"{product}: {plural(len(offers), 'offer')}"
     numbers = {offer["offer_id"]: number for number, offer in enumerate(offers, start=1)}
+    related = {each["product_id"] for offer in offers for name in _RELATED for each in offer[name]}
     for number, offer in enumerate(offers, start=1):
         yield f"{number:3}  {_describe_offer(offer)}"
         day = store.calendar.day_of(datetime.fromisoformat(offer["last_seen"]))
@@ -52,7 +55,11 @@ def _product_lines(product: str, offers: list[dict[str, Any]], store: Store) -> 
             yield "       retired: it is here by an earlier match, or by its barcode"
         if other := numbers.get(offer["matched_to"]):
             yield f"       matched to {other} ({offer['confidence']:.0%}): {offer['reasons']}"
-        if rival := offer["rival"]:
+        for name, words in _RELATED.items():
+            for each in offer[name]:
+                yield f"       {words} {_describe_offer(each)}"
+                yield f"         ({each['confidence']:.0%}): {each['reason']}"
+        if (rival := offer["rival"]) and rival["product_id"] not in related:
             yield f"       not to {_describe_offer(rival)}"
             yield f"         ({rival['confidence']:.0%}): {rival['refusal']}"
 

@@ -15,10 +15,21 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
+# Each table has here the noun for one of its rows.
+_TABLES = {
+    "offers": "offer",
+    "products": "product",
+    "possible-matches": "possible match",
+    "packs": "pack comparison",
+    "prices": "price",
+    "pages": "page",
+    "id-changes": "id change",
+    "decisions": "decision",
+}
+
+
 @click.command(cls=Command)
-@click.argument(
-    "table", type=click.Choice(["offers", "products", "prices", "pages", "id-changes", "decisions"])
-)
+@click.argument("table", type=click.Choice(list(_TABLES)))
 @click.option(
     "--seen-only",
     is_flag=True,
@@ -27,7 +38,7 @@ if TYPE_CHECKING:
 @output_options(None, "Write this file, instead of JSON Lines on stdout.")
 @store_option()
 def export(table: str, seen_only: bool, output: Path | None, separator: str, store: str) -> None:
-    """Write the store's offers, products, prices, pages, changes of ids, or review decisions."""
+    """Write one of the store's tables, such as its offers, products or prices."""
     if seen_only and table != "prices":
         raise click.UsageError("--seen-only is for prices")
     export_table(table, output, separator, store, seen_only=seen_only)
@@ -39,7 +50,7 @@ def export_table(
     from shopsift.api.store_reader import open_store
 
     with open_store(store).batches(table, seen_only=seen_only) as batches:
-        write_rows(batches, output, separator, table.removesuffix("s").replace("-", " "))
+        write_rows(batches, output, separator, _TABLES[table])
 
 
 def write_rows(

@@ -18,7 +18,11 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 # Excel allows no more rows in a sheet, or characters in a cell, than these.
 _SHEET_ROWS = 1_048_576
 _CELL_CHARACTERS = 32_767
-_WIDTHS = {"name": 50, "title": 50, "url": 40, "cheapest_url": 40, "offers": 60}
+_WIDTHS = {
+    **dict.fromkeys(["url", "cheapest_url", "reason"], 40),
+    **dict.fromkeys(["name", "other_name", "title"], 50),
+    **dict.fromkeys(["offers", "possible_matches", "other_packs"], 60),
+}
 
 
 def write_csv(
@@ -103,7 +107,11 @@ def _cell_text(value: str | list[Any] | dict[str, str]) -> str:
 
 
 def _item_text(item: str | dict[str, Any]) -> str:
-    return item if isinstance(item, str) else _offer_text(item) if "price" in item else item["url"]
+    if isinstance(item, str):
+        return item
+    if "confidence" in item:
+        return f"{item['product_id']} {item['name']} ({item['confidence']:.0%}: {item['reason']})"
+    return _offer_text(item) if "price" in item else str(item["url"])
 
 
 def _offer_text(offer: dict[str, Any]) -> str:

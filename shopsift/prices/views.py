@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shopsift.catalogue.crawl_history import FAILED, WHOLE
+from shopsift.catalogue.unit_prices import with_unit_prices
 from shopsift.prices.change_statistics import frequency, sizes, synchronisation
 from shopsift.prices.cheapest import cheapest
 from shopsift.prices.events import context_start, events
@@ -15,7 +16,6 @@ from shopsift.prices.history import History
 from shopsift.prices.panel import as_days
 from shopsift.prices.price_index import index, period_of
 from shopsift.prices.spells import spells
-from shopsift.prices.unit_prices import with_unit_prices
 from shopsift.store.offer_states import MAX_AGE, State
 from shopsift.text import plural
 

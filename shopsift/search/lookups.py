@@ -89,7 +89,7 @@ def product_at(index: sqlite3.Connection, number: int, condition: str, values: R
 def _offer(row: sqlite3.Row) -> Row:
     offer = dict(zip(row.keys(), row, strict=True))
     del offer["product"], offer["cheapness"], offer["is_comparable"], offer["price_counts"]
-    for name in ("price", "regular_price", "member_price"):
+    for name in ("price", "regular_price", "member_price", "unit_price"):
         offer[name] = None if offer[name] is None else offer[name] * PRICE_STEP
     flags = {name: bool(offer[name]) for name in _FLAGS}
     return offer | flags | {"last_seen": _time(offer["last_seen"])}

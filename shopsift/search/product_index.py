@@ -30,24 +30,28 @@ MAX_SHOPS, POSITION_BITS = 255, 32
 _MAX_REPEATS = 5
 PRODUCT_COLUMNS = ["product_id", "name", "brand", "gtin", "category", "image_url"]
 _OFFER_TEXTS = (
-    "offer_id shop url name brand category sku mpn gtin currency availability image_url state"
+    "offer_id shop url name brand category sku mpn gtin currency availability image_url state unit"
 )
 _OFFER_COLUMNS = [
     *_OFFER_TEXTS.split(),
-    *("description", "price", "regular_price", "last_seen", "listed", "in_stock"),
+    *("description", "price", "regular_price", "unit_price", "last_seen", "listed", "in_stock"),
     *("cheapness", "is_comparable", "price_counts", *schemas.PRICE_NOTES),
     *("matched_to", "confidence", "reasons", "rival", "rival_confidence", "refusal"),
 ]
+_RELATION_COLUMNS = ["product_id", "other_product_id", *schemas.RELATED_OFFERS.names]
 _TABLES = f"""
     CREATE VIRTUAL TABLE words USING fts5(name, more, content='', tokenize="{TOKENIZER}");
     CREATE TABLE products (number INTEGER PRIMARY KEY, {", ".join(PRODUCT_COLUMNS)});
     CREATE TABLE offers (product INT, {", ".join(_OFFER_COLUMNS)});
+    CREATE TABLE relations ({", ".join(_RELATION_COLUMNS)});
     CREATE TABLE prices (shop, currency, offers INT);
     CREATE TABLE redirects (product_id TEXT PRIMARY KEY, new_product_id) WITHOUT ROWID"""
 _LOOKUPS = """
     INSERT INTO words (words) VALUES ('optimize');
     CREATE INDEX products_by_id ON products (product_id);
     CREATE INDEX offers_by_id ON offers (offer_id);
+    CREATE INDEX relations_by_id ON relations (product_id);
+    CREATE INDEX relations_by_other_id ON relations (other_product_id);
     CREATE INDEX offers_to_filter
         ON offers (product, cheapness, shop, price, currency, in_stock, price_counts);
     CREATE TABLE shops AS SELECT shop, count(*) AS offers, sum(listed) AS listed,
@@ -65,6 +69,7 @@ _LATEST = f"""
         (price::DECIMAL(38, 6) * 1000000)::BIGINT AS price,
         (regular_price::DECIMAL(38, 6) * 1000000)::BIGINT AS regular_price,
         (member_price::DECIMAL(38, 6) * 1000000)::BIGINT AS member_price,
+        (unit_price::DECIMAL(38, 6) * 1000000)::BIGINT AS unit_price,
         promotion, is_from_price, is_vat_computed,
         state = '{State.CURRENT}' AS listed,
         listed AND coalesce(availability, '') NOT IN {UNAVAILABLE} AS in_stock
@@ -126,6 +131,8 @@ def _fill(index: sqlite3.Connection, store: Store, run: Run | None) -> None:
     changes = run.rows("id_changes") if run else ()
     merges = (row for row in changes if row["change"] == "merged")
     index.executemany("INSERT INTO redirects VALUES (:product_id, :new_product_id)", merges)
+    relations = run.rows("relations", _RELATION_COLUMNS) if run else ()
+    index.executemany(f"INSERT INTO relations VALUES (:{', :'.join(_RELATION_COLUMNS)})", relations)
     index.executescript(_LOOKUPS)
     index_endings(index)
     index_review_pairs(index)

@@ -5,6 +5,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shopsift.dedup.products.record import Relation
 from shopsift.errors import StoreError
 from shopsift.records import as_row, now
 from shopsift.spark_batch.engines.arrow_columns import flags
@@ -16,6 +17,7 @@ from shopsift.spark_batch.matching.tasks import Matching
 from shopsift.spark_batch.options import Options
 from shopsift.spark_batch.steps import product_ids, products
 from shopsift.spark_batch.steps.latest_offers import Change, read_offers
+from shopsift.spark_batch.steps.related_products import related_products
 from shopsift.spark_batch.steps.states import survey, with_states
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import StorePath
@@ -40,7 +42,7 @@ def run_night(
     counts = run_job(store, engine, options, full=full)
     if counts["unlisted"] > counts["retired"]:
         again = run_job(store, engine, options)
-        counts |= {name: again[name] for name in ("products", "in_several_shops")}
+        counts |= {name: again[name] for name in ("products", "in_several_shops", "possible")}
         counts |= {name: counts[name] + again[name] for name in ("merged", "split")}
     return counts
 
@@ -87,6 +89,7 @@ def run_job(
             flow.map(identified, partial(product_ids.id_changes, started), ID_CHANGES)
         )
         logged = engine.read(last.files("id_changes") if last else [], ID_CHANGES)
+        relations = related_products(flow, matched.relations, identified, decisions)
         tables = {
             "offers": flow.select(identified, *RUN_OFFERS.names),
             "products": flow.map(
@@ -94,6 +97,7 @@ def run_job(
             ),
             "id_changes": flow.union(changes, logged, by="product_id"),
             "matches": matched.matches,
+            "relations": relations,
             "keys": matched.keys,
             "adaptation": matched.adaptation,
         }
@@ -101,6 +105,9 @@ def run_job(
         note_obeyed(run, decisions)
         written = [run.folder / "products" / name for name in files["products"]]
         counts |= _count_products(flow, written, changes)
+        counts |= flow.totals(
+            relations, possible=partial(_count_equal, "relation", Relation.POSSIBLE.value)
+        )
         due = [found.next_due and as_text(found.next_due), not reads_all and before["next_due"]]
         manifest = {
             "started_at": as_text(started),

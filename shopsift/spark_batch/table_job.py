@@ -1,25 +1,28 @@
 """The nightly job on the rows of a table that is in no store. Each row is one offer."""
 
 import json
+import pickle
 import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from shopsift.dedup.products.record import Relation
 from shopsift.importers.entries import Entry
-from shopsift.records import LIST_SOURCE, Offer, as_row, now
+from shopsift.importers.lists.one_shop import ShopSigns
+from shopsift.records import LIST_SOURCE, Offer, Row, as_row, now
 from shopsift.spark_batch.engines.protocol import Engine
 from shopsift.spark_batch.job import run_job
 from shopsift.spark_batch.options import Options
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import scratch_errors
 from shopsift.store.journal.kv import connect
-from shopsift.store.runs import latest_run
+from shopsift.store.runs import Run, latest_run
 from shopsift.store.schemas import PRICE, texts
 from shopsift.store.segments.segment_files import Segment
 from shopsift.text import as_text
@@ -30,10 +33,34 @@ MATCHED = pa.schema(
         pa.field("price", PRICE),
         *texts("currency matched_to"),
         pa.field("confidence", pa.float64()),
-        *texts("reasons file place"),
+        *texts("reasons file place possible_match"),
+        pa.field("possible_confidence", pa.float64()),
+        *texts("possible_reason"),
     ]
 )
 _BATCH_ROWS = 20_000
+# Where several rows have one id, a reference to one of them adds its file and place.
+_REFERENCE = """CASE WHEN {0}.id IN repeated THEN printf(
+    '%s (%s, %s)', {0}.id, json_extract({0}.json, '$.file'), json_extract({0}.json, '$.place')
+) ELSE {0}.id END"""
+_ORDERED = f"""
+    WITH repeated AS MATERIALIZED (SELECT id FROM rows GROUP BY id HAVING count(*) > 1)
+    SELECT own.json, own.id, own.product_id, {_REFERENCE.format("other")}, own.confidence,
+        own.reasons, {_REFERENCE.format("maybe")}, possible.confidence, possible.reason
+    FROM rows AS own
+    LEFT JOIN rows AS other ON other.number = CAST(own.matched_to AS INTEGER)
+    LEFT JOIN possible ON possible.product_id = own.product_id
+    LEFT JOIN rows AS maybe ON maybe.number = possible.number
+    ORDER BY own.number"""
+_ADDED = (
+    *("id", "product_id", "matched_to", "confidence", "reasons"),
+    *("possible_match", "possible_confidence", "possible_reason"),
+)
+# A product keeps only its likeliest possible match, and of equally likely ones the first row.
+_ADD_POSSIBLE = """
+    INSERT INTO possible VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
+    SET (number, confidence, reason) = (excluded.number, excluded.confidence, excluded.reason)
+    WHERE (excluded.confidence, -excluded.number) > (confidence, -number)"""
 
 
 class TableJob:
@@ -41,15 +68,18 @@ class TableJob:
 
     def __init__(self, store: Store, database: sqlite3.Connection) -> None:
         self.store, self._database = store, database
-        database.execute(
+        # These say how many offers name no shop, and whether they are taken for one shop's list.
+        self.without_shop, self.is_one_shop = 0, False
+        database.executescript(
             """CREATE TABLE rows (
                 number INTEGER PRIMARY KEY, id, json, product_id, matched_to, confidence, reasons
-            )"""
+            );
+            CREATE TABLE possible (product_id TEXT PRIMARY KEY, number, confidence, reason)"""
         )
 
     def load(self, entries: Iterable[tuple[str, Entry]]) -> None:
         """Add the entries, each given with the name of its file, as offers numbered from 1."""
-        rows = _observations(entries)
+        rows = self._with_shops(_observations(entries))
         self._database.execute("BEGIN")
         while batch := list(islice(rows, _BATCH_ROWS)):
             Segment(self.store, f"rows/{batch[0]['offer_id']}").commit({"observations": batch}, 0)
@@ -60,6 +90,25 @@ class TableJob:
                     for r in batch
                 ),
             )
+
+    def _with_shops(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """Give a shop to each row that names none: one for all, or else one for each."""
+        signs, held, named = ShopSigns(), 0, []
+        # The rows wait on disk until one names a shop, or until all have been seen.
+        with tempfile.TemporaryFile() as waiting:
+            for row in rows:
+                if row["shop"]:
+                    named.append(row)
+                    break
+                signs.add(row)
+                pickle.dump(row, waiting)
+                held += 1
+            self.is_one_shop = not named and signs.is_one_shop
+            waiting.seek(0)
+            for row in chain((pickle.load(waiting) for _ in range(held)), named, rows):
+                self.without_shop += bool(row["name"] and not row["shop"])
+                unknown = "?" if self.is_one_shop else f"?{int(row['offer_id'])}"
+                yield row | {"shop": row["shop"] or unknown}
 
     def run(self, engine: Engine, options: Options) -> dict[str, int]:
         """Match the rows, and return the run's counts."""
@@ -83,24 +132,12 @@ class TableJob:
                     f"UPDATE rows SET {changes} WHERE number = CAST(:offer_id AS INTEGER)",
                     run.rows(table, ["offer_id", *fields]) if run else (),
                 )
-        # Where several rows have one id, `matched_to` adds the row's file and place.
-        ordered = self._database.execute(
-            """WITH repeated AS MATERIALIZED (SELECT id FROM rows GROUP BY id HAVING count(*) > 1)
-            SELECT own.json, own.id, own.product_id,
-                CASE WHEN other.id IN repeated THEN printf(
-                    '%s (%s, %s)', other.id,
-                    json_extract(other.json, '$.file'), json_extract(other.json, '$.place')
-                ) ELSE other.id END,
-                own.confidence, own.reasons
-            FROM rows AS own
-            LEFT JOIN rows AS other ON other.number = CAST(own.matched_to AS INTEGER)
-            ORDER BY own.number"""
-        )
-        added = ("id", "product_id", "matched_to", "confidence", "reasons")
+            self._database.executemany(_ADD_POSSIBLE, _possible_matches(run) if run else ())
+        ordered = self._database.execute(_ORDERED)
         as_written = MATCHED.set(MATCHED.get_field_index("price"), *texts("price"))
         batches = (
             pa.RecordBatch.from_pylist(
-                [json.loads(text) | dict(zip(added, rest, strict=True)) for text, *rest in part],
+                [json.loads(text) | dict(zip(_ADDED, rest, strict=True)) for text, *rest in part],
                 as_written,
             ).cast(MATCHED)
             for part in iter(lambda: ordered.fetchmany(_BATCH_ROWS), [])
@@ -121,6 +158,15 @@ def open_table_job(entries: Iterable[tuple[str, Entry]], folder: Path | None) ->
         yield rows
 
 
+def _possible_matches(run: Run) -> Iterator[tuple[str, int, float, str]]:
+    """Yield each product that has a possible match, with that row's number, how likely, and why."""
+    for row in run.rows("relations"):
+        if row["relation"] == Relation.POSSIBLE:
+            why = row["confidence"], row["reason"]
+            yield row["product_id"], int(row["other_offer_id"]), *why
+            yield row["other_product_id"], int(row["offer_id"]), *why
+
+
 def _offer_id(number: int) -> str:
     return f"{number:09}"
 
@@ -136,8 +182,7 @@ def _observations(entries: Iterable[tuple[str, Entry]]) -> Iterator[dict[str, An
             yield row | {
                 "offer_id": _offer_id(number),
                 "id": entry.id or str(number),
-                # Nothing says that two rows of unknown shops are one shop's.
-                "shop": entry.shop or f"?{number}",
+                "shop": entry.shop,
                 "is_variant": len(entry.offers) > 1,
                 "observed_at": time,
                 "crawl_id": "",

@@ -1,5 +1,6 @@
 """The columns of the store's Parquet files."""
 
+from collections.abc import Iterable
 from decimal import Decimal
 
 import pyarrow as pa
@@ -14,6 +15,11 @@ TIME = pa.timestamp("ms", tz="UTC")
 def texts(names: str) -> list[pa.Field]:
     """Return a string column for each of the space-separated names."""
     return [pa.field(name, TEXT) for name in names.split()]
+
+
+def other_end(names: Iterable[str]) -> list[str]:
+    """Return the names that these columns have for the second offer or product of a pair."""
+    return [f"other_{name}" for name in names]
 
 
 def source_in_format_1(page_url: str | None) -> str:
@@ -124,6 +130,18 @@ MATCHES = pa.schema(
         *texts("refusal"),
     ]
 )
+# A relation is a possible match or another pack. `reason` says why the two were not joined.
+RELATED_OFFERS = pa.schema(
+    [*texts("offer_id other_offer_id relation"), ("confidence", pa.float64()), *texts("reason")]
+)
+# A run keeps one pair of offers for each related pair of products, and says this of each offer.
+RELATED_END = ["product_id", "offer_id", "shop", "name", "url"]
+RELATIONS = pa.schema(
+    [
+        *((name, TEXT) for name in (*RELATED_END, *other_end(RELATED_END))),
+        *map(RELATED_OFFERS.field, ("relation", "confidence", "reason")),
+    ]
+)
 DECISIONS = pa.schema([*texts("left_id right_id"), ("label", pa.int8()), ("decided_at", TIME)])
 LINKED = pa.schema([*texts("left_id right_id"), ("similarity", pa.float64())])
 ADAPTATION = pa.schema(texts("json"))
@@ -131,6 +149,7 @@ RUN_TABLES = {
     "offers": RUN_OFFERS,
     "products": PRODUCTS,
     "matches": MATCHES,
+    "relations": RELATIONS,
     "id_changes": ID_CHANGES,
     "keys": KEYS,
     "adaptation": ADAPTATION,

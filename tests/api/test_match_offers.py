@@ -20,6 +20,7 @@ ROWS = [
     {"shop": "b.ee", "name": "Paulig Classic 250 g", "price": 3.49, "ean": None},
 ]
 ADDED = ["product_id", "confidence", "reasons", "matched_to"]
+ADDED += ["possible_match", "possible_confidence", "possible_reason"]
 
 
 def groups(rows):

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from shopsift.prices.unit_prices import content_of
+from shopsift.catalogue.unit_prices import content_of
 from tests.nights import crawl
 from tests.support import dedup, rows, shopsift
 

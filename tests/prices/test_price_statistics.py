@@ -2,8 +2,8 @@
 
 import pytest
 
+from shopsift.catalogue.unit_prices import content_of
 from shopsift.prices import history, observation_spill
-from shopsift.prices.unit_prices import content_of
 from tests.prices.histories import call, match_by_name, prices, write_shop
 
 

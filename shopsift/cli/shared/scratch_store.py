@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from shopsift.spark_batch.engines.protocol import Engine
     from shopsift.spark_batch.table_job import TableJob
 
+_ONE_SHOP = "and by their SKUs count as one shop's list. If not, give --column shop=HEADING"
+_MANY = "and count as different shops'. If not, give --shop"
+
 
 @contextmanager
 def open_scratch_store(
@@ -34,23 +37,21 @@ def open_scratch_store(
         reader = FileReader(read_options, stack, master)
         engine = reader.spark() if master else stack.enter_context(open_engine(None))
         stack.enter_context(showing_status(lambda: reader.status))
-        yield stack.enter_context(open_table_job(_entries(paths, reader), folder)), engine
+        job = stack.enter_context(open_table_job(_entries(paths, reader), folder))
+        if job.without_shop > 1:
+            say(
+                f"{job.without_shop:,} rows name no shop, {_ONE_SHOP if job.is_one_shop else _MANY}"
+            )
+        yield job, engine
 
 
 def _entries(paths: list[Path], reader: FileReader) -> Iterator[tuple[str, "Entry"]]:
     """Yield each entry with its file's name. Of several files, each is a shop by default."""
-    without_shop = 0
     for path in paths:
         for entry in reader.entries(path):
             if entry.shop is None and len(paths) > 1:
                 entry.shop = str(path)
-            without_shop += entry.shop is None and bool(entry.offers)
             yield str(path), entry
     if reader.failures:
         raise ShopsiftError("nothing was matched, since not every file could be read")
-    if without_shop > 1:
-        say(
-            f"{without_shop:,} rows name no shop, and count as different shops'."
-            " If not, give --shop"
-        )
     reader.status = ("matching", 1.0)

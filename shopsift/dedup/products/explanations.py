@@ -1,14 +1,25 @@
-"""An explanation of each offer's matching: the link that joined it, and its best refused pair."""
+"""An explanation of each offer's matching: the link that joined it, and the pairs refused."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from shopsift.dedup.products.clustering.clusters import Clusters, Edge
+from shopsift.dedup.products.clustering.review_decisions import pair_of
+
+
+class RelatedOffers(NamedTuple):
+    """Two offers in different clusters that are a possible match, or packs of one article."""
+
+    offer_id: str
+    other_offer_id: str
+    relation: str
+    confidence: float
+    reason: str | None
 
 
 class MatchExplanation(NamedTuple):
-    """One row of a run's `matches` table."""
+    """One row of a run's `matches` table, with the offer's relations."""
 
     offer_id: str
     # The leader is the lowest offer id in the cluster, and serves as the cluster's id.
@@ -20,6 +31,8 @@ class MatchExplanation(NamedTuple):
     rival: str | None = None
     rival_confidence: float | None = None
     refusal: str | None = None
+    # A relation is listed once, with the lower of its two offer ids.
+    relations: tuple[RelatedOffers, ...] = ()
 
 
 def explain_matches(
@@ -40,7 +53,7 @@ def explain_matches(
                 # A pair's first refusal is the one that decided.
                 if best != other and edge.confidence > first.confidence:
                     rivals[own] = other, edge
-    parents = _parents(links, leaders)
+    parents, relations = _parents(links, leaders), _relations(clusters.edges, leaders)
     for offer_id in sorted(parents.keys() | rivals.keys()):
         explanation = MatchExplanation(offer_id, leaders.get(offer_id, offer_id))
         if offer_id in parents:
@@ -55,7 +68,20 @@ def explain_matches(
             explanation = explanation._replace(
                 rival=other, rival_confidence=confidence, refusal=edge.refusal
             )
-        yield explanation
+        yield explanation._replace(relations=tuple(relations.get(offer_id, ())))
+
+
+def _relations(edges: list[Edge], leaders: dict[str, str]) -> dict[str, list[RelatedOffers]]:
+    """Return the relations across clusters, by the lower offer id, each with its first refusal."""
+    refusals, found = dict[tuple[str, str], str | None](), defaultdict(list)
+    for edge in edges:
+        one, other = pair = pair_of(edge.left, edge.right)
+        if leaders.get(one, one) != leaders.get(other, other):
+            refusal = refusals.setdefault(pair, edge.refusal)
+            if edge.relation:
+                facts = edge.relation.value, round(edge.confidence, 3), refusal
+                found[one].append(RelatedOffers(one, other, *facts))
+    return found
 
 
 def _parents(

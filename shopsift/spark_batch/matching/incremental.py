@@ -30,7 +30,7 @@ from shopsift.spark_batch.matching.knn import nearest
 from shopsift.spark_batch.matching.tasks import Matched, Matching
 from shopsift.spark_batch.steps.latest_offers import Change
 from shopsift.spark_batch.steps.states import not_retired
-from shopsift.store.schemas import KEYS, MATCHES, texts
+from shopsift.store.schemas import KEYS, MATCHES, RELATED_OFFERS, texts
 
 # `is_asked` marks the offers whose neighbours are searched for. An offer that has just retired is
 # one of them, since another may take its place.
@@ -39,6 +39,12 @@ _NODES = pa.schema([("node", HASH)])
 _EXACT = pa.schema([("value", HASH), ("shop", HASH), ("node", HASH), ("is_asked", pa.bool_())])
 # `old` is an offer's product in the last run, and `new` its cluster in this one.
 _MEMBERS = pa.schema([*texts("old new"), ("node", HASH), ("is_marked", pa.bool_())])
+_ENDS = ["offer_id", "other_offer_id"]
+# `matched` and `touched` say whether a relation's first offer was matched again, and whether it
+# takes the result.
+_FLAGGED = pa.schema(
+    [*RELATED_OFFERS, *((n, pa.bool_()) for n in ("is_new", "matched", "touched"))]
+)
 _NEIGHBOURS = 2
 # At most this many of a shop's offers with one name, barcode or picture are matched again. They are
 # enough to show that the value identifies no product.
@@ -53,7 +59,8 @@ def match_changes(
     assert last.adaptation
     asked = flow.keep(flow.by("offer_id", [offers, last.keys], _updated_keys, _QUERY_KEYS))
     likely = _likely_matches(flow, asked)
-    wanted = flow.keep(_with_their_products(flow, offers, likely))
+    related = _related_to_changed(flow, offers, last.relations)
+    wanted = flow.keep(_with_their_products(flow, offers, likely, related))
     keys = flow.select(flow.map(asked, not_retired), *KEYS.names)
     some, their_keys = (flow.keep(_among(flow, each, wanted)) for each in (offers, keys))
     count = flow.count(some)
@@ -61,21 +68,23 @@ def match_changes(
     # These offers are few but lie in as many tables as all the offers did, so they are regrouped.
     few = flow.sized(count)
     some, their_keys = (few.keep(few.union(each, by="offer_id")) for each in (some, their_keys))
-    found = matching.match_subset(few, few.map(some, not_retired), their_keys, last.adaptation)
+    listed = few.map(some, not_retired)
+    found, new_relations = matching.match_subset(few, listed, their_keys, last.adaptation)
     touched = few.keep(_touched(few, some, found))
     found = few.by("leader", [_among(few, found, touched)], _with_new_leaders, MATCHES)
     inputs = [last.matches, found, touched]
     matches = flow.keep(flow.by(["offer_id", "offer_id", "node"], inputs, _replaced, MATCHES))
+    relations = _updated_relations(flow, last.relations, new_relations, wanted, touched)
     valid = flow.totals(asked, valid=lambda table: int((~flags(table["is_retired"])).sum()))
-    return Matched(matches, valid["valid"], keys, last.adaptation), count
+    return Matched(matches, relations, valid["valid"], keys, last.adaptation), count
 
 
 def _is_changed(offers: pa.Table) -> Bools:
     return np.asarray(values(offers["change"]) == Change.CHANGED)
 
 
-def _is_among(table: pa.Table, nodes: pa.Table) -> Bools:
-    return flags(pc.is_in(pa.array(hashes(table["offer_id"])), whole(nodes["node"])))
+def _is_among(table: pa.Table, nodes: pa.Table, column: str = "offer_id") -> Bools:
+    return flags(pc.is_in(pa.array(hashes(table[column])), whole(nodes["node"])))
 
 
 def _among(flow: Flow, dataset: Dataset, nodes: Dataset) -> Dataset:
@@ -123,14 +132,30 @@ def _sharing_a_value(exact: pa.Table) -> pa.Table:
     return shared.select(["node"]).filter(flags(shared["is_asked"]) | (place < _MOST_PER_VALUE))
 
 
-def _with_their_products(flow: Flow, offers: Dataset, found: Dataset) -> Dataset:
+def _related_to_changed(flow: Flow, offers: Dataset, relations: Dataset) -> Dataset:
+    """Return the nodes of the offers that were related to a changed one in the last run."""
+
+    def both_ways(pairs: pa.Table) -> pa.Table:
+        return pa.concat_tables([pairs, pairs.select(_ENDS[::-1]).rename_columns(_ENDS)])
+
+    def others(pairs: pa.Table, offers: pa.Table) -> pa.Table:
+        changed = whole(offers["offer_id"].filter(_is_changed(offers)))
+        pairs = pairs.filter(pc.is_in(pairs["offer_id"], changed))
+        return pa.table([hashes(pairs["other_offer_id"])], _NODES)
+
+    pairs = flow.map(flow.select(relations, *_ENDS), both_ways)
+    return flow.by("offer_id", [pairs, flow.select(offers, "offer_id", "change")], others, _NODES)
+
+
+def _with_their_products(flow: Flow, offers: Dataset, *found: Dataset) -> Dataset:
     """Return the nodes of all the offers in the old products of changed and found offers."""
 
-    def members(offers: pa.Table, nodes: pa.Table) -> pa.Table:
-        return _members(offers, offers["offer_id"], _is_changed(offers) | _is_among(offers, nodes))
+    def members(offers: pa.Table, *nodes: pa.Table) -> pa.Table:
+        is_found = _is_among(offers, pa.concat_tables(nodes))
+        return _members(offers, offers["offer_id"], _is_changed(offers) | is_found)
 
     offers = flow.select(offers, "offer_id", "product_id", "change")
-    marked = flow.by(["offer_id", "node"], [offers, found], members, _MEMBERS)
+    marked = flow.by(["offer_id", *["node"] * len(found)], [offers, *found], members, _MEMBERS)
     return _propagate_marks(flow, marked, "old")
 
 
@@ -181,3 +206,29 @@ def _with_new_leaders(matches: pa.Table) -> pa.Table:
 
 def _replaced(old: pa.Table, new: pa.Table, touched: pa.Table) -> pa.Table:
     return pa.concat_tables([old.filter(~_is_among(old, touched)), new])
+
+
+def _updated_relations(
+    flow: Flow, old: Dataset, new: Dataset, matched: Dataset, touched: Dataset
+) -> Dataset:
+    """Return the new relations of touched offers, and the old ones that were not judged again."""
+
+    def first_end(old: pa.Table, new: pa.Table, matched: pa.Table, touched: pa.Table) -> pa.Table:
+        both = pa.concat_tables([old, new])
+        return with_columns(
+            both,
+            _FLAGGED,
+            is_new=np.arange(len(both)) >= len(old),
+            matched=_is_among(both, matched),
+            touched=_is_among(both, touched),
+        )
+
+    def other_end(both: pa.Table, matched: pa.Table, touched: pa.Table) -> pa.Table:
+        is_matched = flags(both["matched"]) & _is_among(both, matched, "other_offer_id")
+        is_touched = flags(both["touched"]) | _is_among(both, touched, "other_offer_id")
+        is_judged = is_matched & is_touched
+        return both.filter(is_judged == flags(both["is_new"])).select(RELATED_OFFERS.names)
+
+    nodes = [matched, touched]
+    both = flow.by(["offer_id"] * 2 + ["node"] * 2, [old, new, *nodes], first_end, _FLAGGED)
+    return flow.by(["other_offer_id", "node", "node"], [both, *nodes], other_end, RELATED_OFFERS)

@@ -13,7 +13,7 @@ from shopsift.spark_batch.matching.incremental import match_changes
 from shopsift.spark_batch.matching.tasks import Matched, Matching
 from shopsift.spark_batch.steps.states import not_retired
 from shopsift.store.runs import Run
-from shopsift.store.schemas import RUN_TABLES
+from shopsift.store.schemas import RELATED_OFFERS, RUN_TABLES
 
 # Once this share of the offers has changed since all were matched, all are matched again.
 _MOST_DRIFT = 0.1
@@ -39,7 +39,7 @@ def match_or_reuse(
 ) -> MatchingResult:
     """Match the offers, reusing what it can of `last`, a run with the same `config_digest`."""
     count = counts["offers"] - counts["retired"]
-    if last and not last.damage(_TABLES):
+    if last and not last.damage([*_TABLES, "relations"]):
         kept, drift = _stored(flow.engine, last), last.manifest()["drift"] + counts["changed"]
         if not counts["changed"] and (kept.keys or not counts["repriced"]):
             return MatchingResult(kept, 0, drift)
@@ -54,5 +54,6 @@ def _stored(engine: Engine, run: Run) -> Matched:
     manifest = run.manifest()
     names = (name for name in _TABLES if name in manifest["files"])
     tables = {name: engine.read(run.files(name), RUN_TABLES[name]) for name in names}
+    tables["relations"] = engine.read(run.files("relations"), RELATED_OFFERS)
     counts = manifest["counts"]
     return Matched(valid=counts["offers"] - counts["retired"] - counts["invalid"], **tables)

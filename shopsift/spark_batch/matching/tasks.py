@@ -33,11 +33,12 @@ from shopsift.spark_batch.matching.blocking_keys import keys_of
 from shopsift.spark_batch.matching.connected_components import linked_offers, with_component
 from shopsift.spark_batch.matching.partitions import partition_offers
 from shopsift.spark_batch.matching.records import LISTINGS, links_in, listings, listings_in
+from shopsift.spark_batch.matching.relations import EXPLAINED, matches_and_relations
 from shopsift.spark_batch.matching.review_decisions import reviewed_partitions
 from shopsift.spark_batch.matching.rule_links import rule_links
 from shopsift.spark_batch.options import Options
 from shopsift.store.model_files import adaptation_from, adaptation_text
-from shopsift.store.schemas import ADAPTATION, KEYS, MATCHES
+from shopsift.store.schemas import ADAPTATION, KEYS
 
 
 @contextmanager
@@ -51,9 +52,10 @@ def _without_gc() -> Iterator[None]:
 
 
 class Matched(NamedTuple):
-    """The result of matching: a dataset of `MATCHES`, and the number of valid offers."""
+    """The result of matching: `MATCHES`, `RELATED_OFFERS`, and the number of valid offers."""
 
     matches: Dataset
+    relations: Dataset
     valid: int
     # Incremental matching needs these two. They are None if all offers fitted in one task.
     keys: Dataset | None = None
@@ -73,23 +75,24 @@ class Matching:
         flow = flow.sized(count)
         links, valid = rule_links(flow, offers, self.options, self.decisions)
         if self.options.method == "snm":
-            return Matched(flow.keep(_cluster_by_links(flow, links, self.decisions)), valid)
+            explained = _cluster_by_links(flow, links, self.decisions)
+            return Matched(*matches_and_relations(flow, explained), valid)
         if count <= flow.sizes.whole:
             inputs = [flow.map(offers, listings, LISTINGS), links]
-            matches = flow.together(inputs, partial(self._match_task, None), MATCHES)
-            return Matched(flow.keep(matches), valid)
+            explained = flow.together(inputs, partial(self._match_task, None), EXPLAINED)
+            return Matched(*matches_and_relations(flow, explained), valid)
         keys = flow.keep(flow.map(offers, keys_of, KEYS))
         tasks = _Tasks(flow, offers, keys, links, valid)
         adaptation = flow.together(
             tasks.calibration_sample(self.decisions), self._fit_adaptation, ADAPTATION
         )
         adaptation = flow.keep(adaptation)
-        return Matched(self._in_tasks(tasks, adaptation), valid, keys, adaptation)
+        return Matched(*self._in_tasks(tasks, adaptation), valid, keys, adaptation)
 
     def match_subset(
         self, flow: Flow, offers: Dataset, keys: Dataset, adaptation: Dataset
-    ) -> Dataset:
-        """Return the matches among some of a store's offers, with an earlier run's adaptation."""
+    ) -> tuple[Dataset, Dataset]:
+        """Return the matches and relations among some offers, with an earlier run's adaptation."""
         count = flow.count(keys)
         flow = flow.sized(count)
         links, _ = rule_links(flow, offers, self.options, self.decisions)
@@ -99,11 +102,11 @@ class Matching:
         passes = (*DEFAULT_PASSES, *self.options.extra_passes)
         return Matcher(listings_in(listed), links_in(links), self.model, passes, self.decisions)
 
-    def _in_tasks(self, tasks: "_Tasks", adaptation: Dataset) -> Dataset:
+    def _in_tasks(self, tasks: "_Tasks", adaptation: Dataset) -> tuple[Dataset, Dataset]:
         engine = tasks.flow.engine
         texts = engine.collect(adaptation)["json"].to_pylist()
         step = partial(self._match_task, adaptation_from(texts[0]) if texts else None)
-        return engine.keep(engine.by_key(tasks.routed(), step, MATCHES))
+        return matches_and_relations(tasks.flow, engine.by_key(tasks.routed(), step, EXPLAINED))
 
     @_without_gc()
     def _fit_adaptation(self, listed: pa.Table, links: pa.Table) -> pa.Table:
@@ -114,7 +117,7 @@ class Matching:
         self, adaptation: Adaptation | None, listed: pa.Table, links: pa.Table
     ) -> pa.Table:
         matcher = self.matcher(listed, links)
-        return table_of(explain_matches(matcher.run(adaptation), matcher.reasons), MATCHES)
+        return table_of(explain_matches(matcher.run(adaptation), matcher.reasons), EXPLAINED)
 
 
 class _Tasks:
@@ -181,9 +184,9 @@ def _cluster_by_links(flow: Flow, links: Dataset, decisions: Decisions) -> Datas
     def clustered(links: pa.Table) -> pa.Table:
         clusters = Clusters(decisions)
         clusters.join_by_rules(links_in(links), careful=False)
-        return table_of(explain_matches(clusters, lambda edge: RULES[edge.reason]), MATCHES)
+        return table_of(explain_matches(clusters, lambda edge: RULES[edge.reason]), EXPLAINED)
 
     if flow.groups == 1:
-        return flow.together([links], clustered, MATCHES)
+        return flow.together([links], clustered, EXPLAINED)
     links = with_component(flow, links, "left_offer_id", linked_offers(flow, links), "component")
-    return flow.by("component", [links], clustered, MATCHES)
+    return flow.by("component", [links], clustered, EXPLAINED)

@@ -13,6 +13,8 @@ from shopsift.prices.history import open_history
 from shopsift.prices.query import PriceQuery
 from shopsift.reports.prices.charts import chart, lines_of
 from shopsift.search.lookups import find_offer, find_product
+from shopsift.search.related_products import as_pack, other_packs, possible_matches, related_ids
+from shopsift.store.review_decisions import decisions_of
 from shopsift.text import as_text
 from shopsift.web.replies import is_api, number, reply
 from shopsift.web.site import site
@@ -31,8 +33,12 @@ def product(name: str) -> ResponseReturnValue:
             refused = {"confidence": offer.pop("rival_confidence"), "refusal": offer.pop("refusal")}
             rival = find_offer(index, offer["rival"])
             offer["rival"] = rival and {field: rival[field] for field in _RIVAL_FIELDS} | refused
+        decisions = decisions_of(site().decisions.events())
+        found["possible_matches"] = possible_matches(index, found, decisions)
+        found["other_packs"] = other_packs(index, found)
+        related = related_ids(index, found)
     by_id = {offer["offer_id"]: offer for offer in found["offers"]}
-    return reply("product.html", found, by_id=by_id)
+    return reply("product.html", found, by_id=by_id, related=related, pack=as_pack(found))
 
 
 @views.get("/<name>/prices")

@@ -10,7 +10,7 @@ from shopsift.dedup.products.clustering.review_decisions import pair_of
 from shopsift.errors import InputError
 from shopsift.records import Row
 from shopsift.search.lookups import find_offer
-from shopsift.search.review_pairs import ReviewPair, questions_in
+from shopsift.search.review_pairs import ReviewPair, questions_in, related_pair
 from shopsift.search.terms import tokenize
 from shopsift.store.review_decisions import decisions_of, obeyed, standing
 from shopsift.store.runs import latest_run
@@ -74,6 +74,9 @@ def decide() -> ResponseReturnValue:
     site().decisions.add(left, right, _ANSWERS[answer])
     if is_api():
         return {"left_id": left, "right_id": right, "answer": answer}, 201
+    if (shown := posted("shown")) in (left, right):
+        # The answer was given on the page of this offer's product.
+        return redirect(url_for("web.product.product", name=shown), 303)
     # After an undo, the same pair is asked again.
     again: Row = {"left_id": left, "right_id": right} if answer == "undo" else {}
     return redirect(url_for(".review", offset=number("offset", 0) or None, **again), 303)
@@ -84,6 +87,8 @@ def _pair_of_ids(index: sqlite3.Connection, left: str | None, right: str | None)
     if not left or not right or left == right:
         raise InputError("left_id and right_id must be the ids of two offers")
     one, other = (_offer_or_404(index, each) for each in pair_of(left, right))
+    if related := related_pair(index, one, other):
+        return related
     matched = one["product_id"] == other["product_id"]
     for ours, theirs in ((one, other), (other, one)):
         for link, confidence, why in (

@@ -6,9 +6,9 @@ from math import isclose, prod
 
 import pyarrow as pa
 
+from shopsift.catalogue.capacities import has_capacity
 from shopsift.dedup.products.parsing.quantities import PACK
 from shopsift.dedup.products.parsing.title import without_quantities
-from shopsift.prices.capacities import has_capacity
 from shopsift.records import PRICE_LIMIT, Row
 from shopsift.store.schemas import PRICE
 
@@ -47,14 +47,14 @@ def content_of(name: str) -> tuple[float, str] | None:
 def with_unit_prices(products: pa.Table) -> pa.Table:
     """Fill in `unit_price` and `unit` for the cheapest offers whose shops give none."""
     read = ["min_price", "offer_name", "name", "unit_price", "unit", "is_from_price"]
-    found = list(map(_unit_price, products.select(read).to_pylist()))
+    found = list(map(unit_price_of, products.select(read).to_pylist()))
     for place, (name, kind) in enumerate({"unit_price": PRICE, "unit": pa.string()}.items()):
         column = pa.array([each[place] for each in found], kind)
         products = products.set_column(products.schema.get_field_index(name), name, column)
     return products
 
 
-def _unit_price(row: Row) -> tuple[Decimal | None, str | None]:
+def unit_price_of(row: Row) -> tuple[Decimal | None, str | None]:
     """Return the shop's own unit price, or one from the offer's name or else its product's."""
     if row["unit_price"] and row["unit"]:
         return row["unit_price"], row["unit"]
