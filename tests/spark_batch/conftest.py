@@ -125,4 +125,6 @@ def spark_settings(cluster):
     properties = session._JVM.gateway("local").jvm.System.getProperties()
     # The JVM read its settings when it started, and an earlier test may have changed them.
     properties.update(SETTINGS)
+    # Drivers in other processes, as under spark-submit, keep PySpark's own daemon.
+    properties["spark.python.daemon.module"] = "tests.spark_batch.quick_daemon"
     return properties

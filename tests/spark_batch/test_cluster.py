@@ -149,7 +149,7 @@ def test_the_entry_point_needs_spark_submit():
 
 def test_workers_without_shopsift(cluster, spark_settings, store, bare_python, monkeypatch):
     monkeypatch.setenv("PYSPARK_PYTHON", bare_python)
-    del spark_settings["spark.executorEnv.PYTHONPATH"]
+    del spark_settings["spark.executorEnv.PYTHONPATH"], spark_settings["spark.python.daemon.module"]
     (line,) = command("dedup", "--master", cluster.with_workers(2), expect=1)
     assert f"the worker on {socket.gethostname()} has no shopsift" in line
 
