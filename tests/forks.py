@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict, deque
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -76,7 +77,9 @@ def _serve():
     """Fork for each request on stdin, and return it in the child. The server exits at EOF."""
     gc.disable()
     for name in _LIBRARIES:
-        import_module(name)
+        # The lowest Scrapy lacks an extension, and is tested without numba.
+        with suppress(ModuleNotFoundError):
+            import_module(name)
     _warm_library_caches()
     libraries = {
         name: module
