@@ -9,7 +9,7 @@ from shopsift.errors import InputError, PageError
 from shopsift.extract.html.decoding import with_charset
 from shopsift.extract.html.document import is_html
 from shopsift.importers.pages.page_entries import page_entries
-from shopsift.importers.pages.stored_pages import StoredPage
+from shopsift.importers.pages.warc_records import StoredPage
 from shopsift.importers.read_options import checked_read_options
 from shopsift.records import PRICE_FIELDS, Offer
 from shopsift.text import as_text, type_name

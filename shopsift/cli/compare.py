@@ -128,7 +128,8 @@ def _compare_pages(
     """Add the archive's pages to the comparison. Return the error that ended it early, if any."""
     from shopsift.cli.shared.progress import showing_status
     from shopsift.importers.opening import Source
-    from shopsift.importers.pages.stored_pages import is_warc, warc_pages
+    from shopsift.importers.pages.stored_pages import warc_pages
+    from shopsift.importers.pages.warc_records import is_warc
 
     source = Source(archive)
 

@@ -11,15 +11,16 @@ from shopsift.importers.opening import Source
 from shopsift.importers.pages import page_entries, stored_pages
 from shopsift.importers.pages.nquads import QUAD, nquads_entries
 from shopsift.importers.pages.settling import settled
+from shopsift.importers.pages.warc_records import StoredPage
 from shopsift.importers.tables import columns, feeds, sheets
 
-PageReader = Callable[[Source, ReadOptions], Iterator[stored_pages.StoredPage]]
+PageReader = Callable[[Source, ReadOptions], Iterator[StoredPage]]
 _START_BYTES = 256 * 1024
 # Only files with these names are read from a folder, as saved pages have pictures and scripts
 # beside them.
 _IN_FOLDERS = re.compile(
-    r"(?:\.(?:x?html?|warc|seq|nq|nquads|csv|tsv|xlsx|jsonl?|jl|ndjson|parquet|xml)|^part-[\w-]+)"
-    r"(?:\.gz|\.xz)?$",
+    r"(?:\.(?:x?html?|warc|seq|nq|nquads|csv|tsv|xls[xm]?|ods|jsonl?|jl|ndjson|parquet|xml)"
+    r"|^part-[\w-]+)(?:\.gz|\.xz)?$",
     re.IGNORECASE,
 )
 _HTML_NAME = re.compile(r"\.x?html?(?:\.gz|\.xz)?$", re.IGNORECASE)

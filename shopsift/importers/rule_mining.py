@@ -13,7 +13,7 @@ from shopsift.errors import ShopsiftError
 from shopsift.importers.entries import ReadOptions
 from shopsift.importers.opening import Source
 from shopsift.importers.pages.page_entries import document_of
-from shopsift.importers.pages.stored_pages import StoredPage, pages_in, warc_records
+from shopsift.importers.pages.warc_records import StoredPage, pages_in, warc_records
 from shopsift.ingest.ingester import Ingester
 from shopsift.records import now
 from shopsift.store.folder import Store

@@ -4,6 +4,7 @@ import sqlite3
 import time
 import zlib
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from scrapy.http import Response
@@ -12,6 +13,9 @@ from shopsift.crawler.http.cache import HttpCache
 from shopsift.crawler.http.revalidation import Revalidator
 from shopsift.crawler.shops.frontier import FrontierItem, ItemKind
 from shopsift.dedup.urls.summaries import PageSummary
+from shopsift.importers.entries import ReadOptions
+from shopsift.importers.formats import read_entries
+from shopsift.importers.opening import Source
 from tests import shops
 from tests.support import IN_TURN, Reply, crawl, verdict
 
@@ -41,8 +45,10 @@ def test_an_honest_shop_is_revalidated_after_its_first_new_price(serve):
     crawl(site.url)
     assert (verdict(site)["not_modified"], verdict(site)["repriced_offers"]) == (0, 1)
     shop.prices |= {4: "0.99", 5: "0.99", 40: "7.00"}
-    crawl(site.url, *IN_TURN)
+    crawl(site.url, *IN_TURN, "-s", "SHOPSIFT_WARC=a.warc.gz")
     assert verdict(site)["not_modified"] > 15
+    archived = read_entries(Source(Path("a.warc.gz")), ReadOptions(), whole_pages=False)
+    assert len({offer.name for entry in archived for offer in entry.offers}) == 41
     # The new product shows that a listing's validator was not believed.
     assert [verdict(site)[f"{each}offers"] for each in ("", "new_", "repriced_")] == [41, 1, 2]
 

@@ -14,6 +14,9 @@ from shopsift.extract.html.document import is_html
 from shopsift.pipelines.responses import header
 from shopsift.store.fs.atomic import writing_to
 
+# This signal is sent with the cached `response` that a 304 has confirmed.
+page_revalidated = object()
+
 
 class WarcArchive:
     def __init__(self, crawler: Crawler) -> None:
@@ -23,6 +26,8 @@ class WarcArchive:
             self._file = path.open("ab")
         self._writer = WARCWriter(self._file, gzip=path.suffix.lower() == ".gz")
         crawler.signals.connect(self._write, signals.response_received)
+        # A 304 is written as a whole page, so that the archive needs no earlier one to be read.
+        crawler.signals.connect(self._write, page_revalidated)
         crawler.signals.connect(self._close, signals.spider_closed)
 
     @classmethod

@@ -5,11 +5,13 @@ import time
 from typing import Any
 
 from scrapy.http import Response
+from scrapy.signalmanager import SignalManager
 
 from shopsift.crawler.browser.gateway import Gateway
 from shopsift.crawler.browser.rendered_pages import Rendered
 from shopsift.crawler.http.errors import Cause, FetchError, classify_response
 from shopsift.crawler.http.politeness import Politeness
+from shopsift.crawler.http.warc import page_revalidated
 from shopsift.crawler.shops import verdicts
 from shopsift.crawler.shops.crawl_parts import CrawlParts
 from shopsift.crawler.shops.frontier import FrontierItem, ItemKind, State
@@ -33,7 +35,9 @@ class ResultRecorder:
         politeness: Politeness,
         retries: Retries,
         gateway: Gateway,
+        signals: SignalManager,
     ) -> None:
+        self._signals = signals
         self._journal, self._parts, self._gateway = journal, parts, gateway
         self._politeness, self._retries, self._began = politeness, retries, time.time()
         self.suspended: str | None = None
@@ -70,6 +74,8 @@ class ResultRecorder:
         )
         parts = self._parts
         cached_page = parts.revalidator.cached_page(item, response)
+        if cached_page is not None:
+            self._signals.send_catch_log(page_revalidated, response=cached_page)
         with self._journal.transaction():
             state = self._journal.state
             state.not_modified += cached_page is not None

@@ -73,7 +73,7 @@ class ShopCrawl:
         self._gate = RobotsGate(journal, parts.robots, self._politeness, obeys=obeys)
         self.gateway = Gateway(journal, parts.robots, self._gate, self._politeness)
         self._recorder = ResultRecorder(
-            journal, parts, self._politeness, self._retries, self.gateway
+            journal, parts, self._politeness, self._retries, self.gateway, crawler.signals
         )
         with journal.transaction():
             self._recorder.requeue_doubted_if_exhausted()

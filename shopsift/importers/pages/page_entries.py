@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from shopsift.dedup.urls.canonical import shop_of
-from shopsift.errors import first_line
+from shopsift.errors import PageError, first_line
 from shopsift.extract.html.document import NOWHERE, Document
 from shopsift.extract.selectors import ShopRules
 from shopsift.importers.batches import in_batches
 from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.opening import Source
-from shopsift.importers.pages.stored_pages import StoredPage, paired_pages, pairs_reader, warc_pages
+from shopsift.importers.pages.stored_pages import paired_pages, pairs_reader, warc_pages
+from shopsift.importers.pages.warc_records import StoredPage
 from shopsift.ingest.ingester import Ingester
 from shopsift.ingest.page import IngestedPage
 from shopsift.records import Offer
@@ -21,6 +22,8 @@ _PAGE_COST = 16_000
 
 def document_of(page: StoredPage) -> Document:
     """Parse a stored page. One without a URL is read under its canonical link, if it has one."""
+    if page.problem:
+        raise PageError(page.problem)
     document = Document(page.url or NOWHERE, page.body, page.content_type)
     if page.url is None and (url := document.claimed_url) and not url.startswith(NOWHERE):
         return Document(url, page.body, page.content_type)

@@ -12,7 +12,7 @@ from shopsift.extract.template.learner import Template
 from shopsift.extract.template.study import TemplateStudy
 from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.pages.page_entries import page_entries
-from shopsift.importers.pages.stored_pages import StoredPage
+from shopsift.importers.pages.warc_records import StoredPage
 from shopsift.ingest.settler import Reading, Settler
 from shopsift.store.journal.kv import JsonTable, connect
 

@@ -4,17 +4,16 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
-from warcio.archiveiterator import WARCIterator
-from warcio.exceptions import ArchiveLoadFailed
 from warcio.recordloader import ArcWarcRecord, ArcWarcRecordLoader
 
-from shopsift.errors import InputError, first_line
-from shopsift.extract.html.document import is_html
+from shopsift.errors import InputError
 from shopsift.importers.batches import ReadPairs
 from shopsift.importers.entries import ReadOptions
 from shopsift.importers.opening import Source
+from shopsift.importers.pages.revisits import Originals
+from shopsift.importers.pages.warc_records import StoredPage, pages_in, warc_records
 from shopsift.importers.tables.values import read_sighting
 from shopsift.records import MAX_PAGE_BYTES
 
@@ -26,46 +25,17 @@ _KEYS = (
 )
 
 
-class StoredPage(NamedTuple):
-    # The URL is None where the file does not say where the page came from.
-    url: str | None
-    # The body ends at most one byte past the size limit, which is enough for it to be refused.
-    body: bytes
-    content_type: str = ""
-    time: datetime | None = None
-
-
 def html_pages(source: Source, read_options: ReadOptions) -> Iterator[StoredPage]:
     with source.binary() as file:
         body = file.read(MAX_PAGE_BYTES + 1)
     yield StoredPage(read_options.url, body, f"text/html; charset={read_options.encoding or ''}")
 
 
-def is_warc(source: Source) -> bool:
-    return source.start(100).lstrip().startswith(b"WARC/")
-
-
 def warc_pages(source: Source, read_options: ReadOptions) -> Iterator[StoredPage]:
+    originals = Originals([source.path])
     for record, url in warc_records(source):
-        yield from pages_in(record, url, _time(record.rec_headers.get_header("WARC-Date")))
-
-
-def warc_records(source: Source) -> Iterator[tuple[ArcWarcRecord, str]]:
-    """Yield each response with its URL. Damage raises an error after the responses before it."""
-    with source.binary() as file:
-        try:
-            for record in WARCIterator(file):
-                url = record.rec_headers.get_header("WARC-Target-URI", "")
-                if record.rec_type in ("response", "resource") and url.startswith("http"):
-                    yield record, url
-                while record.raw_stream.read(1 << 16):
-                    pass
-                if record.length is None or record.raw_stream.limit:
-                    raise InputError("it is cut off")
-        except AttributeError as error:  # warcio raises this for a record without a URL.
-            raise InputError("it is damaged: a record has no WARC-Target-URI") from error
-        except (ArchiveLoadFailed, EOFError) as error:
-            raise InputError(f"it is cut off or damaged: {first_line(error)}") from error
+        read = originals.pages_for if record.rec_type == "revisit" else pages_in
+        yield from read(record, url, _time(record.rec_headers.get_header("WARC-Date")))
 
 
 def sequence_pages(source: Source, read_options: ReadOptions) -> Iterator[StoredPage]:
@@ -97,21 +67,6 @@ def paired_pages(pairs: Iterable[tuple[Any, Any]]) -> Iterator[StoredPage]:
         elif b"<" in body[:1024]:
             content_type = "text/html; charset=utf-8" if isinstance(value, str) else ""
             yield StoredPage(url, body[: MAX_PAGE_BYTES + 1], content_type, time)
-
-
-def pages_in(record: ArcWarcRecord, url: str | None, time: datetime | None) -> Iterator[StoredPage]:
-    """Yield the record's page, if it holds HTML that was served with status 200."""
-    http = record.http_headers
-    if http and http.get_statuscode() != "200":
-        return
-    content_type = (http.get_header("Content-Type") if http else record.content_type) or ""
-    body = record.content_stream().read(MAX_PAGE_BYTES + 1)
-    if len(body) <= MAX_PAGE_BYTES:
-        record.raw_stream.read(MAX_PAGE_BYTES)
-        if getattr(record.raw_stream, "limit", 0):
-            raise InputError(f"it is cut off in the page {url}")
-    if is_html(content_type, body):
-        yield StoredPage(url, body, content_type, time)
 
 
 def _read_key(key: Any) -> tuple[str | None, datetime | None]:

@@ -13,7 +13,7 @@ from shopsift.dedup.pages.signatures.methods import Signature, SimHash
 from shopsift.errors import PageError, first_line
 from shopsift.importers.entries import ReadOptions
 from shopsift.importers.pages.page_entries import document_of
-from shopsift.importers.pages.stored_pages import StoredPage
+from shopsift.importers.pages.warc_records import StoredPage
 from shopsift.ingest.ingester import Ingester
 from shopsift.ingest.page_summary import offer_digests
 from shopsift.reports.compare.url_stages import UrlStages
