@@ -1,5 +1,6 @@
 """The records that pass between the parts of shopsift."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -25,6 +26,8 @@ UNAVAILABLE = ("OutOfStock", "SoldOut", "Discontinued")
 PAGES_SOURCE, LIST_SOURCE = "pages", "list"
 
 Row = dict[str, Any]
+# This maps each field to its value in each of several rows.
+Columns = dict[str, list[Any]]
 
 
 class Role(Flag):
@@ -204,6 +207,17 @@ def offer_of(row: Row) -> Offer:
     fields |= {name: Decimal(fields[name]) for name in PRICE_FIELDS if name in fields}
     fields["other_names"] = tuple(fields.get("other_names", ()))
     return Offer(url=fields.pop("url", None), **fields)
+
+
+def map_distinct(
+    function: Callable[[Any], Any], values: Sequence[Any], for_none: object = None
+) -> list[Any]:
+    """Return the function's result for each value, calling it once for each distinct one."""
+    distinct = dict.fromkeys(values)
+    if len(distinct) == len(values) and None not in distinct:
+        return list(map(function, values))
+    results = {value: for_none if value is None else function(value) for value in distinct}
+    return list(map(results.__getitem__, values))
 
 
 def now() -> datetime:

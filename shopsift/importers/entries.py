@@ -10,8 +10,9 @@ from shopsift.dedup.pages.signatures.methods import Auto, Signature
 from shopsift.extract.selectors import ShopRules
 from shopsift.extract.template.learner import Template
 from shopsift.importers.batches import ReadPairs, Spread
+from shopsift.importers.pages.revisits import Originals
 from shopsift.ingest.settler import Reading
-from shopsift.records import LANGUAGES, Offer, Page
+from shopsift.records import LANGUAGES, Columns, Offer, Page
 
 
 @dataclass(slots=True, kw_only=True)
@@ -21,6 +22,8 @@ class Entry:
     # This says where in the file it is, such as "line 12", for messages.
     place: str
     offers: list[Offer] = field(default_factory=list)
+    # An entry may stand for many rows that have an offer each, as `row_columns` describes.
+    rows: Columns | None = None
     page: Page | None = None
     features: PageFeatures | None = None
     # A product page has this until its offers are settled.
@@ -79,7 +82,10 @@ class ReadOptions:
     # These functions run work on Spark. They are passed in because this layer cannot import it.
     spread: Spread = map
     read_pairs: ReadPairs | None = None
+    # This finds the pages of revisit records in all the archives of one command.
+    originals: Originals | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out what reaches Spark or the store when the options are pickled for a worker."""
-        return vars(self) | {"spread": map, "read_pairs": None, "template_of": _no_template}
+        local = {"spread": map, "read_pairs": None, "originals": None, "template_of": _no_template}
+        return vars(self) | local

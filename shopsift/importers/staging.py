@@ -2,36 +2,35 @@
 
 import pickle
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from itertools import groupby
-from operator import itemgetter
-from typing import NamedTuple
+from datetime import datetime
+from functools import cached_property
 
-from shopsift.dedup.products.parsing.name_similarity import normal_name
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from shopsift.dedup.offers.isolation import hashes_of
+from shopsift.dedup.offers.sightings import alias_name
 from shopsift.importers.entries import Entry
 from shopsift.importers.lists.absences import Gaps
+from shopsift.importers.row_columns import ROWS_IN_A_BATCH, columns_of, fits_columns
+from shopsift.importers.staged_rows import ShopRows, StagedRow, staged_table
+from shopsift.records import Columns, map_distinct
+from shopsift.store.arrow_tables import from_bytes, to_bytes, values_of
 from shopsift.store.calendar import Calendar
 from shopsift.store.fs.atomic import scratch_errors
 from shopsift.store.journal.kv import connect
 
-# Each row is compared with its namesakes, so their number must be small.
-_MOST_NAMESAKES = 20
-_WITHOUT_SHOP = "entries WHERE shop IS NULL"
-_SAME_OFFER = "known.name = entries.name AND coalesce(known.sku = entries.sku, true)"
-
-
-class StagedRow(NamedTuple):
-    # This is the entry's day as YYYYMMDD, or "" if it has no date.
-    day: str
-    entry: Entry
-    # Namesakes are rows of one shop and day with the same URL and id, and the same code or name.
-    has_namesakes: bool
-    later_namesakes: list[Entry]
-
 
 class Staged:
-    """The entries that have offers or a page. `gaps` says what the others may have had."""
+    """The entries that have offers or a page. `gaps` says what the others may have had.
+
+    They are kept in pieces, each of one shop and one day: a pickled entry, or an Arrow table of
+    rows. The pieces of one batch of rows have the same `start`.
+    """
 
     def __init__(self, database: sqlite3.Connection, calendar: Calendar) -> None:
         self._database, self._calendar = database, calendar
@@ -41,83 +40,111 @@ class Staged:
 
     def fill(self, entries: Iterable[Entry]) -> None:
         with scratch_errors():
-            self._database.execute("CREATE TABLE entries (shop, day, kin, name, sku, entry)")
+            self._database.execute("CREATE TABLE pieces (shop, day, start, size, is_table)")
+            self._database.execute("CREATE TABLE contents (content)")
+            self._database.execute(
+                "CREATE TABLE namesakes (shop, kin, number, entry, UNIQUE (shop, kin, number))"
+            )
             self._database.execute("BEGIN")
-            rows = self._rows(entries)
-            self._database.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?)", rows)
-            self._database.execute("CREATE INDEX in_order ON entries (shop, day)")
-            self._database.execute("CREATE INDEX by_kin ON entries (kin, shop, day)")
+            rows: list[Entry] = []
+            for entry in entries:
+                self.gaps.note(entry)
+                if fits := fits_columns(entry):
+                    rows.append(entry)
+                is_other = not fits and bool(entry.rows or entry.offers or entry.page)
+                if rows and (is_other or len(rows) == ROWS_IN_A_BATCH):
+                    self._add_rows(columns_of(rows))
+                    rows = []
+                if entry.rows:
+                    self._add_rows(entry.rows)
+                elif is_other:
+                    # Pickle is safe here: the database is private to this process.
+                    self._add(entry.shop, self._day_of(entry.time), 1, entry)
+                    self.total += 1
+            if rows:
+                self._add_rows(columns_of(rows))
+            self._database.execute("CREATE INDEX in_order ON pieces (shop, day, start)")
 
-    def _rows(self, entries: Iterable[Entry]) -> Iterator[tuple[object, ...]]:
-        for entry in entries:
-            self.gaps.note(entry)
-            if not (entry.offers or entry.page):
-                continue
-            self.total += 1
-            self.without_shop += entry.shop is None
-            self.has_dates |= entry.time is not None
-            self.lacks_dates |= entry.time is None
-            day = f"{self._calendar.day_of(entry.time):%Y%m%d}" if entry.time else ""
-            kin = name = sku = None
-            if entry.offers:
-                offer = entry.offers[0]
-                name, sku = normal_name(offer.name) or offer.name, offer.sku
-                if entry.is_row:
-                    kin = f"{offer.url} {entry.id} {sku or offer.gtin or name}"
-            # Pickle is safe here: the database is private to this process, and ends with it.
-            yield entry.shop, day, kin, name, sku, pickle.dumps(entry)
+    def _add_rows(self, rows: Columns) -> None:
+        days = map_distinct(self._day_of, rows["time"], for_none="")
+        table = staged_table(rows, days, self.total)
+        groups = defaultdict(list)
+        for at, group in enumerate(zip(rows["shop"], days, strict=True)):
+            groups[group].append(at)
+        for (shop, day), places in groups.items():
+            self._add(shop, day, len(places), table.take(places) if len(groups) > 1 else table)
+        self.total += len(days)
 
-    def overlap_with(self, known: Iterable[tuple[str, str | None]]) -> float:
-        """Compare the offers that have no shop with these normalised names and SKUs.
+    def _add(self, shop: str | None, day: str, size: int, piece: Entry | pa.Table) -> None:
+        self.without_shop += size * (shop is None)
+        self.has_dates |= bool(day)
+        self.lacks_dates |= not day
+        is_table = not isinstance(piece, Entry)
+        row = (shop, day, self.total, size, is_table)
+        self._database.execute("INSERT INTO pieces VALUES (?, ?, ?, ?, ?)", row)
+        content = to_bytes(piece) if is_table else pickle.dumps(piece)
+        self._database.execute("INSERT INTO contents VALUES (?)", (content,))
+
+    def _day_of(self, time: datetime | None) -> str:
+        return f"{self._calendar.day_of(time):%Y%m%d}" if time else ""
+
+    def overlap_with(self, known: Iterable[pa.RecordBatch]) -> float:
+        """Compare the offers that have no shop with these aliases' names and SKUs.
 
         Return the share of the smaller set's names that the other has too, with no other SKU.
         """
-        with scratch_errors():
-            self._database.execute("DROP TABLE IF EXISTS known")
-            self._database.execute("CREATE TABLE known (name, sku)")
-            self._database.execute("CREATE INDEX by_name ON known (name)")
-            self._database.executemany("INSERT INTO known VALUES (?, ?)", known)
-            shared, *sizes = (
-                self._database.execute(f"SELECT count(DISTINCT name) FROM {rows}").fetchone()[0]
-                for rows in (
-                    f"{_WITHOUT_SHOP} AND EXISTS (SELECT 1 FROM known WHERE {_SAME_OFFER})",
-                    _WITHOUT_SHOP,
-                    "known",
-                )
-            )
-        return float(shared / max(min(sizes), 1))
+        names, skus = _hashed(self._names_and_skus(None))
+        its_names, its_skus = _hashed((values_of(b["name"]), values_of(b["sku"])) for b in known)
+        is_shared = np.isin(names + 2 * skus, its_names + 2 * its_skus)
+        is_shared |= np.isin(names, its_names[its_skus == 0])
+        is_shared[skus == 0] = np.isin(names[skus == 0], its_names)
+        shared, *sizes = (len(np.unique(each)) for each in (names[is_shared], names, its_names))
+        return shared / max(min(sizes), 1)
 
     def names_of(self, shop: str) -> set[str]:
         """Return the normalised names of a shop's offers."""
-        rows = self._database.execute("SELECT DISTINCT name FROM entries WHERE shop = ?", (shop,))
-        return {name for (name,) in rows}
+        return {name for names, _ in self._names_and_skus(shop) for name in names}
+
+    def _names_and_skus(self, shop: str | None) -> Iterator[tuple[list[str], list[str | None]]]:
+        for _, piece in ShopRows(self._database, shop).pieces():
+            if not isinstance(piece, Entry):
+                yield values_of(piece["alias_name"]), values_of(piece["sku"])
+            elif piece.offers:
+                yield [alias_name(piece.offers[0].name)], [piece.offers[0].sku]
 
     def is_only_row_at(self, url: str) -> bool:
         """Return whether just one row has this link."""
-        # A row's kin begins with its link and a space, and "!" is the character after a space.
-        query = "SELECT 1 FROM entries WHERE kin > ? AND kin < ? LIMIT 2"
-        return len(self._database.execute(query, (f"{url} ", f"{url}!")).fetchall()) == 1
+        wanted = hashes_of([url])[0]
+        first, end = np.searchsorted(self._sorted_urls, [wanted, wanted + 1])
+        return bool(end - first == 1)
+
+    @cached_property
+    def _sorted_urls(self) -> NDArray[np.int64]:
+        query = "SELECT content FROM pieces JOIN contents ON pieces.rowid = contents.rowid"
+        tables = (from_bytes(each) for (each,) in self._database.execute(f"{query} WHERE is_table"))
+        return np.sort(np.concatenate([[0], *(hashes_of(values_of(t["url"])) for t in tables)]))
 
     def give_shop(self, shop: str) -> None:
         """Give the entries that have no shop this one."""
         with scratch_errors():
-            self._database.execute("UPDATE entries SET shop = ? WHERE shop IS NULL", (shop,))
+            self._database.execute("UPDATE pieces SET shop = ? WHERE shop IS NULL", (shop,))
+
+    def shops(self) -> Iterator[tuple[str, ShopRows]]:
+        """Yield each shop with its rows, since a journal takes one shop, a day at a time."""
+        query = "SELECT DISTINCT shop FROM pieces ORDER BY shop"
+        for (shop,) in self._database.execute(query).fetchall():
+            yield shop, ShopRows(self._database, shop)
 
     def by_shop(self) -> Iterator[tuple[str, Iterator[StagedRow]]]:
-        """Yield each shop with its rows, since a journal takes one shop, a day at a time."""
-        query = "SELECT shop, day, kin, rowid, entry FROM entries ORDER BY shop, day, rowid"
-        for shop, rows in groupby(self._database.execute(query), itemgetter(0)):
-            yield shop, (self._row(*row) for row in rows)
+        return ((shop, iter(rows)) for shop, rows in self.shops())
 
-    def _row(self, shop: str, day: str, kin: str | None, position: int, entry: bytes) -> StagedRow:
-        query = """SELECT rowid, entry FROM entries INDEXED BY by_kin
-            WHERE kin = ? AND shop = ? AND day = ? AND rowid != ? LIMIT ?"""
-        others = self._database.execute(
-            query, (kin, shop, day, position, _MOST_NAMESAKES)
-        ).fetchall()
-        are_few = len(others) < _MOST_NAMESAKES
-        later = [pickle.loads(other) for at, other in others if are_few and at > position]
-        return StagedRow(day, pickle.loads(entry), bool(others), later)
+
+def _hashed(
+    parts: Iterable[tuple[list[str], list[str | None]]],
+) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    hashes = [np.stack([hashes_of(names), hashes_of(skus)]) for names, skus in parts]
+    names, skus = np.concatenate([np.zeros((2, 0), np.int64), *hashes], axis=1)
+    return names, skus
 
 
 @contextmanager

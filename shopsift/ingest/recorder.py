@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+import pyarrow as pa
 from xxhash import xxh3_128_hexdigest
 
 from shopsift.dedup.offers.agreement import agree
@@ -114,6 +115,21 @@ def record(
             journal.send("observations", row)
         journal.state.offers += len(new)
     return new
+
+
+def record_isolated(journal: Journal, offers: pa.Table, aliases: pa.Table, source: str) -> None:
+    """Save the offers of rows that no other row can be taken for, and the aliases that are new.
+
+    Beside its own fields, each offer has its `offer_id`, `observed_at` and `crawl_id`. The
+    journal's index learns nothing of them.
+    """
+    same = {"shop": journal.shop, "source": source, "is_variant": False, "revision": 0}
+    for name, value in (same | {"page_url": None}).items():
+        offers = offers.append_column(name, pa.repeat(value, len(offers)))
+    with journal.transaction():
+        journal.send_table("aliases", aliases)
+        journal.send_table("observations", offers)
+        journal.state.offers += len(offers)
 
 
 def record_again(journal: Journal, row: Row) -> None:

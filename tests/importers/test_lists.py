@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from shopsift.cli.import_ import import_
-from shopsift.importers import import_notes, loading
+from shopsift.importers import import_notes, row_recorder
 from shopsift.importers.lists import absences
 from shopsift.records import now
 from shopsift.store import calendar
@@ -289,7 +289,7 @@ def test_what_has_a_date_of_its_own_is_recorded_once(store, set_day, name, conte
 
 @pytest.mark.parametrize("days_later", [0, 1])
 @pytest.mark.parametrize(
-    ("module", "step", "calls"), [(loading, "record", 8), (absences, "record_absence", 2)]
+    ("module", "step", "calls"), [(row_recorder, "record_isolated", 2), (absences, "record_absence", 2)]
 )
 def test_a_stopped_import_goes_on(store, set_day, days_later, module, step, calls):
     load(1, range(20))
@@ -303,7 +303,7 @@ def test_a_stopped_import_goes_on(store, set_day, days_later, module, step, call
         return real(*args, **options)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(loading, "_ROWS_IN_A_TRANSACTION", 3)
+        patch.setattr(row_recorder, "_ROWS_IN_A_TRANSACTION", 3)
         patch.setattr(module, step, failing)
         run("hinnad.csv", "--shop", "a", expect=1)
     set_day(days_later - 1)

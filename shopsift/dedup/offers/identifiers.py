@@ -75,12 +75,6 @@ FORMS: dict[str, tuple[str, Callable[[str], str | None]]] = {
 }
 
 
-def identifiers_of(**fields: str | None) -> Identifiers:
-    """Return the identifiers of an offer, given its fields by their names."""
-    given = ((fields[field], form) for field, form in FORMS.values())
-    return Identifiers(*(None if value is None else form(value) for value, form in given))
-
-
 def differ(one: str | None, other: str | None) -> bool:
     """Return whether two values are both known, and not the same."""
     return one is not None and other is not None and one != other

@@ -59,8 +59,13 @@ def identify(shop: str, sightings: Sequence[Sighting], known: KnownOffers) -> li
     return [ids[index] for index in range(len(sightings))]
 
 
+def first_id(shop: str, key: str | None, name: str, sku: str | None, gtin: str | None) -> str:
+    """Return the id of a new offer, unless the shop has had another with the same values."""
+    return digest_of(shop, key, name, sku, gtin)
+
+
 def _new_id(shop: str, sighting: Sighting, taken: set[str], known: KnownOffers) -> str:
-    offer_id = digest_of(shop, *sighting.alias[:4])
+    offer_id = first_id(shop, *sighting.alias[:4])
     if offer_id in taken or known.has(offer_id):
         offer_id = digest_of(offer_id, sighting.price, *sighting.alias[4:])
     while offer_id in taken or known.has(offer_id):
@@ -206,7 +211,7 @@ def _neither_has_url(old: Alias, new: Alias) -> bool:
     return not any((each.key or "").startswith("http") for each in (old, new))
 
 
-# The strongest evidence comes first.
+# The strongest evidence comes first. `isolation` relies on which values a rule needs to be equal.
 _RULES = (
     _unchanged,
     _sharing("key", "name", "sku"),

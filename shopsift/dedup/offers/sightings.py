@@ -2,14 +2,14 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import NamedTuple, Protocol
 
-from shopsift.dedup.offers.identifiers import identifiers_of
+from shopsift.dedup.offers.identifiers import FORMS
 from shopsift.dedup.products.parsing.name_similarity import normal_name
 from shopsift.dedup.urls.canonical import canonical_key
-from shopsift.records import Offer
+from shopsift.records import Columns, Offer, map_distinct
 
 # These are the ids of a variant or its choices, in the URLs of Shopify, PrestaShop and Magento.
 _VARIANT_ID = re.compile(r"(?<=/)\d+(?=-)|\d+=\d+|variant=\d+")
@@ -66,6 +66,39 @@ class KnownOffers(Protocol):
     def has(self, offer_id: str) -> bool: ...
 
 
+def alias_name(name: str) -> str:
+    return normal_name(name) or name
+
+
+def _alias_key(url: str) -> str | None:
+    # A fragment may be all that tells a page's variants apart.
+    return canonical_key(url) + "".join(url.partition("#")[1:]) if url else None
+
+
+def _alias_image(url: str) -> str | None:
+    # Shops serve one picture from several hosts.
+    image = FORMS["image"][1](url)
+    return image and image.partition("/")[2]
+
+
+# This maps each field of an alias, in order, to the offer's field that it comes from and its form.
+_ALIAS_FORMS: dict[str, tuple[str, Callable[[str], str | None]]] = {
+    "key": ("url", _alias_key),
+    "name": ("name", alias_name),
+    **FORMS,
+    "image": ("image_url", _alias_image),
+    "language": ("language", str),
+}
+
+
+def alias_columns(offers: Columns, keys: Sequence[str | None]) -> Columns:
+    """Return the aliases of offers whose SKUs are not guessed. `keys` stand for missing URLs."""
+    aliases = {
+        name: map_distinct(form, offers[field]) for name, (field, form) in _ALIAS_FORMS.items()
+    }
+    return aliases | {"key": [own or key for own, key in zip(aliases["key"], keys, strict=True)]}
+
+
 def sighting_of(
     offer: Offer,
     *,
@@ -83,22 +116,10 @@ def sighting_of(
     # An SKU taken from a URL is only a mark: it may be a category's number, or differ by language.
     guessed = offer.sku_source == "url"
     marks = [*marks, f"number {offer.sku}"] if guessed else marks
-    identifiers = identifiers_of(
-        sku=None if guessed else offer.sku,
-        gtin=offer.gtin,
-        mpn=offer.mpn,
-        brand=offer.brand,
-        image_url=offer.image_url,
-        description=offer.description,
-    )
-    if offer.url:
-        # A fragment may be all that tells a page's variants apart.
-        key = canonical_key(offer.url) + "".join(offer.url.partition("#")[1:])
-    # Shops serve one picture from several hosts.
-    identifiers = identifiers._replace(
-        image=identifiers.image and identifiers.image.partition("/")[2]
-    )
-    alias = Alias(key, normal_name(offer.name) or offer.name, *identifiers, offer.language)
+    given = ((getattr(offer, field), form) for field, form in _ALIAS_FORMS.values())
+    alias = Alias(*[None if value is None else form(value) for value, form in given])
+    if guessed or not alias.key:
+        alias = alias._replace(key=alias.key or key, sku=None if guessed else alias.sku)
     price, regular = (price_text(p, offer.currency) for p in (offer.price, offer.regular_price))
     named = [digest_of(alias.name, mark) for mark in marks]
     choices = normal_name(" ".join(offer.options.values())) if offer.options else None
@@ -132,5 +153,5 @@ def price_ratio(one: str | None, other: str | None) -> float | None:
 
 
 def digest_of(*values: str | None) -> str:
-    text = "\x1f".join(value or "" for value in values)
+    text = "\x1f".join([value or "" for value in values])
     return hashlib.blake2b(text.encode(), digest_size=10).hexdigest()

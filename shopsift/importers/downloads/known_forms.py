@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from shopsift.dedup.offers.identifiers import differ
 from shopsift.dedup.offers.sightings import KnownOffers, sighting_of
-from shopsift.importers.staging import Staged, StagedRow
+from shopsift.importers.staged_rows import StagedRow
+from shopsift.importers.staging import Staged
 from shopsift.records import Offer
 
 _START = re.compile(r"^https?://(?:www\.)?", re.IGNORECASE)

@@ -11,8 +11,9 @@ from shopsift.importers.downloads.reading import FeedReader
 from shopsift.importers.downloads.workspace import Workspace
 from shopsift.importers.entries import ReadOptions
 from shopsift.importers.lists.absences import Gaps, record_dropped_offers
-from shopsift.importers.loading import RowRecorder
-from shopsift.importers.staging import Staged, StagedRow, staging
+from shopsift.importers.row_recorder import RowRecorder
+from shopsift.importers.staged_rows import StagedRow
+from shopsift.importers.staging import Staged, staging
 from shopsift.ingest.recorder import record_absence
 from shopsift.records import Absence, Verdict
 from shopsift.store.feed_notes import FEED_SOURCE, write_feed_note

@@ -70,7 +70,7 @@ class Gaps:
         if entry.skipped_name is not None:
             self.spare(entry.skipped_name)
         elif not entry.note:
-            self.are_unknown |= not (entry.is_row and entry.offers)
+            self.are_unknown |= not (entry.is_row and (entry.offers or entry.rows))
 
     def spare(self, name: str) -> None:
         """Keep the offers of this name from being taken for gone."""

@@ -66,5 +66,4 @@ def _looks_like(staged: Staged, segments: list[Segment]) -> bool:
         for path in files_of(segments, "aliases")
         for batch in read_batches(path, columns=["name", "sku"])
     )
-    known = ((row["name"], row["sku"]) for batch in batches for row in batch.to_pylist())
-    return staged.overlap_with(known) >= _SHARED
+    return staged.overlap_with(batches) >= _SHARED

@@ -35,7 +35,7 @@ def retire(store: Store, shop: str, names: set[str], time: datetime) -> None:
         return
     folder = store.journals / f"import-{new_id()}"
     try:
-        with closing(Journal(store, shop, folder)) as journal:
+        with closing(Journal(store, shop, folder, reads_aliases=False)) as journal:
             with journal.transaction():
                 for row in ended:
                     record_absence(

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from shopsift.dedup.pages.detector import DuplicateDetector
@@ -35,12 +36,13 @@ _ALIASES_AT_ONCE = 10_000
 class Journal:
     """The journal of a shop's unfinished crawl in `folder`, or of a new crawl if there is none.
 
-    Only one process can have it open. Opening it in another raises `BusyError`.
+    Only one process can have it open. Opening it in another raises `BusyError`. A new journal
+    has the store's known offers in its index, unless the caller fills that itself.
     """
 
-    def __init__(self, store: Store, shop: str, folder: Path) -> None:
+    def __init__(self, store: Store, shop: str, folder: Path, *, reads_aliases: bool = True) -> None:
         migrate(store)
-        self.store, self.shop = store, shop
+        self.store, self.shop, self._reads_aliases = store, shop, reads_aliases
         self.path = folder / f"{file_name(shop)}.sqlite"
         # The system lets go of this lock when its process dies, so it is never stale.
         self._lock = FileLock(folder / f"{file_name(shop)}.lock", blocking=False)
@@ -81,7 +83,7 @@ class Journal:
             self.provisional = KeyTable(self.database, "provisional")
             if saved := self.database.execute("SELECT json FROM state").fetchone():
                 self.state = CrawlState(**json.loads(saved[0]))
-            else:
+            elif self._reads_aliases:
                 self.read_aliases()
 
     def read_aliases(self) -> None:
@@ -130,6 +132,11 @@ class Journal:
     def send(self, table: str, row: dict[str, Any]) -> None:
         """Add a row for a segment table to the outbox. Call this inside a transaction."""
         self.state.unpublished_bytes += self._outbox.add(table, row)
+
+    def send_table(self, table: str, rows: pa.Table) -> None:
+        """Add many rows that will not be revised to the outbox. Call this inside a transaction."""
+        if len(rows):
+            self.state.unpublished_bytes += self._outbox.add_table(table, rows)
 
     def detector(self, signature: Signature) -> DuplicateDetector:
         """Return the duplicate detector of this crawl's pages. Call this inside a transaction."""

@@ -8,6 +8,9 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
+import pyarrow as pa
+
+from shopsift.store.arrow_tables import from_bytes, to_bytes
 from shopsift.store.schemas import PRICE, SEGMENT_TABLES, TIME, source_in_format_1
 from shopsift.text import as_text
 
@@ -22,7 +25,10 @@ _PARSERS = {
 
 
 class Outbox:
-    """A queue of rows for the segment tables, written in the crawl's own transactions."""
+    """A queue of rows for the segment tables, written in the crawl's own transactions.
+
+    Each of its own rows holds one row as JSON, or many as the bytes of an Arrow table.
+    """
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
@@ -36,14 +42,24 @@ class Outbox:
         self._database.execute("INSERT INTO outbox (tab, json) VALUES (?, ?)", (table, text))
         return len(text)
 
+    def add_table(self, table: str, rows: pa.Table) -> int:
+        """Add many rows, none of which will be revised. Return the memory that they take."""
+        content = to_bytes(rows.select(SEGMENT_TABLES[table].names))
+        self._database.execute("INSERT INTO outbox (tab, json) VALUES (?, ?)", (table, content))
+        return int(rows.nbytes)
+
     def last_row(self) -> int:
         """Return the id of the newest row, or 0 if the outbox is empty. Ids are never reused."""
         return int(self._database.execute("SELECT max(id) FROM outbox").fetchone()[0] or 0)
 
-    def rows(self) -> dict[str, list[dict[str, Any]]]:
+    def rows(self) -> dict[str, pa.Table]:
         """Return each table's rows, with only the last revision of each observation."""
         tables: dict[str, dict[object, dict[str, Any]]] = defaultdict(dict)
+        parts = defaultdict(list)
         for number, table, text in self._database.execute("SELECT * FROM outbox ORDER BY id"):
+            if isinstance(text, bytes):
+                parts[table].append(from_bytes(text).cast(SEGMENT_TABLES[table]))
+                continue
             row = json.loads(text)
             row.update({n: parse(row[n]) for n, parse in _PARSERS.items() if row.get(n)})
             key = number
@@ -51,7 +67,9 @@ class Outbox:
                 key = (row["offer_id"], row["crawl_id"])
                 row.setdefault("source", source_in_format_1(row["page_url"]))
             tables[table][key] = row
-        return {table: list(rows.values()) for table, rows in tables.items()}
+        for table, rows in tables.items():
+            parts[table].append(pa.Table.from_pylist(list(rows.values()), SEGMENT_TABLES[table]))
+        return {table: pa.concat_tables(each) for table, each in parts.items()}
 
     def delete_through(self, last_row: int) -> None:
         self._database.execute("DELETE FROM outbox WHERE id <= ?", (last_row,))

@@ -103,7 +103,7 @@ class Segment:
         # The commit file is read only if the table's file was not listed, since it may be lost.
         return f"{table}.parquet" in self.listed or self.rows(table) > 0
 
-    def commit(self, rows: Mapping[str, list[dict[str, Any]]], last_row: int) -> None:
+    def commit(self, rows: Mapping[str, list[dict[str, Any]] | pa.Table], last_row: int) -> None:
         """Write each table's rows, and then the commit file.
 
         `last_row` is the id of the last outbox row among them. It tells a journal that resumes
@@ -111,7 +111,9 @@ class Segment:
         """
         self.marker.parent.mkdir(parents=True, exist_ok=True)
         for table, table_rows in rows.items():
-            content = pa.Table.from_pylist(table_rows, SEGMENT_TABLES[table])
+            content = table_rows
+            if isinstance(content, list):
+                content = pa.Table.from_pylist(content, SEGMENT_TABLES[table])
             with replacing(self.file(table)) as draft:
                 pq.write_table(content, draft, **PARQUET)
         counts = {table: len(table_rows) for table, table_rows in rows.items()}
