@@ -64,7 +64,7 @@ def dicts_in(value: Any) -> list[dict[str, Any]]:
 
 
 def as_text(value: Any) -> str:
-    return clean(str(value), 200) if type(value) in (str, int, float) else ""
+    return clean(str(value), 200) if type(value) in (str, int, float, Decimal) else ""
 
 
 def as_price(value: Any) -> Decimal | None:

@@ -12,8 +12,9 @@ from shopsift.crawler.shops.calls import Calls
 from shopsift.crawler.shops.frontier import Frontier, FrontierItem, ItemKind, State
 from shopsift.crawler.shops.scope import frontier_item, redirect_target
 from shopsift.crawler.shops.sources.platforms import PLATFORMS
-from shopsift.crawler.shops.sources.platforms.platform import Answer, Listed, Platform
+from shopsift.crawler.shops.sources.platforms.platform import Answer, Platform
 from shopsift.errors import PageError, first_line
+from shopsift.extract.apis.listed import Listed
 from shopsift.extract.html.document import Document
 from shopsift.ingest.page_summary import digest
 from shopsift.pipelines.responses import headers_of, json_of

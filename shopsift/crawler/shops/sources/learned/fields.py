@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from shopsift.crawler.shops.sources.learned.amounts import Amount, number_of
 from shopsift.crawler.shops.sources.learned.articles import Example, text_of
 from shopsift.crawler.shops.sources.learned.paths import MAX_STRING, Path, at
-from shopsift.crawler.shops.sources.platforms.answers import as_description
+from shopsift.extract.apis.values import as_description
 from shopsift.extract.values.codes import read_code, read_gtin
 from shopsift.records import MAX_TEXT
 

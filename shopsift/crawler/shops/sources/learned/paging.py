@@ -12,8 +12,9 @@ from urllib.parse import urlsplit
 from shopsift.crawler.http.call import Call
 from shopsift.crawler.shops.sources.learned import parameters as request
 from shopsift.crawler.shops.sources.learned.paths import Path, at, frozen, leaves, plain, written
-from shopsift.crawler.shops.sources.platforms.answers import MOST_PAGES, as_url
+from shopsift.crawler.shops.sources.platforms.answers import MOST_PAGES
 from shopsift.errors import PageError
+from shopsift.extract.apis.values import as_url
 from shopsift.records import Row
 
 PAGE, OFFSET, SIZE, CURSOR, ADDRESS = "page number", "offset", "growing size", "cursor", "address"

@@ -14,14 +14,15 @@ from urllib.parse import urlencode, urljoin
 
 from shopsift.crawler.http.call import Call
 from shopsift.crawler.shops.sources.platforms import answers
-from shopsift.crawler.shops.sources.platforms.answers import as_count, as_rounded, as_url
-from shopsift.crawler.shops.sources.platforms.platform import Answer, Listed
+from shopsift.crawler.shops.sources.platforms.platform import Answer
 from shopsift.errors import PageError
+from shopsift.extract.apis.magento import id_of, offers
+from shopsift.extract.apis.values import (
+    as_count,
+    as_name,
+)
 from shopsift.extract.html.document import Document
-from shopsift.extract.values.codes import read_code
-from shopsift.extract.variants.controls import UNNAMED
-from shopsift.extract.variants.variant import Variant, as_dict, as_text, dicts_in
-from shopsift.records import Offer
+from shopsift.extract.variants.variant import as_dict, as_text, dicts_in
 
 NAME = "Magento"
 _PER_PAGE, _FEW_PER_PAGE, _WINDOW = 100, 20, 10_000
@@ -43,14 +44,12 @@ _PRODUCTS = (
     " ...on ConfigurableProduct{configurable_options{attribute_id attribute_code label position}"
     " variants{attributes{code label value_index} product{" + _ARTICLE + "}}}}}"
 )
-_SIMPLE_TYPES = ("SimpleProduct", "VirtualProduct", "DownloadableProduct")
-_STOCK = {"IN_STOCK": "InStock", "OUT_OF_STOCK": "OutOfStock"}
 
 
 def recognise(document: Document, headers: Mapping[str, str]) -> list[Call]:
     if not any(map(document.mentions, _SIGNS)):
         return []
-    named = answers.as_name(answers.in_scripts(document, _BASE_URL))
+    named = as_name(answers.in_scripts(document, _BASE_URL))
     root = _folder(named, document.url) or answers.site_root(document.url)
     context = {
         "endpoint": _LANGUAGE_FOLDER.sub("", root) + "graphql",
@@ -87,7 +86,7 @@ def read(call: Call, data: Any, headers: Mapping[str, str]) -> Answer:
     pages = as_count(as_dict(products.get("page_info")).get("total_pages"))
     turn = answers.turn_page(
         context,
-        map(_id, items),
+        map(id_of, items),
         has_more=None if pages is None else context["page"] < pages,
         last=_WINDOW // context["size"],
     )
@@ -98,7 +97,7 @@ def read(call: Call, data: Any, headers: Mapping[str, str]) -> Answer:
         following = _range_call(context, context["high"], None)
         is_stuck = not following
     return Answer(
-        [listed for item in items for listed in _offers(item, context)],
+        [each for item in items for each in offers(item, context)],
         [following] if following else [],
         # GraphQL gives null in place of a product that it has failed to load.
         is_stuck or len(items) < len(products["items"]),
@@ -154,72 +153,3 @@ def _store_view(result: dict[str, Any], context: Mapping[str, Any]) -> dict[str,
 def _folder(value: Any, page_url: str) -> str | None:
     url = answers.on_own_host(value, page_url)
     return url and urljoin(url, ".")
-
-
-def _id(item: dict[str, Any]) -> str:
-    return as_text(item.get("id") or item.get("sku"))
-
-
-def _offers(item: dict[str, Any], context: Mapping[str, Any]) -> list[Listed]:
-    key, kind = answers.as_name(item.get("url_key")), item.get("__typename")
-    url = key and as_url(context["root"] + key + as_text(item.get("url_suffix")), context["root"])
-    # An option that must be filled in may add to the price.
-    if not url or any(each.get("required") for each in dicts_in(item.get("options"))):
-        return []
-    texts = (as_dict(item.get(name)).get("html") for name in ("short_description", "description"))
-    product = Offer(
-        url=url,
-        name=answers.as_name(item.get("name")),
-        description=next(filter(None, map(answers.as_description, texts)), None),
-        category=as_text([{}, *dicts_in(item.get("categories"))][-1].get("name")) or None,
-        currency=answers.as_currency(_money(item, "minimum_price").get("currency")),
-        image_url=_image(item, url),
-        language=context["language"],
-    )
-    if kind == "ConfigurableProduct":
-        group_id = read_code(as_text(item.get("sku"))) or _id(item)
-        return answers.variants(product, group_id, _children(item, url))
-    article, highest = _article(item, {}, url), _money(item, "maximum_price").get("value")
-    if kind not in _SIMPLE_TYPES or as_rounded(highest) not in (None, article.price):
-        return []
-    return answers.simple(product, _id(item), article)
-
-
-def _children(item: dict[str, Any], url: str) -> dict[str, Variant]:
-    attributes = dicts_in(item.get("configurable_options"))
-    attributes.sort(key=lambda each: as_count(each.get("position")) or 0)
-    children = {}
-    for variant in dicts_in(item.get("variants")):
-        values = {as_text(each.get("code")): each for each in dicts_in(variant.get("attributes"))}
-        choices = [
-            (each, values.get(as_text(each.get("attribute_code")), {})) for each in attributes
-        ]
-        options = {as_text(a.get("label")) or UNNAMED: as_text(v.get("label")) for a, v in choices}
-        fragment = "&".join(
-            f"{as_text(a.get('attribute_id'))}={as_text(v.get('value_index'))}" for a, v in choices
-        )
-        child = as_dict(variant.get("product"))
-        if _id(child) and options and all(options.values()):
-            children[_id(child)] = _article(child, options, f"{url}#{fragment}")
-    return children
-
-
-def _article(item: dict[str, Any], options: dict[str, str], url: str) -> Variant:
-    return Variant(
-        options,
-        price=as_rounded(_money(item, "minimum_price").get("value")),
-        regular_price=as_rounded(_money(item, "minimum_price", "regular_price").get("value")),
-        sku=read_code(as_text(item.get("sku"))),
-        availability=_STOCK.get(as_text(item.get("stock_status"))),
-        url=as_url(url, url),
-        image_url=_image(item, url),
-    )
-
-
-def _money(item: dict[str, Any], end: str, kind: str = "final_price") -> dict[str, Any]:
-    return as_dict(as_dict(as_dict(item.get("price_range")).get(end)).get(kind))
-
-
-def _image(item: dict[str, Any], base: str) -> str | None:
-    url = as_url(as_dict(item.get("image")).get("url"), base)
-    return None if url and "/placeholder/" in url else url

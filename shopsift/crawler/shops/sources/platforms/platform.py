@@ -4,19 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from shopsift.crawler.http.call import Call
+from shopsift.extract.apis.listed import Listed
 from shopsift.extract.html.document import Document
-from shopsift.records import Offer
-
-
-class Listed(NamedTuple):
-    """One offer of a catalogue, which is a simple product or one variant."""
-
-    # This is the URL of the product's page, which all its variants share.
-    page_url: str
-    # This is the platform's own id of the product or the variant, which outlasts a new price.
-    id: str
-    # Its `url` is the variant's own, written as the extraction of the page would write it.
-    offer: Offer
 
 
 class Answer(NamedTuple):

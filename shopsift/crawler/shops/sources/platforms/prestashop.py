@@ -13,19 +13,20 @@ combinations, or cannot be put into the cart.
 
 import re
 from collections.abc import Mapping
-from decimal import Decimal
 from typing import Any
 from urllib.parse import urlsplit
 
 from shopsift.crawler.http.call import Call
 from shopsift.crawler.shops.sources.platforms import answers
-from shopsift.crawler.shops.sources.platforms.answers import as_count, as_rounded, as_url
-from shopsift.crawler.shops.sources.platforms.platform import Answer, Listed
+from shopsift.crawler.shops.sources.platforms.platform import Answer
 from shopsift.errors import PageError
+from shopsift.extract.apis.prestashop import offers
+from shopsift.extract.apis.values import (
+    as_count,
+    as_currency,
+)
 from shopsift.extract.html.document import Document
-from shopsift.extract.values.codes import read_code, read_gtin
 from shopsift.extract.variants.variant import (
-    Variant,
     as_dict,
     as_text,
     dicts_in,
@@ -33,7 +34,6 @@ from shopsift.extract.variants.variant import (
     parameters_of,
     url_with,
 )
-from shopsift.records import Offer
 
 NAME = "PrestaShop"
 _PER_PAGE, _MOST_CATEGORIES = 100, 1000
@@ -42,7 +42,6 @@ _SETTINGS = re.compile(r"\bvar prestashop\s*=\s*(?=\{)")
 _CATEGORY_PATH = re.compile(r"\d+-[^/.]+/?")
 _MENU_ITEM = re.compile(r"category-\d+")
 _ROUTING = ("controller", "id_category", "id_lang")
-_COMBINATION = re.compile(r"#/|[?&]id_product_attribute=[1-9]")
 
 
 def recognise(document: Document, headers: Mapping[str, str]) -> list[Call]:
@@ -62,7 +61,7 @@ def recognise(document: Document, headers: Mapping[str, str]) -> list[Call]:
         "category": categories[0],
         "others": categories[1:_MOST_CATEGORIES],
         "has_too_many": len(categories) > _MOST_CATEGORIES,
-        "currency": answers.as_currency(as_dict(settings.get("currency")).get("iso_code")),
+        "currency": as_currency(as_dict(settings.get("currency")).get("iso_code")),
         "language": document.language,
         "size": _PER_PAGE,
         "page": 1,
@@ -90,7 +89,7 @@ def read(call: Call, data: Any, headers: Mapping[str, str]) -> Answer:
     following = [turn.context] if turn.context else []
     following += [{**context, "category": each} for each in others]
     return Answer(
-        [listed for item in items for listed in _offers(item, context)],
+        [each for item in items for each in offers(item, context)],
         list(map(_call, following)),
         turn.is_cut_short or has_too_many,
     )
@@ -127,44 +126,3 @@ def _has_more(pagination: dict[str, Any], page: int) -> bool | None:
         return page < pages
     shown, total = (as_count(pagination.get(name)) for name in ("items_shown_to", "total_items"))
     return None if shown is None or total is None else shown < total
-
-
-def _offers(item: dict[str, Any], context: Mapping[str, Any]) -> list[Listed]:
-    links = [each for name in ("url", "add_to_cart_url") if isinstance(each := item.get(name), str)]
-    has_combinations = (
-        item.get("main_variants")
-        or as_count(item.get("id_product_attribute"))
-        or any(map(_COMBINATION.search, links))
-    )
-    if has_combinations or not item.get("add_to_cart_url"):
-        return []
-    base = context["category"]
-    product = Offer(
-        url=as_url(item.get("url"), base),
-        name=answers.as_name(item.get("name")),
-        brand=as_text(item.get("manufacturer_name")) or None,
-        description=answers.as_description(item.get("description_short")),
-        category=as_text(item.get("category_name")) or None,
-        currency=context["currency"],
-        image_url=as_url(as_dict(as_dict(item.get("cover")).get("large")).get("url"), base),
-        language=context["language"],
-    )
-    article = Variant(
-        {},
-        price=_amount(item, "price"),
-        regular_price=_amount(item, "regular_price"),
-        sku=read_code(as_text(item.get("reference"))),
-        # Early releases, and shops that have widened the listing's fields, give this too.
-        gtin=read_gtin(as_text(item.get("ean13"))),
-        # It can be put into the cart. Only its page says whether it is on backorder.
-        availability="InStock",
-    )
-    return answers.simple(product, as_text(item.get("id_product")), article)
-
-
-def _amount(item: dict[str, Any], name: str) -> Decimal | None:
-    """Return an amount with as many decimals as the shop writes, which is usually two."""
-    written = re.sub(r"[^0-9]", "", as_text(item.get(name))).lstrip("0")
-    amounts = [as_rounded(item.get(f"{name}_amount"), decimals) for decimals in (2, 0, 1, 3, 4)]
-    fitting = (each for each in amounts if str(each).replace(".", "").lstrip("0") == written)
-    return next(fitting, amounts[0])

@@ -8,26 +8,18 @@ Shopify pages no list beyond 25,000 items.
 import re
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import quote
 
 from shopsift.crawler.http.call import Call
 from shopsift.crawler.shops.sources.platforms import answers
-from shopsift.crawler.shops.sources.platforms.answers import as_url
-from shopsift.crawler.shops.sources.platforms.platform import Answer, Listed
+from shopsift.crawler.shops.sources.platforms.platform import Answer
 from shopsift.errors import PageError
+from shopsift.extract.apis.shopify import offers
+from shopsift.extract.apis.values import as_currency
 from shopsift.extract.html.document import Document
-from shopsift.extract.values.codes import read_code, read_gtin
-from shopsift.extract.variants.controls import UNNAMED
 from shopsift.extract.variants.variant import (
-    Variant,
     as_dict,
-    as_price,
-    as_text,
     dicts_in,
-    stock,
-    url_with,
 )
-from shopsift.records import Offer
 
 NAME = "Shopify"
 _PER_PAGE, _WINDOW = 250, 25_000
@@ -47,7 +39,7 @@ def recognise(document: Document, headers: Mapping[str, str]) -> list[Call]:
     context = {
         "root": answers.site_root(document.url) + (answers.in_scripts(document, _FOLDER) or ""),
         "list": _LIST,
-        "currency": answers.as_currency(answers.in_scripts(document, _CURRENCY)),
+        "currency": as_currency(answers.in_scripts(document, _CURRENCY)),
         "language": document.language,
         "page": 1,
     }
@@ -70,7 +62,7 @@ def read(call: Call, data: Any, headers: Mapping[str, str]) -> Answer:
     turn = answers.turn_page(call.context, ids, has_more=bool(items), last=_WINDOW // _PER_PAGE)
     lacks_variants = any(len(dicts_in(each.get("variants"))) >= _MOST_VARIANTS for each in items)
     return Answer(
-        [listed for item in items for listed in _offers(item, call.context)],
+        [each for item in items for each in offers(item, call.context)],
         [_call(turn.context)] if turn.context else [],
         turn.is_cut_short or lacks_variants,
     )
@@ -83,46 +75,3 @@ def _names_shop(document: Document) -> bool:
 def _call(context: Mapping[str, Any]) -> Call:
     url = f"{context['root']}{context['list']}?limit={_PER_PAGE}&page={context['page']}"
     return Call(url, context=context)
-
-
-def _offers(item: dict[str, Any], context: Mapping[str, Any]) -> list[Listed]:
-    handle = answers.as_name(item.get("handle"))
-    url = handle and as_url(f"products/{quote(handle, safe='')}", context["root"])
-    if not url:
-        return []
-    product = Offer(
-        url=url,
-        name=answers.as_name(item.get("title")),
-        brand=as_text(item.get("vendor")) or None,
-        description=answers.as_description(item.get("body_html")),
-        category=as_text(item.get("product_type")) or None,
-        currency=context["currency"],
-        image_url=as_url(next(iter(dicts_in(item.get("images"))), {}).get("src"), url),
-        language=context["language"],
-    )
-    labels = [as_text(as_dict(e).get("name", e)) for e in answers.as_list(item.get("options"))]
-    articles = {
-        key: _article(each, labels, url_with(url, {"variant": key}))
-        for each in dicts_in(item.get("variants"))
-        if (key := as_text(each.get("id")))
-    }
-    return answers.variants(product, as_text(item.get("id")) or handle, articles)
-
-
-def _article(data: dict[str, Any], labels: list[str], url: str) -> Variant:
-    options = {}
-    for number, label in enumerate([*labels, "", "", ""][:3], 1):
-        value = as_text(data.get(f"option{number}"))
-        if value and value != "Default Title":
-            options[label or f"{UNNAMED} {number}"] = value
-    return Variant(
-        options,
-        price=as_price(data.get("price")),
-        regular_price=as_price(data.get("compare_at_price")),
-        sku=read_code(as_text(data.get("sku"))),
-        gtin=read_gtin(as_text(data.get("barcode"))),
-        # A variant that may be ordered while it is sold out counts as available, as on its page.
-        availability=stock(data["available"] is True) if "available" in data else None,
-        url=url,
-        image_url=as_url(as_dict(data.get("featured_image")).get("src"), url),
-    )

@@ -17,9 +17,18 @@ from babel.core import get_global
 
 from shopsift.crawler.http.call import Call
 from shopsift.crawler.shops.sources.platforms import answers
-from shopsift.crawler.shops.sources.platforms.answers import as_count, as_rounded, as_url
-from shopsift.crawler.shops.sources.platforms.platform import Answer, Listed
+from shopsift.crawler.shops.sources.platforms.platform import Answer
 from shopsift.errors import PageError
+from shopsift.extract.apis import listed
+from shopsift.extract.apis.listed import Listed
+from shopsift.extract.apis.values import (
+    as_count,
+    as_currency,
+    as_description,
+    as_name,
+    as_rounded,
+    as_url,
+)
 from shopsift.extract.html.document import Document
 from shopsift.extract.values.codes import read_code, read_gtin
 from shopsift.extract.values.locales import domain_country
@@ -56,7 +65,7 @@ def recognise(document: Document, headers: Mapping[str, str]) -> list[Call]:
         "root": answers.site_root(document.url) + (f"{folder}/" if folder else ""),
         "proxy": _proxy(document),
         "index": named or "_".join(filter(None, [_DEFAULT_INDEX, suffix])),
-        "currency": answers.as_currency(answers.in_scripts(document, _CURRENCY)),
+        "currency": as_currency(answers.in_scripts(document, _CURRENCY)),
         "language": document.language,
         "after": 0,
         "page": 1,
@@ -78,19 +87,19 @@ def read(call: Call, data: Any, headers: Mapping[str, str]) -> Answer:
     if not isinstance(result.get("hits"), list):
         raise PageError("not a result of Vue Storefront's search")
     items = [as_dict(hit.get("_source")) for hit in dicts_in(result["hits"])]
-    listed = [each for item in items for each in _offers(item, context)]
+    found = [each for item in items for each in _offers(item, context)]
     # Elasticsearch answers with what it has when time runs out or a shard fails.
     is_partial = bool(data.get("timed_out") or as_dict(data.get("_shards")).get("failed"))
     # The total counts what comes after the last id. Elasticsearch 7 puts it into an object.
     total = as_count(as_dict(result.get("total")).get("value", result.get("total")))
     if len(items) >= total if total is not None else not items:
-        return Answer(listed, is_cut_short=is_partial)
+        return Answer(found, is_cut_short=is_partial)
     ids = [key for item in items if (key := as_count(item.get("id"))) is not None]
     is_in_order = bool(ids) and ids == sorted(ids) and ids[0] > context["after"]
     if not is_in_order or context["page"] >= answers.MOST_PAGES:
-        return Answer(listed, is_cut_short=True)
+        return Answer(found, is_cut_short=True)
     following = _call({**context, "after": ids[-1], "page": context["page"] + 1})
-    return Answer(listed, [following], is_partial)
+    return Answer(found, [following], is_partial)
 
 
 def _proxy(document: Document) -> str:
@@ -115,16 +124,16 @@ def _call(context: Mapping[str, Any]) -> Call:
 
 
 def _offers(item: dict[str, Any], context: Mapping[str, Any]) -> list[Listed]:
-    root, path = context["root"], answers.as_name(item.get("url_path") or item.get("url_key"))
+    root, path = context["root"], as_name(item.get("url_path") or item.get("url_key"))
     url = path and as_url(root + quote(path.lstrip("/"), safe="/%,+()"), root)
     # An option that must be filled in may add to the price.
     if not url or any(each.get("is_require") for each in dicts_in(item.get("custom_options"))):
         return []
     product = Offer(
         url=url,
-        name=answers.as_name(item.get("name")),
+        name=as_name(item.get("name")),
         brand=as_text(item.get("brand_label")) or None,
-        description=answers.as_description(item.get("description")),
+        description=as_description(item.get("description")),
         category=as_text(next(iter(dicts_in(item.get("category"))), {}).get("name")) or None,
         currency=context["currency"],
         image_url=_image(item, root),
@@ -132,9 +141,9 @@ def _offers(item: dict[str, Any], context: Mapping[str, Any]) -> list[Listed]:
     )
     if item.get("type_id") == "configurable":
         group_id = read_code(as_text(item.get("sku"))) or as_text(item.get("id"))
-        return answers.variants(product, group_id, _children(item, url))
+        return listed.variants(product, group_id, _children(item, url))
     article = _article(item, {}, url) if item.get("type_id") in _SIMPLE_TYPES else None
-    return answers.simple(product, as_text(item.get("id")), article) if article else []
+    return listed.simple(product, as_text(item.get("id")), article) if article else []
 
 
 def _children(item: dict[str, Any], url: str) -> dict[str, Variant]:
