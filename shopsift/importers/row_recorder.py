@@ -19,6 +19,7 @@ from shopsift.ingest.recorder import record, record_isolated
 from shopsift.store.arrow_tables import values_of
 from shopsift.store.folder import time_of
 from shopsift.store.journal.journal import Journal
+from shopsift.store.journal.outbox import FOLLOWS
 from shopsift.store.schemas import OFFER_SCHEMA, TEXT, TIME
 
 _ENTRIES_IN_A_TRANSACTION, _ROWS_IN_A_TRANSACTION = 500, 8192
@@ -62,16 +63,20 @@ class RowRecorder:
         # The rules must meet a new alias just when they would if its row had gone through them.
         is_indexed = is_isolated & is_new & is_met
         indexed = iter(aliases.filter(is_indexed).to_pylist())
+        follows = np.full(len(table), journal.last_sent)
         for at in np.flatnonzero(~is_isolated | is_indexed):
             if is_indexed[at]:
                 journal.known.load([next(indexed)])
             else:
                 self._record(journal, next(others))
+                follows[at] = journal.last_sent
+        aliases = aliases.append_column(FOLLOWS, pa.array(np.maximum.accumulate(follows)))
         days = table["day"].combine_chunks().dictionary_encode()
         crawl_ids = pa.array(map(self._crawl_id, values_of(days.dictionary)), TEXT)
         offers = table.select(OFFER_SCHEMA.names)
         for name, column in {
             "offer_id": aliases["offer_id"],
+            FOLLOWS: aliases[FOLLOWS],
             "observed_at": table["time"].cast(TIME).fill_null(pa.scalar(self._time, TIME)),
             "crawl_id": crawl_ids.take(days.indices),
         }.items():

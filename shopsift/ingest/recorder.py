@@ -120,8 +120,8 @@ def record(
 def record_isolated(journal: Journal, offers: pa.Table, aliases: pa.Table, source: str) -> None:
     """Save the offers of rows that no other row can be taken for, and the aliases that are new.
 
-    Beside its own fields, each offer has its `offer_id`, `observed_at` and `crawl_id`. The
-    journal's index learns nothing of them.
+    Beside its own fields, each offer has its `offer_id`, `observed_at` and `crawl_id`. Both tables
+    have the outbox's column `FOLLOWS`. The journal's index learns nothing of them.
     """
     same = {"shop": journal.shop, "source": source, "is_variant": False, "revision": 0}
     for name, value in (same | {"page_url": None}).items():

@@ -82,7 +82,7 @@ def stored(store):
     last = [
         o for o in observations if (o["offer_id"], o["crawl_id"], o["revision"] + 1) not in revised
     ]
-    return sorted(map(repr, aliases)), sorted(map(repr, last))
+    return aliases, sorted(map(repr, last))
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -40,7 +40,9 @@ class Journal:
     has the store's known offers in its index, unless the caller fills that itself.
     """
 
-    def __init__(self, store: Store, shop: str, folder: Path, *, reads_aliases: bool = True) -> None:
+    def __init__(
+        self, store: Store, shop: str, folder: Path, *, reads_aliases: bool = True
+    ) -> None:
         migrate(store)
         self.store, self.shop, self._reads_aliases = store, shop, reads_aliases
         self.path = folder / f"{file_name(shop)}.sqlite"
@@ -132,6 +134,11 @@ class Journal:
     def send(self, table: str, row: dict[str, Any]) -> None:
         """Add a row for a segment table to the outbox. Call this inside a transaction."""
         self.state.unpublished_bytes += self._outbox.add(table, row)
+
+    @property
+    def last_sent(self) -> int:
+        """The value for the column `FOLLOWS` of a row that belongs after all those sent so far."""
+        return self._outbox.last_row()
 
     def send_table(self, table: str, rows: pa.Table) -> None:
         """Add many rows that will not be revised to the outbox. Call this inside a transaction."""
