@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from shopsift.dedup.offers.isolation import HASHED, hashed, hashes_of, isolate
+from shopsift.dedup.offers.hash_arrays import are_among, distinct, hashes_of
+from shopsift.dedup.offers.isolation import HASHED, hashed, isolate
 from shopsift.dedup.offers.sightings import Alias
 from shopsift.dedup.urls.canonical import upgraded_key
 from shopsift.importers.row_columns import ROWS_IN_A_BATCH
@@ -60,7 +61,7 @@ def _new_plan(journal: Journal, rows: ShopRows) -> pa.Table:
     are_left = has_namesakes
     if by_traits.any():
         in_use = np.concatenate([known["key"], by_traits[has_namesakes]])
-        are_left = has_namesakes | ((by_traits != 0) & np.isin(by_traits, in_use[in_use != 0]))
+        are_left = has_namesakes | are_among(by_traits, distinct(in_use[in_use != 0]))
     is_rekeyed = are_left & (by_traits != 0)
     aliases["key"][is_rekeyed] = by_traits[is_rekeyed]
     aliases["whole"][is_rekeyed] += by_traits[is_rekeyed].astype(np.int64) << 20

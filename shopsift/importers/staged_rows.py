@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from shopsift.dedup.offers.isolation import are_repeated, hashes_of
+from shopsift.dedup.offers.hash_arrays import are_repeated, hashes_of
 from shopsift.dedup.offers.sightings import alias_columns
 from shopsift.importers.entries import Entry
 from shopsift.importers.row_columns import entries_of

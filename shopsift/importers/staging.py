@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from shopsift.dedup.offers.isolation import hashes_of
+from shopsift.dedup.offers.hash_arrays import are_among, distinct, hashes_of
 from shopsift.dedup.offers.sightings import alias_name
 from shopsift.importers.entries import Entry
 from shopsift.importers.lists.absences import Gaps
@@ -95,10 +95,10 @@ class Staged:
         """
         names, skus = _hashed(self._names_and_skus(None))
         its_names, its_skus = _hashed((values_of(b["name"]), values_of(b["sku"])) for b in known)
-        is_shared = np.isin(names + 2 * skus, its_names + 2 * its_skus)
-        is_shared |= np.isin(names, its_names[its_skus == 0])
-        is_shared[skus == 0] = np.isin(names[skus == 0], its_names)
-        shared, *sizes = (len(np.unique(each)) for each in (names[is_shared], names, its_names))
+        is_shared = are_among(names + 2 * skus, distinct(its_names + 2 * its_skus))
+        is_shared |= are_among(names, distinct(its_names[its_skus == 0]))
+        is_shared[skus == 0] = are_among(names[skus == 0], distinct(its_names))
+        shared, *sizes = (len(distinct(each)) for each in (names[is_shared], names, its_names))
         return shared / max(min(sizes), 1)
 
     def names_of(self, shop: str) -> set[str]:

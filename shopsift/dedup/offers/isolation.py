@@ -12,9 +12,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from shopsift.dedup.offers.hash_arrays import (
+    Mask,
+    are_among,
+    are_repeated,
+    distinct,
+    hashes_of,
+    numbered,
+    positions,
+)
 from shopsift.dedup.offers.sightings import Alias
 
-Mask = NDArray[np.bool_]
 # The rules look offers up by these fields.
 _LOOKED_UP = ("key", "name", "sku", "gtin", "image")
 # This is an alias as hashes. A field that the alias lacks is 0.
@@ -35,12 +43,6 @@ class Isolation(NamedTuple):
     is_met: Mask
     # This says the same of each known alias.
     is_known_met: Mask
-
-
-def hashes_of(values: Sequence[object]) -> NDArray[np.int64]:
-    """Return the values' hashes, which hold for this process. That of None is 0, and no other."""
-    hashes = np.fromiter(map(hash, values), np.int64, len(values))
-    return np.where(hashes == hash(None), 0, hashes | 1)
 
 
 def hashed(aliases: Mapping[str, Sequence[Any]]) -> NDArray[np.void]:
@@ -70,10 +72,10 @@ def isolate(
     Rows that `are_left` go to the rules in any case. `offers` has the hash of each known alias's
     offer id.
     """
-    firsts, alias_of = _numbered(rows["whole"])
-    known_as = _positions(rows["whole"][firsts], known["whole"])
+    firsts, alias_of = numbered(rows["whole"])
+    known_as = positions(rows["whole"][firsts], known["whole"])
     # A label stands for an offer: a known one, or the one that a new alias would make.
-    labels = np.concatenate([np.arange(len(firsts), dtype=np.int32), _numbered(offers)[1]])
+    labels = np.concatenate([np.arange(len(firsts), dtype=np.int32), numbered(offers)[1]])
     labels[len(firsts) :] += len(firsts)
     own = labels[: len(firsts)]
     own[known_as >= 0] = labels[len(firsts) + known_as[known_as >= 0]]
@@ -90,7 +92,7 @@ def isolate(
     def contest(values: NDArray[Any], *unless_all_have: str) -> None:
         """Mark the offers that share a value, unless their codes decide whether they may be one."""
         at = np.flatnonzero(values)
-        group_firsts, group = _numbered(values[at])
+        group_firsts, group = numbered(values[at])
         is_mixed = np.zeros(len(group_firsts), bool)
         is_mixed[group[labels[at] != labels[at[group_firsts]][group]]] = True
         for code in unless_all_have:
@@ -111,36 +113,9 @@ def isolate(
     is_met = np.zeros(len(labels), bool)
     for name in _LOOKED_UP if is_left.any() else ():
         values = column(name)
-        is_met |= (values != 0) & (_positions(values, values[: len(firsts)][is_left]) >= 0)
+        is_met |= (values != 0) & are_among(values, distinct(values[: len(firsts)][is_left]))
     is_new = np.zeros(len(rows), bool)
     is_new[firsts[known_as < 0]] = True
     return Isolation(
         ~is_left[alias_of], known_as[alias_of], is_new, is_met[alias_of], is_met[len(firsts) :]
     )
-
-
-def are_repeated(values: NDArray[Any]) -> Mask:
-    """Return for each value whether it occurs more than once."""
-    ordered = np.sort(values)
-    return _positions(values, ordered[1:][ordered[1:] == ordered[:-1]]) >= 0
-
-
-def _numbered(values: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """Return where each distinct value first occurs, and the number of each value among those."""
-    # `np.unique` gives the same, but takes four times as long and twice the memory.
-    order = np.argsort(values).astype(np.int32)
-    ordered = values[order]
-    is_start = np.ones(len(values), bool)
-    is_start[1:] = ordered[1:] != ordered[:-1]
-    numbers = np.empty(len(values), np.int32)
-    numbers[order] = np.cumsum(is_start, dtype=np.int32) - 1
-    return np.minimum.reduceat(order, np.flatnonzero(is_start)), numbers
-
-
-def _positions(values: NDArray[Any], among: NDArray[Any]) -> NDArray[np.intp]:
-    """Return a position of each value in `among`, or -1."""
-    if not len(among):
-        return np.full(len(values), -1, np.intp)
-    order = np.argsort(among)
-    found = order[np.searchsorted(among[order], values).clip(max=len(among) - 1)]
-    return np.where(among[found] == values, found, -1)

@@ -1,54 +1,20 @@
 """Finding the offers that an imported list no longer has, and recording that they are gone."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from itertools import pairwise
 
 from shopsift.dedup.products.parsing.name_similarity import normal_name
 from shopsift.importers.entries import Entry
 from shopsift.importers.lists import succession
-from shopsift.importers.lists.succession import Reading
+from shopsift.importers.lists.history import History
 from shopsift.ingest.recorder import record_absence
-from shopsift.records import LIST_SOURCE, Absence, now
-from shopsift.store import schemas
-from shopsift.store.calendar import Calendar
+from shopsift.records import LIST_SOURCE, Absence
 from shopsift.store.journal.journal import Journal
 from shopsift.store.previous_offers import recent_segments
-from shopsift.store.scratch_database import Database, scratch_database
-from shopsift.store.segments.segment_files import Segment, committed, files_of
+from shopsift.store.segments.segment_files import committed
 
 # The names of skipped rows are held in memory.
 _MOST_NAMES = 100_000
-_COLUMNS = ["offer_id", "name", "source", "observed_at", "crawl_id"]
-# `time` is in milliseconds, and `reading` is a position in the order of time.
-_TABLES = """
-    CREATE TABLE seen AS SELECT * EXCLUDE observed_at, epoch_ms(observed_at) AS time
-    FROM observations;
-    CREATE TABLE gone AS SELECT offer_id, epoch_ms(observed_at) AS time, crawl_id FROM absences;
-    CREATE TABLE readings AS
-    SELECT max(time) AS time, crawl_id, source, count(DISTINCT offer_id) AS offers,
-        row_number() OVER (ORDER BY max(time), crawl_id, source) - 1 AS reading
-    FROM seen GROUP BY crawl_id, source;
-    CREATE TABLE shown AS SELECT DISTINCT reading, offer_id, name, readings.time, crawl_id
-    FROM seen JOIN readings USING (crawl_id, source) ORDER BY reading"""
-_KEPT = """
-    SELECT reading, count(DISTINCT offer_id) FROM shown
-    WHERE reading IN (SELECT unnest($earlier))
-        AND offer_id IN (SELECT offer_id FROM shown WHERE reading = $version)
-    GROUP BY reading"""
-_DROPPED = """
-    WITH standing AS (
-        SELECT * FROM shown
-        WHERE reading IN (SELECT unnest($replaced || $witnesses))
-            AND offer_id NOT IN (SELECT offer_id FROM shown WHERE reading = $version)
-            AND NOT EXISTS (
-                SELECT 1 FROM gone WHERE gone.offer_id = shown.offer_id AND gone.time <= $time
-                    AND (gone.time, gone.crawl_id) > (shown.time, shown.crawl_id)
-            )
-    )
-    SELECT offer_id, arg_max(name, reading) FROM standing GROUP BY offer_id
-    HAVING NOT bool_or(list_contains($witnesses, reading)) ORDER BY offer_id"""
 
 
 @dataclass
@@ -103,9 +69,9 @@ def record_dropped_offers(
     if not others and not journal.state.imported_day:
         return False
     is_doubted = False
-    with scratch_database("offers") as database, journal.transaction():
+    with journal.transaction():
         calendar = journal.store.calendar
-        history = _History(database, [*others, *own], calendar)
+        history = History([*others, *own], calendar)
         imports = {import_id: gaps} | {i: gaps_of(i) for i in history.later_imports(import_id)}
         known = (each for each in imports if not imports[each].are_unknown)
         for version in sorted(day for each in known for day in history.versions(each)):
@@ -118,7 +84,10 @@ def record_dropped_offers(
             else:
                 left = (e for e in recent if e.source == source and e not in replaced)
                 is_doubted = not all(succession.keeps_enough(each, kept[each]) for each in left)
-            for offer_id in history.drop(version, replaced, lacks):
+            dropped = history.dropped(version, replaced)
+            ids = sorted(each for each, name in dropped.items() if not lacks.spares(name))
+            history.note_gone(ids, version.time, version.crawl_id)
+            for offer_id in ids:
                 record_absence(
                     journal,
                     offer_id,
@@ -129,65 +98,3 @@ def record_dropped_offers(
                 )
     journal.publish()
     return is_doubted
-
-
-class _History:
-    """The offers that each reading of a shop's sources showed, and the absences since."""
-
-    def __init__(self, database: Database, segments: list[Segment], calendar: Calendar) -> None:
-        self._calendar = calendar
-        for table in ("observations", "absences"):
-            files = files_of(segments, table)
-            database.stream(table, schemas.SEGMENT_TABLES[table], files, _COLUMNS)
-        self._sql = database.connection.execute
-        self._sql(_TABLES)
-        rows = self._sql("SELECT * EXCLUDE reading FROM readings ORDER BY reading").fetchall()
-        self._readings = [Reading(datetime.fromtimestamp(t / 1000, UTC), *r) for t, *r in rows]
-        self._numbers = {reading: number for number, reading in enumerate(self._readings)}
-
-    def before(self, version: Reading) -> list[Reading]:
-        return self._readings[: self._numbers[version]]
-
-    def versions(self, import_id: str) -> list[Reading]:
-        """Return the import's days if each is a version of the list, or else none."""
-        days = [each for each in self._readings if each.crawl_id.startswith(import_id)]
-        kept = [self.kept(later, [earlier])[earlier] for earlier, later in pairwise(days)]
-        return days if succession.are_versions(days, kept) else []
-
-    def later_imports(self, import_id: str) -> list[str]:
-        """Return the other imports that have a list from after this one's first day, in order."""
-        ids = [each.import_id for each in self._readings if each.is_list]
-        later = ids[ids.index(import_id) :] if import_id in ids else []
-        return [each for each in dict.fromkeys(later) if each != import_id]
-
-    def kept(self, version: Reading, earlier: Sequence[Reading]) -> dict[Reading, int]:
-        """Return how many offers of each earlier reading the version has."""
-        if not earlier:
-            return {}
-        numbers = [self._numbers[each] for each in earlier]
-        given = {"version": self._numbers[version], "earlier": numbers}
-        counts = dict(self._sql(_KEPT, given).fetchall())
-        return {each: counts.get(self._numbers[each], 0) for each in earlier}
-
-    def drop(self, version: Reading, replaced: list[Reading], gaps: Gaps) -> Iterator[str]:
-        """Yield the replaced readings' offers that no source shows now, unless spared by name."""
-        if not replaced:
-            return
-        # Nobody knows yet what the other sources will show on a day to come.
-        time = min(version.time, now())
-        witnesses = succession.other_witnesses(
-            version, self.before(version), replaced, time, self._calendar
-        )
-        milliseconds = round(version.time.timestamp() * 1000)
-        given = {
-            "version": self._numbers[version],
-            "time": milliseconds,
-            "replaced": [self._numbers[each] for each in replaced],
-            "witnesses": [self._numbers[each] for each in witnesses],
-        }
-        rows = self._sql(_DROPPED, given).fetchall()
-        if ids := [offer_id for offer_id, name in rows if not gaps.spares(name)]:
-            self._sql(
-                "INSERT INTO gone SELECT unnest(?), ?, ?", [ids, milliseconds, version.crawl_id]
-            )
-        yield from ids
