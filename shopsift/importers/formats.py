@@ -13,6 +13,7 @@ from shopsift.importers.pages.nquads import QUAD, nquads_entries
 from shopsift.importers.pages.settling import settled
 from shopsift.importers.pages.warc_records import StoredPage
 from shopsift.importers.tables import columns, feeds, sheets
+from shopsift.importers.tables.workbooks import is_workbook
 
 PageReader = Callable[[Source, ReadOptions], Iterator[StoredPage]]
 _START_BYTES = 256 * 1024
@@ -64,6 +65,8 @@ def page_reader(source: Source) -> PageReader | None:
     start = source.start(_START_BYTES)
     if not start.strip():
         raise InputError("it is empty")
+    if is_workbook(source):
+        return None
     if start.lstrip().startswith(b"WARC/"):
         return stored_pages.warc_pages
     if re.match(rb"SEQ[\x04-\x06]", start):
@@ -96,7 +99,7 @@ def read_entries(
         return settled(entries, read_options) if settles else entries
     if (kind := table_format(source)) in feeds.OBJECT_READERS:
         return feeds.feed_entries(kind, source, read_options)
-    readers = {"xlsx": sheets.xlsx_entries, "csv": sheets.csv_entries, "nquads": nquads_entries}
+    readers = {"xlsx": sheets.workbook_entries, "csv": sheets.csv_entries, "nquads": nquads_entries}
     return readers[kind](source, read_options)
 
 
@@ -113,12 +116,10 @@ def _page_entries(
 def table_format(source: Source) -> str:
     """Return the format of a file without pages: xlsx, parquet, nquads, xml, jsonl, json or csv."""
     start = source.start(_START_BYTES)
-    if start.startswith(b"PK\x03\x04"):
+    if is_workbook(source):
         return "xlsx"
     if start.startswith(b"PAR1"):
         return "parquet"
-    if start.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError("it is an old or locked Excel workbook: save it as xlsx or CSV")
     text = source.start_text(_START_BYTES)
     if "\0" in text[:4096]:
         raise InputError("it is not text, nor a format that shopsift reads")

@@ -7,7 +7,7 @@ from typing import Any
 from shopsift.dedup.products.evaluation.ground_truth import Truth
 from shopsift.errors import InputError
 from shopsift.importers.opening import Source
-from shopsift.importers.tables.columns import plain
+from shopsift.importers.tables.heading_words import plain
 from shopsift.importers.tables.sheets import Numbered, csv_table, xlsx_tables
 from shopsift.importers.tables.values import read_text
 

@@ -110,7 +110,7 @@ def encode(
 def _check_id(
     heading: str, fields: tuple[str, ...], *, row_numbers: bool, is_readable: bool
 ) -> None:
-    from shopsift.importers.tables.columns import plain
+    from shopsift.importers.tables.heading_words import plain
 
     if row_numbers:
         raise click.UsageError("give --id or --row-numbers, not both")
@@ -124,7 +124,7 @@ def _say_note(file: Path, note: str) -> None:
 
 def _labels_and_headings(fields: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Parse `--fields`, and return the columns' labels and their headings, sorted by label."""
-    from shopsift.importers.tables.columns import plain
+    from shopsift.importers.tables.heading_words import plain
 
     given = [each.strip() for each in fields.split(",") if each.strip()]
     pairs = sorted({(plain(it.partition("=")[0]), it.split("=", 1)[-1].strip()) for it in given})

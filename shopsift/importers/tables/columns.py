@@ -1,80 +1,91 @@
-"""Recognising which column holds which field, by headings in Estonian, Russian and English."""
+"""Recognises which column holds which field, by the words in its heading and by its values."""
 
-import re
-import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 from shopsift.errors import InputError
 from shopsift.extract.heuristics.vocabulary import phrases
+from shopsift.importers.tables.column_values import ColumnValues
+from shopsift.importers.tables.heading_words import MAX_HEADING, MONEY, UNKNOWN, meanings_of, plain
+from shopsift.importers.tables.price_columns import (
+    choose_prices,
+    is_net,
+    price_column,
+    unnamed_price,
+)
 from shopsift.records import Role, fields_with
 
-# Each field's headings are in order of preference. A field that is not here goes by its own name.
-_HEADINGS = {
-    "name": """name, product name, title, product title, item name, nimetus, toote nimetus,
-        tootenimetus, toote nimi, tootenimi, kauba nimetus, nimi, pealkiri, наименование,
-        наименование товара, название, название товара, имя, product, item, toode, kaup, товар""",
-    "price": """price incl vat, price with vat, price inc vat, gross price, hind km-ga,
-        hind koos km-ga, hind käibemaksuga, цена с ндс, variant price, price, current price,
-        selling price, retail price, product price, müügihind, jaehind, hind, розничная цена, цена,
-        стоимость""",
-    "sale_price": """sale price, special price, discount price, discounted price, soodushind,
-        kampaaniahind, цена со скидкой, акционная цена, цена по акции""",
-    "regular_price": """regular price, list price, old price, original price, compare at price,
-        variant compare at price, rrp, tavahind, vana hind, täishind, старая цена, обычная цена,
-        базовая цена""",
-    "net_price": """net price, price excl vat, price ex vat, price without vat, price tax excl,
-        price tax excluded, hind km-ta, hind ilma km-ta, hind käibemaksuta, hind ilma käibemaksuta,
-        km-ta hind, netohind, цена без ндс, цена нетто""",
-    "member_price": """member price, loyalty price, club price, card price, kliendihind,
-        kliendikaardi hind, hind kliendikaardiga, püsikliendi hind, цена по карте, клубная цена""",
-    "promotion": "promotion",
-    "condition": "condition, item condition, google shopping condition, seisukord, состояние",
-    "currency": "currency, price currency, currency code, valuuta, vääring, валюта",
-    "sku": """sku, variant sku, product code, item code, article number, article, item number,
-        tootekood, toote kood, kaubakood, artikkel, artikli nr, artiklikood, артикул, код товара,
-        code, reference, kood, код""",
-    "gtin": """gtin, ean, ean13, gtin13, upc, barcode, variant barcode, ean code, isbn,
-        gtin upc ean or isbn, triipkood, ribakood, vöötkood, ean kood, штрихкод, штрих-код""",
-    "mpn": """mpn, part number, manufacturer part number, google shopping mpn, tootja kood,
-        артикул производителя, код производителя""",
-    "brand": """brand, brands, brand name, manufacturer, vendor, kaubamärk, bränd, tootja, бренд,
-        производитель, торговая марка, марка""",
-    "description": "description, body html, short description, kirjeldus, tootekirjeldus, описание",
-    "category": """category, categories, product type, product category, breadcrumbs, kategooria,
-        kategooriad, tootegrupp, категория, категории, группа, раздел""",
-    "availability": """availability, in stock, stock status, available, stock,
-        variant inventory qty,
-        inventory quantity, saadavus, laoseis, laos, наличие, в наличии, остаток""",
-    "url": """url, link, product url, page url, aadress, toote link, viide, ссылка,
-        адрес, ссылка на товар""",
-    "image_url": """image url, image link, variant image, variant image url, image, images,
-        image src, product image url, image urls, main image, picture, photo, pilt, pildi link,
-        pildi aadress, pildid, изображение, изображения, картинка, фото""",
+# This maps each field to the positions of its columns. A row's first filled one counts.
+Columns = dict[str, list[int]]
+
+# These are the fields that `--column` can name.
+USER_FIELDS = [
+    *fields_with(Role.READ),
+    *("sale_price", "sale_start", "sale_end", "vat_rate", "url", "shop", "language", "date", "id"),
+]
+PRICES = ("sale_price", "price", "regular_price", "net_price")
+AMOUNTS = (*PRICES, "member_price")
+_SAMPLE_ROWS = 200
+# A mistake in these fields would move an offer to another shop, day or id, or change its name, so
+# only a whole heading counts. Each field goes by its own name too.
+_WHOLE_HEADINGS = {
     "shop": """shop, store, seller, merchant, retailer, site, pood, kauplus, müüja, магазин,
-        продавец""",
+        продавец, veikals, parduotuvė, kauppa, sklep, obchod""",
     "language": "language, lang, keel, язык",
     "date": "observed at, date, last seen, timestamp, scraped at, kuupäev, aeg, дата",
     "id": "id, offer id, row id, item id, ид",
-    # The rest describe variants and sales in the exports of Shopify, WooCommerce and Google.
-    "handle": "handle, url handle",
-    "type": "type",
-    "parent": "parent",
-    "sale_period": "sale price effective date, date sale price ends",
-    "option1": "option1 value, attribute 1 values, color, colour, värv, värvus, цвет",
-    "option2": "option2 value, attribute 2 values, size, suurus, размер",
-    "option3": "option3 value, attribute 3 values",
-    **{f"option{n}_name": f"option{n} name, attribute {n} name" for n in (1, 2, 3)},
+    "promotion": "promotion",
     "group_id": "item group id, group id",
+    "option1": """option1, option1 value, color, colour, värv, värvus, цвет, krāsa, spalva, väri,
+        farbe, kolor, barva""",
+    "option2": """option2, option2 value, size, suurus, размер, izmērs, dydis, koko, größe, rozmiar,
+        velikost""",
+    "option3": "option3, option3 value",
+    **{f"option{n}_name": f"option{n} name" for n in (1, 2, 3)},
 }
-# These are the fields that `--column` can name.
-USER_FIELDS = [*fields_with(Role.READ), "sale_price", "url", "shop", "language", "date", "id"]
-_CURRENCY = re.compile(
-    r"[\s,(\[/_]+(€|eur|euro|eurot|\$|usd|руб\.?|rub|₽|£|gbp|sek)(?:/\w+)?[)\]]?$", re.I
-)
+# Each other field has the meanings that the words of its heading may have, the surest first.
+_MEANINGS = {
+    "name": "name, title, name article, name regular, name title, product",
+    "sku": """sku, sku code, sku number, product code, article number, article code, article,
+        product number, code, stock code, purchase code, purchase article, purchase sku""",
+    "gtin": "barcode, barcode code, barcode number",
+    "mpn": """part, part number, part code, brand part number, brand part, brand code,
+        brand article, brand article number, brand number, brand sku""",
+    "brand": "brand, brand name, brand title",
+    "description": "description, description regular, description article",
+    "category": """category, category name, category title, category regular, product type, group,
+        group name, group article""",
+    "availability": "stock, stock quantity, stock piece, stock quantity piece, stock total",
+    "url": "link, link article",
+    "image_url": "image link, image",
+    "currency": "currency, currency code, currency price",
+    "condition": "condition",
+    "vat_rate": "vat rate, vat",
+    "sale_period": "sale price period date, sale price period, sale period, discount period",
+}
+_BY_HEADING = {
+    plain(heading): (field, rank)
+    for field, headings in _WHOLE_HEADINGS.items()
+    for rank, heading in enumerate(phrases(headings))
+}
+_BY_MEANINGS = {
+    frozenset(words.split()): (field, rank)
+    for field, each in _MEANINGS.items()
+    for rank, words in enumerate(phrases(each))
+}
+_FILLERS = {"neutral", "language", MONEY}
+# These tests find a field that no heading names, or confirm a heading that has an unknown word.
+_BY_VALUES: dict[str, Callable[[ColumnValues], bool]] = {
+    "gtin": lambda values: values.are_barcodes,
+    "image_url": lambda values: values.are_pictures,
+    "url": lambda values: values.are_pages,
+    "currency": lambda values: values.are_currencies,
+    "availability": lambda values: values.are_stock_words,
+}
 
 
 class NoNameColumnError(InputError):
-    """A table in which no heading is known to mean the offers' names."""
+    """A table in which no column can be told to hold the offers' names."""
 
     def __init__(self, headings: str) -> None:
         super().__init__(headings)
@@ -87,60 +98,138 @@ class NoNameColumnError(InputError):
         return f"no column holds names: choose one with {option} (it has {self._headings})"
 
 
-def plain(heading: object) -> str:
-    """Return a heading without its case, spacing, punctuation, diacritics and currency."""
-    text = unicodedata.normalize("NFD", _CURRENCY.sub("", str(heading).strip()).casefold())
-    return "".join(each for each in text if each.isalnum())
+def recognise(
+    headings: Iterable[object], chosen: Mapping[str, str], sample: Sequence[Sequence[Any]] = ()
+) -> Columns:
+    """Map each field to the positions of its columns, the preferred one first.
 
-
-_KNOWN = {
-    plain(heading): (field, rank)
-    for field, headings in ({field: field for field in USER_FIELDS} | _HEADINGS).items()
-    for rank, heading in enumerate(phrases(headings))
-}
-_NAME_HEADINGS = set(phrases(_HEADINGS["name"]))
-
-
-def recognise(headings: Iterable[object], chosen: Mapping[str, str]) -> dict[str, list[int]]:
-    """Map each field to the positions of its columns, the preferred heading first.
-
-    `chosen` maps fields to the headings that the user named, which override the built-in ones.
+    `chosen` maps fields to the headings that the user named, and `sample` has the first rows.
     """
-    wanted = {plain(heading): field for field, heading in chosen.items()}
-    ranked: dict[str, list[tuple[int, int]]] = {}
-    for position, heading in enumerate(headings):
-        name = plain(heading) if heading is not None and len(str(heading)) < 200 else ""
-        fields = [field for field, given in chosen.items() if plain(given) == name and name]
-        # A column that says that it has no VAT has none, even if the user takes it for the price.
-        if "price" in fields and _KNOWN.get(name, ("",))[0] == "net_price":
-            fields.append("net_price")
-        if name not in wanted and (known := _KNOWN.get(name)) and known[0] not in chosen:
-            ranked.setdefault(known[0], []).append((known[1], position))
-        for field in fields:
-            ranked.setdefault(field, []).append((0, position))
-    # Only the best heading counts for the price. Where its cell is empty, another column may hold
-    # another kind of price, such as one without VAT.
-    best = min(ranked.get("price", [(0, 0)]))[0]
-    return {
-        field: [position for rank, position in sorted(each) if field != "price" or rank == best]
-        for field, each in ranked.items()
-    }
+    texts = ["" if each is None or len(str(each)) > MAX_HEADING else str(each) for each in headings]
+    words, values = list(map(meanings_of, texts)), values_of(sample, len(texts))
+    given = {field: it for field, name in chosen.items() if (it := positions_of(name, texts))}
+    taken = {at for each in given.values() for at in each}
+    ranked: dict[str, list[tuple[float, int]]] = {}
+    prices = []
+    for at, text in enumerate(texts):
+        if at in taken or not text:
+            continue
+        if known := _BY_HEADING.get(plain(text)) or _field_of(text, words[at], values[at]):
+            ranked.setdefault(known[0], []).append((known[1], at))
+        elif price := price_column(at, words[at], values[at]):
+            prices.append(price)
+    found = {field: [at for _, at in sorted(each)] for field, each in ranked.items()}
+    found |= choose_prices(prices, "price" in chosen)
+    # A column that says that it has no VAT has none, even if the user takes it for the price.
+    if "price" in given and is_net(words[given["price"][0]]):
+        given.setdefault("net_price", given["price"])
+    found = {field: at for field, at in found.items() if field not in chosen} | given
+    if sample:
+        _add_by_values(found, words, values, has_price_headings=bool(prices))
+    return {field: at for field, at in found.items() if field in given or field not in chosen}
 
 
-def is_name_heading(text: str, chosen: Mapping[str, str]) -> bool:
-    """Return whether a cell is a heading for names: a quick test for a repeated header row."""
-    if len(text) > 40:
-        return False
-    return text == chosen["name"] if "name" in chosen else text.casefold() in _NAME_HEADINGS
+def values_of(sample: Sequence[Sequence[Any]], width: int) -> list[ColumnValues]:
+    rows = sample[:_SAMPLE_ROWS]
+    return [ColumnValues([r[at] if at < len(r) else None for r in rows]) for at in range(width)]
 
 
-def currency_in(heading: object) -> str | None:
-    """Return the currency at the end of a heading, such as the "€" of "Hind (€)"."""
-    match = _CURRENCY.search(str(heading).strip())
-    return match[1] if match else None
+def positions_of(heading: str, headings: Sequence[str]) -> list[int]:
+    """Return where a heading is. Its case and punctuation count only if several differ by them."""
+    exact = [at for at, each in enumerate(headings) if each.strip() == heading]
+    name = plain(heading)
+    return exact or [at for at, each in enumerate(headings) if name and plain(each) == name]
 
 
-def check(headings: list[object], columns: dict[str, list[int]], chosen: Mapping[str, str]) -> None:
+def _field_of(text: str, words: frozenset[str], values: ColumnValues) -> tuple[str, float] | None:
+    """Return the field, other than a price, that a heading's words name, and the heading's rank."""
+    telling = words - _FILLERS
+    if telling & {"sale", "discount"} and len(ends := telling & {"start", "end"}) == 1:
+        is_date = "date" in telling or not (values.are_amounts or not values.texts)
+        return (f"sale_{min(ends)}", 0) if is_date or "without" not in telling else None
+    known = _BY_MEANINGS.get(telling) or _BY_MEANINGS.get(telling - {"product"})
+    if known is None:
+        return ("currency", 9) if plain(text) == "currencyid" else None
+    field, rank = known
+    if field == "vat_rate" and (MONEY in words or not _are_rates(values, "rate" in words)):
+        return None
+    if field == "url" and values.are_pictures:
+        return "image_url", 9
+    if telling == {"product"} and values.are_codes:
+        return "sku", 99
+    if plain(text) in ("products", "items") and not values.are_words:
+        return None  # This is the key of a list in JSON.
+    return field, rank + ("language" in words) / 2 + ("short" in text.lower()) / 4
+
+
+def _are_rates(values: ColumnValues, is_said: bool) -> bool:
+    """Return whether a column headed VAT has its rates, and not its amounts."""
+    rates = {each.rstrip("% ").replace(",", ".") for each in values.texts}
+    if is_said or any("%" in each for each in values.texts):
+        return True
+    return 0 < len(rates) <= min(4, len(values.texts) / 3) and all(map(str.isdigit, rates))
+
+
+def _add_by_values(
+    found: Columns,
+    words: Sequence[frozenset[str]],
+    values: Sequence[ColumnValues],
+    *,
+    has_price_headings: bool,
+) -> None:
+    """Add the fields that no heading names, from the columns whose headings allow it."""
+
+    def free(*allowed: str) -> dict[int, ColumnValues]:
+        taken = {at for each in found.values() for at in each}
+        harmless = {UNKNOWN, "product", *_FILLERS, *allowed}
+        return {at: it for at, it in enumerate(values) if at not in taken and words[at] <= harmless}
+
+    for field, test in _BY_VALUES.items():
+        if field not in found:
+            allowed = {*_MEANINGS[field].replace(",", " ").split(), "type"} - {"price"}
+            if at := [at for at, each in free(*allowed).items() if test(each)]:
+                found[field] = at[:1]
+    for field, word in (("gtin", "barcode"), ("sku", "sku"), ("name", "name"), ("name", "title")):
+        test = (lambda it: it.are_words) if field == "name" else (lambda it: it.are_codes)
+        named = [at for at, each in free(word).items() if word in words[at] and test(each)]
+        if named and field not in found:
+            found[field] = named[:1]
+    is_priced = has_price_headings or found.keys() & set(PRICES)
+    if not is_priced and (price := unnamed_price(free())) is not None:
+        found["price"] = [price]
+    # Texts alone may be anything, but beside codes or amounts they name goods.
+    has_goods = found.keys() & {*AMOUNTS, "gtin", "sku", "mpn", "brand", "description"}
+    if "name" not in found and (has_goods or any(each.are_amounts for each in free().values())):
+        _add_name(found, free("article", "type"), values)
+
+
+def _add_name(
+    found: Columns, free: dict[int, ColumnValues], values: Sequence[ColumnValues]
+) -> None:
+    """Take the first column of long texts for the name, which may be called a description."""
+    texts = {*free, *found.get("sku", ()), *found.get("description", ())}
+    if likely := [at for at in sorted(texts) if values[at].likeness_to_names]:
+        best = max(likely, key=lambda at: min(values[at].likeness_to_names, 15))
+        for field in ("sku", "description"):
+            if rest := [at for at in found.pop(field, ()) if at != best]:
+                found[field] = rest
+        found["name"] = [best]
+
+
+def price_candidates(headings: Sequence[str], columns: Columns, sample: Sequence[Any]) -> list[str]:
+    """Return the headings of the columns that might hold prices, for the user to choose from."""
+    taken = {at for field, each in columns.items() for at in each if field not in AMOUNTS}
+    values = values_of(sample, len(headings))
+    found = [
+        (not said, heading)
+        for at, heading in enumerate(headings)
+        if at not in taken and heading
+        if (said := meanings_of(heading) & {"price", "worth", MONEY}) or values[at].are_amounts
+    ]
+    return [heading for _, heading in sorted(found, key=lambda each: each[0])]
+
+
+def check(headings: Sequence[object], columns: Columns, chosen: Mapping[str, str]) -> None:
     """Refuse a table that has no names, or lacks a column that the user named."""
     shown = ", ".join(str(each)[:30] for each in headings[:15] if each not in (None, ""))
     for field, heading in chosen.items():

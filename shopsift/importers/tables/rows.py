@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from decimal import Decimal
-from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from xxhash import xxh3_64_hexdigest
@@ -15,62 +14,22 @@ from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import InputError
 from shopsift.extract.selectors import ShopRules
 from shopsift.extract.values.codes import gtin_of, read_condition
-from shopsift.extract.values.prices import home_currency, read_currency
+from shopsift.extract.values.locales import currency_of, domain_country
+from shopsift.extract.values.prices import read_currency
 from shopsift.extract.values.vat import standard_rate, with_vat
 from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.tables import values
-from shopsift.importers.tables.columns import currency_in
-from shopsift.importers.tables.variants import Variants, options_of
+from shopsift.importers.tables.columns import AMOUNTS
+from shopsift.importers.tables.layout import SECTION_TITLE, Layout, Row, sampled
+from shopsift.importers.tables.variants import options_of, whole_name
 from shopsift.records import MAX_DESCRIPTION, MAX_TEXT, PRICE_FIELDS, Offer, Role, fields_with, now
 
 _SAMPLE_ROWS = 1000
 _READ_FIELDS = set(fields_with(Role.READ))
 _PRICES = ("sale_price", "price", "regular_price")
-_AMOUNTS = (*_PRICES, "net_price", "member_price")
 # A row with no name is some offer's if one of these has a digit. A row of units has none.
-_TELLING = (*_AMOUNTS, "sku", "gtin", "url", "id")
-_CHANGING = (*_AMOUNTS, "promotion", "sale_period", "availability", "date")
-# shopsift exports these in UTC, which a cell of a workbook cannot say.
-_OUR_TIMES = ("last_seen", "observed_at")
+_TELLING = (*AMOUNTS, "sku", "gtin", "url", "id")
 _LETTER = re.compile(r"[^\W\d_]")
-SECTION_TITLE = "it looks like a section's title"
-
-
-class Row(NamedTuple):
-    place: str
-    # This maps each field to its cell. A string says why the row could not be read.
-    cells: dict[str, Any] | str
-
-
-def cells_of(
-    row: Sequence[Any], headings: Sequence[Any], columns: Mapping[str, list[int]]
-) -> dict[str, Any]:
-    """Map each field that has a column to its first non-empty cell, or to None.
-
-    The result also has the row's `digest` and `traits`, and a `heading_currency` if a price's
-    heading has one.
-    """
-    cells: dict[str, Any] = {"digest": xxh3_64_hexdigest(repr(list(row)).encode())}
-    changing = {at for field in _CHANGING for at in columns.get(field, ())}
-    # A cell without letters may be a count, a row's number or another kind of price.
-    texts = (c for at, c in enumerate(row) if isinstance(c, str) and at not in changing)
-    traits = sorted(
-        unicodedata.normalize("NFC", text).strip().casefold()
-        for text in texts
-        if _LETTER.search(text)
-    )
-    cells["traits"] = xxh3_64_hexdigest(repr(traits).encode())
-    for field, places in columns.items():
-        at = next((at for at in places if at < len(row) and row[at] not in (None, "")), None)
-        cells[field] = None if at is None else row[at]
-        if at is not None and field in _AMOUNTS and (sign := currency_in(headings[at])):
-            cells["heading_currency"] = sign
-        if at is not None and headings[at] in _OUR_TIMES and isinstance(row[at], datetime):
-            cells[field] = row[at].replace(tzinfo=row[at].tzinfo or UTC)
-    # Without a column for the price with VAT, a table's other amounts are taken to lack it too.
-    cells["is_net"] = columns.get("price") in (None, columns.get("net_price"))
-    cells["headings"] = {field: str(headings[at]) for field, (at, *_) in columns.items()}
-    return cells
 
 
 def row_entries(
@@ -81,14 +40,10 @@ def row_entries(
     `mark` is the decimal mark that the file's format suggests. It is used only if neither the user
     nor the prices settle the matter.
     """
-    sample: list[Row] = []
-    failure = None
-    try:
-        sample.extend(islice(rows, _SAMPLE_ROWS))
-    except InputError as error:
-        failure = error  # It is raised after the good rows before it have been yielded.
-    cells = [row.cells for row in sample if isinstance(row.cells, dict)]
-    prices = (each.get(field) for each in cells for field in _AMOUNTS)
+    sample, rows = sampled(rows, _SAMPLE_ROWS)
+    cells = [row.layout.cells(row.cells) for row in sample if not isinstance(row.cells, str)]
+    prices = (each.get(field) for each in cells for field in AMOUNTS)
+    dates = (each.get(field) for each in cells for field in ("date", "sale_start", "sale_end"))
     reader = _RowReader(
         shop=read_options.shop,
         rules=read_options.rules,
@@ -96,25 +51,32 @@ def row_entries(
         time=read_options.time or now(),
         zone=read_options.zone,
         mark=read_options.decimal or values.decimal_mark(prices) or mark,
-        day_first=values.days_come_first(each.get("date") for each in cells),
+        day_first=values.days_come_first(dates),
         feed_url=read_options.feed_url,
     )
-    if cells and not any(field in each for each in cells for field in _AMOUNTS):
-        yield Entry(
-            place="headings", note="no column holds prices: choose one with --column price=HEADING"
-        )
-    variants = Variants()
-    for place, row in chain(sample, rows):
+    for place, row, layout in rows:
         entry = Entry(place=place, is_row=True)
         if isinstance(row, str):
             entry.problem, entry.skipped_name = row, "" if row == SECTION_TITLE else None
-        elif (whole := variants.complete(row)) is None:
-            continue
         else:
-            reader.fill(entry, whole)
+            entry.digest, entry.traits = _digest(list(row)), _digest(_traits(row, layout))
+            reader.fill(entry, row, layout)
         yield entry
-    if failure:
-        raise failure
+
+
+def _digest(cells: list[Any]) -> str:
+    return xxh3_64_hexdigest(repr(cells).encode())
+
+
+def _traits(row: Sequence[Any], layout: Layout) -> list[str]:
+    """Return the cells that describe the article."""
+    # A cell without letters may be a count, a row's number or another kind of price.
+    texts = (c for at, c in enumerate(row) if isinstance(c, str) and at not in layout.changing)
+    return sorted(
+        unicodedata.normalize("NFC", text).strip().casefold()
+        for text in texts
+        if _LETTER.search(text)
+    )
 
 
 class _RowReader(NamedTuple):
@@ -129,9 +91,14 @@ class _RowReader(NamedTuple):
     day_first: bool | None
     feed_url: str | None
 
-    def fill(self, entry: Entry, cells: dict[str, Any]) -> None:
+    def fill(self, entry: Entry, row: Sequence[Any], layout: Layout) -> None:
         """Set the entry's offer, shop, id and time from the cells, or else its `problem`."""
-        entry.digest, entry.traits = cells["digest"], cells["traits"]
+        cells = layout.cells(row)
+        cells["options"] = options = options_of(cells, layout)
+        if options and (name := values.read_text(cells.get("name"))):
+            cells["name"] = whole_name(name, options)
+        if layout.has_utc_dates and isinstance(date := cells["date"], datetime):
+            cells["date"] = date.replace(tzinfo=date.tzinfo or UTC)
         entry.id = values.read_text(cells.get("id"))
         shop = values.read_text(cells.get("shop"), 200)
         entry.shop = shop and values.read_shop(shop)
@@ -140,7 +107,7 @@ class _RowReader(NamedTuple):
                 entry.time = values.read_sighting(
                     cells["date"], day_first=self.day_first, zone=self.zone
                 )
-            offer = self._offer(entry, cells)
+            offer = self._offer(entry, cells, row, layout)
             entry.offers = [replace(offer, gtin=gtin_of(offer))]
         except InputError as error:
             entry.problem, entry.skipped_name = str(error), values.read_text(cells.get("name"))
@@ -153,15 +120,37 @@ class _RowReader(NamedTuple):
         others = [values.read_price(cells.get(field), self.mark) for field in _PRICES[1:]]
         try:
             sale = values.read_price(cells.get("sale_price"), self.mark)
+            if sale and not self._is_on_sale(entry.time or self.time, cells):
+                sale = None
         except InputError as error:
-            if not any(others):
+            if not any(others) and not cells.get("net_price"):
                 raise
             entry.problem, sale = f"{error}; left out", None
         usual = next(filter(None, others), None)
-        is_in_force = values.is_within(entry.time or self.time, cells.get("sale_period"), self.zone)
-        return [sale if sale and (not usual or (is_in_force and sale < usual)) else None, *others]
+        return [sale if sale and (not usual or sale < usual) else None, *others]
 
-    def _offer(self, entry: Entry, cells: dict[str, Any]) -> Offer:
+    def _is_on_sale(self, time: datetime, cells: dict[str, Any]) -> bool:
+        start, end = values.ends_of(cells.get("sale_period"))
+        start, end = cells.get("sale_start") or start, cells.get("sale_end") or end
+        return values.is_within(time, start, end, day_first=self.day_first, zone=self.zone)
+
+    def _currency(self, row: Sequence[Any], layout: Layout, shop: str) -> str | None:
+        """Return what the row or a heading names, else the user, else a format or the title."""
+        places = [
+            at for it in ("currency", *AMOUNTS) if (at := layout.position(row, it)) is not None
+        ]
+        signs = [
+            *(text for at in places if _may_name_currency(text := values.read_text(row[at]) or "")),
+            *(layout.currencies.get(at) for at in places),
+            self.currency,
+            *(row[at].currency for at in places if isinstance(row[at], values.Amount)),
+            layout.title_currency if places else None,
+        ]
+        return next(filter(None, (read_currency(sign, shop) for sign in signs if sign)), None)
+
+    def _offer(
+        self, entry: Entry, cells: dict[str, Any], row: Sequence[Any], layout: Layout
+    ) -> Offer:
         def text(field: str, limit: int = MAX_TEXT) -> str | None:
             return values.read_text(cells.get(field), limit)
 
@@ -182,9 +171,7 @@ class _RowReader(NamedTuple):
         host = shop_of(canonical_key(url)) if url else None
         entry.shop = entry.shop or host
         shop = self.shop or entry.shop or ""
-        written = (text(field) or "" for field in ("currency", *_AMOUNTS, "heading_currency"))
-        currencies = (read_currency(each, shop) for each in written if _may_name_currency(each))
-        currency = next(filter(None, currencies), None) or self.currency
+        currency = self._currency(row, layout, shop)
         has_amount = bool(price or text("net_price"))
         fields: dict[str, Any] = {
             "url": url,
@@ -196,7 +183,7 @@ class _RowReader(NamedTuple):
             "regular_price": max(
                 (each for each in prices if each and price and each > price), default=None
             ),
-            "currency": currency or (has_amount and home_currency(shop)) or None,
+            "currency": currency or (has_amount and currency_of(domain_country(shop))) or None,
             "availability": values.read_stock(cells.get("availability")),
             "image_url": or_none("image_url", values.read_address, self.feed_url),
             "language": (text("language") or "")[:2].lower() or None,
@@ -204,7 +191,8 @@ class _RowReader(NamedTuple):
             "sku_source": "table" if text("sku") else None,
             "condition": read_condition(text("condition") or ""),
             "group_id": text("group_id"),
-            "options": options_of(cells) or None,
+            "options": cells["options"] or None,
+            "category": text("category") or values.read_text(layout.category),
         }
         # Every other field is read as its type says.
         for field in _READ_FIELDS - fields.keys():
@@ -212,16 +200,17 @@ class _RowReader(NamedTuple):
             fields[field] = (
                 or_none(field, values.read_price, self.mark) if is_price else text(field)
             )
-        return self._with_vat(Offer(**fields), shop, cells)
+        return self._with_vat(Offer(**fields), shop, cells, layout)
 
-    def _with_vat(self, offer: Offer, shop: str, cells: dict[str, Any]) -> Offer:
+    def _with_vat(self, offer: Offer, shop: str, cells: dict[str, Any], layout: Layout) -> Offer:
         """Add VAT to an offer that has only a net price."""
-        if offer.net_price is None or (offer.price and not cells["is_net"]):
+        if offer.net_price is None or (offer.price and not layout.is_net):
             return offer
-        rate = self.rules[shop].vat_rate if shop in self.rules else None
+        rate = values.read_rate(cells.get("vat_rate"))
+        if rate is None and shop in self.rules:
+            rate = self.rules[shop].vat_rate
         if rate is None:
-            is_estonian = "hind" in cells["headings"]["net_price"].casefold()
-            rate = standard_rate(shop, "et" if is_estonian else offer.language, offer.currency)
+            rate = standard_rate(shop, layout.vat_language or offer.language, offer.currency)
         # A sale price that is below the net price is net as well, and the regular one with it.
         if offer.price and offer.price < offer.net_price:
             offer = replace(offer, regular_price=offer.regular_price or offer.net_price)

@@ -10,6 +10,9 @@ from shopsift.importers.formats import page_reader, table_format
 from shopsift.importers.opening import Source
 from shopsift.importers.tables import columns, feeds, sheets, values
 from shopsift.importers.tables.cell_text import cell_text, id_text
+from shopsift.importers.tables.heading_words import plain
+from shopsift.importers.tables.sheet_rows import is_sum, overflow
+from shopsift.importers.tables.tables import Sheet
 
 _SAMPLE_ROWS = 1000
 
@@ -60,11 +63,11 @@ class Wanted(NamedTuple):
         if missing := self.missing(found):
             shown = ", ".join(f'"{str(it)[:30]}"' for it in found[:15] if it not in (None, ""))
             raise InputError(f"it has no column {missing[0]}; its headings are {shown}")
-        names = [columns.plain(each) for each in found]
+        names = [plain(each) for each in found]
         for heading in self.headings:
-            if names.count(columns.plain(heading)) > 1:
+            if names.count(plain(heading)) > 1:
                 raise InputError(f"it has several columns {heading}: rename all but one")
-            if columns.plain(heading) not in names:
+            if plain(heading) not in names:
                 taken = found[_column_index(heading, tuple(found)) or 0]
                 self.tell(f"{heading} is taken from the column {taken}")
 
@@ -81,8 +84,8 @@ def _column_index(heading: str, found: tuple[Any, ...]) -> int | None:
 
     A heading that names a field of an offer also finds the column that `import` would take for it.
     """
-    names = [columns.plain(each) if each is not None else "" for each in found]
-    if (name := columns.plain(heading)) and name in names:
+    names = [plain(each) if each is not None else "" for each in found]
+    if (name := plain(heading)) and name in names:
         return names.index(name)
     return next(iter(columns.recognise(found, {}).get(heading.casefold(), ())), None)
 
@@ -94,25 +97,25 @@ def read_rows(source: Source, wanted: Wanted, encoding: str | None) -> Iterator[
         yield from _object_rows(feeds.OBJECT_READERS[kind](source, encoding), wanted)
     elif kind == "csv":
         finder = partial(_find_headings, wanted)
-        with sheets.csv_table(source, encoding, finder) as (found, rows, _):
-            wanted.check(found)
-            yield from _sheet_rows(tuple(found), rows, "line", wanted)
+        with sheets.csv_table(source, encoding, finder) as (sheet, _):
+            wanted.check(sheet.headings)
+            yield from _sheet_rows(sheet, wanted)
     elif kind == "xlsx":
-        yield from _workbook_rows(source, wanted)
+        yield from _workbook_rows(source, wanted, encoding)
     else:
         raise InputError("it holds pages, not a table: `import` it, and `export offers`")
 
 
-def _workbook_rows(source: Source, wanted: Wanted) -> Iterator[Cells]:
+def _workbook_rows(source: Source, wanted: Wanted, encoding: str | None) -> Iterator[Cells]:
     """Yield the rows of every sheet that has the columns. If none has, name the nearest miss."""
     misses, has_rows = [], False
-    for found, rows, unit in sheets.xlsx_tables(source, partial(_find_headings, wanted)):
-        if wanted.missing(found):
-            misses.append((found, unit.removesuffix(", row")))
+    for table in sheets.workbook_tables(source, encoding, partial(_find_headings, wanted)):
+        if wanted.missing(table.headings):
+            misses.append((table.headings, table.place.rpartition(", ")[0]))
         else:
-            wanted.check(found)
+            wanted.check(table.headings)
             has_rows = True
-            yield from _sheet_rows(tuple(found), rows, unit, wanted)
+            yield from _sheet_rows(table, wanted)
     if not has_rows:
         wanted.check(min((f for f, _ in misses), key=lambda f: len(wanted.missing(f)), default=()))
     for found, sheet in (miss for miss in misses if any(miss[0])):
@@ -132,13 +135,11 @@ def _find_headings(wanted: Wanted, rows: Sequence[Sequence[Any]]) -> tuple[tuple
     return best, scores.index(best) if rows else 0
 
 
-def _sheet_rows(
-    found: tuple[Any, ...], rows: Iterator[sheets.Numbered], unit: str, wanted: Wanted
-) -> Iterator[Cells]:
+def _sheet_rows(sheet: Sheet, wanted: Wanted) -> Iterator[Cells]:
+    found = tuple(sheet.headings)
     headings = wanted.cells(found, found)
-    for number, row in rows:
-        place = f"{unit} {number}"
-        problem = row if isinstance(row, str) else unit == "line" and sheets.overflow(row, found)
+    for place, row in sheet.rows:
+        problem = row if isinstance(row, str) else sheet.is_text and overflow(row, found)
         # Cells are cleaned lazily, since a table may have many more columns than are wanted.
         filled = filter(None, map(values.read_text, row))
         if problem:
@@ -151,7 +152,7 @@ def _sheet_rows(
 
 def _is_sum(first: str, others: Iterator[str]) -> bool:
     """Return whether a row is a sum. Total is a brand too, but then the row has other words."""
-    return bool(sheets.NO_ENTRY.fullmatch(first)) and not any(map(str.isalpha, "".join(others)))
+    return is_sum(first) and not any(map(str.isalpha, "".join(others)))
 
 
 def _object_rows(objects: Iterator[feeds.Placed], wanted: Wanted) -> Iterator[Cells]:

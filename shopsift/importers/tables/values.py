@@ -41,7 +41,20 @@ _MONTHS = """jan|jaan|янв feb|veeb|фев mar|mär|мар apr|апр may|mai|
     aug|авг sep|сен oct|okt|окт nov|ноя dec|dets|дек"""
 # A bare word or a street's address is no link.
 _RELATIVE_LINK = re.compile(r"\.{0,2}/.*|(?!\w+:)\S*(?:[/?]\S*|\.[a-zA-Z]{3,4})")
+_HIGHEST_RATE = 30
 _EXCEL_EPOCH = datetime.fromisoformat("1899-12-30")
+
+
+class Amount(float):
+    """A workbook's number whose format names its currency, by a sign or a code."""
+
+    __slots__ = ("currency",)
+    currency: str
+
+    def __new__(cls, number: float, currency: str = "") -> "Amount":
+        amount = super().__new__(cls, f"{number:.15g}")
+        amount.currency = currency
+        return amount
 
 
 def read_text(cell: Any, limit: int = MAX_TEXT) -> str | None:
@@ -98,6 +111,15 @@ def read_price(cell: Any, mark: str | None) -> Decimal | None:
     if amount is None and re.search("[1-9]", text):
         raise InputError(f"{text[:40]} is not a price")
     return amount
+
+
+def read_rate(cell: Any) -> Decimal | None:
+    """Return a rate of VAT in per cent, from a cell such as "24%", 24 or 0.24."""
+    text = (read_text(cell) or "").replace(",", ".")
+    if not (match := re.fullmatch(r"(\d\d?(?:\.\d+)?) ?(%?)", text)):
+        return None
+    rate = Decimal(match[1]) * (100 if Decimal(match[1]) < 1 and not match[2] else 1)
+    return rate if rate <= _HIGHEST_RATE else None
 
 
 def read_number_code(cell: Any, field: str) -> str | None:
@@ -223,19 +245,28 @@ def read_sighting(cell: Any, *, day_first: bool | None = None, zone: tzinfo = UT
     return time
 
 
-def is_within(time: datetime, period: Any, zone: tzinfo = UTC) -> bool:
-    """Return whether a time is in a `period`, which is an end date or `start/end`.
-
-    A period that cannot be read is taken to include it.
-    """
+def ends_of(period: Any) -> tuple[str, str]:
+    """Return the start and the end of a period, which is `start/end` or only an end."""
     text = read_text(period) or ""
-    start, _, end = text.rpartition("/") if re.match(r"\d{4}-", text) else ("", "", text)
-    try:
-        started = not start or read_time(start, zone=zone) <= time
-        last = read_time(end, zone=zone) if end else time
-        return started and time.astimezone(zone).date() <= last.astimezone(zone).date()
-    except InputError:
+    match = re.fullmatch(r"(.{8,}?)\s*(?:/| [-–] |–|(?<=\.\d{4})-)\s*(\d.{7,}|)", text)
+    return (match[1], match[2]) if match else ("", text.lstrip("/"))
+
+
+def is_within(
+    time: datetime, start: Any, end: Any, *, day_first: bool | None = None, zone: tzinfo = UTC
+) -> bool:
+    """Return whether a time is between two cells, either of which may be empty.
+
+    An end with no time of day includes its whole day. A bad date raises `InputError`.
+    """
+    if read_text(start) and time < read_time(start, day_first=day_first, zone=zone):
+        return False
+    if not read_text(end):
         return True
+    last = read_time(end, day_first=day_first, zone=zone).astimezone(zone)
+    if (last.hour, last.minute) == (0, 0):
+        return time.astimezone(zone).date() <= last.date()
+    return time <= last
 
 
 def _with_numbered_month(text: str) -> str:

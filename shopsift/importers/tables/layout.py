@@ -1,0 +1,109 @@
+"""`Layout`, which says what a table's columns hold, and `Row`, which has one."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any, NamedTuple, TypeVar
+
+from shopsift.errors import InputError
+from shopsift.importers.tables.columns import AMOUNTS, Columns
+from shopsift.importers.tables.heading_words import currency_in, meanings_of
+from shopsift.importers.tables.price_columns import is_net
+
+T = TypeVar("T")
+
+SECTION_TITLE = "it looks like a section's title"
+SALE_DATES = ("sale_period", "sale_start", "sale_end")
+_CHANGING = (*AMOUNTS, *SALE_DATES, "promotion", "availability", "date")
+# shopsift exports these in UTC, which a cell of a workbook cannot say.
+_OUR_TIMES = ("last_seen", "observed_at")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Layout:
+    """What the columns of a table hold. All its rows share one, but for a section's category."""
+
+    headings: tuple[str, ...]
+    columns: Columns
+    # These columns do not describe the article, so they are no part of a row's traits.
+    changing: frozenset[int]
+    # This has the sign or code that a heading of amounts names, by its position.
+    currencies: Mapping[int, str]
+    # A title above the headings names this currency.
+    title_currency: str | None
+    # Without a column for the price with VAT, a table's other amounts are taken to lack it too.
+    is_net: bool
+    # This is the language of the net price's heading, where that tells the rate of VAT.
+    vat_language: str | None
+    has_utc_dates: bool
+    # This is the title of the rows' section, for a row that has no category of its own.
+    category: str | None = None
+
+    def cells(self, row: Sequence[Any]) -> dict[str, Any]:
+        """Map each field that has a column to its first non-empty cell, or to None."""
+        return {
+            field: None if (at := self.position(row, field)) is None else row[at]
+            for field in self.columns
+        }
+
+    def position(self, row: Sequence[Any], field: str) -> int | None:
+        """Return where a row's first non-empty cell of a field is."""
+        positions = self.columns.get(field, ())
+        return next((at for at in positions if at < len(row) and row[at] not in (None, "")), None)
+
+
+class Row(NamedTuple):
+    # This says where in the file it is, such as "line 12".
+    place: str
+    # These are the cells as the file has them. A string says why the row could not be read.
+    cells: Sequence[Any] | str
+    layout: Layout
+
+
+def layout_of(headings: Sequence[str], columns: Columns, title: str = "") -> Layout:
+    """Return the layout of recognised columns. `title` is the text above the headings."""
+    price = meanings_of(headings[columns["price"][0]]) if "price" in columns else None
+    if price is not None and not price & {"vat", "gross", "retail"} and _says_net(title):
+        columns = {"net_price": columns["price"]} | columns
+    amounts = [at for field in AMOUNTS for at in columns.get(field, ())]
+    net = [headings[at].casefold() for at in columns.get("net_price", ())]
+    return Layout(
+        headings=tuple(headings),
+        columns=columns,
+        changing=frozenset(at for field in _CHANGING for at in columns.get(field, ())),
+        currencies={at: sign for at in amounts if (sign := currency_in(headings[at]))},
+        title_currency=next(filter(None, map(_currency_of_prices, title.splitlines())), None),
+        is_net=columns.get("price") in (None, columns.get("net_price")),
+        vat_language="et" if net and "hind" in net[0] else None,
+        has_utc_dates=any(headings[at] in _OUR_TIMES for at in columns.get("date", ())),
+    )
+
+
+def _says_net(title: str) -> bool:
+    """Return whether a title says something like "All prices exclude VAT"."""
+    lines = [words for words in map(meanings_of, title.splitlines()) if "delivery" not in words]
+    return any(is_net(words) and words & {"price", "vat"} for words in lines)
+
+
+def _currency_of_prices(line: str) -> str | None:
+    """Return the currency in a line of a title, unless the line gives a rate of exchange."""
+    sign = currency_in(line)
+    words = line.casefold()
+    return None if any(each in words for each in ("курс", "kurs", "rate", "=")) else sign
+
+
+def sampled(items: Iterator[T], size: int) -> tuple[list[T], Iterator[T]]:
+    """Return the first items, and all of them. An `InputError` waits for its place among those."""
+    sample: list[T] = []
+    try:
+        sample.extend(islice(items, size))
+    except InputError as error:
+        if not sample:
+            raise
+        return sample, _failing(sample, error)
+    return sample, chain(sample, items)
+
+
+def _failing(items: list[T], error: InputError) -> Iterator[T]:
+    yield from items
+    raise error
