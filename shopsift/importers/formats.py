@@ -4,18 +4,20 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lxml.html.defs import tags as html_tags
 
 from shopsift.errors import InputError
 from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.opening import Source
-from shopsift.importers.pages import page_entries, stored_pages
-from shopsift.importers.pages.nquads import QUAD, nquads_entries
-from shopsift.importers.pages.settling import settled
-from shopsift.importers.pages.warc_records import StoredPage
-from shopsift.importers.tables import columns, feeds, sheets
+from shopsift.importers.tables import columns, sheets
 from shopsift.importers.tables.workbooks import is_workbook
 
-PageReader = Callable[[Source, ReadOptions], Iterator[StoredPage]]
+if TYPE_CHECKING:
+    from shopsift.importers.pages.warc_records import StoredPage
+
+PageReader = Callable[[Source, ReadOptions], Iterator["StoredPage"]]
 _START_BYTES = 256 * 1024
 # Only files with these names are read from a folder, as saved pages have pictures and scripts
 # beside them.
@@ -25,6 +27,9 @@ _IN_FOLDERS = re.compile(
     re.IGNORECASE,
 )
 _HTML_NAME = re.compile(r"\.x?html?(?:\.gz|\.xz)?$", re.IGNORECASE)
+_XML_NAME = re.compile(r"\.[xy]ml(?:\.gz|\.xz)?$", re.IGNORECASE)
+_FIRST_TAG = re.compile(r"<(?:!doctype\s+)?([\w:]+)[\s>/]", re.IGNORECASE)
+_PAGE_TAG = re.compile(r"<(?:html|head|body|meta|script)[\s>]|\sitemscope", re.IGNORECASE)
 _PROLOGUE = re.compile(r"\s*(?:(?:<\?.*?\?>|<!--.*?-->)\s*)*", re.DOTALL)
 
 
@@ -62,27 +67,44 @@ def is_html_name(path: Path) -> bool:
 
 def page_reader(source: Source) -> PageReader | None:
     """Return the function that reads a file's pages, or None if it does not hold pages."""
+    if (kind := _page_format(source)) is None:
+        return None
+    from shopsift.importers.pages import stored_pages
+
+    readers = {"warc": stored_pages.warc_pages, "sequence": stored_pages.sequence_pages}
+    return readers.get(kind, stored_pages.html_pages)
+
+
+def _page_format(source: Source) -> str | None:
     start = source.start(_START_BYTES)
     if not start.strip():
         raise InputError("it is empty")
     if is_workbook(source):
         return None
     if start.lstrip().startswith(b"WARC/"):
-        return stored_pages.warc_pages
+        return "warc"
     if re.match(rb"SEQ[\x04-\x06]", start):
-        return stored_pages.sequence_pages
+        return "sequence"
     text = source.start_text(_START_BYTES)
-    tag = re.match(
-        r"<(!doctype\s+)?([\w:]+)[\s>/]", _PROLOGUE.sub("", text, count=1), re.IGNORECASE
-    )
-    if (
-        tag
-        and tag[2].lower() not in ("rss", "feed", "rdf:rdf")
-        and not QUAD.match(_first_line(text))
-    ):
-        is_xml = text.lstrip().startswith("<?xml") or source.path.name.lower().endswith(".xml")
-        return None if is_xml and tag[2].lower() != "html" else stored_pages.html_pages
-    return stored_pages.html_pages if is_html_name(source.path) and "<" in text else None
+    tag = _FIRST_TAG.match(_PROLOGUE.sub("", text, count=1))
+    if not tag or _is_a_quad(_first_line(text)):
+        return "html" if is_html_name(source.path) and "<" in text else None
+    if (root := tag[1].lower()) in ("html", "rss", "feed", "rdf:rdf"):
+        return "html" if root == "html" else None
+    # A server's warning may come before a feed's declaration.
+    is_declared = "<?xml" in text[:4096] and not _PAGE_TAG.search(text)
+    if is_declared or text.lstrip().startswith("<?xml") or _XML_NAME.search(source.path.name):
+        return None
+    is_page = root in html_tags or is_html_name(source.path) or _PAGE_TAG.search(text)
+    return "html" if is_page else None
+
+
+def _is_a_quad(line: str) -> bool:
+    if not (line.startswith(("<", "_:")) and re.search(r">\s*\.", line)):
+        return False
+    from shopsift.importers.pages.nquads import QUAD
+
+    return QUAD.match(line) is not None
 
 
 def read_entries(
@@ -93,24 +115,35 @@ def read_entries(
     With `whole_pages`, a page's entry has the page's record and fingerprints as well as its offers.
     With `settles`, the file's pages correct each other, as those of a crawl do.
     """
-    reader = page_reader(source)
-    if reader:
-        entries = _page_entries(reader, source, read_options, whole_pages)
+    # Each reader is loaded only when it is needed, so that a small table is read at once.
+    if kind := _page_format(source):
+        from shopsift.importers.pages.settling import settled
+
+        entries = _page_entries(kind, source, read_options, whole_pages)
         return settled(entries, read_options) if settles else entries
-    if (kind := table_format(source)) in feeds.OBJECT_READERS:
-        return feeds.feed_entries(kind, source, read_options)
-    readers = {"xlsx": sheets.workbook_entries, "csv": sheets.csv_entries, "nquads": nquads_entries}
-    return readers[kind](source, read_options)
+    if (kind := table_format(source)) == "nquads":
+        from shopsift.importers.pages.nquads import nquads_entries
+
+        return nquads_entries(source, read_options)
+    if kind in ("xlsx", "csv"):
+        read = sheets.csv_entries if kind == "csv" else sheets.workbook_entries
+        return read(source, read_options)
+    from shopsift.importers.tables.feeds import feed_entries
+
+    return feed_entries(kind, source, read_options)
 
 
 def _page_entries(
-    reader: PageReader, source: Source, read_options: ReadOptions, whole: bool
+    kind: str, source: Source, read_options: ReadOptions, whole: bool
 ) -> Iterator[Entry]:
-    if reader is stored_pages.warc_pages:
+    from shopsift.importers.pages import page_entries, stored_pages
+
+    if kind == "warc":
         return page_entries.warc_entries(source, read_options, whole=whole)
-    if reader is stored_pages.sequence_pages:
+    if kind == "sequence":
         return page_entries.sequence_entries(source, read_options, whole=whole)
-    return page_entries.page_entries(reader(source, read_options), read_options, whole=whole)
+    pages = stored_pages.html_pages(source, read_options)
+    return page_entries.page_entries(pages, read_options, whole=whole)
 
 
 def table_format(source: Source) -> str:
@@ -124,7 +157,7 @@ def table_format(source: Source) -> str:
     if "\0" in text[:4096]:
         raise InputError("it is not text, nor a format that shopsift reads")
     first = _first_line(text)
-    if re.search(r"(?i)\.n(?:q|quads)\b", source.path.name) or QUAD.match(first):
+    if re.search(r"(?i)\.n(?:q|quads)\b", source.path.name) or _is_a_quad(first):
         return "nquads"
     if first.startswith("<"):
         return "xml"

@@ -1,5 +1,6 @@
 """Opens users' files as bytes or as text, unpacking gzip and xz within limits."""
 
+import codecs
 import gzip
 import io
 import lzma
@@ -19,6 +20,7 @@ MAX_LINE = 10 * MEGABYTE
 # Unpacked, a file may be this many times its size, or this large, whichever is more.
 MAX_GROWTH, ALWAYS_ALLOWED = 500, 256 * MEGABYTE
 _SAMPLE_BYTES = 64 * 1024
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError)
 
 
@@ -83,15 +85,40 @@ class Source:
         with self.binary() as file:
             yield io.TextIOWrapper(file, encoding=encoding, errors="replace", newline="")
 
+    def believable_encoding(self, named: str) -> str | None:
+        """Return the encoding to read in when a server or the file names one, or None to detect it.
+
+        Many name their default whatever they hold. Text that is valid UTF-8 is hardly ever anything
+        else, and text that is not cannot be that.
+        """
+        try:
+            "a".encode(named)
+        except (LookupError, ValueError):
+            return None
+        if self.start(4).startswith(_BYTE_ORDER_MARKS):
+            return None
+        codec = codecs.lookup(named).name
+        if codec.startswith("utf-16"):
+            return "utf-16-le" if codec == "utf-16" and b"\0" in self.start(4) else None
+        try:
+            codecs.getincrementaldecoder("utf-8")().decode(self._sample)
+        except UnicodeDecodeError:
+            return None if codec in ("utf-8", "ascii") else named
+        return "utf-8"
+
     @cached_property
     def _encoding(self) -> str:
+        return encoding_of(self._sample or self.start(_SAMPLE_BYTES))
+
+    @cached_property
+    def _sample(self) -> bytes:
         with self.binary() as file:
             chunks = iter(partial(file.read, _SAMPLE_BYTES), b"")
             # ASCII tells nothing, and the first other letter may be on the file's last line.
             rest = dropwhile(bytes.isascii, chunks)
             sample = next(rest, b"") + next(rest, b"")
             self._damage = None  # Reading the text will report it.
-        return encoding_of(sample or self.start(_SAMPLE_BYTES))
+        return sample
 
 
 class Download(Source):

@@ -12,8 +12,12 @@ INLINE |= {"sup", "u", "wbr", "s", "del", "ins", "big"}
 # An entity counts only with its semicolon: `html.unescape` alone turns "Black&notes" into
 # "Black¬es".
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,31});")
-# Misread UTF-8 always has a character outside this set, so ftfy need not see text within it.
-_NOT_MOJIBAKE = re.compile(r"[\x00-\x7fõäöüšžа-яё–€]*")
+# Misread UTF-8 always has a character that is not ASCII or one of these, or else a capital before
+# one of the last few. ftfy need not see any other text.
+_CAPITALS, _SMALL, _FEW = "ÕÄÖÜА-Я", "õäöüа-я", "šžŠŽё–€"
+_MAY_BE_MOJIBAKE = re.compile(rf"[^\x00-\x7f{_CAPITALS}{_SMALL}{_FEW}]|[{_CAPITALS}][{_FEW}]")
+# `clean` changes nothing in a word of these characters.
+PLAIN_CHARACTERS = rf"!-%'-;=-\[\]-~{_CAPITALS}{_SMALL}"
 _MAY_BE_ESCAPED = re.compile(r"[&<\\]")
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _TAG = re.compile(
@@ -27,16 +31,25 @@ _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ud800-\udfff\ufe
 def clean(text: str, limit: int = MAX_TEXT) -> str:
     """Return one line of at most `limit` characters, without escapes, tags or misread UTF-8."""
     text = text[: 4 * limit]
-    if text.isascii() and text.isprintable() and not _MAY_BE_ESCAPED.search(text):
+    if text.isprintable() and not _MAY_BE_ESCAPED.search(text) and not _may_be_misread(text):
         return one_line(text)[:limit]
     for _ in range(3):  # Some templates escape what was already escaped.
-        text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+        text = without_entities(text)
     text = _ESCAPE.sub(_unescape, text)
-    if not _NOT_MOJIBAKE.fullmatch(text):
+    if _may_be_misread(text):
         from ftfy import fix_encoding  # It is slow to load and to run.
 
         text = fix_encoding(text)
     return one_line(_INVISIBLE.sub("", _TAG.sub(" ", text)))[:limit]
+
+
+def without_entities(text: str) -> str:
+    """Return the text with each HTML entity replaced by its character. A bare `&` stays."""
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
+
+
+def _may_be_misread(text: str) -> bool:
+    return not text.isascii() and _MAY_BE_MOJIBAKE.search(text) is not None
 
 
 def one_line(text: str) -> str:

@@ -1,20 +1,18 @@
 """Tells a feed from a page or a sitemap, and finds its encoding. Servers often mislabel both."""
 
-import codecs
 import re
 import zipfile
-from functools import partial
-from itertools import dropwhile
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from shopsift.errors import InputError
 from shopsift.importers.formats import page_reader, table_format
 from shopsift.importers.opening import Download, Source
 from shopsift.importers.tables import columns
+from shopsift.importers.tables.feeds import has_priced_records
 
 _START_BYTES = 128 * 1024
 _TOP_LINES = 30
-_FORMATS = "csv|tsv|xlsx?|jsonl?|jl|ndjson|parquet|xml"
+_FORMATS = "csv|tsv|xlsx?|ods|jsonl?|jl|ndjson|parquet|xml|yml"
 _DATA_FILE = re.compile(rf"\.(?:{_FORMATS})(?:\.gz|\.xz)?$")
 # The word must stand alone, since shops sell feeders and horse feed.
 _FEED_PATH = re.compile(
@@ -27,7 +25,6 @@ _PRICE_TAG = re.compile(r"<(?:[\w.-]+:)?[\w-]*(?:price|hind|цена)[\w-]*[\s>]
 _QUOTED_MARKUP = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL)
 _HTML_TAG = re.compile(r"<(?:!doctype html|html|head|body|a|div|p|br|script)[\s>/]", re.IGNORECASE)
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def names_a_feed(url: str) -> bool:
@@ -64,9 +61,12 @@ def holds_a_feed(url: str, content_type: str, body: bytes) -> bool:
         start = Download("feed", body).start(_START_BYTES)
     except InputError:
         return names_a_feed(url)
-    if not start.strip() or start.startswith(b"\xd0\xcf\x11\xe0"):
-        # Neither an empty feed nor an old workbook can be read, and the verdict will say so.
+    if not start.strip():
+        # An empty feed cannot be read, and the verdict will say so.
         return names_a_feed(url)
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        # Word's documents begin so too, but have no stream of this name.
+        return "Workbook".encode("utf-16-le") in body or names_a_feed(url)
     if start.lstrip().startswith((b"%PDF", b"\xff\xd8\xff", b"GIF8", b"\x89PNG")):
         return False
     source = download_of(url, content_type, start)
@@ -75,11 +75,13 @@ def holds_a_feed(url: str, content_type: str, body: bytes) -> bool:
     except InputError:
         return False
     if kind == "xml":
-        return _has_prices(source.start_text(_START_BYTES))
+        return _has_prices(Download("feed.xml", body))
     return _is_table(source.start_text(_START_BYTES)) if kind == "csv" else kind is not None
 
 
 def _is_workbook(source: Source) -> bool:
+    if b"opendocument.spreadsheet" in source.start(200):
+        return True
     try:
         with source.raw() as file, zipfile.ZipFile(file) as archive:
             return any(name.startswith("xl/") for name in archive.namelist())
@@ -88,10 +90,13 @@ def _is_workbook(source: Source) -> bool:
         return b"xl/" in source.start(_START_BYTES)
 
 
-def _has_prices(xml: str) -> bool:
-    xml = _QUOTED_MARKUP.sub("", xml)
+def _has_prices(source: Source) -> bool:
+    xml = _QUOTED_MARKUP.sub("", source.start_text(_START_BYTES))
     root = _FIRST_TAG.search(xml)
-    return bool(root and root[1].lower() not in _NO_FEED_ROOTS and _PRICE_TAG.search(xml))
+    if not root or root[1].lower() in _NO_FEED_ROOTS:
+        return False
+    # The first offer may come after thousands of categories, or have its price in an attribute.
+    return bool(_PRICE_TAG.search(xml)) or has_priced_records(source)
 
 
 def _is_table(text: str) -> bool:
@@ -111,38 +116,6 @@ def _is_table(text: str) -> bool:
 
 
 def encoding_for(source: Source, content_type: str) -> str | None:
-    """Return the charset that the server names, or None if the bytes must decide.
-
-    Many servers name their default whatever they send. Text that is valid UTF-8 is hardly ever
-    anything else, and text that is not cannot be that.
-    """
-    if not (named := _CHARSET.search(content_type)):
-        return None
-    try:
-        "a".encode(named[1])
-    except (LookupError, ValueError):
-        return None
-    if source.start(4).startswith(_BYTE_ORDER_MARKS):
-        return None
-    codec = codecs.lookup(named[1]).name
-    if codec.startswith("utf-16"):
-        return "utf-16-le" if codec == "utf-16" and b"\0" in source.start(4) else None
-    if _is_utf_8(source):
-        return "utf-8"
-    return None if codec in ("utf-8", "ascii") else named[1]
-
-
-def _is_utf_8(source: Source) -> bool:
-    """Return whether the first letters outside ASCII, if there are any, are UTF-8."""
-    sample = b""
-    try:
-        with source.binary() as file:
-            rest = dropwhile(bytes.isascii, iter(partial(file.read, _START_BYTES), b""))
-            sample = next(rest, b"") + next(rest, b"")
-    except InputError:
-        pass  # Reading the rows will report the damage.
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(sample)
-    except UnicodeDecodeError:
-        return False
-    return True
+    """Return the charset that the server names, or None if the bytes must decide."""
+    named = _CHARSET.search(content_type)
+    return source.believable_encoding(named[1]) if named else None

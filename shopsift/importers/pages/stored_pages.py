@@ -32,7 +32,7 @@ def html_pages(source: Source, read_options: ReadOptions) -> Iterator[StoredPage
 
 
 def warc_pages(source: Source, read_options: ReadOptions) -> Iterator[StoredPage]:
-    originals = Originals([source.path])
+    originals = read_options.originals or Originals([source.path])
     for record, url in warc_records(source):
         read = originals.pages_for if record.rec_type == "revisit" else pages_in
         yield from read(record, url, _time(record.rec_headers.get_header("WARC-Date")))

@@ -16,7 +16,6 @@ from shopsift.importers.feeds.feed_rows import FeedRows
 from shopsift.importers.feeds.flattening import flatten
 from shopsift.importers.feeds.json_tree import MAX_NESTING, check_nesting, json_pieces
 from shopsift.importers.feeds.records import Record, RecordFinder
-from shopsift.importers.feeds.saved_answers import is_api_product
 from shopsift.importers.feeds.tree import Node
 from shopsift.importers.feeds.xml_tree import xml_pieces
 from shopsift.importers.opening import Source, lines_of
@@ -53,14 +52,14 @@ def flat_rows(objects: Iterator[Placed]) -> Iterator[tuple[str, dict[str, Any] |
 def has_priced_records(source: Source) -> bool:
     """Return whether an XML document has a record with a name and a price before any damage."""
     with suppress(InputError):
-        return RecordFinder({}, is_api_product).has_records(xml_pieces(source, None))
+        return RecordFinder({}).has_products(xml_pieces(source, None))
     return False
 
 
 def _records(
     kind: str, source: Source, encoding: str | None, chosen: Mapping[str, str]
 ) -> Iterator[Record]:
-    finder = RecordFinder(chosen, is_api_product)
+    finder = RecordFinder(chosen)
     if kind == "parquet":
         return (Record(*each) for each in _parquet(source))
     if kind == "jsonl":

@@ -1,0 +1,1 @@
+"""Finds the products in XML and JSON documents, and makes rows of them."""
