@@ -63,7 +63,7 @@ def import_(
     paths, opened = files_to_read(files), Store(store, create=True)
     names, zone = list_names(paths), opened.calendar.zone
     time = read_sighting(date, zone=zone) if date else None
-    read_options = replace(read_options, time=time, zone=zone)
+    read_options = replace(read_options, time=time, zone=zone, in_columns=True)
     with ExitStack() as stack:
         reader = FileReader(read_options, stack, master)
         stack.enter_context(showing_status(lambda: reader.status))
@@ -127,6 +127,7 @@ def _load(
     from shopsift.importers.lists.former_shops import retire
     from shopsift.importers.loading import Loaded, Loader
     from shopsift.importers.pages.settling import settled
+    from shopsift.importers.row_columns import with_shops
     from shopsift.importers.staging import staging
     from shopsift.store.moves import read_moves, shops_by_host
     from shopsift.store.templates import read_template
@@ -142,10 +143,7 @@ def _load(
     # Saved pages come in many files, and must correct each other all the same.
     options = replace(reader.read_options, template_of=partial(read_template, store))
     moved = shops_by_host(read_moves(store).values())
-    named = (
-        replace(entry, shop=moved[entry.shop]) if entry.shop in moved else entry
-        for entry in settled(entries, options)
-    )
+    named = (with_shops(e, lambda shop: moved.get(shop, shop)) for e in settled(entries, options))
     with staging(named, store.calendar) as staged:
         if not staged.total:
             return Loaded()

@@ -3,16 +3,19 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from shopsift.dedup.pages.features import PageFeatures
 from shopsift.dedup.pages.signatures.methods import Auto, Signature
-from shopsift.extract.selectors import ShopRules
-from shopsift.extract.template.learner import Template
 from shopsift.importers.batches import ReadPairs, Spread
-from shopsift.importers.pages.revisits import Originals
-from shopsift.ingest.settler import Reading
 from shopsift.records import LANGUAGES, Columns, Offer, Page
+
+# A table is read without these, which are slow to load.
+if TYPE_CHECKING:
+    from shopsift.extract.selectors import ShopRules
+    from shopsift.extract.template.learner import Template
+    from shopsift.importers.pages.revisits import Originals
+    from shopsift.ingest.settler import Reading
 
 
 @dataclass(slots=True, kw_only=True)
@@ -27,7 +30,7 @@ class Entry:
     page: Page | None = None
     features: PageFeatures | None = None
     # A product page has this until its offers are settled.
-    reading: Reading | None = None
+    reading: "Reading | None" = None
     # This is the key of an earlier page whose offers were only a view of these.
     replaces: str | None = None
     shop: str | None = None
@@ -52,7 +55,9 @@ class Entry:
     may_be_cut: bool = False
 
 
-def _no_template(shop: str) -> Template:
+def _no_template(shop: str) -> "Template":
+    from shopsift.extract.template.learner import Template
+
     return Template()
 
 
@@ -74,16 +79,20 @@ class ReadOptions:
     # This is the URL that a feed came from. Its rows' links may be relative to that, and the rows
     # hold at `time`, whatever dates they have.
     feed_url: str | None = None
+    # With this, a `TableStart` entry comes before each table's rows, and says how they are read.
+    describes_tables: bool = False
+    # With this, the rows that have no problem come many to an entry, as its `rows`.
+    in_columns: bool = False
     languages: Sequence[str] = LANGUAGES
-    rules: Mapping[str, ShopRules] = field(default_factory=dict)
+    rules: Mapping[str, "ShopRules"] = field(default_factory=dict)
     signature: Signature = field(default_factory=Auto)
     # This gives the template that earlier crawls have learned of a shop.
-    template_of: Callable[[str], Template] = _no_template
+    template_of: Callable[[str], "Template"] = _no_template
     # These functions run work on Spark. They are passed in because this layer cannot import it.
     spread: Spread = map
     read_pairs: ReadPairs | None = None
     # This finds the pages of revisit records in all the archives of one command.
-    originals: Originals | None = None
+    originals: "Originals | None" = None
 
     def __getstate__(self) -> dict[str, Any]:
         """Leave out what reaches Spark or the store when the options are pickled for a worker."""

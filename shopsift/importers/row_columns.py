@@ -1,10 +1,10 @@
 """Rows that have one offer each, held as columns so that they can be handled together."""
 
-from collections.abc import Iterator, Sequence
-from itertools import compress
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from shopsift.importers.entries import Entry
-from shopsift.records import OFFER_FIELDS, Columns, Offer
+from shopsift.records import OFFER_FIELDS, Columns, Offer, map_distinct
 
 # These fields of an `Entry` have columns beside those of its offer's fields.
 ROW_FIELDS = ("place", "shop", "id", "digest", "traits", "time")
@@ -17,10 +17,9 @@ def fits_columns(entry: Entry) -> bool:
     return is_one_offer and entry.offers[0].sku_source != "url"
 
 
-def columns_of(entries: Sequence[Entry]) -> Columns:
-    offers = [entry.offers[0] for entry in entries]
-    columns = {name: [getattr(each, name) for each in offers] for name in OFFER_FIELDS}
-    return columns | {name: [getattr(each, name) for each in entries] for name in ROW_FIELDS}
+def columns_of(entry: Entry) -> Columns:
+    columns = {name: [getattr(entry.offers[0], name)] for name in OFFER_FIELDS}
+    return columns | {name: [getattr(entry, name)] for name in ROW_FIELDS}
 
 
 def entries_of(columns: Columns) -> Iterator[Entry]:
@@ -36,8 +35,18 @@ def entries_of(columns: Columns) -> Iterator[Entry]:
         )
 
 
-def only(columns: Columns, are_kept: Sequence[object]) -> Columns:
-    """Return the rows for which `are_kept` has a true value."""
-    if all(are_kept):
-        return columns
-    return {name: list(compress(column, are_kept)) for name, column in columns.items()}
+def part_of(columns: Columns, start: int, end: int) -> Columns:
+    return {name: column[start:end] for name, column in columns.items()}
+
+
+def size_of(entry: Entry) -> int:
+    """Return the number of offers that an entry stands for."""
+    return len(entry.rows["name"]) if entry.rows else len(entry.offers)
+
+
+def with_shops(entry: Entry, shop_for: Callable[[Any], str | None]) -> Entry:
+    """Change an entry's shop, or those of its rows, and return the entry."""
+    entry.shop = shop_for(entry.shop)
+    if entry.rows:
+        entry.rows["shop"] = map_distinct(shop_for, entry.rows["shop"], shop_for(None))
+    return entry

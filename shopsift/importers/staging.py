@@ -46,26 +46,25 @@ class Staged:
                 "CREATE TABLE namesakes (shop, kin, number, entry, UNIQUE (shop, kin, number))"
             )
             self._database.execute("BEGIN")
-            rows: list[Entry] = []
+            rows: Columns = defaultdict(list)
             for entry in entries:
                 self.gaps.note(entry)
-                if fits := fits_columns(entry):
-                    rows.append(entry)
-                is_other = not fits and bool(entry.rows or entry.offers or entry.page)
-                if rows and (is_other or len(rows) == ROWS_IN_A_BATCH):
-                    self._add_rows(columns_of(rows))
-                    rows = []
-                if entry.rows:
-                    self._add_rows(entry.rows)
-                elif is_other:
-                    # Pickle is safe here: the database is private to this process.
+                if more := entry.rows or (columns_of(entry) if fits_columns(entry) else None):
+                    for name, values in more.items():
+                        rows[name] += values
+                    if len(rows["name"]) >= ROWS_IN_A_BATCH:
+                        self._move(rows)
+                elif entry.offers or entry.page:
+                    self._move(rows)
                     self._add(entry.shop, self._day_of(entry.time), 1, entry)
                     self.total += 1
-            if rows:
-                self._add_rows(columns_of(rows))
+            self._move(rows)
             self._database.execute("CREATE INDEX in_order ON pieces (shop, day, start)")
 
-    def _add_rows(self, rows: Columns) -> None:
+    def _move(self, rows: Columns) -> None:
+        """Move the rows that have gathered to the database."""
+        if not rows:
+            return
         days = map_distinct(self._day_of, rows["time"], for_none="")
         table = staged_table(rows, days, self.total)
         groups = defaultdict(list)
@@ -74,6 +73,7 @@ class Staged:
         for (shop, day), places in groups.items():
             self._add(shop, day, len(places), table.take(places) if len(groups) > 1 else table)
         self.total += len(days)
+        rows.clear()
 
     def _add(self, shop: str | None, day: str, size: int, piece: Entry | pa.Table) -> None:
         self.without_shop += size * (shop is None)
@@ -82,6 +82,7 @@ class Staged:
         is_table = not isinstance(piece, Entry)
         row = (shop, day, self.total, size, is_table)
         self._database.execute("INSERT INTO pieces VALUES (?, ?, ?, ?, ?)", row)
+        # Pickle is safe here: the database is private to this process, and ends with it.
         content = to_bytes(piece) if is_table else pickle.dumps(piece)
         self._database.execute("INSERT INTO contents VALUES (?)", (content,))
 

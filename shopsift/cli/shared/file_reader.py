@@ -47,15 +47,18 @@ class FileReader:
         """
         from shopsift.importers.formats import read_entries
         from shopsift.importers.opening import Source
+        from shopsift.importers.row_columns import size_of, with_shops
 
         source, complaints = Source(path), 0
         try:
             size = max(path.stat().st_size, 1) if path.is_file() else 1
-            for number, entry in enumerate(
-                read_entries(source, self.read_options, whole_pages=whole_pages, settles=settles)
+            number = 0
+            for entry in read_entries(
+                source, self.read_options, whole_pages=whole_pages, settles=settles
             ):
+                number += size_of(entry) if entry.rows else 1
                 self.status = (f"{path.name}: read {number:,}", source.position / size)
-                entry.shop = self.read_options.shop or entry.shop
+                with_shops(entry, lambda named: self.read_options.shop or named)
                 if entry.note:
                     say(f"{path}: {entry.note}")
                 if entry.problem:
@@ -65,7 +68,7 @@ class FileReader:
                     if complaints <= MAX_COMPLAINTS:
                         ending = "" if is_kept else "; skipped"
                         say(printable(f"{path}, {entry.place}: {entry.problem}{ending}"))
-                self.counts["offers"] += len(entry.offers)
+                self.counts["offers"] += size_of(entry)
                 yield entry
         except InputError as error:
             self.fail(path, error)

@@ -3,10 +3,11 @@
 import re
 from urllib.parse import unquote, urlsplit
 
-from stdnum import ean, isbn
+from stdnum import isbn
 
 from shopsift.records import Offer
 
+LONGEST_CODE = 100
 _NO_CODE = re.compile(r"\W*|0+|n/?a|none|null|undefined|unknown|false|puudub|нет", re.IGNORECASE)
 _LABEL = re.compile(r"^\W*(?:gtin|ean|upc|isbn)(?:-?(?:8|1[0234])\b)?", re.IGNORECASE)
 _ID_PARAMETER = re.compile(
@@ -46,19 +47,26 @@ _CONDITIONS = {
 
 def read_code(text: str) -> str | None:
     """Return an SKU or an MPN as it is, or None if it is a placeholder, such as "n/a"."""
-    return None if _NO_CODE.fullmatch(text) or len(text) > 100 else text
+    return None if _NO_CODE.fullmatch(text) or len(text) > LONGEST_CODE else text
 
 
 def read_gtin(text: str) -> str | None:
     """Return a barcode's digits if its check digit is right. An ISBN-10 becomes its ISBN-13."""
-    digits = re.sub(r"[\s():-]", "", _LABEL.sub("", text))
+    digits = text if text.isdigit() else re.sub(r"[\s():-]", "", _LABEL.sub("", text))
     # Where a form demands a barcode, people make up one such as 1111111111116 or 1234567890128.
     body = digits[:-1].lstrip("0")
     if not digits.isascii() or len(set(body)) < 2 or (len(body) > 8 and body in "1234567890123"):
         return None
     if len(digits) == 10 and isbn.is_valid(digits):
         return str(isbn.to_isbn13(digits))
-    return digits if digits.isdigit() and ean.is_valid(digits) else None
+    is_gtin = len(digits) in (8, 12, 13, 14) and digits.isdigit()
+    return digits if is_gtin and _has_right_check_digit(digits) else None
+
+
+def _has_right_check_digit(digits: str) -> bool:
+    """Apply GS1's weights of 3 and 1. `stdnum.ean` does the same, but twenty times as slowly."""
+    codes = digits.zfill(14).encode()
+    return (3 * sum(codes[::2]) + sum(codes[1::2]) - 28 * ord("0")) % 10 == 0
 
 
 def gtin_among(*codes: str | None) -> str | None:
@@ -66,8 +74,10 @@ def gtin_among(*codes: str | None) -> str | None:
 
     Shorter ones are not taken, since one number in ten has the right check digit by accident.
     """
-    long = (code for code in codes if code and re.fullmatch(r"[0-9]{12,14}", code))
-    return next(filter(None, map(read_gtin, long)), None)
+    for code in codes:
+        if code and 12 <= len(code) <= 14 and code.isdigit() and (gtin := read_gtin(code)):
+            return gtin
+    return None
 
 
 def gtin_of(offer: Offer) -> str | None:

@@ -17,7 +17,8 @@ _ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z\d]{1,3
 _CAPITALS, _SMALL, _FEW = "ÕÄÖÜА-Я", "õäöüа-я", "šžŠŽё–€"
 _MAY_BE_MOJIBAKE = re.compile(rf"[^\x00-\x7f{_CAPITALS}{_SMALL}{_FEW}]|[{_CAPITALS}][{_FEW}]")
 # `clean` changes nothing in a word of these characters.
-PLAIN_CHARACTERS = rf"!-%'-;=-\[\]-~{_CAPITALS}{_SMALL}"
+PLAIN_LETTERS = _CAPITALS + _SMALL
+PLAIN_CHARACTERS = rf"!-%'-;=-\[\]-~{PLAIN_LETTERS}"
 _MAY_BE_ESCAPED = re.compile(r"[&<\\]")
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 _TAG = re.compile(

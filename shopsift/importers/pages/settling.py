@@ -28,7 +28,8 @@ def settled(entries: Iterable[Entry], read_options: ReadOptions) -> Iterator[Ent
         try:
             for number, entry in enumerate(entries):
                 window.add(number, entry)
-                yield from window.oldest(keeping=_LOOKAHEAD)
+                # An entry of many rows is large, and no page corrects it.
+                yield from window.oldest(keeping=0 if entry.rows else _LOOKAHEAD)
         except InputError:
             yield from window.oldest(keeping=0)
             raise

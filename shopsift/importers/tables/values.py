@@ -13,13 +13,18 @@ from shopsift.errors import AddressError, InputError
 from shopsift.extract.heuristics.labelled_values import stock_in
 from shopsift.extract.values.codes import read_availability, read_code, read_gtin
 from shopsift.extract.values.prices import MONEY, read_amount
-from shopsift.extract.values.text import clean
-from shopsift.records import MAX_TEXT, MAX_URL_LENGTH, now
+from shopsift.extract.values.text import PLAIN_CHARACTERS, PLAIN_LETTERS, clean
+from shopsift.records import MAX_TEXT, MAX_URL_LENGTH, PRICE_STEP, now
 
-_EMPTY = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"}
+PLACEHOLDERS = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"}
+# Most cells need no reading. Unless it is a placeholder or too long, a cell that matches one of
+# these is its own value as a text, an SKU or a link. Arrow matches them, so they are in RE2's syntax.
+TIDY_TEXT = rf"[0-9A-Za-z{PLAIN_LETTERS}][{PLAIN_CHARACTERS}]*(?: [{PLAIN_CHARACTERS}]+)*"
+TIDY_CODE = r"[-\w/]*[1-9][-\w/]*"
+TIDY_ADDRESS = r"https?://(?:[a-z][a-z0-9-]{0,40}\.){1,4}[a-z]{2,20}/[-\w./%?=]*"
 _SCIENTIFIC = re.compile(r"(\d)(?:[.,](\d+))?[eE]\+?(\d{1,2})")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
-_PLAIN_PRICE = re.compile(r"[0-9]{1,9}(?:[.,][0-9]{1,2})?")
+_PLAIN_PRICE = re.compile(r"[$€£]?([0-9]{1,9}(?:[.,][0-9]{1,2})?)(?: ?€| [A-Z]{3})?")
 _PRICE_AS_DATE = re.compile(
     r"(?i)(?!.*(?:eur|rub|руб|usd))"
     r"(?:\d+\.\s?[^\W\d]{3,5}\.?|[^\W\d]{3,5}[.-]\d\d|\d\d?\.\d\d?\.\d{4})"
@@ -67,7 +72,7 @@ def read_text(cell: Any, limit: int = MAX_TEXT) -> str | None:
     if text.startswith(("'", "=")):
         # Exports guard a cell against Excel with an apostrophe, or with `="..."`.
         text = re.sub(r"""^'(?=[\d=+@-])|^="(.*)"$""", lambda guard: guard[1] or "", text)
-    return None if text.lower() in _EMPTY else text
+    return None if text.lower() in PLACEHOLDERS else text
 
 
 def decimal_mark(cells: Iterable[Any]) -> str | None:
@@ -81,8 +86,8 @@ def decimal_mark(cells: Iterable[Any]) -> str | None:
 
 def read_price(cell: Any, mark: str | None) -> Decimal | None:
     """Return a cell's price, or None if it has none. `mark` is the decimal mark, if known."""
-    if isinstance(cell, str) and _PLAIN_PRICE.fullmatch(cell):
-        return read_amount(cell.replace(",", "."), machine=True)
+    if plain := _PLAIN_PRICE.fullmatch(str(cell)):
+        return Decimal(plain[1].replace(",", ".")).quantize(PRICE_STEP) or None
     text = read_text(cell)
     if text is None:
         return None
@@ -128,6 +133,8 @@ def read_number_code(cell: Any, field: str) -> str | None:
     If `field` is "gtin", the code must be a valid barcode. Any other `field` is only named in
     messages.
     """
+    if field == "gtin" and (digits := str(cell)).isdigit() and (gtin := read_gtin(digits)):
+        return gtin
     text = read_text(cell)
     if text and (match := _SCIENTIFIC.fullmatch(text)) and ("+" in text or field == "gtin"):
         digits, length = match[1] + (match[2] or ""), int(match[3]) + 1
