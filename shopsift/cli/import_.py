@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.bulk_work import bulk_work
 from shopsift.cli.shared.file_options import file_options, files_to_read, read_options_from
 from shopsift.cli.shared.file_reader import FileReader
 from shopsift.cli.shared.messages import say
@@ -23,6 +24,7 @@ from shopsift.text import plural, printable
 if TYPE_CHECKING:
     from shopsift.importers.import_notes import ImportNotes
     from shopsift.importers.loading import Loaded
+    from shopsift.importers.table_import import TableImport
 
 
 @click.command("import", cls=Command)
@@ -31,22 +33,31 @@ if TYPE_CHECKING:
     "--date",
     help="When the prices were seen, if the rows do not say.  [default: by file name, or now]",
 )
+@click.option("--no-prices", is_flag=True, help="Import a list even if it has no prices.")
 @click.option(
     "--master", metavar="URL", help="Extract WARC, sequence files and N-Quads on this Spark master."
 )
 @signature_options
 @store_option()
+@bulk_work()
 def import_(
-    files: tuple[Path, ...], store: str, date: str | None, master: str | None, **arguments: Any
+    files: tuple[Path, ...],
+    store: str,
+    date: str | None,
+    no_prices: bool,
+    master: str | None,
+    **arguments: Any,
 ) -> None:
     """Load pages, feeds and tables into the store.
 
-    It reads HTML, WARC, sequence files, N-Quads, CSV, TSV, xlsx, JSON, JSON Lines, Parquet and
-    Google Merchant XML, and folders of them. Importing a file twice in a day changes nothing.
+    It reads CSV, TSV, xlsx, xls, ods, Parquet, XML and JSON feeds, shop platforms' exports, HTML,
+    WARC, sequence files and N-Quads, and folders of them. Columns chosen with --column are
+    remembered for the shop's next file. Importing a file twice in a day changes nothing.
     """
     from shopsift.cli.shared.progress import showing_status
     from shopsift.importers.formats import is_html_name
     from shopsift.importers.lists.file_names import list_names
+    from shopsift.importers.pages.revisits import Originals
     from shopsift.importers.tables.values import read_sighting
 
     try:
@@ -63,7 +74,9 @@ def import_(
     paths, opened = files_to_read(files), Store(store, create=True)
     names, zone = list_names(paths), opened.calendar.zone
     time = read_sighting(date, zone=zone) if date else None
-    read_options = replace(read_options, time=time, zone=zone, in_columns=True)
+    read_options = replace(
+        read_options, time=time, zone=zone, in_columns=True, originals=Originals(paths)
+    )
     with ExitStack() as stack:
         reader = FileReader(read_options, stack, master)
         stack.enter_context(showing_status(lambda: reader.status))
@@ -72,22 +85,38 @@ def import_(
             (path for path in paths if _is_readable(path, reader)),
             lambda path: is_html_name(path) or path,
         ):
-            _import(opened, list(group), names, reader)
+            _import(opened, list(group), names, reader, needs_prices=not no_prices)
     if reader.failures:
         raise click.exceptions.Exit(1)
 
 
-def _import(store: Store, paths: list[Path], names: dict[Path, str], reader: FileReader) -> None:
+def _import(
+    store: Store,
+    paths: list[Path],
+    names: dict[Path, str],
+    reader: FileReader,
+    *,
+    needs_prices: bool,
+) -> None:
     """Load files as one import, unless the store has it already, and print a summary."""
     from shopsift.importers.import_notes import ImportNotes
+    from shopsift.importers.table_import import TableImport
 
-    given, failures = reader.read_options, reader.failures
-    notes = ImportNotes(store, paths, given)
+    given, failures, list_name = reader.read_options, reader.failures, names[paths[0]]
+    try:
+        tables = TableImport(store, paths[0], list_name, given, needs_prices=needs_prices)
+    except InputError as error:
+        reader.fail(paths[0], error, doing="import")
+        return
+    notes = ImportNotes(store, paths, tables.read_options)
     name, loaded = notes.name, None
     if not notes.is_imported():
-        reader.read_options = replace(given, time=_time_of(store, paths[0], given.time, notes))
-        loaded = _load(store, paths, names[paths[0]], reader, notes)
+        time = _time_of(store, paths[0], given.time, notes)
+        reader.read_options = replace(tables.options_for_reading(), time=time)
+        loaded = _load(store, paths, list_name, reader, notes, tables)
         reader.read_options = given
+    if loaded.offers if loaded else given.columns:
+        tables.remember()
     if loaded is None:
         say(f"{name}: already imported; to record the same prices for another day, give --date")
     elif loaded.shops or (reader.failures == failures and not reader.counts["skipped"]):
@@ -120,7 +149,12 @@ def _time_of(
 
 
 def _load(
-    store: Store, paths: list[Path], list_name: str, reader: FileReader, notes: "ImportNotes"
+    store: Store,
+    paths: list[Path],
+    list_name: str,
+    reader: FileReader,
+    notes: "ImportNotes",
+    tables: "TableImport",
 ) -> "Loaded | None":
     """Read the files and store their entries. Return None if the store has them already."""
     from shopsift.importers.lists.file_shops import shops_of_file
@@ -138,14 +172,18 @@ def _load(
     failures = reader.failures
     reader.counts.clear()
     entries = (
-        entry for path in paths for entry in reader.entries(path, whole_pages=True, settles=False)
+        entry
+        for path in paths
+        for entry in reader.entries(path, whole_pages=True, settles=False, through=tables.checked)
     )
     # Saved pages come in many files, and must correct each other all the same.
     options = replace(reader.read_options, template_of=partial(read_template, store))
     moved = shops_by_host(read_moves(store).values())
     named = (with_shops(e, lambda shop: moved.get(shop, shop)) for e in settled(entries, options))
     with staging(named, store.calendar) as staged:
-        if not staged.total:
+        if tables.refusal:
+            reader.fail(paths[0], tables.refusal, doing="import")
+        if tables.refusal or not staged.total:
             return Loaded()
         former: list[str] = []
         if staged.without_shop:

@@ -95,7 +95,7 @@ def test_a_cut_off_archive_keeps_its_whole_pages_and_stops_no_other_file():
         warc(f"https://a.ee/{n}", product(name)) for n, name in enumerate(["Kann", "Kann", "Tass"])
     ]
     Path("a.warc").write_bytes(b"".join(pages)[:-20])
-    Path("b.csv").write_text("name\nPott")
+    Path("b.csv").write_text("name,price\nPott,5")
     for _ in range(2):
         assert (
             "cannot read a.warc: it is cut off"

@@ -40,7 +40,8 @@ reading_options = options(
         "columns",
         metavar="FIELD=HEADING",
         multiple=True,
-        help="The column that holds a field, as in price=Müügihind. May be repeated.",
+        help="The column that holds a field, as in price=Müügihind, or none, as in sku=. "
+        "May be repeated.",
     ),
     click.option("--currency", metavar="CODE", help="The currency of prices that name none."),
     click.option(
@@ -92,6 +93,8 @@ def _parse_column(pair: str) -> tuple[str, str]:
     from shopsift.importers.tables.columns import USER_FIELDS
 
     left, _, right = map(str.strip, pair.partition("="))
+    if left in USER_FIELDS and pair.rstrip().endswith("=") and not right:
+        return left, ""
     # HEADING=FIELD is accepted too, since the name of the field shows which side is which.
     for field, heading in ((left, right), (right, left)):
         if heading and field in USER_FIELDS:

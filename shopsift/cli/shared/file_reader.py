@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from shopsift.spark_batch.engines.spark.page_extraction import Extractor
 
 MAX_COMPLAINTS = 100
+_MAX_TITLES = 3
 
 
 class FileReader:
@@ -38,40 +39,50 @@ class FileReader:
         self._spark: Any = None
 
     def entries(
-        self, path: Path, *, whole_pages: bool = False, settles: bool = True
+        self,
+        path: Path,
+        *,
+        whole_pages: bool = False,
+        settles: bool = True,
+        through: Callable[[Iterator["Entry"]], Iterator["Entry"]] = iter,
     ) -> Iterator["Entry"]:
         """Yield a file's entries, and add to `counts` its offers and its flawed and skipped rows.
 
         With `whole_pages`, a page's entry holds the page itself as well as its offers.
         Without `settles`, the caller must pass the entries through `settling.settled`.
+        `through` may add or drop entries before they are counted.
         """
         from shopsift.importers.formats import read_entries
         from shopsift.importers.opening import Source
         from shopsift.importers.row_columns import size_of, with_shops
+        from shopsift.importers.tables.layout import SECTION_TITLE
 
-        source, complaints = Source(path), 0
+        source, complaints, titles = Source(path), 0, 0
         try:
             size = max(path.stat().st_size, 1) if path.is_file() else 1
             number = 0
-            for entry in read_entries(
-                source, self.read_options, whole_pages=whole_pages, settles=settles
-            ):
+            read = read_entries(source, self.read_options, whole_pages=whole_pages, settles=settles)
+            for entry in through(read):
                 number += size_of(entry) if entry.rows else 1
                 self.status = (f"{path.name}: read {number:,}", source.position / size)
                 with_shops(entry, lambda named: self.read_options.shop or named)
                 if entry.note:
-                    say(f"{path}: {entry.note}")
+                    say(printable(f"{path}: {entry.note}"))
                 if entry.problem:
-                    complaints += 1
                     is_kept = entry.offers or entry.page
                     self.counts["flawed" if is_kept else "skipped"] += 1
-                    if complaints <= MAX_COMPLAINTS:
-                        ending = "" if is_kept else "; skipped"
-                        say(printable(f"{path}, {entry.place}: {entry.problem}{ending}"))
+                    titles += entry.problem == SECTION_TITLE
+                    if entry.problem != SECTION_TITLE or titles <= _MAX_TITLES:
+                        complaints += 1
+                        if complaints <= MAX_COMPLAINTS:
+                            ending = "" if is_kept else "; skipped"
+                            say(printable(f"{path}, {entry.place}: {entry.problem}{ending}"))
                 self.counts["offers"] += size_of(entry)
                 yield entry
         except InputError as error:
             self.fail(path, error)
+        if titles > _MAX_TITLES:
+            say(f"{path}: and {plural(titles - _MAX_TITLES, 'more section title')}")
         if complaints > MAX_COMPLAINTS:
             say(f"{path}: and {plural(complaints - MAX_COMPLAINTS, 'more such complaint')}")
 

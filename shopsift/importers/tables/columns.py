@@ -35,6 +35,7 @@ _WHOLE_HEADINGS = {
     "date": "observed at, date, last seen, timestamp, scraped at, kuupäev, aeg, дата",
     "id": "id, offer id, row id, item id, ид",
     "promotion": "promotion",
+    "is_from_price": "is from price",
     "group_id": "item group id, group id",
     "option1": """option1, option1 value, color, colour, värv, värvus, цвет, krāsa, spalva, väri,
         farbe, kolor, barva""",
@@ -103,7 +104,8 @@ def recognise(
 ) -> Columns:
     """Map each field to the positions of its columns, the preferred one first.
 
-    `chosen` maps fields to the headings that the user named, and `sample` has the first rows.
+    `chosen` maps fields to the headings that the user named, or to "" for no column.
+    `sample` has the first rows.
     """
     texts = ["" if each is None or len(str(each)) > MAX_HEADING else str(each) for each in headings]
     words, values = list(map(meanings_of, texts)), values_of(sample, len(texts))
@@ -136,7 +138,7 @@ def values_of(sample: Sequence[Sequence[Any]], width: int) -> list[ColumnValues]
 
 def positions_of(heading: str, headings: Sequence[str]) -> list[int]:
     """Return where a heading is. Its case and punctuation count only if several differ by them."""
-    exact = [at for at, each in enumerate(headings) if each.strip() == heading]
+    exact = [at for at, each in enumerate(headings) if heading and each.strip() == heading]
     name = plain(heading)
     return exact or [at for at, each in enumerate(headings) if name and plain(each) == name]
 
@@ -229,11 +231,16 @@ def price_candidates(headings: Sequence[str], columns: Columns, sample: Sequence
     return [heading for _, heading in sorted(found, key=lambda each: each[0])]
 
 
+def needed(chosen: Mapping[str, str]) -> set[str]:
+    """Return the fields that a table must have."""
+    return {"name", *(field for field, heading in chosen.items() if heading)}
+
+
 def check(headings: Sequence[object], columns: Columns, chosen: Mapping[str, str]) -> None:
     """Refuse a table that has no names, or lacks a column that the user named."""
     shown = ", ".join(str(each)[:30] for each in headings[:15] if each not in (None, ""))
     for field, heading in chosen.items():
-        if field not in columns:
+        if heading and field not in columns:
             raise InputError(f"it has no column {heading}; its headings are {shown}")
     if "name" not in columns:
         raise NoNameColumnError(shown)

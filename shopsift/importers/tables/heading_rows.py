@@ -28,7 +28,7 @@ def is_headings(row: Sequence[Any], chosen: Mapping[str, str]) -> bool:
     # An offer may have a cell such as "in stock", but most of its words are unknown.
     unknown = sum(UNKNOWN in meanings_of(text) for text in texts_of(row))
     is_known = len(found) > 2 or unknown <= len(found) or found.keys() & set(columns.PRICES)
-    return len(found) > 1 and found.keys() >= {"name", *chosen} and bool(is_known)
+    return len(found) > 1 and found.keys() >= columns.needed(chosen) and bool(is_known)
 
 
 def find_headings(
@@ -47,7 +47,7 @@ def find_headings(
         if named and (is_data[at] or at > named[0] + 8):
             break
         found = columns.recognise(row, chosen)
-        if len(found) > 1 and found.keys() >= {"name", *chosen}:
+        if len(found) > 1 and found.keys() >= columns.needed(chosen):
             named.append(at)
         counts[at] = len(found) if at in named or not is_data[at] else 0
     # A row of one cell is a title, unless the table has one column.
@@ -67,7 +67,9 @@ def find_headings(
 def is_bare(row: Sequence[Any], below: Sequence[Sequence[Any]], chosen: Mapping[str, str]) -> bool:
     """Return whether a table has no headings, as its first row has numbers and no known name."""
     texts = texts_of(row)
-    is_named = "name" in columns.recognise(row, {}) or any(it in texts for it in chosen.values())
+    is_named = "name" in columns.recognise(row, {}) or any(
+        it and it in texts for it in chosen.values()
+    )
     return has_values(row) and not is_named and bool(below)
 
 

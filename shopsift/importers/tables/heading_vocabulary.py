@@ -7,7 +7,7 @@ left out. Each entry has English, Estonian and Russian first, and then other lan
 MEANINGS = {
     # These words say what a column holds.
     "price": """price* hind hinna* hindu цен* ціна ціни cena* ceny cenu kaina* kainos hinta* preis*
-        pris* prijs prix precio* prezzo preco pret fiyat* cijena""",
+        pris* prijs prix precio* prezzo preco pret fiyat* cijena tarif""",
     "worth": "стоимост* вартість maksumus*",
     "name": """name* naming nimi nime* наименован* назван* имя номенклатур* назва найменуван*
         nosaukum* pavadinim* nimike bezeichnung* nazwa nazwy nazev nazov naziv namn navn naam nom
@@ -16,7 +16,8 @@ MEANINGS = {
     "product": """product* item* goods toode toote* kaup kauba* kaubad tooted товар* продук* prece*
         preču preke* prekiu tuote* tuotteen produkt* ware* towar* zbozi vyrob* tovar* vara vare*
         varu produit* prodotto produto produs* termek""",
-    "article": "article* art artik* артикул* арт artykul* articulo articolo",
+    "article": """article* art artik* артикул* арт artykul* articulo articolo artikel artikkel
+        artikli""",
     "sku": "sku* ugs",
     "code": """code* kood* код* kods koda kodas koodi kod kodu codigo codice cod reference ref
         referenz referencia viitenumber indeks symbol cikkszam""",
@@ -50,9 +51,10 @@ MEANINGS = {
     "vat": """vat tax taxes gst km käibemaks* ндс пдв налог* pvn pvm alv mwst ust mehrwertsteuer dph
         moms mva btw tva iva afa ddv pdv""",
     "with": """with incl inc including included inclusive koos sis ga с со вкл включая учетом з ar
-        su mit inkl z s vč včetně med con cu""",
+        su mit inkl z s vč včetně med con cu sisaldab sisaldavad""",
     "without": """without excl exc ex excluding excluded exclusive ilma ta без bez be ohne exkl zzgl
-        veroton utan uten ekskl sin senza sans fara""",
+        veroton utan uten ekskl sin senza sans fara ei_sisalda не_включа* not_incl not_included
+        nicht_enthalten""",
     "gross": "gross bruto* brutto* брутто käibemaksuga maksuga maksudega verollinen ttc",
     "net": "net nett neto* netto* нетто käibemaksuta maksuta maksudeta ht",
     "retail": """retail* consumer selling sell sales final jae jaemüü* müügi* müük leti lõpp розн*
@@ -65,7 +67,7 @@ MEANINGS = {
     "sale": """sale special promo* promotional discounted reduced campaign soodus kampaania*
         eripakkumi* pakkumis* акци* акционн* спец промо распродаж* со_скидкой akcij* akcin* tarjous
         ale angebot* aktion* sonder promocyjn* promocj* akční zlevněná rea kampanj tilbud* oferta
-        rebajado scontato""",
+        rebajado scontato продажной""",
     "regular": """regular list old original compare* was previous before normal standard base full
         strikethrough tava vana täis endine baas стар* обычн* базов* прежн* до_скидки без_скидки
         звичайн* vecā parastā sena įprast* normaali* alter regulär* listen streich stara regularn*
@@ -80,8 +82,8 @@ MEANINGS = {
     "piece": "each ea piece* pc pcs tk tükk tüki* шт штук* gab vnt kpl stk stück szt sztuk* ks kus",
     "unit": """unit units uom ühik* ед единиц* изм vienīb* vienet* yksikkö einzel einheit
         jednostkow* jednotk* unitaire unitario""",
-    "start": "start* from begin* algus* alates algab от начал* ab od alkaa début",
-    "end": "end ends to until till lõppeb kuni до окончан* конец bis endet do fin",
+    "start": "start* from begin* algus* alates algab от начал* ab od alkaa début beginnt alguse",
+    "end": "end ends to until till lõppeb kuni до окончан* конец bis endet do fin lõpu",
     "period": "effective period periood период срок",
     "rate": "% rate percent* pct määr protsent ставка процент* likme tarifas satz stawka sazba",
     # An amount with one of these words is never an offer's price.
@@ -94,8 +96,8 @@ MEANINGS = {
     "deposit": "deposit pant pandi* tagatis* залог* depozīt* užstat* pantti pfand kaucj* záloh*",
     "measure": """kg kilo* g gr l ltr litre liter liitri* ml m2 кг г л литр* м2 grund võrdlus*
         vertailu jämför* měrná""",
-    "quantity": """quantity qty count kogus* arv колич* количеств* кол_во кол кількість daudzum*
-        skaits kiek* menge anzahl ilość množství počet antal""",
+    "quantity": """quantit* cantidad qty count kogus* arv колич* количеств* кол_во кол кількість
+        daudzum* skaits kiek* menge anzahl ilość množství počet antal""",
     "size": """weight mass grams length width height depth volume kaal* pikkus laius kõrgus maht вес
         масса длина ширина высота объем svars svoris paino gewicht länge breite höhe waga hmotnost
         vikt poids peso""",
@@ -106,14 +108,15 @@ MEANINGS = {
     "other": """id ids meta seo alt file* position key slug handle parent related upsell* source
         margin markup profit fee surcharge monthly month instalment* installment* credit leasing
         change* difference diff min max minimum maximum lowest average avg rating review* comment*
-        note* class level policy tracker attribute option* customer contact user shop store seller
-        warranty video tag tags country phone email juurdehindlus* kate marginaal kuumakse
-        järelmaks* hinnang* hinnakiri märkus* garantii riik наценк* маржа мин макс кредит* рассрочк*
-        оценк* рейтинг примечан* комментар* гаранти* страна телефон прайс*""",
+        note* class level policy tracker attribute option* warranty video tag tags country phone
+        email juurdehindlus* kate marginaal kuumakse järelmaks* hinnang* hinnakiri märkus* garantii
+        riik наценк* маржа мин макс кредит* рассрочк* оценк* рейтинг примечан* комментар* гаранти*
+        страна телефон прайс*""",
+    "party": "customer client contact user shop store seller pood poe магазин* клиент*",
     "language": "en eng english et est eesti ru rus рус lv lt fi de pl cs cz sk ua uk fr es it sv",
     "neutral": """the of in on per for at a or and за в на по для par uz pro je attr attrs
         attributes param params data fields properties info details offer offers variant value
         amount text html src main primary short long current our your page web website online path
         google shopping status kehtiv täielik pikk lühi keeles meie uus new текущ* нов* полн* кратк*
-        основн* сайт* kurz""",
+        основн* сайт* kurz montant dem an de du la le del el действия""",
 }

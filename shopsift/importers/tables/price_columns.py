@@ -12,7 +12,7 @@ _VAT = {"vat", "with", "without", "gross", "net"}
 _KINDS = {"sale", "regular", "member", "discount"}
 # A price's heading may have these words too. Any other word makes it another amount.
 _HARMLESS = {"price", "worth", "product", "article", "piece", "unit", "minor", "pack", "start"}
-_HARMLESS |= {"currency", "language", "neutral", "end", MONEY, UNKNOWN}
+_HARMLESS |= {"party", "currency", "language", "neutral", "end", MONEY, UNKNOWN}
 # These words may stand beside "price" although they otherwise name a field, as in "цена со склада".
 _DOUBTFUL = {"stock", "number", "start", "end", "pack", UNKNOWN}
 

@@ -133,7 +133,7 @@ class _Table:
     def start(self, place: str) -> Iterator[Entry]:
         """Yield what there is to say before the rows."""
         layout, found = self.layout, self.layout.columns.keys()
-        if getattr(self._read_options, "describes_tables", False):
+        if self._read_options.describes_tables:
             platform = self.export.platform if self.export else None
             yield TableStart(place=place, layout=layout, first_rows=self.sample, platform=platform)
         elif "name" in found and self.sample and not found & set(columns.AMOUNTS):

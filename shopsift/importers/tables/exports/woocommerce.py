@@ -54,6 +54,9 @@ class WooCommerce(Export):
         for key, pattern in (("published", _PUBLISHED), ("parent", _PARENT)):
             named = [at for at, it in enumerate(table.headings) if pattern.search(it)]
             found |= {key: named[:1]} if named else {}
+        for end in ("start", "end"):
+            named = [at for at, it in enumerate(table.headings) if {end, "date"} <= meanings_of(it)]
+            found = ({f"sale_{end}": named[:1]} if named else {}) | found
         if by_order := _by_order(table):
             found.pop("price", None)
         return found | by_order | _attributes(table) | {"type": [type_at]}

@@ -9,6 +9,7 @@ import re
 from array import array
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from io import BytesIO
 from typing import IO, Any
 from xml.parsers import expat
 from zipfile import ZipFile
@@ -40,10 +41,8 @@ def xlsx_sheets(
     by_kind = {kind: path for path, kind in parts.values()}
     is_from_1904 = any(it.get("date1904") in ("1", "true") for it in book.iter("{*}workbookPr"))
     formats = _formats(archive, by_kind.get("styles"), is_from_1904=is_from_1904)
-    strings = _SharedStrings()
-    if by_kind.get("sharedStrings") in archive.namelist():
-        with archive.open(by_kind["sharedStrings"]) as file:
-            strings.read(file)
+    has_strings = by_kind.get("sharedStrings") in archive.namelist()
+    strings = _SharedStrings(archive.open(by_kind["sharedStrings"]) if has_strings else BytesIO())
     sheets = [
         (sheet.get("name"), parts[link][0])
         for sheet in book.iter("{*}sheet")
@@ -107,15 +106,22 @@ def _unescaped(text: str) -> str:
 
 
 class _SharedStrings:
-    """A workbook's texts, in one buffer, which takes a third of the memory that a list would."""
+    """A workbook's texts, which are read only as far as its cells have needed them.
 
-    def __init__(self) -> None:
+    They are in one buffer, which takes a third of the memory that a list would.
+    """
+
+    def __init__(self, file: IO[bytes]) -> None:
         self._bytes, self._ends = bytearray(), array("Q", [0])
+        self._file, self._parser = file, self._new_parser()
 
     def __getitem__(self, number: int) -> str:
-        return self._bytes[self._ends[number] : self._ends[number + 1]].decode()
+        ends = self._ends
+        while number + 1 >= len(ends) and (chunk := self._file.read(_CHUNK)):
+            self._parser.Parse(chunk)
+        return self._bytes[ends[number] : ends[number + 1]].decode()
 
-    def read(self, file: IO[bytes]) -> None:
+    def _new_parser(self) -> expat.XMLParserType:
         parser, names, pieces = _parser(), _LocalNames(), list[str]()
         text = ""
 
@@ -139,7 +145,7 @@ class _SharedStrings:
 
         parser.StartElementHandler, parser.EndElementHandler = start, end
         parser.CharacterDataHandler = pieces.append
-        parser.ParseFile(file)
+        return parser
 
 
 class _Columns(dict[str, int]):
