@@ -128,7 +128,7 @@ def learn(files: tuple[Path, ...], rules: Path | None, store: str) -> None:
     A list of URLs gives only candidate rules, which a crawl must still validate.
     """
     from shopsift.importers.opening import Source
-    from shopsift.importers.pages.stored_pages import is_warc
+    from shopsift.importers.pages.warc_records import is_warc
     from shopsift.importers.rule_mining import RuleMiner
     from shopsift.store.url_rules import read_learned_rules, write_learned_rules
 

@@ -15,7 +15,7 @@ import pytest
 from shopsift.catalogue.crawl_history import shop_histories
 from shopsift.crawler.shops.sources.feeds import is_feed, is_feed_address, load_feed, record_failure
 from shopsift.importers.downloads import storing, workspace
-from shopsift.importers.lists import absences
+from shopsift.importers.lists import history
 from shopsift.records import LANGUAGES, now
 from shopsift.store import calendar, feed_notes
 from shopsift.store.journal.journal import Journal
@@ -77,7 +77,7 @@ def night(store, monkeypatch):
         with monkeypatch.context() as clock:
             if day is not None:
                 clock.setattr(feed_notes, "new_id", lambda: f"{time:%Y%m%dT%H%M%S%f}Z-000000")
-                for module in (calendar, absences):
+                for module in (calendar, history):
                     clock.setattr(module, "now", lambda: time)
             verdicts = load_feed(
                 store,

@@ -15,6 +15,7 @@ from shopsift.importers.entries import ReadOptions
 from shopsift.importers.formats import read_entries
 from shopsift.importers.opening import Source
 from shopsift.importers.pages.http_bodies import ENOUGH, decoded_body, zstd
+from shopsift.importers.pages.revisits import Originals
 
 PROFILE = "WARC-Profile: http://netpreserve.org/warc/1.1/revisit/"
 CODINGS = {
@@ -109,3 +110,10 @@ def test_revisits(more, status, price):
     style = record(more="WARC-Payload-Digest: sha1:B", kind="revisit", media="css")
     found = read(first, record(page("6.00"), day=2), revisit, style, record(page("7.00"), day=4))
     assert found == [5, 6, price, 7]
+
+
+def test_a_revisit_finds_its_page_in_another_archive_of_the_import():
+    digest = "WARC-Payload-Digest: sha1:A"
+    Path("b.warc.gz").write_bytes(gzip.compress(record(page("5.00"), more=digest)))
+    originals = Originals([Path("a.warc"), Path("b.warc.gz")])
+    assert read(record(more=digest, kind="revisit", url="b"), originals=originals) == [5]

@@ -105,6 +105,11 @@ TWO = "<toode><nimi>Kann</nimi><hind>9,90</hind></toode><toode><nimi>Tass</nimi>
         f"<br />\n<b>Warning</b>: on line <b>3</b><br />\n<?xml version='1.0'?><r>{TWO}</r>junk",
         {"sections": [{"id": 1, "name": "Köök"}], "result": {"list": [KANN, TASS]}},
         {"menu": [{"name": "A", "items": [KANN]}, {"name": "B", "items": [{"name": "C", "items": [TASS]}]}]},
+        {"banner": {"title": "Ale", "price": 1}, "data": [{"attributes": KANN}, {"attributes": TASS}]},
+        json.dumps({"name": "Hinnakiri", "prices": [KANN, TASS]}, indent=1),
+        [{"name": "Kann", "price": {"amount": 990, "divisor": 100}}, {"name": "Tass", "price": {"amount": 4000, "scale": 3}}],
+        [{"name": each["name"], "prices": [{"min_qty": 10, "price": 1}, {"min_qty": 1, "price": each["price"]}]} for each in (KANN, TASS)],
+        "<П><Имя>Пакет</Имя><ТипыЦен><Ид>1</Ид></ТипыЦен><Все><Т><Имя>Kann</Имя><Цены><Цена>9.90</Цена></Цены></Т><Т><Имя>Tass</Имя><Цены><Цена>4</Цена></Цены></Т></Все></П>",
         {"17": KANN, "20": TASS},
         {"hits": {"hits": [{"_id": "1", "_source": KANN}, {"_id": "2", "_source": TASS}]}},
         [{"shipping": {"name": "DPD", "price": 3}, "related": [{"name": "X", "price": 1}], **each} for each in (KANN, TASS)],
@@ -129,6 +134,14 @@ def test_nested_variants():
     assert read(content, "name", "sku", "price", "regular_price", "gtin") == [
         ("Särk - S", "S", "10.00", "30.00", None),
         ("Särk M", "M", "12.00", None, None),
+    ]
+
+
+def test_variants_are_named_by_the_parameters_in_which_they_differ():
+    variants = [{"price": 5, "options": {"Maht": each, "Aine": "savi"}} for each in ("1 l", "2 l")]
+    assert read([{"name": "Kann", "variants": variants}], "name") == [
+        ("Kann - 1 l",),
+        ("Kann - 2 l",),
     ]
 
 

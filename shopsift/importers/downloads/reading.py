@@ -72,7 +72,10 @@ class FeedReader:
         """Hold back a last row that seems to be cut off, since 12.50 may have become 1."""
         last = None
         for entry in entries:
-            self.rows += entry.is_row
+            if not entry.is_row:
+                yield entry
+                continue
+            self.rows += 1
             if last:
                 yield last
             last = entry

@@ -47,6 +47,9 @@ def _merchant(row: Row) -> Row:
         raise UnpublishedError
     return {
         "sku": _first(row, "sku", "id"),
+        # Google's own category may be only a number.
+        "category": _first(row, "product_type", "category")
+        or re.sub(r"^\d+$", "", str(row.get("google_product_category") or "")),
         "member_price": row.get("loyalty_program.price"),
         "description": _first(row, "description", "summary"),
     }

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
+from shopsift.extract.variants.variant import as_dict, as_number
 from shopsift.importers.feeds.tree import TEXT, members
 from shopsift.importers.tables import columns
 from shopsift.records import LANGUAGES
@@ -20,6 +22,9 @@ _LABEL_KEYS = ("name", "param_name", "attribute_code", "attribute_name", "key", 
 _VALUE_KEYS = (TEXT, "value", "val", "attribute_value", "amount", "price")
 # A dump of a database has its cells as `<field name="price">`.
 _CELLS = ("field", "column", "col", "cell")
+_TIER = re.compile(
+    r"(?:min|from)[_-]?(?:qty|quantity|count)|(?:qty|quantity)[_-]?(?:min|from)", re.I
+)
 _PRICE_WORD = re.compile(r"price|pricing|hind|hinnad|цен[аы]|cen[ay]|kain|preis", re.IGNORECASE)
 
 
@@ -45,6 +50,9 @@ def flatten(record: Mapping[str, Any]) -> dict[str, Any]:
     # schema.org nests a product's price under `offers`.
     for path in [each for each in flat if each.startswith("offers.") and each.count(".") == 1]:
         flat.setdefault(path.removeprefix("offers."), flat[path])
+    # IdoSell's feeds have the name among the descriptions.
+    if "description.name" in flat:
+        flat.setdefault("name", flat["description.name"])
     return flat
 
 
@@ -59,10 +67,11 @@ def _add(flat: dict[str, Any], path: str, key: str, value: Any, depth: int) -> N
         _add_labelled(flat, path, given)
         if not (given := [each for each in given if not labelled(each)]):
             return
-    first = _in_own_language(given)
+    first = _preferred(given)
     if not isinstance(first, Mapping):
         flat[path] = first
         return
+    first = _in_whole_units(first) if is_about_prices(key) else first
     if (main := _main_value(first, field)) is not None and (field or TEXT in first):
         flat[path] = main
     for name, each in first.items() if depth < _MAX_DEPTH else ():
@@ -95,12 +104,26 @@ def labelled(member: Any) -> tuple[str, Any] | None:
     return label, _main_value(value, None) if isinstance(value, Mapping) else value
 
 
-def _in_own_language(given: list[Any]) -> Any:
-    """Return the value in the preferred language, if they name theirs, or else the first."""
-    if len(given) > 1 and isinstance(given[0], Mapping) and "lang" in given[0]:
+def _preferred(given: list[Any]) -> Any:
+    """Return the value in the preferred language, or the price of the fewest, or else the first."""
+    if len(given) < 2 or not isinstance(given[0], Mapping):
+        return next(iter(given), None)
+    if "lang" in given[0]:
         languages = [str(lowered(each).get("lang"))[:2].lower() for each in given]
         return given[next((languages.index(each) for each in LANGUAGES if each in languages), 0)]
-    return next(iter(given), None)
+    if key := next((key for key in given[0] if _TIER.fullmatch(str(key))), None):
+        return min(given, key=lambda each: as_number(as_dict(each).get(key)))
+    return given[0]
+
+
+def _in_whole_units(money: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Return `{"amount": 2490, "divisor": 100}`, or the same with `"scale": 2`, as 24.90."""
+    amount, scale, divisor = (money.get(key) for key in ("amount", "scale", "divisor"))
+    divisor = 10**scale if type(scale) is int and 0 < scale < 9 else divisor
+    if type(amount) is int and type(divisor) is int and divisor > 0:
+        rest = {key: value for key, value in money.items() if key not in ("scale", "divisor")}
+        return rest | {"amount": Decimal(amount) / divisor}
+    return money
 
 
 def _main_value(value: Mapping[str, Any], field: str | None) -> Any:

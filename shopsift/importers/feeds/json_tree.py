@@ -13,7 +13,7 @@ from shopsift.importers.opening import Source
 
 MAX_NESTING = 50
 _TOO_DEEP = f"it is nested more than {MAX_NESTING} deep"
-_NAN = re.compile(r'(?<!\\)": ?NaN\b')
+_NAN = re.compile(r'(?<!\\)": ?(?:NaN|-?Infinity)\b')
 # A space is as good between values, and a string may not hold these.
 _WITHOUT_CONTROLS = bytes.maketrans(bytes(range(32)), b" " * 32)
 
@@ -57,7 +57,7 @@ def check_nesting(value: Any, depth: int = 1) -> None:
 
 
 class _AsUtf8:
-    """Feeds text to the JSON parser as UTF-8, with `null` for the `NaN` that Python writes."""
+    """Feeds text to the JSON parser as UTF-8, with `null` for Python's `NaN` and `Infinity`."""
 
     def __init__(self, file: io.TextIOBase) -> None:
         self._file = file
@@ -65,8 +65,6 @@ class _AsUtf8:
     def read(self, size: int) -> bytes:
         text = self._file.read(size)
         # A chunk must not end inside `": NaN`, or the replacement would miss it.
-        while text.endswith(('"', ":", " ", "N", "a")) and len(text) < 2 * size:
-            text += (more := self._file.read(1))
-            if not more:
-                break
+        while text[-1:] not in ",}]" and len(text) < 2 * size and (more := self._file.read(1)):
+            text += more
         return _NAN.sub('":null', text).encode("utf-8", "replace").translate(_WITHOUT_CONTROLS)

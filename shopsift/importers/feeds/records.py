@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from shopsift.errors import InputError
 from shopsift.importers.feeds.flattening import field_of, lowered
-from shopsift.importers.feeds.shapes import ASIDE, Shape, Shapes, has_amount
+from shopsift.importers.feeds.shapes import ASIDE, PRODUCTS, Shape, Shapes, has_amount
 from shopsift.importers.feeds.tree import MAX_VALUES, TEXT, Node, members
 
 _MOST_CATEGORIES, _MOST_LEVELS = 200_000, 10
@@ -59,12 +59,22 @@ class RecordFinder:
         self, node: Node, path: tuple[str, ...], inherited: Mapping[str, Any]
     ) -> Iterator[Record]:
         inherited = {**inherited, **self._context(node, path)}
-        for key, value in node.items():
-            if not isinstance(value, Node | list) or (path and ASIDE.search(key)):
+        children = {
+            key: [(each, self._shapes.of(_role(path, key, value), each)) for each in members(value)]
+            for key, value in node.items()
+            if isinstance(value, Node | list) and not (path and ASIDE.search(key))
+        }
+        has_a_list = not node.line and any(
+            shape is Shape.CONTAINER or (shape is Shape.PRODUCT and isinstance(node[key], list))
+            for key, shapes in children.items()
+            for _, shape in shapes
+        )
+        for key, shapes in children.items():
+            value, below = node[key], (*path, "*" if re.search(r"\d", key) else key.lower())
+            # In JSON, a lone object beside a list of products is a banner or the like.
+            is_lone = isinstance(value, Node) and shapes[0][1] is Shape.PRODUCT
+            if has_a_list and is_lone and below[-1] != "*" and not PRODUCTS.fullmatch(key):
                 continue
-            below = (*path, "*" if re.search(r"\d", key) else key.lower())
-            role = key if path else "item" if isinstance(value, list) else ""
-            shapes = [(each, self._shapes.of(role, each)) for each in members(value)]
             if self._are_records(below, value, [shape for _, shape in shapes]):
                 self._paths.add(below)
             for each, shape in shapes:
@@ -127,3 +137,8 @@ class RecordFinder:
             name, key = self._categories[key]
             names.append(name)
         return " > ".join(reversed(dict.fromkeys(names)))
+
+
+def _role(path: tuple[str, ...], key: str, value: Any) -> str:
+    """Return the key to judge a node by. A document that is a list has items, and no root."""
+    return key if path else "item" if isinstance(value, list) else ""

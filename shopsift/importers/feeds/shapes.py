@@ -9,7 +9,7 @@ from typing import Any
 
 from shopsift.importers.feeds.flattening import PRICES, flatten, is_about_prices
 from shopsift.importers.feeds.saved_answers import is_api_product
-from shopsift.importers.feeds.tree import Node, members
+from shopsift.importers.feeds.tree import TEXT, Node, members
 from shopsift.importers.tables import columns
 
 _SAMPLE, _MAX_DEPTH = 20, 30
@@ -27,7 +27,7 @@ VARIANTS = re.compile(
     r"[sy]?(?:_?list)?",
     re.IGNORECASE,
 )
-_PRODUCTS = re.compile(
+PRODUCTS = re.compile(
     r"(?:shop)?(?:product|item|offer|entry|article|good|too(?:de|ted)|kaup|товар|produkt)[sыy]?",
     re.IGNORECASE,
 )
@@ -50,13 +50,12 @@ class Shapes:
         """Return the shape of the node under a key, which is empty for the document's root."""
         if not isinstance(node, Node) or depth > _MAX_DEPTH:
             return Shape.OTHER
-        # A root with a name and `prices` is a price list.
-        own = self._fields(tuple(node) if key else _plain_keys(node))
+        own = self._fields(_plain_keys(node))
         if "name" in own and own & PRICES and not _lists_products(node, 0):
             return Shape.PRODUCT
         if is_api_product(node) or node.get("@type") == "Product":
             return Shape.PRODUCT
-        is_item = bool(_PRODUCTS.fullmatch(key))
+        is_item = bool(PRODUCTS.fullmatch(key))
         if self._holds_products(key, node, depth) and not (is_item and "price" in own):
             return Shape.CONTAINER
         if not is_item and _lists_products(node, 2):
@@ -69,19 +68,19 @@ class Shapes:
 
     def has_name(self, node: Node) -> bool:
         plain = _plain_keys(node)
-        keys = tuple(key for key in node if key in plain or not _PRODUCTS.fullmatch(key))
+        keys = tuple(key for key in node if key in plain or not PRODUCTS.fullmatch(key))
         return "name" in self._fields(keys)
 
     def _holds_products(self, key: str, node: Node, depth: int) -> bool:
         is_named = self.has_name(node)
         # In XML, `<products>` is the list. In JSON, `products` is the key of each of its members.
-        is_item = _PRODUCTS.fullmatch(key) and not (node.line and key.lower().endswith("s"))
+        is_item = PRODUCTS.fullmatch(key) and not (node.line and key.lower().endswith("s"))
         for name, value in node.items():
             if not isinstance(value, Node | list) or ASIDE.search(name):
                 continue
             # A product's own parts, such as its variants and its prices, may have names too.
             is_part = is_item or VARIANTS.fullmatch(name) or (key and is_about_prices(name))
-            if is_named and is_part and not _PRODUCTS.fullmatch(name):
+            if is_named and is_part and not PRODUCTS.fullmatch(name):
                 continue
             sample = islice(members(value), _SAMPLE)
             if any(self.of(name, each, depth + 1) is not Shape.OTHER for each in sample):
@@ -95,13 +94,16 @@ def has_amount(node: Node) -> bool:
 
 
 def _plain_keys(node: Node) -> tuple[str, ...]:
-    return tuple(key for key, value in node.items() if not isinstance(value, Node | list))
+    """Return the keys of a node's single values. An element's attributes do not count."""
+    return tuple(
+        [k for k, v in node.items() if type(v) is not list and (type(v) is not Node or TEXT in v)]
+    )
 
 
 def _lists_products(node: Node, depth: int) -> bool:
     """Return whether a node has a list of products, so that its own name may be no product's."""
     return any(
-        (isinstance(value, list) and bool(_PRODUCTS.fullmatch(key)))
+        (isinstance(value, list) and bool(PRODUCTS.fullmatch(key)))
         or (depth > 0 and isinstance(value, Node) and _lists_products(value, depth - 1))
         for key, value in node.items()
     )

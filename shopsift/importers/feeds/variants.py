@@ -1,5 +1,6 @@
 """Makes a row of each variant that is nested in a product's record."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -7,13 +8,16 @@ from shopsift.importers.feeds.flattening import PRICES, field_of, flatten, is_ab
 from shopsift.importers.feeds.shapes import ASIDE, VARIANTS
 from shopsift.importers.feeds.tree import members
 
+_CHOICE = re.compile(r"(?:(?:option|attribute|param|parameter|choice)s?\.)+([^.]+)", re.IGNORECASE)
+_OPTIONS = ("option1", "option2", "option3")
+
 
 def variant_rows(record: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     """Yield the record's row or, if it has variants with prices or codes, a row for each."""
     for key, value in record.items():
         if isinstance(value, dict | list) and (variants := _variants(key, value)):
             product = flatten({name: each for name, each in record.items() if name != key})
-            for variant in variants:
+            for variant in _with_choices(variants):
                 yield _merged(product, variant, is_alone=len(variants) == 1)
             return
     yield flatten(record)
@@ -33,6 +37,23 @@ def _variants(key: str, value: Any) -> list[dict[str, Any]]:
         # schema.org's offers without codes are one article on several terms.
         return rows if has_codes and len(rows) > 1 else []
     return rows if has_codes or any(map(is_about_prices, paths)) else []
+
+
+def _with_choices(variants: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Give variants that have neither names nor options the parameters in which they differ."""
+    paths = dict.fromkeys(path for each in variants for path in each)
+    if set(map(field_of, paths)) & {"name", *_OPTIONS}:
+        return variants
+    labels = {
+        path: match[1]
+        for path in paths
+        if (match := _CHOICE.fullmatch(path)) and field_of(match[1]) in (None, *_OPTIONS)
+        if len({str(each.get(path)) for each in variants}) > 1
+    }
+    for option, (path, label) in zip(_OPTIONS, labels.items(), strict=False):
+        for each in variants:
+            each |= {option: each.pop(path, None), f"{option}_name": label}
+    return variants
 
 
 def _merged(product: dict[str, Any], variant: dict[str, Any], *, is_alone: bool) -> dict[str, Any]:

@@ -60,7 +60,7 @@ def decoded_body(body: bytes, header: Callable[[str], str | None]) -> bytes:
 
 
 def _unchunked(body: bytes) -> bytes:
-    chunks, position = [], 0
+    chunks, position = list[bytes](), 0
     while start := _CHUNK_SIZE.match(body, position):
         if not (size := int(start[1], 16)):
             return b"".join(chunks)

@@ -5,16 +5,18 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from functools import lru_cache, partial
 from sqlite3 import Connection
+from typing import TYPE_CHECKING
 
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.errors import InputError
 from shopsift.extract.template.learner import Template
 from shopsift.extract.template.study import TemplateStudy
 from shopsift.importers.entries import Entry, ReadOptions
-from shopsift.importers.pages.page_entries import page_entries
-from shopsift.importers.pages.warc_records import StoredPage
 from shopsift.ingest.settler import Reading, Settler
 from shopsift.store.journal.kv import JsonTable, connect
+
+if TYPE_CHECKING:
+    from shopsift.importers.pages.warc_records import StoredPage
 
 # A page can be corrected by this many of the pages that follow it.
 _LOOKAHEAD = 500
@@ -37,9 +39,12 @@ def settled(entries: Iterable[Entry], read_options: ReadOptions) -> Iterator[Ent
 
 
 def templates_in(
-    pages: Iterable[StoredPage], read_options: ReadOptions
+    pages: Iterable["StoredPage"], read_options: ReadOptions
 ) -> Callable[[str], Template]:
     """Learn from all the pages that can be read, and return a function for each shop's template."""
+    # A table's rows pass through this module too, and need not load the extraction of pages.
+    from shopsift.importers.pages.page_entries import page_entries
+
     tables = partial(JsonTable, connect(None))
 
     def study_of(shop: str) -> TemplateStudy:
