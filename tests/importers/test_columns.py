@@ -69,6 +69,9 @@ def test_a_heading_is_known_by_its_words(field):
         ("Закупочная цена;Оптовая цена", "100;200", "200.00"),
         ("Цена от 10 шт;Цена", "90;100", "100.00"),
         ("Hind €/kg;Hind;Pant", "4;2;0,10", "2.00"),
+        ("Цена от 10 шт;Цена до 10 шт", "90;100", "100.00"),
+        ("Hind km-ta;Neto;Bruto", "10;0,25;0,40", "12.40"),
+        ("Nettohinta;Ovh alv 25,5%", "10;25,10", "25.10"),
         ("Unit price;Price", "4;2", "2.00"),
         ("Hulgihind km-ga;Jaehind km-ta", "8;10", "12.40"),
         ("Hind km-ta;Soovituslik jaehind", "5;9,90", "9.90"),
@@ -155,8 +158,13 @@ def test_a_sections_title_is_a_category_and_no_offer(table):
 
 
 def test_an_offer_without_a_price_is_neither_a_title_nor_a_sum():
-    table = "Nimetus;Hind\nKann;5\nPuulusikas;\nTotal Quartz 5W-40;30\nSumma plotter;9\n"
-    assert len(offers(table, "name")) == 4
+    table = "Nimetus;Hind\nKann;5\nPuulusikas;\nTotal Quartz 5W-40;30\nVAT 69;9\nKM 24%;2\n"
+    assert offers(table, "name") == [
+        ("Kann",),
+        ("Puulusikas",),
+        ("Total Quartz 5W-40",),
+        ("VAT 69",),
+    ]
 
 
 @pytest.mark.parametrize(

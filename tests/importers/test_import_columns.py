@@ -7,12 +7,13 @@ import pytest
 
 from shopsift.importers.entries import ReadOptions
 from shopsift.importers.tables.preview import preview
-from tests.support import rows, shopsift
+from tests.importers.test_lists import run
+from tests.support import rows
 
 
 def imported(table, *options, name="a.csv", shop="hulgi", expect=0):
     Path(name).write_text(table, encoding="utf-8")
-    return shopsift("import", name, "--shop", shop, *options, expect=expect).stderr
+    return run(name, "--shop", shop, *options, expect=expect)
 
 
 def prices(shop="hulgi"):
@@ -90,6 +91,6 @@ def test_a_sheet_without_prices_is_left_out():
     for row in (["Nimetus", "Hind"], ["Kann", 5]):
         sheet.append(row)
     book.save("a.xlsx")
-    said = shopsift("import", "a.xlsx", "--shop", "hulgi").stderr
+    said = run("a.xlsx", "--shop", "hulgi")
     assert "sheet Sheet: no column holds prices; skipped" in said
     assert prices() == {"Kann": (5, None)}

@@ -51,7 +51,7 @@ MEANINGS = {
     "vat": """vat tax taxes gst km käibemaks* ндс пдв налог* pvn pvm alv mwst ust mehrwertsteuer dph
         moms mva btw tva iva afa ddv pdv""",
     "with": """with incl inc including included inclusive koos sis ga с со вкл включая учетом з ar
-        su mit inkl z s vč včetně med con cu sisaldab sisaldavad""",
+        su mit inkl z s vč včetně med con cu sisaldab sisaldavad том числе""",
     "without": """without excl exc ex excluding excluded exclusive ilma ta без bez be ohne exkl zzgl
         veroton utan uten ekskl sin senza sans fara ei_sisalda не_включа* not_incl not_included
         nicht_enthalten""",
@@ -71,9 +71,10 @@ MEANINGS = {
     "regular": """regular list old original compare* was previous before normal standard base full
         strikethrough tava vana täis endine baas стар* обычн* базов* прежн* до_скидки без_скидки
         звичайн* vecā parastā sena įprast* normaali* alter regulär* listen streich stara regularn*
-        katalogow* podstawow* původní běžná ordinarie régulier""",
+        katalogow* podstawow* původní běžná ordinarie régulier listino initial market""",
     "recommended": """rrp msrp srp recommended suggested soovitus* ррц мрц рекоменд* рекомендованн*
-        рекомендуем* ieteicam* rekomenduojam* ovh suositus* uvp empfohlen* sugerowan* doporučen*""",
+        рекомендуем* ieteicam* rekomenduojam* ovh suositus* uvp empfohlen* sugerowan* doporučen*
+        mrp""",
     "member": """member* loyalty club card kliendi* kliendikaar* püsikliendi* kaardiga карт* клубн*
         lojal* kortel* jäsen kanta_asiakas klubow*""",
     "discount": """discount* saving* allahindlus* soodustus* скидк* знижк* atlaid* nuolaid* alennus*
@@ -83,7 +84,7 @@ MEANINGS = {
     "unit": """unit units uom ühik* ед единиц* изм vienīb* vienet* yksikkö einzel einheit
         jednostkow* jednotk* unitaire unitario""",
     "start": "start* from begin* algus* alates algab от начал* ab od alkaa début beginnt alguse",
-    "end": "end ends to until till lõppeb kuni до окончан* конец bis endet do fin lõpu",
+    "end": "end ends to until till lõppeb kuni до окончан* конец bis endet do fin lõpu up_to",
     "period": "effective period periood период срок",
     "rate": "% rate percent* pct määr protsent ставка процент* likme tarifas satz stawka sazba",
     # An amount with one of these words is never an offer's price.
@@ -103,7 +104,8 @@ MEANINGS = {
         vikt poids peso""",
     "total": """total* sum subtotal kokku summa* сумма итого всего kopā viso suma yhteensä summe
         gesamt* razem wartość celkem""",
-    "pack": "pack package box case carton pallet pakend* pakk paki kast* упак* упаковк* уп коробк*",
+    "pack": """pack package box case carton pallet pakend* pakk paki kast* упак* упаковк* уп коробк*
+        pakile""",
     # These words show that a column is about something else.
     "other": """id ids meta seo alt file* position key slug handle parent related upsell* source
         margin markup profit fee surcharge monthly month instalment* installment* credit leasing
@@ -114,9 +116,9 @@ MEANINGS = {
         страна телефон прайс*""",
     "party": "customer client contact user shop store seller pood poe магазин* клиент*",
     "language": "en eng english et est eesti ru rus рус lv lt fi de pl cs cz sk ua uk fr es it sv",
-    "neutral": """the of in on per for at a or and за в на по для par uz pro je attr attrs
-        attributes param params data fields properties info details offer offers variant value
-        amount text html src main primary short long current our your page web website online path
-        google shopping status kehtiv täielik pikk lühi keeles meie uus new текущ* нов* полн* кратк*
-        основн* сайт* kurz montant dem an de du la le del el действия""",
+    "neutral": """the of in on per for at or and за в на по для par uz pro je attr attrs attributes
+        param params data fields properties info details offer offers variant value amount text html
+        src main primary short long current our your page web website online path google shopping
+        status kehtiv täielik pikk lühi keeles meie uus new текущ* нов* полн* кратк* основн* сайт*
+        kurz montant dem an de du la le del el действия kohta eest teie di actual""",
 }

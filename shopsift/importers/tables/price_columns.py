@@ -43,6 +43,8 @@ class PriceColumn(NamedTuple):
             self.is_net,
             "retail" not in self.meanings,
             not self.is_gross,
+            # A price "from 10 pieces" is a wholesale one.
+            "start" in self.meanings,
         )
 
 
@@ -55,14 +57,16 @@ def price_column(position: int, words: frozenset[str], values: ColumnValues) -> 
     """Return the kind of price that a column holds, or None if it holds none of an offer's."""
     # In "price with VAT 24%", the percentage is only the rate.
     others = words - _AUDIENCES - _VAT - _KINDS - _HARMLESS - _DOUBTFUL
-    if others - ({"rate"} if "vat" in words and words & {"price", "with", "without"} else set()):
+    if others - (
+        {"rate"} if "vat" in words and words & {"price", "with", "without", *_AUDIENCES} else set()
+    ):
         return None
     if "discount" in words and "price" not in words:
         return None
     if "price" not in words or words & _DOUBTFUL:
         says_vat = words & {"gross", "net"} or ("vat" in words and words & {"with", "without"})
         is_implied = words & {"price", "worth", MONEY, *_AUDIENCES} or says_vat
-        is_tax = "vat" in words and not says_vat and "price" not in words
+        is_tax = "vat" in words and not says_vat and not words & {"price", *_AUDIENCES}
         is_vague = "price" not in words and words & _DOUBTFUL and not words & _AUDIENCES
         if not is_implied or is_tax or is_vague or (values.texts and not values.are_amounts):
             return None
@@ -82,6 +86,14 @@ def choose_prices(found: Sequence[PriceColumn], is_chosen: bool) -> dict[str, li
     """
     if any("wholesale" not in it.meanings and it.field != "member_price" for it in found):
         found = [each for each in found if "wholesale" not in each.meanings]
+    if any("price" in each.meanings for each in found):
+        # Beside a price, a bare "net" or "gross" may be a weight, unless VAT sets them apart.
+        found = [
+            it
+            for it in found
+            if it.meanings not in ({"net"}, {"gross"})
+            or any(_is_gross_of(it, other) or _is_gross_of(other, it) for other in found)
+        ]
     ranked = sorted(found, key=lambda each: each.rank)
     plain, regular = (
         [it for it in ranked if it.field == kind] for kind in ("price", "regular_price")

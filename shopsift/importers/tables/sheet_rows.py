@@ -8,7 +8,7 @@ from typing import Any
 
 from shopsift.importers.tables import columns
 from shopsift.importers.tables.heading_rows import is_headings, texts_of
-from shopsift.importers.tables.heading_words import UNKNOWN, meanings_of
+from shopsift.importers.tables.heading_words import MONEY, meanings_of
 from shopsift.importers.tables.layout import SECTION_TITLE, Layout, Row, layout_of
 
 # This is a row's place in its file, with its cells or with what is wrong with it.
@@ -16,10 +16,14 @@ Placed = tuple[str, Sequence[Any] | str]
 
 _SUM = re.compile(
     r"(?i)(?:(?:grand|sub|kõik|vahe|iš) ?-?)?(?:totals?|sum|summa|kokku|итого|всего|разом|kopā|viso"
-    r"|yhteensä|summe|gesamt(?:summe)?|razem|suma|celkem|spolu|totalt)\b(.*)"
+    r"|yhteensä|summe|gesamt(?:summe)?|razem|suma|celkem|spolu|totalt"
+    r"|vat|käibemaks|km|(?:в том числе |в т\. ?ч\. )?ндс|pvn|pvm|alv|mwst|dph)\b(.*)"
 )
+# The rest of a sum's label has only these words, and a number only before one of them.
+_IN_SUMS = {"total", "vat", "with", "without", "gross", "net", "rate", "price", "product", "piece"}
+_IN_SUMS |= {"neutral", MONEY}
 _MARKDOWN_FENCE = "```"
-_PART = re.compile(r"(?i):| (?:по|for|of) ")
+_PART = re.compile(r"(?i):| по ")
 _CODE = re.compile(r"\S*\d\S*")
 _NUMBERING = re.compile(r"^\d{1,2}(?:\.\d{1,2})*[.)]? ")
 
@@ -28,9 +32,8 @@ def is_sum(text: str) -> bool:
     """Return whether a row's first text is the label of a sum. "Total Quartz 5W-40" is a name."""
     if not (match := _SUM.match(text)):
         return text == _MARKDOWN_FENCE
-    return bool(_PART.match(match[1])) or (
-        UNKNOWN not in meanings_of(match[1]) and not meanings_of(match[1]) & {"measure", "pack"}
-    )
+    is_plain = meanings_of(match[1]) <= _IN_SUMS and not match[1][-1:].isdigit()
+    return is_plain or bool(_PART.match(match[1]))
 
 
 def overflow(row: Sequence[str], headings: Sequence[Any]) -> str | None:
