@@ -8,8 +8,10 @@ from shopsift.dedup.products.evaluation.ground_truth import Truth
 from shopsift.errors import InputError
 from shopsift.importers.opening import Source
 from shopsift.importers.tables.heading_words import plain
-from shopsift.importers.tables.sheets import Numbered, csv_table, xlsx_tables
+from shopsift.importers.tables.sheets import csv_table, workbook_tables
+from shopsift.importers.tables.tables import Sheet
 from shopsift.importers.tables.values import read_text
+from shopsift.importers.tables.workbooks import is_workbook
 
 _HEADINGS = {
     "left": "leftid left id1 ida ltableid idl",
@@ -61,33 +63,28 @@ def _add_row(truth: Truth, cells: list[str | None]) -> str | None:
 
 def _rows(source: Source) -> Iterator[tuple[str, list[str | None] | str]]:
     """Yield each row's place, and its wanted cells or what is wrong with it."""
-    if source.start(4) == b"PK\x03\x04":
-        for headings, rows, unit in xlsx_tables(source, _find_headings):
-            if _columns(headings):
-                yield from _cells(headings, rows, unit)
+    if is_workbook(source):
+        for sheet in workbook_tables(source, None, _find_headings):
+            if _columns(sheet.headings):
+                yield from _cells(sheet)
                 return
     else:
-        with csv_table(source, None, _find_headings) as (headings, rows, _):
-            if _columns(headings):
-                yield from _cells(headings, rows, "line")
+        with csv_table(source, None, _find_headings) as (sheet, _):
+            if _columns(sheet.headings):
+                yield from _cells(sheet)
                 return
     raise InputError(
         "it must be CSV or xlsx, with the columns left_id,right_id,label or id,cluster"
     )
 
 
-def _cells(
-    headings: Sequence[Any], rows: Iterator[Numbered], unit: str
-) -> Iterator[tuple[str, list[str | None] | str]]:
-    wanted = _columns(headings)
-    for number, row in rows:
+def _cells(sheet: Sheet) -> Iterator[tuple[str, list[str | None] | str]]:
+    wanted = _columns(sheet.headings)
+    for place, row in sheet.rows:
         if isinstance(row, str):
-            yield f"{unit} {number}", row
+            yield place, row
         elif not _columns(row):
-            yield (
-                f"{unit} {number}",
-                [read_text(row[at]) if at < len(row) else None for at in wanted],
-            )
+            yield place, [read_text(row[at]) if at < len(row) else None for at in wanted]
 
 
 def _columns(headings: Sequence[Any]) -> list[int]:

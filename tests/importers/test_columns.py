@@ -179,6 +179,11 @@ def test_headings_of_two_lines_and_a_titles_currency(table):
     assert read(table, fields=("price", "currency")) == [("900.00", "RUB")]
 
 
+def test_headings_of_two_rows_may_be_repeated():
+    page = "Наименование;Цена;\n;опт;розница\nЧайник;700;900\n"
+    assert read(page * 2, fields=["price"]) == [("900.00",)] * 2
+
+
 def test_a_title_may_say_that_prices_lack_vat():
     table = "Hinnad ei sisalda käibemaksu\nNimetus;Hind\nKann;10"
     assert offers(table, "price", "net_price") == [(Decimal("12.40"), 10)]

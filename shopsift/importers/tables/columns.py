@@ -16,7 +16,7 @@ from shopsift.importers.tables.price_columns import (
 from shopsift.records import Role, fields_with
 
 # This maps each field to the positions of its columns. A row's first filled one counts.
-Columns = dict[str, list[int]]
+FieldPositions = dict[str, list[int]]
 
 # These are the fields that `--column` can name.
 USER_FIELDS = [
@@ -102,7 +102,7 @@ class NoNameColumnError(InputError):
 
 def recognise(
     headings: Iterable[object], chosen: Mapping[str, str], sample: Sequence[Sequence[Any]] = ()
-) -> Columns:
+) -> FieldPositions:
     """Map each field to the positions of its columns, the preferred one first.
 
     `chosen` maps fields to the headings that the user named, or to "" for no column.
@@ -174,7 +174,7 @@ def _are_rates(values: ColumnValues, is_said: bool) -> bool:
 
 
 def _add_by_values(
-    found: Columns,
+    found: FieldPositions,
     words: Sequence[frozenset[str]],
     values: Sequence[ColumnValues],
     *,
@@ -207,7 +207,7 @@ def _add_by_values(
 
 
 def _add_name(
-    found: Columns, free: dict[int, ColumnValues], values: Sequence[ColumnValues]
+    found: FieldPositions, free: dict[int, ColumnValues], values: Sequence[ColumnValues]
 ) -> None:
     """Take the first column of long texts for the name, which may be called a description."""
     texts = {*free, *found.get("sku", ()), *found.get("description", ())}
@@ -219,7 +219,9 @@ def _add_name(
         found["name"] = [best]
 
 
-def price_candidates(headings: Sequence[str], columns: Columns, sample: Sequence[Any]) -> list[str]:
+def price_candidates(
+    headings: Sequence[str], columns: FieldPositions, sample: Sequence[Any]
+) -> list[str]:
     """Return the headings of the columns that might hold prices, for the user to choose from."""
     taken = {at for field, each in columns.items() for at in each if field not in AMOUNTS}
     values = values_of(sample, len(headings))
@@ -237,7 +239,7 @@ def needed(chosen: Mapping[str, str]) -> set[str]:
     return {"name", *(field for field, heading in chosen.items() if heading)}
 
 
-def check(headings: Sequence[object], columns: Columns, chosen: Mapping[str, str]) -> None:
+def check(headings: Sequence[object], columns: FieldPositions, chosen: Mapping[str, str]) -> None:
     """Refuse a table that has no names, or lacks a column that the user named."""
     shown = ", ".join(str(each)[:30] for each in headings[:15] if each not in (None, ""))
     for field, heading in chosen.items():

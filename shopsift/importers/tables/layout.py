@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple, TypeVar
 
 from shopsift.errors import InputError
-from shopsift.importers.tables.columns import AMOUNTS, Columns
+from shopsift.importers.tables.columns import AMOUNTS, FieldPositions
 from shopsift.importers.tables.heading_words import currency_in, meanings_of
 from shopsift.importers.tables.price_columns import is_net
 
@@ -24,7 +24,7 @@ class Layout:
     """What the columns of a table hold. All its rows share one, but for a section's category."""
 
     headings: tuple[str, ...]
-    columns: Columns
+    columns: FieldPositions
     # These columns do not describe the article, so they are no part of a row's traits.
     changing: frozenset[int]
     # This has the sign or code that a heading of amounts names, by its position.
@@ -60,7 +60,7 @@ class Row(NamedTuple):
     layout: Layout
 
 
-def layout_of(headings: Sequence[str], columns: Columns, title: str = "") -> Layout:
+def layout_of(headings: Sequence[str], columns: FieldPositions, title: str = "") -> Layout:
     """Return the layout of recognised columns. `title` is the text above the headings."""
     price = meanings_of(headings[columns["price"][0]]) if "price" in columns else None
     if price is not None and not price & {"vat", "gross", "retail"} and _says_net(title):

@@ -22,6 +22,7 @@ _SUM = re.compile(
 # The rest of a sum's label has only these words, and a number only before one of them.
 _IN_SUMS = {"total", "vat", "with", "without", "gross", "net", "rate", "price", "product", "piece"}
 _IN_SUMS |= {"neutral", MONEY}
+_NO_PRICE = "none of these further headings is surely the price"
 _MARKDOWN_FENCE = "```"
 _PART = re.compile(r"(?i):| по ")
 _CODE = re.compile(r"\S*\d\S*")
@@ -80,13 +81,14 @@ class SheetRows:
     def _other(self, row: Sequence[Any], layout: Layout) -> tuple[Sequence[Any] | str, Layout]:
         """Return what to pass on of a row, if anything, and the layout from there on."""
         filled = _filled(row)
-        if not filled or texts_of(row) == layout.headings:
+        if not filled or _repeats(row, layout.headings):
             return (), layout
         at = layout.position(row, "name")
         name = "" if at is None else str(row[at]).strip()
         if len(filled) > 1 and is_headings(row, self._chosen):
             # Tables that were pasted together each bring their own headings.
-            return (), self._layout_under(texts_of(row), layout.category)
+            under = self._layout_under(texts_of(row), layout.category)
+            return _NO_PRICE if _has_prices(layout) and not _has_prices(under) else (), under
         if self._is_text and (problem := overflow(row, layout.headings)):
             return problem, layout
         if is_sum(name or next((each for each in filled if not each[0].isdigit()), "")):
@@ -118,6 +120,19 @@ def _filled(row: Sequence[Any]) -> list[str]:
     return [text for cell in row if cell is not None and (text := str(cell).strip())]
 
 
+def _repeats(row: Sequence[Any], headings: Sequence[str]) -> bool:
+    """Return whether a row repeats the headings, or one of the two rows that they were made of."""
+    texts = texts_of(row)
+    pairs = [(it, heading) for it, heading in zip(texts, headings, strict=False) if it]
+    return len(pairs) == sum(map(bool, texts)) >= min(2, len(headings)) and all(
+        f"{heading} ".startswith(f"{it} ") or heading.endswith(f" {it}") for it, heading in pairs
+    )
+
+
+def _has_prices(layout: Layout) -> bool:
+    return not layout.columns.keys().isdisjoint(columns.PRICES)
+
+
 def _anchors(layout: Layout) -> tuple[int, int, int]:
     """Return the positions of the name and the price, and the width of a whole row."""
     name = layout.columns["name"][0]
@@ -132,7 +147,7 @@ def _has_sections(layout: Layout, sample: Sequence[Sequence[Any]]) -> bool:
     It is if every offer has more than a name and a price. In a list with no more than those, the
     first row must be a title, and the titles must be unlike the names or be several.
     """
-    if not layout.columns.keys() & set(columns.PRICES):
+    if not _has_prices(layout):
         return False
     rows = [filled for row in sample if (filled := _filled(row))]
     offers = [row for row in rows if len(row) > 1 and not is_sum(row[0])]

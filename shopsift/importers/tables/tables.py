@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from shopsift.errors import InputError
 from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.tables import columns, values
-from shopsift.importers.tables.columns import Columns
+from shopsift.importers.tables.columns import FieldPositions
 from shopsift.importers.tables.exports.platforms import catalogue_columns, export_of
 from shopsift.importers.tables.heading_rows import is_bare, texts_of, with_subheadings
 from shopsift.importers.tables.heading_words import meanings_of
@@ -123,7 +123,7 @@ class _Table:
         self.export = export_of(texts, found, sample, read_options)
         self.layout = layout_of(texts, self.export.columns if self.export else found, title)
 
-    def _recognise(self, headings: list[str]) -> Columns:
+    def _recognise(self, headings: list[str]) -> FieldPositions:
         chosen = self._read_options.columns
         found = columns.recognise(headings, chosen, self.sample)
         known = {field: [headings.index(it)] for field, it in self._known.items() if it in headings}

@@ -12,7 +12,7 @@ from shopsift.errors import InputError
 from shopsift.extract.heuristics.vocabulary import phrases
 from shopsift.importers.entries import ReadOptions
 from shopsift.importers.tables import values
-from shopsift.importers.tables.columns import USER_FIELDS, Columns
+from shopsift.importers.tables.columns import USER_FIELDS, FieldPositions
 from shopsift.importers.tables.heading_words import plain
 from shopsift.importers.tables.layout import Layout, Row
 from shopsift.store.journal.kv import KeyTable, connect
@@ -28,10 +28,10 @@ class Table(NamedTuple):
 
     headings: Sequence[str]
     # These are the columns as they are recognised in any list.
-    recognised: Columns
+    recognised: FieldPositions
     sample: Sequence[Sequence[Any]]
 
-    def find(self, headings: Mapping[str, str]) -> Columns:
+    def find(self, headings: Mapping[str, str]) -> FieldPositions:
         """Map keys to their columns. Each key has a list of headings, the preferred one first."""
         present = list(map(plain, self.headings))
         found = {
@@ -55,7 +55,7 @@ class Export:
     platform: ClassVar[str]
     decimal_mark: ClassVar[str | None] = "."
 
-    def __init__(self, columns: Columns, read_options: ReadOptions) -> None:
+    def __init__(self, columns: FieldPositions, read_options: ReadOptions) -> None:
         # This has the standard fields' columns, and those that only the adapter reads.
         self.columns = columns
         self.read_options = read_options
@@ -63,7 +63,7 @@ class Export:
         self._notes = KeyTable(connect(None), "products")
 
     @staticmethod
-    def columns_in(table: Table) -> Columns | None:
+    def columns_in(table: Table) -> FieldPositions | None:
         """Return the columns to read, or None if the table is not this platform's export."""
         raise NotImplementedError
 

@@ -1,6 +1,6 @@
 """Facebook's catalogue, which is a plain list unless it says which items are archived."""
 
-from shopsift.importers.tables.columns import Columns
+from shopsift.importers.tables.columns import FieldPositions
 from shopsift.importers.tables.exports.export import Cells, Export, Table, word
 from shopsift.importers.tables.values import read_text
 from shopsift.importers.tables.variants import OPTIONS
@@ -16,7 +16,7 @@ class Facebook(Export):
     platform = "Facebook"
 
     @staticmethod
-    def columns_in(table: Table) -> Columns | None:
+    def columns_in(table: Table) -> FieldPositions | None:
         # `visibility` is the older name of the column.
         status = table.find({"status": "status, visibility"})
         return table.recognised | status if status and is_catalogue(table) else None

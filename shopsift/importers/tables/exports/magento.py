@@ -10,7 +10,7 @@ from typing import Any
 
 from shopsift.importers.entries import ReadOptions
 from shopsift.importers.tables import columns, values
-from shopsift.importers.tables.columns import Columns
+from shopsift.importers.tables.columns import FieldPositions
 from shopsift.importers.tables.exports.export import (
     Cells,
     Export,
@@ -55,13 +55,13 @@ _PAIR = re.compile(r"(?:^|,)\s*(\w+)=")
 class Magento(Export):
     platform = "Magento"
 
-    def __init__(self, columns: Columns, read_options: ReadOptions) -> None:
+    def __init__(self, columns: FieldPositions, read_options: ReadOptions) -> None:
         super().__init__(columns, read_options)
         # Dates are in the locale of whoever exported them, which is American unless one shows it.
         self._day_first = False
 
     @staticmethod
-    def columns_in(table: Table) -> Columns | None:
+    def columns_in(table: Table) -> FieldPositions | None:
         found = table.find(_HEADINGS)
         own = table.find({"own": "store_view_code, attribute_set_code, product_online"})
         if not ("sku" in found and "name" in found and (own or "_attribute_set" in table.headings)):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from shopsift.importers.entries import ReadOptions
-from shopsift.importers.tables.columns import Columns
+from shopsift.importers.tables.columns import FieldPositions
 from shopsift.importers.tables.exports.export import Export, Table
 from shopsift.importers.tables.exports.facebook import Facebook, is_catalogue
 from shopsift.importers.tables.exports.magento import Magento
@@ -18,7 +18,7 @@ _PLATFORMS: tuple[type[Export], ...] = (Wix, Shopify, Magento, WooCommerce, Pres
 
 def export_of(
     headings: Sequence[str],
-    recognised: Columns,
+    recognised: FieldPositions,
     sample: Sequence[Sequence[Any]],
     read_options: ReadOptions,
 ) -> Export | None:
@@ -34,7 +34,7 @@ def export_of(
     return None
 
 
-def catalogue_columns(headings: Sequence[str], recognised: Columns) -> Columns:
+def catalogue_columns(headings: Sequence[str], recognised: FieldPositions) -> FieldPositions:
     """Return the SKU's column if the table is a catalogue for Facebook or Google, which say id."""
     if "sku" not in recognised and is_catalogue(Table(headings, recognised, ())):
         return {"sku": recognised["id"]}

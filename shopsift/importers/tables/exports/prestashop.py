@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from shopsift.extract.values.vat import gross, standard_rate
-from shopsift.importers.tables.columns import Columns
+from shopsift.importers.tables.columns import FieldPositions
 from shopsift.importers.tables.exports.export import (
     Cells,
     Export,
@@ -40,7 +40,7 @@ class PrestaShop(Export):
     platform = "PrestaShop"
 
     @staticmethod
-    def columns_in(table: Table) -> Columns | None:
+    def columns_in(table: Table) -> FieldPositions | None:
         recognised = table.recognised
         if table.find(_OWN):
             # What this file calls the wholesale price is the shop's cost.

@@ -6,7 +6,7 @@ each adds a variant or only a picture.
 
 from typing import Any
 
-from shopsift.importers.tables.columns import Columns
+from shopsift.importers.tables.columns import FieldPositions
 from shopsift.importers.tables.exports.export import (
     Cells,
     Export,
@@ -49,7 +49,7 @@ class Shopify(Export):
     platform = "Shopify"
 
     @staticmethod
-    def columns_in(table: Table) -> Columns | None:
+    def columns_in(table: Table) -> FieldPositions | None:
         found = table.find(_HEADINGS)
         own = {"choice1", "tracker", "policy", "gallery"} & found.keys() or table.find(
             {"own": "url handle, variant price"}

@@ -8,7 +8,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from shopsift.importers.tables.columns import Columns
+from shopsift.importers.tables.columns import FieldPositions
 from shopsift.importers.tables.exports.export import (
     Cells,
     Export,
@@ -50,7 +50,7 @@ class Wix(Export):
     platform = "Wix"
 
     @staticmethod
-    def columns_in(table: Table) -> Columns | None:
+    def columns_in(table: Table) -> FieldPositions | None:
         found = table.find(_HEADINGS)
         return found if found.keys() >= {"handle", "type", "name"} else None
 

@@ -6,7 +6,7 @@ columns are not. A full export is read by that order, and one of chosen columns 
 
 import re
 
-from shopsift.importers.tables.columns import Columns
+from shopsift.importers.tables.columns import FieldPositions
 from shopsift.importers.tables.exports.export import (
     Cells,
     Export,
@@ -41,7 +41,7 @@ class WooCommerce(Export):
     decimal_mark = None
 
     @staticmethod
-    def columns_in(table: Table) -> Columns | None:
+    def columns_in(table: Table) -> FieldPositions | None:
         types = (
             at
             for at, heading in enumerate(table.headings)
@@ -85,7 +85,7 @@ class WooCommerce(Export):
         }
 
 
-def _by_order(table: Table) -> Columns:
+def _by_order(table: Table) -> FieldPositions:
     """Return the columns of an export that has all the usual ones, or else none."""
     width = len(table.headings)
     has_unit = [bool(re.search(r"[(（].+[)）]", each)) for each in table.headings]
@@ -103,7 +103,7 @@ def _by_order(table: Table) -> Columns:
     return {}
 
 
-def _attributes(table: Table) -> Columns:
+def _attributes(table: Table) -> FieldPositions:
     """Return the columns of attributes: of those with one number, its name and then its value."""
     numbered = {
         at: match[1]
@@ -115,7 +115,7 @@ def _attributes(table: Table) -> Columns:
         has_id = at > 1 and "ID" in table.headings[at - 2]
         for each in range(at - 1 - has_id, at + 1):
             numbered.pop(each, None)
-    found: Columns = {}
+    found: FieldPositions = {}
     for at, number in numbered.items():
         if numbered.get(at + 1) == number and f"label{number}" not in found:
             found |= {f"label{number}": [at], f"choice{number}": [at + 1]}
