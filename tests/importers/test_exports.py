@@ -182,3 +182,17 @@ V,Vana,1.00 EUR,,,in stock,new,,,archived
         ("Kann - 1 l", "K", "10.00", None, "InStock", "Used"),
         ("Pann", "P", "8.00", "10.00", "OutOfStock", "New"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "heading"),
+    [
+        ("Title,URL handle,Price,Compare-at price\nKann,kann,5,10", "Price"),
+        ("ID,Type,Name,Sale price,Regular price\n1,simple,Kann,5,10", "Regular price"),
+        ("sku,product_online,name,price,special_price\nK,1,Kann,10,5", "price"),
+        ("handleId,fieldType,name,price,discountValue\nk,Product,Kann,10,5\nk,Variant", "price"),
+    ],
+)
+def test_an_exports_prices_may_lack_vat(text, heading):
+    options = {"shop": "a.ee", "columns": {"net_price": heading}}
+    assert read(text, fields=("price", "regular_price"), **options) == [("6.20", "12.40")]

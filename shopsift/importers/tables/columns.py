@@ -27,14 +27,13 @@ PRICES = ("sale_price", "price", "regular_price", "net_price")
 AMOUNTS = (*PRICES, "member_price")
 _SAMPLE_ROWS = 200
 # A mistake in these fields would move an offer to another shop, day or id, or change its name, so
-# only a whole heading counts. Each field goes by its own name too.
+# only a whole heading counts. A field that is in neither table goes by its own name.
 _WHOLE_HEADINGS = {
     "shop": """shop, store, seller, merchant, retailer, site, pood, kauplus, müüja, магазин,
         продавец, veikals, parduotuvė, kauppa, sklep, obchod""",
     "language": "language, lang, keel, язык",
     "date": "observed at, date, last seen, timestamp, scraped at, kuupäev, aeg, дата",
     "id": "id, offer id, row id, item id, ид",
-    "promotion": "promotion",
     "is_from_price": "is from price",
     "group_id": "item group id, group id",
     "option1": """option1, option1 value, color, colour, värv, värvus, цвет, krāsa, spalva, väri,
@@ -65,7 +64,7 @@ _MEANINGS = {
     "vat_rate": "vat rate, vat",
     "sale_period": "sale price period date, sale price period, sale period, discount period",
 }
-_BY_HEADING = {
+_BY_HEADING = {plain(it): (it, 0) for it in USER_FIELDS if it not in (*_MEANINGS, *AMOUNTS)} | {
     plain(heading): (field, rank)
     for field, headings in _WHOLE_HEADINGS.items()
     for rank, heading in enumerate(phrases(headings))

@@ -110,6 +110,8 @@ class Export:
             elif offer and offer.get("is_hidden"):
                 self.unpublished += 1
             elif offer:
+                if layout.is_net and "price" in layout.columns:
+                    offer["net_price"] = offer.get("price")
                 own = [*row, *[None] * width][:width]
                 yield Row(place, [*own, *map(offer.get, _FIELDS)], standard)
 
