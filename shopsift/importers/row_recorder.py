@@ -45,7 +45,7 @@ class RowRecorder:
             done, end = journal.state.imported - end, end + len(table)
             if rest := table.slice(done):
                 with journal.transaction():
-                    self._record_table(journal, rows, rest, plan[end - len(rest) : end])
+                    self._record_table(journal, rows, rest, plan.part(end - len(rest), end))
             yield len(table)
         journal.publish()
 

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from shopsift.dedup.offers.hash_arrays import are_repeated, hashes_of
+from shopsift.dedup.offers.isolation import HASHED, hashed
 from shopsift.dedup.offers.sightings import alias_columns
 from shopsift.importers.entries import Entry
 from shopsift.importers.row_columns import entries_of
-from shopsift.records import OFFER_FIELDS, Columns
+from shopsift.records import OFFER_FIELDS, Columns, map_distinct
 from shopsift.store.arrow_tables import column_of, from_bytes, joined, values_of
 from shopsift.store.fs.atomic import scratch_errors
 from shopsift.store.schemas import OFFER_SCHEMA, TEXT, TIME
@@ -24,6 +24,12 @@ from shopsift.store.schemas import OFFER_SCHEMA, TEXT, TIME
 # Each row is compared with its namesakes, so their number must be small.
 _MOST_NAMESAKES = 20
 _ROW_TYPES = {"id": TEXT, "digest": TEXT, "traits": TEXT, "time": TIME}
+# This is what is held in memory of each of a shop's rows. Namesakes have the same `kin`, and only a
+# row without a key has the hash of its `traits_key`. An entry that is no row has no hashes.
+SUMMARY = np.dtype(
+    [("alias", HASHED), ("kin", "i8"), ("has_choices", "?")]
+    + [(name, "i4") for name in ("day", "traits_key", "position")]
+)
 
 
 class StagedRow(NamedTuple):
@@ -45,14 +51,27 @@ def traits_key(traits: str) -> str:
     return f"row:{traits}"
 
 
-def staged_table(rows: Columns, days: list[str], start: int) -> pa.Table:
-    """Return rows with their days, their positions in the file, and their aliases as `alias_*`."""
+def staged_form(rows: Columns, days: list[str], start: int) -> tuple[pa.Table, NDArray[np.void]]:
+    """Return rows as a table, which has their aliases as `alias_*`, and their `SUMMARY`."""
+    aliases = alias_columns(rows, [each and id_key(each) for each in rows["id"]])
     table = {field.name: column_of(rows[field.name], field.type) for field in OFFER_SCHEMA}
     table |= {name: column_of(rows[name], kind) for name, kind in _ROW_TYPES.items()}
-    aliases = alias_columns(rows, [each and id_key(each) for each in rows["id"]])
     table |= {f"alias_{name}": column_of(values, TEXT) for name, values in aliases.items()}
-    position = np.arange(start, start + len(days))
-    return pa.table(table | {"day": pa.array(days, TEXT), "position": position})
+    table |= {"day": column_of(days, TEXT), "position": np.arange(start, start + len(days))}
+    summary = np.zeros(len(days), SUMMARY)
+    summary["alias"] = hashed(
+        {name: each for name, each in aliases.items() if each.count(None) < len(each)}
+    )
+    summary["day"] = map_distinct(lambda day: int(day or 0), days)
+    codes = zip(rows["sku"], rows["gtin"], aliases["name"], strict=True)
+    own = [sku or gtin or name for sku, gtin, name in codes]
+    summary["kin"] = hashes_of(list(zip(days, rows["url"], rows["id"], own, strict=True)))
+    if not all(aliases["key"]):
+        keys = [each and traits_key(each) for each in rows["traits"]]
+        summary["traits_key"] = hashes_of(keys) * (summary["alias"]["key"] == 0)
+    summary["has_choices"] = table["options"].is_valid()
+    summary["position"] = table["position"]
+    return pa.table(table), summary
 
 
 class ShopRows:
@@ -74,6 +93,17 @@ class ShopRows:
             parts = [(from_bytes if is_table else pickle.loads)(piece[3]) for piece in group]
             # The rows that named no shop may have been given one that other rows name.
             yield day, joined(parts).sort_by("position") if len(parts) > 1 else parts[0]
+
+    def summaries(self) -> NDArray[np.void]:
+        """Return the `SUMMARY` of each entry."""
+        query = "SELECT summary FROM pieces WHERE shop IS ? ORDER BY day, start"
+        found, end = np.empty(self.size, SUMMARY), 0
+        for (content,) in self._database.execute(query, (self._shop,)):
+            start, end = end, end + len(content) // SUMMARY.itemsize
+            found[start:end] = np.frombuffer(content, SUMMARY)
+        days, places = found["day"], found["position"]
+        is_in_order = ((days[1:] > days[:-1]) | (places[1:] > places[:-1])).all()
+        return found if is_in_order else found[np.lexsort((places, days))]
 
     def tables(self, size: int) -> Iterator[pa.Table]:
         """Yield the rows of a shop that `is_table` in tables of this size, but for the last."""
@@ -114,7 +144,7 @@ class ShopRows:
     @cached_property
     def kin(self) -> NDArray[np.int64]:
         """A hash for each entry that it shares with its namesakes, or 0 if it has none."""
-        kin = np.concatenate([_kin_of(piece) for _, piece in self.pieces()])
+        kin = self.summaries()["kin"].copy()
         kin[~are_repeated(kin)] = 0
         if kin.any():
             with scratch_errors():
@@ -136,13 +166,3 @@ class ShopRows:
         columns = {name: values_of(table[name]) for name in (*OFFER_FIELDS, *_ROW_TYPES)}
         columns["other_names"] = list(map(tuple, columns["other_names"]))
         return entries_of(columns | {"shop": [self._shop] * len(table)})
-
-
-def _kin_of(piece: Entry | pa.Table) -> NDArray[np.int64]:
-    if isinstance(piece, Entry):
-        return np.zeros(1, np.int64)
-    day, url, row_id, *codes = (
-        piece[name].cast(TEXT) for name in ("day", "url", "id", "sku", "gtin", "alias_name")
-    )
-    parts = (day, url, row_id, pc.coalesce(*codes))
-    return hashes_of(values_of(pc.binary_join_element_wise(*parts, " ", null_handling="replace")))

@@ -17,7 +17,7 @@ from shopsift.dedup.offers.sightings import alias_name
 from shopsift.importers.entries import Entry
 from shopsift.importers.lists.absences import Gaps
 from shopsift.importers.row_columns import ROWS_IN_A_BATCH, columns_of, fits_columns
-from shopsift.importers.staged_rows import ShopRows, StagedRow, staged_table
+from shopsift.importers.staged_rows import SUMMARY, ShopRows, StagedRow, staged_form
 from shopsift.records import Columns, map_distinct
 from shopsift.store.arrow_tables import from_bytes, to_bytes, values_of
 from shopsift.store.calendar import Calendar
@@ -40,7 +40,9 @@ class Staged:
 
     def fill(self, entries: Iterable[Entry]) -> None:
         with scratch_errors():
-            self._database.execute("CREATE TABLE pieces (shop, day, start, size, is_table)")
+            self._database.execute(
+                "CREATE TABLE pieces (shop, day, start, size, is_table, summary)"
+            )
             self._database.execute("CREATE TABLE contents (content)")
             self._database.execute(
                 "CREATE TABLE namesakes (shop, kin, number, entry, UNIQUE (shop, kin, number))"
@@ -56,7 +58,9 @@ class Staged:
                         self._move(rows)
                 elif entry.offers or entry.page:
                     self._move(rows)
-                    self._add(entry.shop, self._day_of(entry.time), 1, entry)
+                    day, summary = self._day_of(entry.time), np.zeros(1, SUMMARY)
+                    summary["day"], summary["position"] = int(day or 0), self.total
+                    self._add(entry.shop, day, entry, summary)
                     self.total += 1
             self._move(rows)
             self._database.execute("CREATE INDEX in_order ON pieces (shop, day, start)")
@@ -66,22 +70,25 @@ class Staged:
         if not rows:
             return
         days = map_distinct(self._day_of, rows["time"], for_none="")
-        table = staged_table(rows, days, self.total)
+        table, summary = staged_form(rows, days, self.total)
         groups = defaultdict(list)
-        for at, group in enumerate(zip(rows["shop"], days, strict=True)):
-            groups[group].append(at)
+        for place, group in enumerate(zip(rows["shop"], days, strict=True)):
+            groups[group].append(place)
         for (shop, day), places in groups.items():
-            self._add(shop, day, len(places), table.take(places) if len(groups) > 1 else table)
+            at = np.array(places)
+            self._add(shop, day, table.take(at) if len(groups) > 1 else table, summary[at])
         self.total += len(days)
         rows.clear()
 
-    def _add(self, shop: str | None, day: str, size: int, piece: Entry | pa.Table) -> None:
-        self.without_shop += size * (shop is None)
+    def _add(
+        self, shop: str | None, day: str, piece: Entry | pa.Table, summary: NDArray[np.void]
+    ) -> None:
+        self.without_shop += len(summary) * (shop is None)
         self.has_dates |= bool(day)
         self.lacks_dates |= not day
         is_table = not isinstance(piece, Entry)
-        row = (shop, day, self.total, size, is_table)
-        self._database.execute("INSERT INTO pieces VALUES (?, ?, ?, ?, ?)", row)
+        row = (shop, day, self.total, len(summary), is_table, summary.tobytes())
+        self._database.execute("INSERT INTO pieces VALUES (?, ?, ?, ?, ?, ?)", row)
         # Pickle is safe here: the database is private to this process, and ends with it.
         content = to_bytes(piece) if is_table else pickle.dumps(piece)
         self._database.execute("INSERT INTO contents VALUES (?)", (content,))

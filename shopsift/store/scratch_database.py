@@ -3,14 +3,16 @@
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import duckdb
 import pyarrow as pa
 
 from shopsift.errors import StoreError, first_line
 from shopsift.store.fs.atomic import StorePath
 from shopsift.store.parquet import read_batches
+
+if TYPE_CHECKING:
+    import duckdb
 
 BATCH_ROWS = 10_000
 
@@ -18,7 +20,7 @@ BATCH_ROWS = 10_000
 class Database:
     """A DuckDB connection whose queries can read the store's Parquet files."""
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, connection: "duckdb.DuckDBPyConnection") -> None:
         self.connection = connection
         # DuckDB wraps a stream's error in one of its own, so the original errors are kept here.
         self.damage: list[StoreError] = []
@@ -67,6 +69,8 @@ def scratch_database(subject: str) -> Iterator[Database]:
 
     `subject` names what is being read, for those errors' messages.
     """
+    import duckdb  # Most crawls and imports never need it.
+
     with (
         tempfile.TemporaryDirectory(prefix="shopsift-") as scratch,
         duckdb.connect(config={"temp_directory": scratch, "memory_limit": "1GB"}) as connection,

@@ -32,7 +32,7 @@ def are_among(values: NDArray[Any], ordered: NDArray[Any]) -> Mask:
 def are_repeated(values: NDArray[Any]) -> Mask:
     """Return for each value whether it occurs more than once."""
     ordered = np.sort(values)
-    return are_among(values, ordered[1:][ordered[1:] == ordered[:-1]])
+    return are_among(values, distinct(ordered[1:][ordered[1:] == ordered[:-1]]))
 
 
 def numbered(values: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
@@ -47,10 +47,11 @@ def numbered(values: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[np.int32]
     return np.minimum.reduceat(order, np.flatnonzero(is_start)), numbers
 
 
-def positions(values: NDArray[Any], among: NDArray[Any]) -> NDArray[np.intp]:
+def positions(values: NDArray[Any], among: NDArray[Any]) -> NDArray[np.int32]:
     """Return a position of each value in `among`, or -1."""
     if not len(among):
-        return np.full(len(values), -1, np.intp)
-    order = np.argsort(among)
-    found = order[np.searchsorted(among[order], values).clip(max=len(among) - 1)]
-    return np.where(among[found] == values, found, -1)
+        return np.full(len(values), -1, np.int32)
+    order = np.argsort(among).astype(np.int32)
+    found = order.take(np.searchsorted(among[order], values), mode="clip")
+    found[among[found] != values] = -1
+    return found

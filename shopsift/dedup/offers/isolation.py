@@ -6,7 +6,7 @@ This is blocking, as in record linkage: the rules still decide every other row. 
 by their hashes, and a collision only leaves a row to the rules.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,7 +36,7 @@ class Isolation(NamedTuple):
     # These have a value for each row.
     is_isolated: Mask
     # This is the position of a known alias that equals the row's, or -1.
-    known_as: NDArray[np.intp]
+    known_as: NDArray[np.int32]
     # The row is the first with an alias that is not known.
     is_new: Mask
     # The rules may meet the row's alias in a look-up for a row that is not isolated.
@@ -74,48 +74,65 @@ def isolate(
     """
     firsts, alias_of = numbered(rows["whole"])
     known_as = positions(rows["whole"][firsts], known["whole"])
-    # A label stands for an offer: a known one, or the one that a new alias would make.
-    labels = np.concatenate([np.arange(len(firsts), dtype=np.int32), numbered(offers)[1]])
-    labels[len(firsts) :] += len(firsts)
-    own = labels[: len(firsts)]
-    own[known_as >= 0] = labels[len(firsts) + known_as[known_as >= 0]]
-
-    is_contested = np.bincount(own, minlength=len(labels)) > 1
-    is_repeated = are_repeated(rows["whole"] + days)
-    is_contested[own[alias_of[are_left | is_repeated]]] = True
+    # These are the first rows of the aliases that are not known.
+    new = firsts[known_as < 0]
 
     def column(name: str) -> NDArray[Any]:
-        return np.concatenate([rows[name][firsts], known[name]])
+        """Return a field of each known alias, and then of each new one."""
+        return np.concatenate([known[name], rows[name][new]])
 
+    # A label stands for an offer: a known one, or the one that a new alias would make.
+    labels = np.arange(len(known) + len(new), dtype=np.int32)
+    labels[: len(known)] = numbered(offers)[1]
+    places = known_as.copy()
+    places[known_as < 0] = labels[len(known) :]
+    own = labels[places]
+
+    is_contested = _linked(column, labels)
+    is_contested[own[are_repeated(own)]] = True
+    is_contested[own[alias_of[are_left | are_repeated(rows["whole"] + days)]]] = True
+    is_left = is_contested[own]
+
+    is_met = np.zeros(len(labels), bool)
+    for name in _LOOKED_UP if is_left.any() else ():
+        wanted = distinct(rows[name][firsts[is_left]])
+        is_met |= are_among(column(name), wanted[wanted != 0])
+    is_new = np.zeros(len(rows), bool)
+    is_new[new] = True
+    return Isolation(
+        is_isolated=~is_left[alias_of],
+        known_as=known_as[alias_of],
+        is_new=is_new,
+        is_met=is_met[places][alias_of],
+        is_known_met=is_met[: len(known)],
+    )
+
+
+def _linked(column: Callable[[str], NDArray[Any]], labels: NDArray[np.int32]) -> Mask:
+    """Return for each label whether a rule may take one of its aliases for another offer's."""
+    is_linked = np.zeros(len(labels), bool)
     lacks = {code: column(code) == 0 for code in ("sku", "gtin")}
 
-    def contest(values: NDArray[Any], *unless_all_have: str) -> None:
-        """Mark the offers that share a value, unless their codes decide whether they may be one."""
-        at = np.flatnonzero(values)
-        group_firsts, group = numbered(values[at])
-        is_mixed = np.zeros(len(group_firsts), bool)
-        is_mixed[group[labels[at] != labels[at[group_firsts]][group]]] = True
+    def link(values: NDArray[Any], *unless_all_have: str) -> None:
+        """Mark the offers that share a value, unless a code decides whether they may be one."""
+        if not all(lacks[code].any() for code in unless_all_have):
+            return
+        is_shared = are_repeated(values) & (values != 0)
+        its_labels = labels[is_shared]
+        firsts, group = numbered(values[is_shared])
+        is_mixed = np.zeros(len(firsts), bool)
+        is_mixed[group[its_labels != its_labels[firsts][group]]] = True
         for code in unless_all_have:
-            is_mixed &= np.bincount(group[lacks[code][at]], minlength=len(is_mixed)) > 0
-        is_contested[labels[at[is_mixed[group]]]] = True
+            is_mixed &= np.bincount(group[lacks[code][is_shared]], minlength=len(firsts)) > 0
+        is_linked[its_labels[is_mixed[group]]] = True
 
     # No rule joins two SKUs or two barcodes. A name counts with a picture, with a language, or
     # where there is no URL.
-    contest(column("sku"))
-    contest(column("gtin"), "sku")
-    contest(column("key"), "sku", "gtin")
+    link(column("sku"))
+    link(column("gtin"), "sku")
+    link(column("key"), "sku", "gtin")
     names, images = column("name"), column("image")
-    contest(np.where(images, (names * _MIXER + images) | 1, 0), "sku", "gtin")
-    contest(names * column("language"), "sku", "gtin")
-    contest(names * ~column("has_url"), "sku", "gtin")
-
-    is_left = is_contested[own]
-    is_met = np.zeros(len(labels), bool)
-    for name in _LOOKED_UP if is_left.any() else ():
-        values = column(name)
-        is_met |= (values != 0) & are_among(values, distinct(values[: len(firsts)][is_left]))
-    is_new = np.zeros(len(rows), bool)
-    is_new[firsts[known_as < 0]] = True
-    return Isolation(
-        ~is_left[alias_of], known_as[alias_of], is_new, is_met[alias_of], is_met[len(firsts) :]
-    )
+    link(np.where(images, (names * _MIXER + images) | 1, 0), "sku", "gtin")
+    link(names * column("language"), "sku", "gtin")
+    link(names * ~column("has_url"), "sku", "gtin")
+    return is_linked

@@ -72,7 +72,8 @@ def alias_name(name: str) -> str:
 
 def _alias_key(url: str) -> str | None:
     # A fragment may be all that tells a page's variants apart.
-    return canonical_key(url) + "".join(url.partition("#")[1:]) if url else None
+    fragment = url[url.index("#") :] if "#" in url else ""
+    return canonical_key(url) + fragment if url else None
 
 
 def _alias_image(url: str) -> str | None:

@@ -39,7 +39,8 @@ class CellColumns:
 
     def cells(self, field: str) -> list[Any]:
         """Return each row's first non-empty cell of a field, or None."""
-        places = self.layout.columns.get(field, ())
+        if not (places := self.layout.columns.get(field)):
+            return [None] * self.size
         if len(places) != 1 or places[0] >= len(self.by_position):
             found = zip(self.rows, self.positions(field), strict=True)
             return [None if at is None else row[at] for row, at in found]

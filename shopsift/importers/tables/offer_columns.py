@@ -1,5 +1,6 @@
 """Reads the offers in a batch of a table's rows, with the defaults and formats of the table."""
 
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -34,6 +35,7 @@ _DEFAULTS = as_row(Offer(url=None, name=""))
 # Adding VAT reads or changes these fields.
 _TAXED = (*PRICE_FIELDS, "unit", "price_source", "is_vat_computed", "language", "currency")
 _OPTION_FIELDS = ("options", *OPTIONS, *(f"{each}_name" for each in OPTIONS))
+_IN_A_NUMBER = "0123456789., "
 _ANY_DIGIT = str.maketrans("023456789", "1" * 9)
 # Most prices come up again and again in a long list.
 _REMEMBERED_PRICES = 2**15
@@ -44,7 +46,7 @@ class OfferReader:
 
     def __init__(self, options: ReadOptions, *, mark: str | None, day_first: bool | None) -> None:
         self._options, self._day_first, self._time = options, day_first, options.time or now()
-        self._mark = mark
+        self._price = partial(values.read_price, mark=mark)
         self._taxed = lru_cache(_REMEMBERED_PRICES)(self._with_vat)
 
     def read(self, cells: CellColumns, categories: Sequence[str | None]) -> Columns:
@@ -68,7 +70,7 @@ class OfferReader:
             "language": map_distinct(lambda text: text[:2].lower(), cells.texts("language")),
             "condition": map_distinct(read_condition, cells.texts("condition")),
             "group_id": cells.texts("group_id"),
-            "is_from_price": list(map(bool, cells.cells("is_from_price"))),
+            "is_from_price": [it in (True, "true") for it in cells.cells("is_from_price")],
         }
         shops = [self._options.shop] * cells.size if self._options.shop else rows["shop"]
         rows["currency"] = self._currencies(cells, shops, rows["price"])
@@ -79,9 +81,6 @@ class OfferReader:
         rows |= {name: [it] * cells.size for name, it in _DEFAULTS.items() if name not in rows}
         self._add_vat(rows, cells, shops)
         return rows
-
-    def _price(self, cell: Any) -> Decimal | None:
-        return values.read_price(cell, self._mark)
 
     def _addresses(self, cells: CellColumns, field: str) -> list[str | None]:
         read = partial(values.read_address, feed_url=self._options.feed_url)
@@ -106,7 +105,8 @@ class OfferReader:
         if cells.has("sale_price"):
             sales = zip(self._sales(cells, times, usual), usual, strict=True)
             paid = [sale if sale and (not it or sale < it) else it for sale, it in sales]
-        highest = [None] * cells.size if paid is prices else map(_highest, paid, prices, regular)
+        has_others = cells.has("sale_price") or cells.has("regular_price")
+        highest = map(_highest, paid, prices, regular) if has_others else [None] * cells.size
         sources = ["table" if each else None for each in paid]
         return {"price": list(paid), "regular_price": list(highest), "price_source": sources}
 
@@ -158,7 +158,8 @@ class OfferReader:
         rows = zip(
             shops,
             map(bool, _either(prices, cells.texts("net_price"))),
-            *(each_of(_sign_in, each) for each in written),
+            *(each_of(values.read_text, cells.cells(f)) for f in fields if f == "currency"),
+            *(each_of(_sign_in, cells.cells(f)) for f in fields if f != "currency"),
             *places,
             *(map(getattr, each, repeat("currency"), repeat(None)) for each in written),
             strict=True,
@@ -224,7 +225,8 @@ def _codes(cells: CellColumns) -> Columns:
         for field, tidy in (("sku", values.TIDY_CODE), ("mpn", values.TIDY_CODE), ("gtin", None))
     )
     # A shop may give the barcode as the SKU or the MPN.
-    gtins = [gtin or gtin_among(*codes) for gtin, *codes in zip(gtins, skus, mpns, strict=True)]
+    codes = zip(gtins, skus, mpns, strict=True)
+    gtins = [gtin or gtin_among(sku, mpn) for gtin, sku, mpn in codes]
     written = skus if all(skus) else cells.texts("sku")
     sources = ["table" if each else None for each in written]
     return {"sku": skus, "mpn": mpns, "gtin": gtins, "sku_source": sources}
@@ -240,13 +242,15 @@ def _highest(paid: Decimal | None, *others: Decimal | None) -> Decimal | None:
     return highest if highest and paid and highest > paid else None
 
 
-def _sign_in(cell: Any) -> str | None:
-    """Return a cell's text if it has more than a number, with its digits made alike."""
-    text = values.read_text(cell) if str(cell).strip("0123456789., ") else None
-    return text.translate(_ANY_DIGIT) if text and text.strip("0123456789., ") else None
+def _sign_in(amount: Any) -> str | None:
+    """Return an amount's text if it has a number and more, with its digits made alike."""
+    text = values.read_text(amount) if str(amount).strip(_IN_A_NUMBER) else None
+    if text and text.strip(_IN_A_NUMBER) and re.search(r"\d", text):
+        return text.translate(_ANY_DIGIT)
+    return None
 
 
 def _either(first: list[Any], second: list[Any]) -> list[Any]:
-    if not any(second):
+    if all(first) or not any(second):
         return first
     return [one or other for one, other in zip(first, second, strict=True)]

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from operator import itemgetter
+from itertools import chain, groupby, islice
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from xxhash import xxh3_64_hexdigest
@@ -19,7 +19,7 @@ from shopsift.importers.tables.layout import SECTION_TITLE, Row, sampled
 from shopsift.importers.tables.offer_columns import OfferReader
 from shopsift.records import Columns
 
-_SAMPLE_ROWS = 1000
+_SAMPLE_ROWS, _ROWS_IN_A_PIECE = 1000, 64
 # A row with no name is some offer's if one of these has a digit. A row of units has none.
 _TELLING = (*AMOUNTS, "sku", "gtin", "url", "id")
 _LETTER = re.compile(r"[^\W\d_]")
@@ -42,23 +42,40 @@ def row_entries(
         mark=read_options.decimal or values.decimal_mark(prices) or mark,
         day_first=values.days_come_first(dates),
     )
-    for batch in in_batches(_measured(rows), itemgetter(2)):
+    for batch in in_batches(_pieces(rows), itemgetter(2)):
+        its_rows, digests = (list(chain.from_iterable(p[at] for p in batch)) for at in (0, 1))
+        start = 0
         # The layouts of a table's sections differ only in their category, and share their columns.
-        for _, group in groupby(batch, lambda each: id(each[0].layout.columns)):
-            its_rows, digests, _ = zip(*group, strict=True)
-            for entry in _entries(reader, its_rows, digests):
+        for _, group in groupby(map(attrgetter("layout.columns"), its_rows), id):
+            part = slice(start, start := start + len(list(group)))
+            for entry in _entries(reader, its_rows[part], digests[part]):
                 if entry.rows and not read_options.in_columns:
                     yield from entries_of(entry.rows)
                 else:
                     yield entry
 
 
-def _measured(rows: Iterator[Row]) -> Iterator[tuple[Row, str, int]]:
-    """Yield each row with the digest of its cells, and with about the memory that it takes."""
-    least = BATCH_BYTES // ROWS_IN_A_BATCH
-    for row in rows:
-        text = repr(list(row.cells)).encode()
-        yield row, xxh3_64_hexdigest(text), len(text) if len(text) > least else least
+def _pieces(rows: Iterator[Row]) -> Iterator[tuple[list[Row], list[str], int]]:
+    """Yield a few rows at a time, with the digests of their cells and about their size in bytes."""
+    while True:
+        piece: list[Row] = []
+        try:
+            piece.extend(islice(rows, _ROWS_IN_A_PIECE))
+        finally:
+            # The rows before an error are read before it is raised.
+            texts = [_text_of(row.cells) for row in piece]
+            least = len(piece) * BATCH_BYTES // ROWS_IN_A_BATCH
+            if piece:
+                yield piece, list(map(xxh3_64_hexdigest, texts)), max(sum(map(len, texts)), least)
+        if not piece:
+            return
+
+
+def _text_of(cells: Sequence[Any]) -> bytes:
+    try:
+        return "\x1f".join(cells).encode()
+    except (TypeError, UnicodeError):
+        return repr(list(cells)).encode()
 
 
 def _entries(reader: OfferReader, rows: Sequence[Row], digests: Sequence[str]) -> Iterator[Entry]:

@@ -45,13 +45,12 @@ def normal_name(name: str) -> str:
         for written, usual in _TYPOGRAPHY:
             text = text.replace(written, usual)
         text = unicodedata.normalize("NFKC", text).casefold()
-    words = [word if word.isalpha() else _tokens(word) for word in text.split()]
-    return " ".join(filter(None, words))
+    return " ".join(filter(None, map(_tokens, text.split())))
 
 
 @lru_cache(maxsize=100_000)
 def _tokens(word: str) -> str:
-    return " ".join(_TOKEN.findall(word))
+    return word if word.isalpha() else " ".join(_TOKEN.findall(word))
 
 
 def similar(left: str, right: str) -> bool:
