@@ -31,7 +31,7 @@ class RememberedColumns:
     """The tables that were last imported for one shop, the latest first."""
 
     def __init__(self, store: Store, shop: str, list_name: str) -> None:
-        self._path = store.imports / "columns" / f"{file_name(shop)}.json"
+        self._path = store.columns / f"{file_name(shop)}.json"
         self._shop, self._list_name = shop, list_name
         self._tables: list[_Table] = []
         if self._path.exists():

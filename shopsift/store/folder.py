@@ -38,6 +38,7 @@ class Store:
         self.addresses = self.root / "addresses"
         self.moves = self.root / "moves"
         self.imports = self.root / "imports"
+        self.columns = self.root / "columns"
         self.decisions = self.root / "decisions"
         self.runs = self.root / "runs"
         self.receipts = self.root / "receipts"
