@@ -20,7 +20,10 @@ from shopsift.dedup.products.scoring.trees import Tree, grow
 from shopsift.store.model_files import SHIPPED, write_model
 from training.labelled import CLUSTERED, Labelled, training_sets
 
-MARKETS = 175
+MARKETS = 252
+# The generated markets hold more look-alikes than real shops do, and most of all in two alphabets.
+# A match therefore weighs this much across alphabets, and this much within one.
+_WEIGHTS_OF_A_MATCH = 3.2, 1.15
 Examples = tuple[Features, Bools, Floats]
 
 
@@ -30,14 +33,16 @@ def examples(each: Labelled, pairs: Pairs, features: Features, hardness: Floats)
     matches = max(np.count_nonzero(same), 1)
     share = min(1, 3 * each.weight / matches) * np.where(same, 1, np.clip(hardness, 0.03, 1))
     taken = labelled & (np.random.default_rng(0).random(len(same)) < share)
-    return rows_of(features, taken), same[taken], each.weight / matches / share[taken]
+    boldness = np.where(features["other_alphabet"] > 0, *_WEIGHTS_OF_A_MATCH)
+    weights = np.where(same, boldness, 1)[taken] * each.weight / matches / share[taken]
+    return rows_of(features, taken), same[taken], weights
 
 
 def fitted(parts: Iterable[Examples]) -> list[Tree]:
     features, labels, weights = zip(*parts, strict=True)
     columns = {name: np.concatenate([part[name] for part in features]) for name in features[0]}
     labels_and_weights = np.concatenate(labels), np.concatenate(weights)
-    return grow(columns, *labels_and_weights, count=120, leaves=16, rate=0.12)
+    return grow(columns, *labels_and_weights, count=160, leaves=20, rate=0.1)
 
 
 def train(sets: list[Labelled]) -> Model:

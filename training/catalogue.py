@@ -5,6 +5,8 @@ import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
+from training.language import Language
+
 COLOURS = ["black", "white", "red", "blue", "green", "grey", "silver", "pink", "gold", "brown"]
 EDITIONS = ["plus", "pro", "max", "mini", "lite", "ultra", "zero", "light", "premium", "xl"]
 
@@ -17,6 +19,8 @@ class Part:
     text: str
     kept: float = 1.0
     unit: str = ""
+    # An amount may be the sum of this many pieces, such as tea bags or bottles.
+    pieces: int = 1
 
 
 @dataclass
@@ -29,41 +33,12 @@ class Product:
     mpn: str = ""
     picture: str = ""
     family: str = ""
+    # A product of an own brand has a number here, which picks the one shop that sells it.
+    seller: int = 0
 
 
 # An axis lists the values in which siblings differ: each one's parts, and its price factor.
 Axis = list[tuple[list[Part], float]]
-
-
-class Language:
-    """A generator of made-up words, some far commoner than others."""
-
-    def __init__(self, rng: random.Random) -> None:
-        self.rng = rng
-        self._pools: dict[str, list[str]] = {}
-        self._synonyms: dict[str, str] = {}
-
-    def word(self, fewest: int = 2, most: int = 4) -> str:
-        pick = self.rng.choice
-        return "".join(
-            pick("bdfghjkklllmmnnpprrsssttv") + pick("aaeeiioou") + pick(["", "", *"lnrsktia"])
-            for _ in range(self.rng.randint(fewest, most))
-        )
-
-    def common(self, pool: str, size: int, fewest: int = 2, most: int = 3) -> str:
-        if pool not in self._pools:
-            self._pools[pool] = [self.word(fewest, most) for _ in range(size)]
-        return self._pools[pool][int(len(self._pools[pool]) * self.rng.random() ** 2)]
-
-    def synonym(self, word: str) -> str:
-        return self._synonyms.setdefault(word, self.word(2, 3))
-
-    def digits(self, count: int) -> str:
-        return str(self.rng.randrange(10 ** (count - 1), 10**count))
-
-    def letters(self, fewest: int, most: int) -> str:
-        count = self.rng.randint(fewest, most)
-        return "".join(self.rng.choices("abcdefghklmnpqrstuvwxz", k=count))
 
 
 class Maker:
@@ -74,18 +49,35 @@ class Maker:
         self.language = Language(rng)
         self._brands = max(1, round(size / rng.choice([8, 15, 40, 100, 400])))
         self._kinds = max(3, size // rng.choice([10, 25, 80]))
+        self._imitated = rng.choice([0, 0.1, 0.3, 0.5])
 
     def products(self, family: Callable[["Maker", str], Iterator[Product]]) -> list[Product]:
         made: dict[tuple[object, ...], Product] = {}
         while len(made) < self.size:
             name, shares_picture = self.language.word(4), self.rng.random() < 0.4
-            siblings = list(family(self, self.language.common("brands", self._brands, 1, 3)))
+            siblings = list(family(self, self.brand()))
+            while family not in (appliances, gadgets) and self.rng.random() < self._imitated:
+                siblings += self.imitations(siblings)
             if family in (appliances, gadgets) and self.rng.random() < 0.2:
                 siblings.append(self.accessory(siblings[0]))
             for each in siblings:
                 each.family, each.picture = name, name if shares_picture else self.language.word(4)
                 made.setdefault((each.brand, *sorted(p.text for p in each.parts)), each)
         return list(made.values())
+
+    def brand(self) -> str:
+        brand = self.language.common("brands", self._brands, 1, 3)
+        return f"{brand} {self.language.synonym(brand)}" if ord(brand[0]) % 4 == 0 else brand
+
+    def imitations(self, products: list[Product]) -> Iterator[Product]:
+        """Yield the same kinds of goods from another maker, or under a shop's own brand."""
+        seller = self.rng.choice([0, self.rng.randint(1, 6)])
+        brand = self.language.synonym(f"seller {seller}") if seller else self.brand()
+        factor = self.jitter(0.2) * (0.75 if seller else 1)
+        for each in self.few(list(products), 5):
+            parts = [part for part in each.parts if part.role != "name"]
+            if brand != each.brand and any(part.role == "kind" for part in parts):
+                yield Product(brand, parts, each.price * factor, each.remarks, seller=seller)
 
     def accessory(self, product: Product) -> Product:
         """Return an accessory, which is named after the product that it is for."""
@@ -110,7 +102,11 @@ class Maker:
         counts = [self.rng.choice([1, 1, 1, 2, 2]) for _ in self.few([0] * most, most)]
         counts[0] *= self.rng.random() < 0.6
         pool = 20 + self.size // 6
-        return [(self.words(role, pool, n, 0.97, role), self.jitter(0.07)) for n in counts]
+        chosen = [self.words(role, pool, n, 0.985, role) for n in counts]
+        # Carrot and apple juice stands beside apple juice.
+        for one, other in itertools.pairwise(chosen):
+            other[1:] = one[:1] if other[1:] and one and self.rng.random() < 0.4 else other[1:]
+        return [(parts, self.jitter(0.07)) for parts in chosen]
 
     def amounts(self, values: list[float], unit: str, most: int, kept: float = 0.98) -> Axis:
         chosen = self.few(values, most)
@@ -140,16 +136,25 @@ class Maker:
 def groceries(maker: Maker, brand: str) -> Iterator[Product]:
     """Yield a family of groceries, which differ in flavour, amount and pack."""
     pick = maker.rng.choice
-    parts = maker.kind(0.92) + maker.words("lines", maker.size, pick([0, 0, 1, 1, 2]), 0.85, "name")
-    remarks = maker.words("remarks", 60, pick([0, 1, 1, 2, 3]), 0.4)
-    if maker.rng.random() < 0.25:
-        remarks.append(Part("amount", pick(["2.5", "4.5", "5", "12", "20", "40"]), 0.7, "%"))
-    unit = pick(["g", "ml"])
-    grams = [40, 75, 90, 100, 120, 150, 175, 200, 250, 300, 350, 380, 400, 500, 1000]
-    sizes = maker.amounts(grams if unit == "g" else [200, 250, 330, 500, 750, 1000, 1500], unit, 2)
-    if maker.rng.random() < 0.1:
-        count = pick([4, 6, 12, 24])
-        sizes.append(([*sizes[0][0], Part("amount", str(count), 0.98, "pcs")], count * 0.9))
+    kind = maker.kind(0.92)
+    parts = kind + maker.words("lines", maker.size, pick([0, 0, 1, 1, 2]), 0.9, "name")
+    # Each kind of goods has its own usual remarks and sizes, whoever makes it.
+    usual = random.Random(kind[0].text)
+    remarks = maker.words(f"remarks on {kind[0].text}", 4, pick([0, 1, 1, 2]), 0.45)
+    remarks += maker.words("remarks", 40, pick([0, 0, 1, 2]), 0.35)
+    remarks += maker.words("details", maker.size, pick([0, 0, 0, 1]), 0.4, pick(["word", "name"]))
+    if usual.random() < 0.35:
+        remarks.append(Part("amount", pick(["2.5", "4.5", "5", "12", "20", "40"]), 0.6, "%"))
+    unit = usual.choice(["g", "g", "ml"])
+    grams = usual.sample(range(20, 520, 10), usual.choice([2, 4, 12]))
+    sizes = maker.amounts(grams if unit == "g" else [250, 330, 500, 750, 1000], unit, 2)
+    if unit == "g" and usual.random() < 0.15:
+        bags = usual.choice([4, 8, 10, 20])
+        sizes = [([replace(amount, pieces=bags)], factor) for (amount,), factor in sizes]
+    elif maker.rng.random() < 0.1:
+        count, ((single,), _) = pick([4, 6, 12, 24]), sizes[0]
+        pack = replace(single, text=f"{float(single.text) * count:g}", pieces=count)
+        sizes.append(([pack], count * 0.9))
     base = Product(brand, parts, 2.5 * maker.jitter(0.6), remarks)
     return maker.siblings(base, maker.flavours(7), sizes, maker.editions(0.08))
 
@@ -228,4 +233,4 @@ def wares(maker: Maker, brand: str) -> Iterator[Product]:
     return maker.siblings(base, sizes, pick([maker.colours(4, 0.98), maker.flavours(3)]))
 
 
-FAMILIES = [groceries, supplies, appliances, gadgets, wares]
+FAMILIES = [groceries, supplies, appliances, groceries, gadgets, wares]

@@ -25,6 +25,8 @@ WITH_RANDOM_SHOPS = ("wdc-cameras", "wdc-products", "wdc-watches")
 WITHOUT_SHOPS = ("wdc-computers", "wdc-shoes")
 # Each kind of generated market has a number of offers, and is `thin` or not.
 _MARKETS = [(size, False) for size in (12, 100, 500, 1200, 2000)] + [(30, True), (400, True)]
+# One market in this many is bilingual.
+_BILINGUAL = 5
 
 
 @dataclass
@@ -106,9 +108,13 @@ def from_pairs(folder: Path) -> Labelled:
 
 def generated(seed: int) -> Labelled:
     size, thin = _MARKETS[seed // len(FAMILIES) % len(_MARKETS)]
-    listings, truth = market(seed, size, thin=thin)
+    listings, truth = market(seed, size, thin=thin, bilingual=seed % _BILINGUAL == 0)
     matches = sum(count * (count - 1) // 2 for count in np.bincount(truth))
-    return Labelled(f"market {seed}", corpus_of(listings), np.array(truth), min(5 * matches, 300))
+    # In some markets, barcodes have already joined a part of the products.
+    rng, corpus = np.random.default_rng(seed), corpus_of(listings)
+    is_known = rng.random(max(truth, default=0) + 1) < rng.choice([0, 0, 0.2, 0.7])
+    corpus.group = np.where(is_known[truth], corpus.size + np.array(truth, int), corpus.group)
+    return Labelled(f"market {seed}", corpus, np.array(truth), min(5 * matches, 300))
 
 
 def training_sets(data: Path, markets: int) -> list[Labelled]:

@@ -15,7 +15,8 @@ from shopsift.records import MEGABYTE
 from shopsift.store.fs.atomic import replacing, writing_to
 
 SHIPPED = Path(__file__).with_name("model.json")
-FORMAT = 1
+# A model of format 1 uses only some of the features of format 2.
+FORMAT = 2
 _MAX_BYTES, _MAX_DEPTH = 10 * MEGABYTE, 50
 
 
@@ -45,15 +46,15 @@ def adaptation_text(adaptation: Adaptation) -> str:
 
 def adaptation_from(text: str) -> Adaptation:
     content = json.loads(text)
-    return Adaptation(content["shift"], content["tuning"] and Tuning(**content["tuning"]))
+    return Adaptation(content["reworded_offers"], content["tuning"] and Tuning(**content["tuning"]))
 
 
 def _model(content: Any) -> Model:
     """Return the model that parsed JSON describes. Raise `ValueError` if it describes none."""
     if not isinstance(content, dict) or "shopsift_model" not in content:
         raise ValueError("it is not one that `shopsift train` wrote")
-    if content.pop("shopsift_model") != FORMAT:
-        raise ValueError(f"its format is not {FORMAT}: it may be from a newer shopsift")
+    if content.pop("shopsift_model") not in range(1, FORMAT + 1):
+        raise ValueError(f"its format is not 1 to {FORMAT}: it may be from a newer shopsift")
     try:
         tuning = content.pop("tuning", None)
         model = Model(**content, tuning=None if tuning is None else Tuning(**tuning))

@@ -25,7 +25,7 @@ def juices(store):
         store,
         offer("Aura apelsinimahl 1L", "2.00", shop="a.ee", url="/1", brand="Aura"),
         offer("AURA APELSINIMAHL 1000 ML", "2.10", shop="b.ee", url="/2", brand="Hulgi AS"),
-        offer("Apelsinimahl Aura 1 l, tetra", "2.20", shop="c.ee", url="/3", brand="Hulgi AS"),
+        offer("Apelsinimahl Aura 1 l, 100%", "2.20", shop="c.ee", url="/3", brand="Hulgi AS"),
         offer("Aura õunamahl 1L", "2.00", shop="c.ee", url="/4"),
     )
     shopsift("dedup")
@@ -42,7 +42,7 @@ def test_explain_gives_the_reasons_for_a_product_id_offer_id_or_url(juices):
     orange = rows("products")[0]
     shown = shopsift("explain", orange["product_id"]).stdout
     assert "same size 1l" in shown
-    assert "only one says tetra" in shown
+    assert "only one says 100%" in shown
     assert shopsift("explain", "https://b.ee/2?utm_source=x").stdout == shown
     lines = shopsift("explain", orange["offers"][0]["offer_id"], "--json").stdout.splitlines()
     assert min(json.loads(line)["confidence"] for line in lines) == orange["confidence"]
@@ -195,7 +195,7 @@ def test_labels_are_read_from_untidy_spreadsheets():
         (lambda text: text[:-9], "no whole JSON"),
         (lambda text: "[" * 100_000, "no whole JSON"),
         (lambda text: "{}", "not one that `shopsift train` wrote"),
-        (lambda text: text.replace('model":1', 'model":2'), "newer shopsift"),
+        (lambda text: text.replace('model":2', 'model":3'), "newer shopsift"),
         (lambda text: text.replace('"letters"', '"vowels"'), "damaged"),
         (lambda text: text.replace('"threshold":0.5', '"threshold":"x"'), "damaged"),
     ],

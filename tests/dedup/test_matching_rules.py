@@ -96,12 +96,6 @@ def test_a_shops_own_short_barcode_joins_nothing():
     assert not list(link_gtins(records))
 
 
-def test_one_wrong_barcode_parts_no_others():
-    offers = [("teler", 900), ("piim", 1), ("молоко", 1.1)]
-    records = [sold(n, *each, gtin="04740000000018") for n, each in enumerate(offers)]
-    assert cluster(link_gtins(records), careful=True) == {"P1": "P1", "P2": "P1"}
-
-
 @pytest.mark.parametrize("url", ["/kann.jpg", "a", "/a?b=1", "https://cdn.ee?id=1"])
 def test_any_address_of_a_picture_has_a_key(url):
     assert FORMS["image"][1](url) == url.removeprefix("https://")

@@ -21,6 +21,7 @@ Matrix: TypeAlias = Any
 Result = TypeVar("Result")
 
 _CHUNK = 25_000
+_WIDEST = 2**31 - 1
 # Each thread holds a chunk in memory, and more threads would wait for the interpreter's lock.
 # Arrow's CPU count follows OMP_NUM_THREADS, which is set where tasks run side by side.
 _THREADS = min(cpu_count(), 4)
@@ -34,6 +35,9 @@ class Pairs(NamedTuple):
 
     def take(self, which: Ints | Bools | slice) -> "Pairs":
         return Pairs(self.left[which], self.right[which])
+
+    def swapped(self) -> "Pairs":
+        return Pairs(self.right, self.left)
 
     def keys(self) -> Ints:
         """Return one number for each pair, which is the same whichever way round the pair is."""
@@ -80,18 +84,59 @@ class Vocabulary:
 
     def matrix(self, rows: Iterable[Iterable[Hashable]]) -> Matrix:
         """Return a matrix with a column for each thing, and a 1 where a row has that thing."""
-        columns, ends = array("i"), array("q", [0])
-        for row in rows:
-            columns.extend(sorted(set(map(self.numbers.__getitem__, row))))
-            ends.append(len(columns))
-        index = np.int32 if len(columns) < 2**31 else np.int64
-        parts = np.ones(len(columns), np.float32), np.array(columns, index), np.array(ends, index)
-        return csr_array(parts, shape=(len(ends) - 1, len(self) or 1))
+        numbered = (map(self.numbers.__getitem__, row) for row in rows)
+        return self.widened(matrix_of(numbered, _WIDEST))
 
     def widened(self, matrix: Matrix) -> Matrix:
         """Add columns to a matrix, in place, for the things that were met since it was made."""
         matrix.resize(matrix.shape[0], len(self) or 1)
         return matrix
+
+
+def matrix_of(rows: Iterable[Iterable[int]], width: int) -> Matrix:
+    """Return a matrix with a 1 in the columns that each row lists."""
+    columns, ends = array("i"), array("q", [0])
+    for row in rows:
+        columns.extend(sorted(set(row)))
+        ends.append(len(columns))
+    index = np.int32 if len(columns) < 2**31 else np.int64
+    parts = np.ones(len(columns), np.float32), np.array(columns, index), np.array(ends, index)
+    return csr_array(parts, shape=(len(ends) - 1, width))
+
+
+def summed_rows(matrix: Matrix, groups: Ints, count: int = 0) -> Matrix:
+    """Return a row for each group, or for at least `count`, with the sum of its members' rows."""
+    ones = np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))
+    sums = csr_array(ones, shape=(max(groups.max(initial=0) + 1, count), len(groups))) @ matrix
+    sums.sort_indices()
+    return sums
+
+
+def places(matrix: Matrix) -> Matrix:
+    """Return a matrix whose stored values are their own positions, which survive taking rows."""
+    return csr_array(
+        (np.arange(matrix.nnz, dtype=np.int32), matrix.indices, matrix.indptr), matrix.shape
+    )
+
+
+def split_columns(matrix: Matrix, groups: Ints) -> Matrix:
+    """Give each group of rows columns of its own, so that no search finds a row of another."""
+    keys = groups[row_numbers(matrix)].astype(np.int64) << 32 | matrix.indices
+    distinct, columns = np.unique(keys, return_inverse=True)
+    parts = matrix.data, columns.astype(matrix.indptr.dtype), matrix.indptr
+    return csr_array(parts, (matrix.shape[0], len(distinct) or 1))
+
+
+def rarest(matrix: Matrix, most_reads: int) -> Matrix:
+    """Return each row cut down to its rarest columns, which have `most_reads` values together."""
+    rows, reads = row_numbers(matrix), column_counts(matrix)[matrix.indices]
+    order = np.lexsort((reads, rows))
+    so_far = np.concatenate([[0], np.cumsum(reads[order])])
+    fits = np.empty(len(order), bool)
+    fits[order] = so_far[1:] - so_far[matrix.indptr[rows]] <= most_reads
+    cut = with_values(matrix, matrix.data * fits * (reads > 1)).copy()
+    cut.eliminate_zeros()
+    return cut
 
 
 def column_counts(matrix: Matrix) -> Ints:
@@ -122,6 +167,13 @@ class Rows:
 def with_values(matrix: Matrix, values: Floats | Bools) -> Matrix:
     """Return a matrix with the same stored positions, and these values in them."""
     return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)
+
+
+def kept(matrix: Matrix, which: Bools) -> Matrix:
+    """Return a matrix with a 1 in place of each chosen stored value, and without the others."""
+    chosen = with_values(matrix, which).copy()
+    chosen.eliminate_zeros()
+    return chosen
 
 
 def rarity(matrix: Matrix) -> Floats:

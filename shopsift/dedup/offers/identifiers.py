@@ -107,6 +107,11 @@ def far_in_price(one: HasPrice, other: HasPrice) -> str | None:
 
     A spare part is often named like the product that it is for, and barcodes get copied.
     """
+    ratio = price_ratio(one, other)
+    return f"{ratio:.0f} times the price" if ratio > _MAX_PRICE_RATIO else None
+
+
+def price_ratio(one: HasPrice, other: HasPrice) -> float:
+    """Return the higher price divided by the lower, or 1 if they cannot be compared."""
     low, high = sorted((one.amount or 0, other.amount or 0))
-    is_far = 0 < _MAX_PRICE_RATIO * low < high and not differ(one.currency, other.currency)
-    return f"{high / low:.0f} times the price" if is_far else None
+    return high / low if low > 0 and not differ(one.currency, other.currency) else 1

@@ -1,9 +1,10 @@
 """The listings of one matching task as arrays and sparse matrices, with a row for each listing."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from copy import copy
+from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from shopsift.dedup.arrays import sparse
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Pairs, Vocabulary
@@ -18,6 +19,8 @@ from shopsift.dedup.products.parsing.title import (
 )
 from shopsift.dedup.products.parsing.variant_words import ACCESSORIES, marker_of
 from shopsift.dedup.products.record import Listing
+from shopsift.dedup.products.words.study import WordStudy
+from shopsift.dedup.products.words.translations import Translations, learn_translations
 
 
 class Corpus:
@@ -29,6 +32,8 @@ class Corpus:
     """
 
     def __init__(self, listings: Sequence[Listing], titles: Sequence[ParsedTitle]) -> None:
+        # Listings of one group are known to be one product, as an offer's translations are.
+        self.group = Vocabulary().column(each.offer_id for each in listings)
         self.listings, self.titles, self.size = listings, titles, len(listings)
         self.shop, self.currency, self.gtin, self.image = (
             Vocabulary().column(getattr(each, field) for each in listings)
@@ -69,6 +74,42 @@ class Corpus:
         self.description_vectors = sparse.tf_idf((self.descriptions + self.names).sign())
         name_trigrams = (trigrams(f" {' '.join(each.terms)} {each.mpn} ") for each in titles)
         self.letter_vectors = sparse.tf_idf(Vocabulary().matrix(name_trigrams))
+        self.log_amount = np.log([each.amount or np.nan for each in titles])
+        self.words = WordStudy(titles, self.shop, self.partition)
+
+    def linked(self, group: Ints, doubted: Container[str]) -> "Corpus":
+        """Return a copy with the groups that rules have made, and without the doubted barcodes."""
+        linked = copy(self)
+        linked.group = group
+        linked.listings = [
+            each._replace(gtin=None) if each.offer_id in doubted else each for each in self.listings
+        ]
+        linked.gtin = Vocabulary().column(each.gtin for each in linked.listings)
+        return linked
+
+    @cached_property
+    def repeats_barcode(self) -> Bools:
+        """Whether each listing's shop gives its barcode to another product too."""
+        uses = np.unique(np.stack([self.gtin, self.shop, self.group]), axis=1).astype(np.int64)
+        keys, counts = np.unique(uses[0] << 32 | uses[1], return_counts=True)
+        return np.isin(self.gtin.astype(np.int64) << 32 | self.shop, keys[counts > 1])
+
+    @cached_property
+    def known_matches(self) -> Pairs:
+        """Pairs that join the listings of each group: each with the one before it."""
+        order = np.argsort(self.group, kind="stable")
+        is_next = self.group[order[1:]] == self.group[order[:-1]]
+        return Pairs(order[:-1][is_next], order[1:][is_next])
+
+    @cached_property
+    def known_translations(self) -> Translations:
+        """The stem table that the known matches give."""
+        pairs = self.known_matches
+        return learn_translations(*self.words.lone_stems(pairs), self.known_weights(pairs))
+
+    def known_weights(self, pairs: Pairs) -> Floats:
+        """Return each pair's weight in `known_translations`: 1 within a group, or else 0."""
+        return np.asarray(self.group[pairs.left] == self.group[pairs.right], float)
 
     def _mean_uses_per_shop(self, values: Ints) -> Floats:
         """Return how many listings have each row's value, on average over the shops that use it."""
@@ -78,7 +119,7 @@ class Corpus:
     def _compute_term_statistics(self, named: Matrix) -> None:
         # A term's rarity is its inverse document frequency, from near 0 to 1.
         self.rarity = sparse.rarity(named)
-        self.in_shops = self._sum_by_shop(named)
+        self.in_shops = sparse.summed_rows(named, self.shop)
         offers = np.maximum(sparse.column_counts(named), 1)
         self.shop_count = sparse.column_counts(self.in_shops)
         self.shop_size: Ints = np.bincount(self.shop)
@@ -110,12 +151,6 @@ class Corpus:
         """Return whether each pair has one currency. An unknown currency agrees with any."""
         ours, theirs = self.currency[pairs.left], self.currency[pairs.right]
         return np.asarray((ours == theirs) | (ours < 0) | (theirs < 0))
-
-    def _sum_by_shop(self, matrix: Matrix) -> Matrix:
-        ones = np.ones(self.size, np.float32), (self.shop, np.arange(self.size))
-        counts = csr_array(ones, shape=(self.shop.max(initial=0) + 1, self.size)) @ matrix
-        counts.sort_indices()
-        return counts
 
     def _index_fragments(self, uses: Ints) -> None:
         fragments = Vocabulary()

@@ -46,7 +46,7 @@ def model_reasons(
 
 def _unmatched_words(title: ParsedTitle, other: ParsedTitle) -> str:
     """Return the first few of a title's terms that the other title lacks, as text."""
-    in_words = {f"={each}": each.in_words() for each in title.quantities}
+    in_words = {each.term: each.in_words() for each in title.quantities}
     unmatched = unmatched_terms(title, other)
     lone = [
         in_words.get(term, term)

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from shopsift.dedup.products.parsing.sounds import sound_of
 from shopsift.dedup.products.parsing.title import TermKind, kind_of, parse_title
 from shopsift.spark_batch.engines.arrow_columns import flags, hashes, lists, values, with_columns
 from shopsift.spark_batch.matching.records import translated_records, valid_records
@@ -35,14 +36,17 @@ def keys_of(offers: pa.Table) -> pa.Table:
 
 def _keys(name: str, others: list[str] | None, brand: str | None, mpn: str | None) -> list[str]:
     titles = [parse_title(each, brand, mpn) for each in (name, *(others or ()))]
-    terms = chain.from_iterable((*each.terms, *each.brand, *each.codes) for each in titles)
+    terms = chain.from_iterable((*e.words, *e.figures, *e.brand, *e.codes) for e in titles)
     return sorted(set(chain.from_iterable(map(_keys_of_term, terms))))
 
 
 @lru_cache(maxsize=100_000)
 def _keys_of_term(term: str) -> tuple[str, ...]:
-    if len(term) >= _AFFIX_LENGTH and term.isalpha():
-        return f"{term[:_AFFIX_LENGTH]}~", f"{term[-_AFFIX_LENGTH:]}~"
+    if term.isalpha():
+        # A name that is written by ear in another alphabet keeps its sound.
+        sound = sound_of(term)
+        is_long = len(sound) >= _AFFIX_LENGTH
+        return (f"{sound[:_AFFIX_LENGTH]}~", f"{sound[-_AFFIX_LENGTH:]}~") if is_long else (sound,)
     is_long_code = len(term) >= _CODE_PREFIX_LENGTH and kind_of(term) is TermKind.CODE
     return (term, f"{term[:_CODE_PREFIX_LENGTH]}~") if is_long_code else (term,)
 

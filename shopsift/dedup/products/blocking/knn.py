@@ -7,7 +7,7 @@ alike, and leave no room for the true match in a shop that does not.
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.sparse import csr_array, csr_matrix
+from scipy.sparse import csr_matrix
 from sparse_dot_topn import sp_matmul_topn
 
 from shopsift.dedup.arrays import sparse
@@ -25,12 +25,27 @@ _MIN_SIMILARITY = 0.1
 def nearest(corpus: Corpus) -> Pairs:
     """Return the pairs of a listing and one of its nearest neighbours in another shop."""
     vectors = sparse.tf_idf(Vocabulary().matrix(map(_keys, corpus.titles)))
+    found = _neighbours(corpus, vectors, corpus.shop)
+    found = _best_pairs(found, similarity(corpus, found), corpus.shop)
+    return sparse.union([found, _in_the_other_alphabet(corpus)])
+
+
+def _in_the_other_alphabet(corpus: Corpus) -> Pairs:
+    """Return the pairs of a Cyrillic and a Latin name that are nearest by sound and by size."""
+    is_cyrillic = corpus.words.stems.is_cyrillic
+    if is_cyrillic.all() or not is_cyrillic.any():
+        return sparse.union([])
+    voices = corpus.words.voice
+    found = _neighbours(corpus, corpus.words.sound_vectors, voices)
+    found = found.take(is_cyrillic[found.left] != is_cyrillic[found.right])
+    return _best_pairs(found, sparse.dots(corpus.words.sound_vectors, found), voices)
+
+
+def _neighbours(corpus: Corpus, vectors: Matrix, shop: Ints) -> Pairs:
     if corpus.partition.any():
-        vectors = _split_by_partition(vectors, corpus.partition)
-    queries = _rarest_keys(vectors)
-    found = sparse.union(_search(queries, vectors, corpus.shop))
-    found = found.take(corpus.shop[found.left] != corpus.shop[found.right])
-    return _best_pairs(found, similarity(corpus, found), corpus.shop)
+        vectors = sparse.split_columns(vectors, corpus.partition)
+    found = sparse.union(_search(sparse.rarest(vectors, _READS), vectors, shop))
+    return found.take(corpus.shop[found.left] != corpus.shop[found.right])
 
 
 def similarity(corpus: Corpus, pairs: Pairs) -> Floats:
@@ -42,26 +57,6 @@ def _keys(title: ParsedTitle) -> list[str]:
     """Return a title's terms and their 5-grams, which find compounds and inflected forms."""
     terms = [*title.terms, *title.brand, *title.codes]
     return terms + [term[at : at + 5] + "~" for term in terms for at in range(len(term) - 4)]
-
-
-def _split_by_partition(vectors: Matrix, partition: Ints) -> Matrix:
-    """Give each partition columns of its own, so that no search finds a row of another."""
-    keys = partition[sparse.row_numbers(vectors)].astype(np.int64) << 32 | vectors.indices
-    distinct, columns = np.unique(keys, return_inverse=True)
-    parts = vectors.data, columns.astype(vectors.indptr.dtype), vectors.indptr
-    return csr_array(parts, (vectors.shape[0], len(distinct) or 1))
-
-
-def _rarest_keys(vectors: Matrix) -> Matrix:
-    """Return the query vectors: each row cut down to as many rarest keys as `_READS` allows."""
-    rows, reads = sparse.row_numbers(vectors), sparse.column_counts(vectors)[vectors.indices]
-    order = np.lexsort((reads, rows))
-    so_far = np.concatenate([[0], np.cumsum(reads[order])])
-    kept = np.empty(len(order), bool)
-    kept[order] = so_far[1:] - so_far[vectors.indptr[rows]] <= _READS
-    queries = sparse.with_values(vectors, vectors.data * kept * (reads > 1)).copy()
-    queries.eliminate_zeros()
-    return queries
 
 
 def _search(queries: Matrix, vectors: Matrix, shop: Ints) -> Iterator[Pairs]:

@@ -53,10 +53,11 @@ def careful_rule(left: Record, right: Record) -> Reason | None:
         return None
     same_image = left.image is not None and left.image == right.image
     if left.shop == right.shop:
-        if codes_differ(left, right):
+        # A shop that asks two prices sells two things, even under one picture.
+        if codes_differ(left, right) or differ(left.price, right.price):
             return None
         if left.name == right.name:
-            if differ(left.price, right.price) or told_apart(left, right):
+            if told_apart(left, right):
                 return None
             priced = left.price is not None and right.price is not None
             return Reason.SAME_LISTING if priced or same_image else None

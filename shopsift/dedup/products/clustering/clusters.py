@@ -32,6 +32,7 @@ _MOST_COMPARED = 30
 _NOTHING = frozenset[str]()
 REVIEWED_APART = "a review keeps their products apart"
 OTHER_BARCODE = "another barcode"
+SAME_SHOP = "the product has another offer of that shop"
 UNLIKE = "not alike enough"
 
 
@@ -86,8 +87,14 @@ class _Cluster:
             return OTHER_BARCODE
         for shop in sorted(other.shops.keys() & self.shops.keys()):
             if differ(self.shops[shop].sku, other.shops[shop].sku) or shop not in repeatable:
-                return "the product has another offer of that shop"
+                return SAME_SHOP
         return None
+
+    def conflict_with(self, other: "_Cluster", conflicts: Conflicts) -> str | None:
+        """Return in words the first conflict between two members that no rule has overruled."""
+        overruled = self.overruled_conflicts | other.overruled_conflicts
+        found = _conflicts_of(conflicts, product(self.members, other.members))
+        return next((str(each) for each in found if each.kind not in overruled), None)
 
     def absorb(self, other: "_Cluster") -> None:
         self.members += other.members
@@ -151,12 +158,16 @@ class Clusters:
             key: lowest[each] for key, each in self._cluster_of.items() if len(each.members) > 1
         }
 
-    def are_reviewed_apart(self, one: str, other: str) -> bool:
-        return (
-            one in self._cluster_of
-            and other in self._cluster_of
-            and self._cluster_of[one].cannot_link_to(self._cluster_of[other])
-        )
+    def are_joined(self, one: Record, other: Record) -> bool:
+        return self._cluster(one) is self._cluster(other)
+
+    def refusal_between(self, one: Record, other: Record, conflicts: Conflicts) -> str | None:
+        """Return in words what makes two offers' clusters different products, if anything does."""
+        ours, theirs = self._cluster(one), self._cluster(other)
+        if ours.cannot_link_to(theirs):
+            return REVIEWED_APART
+        own = next(map(str, conflicts(one.offer_id, other.offer_id)), None)
+        return own or ours.refusal_of(theirs, ()) or ours.conflict_with(theirs, conflicts)
 
     def join_by_rules(self, links: Iterable[Link], *, careful: bool) -> None:
         """Join clusters along the links of rules and reviews, the strongest first.
@@ -211,11 +222,7 @@ class Clusters:
                 continue
             may_repeat = repeat_threshold is not None and -negated >= repeat_threshold
             refusal = one.refusal_of(other, one.shops if may_repeat else ())
-            overruled_conflicts = one.overruled_conflicts | other.overruled_conflicts
-            found = _conflicts_of(conflicts, product(one.members, other.members))
-            refusal = refusal or next(
-                (str(each) for each in found if each.kind not in overruled_conflicts), None
-            )
+            refusal = refusal or one.conflict_with(other, conflicts)
             self.edges.append(best._replace(confidence=-negated, refusal=refusal))
             if refusal:
                 refused.add(best)

@@ -28,7 +28,7 @@ _KINDS = {
     "grind": {"beans": "kohvioad kohviuba zernah", "ground": "jahvatatud jahvat molotii"},
     "container": {"bottle": "pudel pudelis butilka", "can": "purk purgis"},
     "condition": {
-        "used": "kasutatud taastatud refurbished renewed restored vosstanovlenn- utsenka"
+        "used": "-kasutatud taastatud refurbished renewed restored vosstanovlenn- utsen-"
     },
     "origin": {"imitation": "analoog"},
     "format": {"e-book": "ebook", "audiobook": "audiobook audioraamat audiokniga"},
@@ -46,8 +46,8 @@ _KINDS = {
         "coconut": "coconut kookos- kokos-",
     },
 }
-# A shop never leaves these kinds out, so a name without one differs from a name with one.
-ALWAYS_STATED = ("condition", "origin", "format")
+# A shop never leaves these kinds out, so a name without one has the value that is given here.
+ALWAYS_STATED = {"condition": "new", "origin": "original", "format": "printed"}
 _listed_attribute = form_matcher(
     {
         Attribute(kind, value): forms
@@ -58,7 +58,9 @@ _listed_attribute = form_matcher(
 _SHADE = re.compile(
     r"\b(?:(?P<dark>dark|tume|temno)|light|hele|svetlo)[ -]?(?P<colour>[a-z]+)|\b(navy|golub\w+)"
 )
-_USED = re.compile(r"\bpre[ -]?owned\b|\bused\b(?! (?:to|for|with|in|on|as|by)\b)")
+_USED = re.compile(
+    r"\b(?:pre[ -]?owned|second[ -]?hand)\b|\bused\b(?! (?:to|for|with|in|on|as|by)\b)"
+)
 _SIGNED = re.compile(r"([+-])(?<![^\s(].)(\d{1,2}[.,]\d{1,2})\b")
 # Hair dyes and screw threads are told apart by a ratio such as 7/1.
 _RATIO = re.compile(r"(?<!\S)(\d{1,2})/(\d{1,2})(?!\S)")
@@ -90,7 +92,7 @@ def _attributes_of_phrases(text: str) -> Iterator[Attribute]:
         if colour := colour_of(match["colour"] or match[3]):
             shade = "dark" if match["dark"] or match[3] == "navy" else "light"
             yield Attribute(f"shade of {colour}", f"{shade} {colour}")
-    if "ed" in text and _USED.search(text):
+    if _USED.search(text):
         yield Attribute("condition", "used")
     for sign, number in _SIGNED.findall(text):
         yield Attribute("power", f"{sign}{float(number.replace(',', '.')):g}")

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Set
 from itertools import product
-from math import isclose
+from math import inf, isclose
 from typing import NamedTuple
 
 from shopsift.dedup.products.parsing.attributes import ALWAYS_STATED, opposites
-from shopsift.dedup.products.parsing.quantities import PACK, SIZE, Quantity
+from shopsift.dedup.products.parsing.quantities import AMOUNTS, PACK, SIZE, Quantity
 from shopsift.dedup.products.parsing.title import ParsedTitle, TermKind, kind_of
 
 # Two shops' figures for one amount may differ by this share, since they round ounces and inches.
@@ -25,9 +25,12 @@ _DIGITS = re.compile(r"\d+")
 # A code of this length is not shared by accident, and outweighs the other numbers in two names.
 DISCRIMINATIVE_CODE_LENGTH = 7
 
+# In these ranges, a quantity beside a long code describes a machine and not its contents.
+_OF_AN_APPLIANCE = {"mm": (400, 2200), "ml": (40_000, inf), "g": (30_000, inf)}
+
 
 class Conflict(NamedTuple):
-    # The kind is colour, size, code, model, edition, brand or variant.
+    # The kind is colour, size, pack, strength, code, model, edition, brand or variant.
     kind: str
     one: str
     other: str
@@ -40,8 +43,9 @@ def conflicts(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
     """Yield each way in which two titles contradict each other."""
     if one.colours != other.colours:
         yield from _set_conflicts("colour", one.colours, other.colours)
-    if one.quantities and other.quantities and one.quantities != other.quantities:
-        yield from _size_conflicts(one, other)
+    if one.quantities != other.quantities:
+        yield from size_conflicts(one, other)
+        yield from _unit_conflicts("strength", "%", one, other)
     longest = longest_shared_code(one, other)
     if one.codes and other.codes and one.codes != other.codes:
         yield from _code_conflicts(one, other, longest)
@@ -60,13 +64,22 @@ def _set_conflicts(kind: str, ours: Set[str], theirs: Set[str]) -> Iterator[Conf
         yield Conflict(kind, min(ours - theirs), min(theirs - ours))
 
 
+def state_conflicts(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
+    """Yield the conflicts in what a shop always states, such as that an article is used."""
+    for kind in ALWAYS_STATED:
+        ours, theirs = (_values(each, kind) or {ALWAYS_STATED[kind]} for each in (one, other))
+        yield from _set_conflicts(kind, ours, theirs)
+
+
+def _values(title: ParsedTitle, kind: str) -> set[str]:
+    return {each.value for each in title.attributes if each.kind == kind}
+
+
 def _variant_conflicts(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
-    for kind in sorted({each.kind for each in one.attributes ^ other.attributes}):
-        default = {"none"} if kind in ALWAYS_STATED else set()
-        ours, theirs = (
-            {a.value for a in each.attributes if a.kind == kind} for each in (one, other)
-        )
-        yield from _set_conflicts("variant", ours or default, theirs or default)
+    yield from state_conflicts(one, other)
+    kinds = {each.kind for each in one.attributes ^ other.attributes}
+    for kind in sorted(kinds - ALWAYS_STATED.keys()):
+        yield from _set_conflicts("variant", _values(one, kind), _values(other, kind))
     yield from (Conflict("variant", *each) for each in opposites(one.words, other.words))
     yield from (Conflict("variant", b, a) for a, b in opposites(other.words, one.words))
 
@@ -111,32 +124,64 @@ def _unmatched_codes(one: ParsedTitle, other: ParsedTitle) -> list[str]:
     return [code for code in codes if code not in runs]
 
 
-def _size_conflicts(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
-    ours, theirs = one.quantities, other.quantities
-    is_one_a_pack = any(q.unit == PACK for q in ours) != any(q.unit == PACK for q in theirs)
-    for unit in sorted({q.unit for q in ours} & {q.unit for q in theirs} & _TOLERANCES.keys()):
-        left, right = (sorted(q for q in each if q.unit == unit) for each in (ours, theirs))
-        only_left = _unmatched_quantities(left, right, other)
-        only_right = _unmatched_quantities(right, left, one)
-        if only_left and only_right:
-            yield _size_conflict(only_left[-1], only_right[-1])
-        # The name of a pack of six also gives one bottle's size, so the totals are compared.
-        elif is_one_a_pack and unit in ("g", "ml") and not _near(left[-1], right[-1].amount):
-            yield _size_conflict(left[-1], right[-1])
+def size_conflicts(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
+    """Yield the conflicts in amount, measure and count."""
+    units = {q.unit for q in one.quantities} & {q.unit for q in other.quantities}
+    for unit in sorted(units & _TOLERANCES.keys() - {"%"}):
+        yield from _unit_conflicts("size", unit, one, other)
 
 
-def _size_conflict(one: Quantity, other: Quantity) -> Conflict:
-    return Conflict("size", one.in_words(), other.in_words())
+def _unit_conflicts(
+    kind: str, unit: str, one: ParsedTitle, other: ParsedTitle
+) -> Iterator[Conflict]:
+    left, right = (sorted(q for q in e.quantities if q.unit == unit) for e in (one, other))
+    if not left or not right:
+        return
+    only_left, only_right = _unmatched(left, other), _unmatched(right, one)
+    is_one_a_pack = len({any(q.unit == PACK for q in e.quantities) for e in (one, other)}) > 1
+    if only_left and only_right:
+        ours, theirs = only_left[-1], only_right[-1]
+    # The name of a pack of six also gives one bottle's size, so the totals are compared.
+    elif is_one_a_pack and unit in AMOUNTS and not _near(left[-1], right[-1].amount):
+        ours, theirs = left[-1], right[-1]
+    else:
+        return
+    if not _is_outweighed(ours, theirs, one, other):
+        yield Conflict(kind, ours.in_words(), theirs.in_words())
 
 
-def _unmatched_quantities(
-    ours: list[Quantity], theirs: list[Quantity], other: ParsedTitle
-) -> list[Quantity]:
+def _is_outweighed(ours: Quantity, theirs: Quantity, one: ParsedTitle, other: ParsedTitle) -> bool:
+    """Return whether a long shared code shows that two figures are not two sizes of one article.
+
+    A fridge's name may give its height or its width, and its net or its gross volume. But 1 l and
+    5 l of one paint, or 1 m and 2 m of one cable, are two products.
+    """
+    unit, has_long_code = ours.unit, longest_shared_code(one, other) >= DISCRIMINATIVE_CODE_LENGTH
+    if not has_long_code or unit not in _OF_AN_APPLIANCE:
+        return False
+    # The names agree on another such figure, or one of the two may be misread.
+    others = (one.quantities & other.quantities) | one.other_readings | other.other_readings
+    least, most = _OF_AN_APPLIANCE[unit]
+    are_round = unit == "mm" and ours.amount % 500 == theirs.amount % 500 == 0
+    return any(each.unit == unit for each in others) or (
+        all(least <= each.amount <= most for each in (ours, theirs)) and not are_round
+    )
+
+
+def _unmatched(ours: list[Quantity], other: ParsedTitle) -> list[Quantity]:
     # In "7/4 kg" only the last number has its unit.
+    unit = ours[0].unit
     bare = [float(word) for word in other.words if word.isdecimal() and len(word) < 5]
-    amounts = [each.amount for each in theirs] + bare
-    amounts += [number * 1000 for number in bare if ours[0].unit == "g"]
-    return [each for each in ours if not any(_near(each, amount) for amount in amounts)]
+    amounts = [q.amount for q in other.quantities | other.other_readings if q.unit == unit] + bare
+    amounts += [number * 1000 for number in bare if unit == "g"]
+    # The 8640g of "WDAL 8640G" is a part of the other name's code.
+    codes = " ".join(other.codes)
+    return [
+        each
+        for each in ours
+        if not any(_near(each, amount) for amount in amounts)
+        if not (each.amount >= 100 and str(each) in codes)
+    ]
 
 
 def _near(quantity: Quantity, amount: float) -> bool:

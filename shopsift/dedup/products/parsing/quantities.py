@@ -13,6 +13,12 @@ class Quantity(NamedTuple):
     def __str__(self) -> str:
         return f"{self.amount:.10g}{self.unit}"
 
+    @property
+    def term(self) -> str:
+        """The quantity as a term of a name. Shops round 31.25 g as they like, so terms do too."""
+        is_rounded = self.unit in AMOUNTS and self.amount >= 20
+        return f"={self._replace(amount=round(self.amount)) if is_rounded else self}"
+
     def in_words(self) -> str:
         """Return the quantity as a user would write it, such as "1.5l" or "XL"."""
         if self.unit == SIZE:
@@ -25,6 +31,7 @@ class Quantity(NamedTuple):
 
 
 PACK, SIZE = "pcs", "size"
+AMOUNTS = ("g", "ml")
 # For each base unit, this maps patterns of `plain` spellings to their size in that unit.
 _UNITS: dict[str, dict[str, float]] = {
     "g": {"g|gr|grams?|gramm|grammi": 1, "kg": 1000, "mg": 0.001, "oz": 28.35, "lbs?": 453.6},
@@ -55,6 +62,12 @@ _QUANTITY = re.compile(
     rf"(?P<unit>{'|'.join(pattern for _, pattern, _ in _SPELLINGS)})"
     rf"(?:{_TIMES}(?P<times>\d{{1,3}})(?: ?(?:tk|st|pcs))?(?![.,]\d| ?[cms]?m\b))?(?![a-z\d])"
 )
+_SPLIT_NUMBER = re.compile(
+    r"(?<![a-z\d.,])(\d{1,3}) (\d{1,3}) ?"
+    rf"({'|'.join(pattern for unit, pattern, _ in _SPELLINGS if unit != PACK)})(?![a-z\d])"
+)
+_BARE_KILOGRAMS = re.compile(r"(?<![a-z\d.,])0[.,](\d\d[05])(?![a-z\d]| [a-z]{1,2}\b)")
+_NONE = frozenset[Quantity]()
 _PACK_OF = re.compile(r"\b(?:(?:pack|set|box|case) of|nabor iz|n(?=\d\d+\b)) ?(\d{1,4})\b")
 _LETTER_SIZES = ["xxs", "xs", "s", "m", "l", "xl", "xxl", "xxxl"]
 # A lone S, M or L is a size only after the word for it, or as the name's last word.
@@ -102,6 +115,19 @@ def take_quantities(text: str) -> tuple[str, frozenset[Quantity]]:
     if rest.endswith(text[-2:]) or " " not in text[-3:]:
         rest = _SIZE.sub(take_size, rest)
     return rest, frozenset(found - {Quantity(PACK, 1)})
+
+
+def other_readings(text: str) -> frozenset[Quantity]:
+    """Return what a `plain` text's quantities are if it has lost a decimal mark or a unit.
+
+    Some feeds turn "1.86m" into "1 86m", and tills write 250 g as "0.250".
+    """
+    found = {Quantity("g", float(grams)) for grams in _BARE_KILOGRAMS.findall(text)}
+    for whole, fraction, spelling in _SPLIT_NUMBER.findall(text):
+        unit, factor = _unit_of(spelling)
+        numbers = [f"{whole}.{fraction}", *([whole + fraction] if len(fraction) == 3 else [])]
+        found.update(Quantity(unit, round(float(each) * factor, 3)) for each in numbers)
+    return frozenset(found) if found else _NONE
 
 
 @lru_cache(maxsize=1000)

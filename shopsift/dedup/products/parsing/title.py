@@ -16,7 +16,12 @@ from rapidfuzz.distance import OSA
 from shopsift.dedup.products.parsing.attributes import Attribute, attributes_in, negations_in
 from shopsift.dedup.products.parsing.colours import colour_of
 from shopsift.dedup.products.parsing.model_codes import codes_in, squashed
-from shopsift.dedup.products.parsing.quantities import Quantity, take_quantities
+from shopsift.dedup.products.parsing.quantities import (
+    AMOUNTS,
+    Quantity,
+    other_readings,
+    take_quantities,
+)
 from shopsift.dedup.products.parsing.transliteration import expand_abbreviations, plain
 from shopsift.dedup.products.parsing.variant_words import EDITIONS, marker_of
 
@@ -28,6 +33,9 @@ _MIN_COMPOUND_PART = 4
 _WORD = re.compile(
     r"\d+(?:[.,]\d+)+(?![a-z\d])|\d+(?=x+l\b)|[^\W_]+|(?<=[a-z\d])\+(?![a-z\d])|(?<=\b[a-g])#(?!\d)"
 )
+_CYRILLIC_WORD = re.compile("[А-ЯЁа-яё][а-яё]+|[А-ЯЁ]{2,}")
+_CAPITALISED_WORD = re.compile(r"(?<=\W)[A-ZÀ-ÞА-ЯЁŠŽČĀĒĪŪĢĶĻŅ][^\W\d_]*")
+_ABBREVIATION = re.compile(r"[^\W\d_]{2,}(?=\.)")
 _TRAILING_ZEROS = re.compile(r"(\.\d??)0{1,2}$")
 _PIECE = re.compile(r"\d+|[^\W\d_]+")
 _LEGAL_FORMS = {"as", "ou", "oy", "ab", "sia", "uab", "ooo", "oao", "zao", "gmbh", "ag", "sa"}
@@ -59,11 +67,32 @@ class ParsedTitle:
     fitted_codes: tuple[str, ...]
     mpn: str
     description: tuple[str, ...]
+    # These are the words that the shop wrote in Cyrillic, and those that it gave a capital letter
+    # after the name's start.
+    cyrillic_words: tuple[str, ...] = ()
+    capitalised_words: tuple[str, ...] = ()
+    # These words end in a full stop.
+    abbreviations: tuple[str, ...] = ()
+    # These are other readings of quantities whose decimal mark or unit the shop may have left out.
+    other_readings: frozenset[Quantity] = frozenset()
 
     @cached_property
     def terms(self) -> list[str]:
         """The name's words and its quantities, each once. A quantity begins with "="."""
-        return [*dict.fromkeys(self.words), *sorted(f"={each}" for each in self.quantities)]
+        return [*dict.fromkeys(self.words), *sorted({each.term for each in self.quantities})]
+
+    @property
+    def amount(self) -> float | None:
+        """The whole weight or volume, in grams or millilitres."""
+        amounts = (q.amount for q in self.quantities or self.other_readings if q.unit in AMOUNTS)
+        return max(amounts, default=None)
+
+    @property
+    def figures(self) -> list[str]:
+        """The name's numbers, codes and quantities, with a weight and a volume written alike."""
+        readings = self.quantities or self.other_readings
+        amounts = (q.term.removesuffix(q.unit if q.unit in AMOUNTS else "") for q in readings)
+        return [*(word for word in self.words if not word.isalpha()), *sorted(amounts)]
 
     @cached_property
     def unspaced(self) -> str:
@@ -94,13 +123,17 @@ class ParsedTitle:
 
 def without_quantities(name: str) -> tuple[str, frozenset[Quantity]]:
     """Return a name in `plain` spelling without its quantities, and those quantities."""
-    return take_quantities(expand_abbreviations(plain(name[:MAX_NAME])).strip())
+    return take_quantities(_spelt_out(name))
+
+
+def _spelt_out(name: str) -> str:
+    return expand_abbreviations(plain(name[:MAX_NAME])).strip()
 
 
 def parse_title(
     name: str, brand: str | None = None, mpn: str | None = None, description: str | None = None
 ) -> ParsedTitle:
-    text, quantities = without_quantities(name)
+    text, quantities = take_quantities(spelt := _spelt_out(name))
     words = _words(text)
     codes = codes_in(text)
     maker = tuple(word for word in _words(plain(brand or "")) if word not in _LEGAL_FORMS)
@@ -115,7 +148,22 @@ def parse_title(
         fitted_codes=codes.fitted,
         mpn=mpn if len(mpn) > 2 else "",
         description=_description_terms(plain(description)) if description else (),
+        cyrillic_words=() if name.isascii() else _written_as(_CYRILLIC_WORD, name, words),
+        capitalised_words=_written_as(_CAPITALISED_WORD, name, words),
+        abbreviations=_written_as(_ABBREVIATION, name, words) if "." in name else (),
+        other_readings=other_readings(spelt),
     )
+
+
+def _written_as(pattern: re.Pattern[str], name: str, words: tuple[str, ...]) -> tuple[str, ...]:
+    """Return those of a name's `words` whose original spelling matches a pattern."""
+    found = {_plain_word(each) for each in pattern.findall(name[:MAX_NAME])}
+    return tuple(word for word in words if word in found and word.isalpha()) if found else ()
+
+
+@lru_cache(maxsize=200_000)
+def _plain_word(word: str) -> str:
+    return _normal_word(plain(word) or word)
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -183,9 +231,13 @@ def _present_fragments(title: ParsedTitle) -> list[str]:
         fragments += [
             f" {each}" for each in sorted({*words, *pieces, *short}) if _is_matched_whole(each)
         ]
-    for quantity in title.quantities:
+    for quantity in (*title.quantities, *title.other_readings):
         # A shop may leave the unit out.
-        fragments += f" ={quantity}", f" {quantity.amount:g}"
+        fragments += f" {quantity.term}", f" {quantity.amount:g}"
+        # One shop weighs a sauce, another measures it, and a till writes a bare "0.250".
+        if quantity.unit in AMOUNTS:
+            fragments += (f" {Quantity(unit, quantity.amount).term}" for unit in AMOUNTS)
+            fragments += [f" {quantity.amount / 1000:g}"] if quantity.amount < 1000 else []
     return fragments
 
 
@@ -222,14 +274,14 @@ def partly_matched_words(title: ParsedTitle, other: ParsedTitle, unmatched: list
         word
         for word in title.words
         if word not in text and word not in unmatched and kind_of(word) is TermKind.WORD
-        if not (word in other.description or _is_spelt_in(word, text))
+        if not (word in other.description or is_spelt_in(word, text))
         if all(OSA.distance(word, each, score_cutoff=1) > 1 for each in other.words)
     ]
 
 
-def _is_spelt_in(word: str, text: str) -> bool:
+def is_spelt_in(word: str, text: str) -> bool:
     """Return whether the text has each part of a compound, ignoring linking letters and ending."""
     length = next((n for n in range(len(word), _MIN_COMPOUND_PART - 1, -1) if word[:n] in text), 0)
     if not length or len(word) - length < _MIN_COMPOUND_PART:
         return length > 0
-    return any(_is_spelt_in(word[length + link :], text) for link in (0, 1, 2))
+    return any(is_spelt_in(word[length + link :], text) for link in (0, 1, 2))

@@ -26,7 +26,7 @@ _ABBREVIATIONS = {
     "pdl": "pudel", "pud": "pudel", "prk": "purk", "kpn": "kaitstud paritolunimetusega",
     "kgt": "kaitstud geograafilise tahisega", "alkovaba": "alkoholivaba", "kt": "kartong",
     "lv": "laktoosivaba", "gv": "gluteenivaba", "sok": "sokolaad", "oko": "mahe",
-    "d/": "dlja", "b/": "bez", "sr-vo": "sredstvo", "w/": "with", "w/o": "without",
+    "b/u": "used", "d/": "dlja", "b/": "bez", "sr-vo": "sredstvo", "w/": "with", "w/o": "without",
     "upg": "upgrade", "upgr": "upgrade", "dlx": "deluxe",
     "win": "windows", "std": "standard", "ed": "edition", "&": "and",
     "ultra hd": "uhd", "alk.vaba": "alkoholivaba", "lakt.vaba": "laktoosivaba",

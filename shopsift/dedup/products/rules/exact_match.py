@@ -89,9 +89,9 @@ def _star_from_median_price(reason: Reason, records: list[Record]) -> Iterator[L
 def _is_barcode_plausible(gtin: str, left: Record, right: Record) -> bool:
     """Return whether a shared barcode is enough to link two shops' records.
 
-    An in-store code, or one on offers far apart in price, needs words in common too.
+    An in-store code needs most words in common too. The matcher checks all these links again.
     """
-    if left.name == right.name or not (is_in_store_code(gtin) or far_in_price(left, right)):
+    if left.name == right.name or not is_in_store_code(gtin):
         return True
     ours, theirs = (
         {w for w in r.name.split() if len(w) > 2 and w.isalpha()} for r in (left, right)

@@ -17,9 +17,11 @@ from shopsift.dedup.arrays import sparse
 from shopsift.dedup.arrays.sparse import Floats, Ints, Matrix, Pairs, Rows
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.scoring.features import Comparison, Features, both_ways, rows_of
+from shopsift.dedup.products.scoring.wording import wording_features
 
 # A pair that has no competitor is treated as if it had one with these log-odds.
 _NO_RIVAL = -8.0
+_WORST_WORDING = 30
 
 
 def context_features(corpus: Corpus, comparison: Comparison, log_odds: Floats) -> Features:
@@ -30,7 +32,14 @@ def context_features(corpus: Corpus, comparison: Comparison, log_odds: Floats) -
     both = np.tile(np.maximum(log_odds, _NO_RIVAL), 2)
     probabilities = _one_to_one_probabilities(in_shop, both)
     similarity = np.tile(comparison.features["letters"] + comparison.features["words"], 2) / 2
+    sounds = np.tile(comparison.features["sounds"], 2)
+    shared = np.tile(comparison.features["shared_sounds"], 2)
+    wording = wording_features(corpus, comparison, probabilities)
+    fit = -np.tile(wording["lone_surprise.low"] + wording["lone_surprise.high"], 2)
     sides: Features = {
+        "margin_in_wording": fit - _best_rival(in_shop, fit, -_WORST_WORDING),
+        "margin_by_sound": sounds - _best_rival(in_shop, sounds, 0),
+        "margin_shared": shared - _best_rival(in_shop, shared, 0),
         "margin": both - _best_rival(in_shop, both, _NO_RIVAL),
         "margin_anywhere": both - _best_rival(own, both, _NO_RIVAL),
         "likeness_margin": similarity - _best_rival(in_shop, similarity, 0),
@@ -46,6 +55,7 @@ def context_features(corpus: Corpus, comparison: Comparison, log_odds: Floats) -
     features = both_ways(left, right) | {"odds": log_odds, "chance": probabilities}
     features |= _shared_neighbours(corpus, pairs, graph, features)
     features |= _shop_pair_features(corpus, comparison, probabilities)
+    features |= wording
     return {name: values.astype(np.float32) for name, values in features.items()}
 
 
@@ -169,11 +179,14 @@ def _shop_pair_features(corpus: Corpus, comparison: Comparison, probabilities: F
     rise = np.where(corpus.same_currency(comparison.pairs), rise, np.nan)
     gap = np.abs(rise - usual(np.clip(rise, -0.7, 0.7), 0, shop_pair))
     letters, unmatched = comparison.features["letters"], comparison.features["unsaid_share.low"]
+    lone = (comparison.features["lone_share.low"] + comparison.features["lone_share.high"]) / 2
     smaller = np.minimum(*(corpus.shop_size[each] for each in shops))
     other_matches = np.bincount(shop_pair, probabilities)[shop_pair] - probabilities
     return {
         "odd_price": gap / (usual(np.minimum(gap, 0.7), 0.2) + 0.02),
         "odd_letters": letters - usual(letters, 0.7),
         "odd_unsaid": unmatched - usual(unmatched, 0.15),
+        "odd_lone": lone - usual(lone, 0.1),
+        "usual_lone": usual(lone, 0.1),
         "overlap": (other_matches + 1) / (smaller + 4),
     }

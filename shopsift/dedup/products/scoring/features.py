@@ -20,6 +20,7 @@ from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Pairs, Row
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.parsing.quantities import PACK, SIZE, UNITS
 from shopsift.dedup.products.parsing.title import MIN_WORD_COVERAGE, TermKind
+from shopsift.dedup.products.scoring.stem_features import stem_features
 
 Features = dict[str, Floats]
 _AMOUNTS = sum(1 << UNITS.index(unit) for unit in ("g", "ml", "gb", SIZE))
@@ -35,10 +36,12 @@ class Comparison:
     # Each side's matrix has a row for each pair, which holds for each of that side's terms the
     # share of it that the other side lacks.
     unmatched: tuple[Matrix, Matrix]
+    # These likewise hold the stems that the other side lacks altogether.
+    lone: tuple[Matrix, Matrix]
 
     def take(self, which: Bools) -> "Comparison":
-        ours, theirs = (side[which] for side in self.unmatched)
-        return Comparison(self.pairs.take(which), rows_of(self.features, which), (ours, theirs))
+        unmatched, lone = ((a[which], b[which]) for a, b in (self.unmatched, self.lone))
+        return Comparison(self.pairs.take(which), rows_of(self.features, which), unmatched, lone)
 
 
 def rows_of(features: Features, which: Bools | Ints | slice) -> Features:
@@ -51,8 +54,13 @@ def concatenated(parts: list[Comparison]) -> Comparison:
         name: np.concatenate([part.features[name] for part in parts], dtype=np.float32)
         for name in parts[0].features
     }
-    ours, theirs = (vstack([part.unmatched[side] for part in parts], "csr") for side in (0, 1))
-    return Comparison(Pairs(left, right), features, (ours, theirs))
+    unmatched, lone = _stacked([e.unmatched for e in parts]), _stacked([e.lone for e in parts])
+    return Comparison(Pairs(left, right), features, unmatched, lone)
+
+
+def _stacked(parts: list[tuple[Matrix, Matrix]]) -> tuple[Matrix, Matrix]:
+    ours, theirs = (vstack(side, "csr") for side in zip(*parts, strict=True))
+    return ours, theirs
 
 
 def both_ways(left: Features, right: Features) -> Features:
@@ -68,12 +76,20 @@ def compare(corpus: Corpus, pairs: Pairs) -> Comparison:
     theirs, their_unmatched = _term_features(corpus, right, left)
     ours |= _code_features(corpus, left, right) | _brand_features(corpus, left, right)
     theirs |= _code_features(corpus, right, left) | _brand_features(corpus, right, left)
+    (our_stems, their_stems), lone = stem_features(corpus, pairs)
+    ours, theirs = ours | our_stems, theirs | their_stems
     features = both_ways(ours, theirs) | _quantity_features(corpus, our_unmatched, their_unmatched)
+    sounds = sparse.dots(corpus.words.sound_vectors, pairs)
     described = np.diff(corpus.descriptions.indptr) > 0
     prices = np.abs(corpus.log_price[left] - corpus.log_price[right])
     features |= {
         "letters": sparse.dots(corpus.letter_vectors, pairs),
         "words": sparse.dots(corpus.word_vectors, pairs),
+        "sounds": sounds,
+        "shared_sounds": sounds * corpus.words.sound_norms[left] * corpus.words.sound_norms[right],
+        "other_alphabet": corpus.words.stems.is_cyrillic[left]
+        != corpus.words.stems.is_cyrillic[right],
+        "amount_gap": np.abs(corpus.log_amount[left] - corpus.log_amount[right]),
         "spelling": cpdist(
             corpus.texts[left], corpus.texts[right], scorer=Indel.normalized_similarity
         ),
@@ -86,7 +102,7 @@ def compare(corpus: Corpus, pairs: Pairs) -> Comparison:
         "same_image": np.nan_to_num(_equal(corpus.image, pairs)) / corpus.image_uses_per_shop[left],
     }
     features = {name: values.astype(np.float32) for name, values in features.items()}
-    return Comparison(pairs, features, (our_unmatched, their_unmatched))
+    return Comparison(pairs, features, (our_unmatched, their_unmatched), lone)
 
 
 def _term_features(corpus: Corpus, own: Ints, other: Ints) -> tuple[Features, Matrix]:

@@ -12,7 +12,7 @@ from shopsift.dedup.products.matcher import Matcher
 from shopsift.dedup.products.scoring.adaptation import (
     FEWEST_LABELS,
     adapted_log_odds,
-    calibration_shift,
+    count_reworded_offers,
     tune,
 )
 from shopsift.dedup.products.scoring.model import Adaptation, Model
@@ -52,13 +52,15 @@ def learn(matcher: Matcher, base: Model, truth: Truth, shops: Mapping[str, str])
         )
 
     # Thresholds are chosen on log-odds from trees that have not seen the pair.
-    shift = calibration_shift(scored)
-    untuned = adapted_log_odds(scored, Adaptation(shift))
+    reworded_offers = count_reworded_offers(scored)
+    untuned = adapted_log_odds(scored, Adaptation(reworded_offers))
     out_of_fold, folds = untuned.copy(), scored.pairs.left % _FOLDS
     for fold in range(_FOLDS):
         held_out = folds == fold
         if part := tune(scored, labelled & ~held_out, same):
-            out_of_fold[held_out] = adapted_log_odds(scored, Adaptation(shift, part))[held_out]
+            out_of_fold[held_out] = adapted_log_odds(scored, Adaptation(reworded_offers, part))[
+                held_out
+            ]
 
     def scores(log_odds: Floats, threshold: float, repeat_threshold: float | None) -> Scores:
         leaders = matcher.clustered(log_odds, threshold, repeat_threshold).leaders()

@@ -18,10 +18,10 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Adaptation:
-    """The corrections that fit a model's log-odds to one store's offers."""
+    """What a sample of one store's offers has shown, for the tasks that match all of them."""
 
-    # The shift is added to every pair's log-odds.
-    shift: float
+    # This many offers have a sure match in other words, and so show which words are mere wording.
+    reworded_offers: int
     tuning: Tuning | None = None
 
 

@@ -15,6 +15,7 @@ from shopsift.dedup.products.scoring.trees import Tree, predict_log_odds
 
 # A pair below these log-odds is dropped, since context brings none back. Most candidates are.
 _MIN_LOG_ODDS = -7.0
+_CERTAIN = 9.0
 _MIN_NEIGHBOUR_PROBABILITY = 0.1
 _MOST_NEIGHBOURS = 30
 
@@ -26,6 +27,9 @@ class ScoredPairs:
     # These are the log-odds from the latest round, and the features that it was given.
     log_odds: Floats
     features: Features
+    # This is what each pair gains in log-odds once barcodes have ruled out some of its competitors.
+    # It is kept apart, because the barcodes are also the labels for tuning.
+    known_rivals: Floats | float = 0
 
     @property
     def pairs(self) -> Pairs:
@@ -40,7 +44,20 @@ def score(corpus: Corpus, pairs: Pairs, model: Model) -> ScoredPairs:
     scored = score_alone(corpus, pairs, model.alone)
     for number, trees in enumerate(model.rounds):
         scored = with_context(scored, model.alone, number).rescored(trees)
-    return scored
+    return replace(scored, known_rivals=_gain_from_barcodes(scored, model.rounds[-1]))
+
+
+def _gain_from_barcodes(scored: ScoredPairs, trees: list[Tree]) -> Floats | float:
+    """Score the last round again, given which pairs the barcodes have already decided."""
+    corpus, (left, right) = scored.corpus, scored.pairs
+    ours, theirs = corpus.gtin[left], corpus.gtin[right]
+    is_decided = (ours >= 0) & (theirs >= 0)
+    if not is_decided.any():
+        return 0
+    known = np.where(corpus.group[left] == corpus.group[right], _CERTAIN, -_CERTAIN)
+    log_odds = np.where(is_decided, known, scored.features["odds"])
+    features = scored.features | context_features(corpus, scored.comparison, log_odds)
+    return np.where(is_decided, 0, predict_log_odds(trees, features) - scored.log_odds)
 
 
 def score_alone(

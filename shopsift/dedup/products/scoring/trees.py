@@ -14,12 +14,12 @@ Tree: TypeAlias = float | list[Any]
 # These features may only raise a pair's log-odds, or only lower them. Such monotonic constraints
 # keep a model sane on data unlike its training data.
 _INCREASING = re.compile(
-    "letters|words|spelling|description|same_.*|code_said.*|.*_agree|said_.*|odds|chance"
+    "letters|words|(shared_)?sounds|spelling|description|same_.*|code_said.*|.*_agree|said_.*|odds|chance"
     "|(likeness_)?margin.*|shared_partners|odd_letters|overlap"
 )
 _DECREASING = re.compile(
     "unsaid_.*|undescribed_.*|code_unsaid.*|code_fitted|brand_unsaid|price_gap|.*_clash|.*_alone"
-    "|rival_chance|.*surprise|separate_partners|odd_price|odd_unsaid"
+    "|rival_chance|.*surprise|separate_partners|odd_price|odd_unsaid|odd_lone|lone_.*|amount_gap"
 )
 _CHUNK = 32_768
 MOST_LEAVES = 256

@@ -1,0 +1,98 @@
+"""Turning match probabilities into three answers: the same, possibly the same, or different."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays.sparse import Bools, Floats
+from shopsift.dedup.products.clustering import ties
+from shopsift.dedup.products.clustering.clusters import (
+    REVIEWED_APART,
+    SAME_SHOP,
+    UNLIKE,
+    Clusters,
+    Edge,
+)
+from shopsift.dedup.products.clustering.objections import Objections
+from shopsift.dedup.products.clustering.review_decisions import Decisions, pair_of
+from shopsift.dedup.products.record import Reason, Relation
+from shopsift.dedup.products.scoring.rounds import ScoredPairs
+
+_TIE = "another product fits just as well"
+# A pair that is not joined is reported as a rival from this match probability up.
+_MIN_RIVAL_PROBABILITY = 0.1
+_MIN_POSSIBLE_PROBABILITY = 0.25
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Decides on the scored pairs of one task."""
+
+    scored: ScoredPairs
+    objections: Objections
+    decisions: Decisions
+    # Without this, the store has too few matches to show which extra words are mere wording.
+    knows_wording: bool
+
+    def add_to(
+        self, clusters: Clusters, log_odds: Floats, threshold: float, repeat_threshold: float | None
+    ) -> None:
+        """Join the clusters that are the same, and add an edge for each pair that came near."""
+        corpus, pairs = self.scored.corpus, self.scored.pairs
+        # Probabilities are rounded, so that a last bit that differs between machines breaks no tie.
+        probabilities = np.round(expit(log_odds.astype(float)), 4)
+        apart = corpus.group[pairs.left] != corpus.group[pairs.right]
+        doubts = self._doubts(apart & (probabilities >= _MIN_RIVAL_PROBABILITY), repeat_threshold)
+
+        # A pair with a doubt is treated as if it had never been scored.
+        trusted = apart & (doubts == "")
+        matches = pairs.take(trusted & (probabilities >= threshold))
+        has_match = np.zeros(corpus.size, bool)
+        has_match[corpus.group[np.concatenate(matches)]] = True
+        kept = trusted & has_match[corpus.group[pairs.left]] & has_match[corpus.group[pairs.right]]
+        records = [each.record for each in corpus.listings]
+        likely = ((records[a], records[b], p) for a, b, p in self._rows(kept, probabilities))
+        clusters.join_by_probability(likely, self.objections.conflicts, threshold, repeat_threshold)
+
+        best = self._is_among_best_two(probabilities * apart)
+        for left, right, probability, doubt in self._rows(best, probabilities, doubts):
+            one, other = records[left], records[right]
+            if clusters.are_joined(one, other):
+                continue
+            refusal = clusters.refusal_between(one, other, self.objections.conflicts)
+            is_open = refusal is None and doubt != REVIEWED_APART
+            is_possible = is_open and (probability >= _MIN_POSSIBLE_PROBABILITY or doubt == _TIE)
+            relation = Relation.POSSIBLE if is_possible else None
+            why = (doubt or refusal) if refusal == SAME_SHOP else (refusal or doubt)
+            ids = one.offer_id, other.offer_id
+            clusters.edges.append(Edge(*ids, Reason.MODEL, probability, why or UNLIKE, relation))
+
+    def _doubts(self, plausible: Bools, repeat_threshold: float | None) -> Any:
+        """Return for each pair, in words, why its own score must not join it, or ""."""
+        corpus, pairs = self.scored.corpus, self.scored.pairs
+        doubts = np.full(len(plausible), "", object)
+        doubts[ties.under_one_name(corpus, pairs)] = _TIE
+        doubts[ties.in_one_shop(self.scored) & (repeat_threshold is None)] = _TIE
+        for left, right, row in self._rows(plausible, np.arange(len(plausible))):
+            ids = corpus.listings[left].offer_id, corpus.listings[right].offer_id
+            doubts[row] = (
+                REVIEWED_APART
+                if self.decisions.get(pair_of(*ids)) is False
+                else self.objections.doubt(left, right, any_word_counts=not self.knows_wording)
+                or doubts[row]
+            )
+        return doubts
+
+    def _rows(self, which: Bools, *columns: Any) -> Iterator[tuple[Any, ...]]:
+        """Iterate over the chosen pairs as tuples of the left row, the right row and `columns`."""
+        return zip(*(each[which].tolist() for each in (*self.scored.pairs, *columns)), strict=True)
+
+    def _is_among_best_two(self, probabilities: Floats) -> Bools:
+        """Return whether each pair is a plausible one among the best two of either offer."""
+        best = sparse.ranks(np.concatenate(self.scored.pairs), np.tile(probabilities, 2)) < 2
+        is_plausible = probabilities >= _MIN_RIVAL_PROBABILITY
+        return np.asarray(best.reshape(2, -1).any(axis=0) & is_plausible)

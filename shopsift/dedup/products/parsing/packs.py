@@ -1,0 +1,51 @@
+"""Telling a single article from a pack of several."""
+
+from math import isclose
+
+from shopsift.dedup.offers.identifiers import HasPrice, differ
+from shopsift.dedup.products.parsing.conflicts import Conflict
+from shopsift.dedup.products.parsing.quantities import PACK
+from shopsift.dedup.products.parsing.title import ParsedTitle
+
+PACK_CONFLICT = "pack"
+
+
+def pack_count(title: ParsedTitle) -> int:
+    """Return how many pieces a name counts, or 1 if it counts none."""
+    return round(max((q.amount for q in title.quantities if q.unit == PACK), default=1))
+
+
+def contents(title: ParsedTitle) -> list[float]:
+    """Return a name's weights and volumes, from one piece's to the whole pack's."""
+    return sorted(q.amount for q in title.quantities if q.unit in ("g", "ml"))
+
+
+def pack_conflict(
+    one: HasPrice, ours: ParsedTitle, other: HasPrice, theirs: ParsedTitle
+) -> Conflict | None:
+    """Return a conflict if one offer is a pack of several of what the other sells singly."""
+    counts = pack_count(ours), pack_count(theirs)
+    if min(counts) > 1 or max(counts) <= 1:
+        return None
+    is_pack = (
+        _is_pack_of(one, ours, other, theirs)
+        if counts[0] > 1
+        else _is_pack_of(other, theirs, one, ours)
+    )
+    words = (f"of {count}" if count > 1 else "of one" for count in counts)
+    return Conflict(PACK_CONFLICT, *words) if is_pack else None
+
+
+def _is_pack_of(pack: HasPrice, counted: ParsedTitle, single: HasPrice, plain: ParsedTitle) -> bool:
+    """Return whether the offer that counts its pieces holds several of the one that does not.
+
+    "Tea, 20 bags, 40 g" is just "Tea 40 g", but "Water 1,5 l, 6 bottles" is six of "Water 1,5 l".
+    Where the names leave that open, the prices tell.
+    """
+    whole, piece = contents(counted), contents(plain)
+    if len(whole) > 1 and piece:
+        return isclose(whole[0], piece[-1], rel_tol=0.02)
+    if pack.amount and single.amount and not differ(pack.currency, single.currency):
+        # A pack is cheaper by the piece, but shops' prices for one thing also differ.
+        return pack.amount / single.amount > min(0.8 * pack_count(counted), 2.5)
+    return whole == piece and any(q.unit == "ml" for q in plain.quantities)

@@ -1,0 +1,210 @@
+"""Checking the links that barcodes have made against the offers' names.
+
+A barcode is strong evidence, but no proof. Shops paste a sample from a manual, sell a six-pack
+under its bottle's barcode, and sell a used phone under the new one's.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from shopsift.dedup.arrays import sparse
+from shopsift.dedup.offers.identifiers import far_in_price, price_ratio
+from shopsift.dedup.products.clustering.clusters import Edge
+from shopsift.dedup.products.corpus import Corpus
+from shopsift.dedup.products.parsing.attributes import attribute_of
+from shopsift.dedup.products.parsing.conflicts import (
+    shared_codes,
+    size_conflicts,
+    state_conflicts,
+)
+from shopsift.dedup.products.parsing.packs import PACK_CONFLICT, pack_conflict, pack_count
+from shopsift.dedup.products.parsing.title import TermKind, kind_of
+from shopsift.dedup.products.parsing.variant_words import marker_of
+from shopsift.dedup.products.record import Link, Reason, Record, Relation
+from shopsift.dedup.products.words.translations import learn_translations
+
+_NOTHING_IN_COMMON = "the names have nothing in common"
+# Two shops that share this many barcodes and no words write in two languages.
+_BARCODES_OF_TWO_LANGUAGES = 10
+# A shared size is something in common only if the prices are within this ratio too.
+_SIMILAR_PRICE = 2
+# The offers under one barcode are compared with this many of each part, and in this many parts.
+_MOST_COMPARED = 10
+_DISPUTED_CONFIDENCE = 0.5
+
+
+class Checked(NamedTuple):
+    links: list[Link]
+    # These are the pairs that share a barcode and are not joined, with the reasons.
+    disputes: list[Edge]
+    # These offers' barcodes are ignored from here on. They part nothing, and are no labels.
+    doubted: set[str]
+
+
+def check_barcodes(corpus: Corpus, links: Sequence[Link]) -> Checked:
+    """Split the offers under each barcode into parts that agree, and link only within those."""
+    judge, kept, disputes, doubted = _Judge(corpus, links), list[Link](), list[Edge](), set[str]()
+    groups = defaultdict[str | None, list[Link]](list)
+    for link in links:
+        (groups[link.left.gtin] if judge.is_checked(link) else kept).append(link)
+    for _, group in sorted(groups.items()):
+        records = sorted({record for link in group for record in (link.left, link.right)})
+        parts, refused = _agreeing_parts(records, judge)
+        if not refused:
+            kept += group
+            continue
+        disputes += refused
+        kept += (Link(Reason.GTIN, part[0], other) for part in parts for other in part[1:])
+        # The barcode is taken to belong to a part only if that is larger than any other.
+        parts.sort(key=len, reverse=True)
+        doubted |= {r.offer_id for part in parts[len(parts[0]) > len(parts[1]) :] for r in part}
+    return Checked(_without_barcodes(kept, doubted), disputes, doubted)
+
+
+def _agreeing_parts(
+    records: list[Record], judge: "_Judge"
+) -> tuple[list[list[Record]], list[Edge]]:
+    """Return parts in which no two offers conflict and each is like another, and the refusals."""
+    parts: list[list[Record]] = []
+    refusals: list[Edge] = []
+    for record in records:
+        own, refused = [record], []
+        for part in parts[:_MOST_COMPARED]:
+            pairs = list(product(part[:_MOST_COMPARED], own[:_MOST_COMPARED]))
+            if edge := judge.dispute(pairs):
+                refused.append(edge)
+            else:
+                own = part + own
+                parts.remove(part)
+        parts.append(own)
+        refusals += refused
+    part_of = {each.offer_id: number for number, part in enumerate(parts) for each in part}
+    return parts, [each for each in refusals if part_of[each.left] != part_of[each.right]]
+
+
+def _without_barcodes(links: list[Link], doubted: set[str]) -> list[Link]:
+    """Return the links without the doubted barcodes, and without those that join their offers."""
+    if not doubted:
+        return links
+
+    def cleared(record: Record) -> Record:
+        return record._replace(gtin=None) if record.offer_id in doubted else record
+
+    return [Link(reason, cleared(left), cleared(right)) for reason, left, right in links]
+
+
+class _Judge:
+    """Says whether offers that share a barcode can be one product."""
+
+    def __init__(self, corpus: Corpus, links: Iterable[Link]) -> None:
+        self._corpus, self._rows = corpus, defaultdict[str, list[int]](list)
+        for row, listing in enumerate(corpus.listings):
+            self._rows[listing.offer_id].append(row)
+        linked = [each for each in links if self.is_checked(each)]
+        self._linked = [
+            (self._rows[a.offer_id][0], self._rows[b.offer_id][0]) for _, a, b in linked
+        ]
+        self._strangers = Counter(
+            frozenset((link.left.shop, link.right.shop))
+            for link, rows in zip(linked, self._linked, strict=True)
+            if not self._have_in_common(*rows)
+        )
+        self._translated = self._translated_pairs() if self._strangers else set()
+
+    def is_checked(self, link: Link) -> bool:
+        """Return whether a link is by barcode between two shops, and both offers have names."""
+        is_across = link.reason is Reason.GTIN and link.left.shop != link.right.shop
+        return is_across and link.left.offer_id in self._rows and link.right.offer_id in self._rows
+
+    def dispute(self, pairs: list[tuple[Record, Record]]) -> Edge | None:
+        """Return the refusal if any of the pairs conflicts, or if none has anything in common."""
+        rows = [(self._rows[a.offer_id], self._rows[b.offer_id]) for a, b in pairs]
+        are_alike = any(self._are_alike(*pair) for each in rows for pair in product(*each))
+        relation: Relation | None
+        for (one, other), (ours, theirs) in zip(pairs, rows, strict=True):
+            found = self._difference(ours[0], theirs[0]) if are_alike else None
+            if found or not are_alike:
+                why, relation = found or (_NOTHING_IN_COMMON, Relation.POSSIBLE)
+                refusal = f"same barcode, but {why}"
+                ids = one.offer_id, other.offer_id
+                return Edge(*ids, Reason.GTIN, _DISPUTED_CONFIDENCE, refusal, relation)
+        return None
+
+    def _difference(self, left: int, right: int) -> tuple[str, Relation | None] | None:
+        """Return what differs between two listings, and how that leaves them related."""
+        one, other = self._corpus.listings[left], self._corpus.listings[right]
+        ours, theirs = self._corpus.titles[left], self._corpus.titles[right]
+        if conflict := next(state_conflicts(ours, theirs), None):
+            return str(conflict), None
+        conflict = pack_conflict(one, ours, other, theirs) or next(
+            size_conflicts(ours, theirs), None
+        )
+        if conflict:
+            is_pack = conflict.kind == PACK_CONFLICT or pack_count(ours) != pack_count(theirs)
+            return str(conflict), Relation.OTHER_PACK if is_pack else Relation.POSSIBLE
+        gap = far_in_price(one, other)
+        return (gap, Relation.POSSIBLE) if gap else None
+
+    def _are_alike(self, left: int, right: int) -> bool:
+        shops = frozenset(self._corpus.listings[row].shop for row in (left, right))
+        return (
+            self._have_in_common(left, right)
+            or (left, right) in self._translated
+            or self._strangers[shops] >= _BARCODES_OF_TWO_LANGUAGES
+        )
+
+    def _have_in_common(self, left: int, right: int) -> bool:
+        """Return whether two listings share a word in some form, a code, a picture or a size."""
+        corpus = self._corpus
+        one, other = corpus.listings[left], corpus.listings[right]
+        ours, theirs = corpus.titles[left], corpus.titles[right]
+        # A colour is all that some names can be seen to share across alphabets.
+        is_foreign = bool(ours.cyrillic_words) != bool(theirs.cyrillic_words)
+        has_quality = ours.quantities & theirs.quantities or (
+            is_foreign and (ours.colours & theirs.colours or ours.attributes & theirs.attributes)
+        )
+        return bool(
+            ours.words == theirs.words
+            or set(self._telling_words(left)).intersection((*theirs.words, *theirs.brand))
+            or shared_codes(ours, theirs)
+            or (one.image and one.image == other.image)
+            or (has_quality and price_ratio(one, other) <= _SIMILAR_PRICE)
+            or self._has_form_of_word(left, right)
+            or self._has_form_of_word(right, left)
+        )
+
+    def _telling_words(self, row: int) -> Iterator[str]:
+        """Yield a listing's words, but not those that any product may have, such as a colour."""
+        title = self._corpus.titles[row]
+        for word in (*title.words, *title.brand):
+            is_name = word in title.brand or word in title.capitalised_words
+            is_long = len(word) > 3 or (is_name and len(word) > 1)
+            is_quality = kind_of(word) is TermKind.COLOUR or marker_of(word) or attribute_of(word)
+            if is_long and not is_quality:
+                yield word
+
+    def _has_form_of_word(self, own: int, other: int) -> bool:
+        study, description = self._corpus.words, self._corpus.titles[other].description
+        words = list(self._telling_words(own))
+        asked = study.stems.numbers_of(words)
+        asked = asked[study.stems.weight[asked] == 1]
+        by_ear = study.stems.is_cyrillic[own] != study.stems.is_cyrillic[other]
+        found = study.forms.found(np.full(len(asked), other), asked, by_ear)
+        return bool(found.any()) or any(word in description for word in words[:3] if len(word) > 5)
+
+    def _translated_pairs(self) -> set[tuple[int, int]]:
+        """Return the linked rows, both ways round, that share a word by the store's stem table."""
+        names = (pair for rows in self._rows.values() for pair in product(rows[:1], rows[1:]))
+        pairs = sparse.pairs_from((*self._linked, *names))
+        ours, theirs = self._corpus.words.lone_stems(pairs)
+        # The links under one barcode count as one in all, so that they cannot vouch for each other.
+        barcodes = [self._corpus.listings[row].gtin for row, _ in self._linked]
+        links, whole = Counter(barcodes), np.ones(len(pairs.left))
+        weights = np.concatenate([[1 / links[each] for each in barcodes], whole[len(barcodes) :]])
+        strength = learn_translations(ours, theirs, weights).translated(ours, theirs, whole)
+        found = pairs.take(sparse.Rows(ours).max(strength) >= 0.5)
+        return set(zip(*map(np.concatenate, (found, found[::-1])), strict=True))
