@@ -22,6 +22,7 @@ from shopsift.store.folder import Store
 from shopsift.text import plural, printable
 
 if TYPE_CHECKING:
+    from shopsift.extract.template.learner import Template
     from shopsift.importers.import_notes import ImportNotes
     from shopsift.importers.loading import Loaded
     from shopsift.importers.table_import import TableImport
@@ -164,7 +165,6 @@ def _load(
     from shopsift.importers.row_columns import with_shops
     from shopsift.importers.staging import staging
     from shopsift.store.moves import read_moves, shops_by_host
-    from shopsift.store.templates import read_template
 
     def show_progress(share: float) -> None:
         reader.status = (f"{paths[0].name}: storing", share)
@@ -177,7 +177,7 @@ def _load(
         for entry in reader.entries(path, whole_pages=True, settles=False, through=tables.checked)
     )
     # Saved pages come in many files, and must correct each other all the same.
-    options = replace(reader.read_options, template_of=partial(read_template, store))
+    options = replace(reader.read_options, template_of=partial(_template_of, store))
     moved = shops_by_host(read_moves(store).values())
     named = (with_shops(e, lambda shop: moved.get(shop, shop)) for e in settled(entries, options))
     with staging(named, store.calendar) as staged:
@@ -209,6 +209,12 @@ def _load(
         for each in former if reader.failures == failures else ():
             retire(store, each, staged.names_of(shop), reader.read_options.time or now())
         return loaded
+
+
+def _template_of(store: Store, shop: str) -> "Template":
+    from shopsift.store.templates import read_template  # Only pages need it.
+
+    return read_template(store, shop)
 
 
 def _is_readable(path: Path, reader: FileReader) -> bool:

@@ -289,7 +289,8 @@ def test_what_has_a_date_of_its_own_is_recorded_once(store, set_day, name, conte
 
 @pytest.mark.parametrize("days_later", [0, 1])
 @pytest.mark.parametrize(
-    ("module", "step", "calls"), [(row_recorder, "record_isolated", 2), (absences, "record_absence", 2)]
+    ("module", "step", "calls"),
+    [(row_recorder, "record_isolated", 2), (absences, "record_absence", 2)],
 )
 def test_a_stopped_import_goes_on(store, set_day, days_later, module, step, calls):
     load(1, range(20))

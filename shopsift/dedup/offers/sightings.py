@@ -118,7 +118,7 @@ def sighting_of(
     guessed = offer.sku_source == "url"
     marks = [*marks, f"number {offer.sku}"] if guessed else marks
     given = ((getattr(offer, field), form) for field, form in _ALIAS_FORMS.values())
-    alias = Alias(*[None if value is None else form(value) for value, form in given])
+    alias = Alias._make([None if value is None else form(value) for value, form in given])
     if guessed or not alias.key:
         alias = alias._replace(key=alias.key or key, sku=None if guessed else alias.sku)
     price, regular = (price_text(p, offer.currency) for p in (offer.price, offer.regular_price))

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING
 
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.errors import InputError
-from shopsift.extract.template.learner import Template
-from shopsift.extract.template.study import TemplateStudy
 from shopsift.importers.entries import Entry, ReadOptions
-from shopsift.ingest.settler import Reading, Settler
 from shopsift.store.journal.kv import JsonTable, connect
 
 if TYPE_CHECKING:
+    from shopsift.extract.template.learner import Template
     from shopsift.importers.pages.warc_records import StoredPage
+    from shopsift.ingest.settler import Reading, Settler
 
 # A page can be corrected by this many of the pages that follow it.
 _LOOKAHEAD = 500
@@ -40,9 +39,10 @@ def settled(entries: Iterable[Entry], read_options: ReadOptions) -> Iterator[Ent
 
 def templates_in(
     pages: Iterable["StoredPage"], read_options: ReadOptions
-) -> Callable[[str], Template]:
+) -> Callable[[str], "Template"]:
     """Learn from all the pages that can be read, and return a function for each shop's template."""
     # A table's rows pass through this module too, and need not load the extraction of pages.
+    from shopsift.extract.template.study import TemplateStudy
     from shopsift.importers.pages.page_entries import page_entries
 
     tables = partial(JsonTable, connect(None))
@@ -68,7 +68,9 @@ class _Window:
         self._held = Counter[str]()
 
         @lru_cache(_SETTLERS_IN_MEMORY)
-        def settler_of(shop: str) -> Settler:
+        def settler_of(shop: str) -> "Settler":
+            from shopsift.ingest.settler import Settler  # A table is imported without it.
+
             return Settler(database, shop, earlier=partial(read_options.template_of, shop))
 
         self._settler_of = settler_of
@@ -89,7 +91,7 @@ class _Window:
                 self._apply(entry.shop, self._settler_of(entry.shop).release_oldest(others))
             yield self._entries.popitem(last=False)[1]
 
-    def _apply(self, shop: str, readings: list[Reading]) -> None:
+    def _apply(self, shop: str, readings: list["Reading"]) -> None:
         for reading in readings:
             entry = self._entries[reading.payload]
             entry.offers, entry.replaces, entry.reading = reading.offers, reading.replaces, None

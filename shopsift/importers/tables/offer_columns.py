@@ -140,7 +140,7 @@ class OfferReader:
     def _currencies(
         self, cells: CellColumns, shops: list[str | None], prices: list[Decimal | None]
     ) -> list[str | None]:
-        """Return what a row or a heading names, else the user, a format, the title or the country."""
+        """Return what a row or a heading names, else the user, a format, the title, the country."""
         layout = cells.layout
         fields = list(filter(cells.has, ("currency", *AMOUNTS)))
         written, places = [cells.cells(f) for f in fields], [cells.positions(f) for f in fields]

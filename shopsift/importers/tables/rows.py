@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
 from operator import attrgetter, itemgetter
 from typing import Any
 
@@ -43,7 +43,8 @@ def row_entries(
         day_first=values.days_come_first(dates),
     )
     for batch in in_batches(_pieces(rows), itemgetter(2)):
-        its_rows, digests = (list(chain.from_iterable(p[at] for p in batch)) for at in (0, 1))
+        its_rows = [row for piece, _, _ in batch for row in piece]
+        digests = [digest for _, piece, _ in batch for digest in piece]
         start = 0
         # The layouts of a table's sections differ only in their category, and share their columns.
         for _, group in groupby(map(attrgetter("layout.columns"), its_rows), id):

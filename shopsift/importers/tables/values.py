@@ -18,7 +18,7 @@ from shopsift.records import MAX_TEXT, MAX_URL_LENGTH, PRICE_STEP, now
 
 PLACEHOLDERS = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"}
 # Most cells need no reading. Unless it is a placeholder or too long, a cell that matches one of
-# these is its own value as a text, an SKU or a link. Arrow matches them, so they are in RE2's syntax.
+# these is its own value as a text, an SKU or a link. Arrow matches them with RE2.
 TIDY_TEXT = rf"[0-9A-Za-z{PLAIN_LETTERS}][{PLAIN_CHARACTERS}]*(?: [{PLAIN_CHARACTERS}]+)*"
 TIDY_CODE = r"[-\w/]*[1-9][-\w/]*"
 TIDY_ADDRESS = r"https?://(?:[a-z][a-z0-9-]{0,40}\.){1,4}[a-z]{2,20}/[-\w./%?=]*"
