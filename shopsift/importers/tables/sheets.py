@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import Any
 
 from shopsift.errors import InputError
@@ -21,7 +21,7 @@ from shopsift.importers.tables.workbooks import workbook_sheets
 _TOP_ROWS = 30
 # The comma is last among equals, since it is a decimal mark too.
 _SEPARATORS = "\t;|,"
-_MOST_LINES_IN_A_ROW = 2000
+_MOST_LINES_IN_A_ROW, _LINES_IN_A_BLOCK = 2000, 64
 
 # Such a function takes a table's first rows, and returns the score and the index of the row that is
 # most like headings. The highest score also decides a CSV file's separator.
@@ -131,8 +131,12 @@ def _csv_rows(
     A quote that is never closed would swallow the rows after it, so those are read again.
     """
     row_lines = _RowLines(lines)
-    rows = csv.reader(row_lines, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = partial(csv.reader, delimiter=separator, skipinitialspace=True, strict=True)
+    rows = reader(row_lines)
     while True:
+        while block := row_lines.rows_of_one_line(reader):
+            yield from zip(map("line {}".format, count(number)), block, strict=False)
+            number += len(block)
         row_lines.taken.clear()
         cells: list[str] | str
         try:
@@ -165,10 +169,30 @@ class _RowLines(Iterator[str]):
         self.taken: list[str] = []
         self._lines = lines
         self._waiting: deque[str] = deque()
+        self._failure: InputError | None = None
+
+    def rows_of_one_line(self, reader: Callable[[Iterable[str]], Iterator[Any]]) -> list[list[str]]:
+        """Take a block of lines if each is a whole row. If not, they are left to be read singly."""
+        if self._waiting or self._failure:
+            return []
+        try:
+            self._waiting.extend(islice(self._lines, _LINES_IN_A_BLOCK))
+            rows = list(reader(self._waiting))
+        except InputError as error:
+            self._failure = error
+            return []
+        except csv.Error:
+            return []
+        if not rows or len(rows) < len(self._waiting) or self._waiting[-1][-1] not in "\r\n":
+            return []
+        self._waiting.clear()
+        return rows
 
     def __next__(self) -> str:
         if len(self.taken) >= _MOST_LINES_IN_A_ROW:
             raise StopIteration
+        if self._failure and not self._waiting:
+            raise self._failure
         self.taken.append(self._waiting.popleft() if self._waiting else next(self._lines))
         return self.taken[-1]
 
