@@ -20,10 +20,15 @@ def write_page(page: str, path: Path) -> None:
 
 @cache
 def _environment() -> Environment:
-    return Environment(
+    environment = Environment(
+        extensions=["jinja2.ext.i18n"],
         loader=PackageLoader("shopsift.reports"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    # Templates that the web page shares mark their text for it. Here the text stays English.
+    environment.install_null_translations(newstyle=True)  # type: ignore[attr-defined]
+    environment.policies["ext.i18n.trimmed"] = True
+    return environment
