@@ -1,5 +1,6 @@
 """Builds the Flask application, and turns errors into pages or JSON."""
 
+import secrets
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -14,17 +15,13 @@ from shopsift.errors import AddressError, BusyError, InputError, ShopsiftError, 
 from shopsift.records import MEGABYTE
 from shopsift.text import as_text
 from shopsift.web.jobs import MAX_UPLOAD_BYTES
-from shopsift.web.replies import API, is_api
+from shopsift.web.language import API, _, is_api, speak_languages, translated
 from shopsift.web.security import guard
 from shopsift.web.site import Site
 from shopsift.web.template_filters import FILTERS
 from shopsift.web.views import jobs, product, review, search, shops
 
 _STATUSES = {InputError: 400, AddressError: 400, BusyError: 409}
-_TOO_LARGE = (
-    f"A request's limit is 1 MB. An import's is {MAX_UPLOAD_BYTES // MEGABYTE} MB,"
-    " in fewer than 1,000 files."
-)
 
 
 class _Json(DefaultJSONProvider):
@@ -43,6 +40,9 @@ def make_app(site: Site, token: str | None = None) -> Flask:
     app.extensions["shopsift"], app.json = site, _Json(app)
     # Only the view that takes uploads raises this limit.
     app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = MEGABYTE
+    # The session holds nothing but the notices for the next page.
+    app.secret_key = secrets.token_bytes()
+    app.config.update(SESSION_COOKIE_NAME="shopsift-notices", SESSION_COOKIE_SAMESITE="Lax")
     app.jinja_options = {
         "loader": ChoiceLoader([PackageLoader(f"shopsift.{it}") for it in ("web", "reports")]),
         "undefined": StrictUndefined,
@@ -50,6 +50,7 @@ def make_app(site: Site, token: str | None = None) -> Flask:
         "lstrip_blocks": True,
     }
     app.jinja_env.filters |= FILTERS
+    speak_languages(app)
     app.context_processor(lambda: {"running": site.jobs.running})
     guard(app, token)
     for name, prefix in (("web", None), ("api", API)):
@@ -67,18 +68,20 @@ def _error_reply(error: Exception) -> ResponseReturnValue:
         status, message = error.code or 500, error.description or ""
         headers = {name: value for name, value in error.get_headers() if name != "Content-Type"}
         if status == 404 and request.url_rule is None:
-            message = "There is nothing at this address."
+            message = _("There is nothing at this address.")
         elif status == 413:
-            message = _TOO_LARGE
+            message = _(
+                "A request's limit is 1 MB. An import's is %(size)s MB, in fewer than 1,000 files.",
+                size=MAX_UPLOAD_BYTES // MEGABYTE,
+            )
     elif isinstance(error, ShopsiftError | OSError):
         status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
         message = str(error)
     else:
-        current_app.logger.debug("A fault in shopsift", exc_info=error)
-        status, message = (
-            500,
-            f"{type(error).__name__}: {first_line(error)} (a fault; --debug logs it)",
-        )
+        current_app.logger.error("A fault in shopsift", exc_info=error)
+        cause = f"{type(error).__name__}: {first_line(error)}"
+        status, message = 500, _("%(cause)s (a fault in shopsift)", cause=cause)
     if is_api():
         return {"error": message}, status, headers
-    return render_template("error.html", status=status, message=message), status, headers
+    page = render_template("error.html", status=status, message=translated(message))
+    return page, status, headers

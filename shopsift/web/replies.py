@@ -4,23 +4,24 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import pyarrow as pa
-from flask import Response, abort, g, jsonify, render_template, request
+from flask import Response, abort, flash, g, jsonify, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from shopsift.errors import InputError
 from shopsift.exports.writers import EXTENSIONS, write_file
 from shopsift.records import MEGABYTE
 from shopsift.store.fs.atomic import scratch_errors
+from shopsift.web.language import API as API
+from shopsift.web.language import _, whole_number
+from shopsift.web.language import is_api as is_api
 
-API = "/api"
 _PAGE_SIZE, _MAX_RESULTS, _MAX_OFFSET = 20, 1000, 10**9
+# A notice travels in a cookie, which holds 4 kB.
+_MAX_NOTICE_LENGTH = 500
 _TYPES = {"csv": "text/csv", "tsv": "text/tab-separated-values", "json": "application/json"}
-
-
-def is_api() -> bool:
-    return request.path == API or request.path.startswith(f"{API}/")
 
 
 def reply(template: str, data: dict[str, Any], **for_page: Any) -> ResponseReturnValue:
@@ -33,6 +34,25 @@ def reply(template: str, data: dict[str, Any], **for_page: Any) -> ResponseRetur
     return render_template(template, **data, **for_page)
 
 
+def notice(text: str, tone: str = "good") -> None:
+    """Show the text once, on the next page. Its tone is "good", "warn" or "bad"."""
+    if not is_api():
+        flash(text[:_MAX_NOTICE_LENGTH], tone)
+
+
+def go_back(default: str = "/") -> ResponseReturnValue:
+    """Redirect to the form's `back` field, or else to the form's own page, if on this site."""
+    origin, _slash, path = (request.referrer or "").partition("://")[2].partition("/")
+    places = (request.form.get("back", ""), f"/{path}" if origin == request.host else "")
+    return redirect(next(filter(is_local_path, places), default), 303)
+
+
+def is_local_path(path: str) -> bool:
+    """Return whether the path stays on this site, so that a redirect to it is no open redirect."""
+    is_plain = path.isprintable() and "\\" not in path and not path.startswith("//")
+    return is_plain and path.startswith("/") and not urlsplit(path).netloc
+
+
 def argument(name: str) -> str | None:
     return request.args.get(name, "").strip() or None
 
@@ -41,7 +61,10 @@ def number(name: str, default: int, maximum: int = _MAX_OFFSET) -> int:
     """Return a query argument as a whole number. Raise `InputError` if it is none, or too large."""
     text = argument(name) or str(default)
     if not (text.isdecimal() and len(text) < 20 and int(text) <= maximum):
-        raise InputError(f"{name} must be a whole number from 0 to {maximum:,}")
+        most = whole_number(maximum)
+        raise InputError(
+            _("%(name)s must be a whole number from 0 to %(most)s", name=name, most=most)
+        )
     return int(text)
 
 
@@ -73,10 +96,10 @@ def download(table: pa.RecordBatchReader, name: str, extension: str) -> Response
     file.
     """
     if f".{extension}" not in EXTENSIONS:
-        abort(404, f"The formats are {', '.join(EXTENSIONS)}.")
+        abort(404, _("The formats are %(formats)s.", formats=", ".join(EXTENSIONS)))
     separator = argument("separator") or ","
     if separator not in (",", ";"):
-        raise InputError("separator must be , or ;")
+        raise InputError(_("separator must be , or ;"))
     with scratch_errors():
         folder = tempfile.TemporaryDirectory(prefix="shopsift-")
     write_file(table, path := Path(folder.name, f"{name}.{extension}"), separator=separator)

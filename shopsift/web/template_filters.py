@@ -2,23 +2,27 @@
 
 import re
 from collections.abc import Callable, Iterator
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 from urllib.parse import unquote, urlencode
 
+from babel.numbers import format_decimal
 from flask import request
 
 from shopsift.crawler.seeds import is_private
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import AddressError
 from shopsift.exports.price_notes import price_notes
+from shopsift.records import Row
 from shopsift.store.offer_states import in_words
 from shopsift.text import as_text, plural, printable
+from shopsift.web.language import ENGLISH, ESTONIAN, _, language, translated, whole_number
 from shopsift.web.site import site
 
 _HTTP_URL = re.compile(r"https?://[^\s\\/?#@]+(?:[/?#].*)?", re.IGNORECASE)
 _CURRENCY_SIGNS = {"EUR": "€"}
+_DATE_FORMATS = {ENGLISH: "%Y-%m-%d", ESTONIAN: "%d.%m.%Y"}
 
 
 def link(url: str | None) -> str | None:
@@ -40,21 +44,49 @@ def image(url: str | None, shop: str) -> str | None:
         return None
 
 
+def amount(price: Decimal) -> str:
+    """Write a price's number exactly, with at least two decimals."""
+    if language() == ENGLISH:
+        return as_text(price)
+    return format_decimal(price, "#,##0.00", language(), decimal_quantization=False)
+
+
 def money(price: Decimal | None, currency: str | None) -> str:
     if price is None:
-        return "No price"
-    return f"{as_text(price)}\xa0{_CURRENCY_SIGNS.get(currency or '', currency or '')}".rstrip()
+        return _("No price")
+    return f"{amount(price)}\xa0{_CURRENCY_SIGNS.get(currency or '', currency or '')}".rstrip()
+
+
+def decimal(value: float | Decimal, places: int = 1, signed: bool = False) -> str:
+    """Write a number with so many decimals, and if `signed`, with a plus when it is above zero."""
+    rounded = Decimal(f"{value:.{places}f}") + 0
+    text = format_decimal(rounded, f"#,##0.{'0' * places}".rstrip("."), language())
+    return f"+{text}" if signed and rounded > 0 else text
+
+
+def day(when: date | str) -> str:
+    """Write a date, or the day that a time fell on in the store's time zone."""
+    if isinstance(when, datetime):
+        when = site().store.calendar.day_of(when)
+    when = date.fromisoformat(when) if isinstance(when, str) else when
+    return f"{when:{_DATE_FORMATS[language()]}}"
 
 
 def moment(time: datetime | str) -> str:
     """Write a time as the clocks of the store's time zone showed it."""
     time = datetime.fromisoformat(time) if isinstance(time, str) else time
-    return f"{time.astimezone(site().store.calendar.zone):%Y-%m-%d %H:%M %Z}"
+    return f"{day(time)} {time.astimezone(site().store.calendar.zone):%H:%M %Z}"
 
 
 def age(state: str, seen: datetime) -> str:
     """Say since when an offer in this state has not been seen, or nothing if it is current."""
-    return in_words(state, site().store.calendar.day_of(seen)).capitalize()
+    return translated(in_words(state, day(seen))).capitalize()
+
+
+def notes(offer: Row) -> Iterator[str]:
+    """Yield the notes on an offer's price. A promotion stays in the shop's own words."""
+    for note in price_notes(offer, amount):
+        yield note if note == offer["promotion"] else translated(note)
 
 
 def readable(url: str) -> str:
@@ -78,13 +110,16 @@ FILTERS: dict[str, Callable[..., Any]] = {
     for each in (
         link,
         image,
+        amount,
         money,
+        decimal,
+        day,
         moment,
         age,
-        price_notes,
+        translated,
         readable,
         marked,
         with_arguments,
         plural,
     )
-} | {"number": "{:,}".format, "percent": "{:.0%}".format}
+} | {"number": whole_number, "price_notes": notes, "percent": "{:.0%}".format}

@@ -1,11 +1,14 @@
 import os
 import re
 import shutil
+import socket
 import subprocess
+import threading
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from werkzeug.serving import make_server
 
 from shopsift.web.app import make_app
 from shopsift.web.site import Site
@@ -59,10 +62,24 @@ def served():
         yield start
 
 
+@pytest.fixture
+def live():
+    """A function that serves a `Site` from this process, and returns its URL."""
+    with ExitStack() as stack:
+
+        def start(site, token=None):
+            server = make_server("127.0.0.1", 0, make_app(site, token), threaded=True)
+            threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+            stack.callback(server.shutdown)
+            return f"http://127.0.0.1:{server.port}"
+
+        yield start
+
+
 @pytest.fixture(scope="module")
 def browser():
     api = pytest.importorskip("playwright.sync_api", reason="browser tests need Playwright")
-    with api.sync_playwright() as playwright:
+    with api.sync_playwright() as playwright, socket.socket() as proxy:
         named = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
         path = next(filter(None, named), playwright.chromium.executable_path)
         if not Path(path).exists():
@@ -70,15 +87,41 @@ def browser():
             pytest.skip("browser tests need Chromium on PATH, or `playwright install chromium`")
         flags = ["--no-first-run", *(f"--disable-{each}" for each in _NETWORK_FEATURES.split())]
         flags.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
+        # All but loopback goes to this proxy, which accepts nothing.
+        proxy.bind(("127.0.0.1", 0))
+        flags.append(f"--proxy-server=127.0.0.1:{proxy.getsockname()[1]}")
         api.expect.set_options(timeout=120_000)
         yield playwright.chromium.launch(executable_path=path, args=flags)
 
 
 @pytest.fixture
-def page(browser):
-    with browser.new_context() as context:
-        context.set_default_timeout(120_000)
-        page, script_errors = context.new_page(), []
-        page.on("pageerror", lambda error: script_errors.append(error))
-        yield page
-        assert not script_errors
+def new_page(browser):
+    """A function that opens a page, in a browser set up as in `new_page(locale="et-EE")`."""
+    script_errors = []
+    with ExitStack() as stack:
+
+        def start(locale="en-GB", **options):
+            context = stack.enter_context(browser.new_context(locale=locale, **options))
+            context.set_default_timeout(120_000)
+            page = context.new_page()
+            page.on("pageerror", lambda error: script_errors.append(error))
+            return page
+
+        yield start
+    assert not script_errors
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()
+
+
+@pytest.fixture
+def phone(new_page):
+    """A page on an Estonian's phone."""
+    return new_page(locale="et-EE", viewport={"width": 360, "height": 740})
+
+
+def fits(page):
+    """Return whether the page can be read without scrolling sideways."""
+    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]

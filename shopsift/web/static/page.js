@@ -1,6 +1,9 @@
 // This script only adds conveniences: every page works without it.
 "use strict";
 
+// The page brings this script's texts, in its language.
+const texts = document.body.dataset;
+
 // A key presses the control whose `aria-keyshortcuts` names it. Keys are then ignored until the
 // next page comes, or a second press would answer a pair that the user has not seen.
 let isLeaving = false;
@@ -22,9 +25,21 @@ addEventListener("change", ({ target }) => {
   if (target.matches("[data-submit]")) target.form.requestSubmit();
   if (target.matches("[data-max-bytes]")) {
     const size = [...target.files].reduce((sum, file) => sum + file.size, 0);
-    const advice = "Too large to upload. Use `shopsift import` for these.";
-    target.setCustomValidity(size > Number(target.dataset.maxBytes) ? advice : "");
+    target.setCustomValidity(size > Number(target.dataset.maxBytes) ? texts.tooLarge : "");
   }
+});
+
+// A form that changes something is sent once, however often its button is pressed.
+const sent = new Set();
+addEventListener("pageshow", () => sent.clear());
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.getAttribute("method") !== "post" || event.defaultPrevented) return;
+  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
+  if (sent.has(form) || (question && !confirm(question))) return event.preventDefault();
+  sent.add(form);
+  // The user may stop the page from loading, and then needs the form again.
+  setTimeout(() => sent.delete(form), 3000);
 });
 
 function noteClick({ target, button }) {
@@ -61,8 +76,8 @@ async function partOf(url) {
 
 for (const place of document.querySelectorAll("[data-load]")) {
   partOf(place.dataset.load)
-    .then((part) => place.replaceChildren(part ?? "Sign in again to see this."))
-    .catch(() => place.replaceChildren("The server does not answer."));
+    .then((part) => place.replaceChildren(part ?? texts.signedOut))
+    .catch(() => place.replaceChildren(texts.noAnswer));
 }
 
 // Poll a running job's page, and show what has changed.
