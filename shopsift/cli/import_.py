@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 @click.command("import", cls=Command)
 @file_options
+@click.option("--default-shop", metavar="NAME", help="The shop of the offers that name none.")
 @click.option(
     "--date",
     help="When the prices were seen, if the rows do not say.  [default: by file name, or now]",

@@ -66,6 +66,8 @@ class ReadOptions:
     """What the user says about the files to read, and how to reach Spark if it is used."""
 
     shop: str | None = None
+    # This is the shop of only those offers for which the file names none.
+    default_shop: str | None = None
     # This maps a field to the heading of its column.
     columns: Mapping[str, str] = field(default_factory=dict)
     currency: str | None = None

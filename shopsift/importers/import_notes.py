@@ -173,4 +173,5 @@ def _settings_of(read_options: ReadOptions) -> bytes:
         read_options.languages,
         {shop: each.written for shop, each in read_options.rules.items()},
     ]
+    settings += [read_options.default_shop] * bool(read_options.default_shop)
     return json.dumps(settings, default=as_text, sort_keys=True).encode()

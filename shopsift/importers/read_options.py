@@ -17,6 +17,7 @@ from shopsift.records import LANGUAGES
 def checked_read_options(
     *,
     shop: str | None = None,
+    default_shop: str | None = None,
     columns: Mapping[str, str] | None = None,
     currency: str | None = None,
     decimal: str | None = None,
@@ -35,6 +36,7 @@ def checked_read_options(
         raise InputError(f"{unknown[0]!r} is not a field; the fields are {', '.join(USER_FIELDS)}")
     return ReadOptions(
         shop=read_shop(shop.strip()) if shop else None,
+        default_shop=read_shop(default_shop.strip()) if default_shop else None,
         columns=columns or {},
         currency=read_currency(currency) if currency else None,
         decimal=decimal,

@@ -39,7 +39,8 @@ class TableImport:
             self._table = preview(path, given)
         if self._table is None:
             return
-        self._shops = {given.shop} if given.shop else self._table.shops or {list_name}
+        unnamed = given.default_shop or list_name
+        self._shops = {given.shop} if given.shop else self._table.shops or {unnamed}
         self._shop = min(self._shops) if len(self._shops) == 1 else list_name
         self._remembered = RememberedColumns(store, self._shop, list_name)
         if choices := self._remembered.choices_for(self._table, given.columns):

@@ -57,7 +57,7 @@ class FileReader:
         from shopsift.importers.row_columns import size_of, with_shops
         from shopsift.importers.tables.layout import SECTION_TITLE
 
-        source, complaints, titles = Source(path), 0, 0
+        source, given, complaints, titles = Source(path), self.read_options, 0, 0
         try:
             size = max(path.stat().st_size, 1) if path.is_file() else 1
             number = 0
@@ -65,7 +65,7 @@ class FileReader:
             for entry in through(read):
                 number += size_of(entry) if entry.rows else 1
                 self.status = (f"{path.name}: read {number:,}", source.position / size)
-                with_shops(entry, lambda named: self.read_options.shop or named)
+                with_shops(entry, lambda named: given.shop or named or given.default_shop)
                 if entry.note:
                     say(printable(f"{path}: {entry.note}"))
                 if entry.problem:

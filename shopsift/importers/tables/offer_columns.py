@@ -60,6 +60,8 @@ class OfferReader:
         rows["url"] = self._addresses(cells, "url")
         named = map_distinct(values.read_shop, cells.texts("shop", 200))
         rows["shop"] = _either(named, _hosts(rows["url"]))
+        if default := self._options.default_shop:
+            rows["shop"] = [shop or default for shop in rows["shop"]]
         rows |= _codes(cells)
         rows |= {
             "brand": cells.texts("brand", 200),

@@ -81,7 +81,8 @@ class PrestaShop(Export):
         if "price" in cells:
             return max(price - amount, Decimal(0))
         # An amount is taken off the price with VAT.
-        shop, rules = self.read_options.shop or "", self.read_options.rules
+        shop = self.read_options.shop or self.read_options.default_shop or ""
+        rules = self.read_options.rules
         rate = rules[shop].vat_rate if shop in rules else None
         if rate is None:
             rate = standard_rate(shop, None, self.read_options.currency) or Decimal(0)
