@@ -99,7 +99,7 @@ def compare(queries: list[str], ways: dict[str, Callable[[str], object]]) -> Non
 
 def bare(index: sqlite3.Connection, queries: list[str]) -> Callable[[str], object]:
     """Return the baseline: FTS5's best twenty row ids for an expression prepared in advance."""
-    ready = {text: Query(text).expressions(index).within_words for text in queries}
+    ready = {text: Query(text).expressions().within_words for text in queries}
     statement = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY bm25(words) LIMIT 20"
     return lambda text: index.execute(statement, (ready[text],)).fetchall()
 

@@ -21,7 +21,7 @@ from shopsift.store.runs import Run, latest_run
 from shopsift.store.segments.segment_files import committed, not_among
 
 # Raise the first number whenever the tables or the terms change.
-_INDEX_VERSION = f"3 {version('shopsift')} {version('pystemmer')}"
+_INDEX_VERSION = f"4 {version('shopsift')} {version('pystemmer')}"
 # Building needs no journal or sync, since no reader sees the file until it is complete.
 _BUILD_PRAGMAS = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -200000"
 

@@ -4,7 +4,7 @@ import sqlite3
 from datetime import UTC, datetime
 from typing import Any
 
-from shopsift.records import PRICE_STEP, Row
+from shopsift.records import PRICE_STEP, UNAVAILABLE, Row
 from shopsift.search.product_index import PRODUCT_COLUMNS, currencies_in
 from shopsift.store.offer_states import PRICED_STATES, State
 
@@ -80,6 +80,7 @@ def product_at(index: sqlite3.Connection, number: int, condition: str, values: R
         "state": state,
         "price_seen": best.get("last_seen"),
         "is_from_price": best.get("is_from_price", False),
+        "is_sold_out": offers[0]["availability"] in UNAVAILABLE and state in PRICED_STATES,
         "shop_count": len({offer["shop"] for offer in offers}),
         "offer_count": len(offers),
         "offers": sorted(offers, key=sort_key),

@@ -16,7 +16,6 @@ from shopsift.search.collapse import TextFeatures, text_features
 from shopsift.search.index_file import Index
 from shopsift.search.page_search import Hit, store_answers, text_of
 from shopsift.search.pagerank import pagerank
-from shopsift.search.query import index_endings
 from shopsift.search.query_log import QueryLog
 from shopsift.search.terms import TOKENIZER, stems_of, terms_of, terms_of_name
 from shopsift.store.folder import Store
@@ -49,7 +48,6 @@ def _fill(index: sqlite3.Connection, store: Store, run: Run | None) -> None:
             first, count = count, count + _add_shop(index, pages, count)
             index.execute("INSERT INTO shops VALUES (?, ?, ?)", (shop, first, count - 1))
     index.execute("INSERT INTO words (words) VALUES ('optimize')")
-    index_endings(index)
     popular = QueryLog(store).popularity("pages")
     store_answers(index, [each.query for each in popular if each.favoured][:_MAX_STORED_QUERIES])
 

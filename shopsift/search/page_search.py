@@ -112,7 +112,7 @@ class PageSearch:
     @cached_property
     def _collapsed(self) -> tuple[list[_Group], bool]:
         """Return the groups in the order of their best hits, and whether they hold every hit."""
-        tiers = self._query.expressions(self._index).tiers
+        tiers = self._query.expressions().tiers
         rows = (self._index.execute(_HITS, (t, *self._bounds, MAX_HITS + 1)) for t in tiers)
         found = list(map(Hit._make, islice(chain.from_iterable(rows), MAX_HITS + 1)))
         hits = found[:MAX_HITS]

@@ -8,7 +8,6 @@ from operator import itemgetter
 from shopsift.catalogue.current_offers import offers_query
 from shopsift.records import UNAVAILABLE, Row
 from shopsift.search.index_file import Index
-from shopsift.search.query import index_endings
 from shopsift.search.review_pairs import index_review_pairs
 from shopsift.search.terms import TOKENIZER, code_of, terms_of, terms_of_name
 from shopsift.store import schemas
@@ -134,7 +133,6 @@ def _fill(index: sqlite3.Connection, store: Store, run: Run | None) -> None:
     relations = run.rows("relations", _RELATION_COLUMNS) if run else ()
     index.executemany(f"INSERT INTO relations VALUES (:{', :'.join(_RELATION_COLUMNS)})", relations)
     index.executescript(_LOOKUPS)
-    index_endings(index)
     index_review_pairs(index)
 
 

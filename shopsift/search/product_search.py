@@ -29,6 +29,7 @@ _RESULTS = pa.schema(
         pa.field("offer_count", pa.int64()),
         pa.field("offers", pa.list_(_OFFER)),
         *map(PRODUCTS.field, ("state", "price_seen", "is_from_price")),
+        pa.field("is_sold_out", pa.bool_()),
     ]
 )
 _CONDITIONS = {
@@ -76,7 +77,7 @@ class ProductSearch:
             self.limits_in = next(filter(None, currencies_in(index, filters.shop)), None)
         self._values |= {"limits_in": self.limits_in} if self.limits_in else {}
         self._condition = " AND ".join(["true", *(_CONDITIONS[name] for name in self._values)])
-        self._expressions = query.expressions(index) if query.text else None
+        self._expressions = query.expressions() if query.text else None
         if filters.shop and filters.shop not in shops_in(index):
             raise InputError(f"the store has no offers of the shop {filters.shop[:200]}")
         if filters.currency and filters.currency.upper() not in totals_in(index)["currencies"]:

@@ -3,30 +3,16 @@
 Every term is quoted, so nothing that a user types is taken for query syntax.
 """
 
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from shopsift.errors import InputError
-from shopsift.search.terms import CUT_MARK, Token, Word, code_of, tokenize
+from shopsift.search.terms import CUT_MARK, MIN_PART, Token, Word, code_of, ending_term, tokenize
 
 MAX_CHARACTERS, MAX_WORDS = 300, 40
-# A word, a stem or a code must have this many characters to match as a part of a longer term.
-_MIN_PART, _MIN_STEM, _MIN_CODE = 3, 5, 5
-# A word expands to at most this many compounds that end in it, the commonest first.
-_MAX_COMPOUNDS = 40
-# Terms are stored reversed, so that a range scan finds the compounds that end in a word.
-_ENDINGS = """
-    CREATE VIRTUAL TABLE temp.vocabulary USING fts5vocab(main, words, row);
-    CREATE TABLE endings (backwards TEXT PRIMARY KEY, uses INT) WITHOUT ROWID;
-    INSERT INTO endings SELECT backwards(term), doc FROM vocabulary
-    WHERE length(term) > 5 AND term NOT GLOB '*[0-9.]*' ORDER BY 1"""
-_COMPOUNDS = """
-    SELECT backwards FROM endings
-    WHERE backwards > ?1 AND backwards < ?1 || '~' AND length(backwards) >= length(?1) + 3
-    ORDER BY uses DESC, backwards LIMIT ?2"""
+# A stem or a code must have this many characters to match as a part of a longer term.
+_MIN_STEM, _MIN_CODE = 5, 5
 
 
 class Expressions(NamedTuple):
@@ -63,17 +49,11 @@ class Query:
         self._terms |= {code_of(self.text), *(token.code for token in self.tokens)}
         self._parts = tuple(filter(None, map(_compound_part, self.words)))
 
-    def expressions(self, index: sqlite3.Connection) -> Expressions:
-        """Return the expressions, expanded with the compounds in this index's vocabulary."""
-
-        @cache
+    def expressions(self) -> Expressions:
         def ending(word: Word) -> list[str]:
-            if not _compound_part(word):
-                return list(_quoted(word.query_terms))
             ends = (word.text, *(term for term in word.query_terms if term.endswith(CUT_MARK)))
-            found = (index.execute(_COMPOUNDS, (end[::-1], _MAX_COMPOUNDS)) for end in ends)
-            compounds = (each[::-1] for rows in found for (each,) in rows)
-            return list(_quoted([*word.query_terms, *compounds]))
+            compounds = [f'"{ending_term(end)}"*' for end in ends] if _compound_part(word) else []
+            return [*_quoted(word.query_terms), *compounds]
 
         def within(word: Word) -> list[str]:
             return [*ending(word), f'"{part}"*'] if (part := _compound_part(word)) else ending(word)
@@ -115,15 +95,9 @@ class Query:
         return f"{code(code_of(self.text))} OR {every}" if len(self.tokens) > 1 else every
 
 
-def index_endings(index: sqlite3.Connection) -> None:
-    """Add the table of reversed terms that `Query.expressions` needs. Fill `words` first."""
-    index.create_function("backwards", 1, lambda term: term[::-1], deterministic=True)
-    index.executescript(_ENDINGS)
-
-
 def _compound_part(word: Word) -> str | None:
     """Return the form in which a word may be part of a longer one, or None if it may not."""
-    if word.text.isalpha() and len(word.text) >= _MIN_PART:
+    if word.text.isalpha() and len(word.text) >= MIN_PART:
         is_long_stem = len(word.stem) >= _MIN_STEM and word.text.startswith(word.stem)
         return word.stem if is_long_stem else word.text
     return None

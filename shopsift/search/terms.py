@@ -21,6 +21,9 @@ TOKENIZER = "ascii tokenchars '._'"
 # A term that is a stem ends in the first mark, and a stem without its final vowel in the second. A
 # word as it was written has neither.
 _STEM_MARK, CUT_MARK = ".", "_"
+# A compound's last part has at least the first of these numbers of letters, and what is before it
+# the second, as in öösärk.
+MIN_PART, _MIN_HEAD = 3, 2
 _RUN = re.compile(r"[^\W\d_]+|\d+(?:[.,]\d+)*")
 _IGNORED_SIGNS = re.compile("[\u0300-\u036f\u00ad™®©]")
 # A trailing plus becomes a word, since an S21+ is not an S21.
@@ -82,6 +85,15 @@ def code_of(text: str) -> str:
     return _unpadded("".join(word.text for token in tokenize(text) for word in token.words))
 
 
+def ending_term(ending: str) -> str:
+    """Return the prefix of the terms of all the compounds that end so.
+
+    A long word is also indexed backwards, without its first letters, so one prefix query finds
+    every such compound, however many there are. No other term begins with the mark.
+    """
+    return _STEM_MARK + ending[::-1]
+
+
 def tokenize(text: str) -> list[Token]:
     return [token for token in map(_token, text.split()) if token.words]
 
@@ -131,7 +143,9 @@ def _word(text: str, stem: str, forms: list[str], bare: list[str], cut: list[str
     vowel was removed.
     """
     stems = [each + _STEM_MARK for each in (*forms, *bare) if each != text]
-    index_terms = [text, *stems, *(each + CUT_MARK for each in cut)]
+    endings = [text, *(each + CUT_MARK for each in cut)]
+    compounds = (each for each in endings if len(each.rstrip(CUT_MARK)) >= _MIN_HEAD + MIN_PART)
+    index_terms = [*endings, *stems, *(ending_term(each[_MIN_HEAD:]) for each in compounds)]
     query_terms = [each + end for each in (text, *forms, *bare, *cut) for end in ("", _STEM_MARK)]
     query_terms += (each + CUT_MARK for each in bare)
     return Word(text, stem, tuple(dict.fromkeys(index_terms)), tuple(dict.fromkeys(query_terms)))

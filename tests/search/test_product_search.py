@@ -14,7 +14,7 @@ from shopsift.errors import InputError, StoreError
 from shopsift.search.lookups import find_product
 from shopsift.search.product_index import product_index
 from shopsift.search.product_search import Filters, ProductSearch
-from shopsift.search.query import Query, index_endings
+from shopsift.search.query import Query
 from shopsift.search.terms import TOKENIZER, terms_of_name
 from shopsift.store.folder import Store
 from shopsift.store.review_decisions import DecisionLog
@@ -140,14 +140,22 @@ def test_no_query_is_syntax(index, pieces):
     assert len({each["product_id"] for each in results}) == len(results)
 
 
+def test_every_compound_is_found_however_many_there_are(store):
+    soups = [f"{one}{other}{third}supp" for one in "bdfgh" for other in "aeiou" for third in "lmn"]
+    others = ["Forellisupp", "Kalasupid", "Öösupp"]
+    record_night(store, *(offer(name, "2.00") for name in (*soups, *others, "Supilusikas", "Upp")))
+    (made := product_index(store)).refresh()
+    with made.reading() as index:
+        assert set(names(index, "supp")) == {*soups, *others}
+
+
 @given(st.text(st.characters(categories=["L", "N", "P", "Zs", "M"]), min_size=1, max_size=20))
 def test_any_name_finds_itself(name):
     index = sqlite3.connect(":memory:")
     index.execute(f'CREATE VIRTUAL TABLE words USING fts5(name, tokenize="{TOKENIZER}")')
     index.execute("INSERT INTO words VALUES (?)", (" ".join(terms_of_name(name)),))
-    index_endings(index)
     query = Query(name)
-    hits = index.execute("SELECT count(*) FROM words(?)", (query.expressions(index).as_typed,))
+    hits = index.execute("SELECT count(*) FROM words(?)", (query.expressions().as_typed,))
     assert hits.fetchone()[0] == bool(query.words)
 
 
