@@ -80,7 +80,7 @@ def test_a_heading_is_known_by_its_words(field):
         ("Hind 1;Hind 2", "10;11", None),
         ("Цена, руб;Цена, USD", "900;10", "900.00"),
         ("Hind km-ta;KM %", "10;9", "10.90"),
-        ("Hind km-ta;Soodushind km-ta;Hind km-ga", "10;5;12,40", "12.40"),
+        ("Hind km-ta;Soodushind km-ta;Hind km-ga", "10;5;12,40", "6.20"),
         ("price_cents", "1250", "12.50"),
         ("Kogus;EUR", "3;12", "12.00"),
         ("Sisseostuhind;Kaal", "3,50;0,25", None),

@@ -137,3 +137,10 @@ def _untidy(cells: list[Any], tidy: str, limit: int) -> Sequence[int]:
     is_long = pc.greater(pc.binary_length(texts), limit).fill_null(False)
     is_read = pc.or_(pc.invert(is_tidy), pc.or_(is_empty, is_long))
     return list(np.flatnonzero(is_read.to_numpy(zero_copy_only=False)).tolist())
+
+
+def either(first: list[Any], second: list[Any]) -> list[Any]:
+    """Return the first column, with its gaps filled from the second."""
+    if all(first) or not any(second):
+        return first
+    return [one or other for one, other in zip(first, second, strict=True)]

@@ -20,6 +20,7 @@ _LINK = re.compile(r"(?i)(?:https?:)?//\S|www\.\S")
 _CODE = re.compile(r"(?=.*\d)[\w./-]{2,30}")
 _CENTS = re.compile(r"\d[\d ,.]*[.,]\d\d")
 _WORD = re.compile(r"[^\W\d_]{3}")
+_DATE = re.compile(r"\d[./-]\d\d?[./-]\d|\d\.? [^\W\d]{3,} \d{4}|[^\W\d]{3} \d\d?, \d{4}")
 _LONGEST_NAME = 150
 
 
@@ -101,6 +102,18 @@ class ColumnValues:
     @property
     def are_stock_words(self) -> bool:
         return self._mostly(lambda text: "/" not in text[:6] and read_availability(text))
+
+    @property
+    def are_yes_or_no(self) -> bool:
+        return bool(self.texts) and all(values.read_yes(each) is not None for each in self.texts)
+
+    @property
+    def are_digits(self) -> bool:
+        return all(map(str.isdigit, self.texts))
+
+    @property
+    def have_dates(self) -> bool:
+        return self._mostly(_DATE.search)
 
     @property
     def are_codes(self) -> bool:

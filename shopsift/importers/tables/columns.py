@@ -13,6 +13,7 @@ from shopsift.importers.tables.price_columns import (
     price_column,
     unnamed_price,
 )
+from shopsift.importers.tables.sale_columns import sale_terms
 from shopsift.records import Role, fields_with
 
 # This maps each field to the positions of its columns. A row's first filled one counts.
@@ -21,7 +22,8 @@ FieldPositions = dict[str, list[int]]
 # These are the fields that `--column` can name.
 USER_FIELDS = [
     *fields_with(Role.READ),
-    *("sale_price", "sale_start", "sale_end", "vat_rate", "url", "shop", "language", "date", "id"),
+    *("sale_price", "sale_start", "sale_end", "on_sale", "vat_rate"),
+    *("url", "shop", "language", "date", "id"),
 ]
 PRICES = ("sale_price", "price", "regular_price", "net_price")
 AMOUNTS = (*PRICES, "member_price")
@@ -126,6 +128,10 @@ def recognise(
     if "price" in given and is_net(words[given["price"][0]]):
         given.setdefault("net_price", given["price"])
     found = {field: at for field, at in found.items() if field not in chosen} | given
+    if "sale_price" in found and len(found.keys() & set(PRICES)) > 1:
+        taken = {at for each in found.values() for at in each}
+        free = {at: each for at, each in enumerate(values) if at not in taken}
+        found = sale_terms(texts, free) | found
     if sample:
         _add_by_values(found, words, values, has_price_headings=bool(prices))
     return {field: at for field, at in found.items() if field in given or field not in chosen}

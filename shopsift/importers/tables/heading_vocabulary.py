@@ -83,9 +83,13 @@ MEANINGS = {
     "piece": "each ea piece* pc pcs tk tükk tüki* шт штук* gab vnt kpl stk stück szt sztuk* ks kus",
     "unit": """unit units uom ühik* ед единиц* изм vienīb* vienet* yksikkö einzel einheit
         jednostkow* jednotk* unitaire unitario""",
-    "start": "start* from begin* algus* alates algab от начал* ab od alkaa début beginnt alguse",
-    "end": "end ends to until till lõppeb kuni до окончан* конец bis endet do fin lõpu up_to",
-    "period": "effective period periood период срок",
+    "start": """start* from begin* algus* alates algab от начал* ab von od nuo sākum* pradžia alkaa
+        alkaen début beginnt alguse""",
+    "end": """end ends to until till through expir* lõppeb kuni до окончан* конец bis ende endet do
+        fin lõpu up_to līdz beigas iki pabaiga päättyy asti saakka""",
+    "period": "effective period validity periood kehtivus* период срок* zeitraum gültigkeit",
+    "valid": """valid active enabled kehtib aktiivne действует действител* активна активно gültig
+        aktiv voimassa derīg* spēkā galioja""",
     "rate": "% rate percent* pct määr protsent ставка процент* likme tarifas satz stawka sazba",
     # An amount with one of these words is never an offer's price.
     "purchase": """cost costs purchase* buy buying supplier* supply sisseost* ost ostu oma tarnija*
@@ -120,5 +124,5 @@ MEANINGS = {
         param params data fields properties info details offer offers variant value amount text html
         src main primary short long current our your page web website online path google shopping
         status kehtiv täielik pikk lühi keeles meie uus new текущ* нов* полн* кратк* основн* сайт*
-        kurz montant dem an de du la le del el действия kohta eest teie di actual""",
+        kurz montant dem an de du la le del el действия kohta eest teie di actual is has""",
 }

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, TypeVar
 from shopsift.errors import InputError
 from shopsift.importers.tables.columns import AMOUNTS, FieldPositions
 from shopsift.importers.tables.heading_words import currency_in, meanings_of
-from shopsift.importers.tables.price_columns import is_net
+from shopsift.importers.tables.price_columns import is_gross, is_net
 
 T = TypeVar("T")
 
 SECTION_TITLE = "it looks like a section's title"
 SALE_DATES = ("sale_period", "sale_start", "sale_end")
-_CHANGING = (*AMOUNTS, *SALE_DATES, "promotion", "availability", "date")
+_CHANGING = (*AMOUNTS, *SALE_DATES, "on_sale", "promotion", "availability", "date")
 # shopsift exports these in UTC, which a cell of a workbook cannot say.
 _OUR_TIMES = ("last_seen", "observed_at")
 
@@ -33,6 +33,8 @@ class Layout:
     title_currency: str | None
     # Without a column for the price with VAT, a table's other amounts are taken to lack it too.
     is_net: bool
+    # This is true if the sale price has VAT and the price lacks it, or the other way round.
+    sale_differs_in_vat: bool
     # This is the language of the net price's heading, where that tells the rate of VAT.
     vat_language: str | None
     has_utc_dates: bool
@@ -67,13 +69,16 @@ def layout_of(headings: Sequence[str], columns: FieldPositions, title: str = "")
         columns = {"net_price": columns["price"]} | columns
     amounts = [at for field in AMOUNTS for at in columns.get(field, ())]
     net = [headings[at].casefold() for at in columns.get("net_price", ())]
+    lacks_vat = columns.get("price") in (None, columns.get("net_price"))
+    sale = meanings_of(headings[columns["sale_price"][0]] if "sale_price" in columns else "")
     return Layout(
         headings=tuple(headings),
         columns=columns,
         changing=frozenset(at for field in _CHANGING for at in columns.get(field, ())),
         currencies={at: sign for at in amounts if (sign := currency_in(headings[at]))},
         title_currency=next(filter(None, map(_currency_of_prices, title.splitlines())), None),
-        is_net=columns.get("price") in (None, columns.get("net_price")),
+        is_net=lacks_vat,
+        sale_differs_in_vat=is_gross(sale) if lacks_vat and net else is_net(sale),
         vat_language="et" if net and "hind" in net[0] else None,
         has_utc_dates=any(headings[at] in _OUR_TIMES for at in columns.get("date", ())),
     )

@@ -12,7 +12,7 @@ _VAT = {"vat", "with", "without", "gross", "net"}
 _KINDS = {"sale", "regular", "member", "discount"}
 # A price's heading may have these words too. Any other word makes it another amount.
 _HARMLESS = {"price", "worth", "product", "article", "piece", "unit", "minor", "pack", "start"}
-_HARMLESS |= {"party", "currency", "language", "neutral", "end", MONEY, UNKNOWN}
+_HARMLESS |= {"party", "currency", "language", "neutral", "valid", "end", MONEY, UNKNOWN}
 # These words may stand beside "price" although they otherwise name a field, as in "цена со склада".
 _DOUBTFUL = {"stock", "number", "start", "end", "pack", UNKNOWN}
 
@@ -30,7 +30,7 @@ class PriceColumn(NamedTuple):
 
     @property
     def is_gross(self) -> bool:
-        return not self.is_net and bool(self.meanings & {"vat", "gross"})
+        return is_gross(self.meanings)
 
     @property
     def rank(self) -> tuple[bool, ...]:
@@ -53,6 +53,10 @@ def is_net(meanings: frozenset[str]) -> bool:
     return "net" in meanings or meanings >= {"vat", "without"}
 
 
+def is_gross(meanings: frozenset[str]) -> bool:
+    return not is_net(meanings) and bool(meanings & {"vat", "gross"})
+
+
 def price_column(position: int, words: frozenset[str], values: ColumnValues) -> PriceColumn | None:
     """Return the kind of price that a column holds, or None if it holds none of an offer's."""
     # In "price with VAT 24%", the percentage is only the rate.
@@ -70,6 +74,10 @@ def price_column(position: int, words: frozenset[str], values: ColumnValues) -> 
         is_vague = "price" not in words and words & _DOUBTFUL and not words & _AUDIENCES
         if not is_implied or is_tax or is_vague or (values.texts and not values.are_amounts):
             return None
+    if values.have_dates and not values.are_amounts and words & {"valid", "start", "end"}:
+        return None
+    if values.are_yes_or_no and not values.are_digits:
+        return None
     if "member" in words:
         field = "member_price"
     elif words & {"regular", "recommended"} or words >= {"discount", "without"}:
@@ -117,8 +125,10 @@ def choose_prices(found: Sequence[PriceColumn], is_chosen: bool) -> dict[str, li
     lacks_vat = bool(net) and not gross and not is_chosen
     for field in ("sale_price", "regular_price", "member_price"):
         # These amounts are compared with the price, so they must agree with it about VAT.
-        kind = (each for each in ranked if each.field == field and each not in net)
+        kind = [each for each in ranked if each.field == field and each not in net]
         usable = [each for each in kind if not (each.is_gross if lacks_vat else each.is_net)]
+        # A sale price is needed even so, and is converted as it is read.
+        usable = usable or (kind if field == "sale_price" and (gross or net) else [])
         sure = [each for each in usable if not each.meanings & _DOUBTFUL]
         chosen[field] = [each.position for each in (sure if plain else sure or usable[:1])]
     return {field: positions for field, positions in chosen.items() if positions}

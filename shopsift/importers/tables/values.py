@@ -11,6 +11,7 @@ from urllib.parse import urljoin, urlsplit
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.errors import AddressError, InputError
 from shopsift.extract.heuristics.labelled_values import stock_in
+from shopsift.extract.heuristics.vocabulary import phrases
 from shopsift.extract.values.codes import read_availability, read_code, read_gtin
 from shopsift.extract.values.prices import MONEY, read_amount
 from shopsift.extract.values.text import PLAIN_CHARACTERS, PLAIN_LETTERS, clean
@@ -35,8 +36,11 @@ _ONE_AMOUNT = re.compile(
 )
 _NUMBER = re.compile(r"\d[\d\s.,'’]*")
 _THREE_DIGITS = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
-_YES = {"1", "true", "yes", "y", "jah", "да", "есть", "+", "x"}
-_NO = {"0", "false", "no", "n", "ei", "нет"}
+# A spreadsheet saves TRUE and FALSE in its own language.
+_YES = set(phrases("1, true, yes, y, +, x, jah, tõene, да, есть, истина, jā, taip, kyllä, tosi"))
+_YES |= set(phrases("ja, wahr, tak, prawda, ano, pravda"))
+_NO = set(phrases("0, false, no, n, ei, väär, нет, ложь, nē, ne, epätosi, nein, falsch, nie"))
+_NO |= set(phrases("fałsz, nepravda"))
 _DAY_FIRST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)\b,?\s*(.*)")
 _NAMED_MONTH = re.compile(
     r"(?P<before>\d\d?)?[. -]*(?P<month>[^\W\d]{3,})[. -]*"
@@ -46,6 +50,8 @@ _MONTHS = """jan|jaan|янв feb|veeb|фев mar|mär|мар apr|апр may|mai|
     aug|авг sep|сен oct|okt|окт nov|ноя dec|dets|дек"""
 # A bare word or a street's address is no link.
 _RELATIVE_LINK = re.compile(r"\.{0,2}/.*|(?!\w+:)\S*(?:[/?]\S*|\.[a-zA-Z]{3,4})")
+_SINCE = re.compile(r"(?i)(?:from|alates|с|от|ab|von|no|nuo) ")
+_UNTIL = re.compile(r"(?i)\b(?:until|till|to|kuni|до|по|bis|līdz|iki) ")
 _HIGHEST_RATE = 30
 _EXCEL_EPOCH = datetime.fromisoformat("1899-12-30")
 
@@ -160,11 +166,17 @@ def read_number_code(cell: Any, field: str) -> str | None:
     return gtin
 
 
+def read_yes(cell: Any) -> bool | None:
+    """Return whether a cell says yes, or None if it says neither yes nor no."""
+    text = (read_text(cell) or "").lower()
+    return text in _YES if text in _YES or text in _NO else None
+
+
 def read_stock(cell: Any) -> str | None:
     """Return the schema.org availability for a yes or no, a count, or a phrase."""
+    if (is_yes := read_yes(cell)) is not None:
+        return "InStock" if is_yes else "OutOfStock"
     text = (read_text(cell) or "").lower()
-    if text in _YES or text in _NO:
-        return "InStock" if text in _YES else "OutOfStock"
     if count := re.fullmatch(r">?\s?(-?\d+)(?:[.,]\d+)?\+?(?: tk| шт\.?)?", text):
         return "InStock" if int(count[1][:18]) > 0 else "OutOfStock"
     return read_availability(text) or stock_in(text)
@@ -230,7 +242,7 @@ def read_time(cell: Any, *, day_first: bool | None = None, zone: tzinfo = UTC) -
         if mark == "/" and (month > 12 or day_first is False):
             day, month = month, day
         text = f"{year if len(year) == 4 else '20' + year}-{month:02}-{day:02} {match[5]}".strip()
-    text = re.sub(r"^(\d{4})[/.](\d\d)[/.](\d\d)", r"\1-\2-\3", re.sub(r" (\d:)", r" 0\1", text))
+    text = re.sub(r"^(\d{4})[/.](\d\d)[/.](\d\d)", r"\1-\2-\3", re.sub(r"[ T](\d:)", r" 0\1", text))
     try:
         time = datetime.fromisoformat(text)
         time = time.replace(tzinfo=time.tzinfo or zone).astimezone(UTC)
@@ -253,8 +265,12 @@ def read_sighting(cell: Any, *, day_first: bool | None = None, zone: tzinfo = UT
 
 
 def ends_of(period: Any) -> tuple[str, str]:
-    """Return the start and the end of a period, which is `start/end` or only an end."""
-    text = read_text(period) or ""
+    """Return the start and the end of a period, such as `start/end` or "until end"."""
+    # Facebook's template writes a whole day as `2026-01-31T0:00-23:59`.
+    text = re.sub(r"T0?0:00-23:59", "", read_text(period) or "")
+    text = _UNTIL.sub("/", text)
+    if since := _SINCE.match(text):
+        text = text[since.end() :] + ("" if "/" in text else "/")
     match = re.fullmatch(r"(.{8,}?)\s*(?:/| [-–] |–|(?<=\.\d{4})-)\s*(\d.{7,}|)", text)
     return (match[1], match[2]) if match else ("", text.lstrip("/"))
 

@@ -20,7 +20,6 @@ from shopsift.store.journal.kv import KeyTable, connect
 Cells = dict[str, Any]
 
 _FIELDS = (*USER_FIELDS, "sale_period", "group_id", "options")
-_FALSE = ("0", "-1", "false", "no", "väär", "ложь", "falsch", "epätosi", "fałsz", "nepravda")
 
 
 class Table(NamedTuple):
@@ -144,8 +143,8 @@ def word(cell: Any) -> str:
 
 
 def is_false(cell: Any) -> bool:
-    """Return whether a cell says no, also as a spreadsheet in another language saves FALSE."""
-    return word(cell) in _FALSE
+    """Return whether a cell says no. WooCommerce marks a draft with -1."""
+    return values.read_yes(cell) is False or word(cell) == "-1"
 
 
 def inherited(cells: Cells, product: Cells, fields: Sequence[str]) -> Cells:
