@@ -12,19 +12,19 @@ from shopsift.spark_batch.engines.arrow_columns import flags
 from shopsift.spark_batch.engines.operations import SIZES, Flow, Sizes
 from shopsift.spark_batch.engines.protocol import Dataset, Engine
 from shopsift.spark_batch.matching.previous_run import config_digest, match_or_reuse
-from shopsift.spark_batch.matching.review_decisions import mark_reviewed
 from shopsift.spark_batch.matching.tasks import Matching
 from shopsift.spark_batch.options import Options
 from shopsift.spark_batch.steps import product_ids, products
 from shopsift.spark_batch.steps.latest_offers import Change, read_offers
 from shopsift.spark_batch.steps.related_products import related_products
 from shopsift.spark_batch.steps.states import survey, with_states
+from shopsift.store.applied_decisions import changes_since, note_obeyed
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import StorePath
 from shopsift.store.migration import migrate
 from shopsift.store.model_files import read_model
 from shopsift.store.offer_states import Today
-from shopsift.store.review_decisions import DecisionLog, decisions_of, note_obeyed, obeyed
+from shopsift.store.review_decisions import DecisionLog, decisions_of, standing
 from shopsift.store.runs import Run, latest_run, new_run
 from shopsift.store.schemas import ID_CHANGES, PRODUCTS, RUN_OFFERS
 from shopsift.store.segments.segment_files import committed, lost
@@ -61,9 +61,8 @@ def run_job(
     segments = committed(store)
     before = last.manifest() if last else {}
     number = before.get("number", 0) + 1
-    decisions = decisions_of(DecisionLog(store).events())
-    # These pairs' decisions were given, changed or taken back since the last run.
-    changed_pairs = {pair for pair, _ in decisions.items() ^ obeyed(last).items()}
+    events = DecisionLog(store).events()
+    decisions, review = decisions_of(events), changes_since(last, events)
     matching = Matching(options, read_model(options.model), decisions)
     digest = config_digest(matching)
     is_same_config = before.get("recipe") == digest
@@ -72,18 +71,18 @@ def run_job(
         flow = Flow(engine, sizes)
         offers = flow.keep(read_offers(flow, segments, last, today.cutoff, full=reads_all))
         found = survey(flow, offers, today)
-        offers = mark_reviewed(flow, with_states(flow, offers, today, found), changed_pairs)
+        offers = with_states(flow, offers, today, found)
         counts = _count_offers(flow, offers) | {
             "new_recipe": int(bool(last) and not is_same_config)
         }
         flow = flow.sized(counts["offers"])
         reusable = last if is_same_config and not full else None
-        matched, rematched, drift = match_or_reuse(flow, matching, offers, counts, reusable)
-        counts |= {"matched": rematched, "decisions": len(decisions)}
+        matched, rematched, drift = match_or_reuse(flow, matching, offers, counts, reusable, review)
+        counts |= {"matched": rematched, "decisions": len(standing(events))}
         counts["invalid"] = counts["offers"] - counts["retired"] - matched.valid
 
         identified = product_ids.with_ids(
-            flow, offers, matched.matches, number, counts["retired"] > 0
+            flow, offers, matched.matches, number, counts["retired"] > 0, review.pointed_at
         )
         changes = flow.keep(
             flow.map(identified, partial(product_ids.id_changes, started), ID_CHANGES)
@@ -102,7 +101,7 @@ def run_job(
             "adaptation": matched.adaptation,
         }
         files = {name: engine.write(its, run.folder / name) for name, its in tables.items() if its}
-        note_obeyed(run, decisions)
+        note_obeyed(run, events)
         written = [run.folder / "products" / name for name in files["products"]]
         counts |= _count_products(flow, written, changes)
         counts |= flow.totals(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from shopsift.errors import StoreError
 from shopsift.store import receipts, review_decisions, templates, url_rules, verdicts
+from shopsift.store.applied_decisions import obeyed
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import StorePath, listing, read_json
 from shopsift.store.parquet import read_batches
@@ -192,7 +193,7 @@ def _read_run(run: Run, tables: tuple[str, ...] = tuple(RUN_TABLES)) -> None:
     for table in tables:
         for path in run.files(table):
             _count_rows(path, RUN_TABLES[table].names)
-    review_decisions.obeyed(run)
+    obeyed(run)
 
 
 def _count_rows(path: StorePath, columns: list[str] | None = None) -> int:

@@ -22,6 +22,8 @@ API = "/api"
 ENGLISH, ESTONIAN = LANGUAGES = ("en", "et")
 # Messages with this context are sentences that the layers below write, or have stored, in English.
 FROM_BELOW = "from below"
+# These are the clauses and words in which matching gives its reasons.
+MATCH_REASON = "match reason"
 PLACEHOLDER = re.compile(r"%\((\w+)\)[sd]")
 _MAX_SENTENCE_LENGTH = 1000
 
@@ -59,11 +61,11 @@ def N_(message: str) -> str:  # noqa: N802 This is gettext's name for it.
     return message
 
 
-def translated(sentence: str | None) -> str:
+def translated(sentence: str | None, context: str = FROM_BELOW) -> str:
     """Translate a finished English sentence from a layer below. An unknown one stays as it is."""
     sentence = sentence or ""
     if len(sentence) <= _MAX_SENTENCE_LENGTH:
-        for pattern, translation in _sentence_patterns(language()):
+        for pattern, translation in _sentence_patterns(language(), context):
             if found := pattern.fullmatch(sentence):
                 return translation % found.groupdict()
     return sentence
@@ -119,12 +121,12 @@ def _translations(code: str) -> gettext.GNUTranslations:
 
 
 @cache
-def _sentence_patterns(code: str) -> list[tuple[re.Pattern[str], str]]:
+def _sentence_patterns(code: str, context: str) -> list[tuple[re.Pattern[str], str]]:
     """Return each sentence's pattern and translation. Those with more fixed text come first."""
     sentences = [
         (PLACEHOLDER.split(str(message.id)), str(message.string))
         for message in messages_in(code)
-        if message.context == FROM_BELOW
+        if message.context == context
     ]
     sentences.sort(key=lambda each: -len("".join(each[0][::2])))
     return [(_pattern_of(pieces), translation) for pieces, translation in sentences]

@@ -4,11 +4,12 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import pyarrow as pa
 from flask import Response, abort, flash, g, jsonify, redirect, render_template, request
 from flask.typing import ResponseReturnValue
+from werkzeug.urls import iri_to_uri
 
 from shopsift.errors import InputError
 from shopsift.exports.writers import EXTENSIONS, write_file
@@ -45,6 +46,17 @@ def go_back(default: str = "/") -> ResponseReturnValue:
     origin, _slash, path = (request.referrer or "").partition("://")[2].partition("/")
     places = (request.form.get("back", ""), f"/{path}" if origin == request.host else "")
     return redirect(next(filter(is_local_path, places), default), 303)
+
+
+def back_argument() -> str | None:
+    """Return the page that the request's `back` argument names, if that is on this site."""
+    return back if is_local_path(back := argument("back") or "") else None
+
+
+def this_page(place: str | None = None) -> str:
+    """Return the address of the page that is being shown, at the element whose id is `place`."""
+    path = iri_to_uri(quote(request.path) + f"?{request.query_string.decode(errors='replace')}")
+    return path.rstrip("?") + (f"#{place}" if place else "")
 
 
 def is_local_path(path: str) -> bool:

@@ -17,7 +17,15 @@ from shopsift.exports.price_notes import price_notes
 from shopsift.records import Row
 from shopsift.store.offer_states import in_words
 from shopsift.text import as_text, plural, printable
-from shopsift.web.language import ENGLISH, ESTONIAN, _, language, translated, whole_number
+from shopsift.web.language import (
+    ENGLISH,
+    ESTONIAN,
+    MATCH_REASON,
+    _,
+    language,
+    translated,
+    whole_number,
+)
 from shopsift.web.site import site
 
 _HTTP_URL = re.compile(r"https?://[^\s\\/?#@]+(?:[/?#].*)?", re.IGNORECASE)
@@ -89,6 +97,23 @@ def notes(offer: Row) -> Iterator[str]:
         yield note if note == offer["promotion"] else translated(note)
 
 
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+def reasons(text: str | None) -> str:
+    """Translate why two offers were matched, or were not."""
+    return "".join(map(_clause_translated, re.split("(; |, but )", text or "")))
+
+
+def _clause_translated(clause: str) -> str:
+    """Translate a clause, and the colours and variants that matching has named in English."""
+    text = translated(clause, MATCH_REASON)
+    if "brand" in clause:
+        return text
+    return re.sub(r"[\w-]+", lambda word: translated(word[0], MATCH_REASON), text)
+
+
 def readable(url: str) -> str:
     """Return the URL unquoted and without its scheme."""
     return printable(unquote(url.partition("://")[2] or url))
@@ -117,9 +142,11 @@ FILTERS: dict[str, Callable[..., Any]] = {
         moment,
         age,
         translated,
+        percent,
+        reasons,
         readable,
         marked,
         with_arguments,
         plural,
     )
-} | {"number": whole_number, "price_notes": notes, "percent": "{:.0%}".format}
+} | {"number": whole_number, "price_notes": notes}

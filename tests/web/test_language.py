@@ -10,7 +10,14 @@ import pytest
 from babel.messages.extract import extract_from_dir
 
 import shopsift
-from shopsift.web.language import FROM_BELOW, PLACEHOLDER, messages_in, ngettext, translated
+from shopsift.web.language import (
+    FROM_BELOW,
+    MATCH_REASON,
+    PLACEHOLDER,
+    messages_in,
+    ngettext,
+    translated,
+)
 from shopsift.web.template_filters import day, decimal, money
 
 PACKAGE = Path(shopsift.__file__).parent
@@ -59,7 +66,7 @@ def test_a_message_has_one_translation():
 
 def test_no_translation_is_left_over():
     used = {message for _, message in marked()}
-    kept = [m.id for m in messages_in("et") if m.context != FROM_BELOW]
+    kept = [m.id for m in messages_in("et") if m.context not in (FROM_BELOW, MATCH_REASON)]
     assert [message for message in kept if message not in used] == []
 
 

@@ -10,6 +10,7 @@ from shopsift.dedup.products.record import Listing, Reason
 _MOST_WORDS = 6
 RULES = {
     Reason.REVIEW: "reviewed as the same",
+    Reason.KEPT: "kept together by a review",
     Reason.SAME_LISTING: "one shop's repeated listing",
     Reason.GTIN: "same barcode",
     Reason.IMAGE: "same picture and name",

@@ -71,6 +71,8 @@ class Reason(IntEnum):
     IMAGE = 3
     NAME = 4
     MODEL = 5
+    # The two were one product when an answer joined it to another, or took an offer out of it.
+    KEPT = 6
 
 
 class Relation(StrEnum):

@@ -71,12 +71,21 @@ def match_changes(
     listed = few.map(some, not_retired)
     found, new_relations = matching.match_subset(few, listed, their_keys, last.adaptation)
     touched = few.keep(_touched(few, some, found))
-    found = few.by("leader", [_among(few, found, touched)], _with_new_leaders, MATCHES)
-    inputs = [last.matches, found, touched]
-    matches = flow.keep(flow.by(["offer_id", "offer_id", "node"], inputs, _replaced, MATCHES))
+    matches = _updated_matches(flow, last.matches, _touched_matches(few, found, touched), touched)
     relations = _updated_relations(flow, last.relations, new_relations, wanted, touched)
     valid = flow.totals(asked, valid=lambda table: int((~flags(table["is_retired"])).sum()))
     return Matched(matches, relations, valid["valid"], keys, last.adaptation), count
+
+
+def where_changed(flow: Flow, offers: Dataset, last: Matched, new: Matched) -> Matched:
+    """Return `new`, a matching of all the offers, where it touches a changed one, else `last`."""
+    touched = flow.keep(_touched(flow, offers, new.matches))
+    found = _touched_matches(flow, new.matches, touched)
+    everyone = flow.map(offers, lambda each: pa.table([hashes(each["offer_id"])], _NODES), _NODES)
+    return new._replace(
+        matches=_updated_matches(flow, last.matches, found, touched),
+        relations=_updated_relations(flow, last.relations, new.relations, everyone, touched),
+    )
 
 
 def _is_changed(offers: pa.Table) -> Bools:
@@ -192,6 +201,15 @@ def _propagate_marks(flow: Flow, members: Dataset, *products: str) -> Dataset:
     for column in products:
         members = flow.by(column, [members], partial(step, column), _MEMBERS)
     return flow.map(members, lambda each: each.select(["node"]).filter(each["is_marked"]), _NODES)
+
+
+def _touched_matches(flow: Flow, matches: Dataset, touched: Dataset) -> Dataset:
+    return flow.by("leader", [_among(flow, matches, touched)], _with_new_leaders, MATCHES)
+
+
+def _updated_matches(flow: Flow, old: Dataset, new: Dataset, touched: Dataset) -> Dataset:
+    inputs = [old, new, touched]
+    return flow.keep(flow.by(["offer_id", "offer_id", "node"], inputs, _replaced, MATCHES))
 
 
 def _with_new_leaders(matches: pa.Table) -> pa.Table:

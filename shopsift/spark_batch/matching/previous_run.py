@@ -5,25 +5,30 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
+from shopsift.dedup.products.scoring.adaptation import FEWEST_LABELS
 from shopsift.records import as_row
 from shopsift.spark_batch.code_digest import matching_code_digest
 from shopsift.spark_batch.engines.operations import Flow
 from shopsift.spark_batch.engines.protocol import Dataset, Engine
-from shopsift.spark_batch.matching.incremental import match_changes
+from shopsift.spark_batch.matching.incremental import match_changes, where_changed
+from shopsift.spark_batch.matching.review_decisions import mark_reviewed
 from shopsift.spark_batch.matching.tasks import Matched, Matching
 from shopsift.spark_batch.steps.states import not_retired
+from shopsift.store.applied_decisions import Changes
 from shopsift.store.runs import Run
 from shopsift.store.schemas import RELATED_OFFERS, RUN_TABLES
 
 # Once this share of the offers has changed since all were matched, all are matched again.
 _MOST_DRIFT = 0.1
+# In a small store, this many new answers are enough to tune the model on at once.
+_ANSWERS_TO_TUNE = 2 * FEWEST_LABELS
 _TABLES = ("matches", "keys", "adaptation")
 
 
 class MatchingResult(NamedTuple):
     matched: Matched
-    # `rematched` counts the offers that this run matched, and `drift` those that have changed since
-    # all were last matched.
+    # `rematched` counts the offers that this run matched, and `drift` the changed offers and new
+    # answers since all were last matched.
     rematched: int
     drift: int
 
@@ -35,19 +40,35 @@ def config_digest(matching: Matching) -> str:
 
 
 def match_or_reuse(
-    flow: Flow, matching: Matching, offers: Dataset, counts: Mapping[str, int], last: Run | None
+    flow: Flow,
+    matching: Matching,
+    offers: Dataset,
+    counts: Mapping[str, int],
+    last: Run | None,
+    review: Changes,
 ) -> MatchingResult:
-    """Match the offers, reusing what it can of `last`, a run with the same `config_digest`."""
+    """Match the offers, reusing what it can of `last`, a run with the same `config_digest`.
+
+    Any answer shifts the tuned model a little, and so could move offers that it is not about. A few
+    answers, and any that are taken back, therefore change only the products that they touch.
+    """
     count = counts["offers"] - counts["retired"]
+
+    def match_all() -> Matched:
+        listed = flow.keep(flow.map(offers, not_retired)) if counts["retired"] else offers
+        return matching.match_all(flow, listed, count)
+
     if last and not last.damage([*_TABLES, "relations"]):
-        kept, drift = _stored(flow.engine, last), last.manifest()["drift"] + counts["changed"]
-        if not counts["changed"] and (kept.keys or not counts["repriced"]):
+        kept, news = _stored(flow.engine, last), counts["changed"] + len(review.given)
+        drift, marked = last.manifest()["drift"] + news, mark_reviewed(flow, offers, review.pairs)
+        are_offers_same = not counts["changed"] and (kept.keys or not counts["repriced"])
+        if are_offers_same and not review.pairs:
             return MatchingResult(kept, 0, drift)
-        if kept.keys and drift <= _MOST_DRIFT * count:
-            return MatchingResult(*match_changes(flow, matching, offers, kept), drift)
-    if counts["retired"]:
-        offers = flow.keep(flow.map(offers, not_retired))
-    return MatchingResult(matching.match_all(flow, offers, count), count, 0)
+        if kept.keys and (not news or drift <= _MOST_DRIFT * count):
+            return MatchingResult(*match_changes(flow, matching, marked, kept), drift)
+        if not kept.keys and are_offers_same and (not news or drift < _ANSWERS_TO_TUNE):
+            return MatchingResult(where_changed(flow, marked, kept, match_all()), count, drift)
+    return MatchingResult(match_all(), count, 0)
 
 
 def _stored(engine: Engine, run: Run) -> Matched:

@@ -37,17 +37,27 @@ _OLDEST_FIRST = [("first_seen", "ascending"), ("offer_id", "ascending")]
 _STRONGEST_FIRST = [("offers", "descending"), *_OLDEST_FIRST]
 
 
-def with_ids(flow: Flow, offers: Dataset, matches: Dataset, run: int, has_retired: bool) -> Dataset:
+def with_ids(
+    flow: Flow,
+    offers: Dataset,
+    matches: Dataset,
+    run: int,
+    has_retired: bool,
+    pointed_at: list[str],
+) -> Dataset:
     """Return the offers with product ids, as a kept dataset with each product in one table.
 
-    `run` counts the store's runs from 1.
+    `run` counts the store's runs from 1. The offers `pointed_at` have just been taken out of
+    their products or put back, and do not decide which id those have.
     """
     matches = flow.select(matches, "offer_id", "leader", "confidence")
     inputs = [with_leaders := flow.by("offer_id", [offers, matches], _with_leaders, _WITH_LEADERS)]
     if run > 1:
         members = flow.map(flow.select(with_leaders, *_MEMBERS), pa.Table.drop_null)
         successors = [retired_offers.successors(flow, with_leaders)] if has_retired else []
-        claims = flow.by("product_id", [members, *successors], _claims, _CLAIMS)
+        claims = flow.by(
+            "product_id", [members, *successors], partial(_claims, pointed_at), _CLAIMS
+        )
         if has_retired:
             with_leaders = flow.by(
                 "product_id", [with_leaders, claims], retired_offers.following, _WITH_LEADERS
@@ -80,7 +90,9 @@ def _with_leaders(offers: pa.Table, matches: pa.Table) -> pa.Table:
     return with_columns(offers, _WITH_LEADERS, leader=leaders, confidence=found["confidence"])
 
 
-def _claims(members: pa.Table, successors: pa.Table | None = None) -> pa.Table:
+def _claims(
+    pointed_at: list[str], members: pa.Table, successors: pa.Table | None = None
+) -> pa.Table:
     """Return the cluster with the best claim to each old id.
 
     Retired offers count only where a product has no others.
@@ -94,7 +106,9 @@ def _claims(members: pa.Table, successors: pa.Table | None = None) -> pa.Table:
         members = with_columns(members, members.schema, leader=leaders)
     members = members.sort_by(_OLDEST_FIRST)
     old, new = (codes(members[name]).astype(np.int64) for name in ("product_id", "leader"))
-    _, oldest, counts = np.unique(old << 32 | new, return_index=True, return_counts=True)
+    _, oldest, claim = np.unique(old << 32 | new, return_index=True, return_inverse=True)
+    has_vote = ~flags(pc.is_in(members["offer_id"], pa.array(pointed_at, TEXT)))
+    counts = np.bincount(claim, has_vote).astype(np.int64)
     order = np.lexsort((oldest, -counts, old[oldest]))
     best = order[starts(old[oldest[order]])]
     return with_columns(members.take(oldest[best]), _CLAIMS, offers=counts[best])

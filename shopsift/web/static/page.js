@@ -42,6 +42,41 @@ addEventListener("submit", (event) => {
   setTimeout(() => sent.delete(form), 3000);
 });
 
+// One who comes back from sending a form, or from a detour such as choosing a product to join,
+// finds the page scrolled and unfolded as it was. Without this script, an anchor comes close.
+const here = location.pathname + location.search;
+const folds = () => [...document.querySelectorAll("main details:not(.menu)")];
+const isDetour = new URLSearchParams(location.search).has("back");
+
+function notePlace() {
+  if (isDetour) return;
+  const open = folds().map((each) => each.open);
+  sessionStorage.place = JSON.stringify({ here, top: scrollY, open });
+}
+addEventListener("submit", ({ target, defaultPrevented }) => {
+  if (target.getAttribute("method") === "post" && !defaultPrevented) notePlace();
+});
+addEventListener("click", ({ target }) => target.closest("[data-detour]") && notePlace());
+
+function returnToPlace() {
+  const place = JSON.parse(sessionStorage.place ?? "null");
+  if (isDetour || !place) return;
+  delete sessionStorage.place;
+  // The review has one address for pair after pair, each of which is read from its top.
+  if (place.here !== here || document.querySelector(".pair")) return;
+  folds().forEach((each, number) => { each.open ||= place.open[number]; });
+  document.body.classList.toggle("scrolled", place.top > 0);
+  const scroll = () => scrollTo(0, place.top);
+  scroll();
+  // The browser's jump to the anchor, and parts that load later, would move the page again.
+  let hasMoved = false;
+  for (const kind of ["wheel", "touchmove", "keydown", "pointerdown"]) {
+    addEventListener(kind, () => { hasMoved = true; }, { once: true, passive: true });
+  }
+  const again = () => hasMoved || scroll();
+  addEventListener("load", () => { again(); Promise.all(loading).then(again); });
+}
+
 function noteClick({ target, button }) {
   const link = target.closest("[data-click]");
   const q = new URLSearchParams(location.search).get("q");
@@ -74,11 +109,24 @@ async function partOf(url) {
   return new DOMParser().parseFromString(page, "text/html").querySelector("[data-part]");
 }
 
-for (const place of document.querySelectorAll("[data-load]")) {
+const loading = [...document.querySelectorAll("[data-load]")].map((place) =>
   partOf(place.dataset.load)
     .then((part) => place.replaceChildren(part ?? texts.signedOut))
-    .catch(() => place.replaceChildren(texts.noAnswer));
+    .catch(() => place.replaceChildren(texts.noAnswer)),
+);
+returnToPlace();
+
+// When the job that applies the waiting answers has ended, show what came of it.
+async function reloadAfter(jobUrl) {
+  const job = await fetch(jobUrl).then((answer) => answer.json()).catch(() => null);
+  const isTyping = document.activeElement.matches("input, textarea, select");
+  if (!job || job.state === "running" || isTyping) return setTimeout(reloadAfter, 700, jobUrl);
+  if (job.state !== "done") return location.assign(jobUrl.replace("/api", ""));
+  notePlace();
+  location.reload();
 }
+const applying = document.querySelector("[data-reload-after]");
+if (applying) reloadAfter(applying.dataset.reloadAfter);
 
 // Poll a running job's page, and show what has changed.
 async function follow() {

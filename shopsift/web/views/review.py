@@ -1,24 +1,37 @@
-"""Views that ask whether two offers are the same product, and record the answers."""
+"""Views that ask whether two offers are the same product, and that record and list answers."""
 
 import sqlite3
 from collections.abc import Callable
 
-from flask import Blueprint, abort, redirect, url_for
+from flask import Blueprint, abort, url_for
 from flask.typing import ResponseReturnValue
 
-from shopsift.dedup.products.clustering.review_decisions import pair_of
+from shopsift.dedup.products.clustering.review_decisions import Decision, pair_of
 from shopsift.errors import InputError
 from shopsift.records import Row
-from shopsift.search.lookups import find_offer
+from shopsift.search.lookups import find_offer, find_product
 from shopsift.search.review_pairs import ReviewPair, questions_in, related_pair
 from shopsift.search.terms import tokenize
-from shopsift.store.review_decisions import decisions_of, obeyed, standing
-from shopsift.store.runs import latest_run
-from shopsift.web.replies import argument, is_api, number, pagination, posted, reply
+from shopsift.store.review_decisions import Event
+from shopsift.web.answers import answers_now, described
+from shopsift.web.language import _
+from shopsift.web.replies import (
+    argument,
+    back_argument,
+    go_back,
+    is_api,
+    notice,
+    number,
+    pagination,
+    posted,
+    reply,
+    this_page,
+)
 from shopsift.web.site import site
 
 views = Blueprint("review", __name__)
-_ANSWERS = {"same": True, "different": False, "undo": None}
+for each in (answers_now, described, this_page):
+    views.add_app_template_global(each)
 _OFFER_FIELDS = (
     *("offer_id", "product_id", "shop", "url", "name", "brand", "category", "sku", "mpn", "gtin"),
     *("price", "currency", "image_url", "description"),
@@ -28,29 +41,41 @@ _OFFER_FIELDS = (
 @views.get("/review")
 def review() -> ResponseReturnValue:
     """List the pairs to review. The page shows the next, or that of `left_id` and `right_id`."""
-    events = site().decisions.events()
-    decisions = decisions_of(events)
-    applied = obeyed(latest_run(site().store))
-    # These answers were given or changed since the last run, which has not applied them.
-    waiting = {pair for pair, _ in decisions.items() ^ applied.items()}
+    answers = answers_now()
     page_range = pagination() if is_api() else {"offset": number("offset", 0), "limit": 1}
     with site().products.reading() as index:
-        unanswered = list(questions_in(index, decisions))
+        unanswered = list(questions_in(index, answers.decisions))
         chosen = unanswered[page_range["offset"] :][: page_range["limit"]]
         in_turn = [each[:2] for each in chosen]
         if argument("left_id") or argument("right_id"):
             chosen = [_pair_of_ids(index, argument("left_id"), argument("right_id"))]
         pairs = [
-            _pair_row(index, each) | {"answer": _answer_text(decisions.get(each[:2]))}
+            _pair_row(index, each) | {"answer": _answer_text(answers.decisions.get(each[:2]))}
             for each in chosen
         ]
-        joined = (pair for pair, same in applied.items() if same and pair not in waiting)
+        products = {
+            each[side]["offer_id"]: _product_of(index, each[side]["offer_id"])
+            for each in ([] if is_api() else pairs)
+            for side in ("left", "right")
+        }
+        joined = (
+            e.pair for e in answers.standing if e.same and e.pair not in answers.changes.pairs
+        )
         overruled = [pair for pair in joined if _are_apart(index, pair)]
-    data: Row = {"total": len(unanswered), "answered": len(decisions), "waiting": len(waiting)}
+        last = answers.described(index, answers.standing[-1]) if answers.standing else None
+    counts = {"total": len(unanswered), "answered": len(answers.standing)}
     return reply(
         "review.html",
-        data | page_range | {"pairs": pairs, "overruled": overruled},
-        last=standing(events)[-1] if decisions else None,
+        {
+            **counts,
+            "waiting": answers.waiting,
+            **page_range,
+            "pairs": pairs,
+            "overruled": overruled,
+        },
+        last=last,
+        products=products,
+        back=back_argument(),
         missing_from=_missing_from,
         # "Not sure" must not skip the next pair when the one shown was asked for by its ids.
         next_offset=page_range["offset"] + (in_turn == [each[:2] for each in chosen]),
@@ -59,33 +84,87 @@ def review() -> ResponseReturnValue:
 
 @views.get("/decisions")
 def decisions() -> ResponseReturnValue:
-    if not is_api():
-        return redirect(url_for(".review"))
-    return reply("", {"decisions": list(site().decisions.rows())})
+    """List the answers that hold. The page has the newest first."""
+    if is_api():
+        return reply("", {"decisions": list(site().decisions.rows())})
+    page_range, answers = pagination(), answers_now().standing[::-1]
+    shown = described(answers[page_range["offset"] :][: page_range["limit"]])
+    return reply("decisions.html", {**page_range, "given": shown, "total": len(answers)})
 
 
 @views.post("/decisions")
 def decide() -> ResponseReturnValue:
-    left, right, answer = posted("left_id") or "", posted("right_id") or "", posted("answer")
-    if answer not in _ANSWERS:
-        raise InputError("answer must be same, different or undo")
+    """Record an answer or take one back. Sending the same again changes nothing."""
+    answer = posted("answer")
+    if answer not in _ACTIONS:
+        raise InputError(_("answer must be same, different, out or undo"))
+    event = _ACTIONS[answer]()
+    if not is_api():
+        return go_back(url_for(".review"))
+    ids = event and {"left_id": event.left_id, "right_id": event.right_id, "answer_id": event.id}
+    return {**(ids or {}), "answer": answer}, 201
+
+
+def _join() -> Event:
     with site().products.reading() as index:
-        _pair_of_ids(index, left, right)
-    site().decisions.add(left, right, _ANSWERS[answer])
-    if is_api():
-        return {"left_id": left, "right_id": right, "answer": answer}, 201
-    if (shown := posted("shown")) in (left, right):
-        # The answer was given on the page of this offer's product.
-        return redirect(url_for("web.product.product", name=shown), 303)
-    # After an undo, the same pair is asked again.
-    again: Row = {"left_id": left, "right_id": right} if answer == "undo" else {}
-    return redirect(url_for(".review", offset=number("offset", 0) or None, **again), 303)
+        left, right = _posted_pair(index)
+        products = _product_of(index, left), _product_of(index, right)
+    return site().decisions.give(answers_now().joining(left, products[0], right, products[1]))
+
+
+def _keep_apart() -> Event:
+    with site().products.reading() as index:
+        return site().decisions.give(Event(*_posted_pair(index), same=False))
+
+
+def _take_out() -> Event | None:
+    offer_id = posted("offer_id") or ""
+    with site().products.reading() as index:
+        _offer_or_404(index, offer_id)
+        # On a page from before the last update, the offer may have left that product already.
+        product = _product_of(index, posted("product_id") or offer_id)
+    answer = answers_now().taking_out(offer_id, product)
+    return answer and site().decisions.give(answer)
+
+
+def _undo() -> Event | None:
+    """Take back the answer `answer_id`, or else the last one on a pair."""
+    if not (answer_id := posted("answer_id")):
+        pair = pair_of(*_posted_ids())
+        answer_id = next((e.id for e in answers_now().standing if e.pair == pair), None)
+    if answer_id is None:
+        return None
+    answer = site().decisions.take_back(answer_id) or abort(404, _("There is no such answer."))
+    notice(_("The answer is taken back."))
+    return answer
+
+
+_ACTIONS = {"same": _join, "different": _keep_apart, "out": _take_out, "undo": _undo}
+
+
+def _posted_pair(index: sqlite3.Connection) -> tuple[str, str]:
+    left, right = _posted_ids()
+    return _offer_or_404(index, left)["offer_id"], _offer_or_404(index, right)["offer_id"]
+
+
+def _posted_ids() -> tuple[str, str]:
+    return _two_ids(posted("left_id"), posted("right_id"))
+
+
+def _two_ids(left: str | None, right: str | None) -> tuple[str, str]:
+    if not left or not right or left == right:
+        raise InputError(_("left_id and right_id must be the ids of two offers"))
+    return left, right
+
+
+def _product_of(index: sqlite3.Connection, name: str) -> Row:
+    found = find_product(index, name)
+    return found or abort(404, _("The catalogue has no product or offer of that id."))
 
 
 def _pair_of_ids(index: sqlite3.Connection, left: str | None, right: str | None) -> ReviewPair:
     """Return the pair of two offers, with what the last run made of it."""
-    if not left or not right or left == right:
-        raise InputError("left_id and right_id must be the ids of two offers")
+    left, right = _two_ids(left, right)
     one, other = (_offer_or_404(index, each) for each in pair_of(left, right))
     if related := related_pair(index, one, other):
         return related
@@ -101,7 +180,8 @@ def _pair_of_ids(index: sqlite3.Connection, left: str | None, right: str | None)
 
 
 def _offer_or_404(index: sqlite3.Connection, offer_id: str) -> Row:
-    return find_offer(index, offer_id) or abort(404, f"There is no offer {offer_id[:100]}.")
+    found = find_offer(index, offer_id)
+    return found or abort(404, _("There is no offer %(id)s.", id=offer_id[:100]))
 
 
 def _are_apart(index: sqlite3.Connection, pair: tuple[str, str]) -> bool:
@@ -116,8 +196,8 @@ def _pair_row(index: sqlite3.Connection, pair: ReviewPair) -> Row:
     return pair._asdict() | {"left": left, "right": right}
 
 
-def _answer_text(same: bool | None) -> str | None:
-    return None if same is None else "same" if same else "different"
+def _answer_text(same: Decision | None) -> str | None:
+    return "same" if same is True else "different" if same is False else None
 
 
 def _missing_from(other: str | None) -> Callable[[str], bool]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from shopsift.dedup.offers.identifiers import codes_differ, differ, told_apart
 from shopsift.dedup.products.clustering.review_decisions import (
+    BY_REVIEW,
     NONE,
     Decisions,
     cannot_link_sets,
@@ -179,7 +180,7 @@ class Clusters:
             ours, theirs = self._cluster(link.left), self._cluster(link.right)
             if ours is theirs or ours.cannot_link_to(theirs):
                 continue
-            if not careful or link.reason is Reason.REVIEW or ours.admits(theirs, link):
+            if not careful or link.reason in BY_REVIEW or ours.admits(theirs, link):
                 self._join(ours, theirs)
                 self.edges.append(Edge(link.left.offer_id, link.right.offer_id, link.reason))
 
@@ -268,7 +269,16 @@ def _strength(edge: Edge) -> tuple[float, str, str]:
 
 
 def _link_order(choice: tuple[Link, float]) -> tuple[bool, int, float, str, str]:
-    """Return a sort key that puts reviews and links within a shop before links across shops."""
+    """Return a sort key that puts reviews and links within a shop before links across shops.
+
+    Kept pairs come last, so that a rule which joins them too is given as the reason.
+    """
     link, preference = choice
     is_across = link.left.shop != link.right.shop and link.reason is not Reason.REVIEW
-    return is_across, link.reason, -preference, link.left.offer_id, link.right.offer_id
+    return (
+        is_across or link.reason is Reason.KEPT,
+        link.reason,
+        -preference,
+        link.left.offer_id,
+        link.right.offer_id,
+    )

@@ -4,14 +4,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import combinations
 from operator import attrgetter
+from typing import Final, Literal
 
 from rapidfuzz import fuzz
 
 from shopsift.dedup.products.parsing.transliteration import plain
 from shopsift.dedup.products.record import Link, Reason, Record
 
+# Nobody was asked about a kept pair. It only stays together while its product is being corrected.
+KEPT: Final = "kept"
+Decision = bool | Literal["kept"]
 # Decisions map two offers' ids, the lower first, to whether they are one product.
-Decisions = Mapping[tuple[str, str], bool]
+Decisions = Mapping[tuple[str, str], Decision]
+BY_REVIEW = (Reason.REVIEW, Reason.KEPT)
 NONE: Decisions = {}
 _MOST_RELINKED = 200
 
@@ -26,7 +31,7 @@ def decided_links(decisions: Decisions, records: Iterable[Record]) -> Iterator[L
     found = {each.offer_id: each for each in records}
     for (left, right), same in decisions.items():
         if same and left in found and right in found:
-            yield Link(Reason.REVIEW, found[left], found[right])
+            yield Link(Reason.KEPT if same == KEPT else Reason.REVIEW, found[left], found[right])
 
 
 def cannot_link_sets(decisions: Decisions) -> dict[str, frozenset[str]]:
@@ -56,7 +61,7 @@ def with_alternatives(
         members = sorted({hub, *others}, key=attrgetter("offer_id"))
         ids = {each.offer_id for each in members}
         is_parted = any(not ids.isdisjoint(apart.get(each, ())) for each in ids)
-        if is_parted and reason is not Reason.REVIEW and len(members) <= _MOST_RELINKED:
+        if is_parted and reason not in BY_REVIEW and len(members) <= _MOST_RELINKED:
             for one, other in combinations(members, 2):
                 names = (plain(name_of(each.offer_id)) for each in (one, other))
                 found[Link(reason, one, other)] = 1 + fuzz.token_set_ratio(*names)
