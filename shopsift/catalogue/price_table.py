@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from shopsift.catalogue.crawl_history import WHOLE, Crawl, files_in, shop_histories
+from shopsift.catalogue.unit_prices import with_quantities
 from shopsift.records import UNAVAILABLE
 from shopsift.store import schemas
 from shopsift.store.folder import Store
@@ -18,6 +19,8 @@ PRICES = pa.schema(
     + [schemas.OBSERVATIONS.field(name) for name in _OBSERVED.split()]
     + schemas.texts("status crawl_id source")
     + [schemas.OBSERVATIONS.field(name) for name in ("net_price", *schemas.PRICE_NOTES)]
+    + [*schemas.texts("category"), pa.field("quantity", pa.float64())]
+    + [schemas.OBSERVATIONS.field(name) for name in ("unit", "unit_price")]
 )
 # This selects the last revision of each observation.
 _SEEN = f"""
@@ -34,6 +37,7 @@ _GAPS = """
     SELECT * EXCLUDE (was_seen) FROM (
         SELECT offer_id, shop, observed_at, crawl_id, source, status,
             lag(url) OVER offer AS url, lag(name) OVER offer AS name,
+            lag(category) OVER offer AS category,
             lag(status) OVER offer != 'not_seen' AS was_seen
         FROM (
             FROM seen SEMI JOIN absences USING (offer_id)
@@ -43,11 +47,12 @@ _GAPS = """
     )
     WHERE status = 'not_seen' AND was_seen
     UNION ALL BY NAME
-    SELECT offer_id, shop, url, name, source, crawl_id, began AS observed_at, outcome AS status
+    SELECT offer_id, shop, url, name, category, source, crawl_id, began AS observed_at,
+        outcome AS status
     FROM (
         SELECT *, unnest(range(seen_in + 1, gap_end)) AS number FROM (
-            SELECT offer_id, shop, url, name, source, observed_at AS seen_at, number AS seen_in,
-                least(next_whole, lead(number) OVER offer) AS gap_end
+            SELECT offer_id, shop, url, name, category, source, observed_at AS seen_at,
+                number AS seen_in, least(next_whole, lead(number) OVER offer) AS gap_end
             FROM seen JOIN crawls USING (crawl_id, source)
             WINDOW offer AS (PARTITION BY offer_id, source ORDER BY number, observed_at, crawl_id)
         )
@@ -69,7 +74,8 @@ def timeline(database: Database, store: Store, *, gaps: bool) -> Iterator[pa.Rec
     database.connection.execute("CREATE TABLE ids AS FROM offers ORDER BY shop")
     columns = [*PRICES.names, "revision"]
     query = f"""{_SEEN}
-        SELECT history.*, product_id FROM (FROM seen {_GAPS * gaps}) AS history
+        SELECT history.*, product_id, NULL AS quantity
+        FROM (FROM seen {_GAPS * gaps}) AS history
         LEFT JOIN (FROM ids WHERE shop = getvariable('shop')) AS ids USING (offer_id)
         ORDER BY offer_id, observed_at, crawl_id, status != 'not_seen'"""
 
@@ -80,7 +86,7 @@ def timeline(database: Database, store: Store, *, gaps: bool) -> Iterator[pa.Rec
             database.connection.register("absences", absences)
             database.connection.register("crawls", _numbered(crawls))
             database.connection.execute("SET VARIABLE shop = ?", [shop])
-            yield from database.batches(query, PRICES)
+            yield from map(with_quantities, database.batches(query, PRICES))
 
     return batches()
 

@@ -2,17 +2,20 @@
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 from math import isclose, prod
 
+import numpy as np
 import pyarrow as pa
 
 from shopsift.catalogue.capacities import has_capacity
-from shopsift.dedup.products.parsing.quantities import PACK
+from shopsift.dedup.arrays.sorted_keys import run_numbers, starts
+from shopsift.dedup.products.parsing.quantities import PACK, Quantity
 from shopsift.dedup.products.parsing.title import without_quantities
 from shopsift.records import PRICE_LIMIT, Row
 from shopsift.store.schemas import PRICE
 
-_LARGER_UNITS = {"g": "kg", "ml": "l"}
+LARGER_UNITS = {"g": "kg", "ml": "l"}
 _UNIT = r" ?(?:k?g|[mc]?l|к?г|м?л)\b"
 # Grocers leave out the space before an amount, as in "kohvipadjad36*6.9g". A code such as "B12" has
 # fewer letters.
@@ -20,8 +23,8 @@ _GLUED = re.compile(rf"(?i)(?<=[^\W\d_]{{4}})(?=(?:\d+ ?[x*х×] ?)?\d[\d.,]*{_U
 _SPACED = re.compile(r"(?i)(\S*) ([1-9])(\s)(\d{3})(?= ?(?:g|ml|г|мл)\b)")
 
 
-def content_of(name: str) -> tuple[float, str] | None:
-    """Return the amount and unit (`kg`, `l` or `piece`) in a name, or None if that is unclear."""
+def parsed_name(name: str) -> tuple[str, frozenset[Quantity]] | None:
+    """Return a name's other words and its quantities, or None if an amount in it is unclear."""
     name = _GLUED.sub(" ", name)
     if spaced := _SPACED.search(name):
         word, thousands, space, rest = spaced.groups()
@@ -30,9 +33,15 @@ def content_of(name: str) -> tuple[float, str] | None:
         if space == " " and rest != "000" and not is_round:
             return None
         name = f"{name[: spaced.start(2)]}{thousands}{name[spaced.start(4) :]}"
-    _, quantities = without_quantities(name)
+    return without_quantities(name)
+
+
+@lru_cache(10_000)
+def content_of(name: str) -> tuple[float, str] | None:
+    """Return the amount and unit (`kg`, `l` or `piece`) in a name, or None if that is unclear."""
+    _, quantities = parsed_name(name) or ("", frozenset())
     counts = [each.amount for each in quantities if each.unit == PACK]
-    amounts = sorted(each for each in quantities if each.unit in _LARGER_UNITS)
+    amounts = sorted(each for each in quantities if each.unit in LARGER_UNITS)
     if any(each.unit == "ml" for each in amounts) and has_capacity(name, quantities):
         amounts = []
     if amounts and amounts[0].unit == amounts[-1].unit:
@@ -40,7 +49,7 @@ def content_of(name: str) -> tuple[float, str] | None:
         # g" the weight may be one piece's or the whole pack's, so it is not used.
         total = amounts[0].amount * prod(counts)
         if total and isclose(total, amounts[-1].amount, rel_tol=1e-4):
-            return total / 1000, _LARGER_UNITS[amounts[0].unit]
+            return round(total / 1000, 9), LARGER_UNITS[amounts[0].unit]
     return (counts[0], "piece") if len(counts) == 1 and counts[0] else None
 
 
@@ -52,6 +61,27 @@ def with_unit_prices(products: pa.Table) -> pa.Table:
         column = pa.array([each[place] for each in found], kind)
         products = products.set_column(products.schema.get_field_index(name), name, column)
     return products
+
+
+def with_quantities(prices: pa.RecordBatch) -> pa.RecordBatch:
+    """Fill in `quantity`, `unit` and `unit_price` for rows of offers' price histories."""
+    read = prices.select(["price", "name", "unit_price", "unit", "is_from_price"])
+    # Most rows repeat the one before them, so only the first of each run is worked out.
+    keys = [np.asarray(each.dictionary_encode("encode").indices) for each in read.columns]
+    found = list(map(_measured, read.filter(starts(*keys)).to_pylist()))
+    for place, name in enumerate(("quantity", "unit_price", "unit")):
+        column = pa.array([each[place] for each in found], prices.schema.field(name).type)
+        at = prices.schema.get_field_index(name)
+        prices = prices.set_column(at, name, column.take(run_numbers(*keys)))
+    return prices
+
+
+def _measured(row: Row) -> tuple[float | None, Decimal | None, str | None]:
+    name = row["name"] or ""
+    amount, named_unit = content_of(name) or (None, None)
+    offer = row | {"name": name, "offer_name": name, "min_price": row["price"]}
+    unit_price, unit = unit_price_of(offer) if row["price"] else (None, None)
+    return amount if unit in (None, named_unit) else None, unit_price, unit or named_unit
 
 
 def unit_price_of(row: Row) -> tuple[Decimal | None, str | None]:

@@ -1,6 +1,7 @@
 """The `shopsift prices` command, which compares prices across shops and over time."""
 
 import sys
+from dataclasses import replace
 from datetime import date
 from itertools import chain
 from pathlib import Path
@@ -11,13 +12,14 @@ import click
 from shopsift.cli.export import write_rows
 from shopsift.cli.shared.base_command import Command
 from shopsift.cli.shared.messages import say
-from shopsift.cli.shared.options import options, output_options, store_option, was_given
+from shopsift.cli.shared.options import FILE_PATH, options, output_options, store_option, was_given
 from shopsift.errors import InputError
 from shopsift.store.folder import Store
-from shopsift.text import printable
+from shopsift.text import plural, printable
 
 if TYPE_CHECKING:
     from shopsift.prices.history import History
+    from shopsift.prices.query import PriceQuery
     from shopsift.prices.views import View
 
 _VIEWS = ("cheapest", "changes", "spells", "frequency", "sizes", "sync", "index")
@@ -57,8 +59,26 @@ _query_options = options(
         multiple=True,
         help="A product's id, or that of one of its offers. May be repeated.",
     ),
-    click.option("--category", metavar="TEXT", help="Only categories with this text in them."),
+    click.option(
+        "--category",
+        "categories",
+        metavar="TEXT",
+        multiple=True,
+        help="Only categories with this text in them. May be repeated.",
+    ),
     click.option("--name", metavar="TEXT", help="Only names with this text in them."),
+    click.option(
+        "--classes",
+        metavar="FILE",
+        type=FILE_PATH,
+        help="A table that gives your own class to products, or to shops' categories.",
+    ),
+    click.option(
+        "--weights",
+        metavar="FILE",
+        type=FILE_PATH,
+        help="A table of the weights of classes, or else of categories, for the index.",
+    ),
     click.option(
         "--period",
         type=click.Choice(["day", "week", "month"]),
@@ -82,7 +102,7 @@ _query_options = options(
 @click.argument("view", metavar="[VIEW]", type=click.Choice(_VIEWS), required=False)
 @click.option(
     "--by",
-    type=click.Choice(["all", "shop", "category", "product", "offer"]),
+    type=click.Choice(["all", "shop", "category", "class", "product", "offer"]),
     help="What each row stands for.  [default: depends on the view]",
 )
 @_query_options
@@ -121,10 +141,7 @@ def prices(
     """
     is_report = bool(output and output.suffix.lower() in (".html", ".htm"))
     view = view or ("changes" if filters["since"] else "cheapest")
-    if filters["since"] and filters["until"] and filters["since"] > filters["until"]:
-        raise click.UsageError("--since is after --until")
-    if view == "cheapest" and filters["since"] and not is_report:
-        raise click.UsageError("cheapest is of one day: give --until or --max-age, not --since")
+    _check_filters(filters, None if is_report else view, by)
     if as_json and output:
         raise click.UsageError("--json prints; for a file, end -o in .jsonl or .json")
     if was_given("limit") and not is_report and (as_json or output):
@@ -133,12 +150,11 @@ def prices(
 
     from shopsift.exports.writers import check_target
     from shopsift.prices.history import open_history
-    from shopsift.prices.query import PriceQuery
     from shopsift.prices.views import View
 
     if output:
         check_target(output, also=(".html", ".htm"))
-    query = PriceQuery(**{name: value for name, value in filters.items() if value is not None})
+    query = _query(**filters)
     with open_history(opened, query, with_states=is_report or view == "cheapest") as history:
         if output and is_report:
             _write_report(history, by, limit, output)
@@ -152,6 +168,38 @@ def prices(
             _print_table(chosen, limit)
         for note in chosen.notes():
             say(printable(note))
+
+
+def _check_filters(filters: dict[str, Any], view: str | None, by: str | None) -> None:
+    """Refuse options that do not go together. The report, which has all views, is no `view`."""
+    if filters["since"] and filters["until"] and filters["since"] > filters["until"]:
+        raise click.UsageError("--since is after --until")
+    if view == "cheapest" and filters["since"]:
+        raise click.UsageError("cheapest is of one day: give --until or --max-age, not --since")
+    if by == "class" and not filters["classes"]:
+        raise click.UsageError("--by class needs a table of them: give --classes FILE")
+    if filters["weights"] and view not in ("index", None):
+        raise click.UsageError("--weights is for the view index, and for the report")
+
+
+def _query(classes: Path | None, weights: Path | None, **filters: Any) -> "PriceQuery":
+    from shopsift.cli.shared.file_reader import MAX_COMPLAINTS
+    from shopsift.importers.class_tables import read_classes, read_weights
+    from shopsift.prices.query import PriceQuery
+
+    complaints: list[str] = []
+    query = PriceQuery(**{name: value for name, value in filters.items() if value is not None})
+    try:
+        if classes:
+            query = replace(query, classes=read_classes(classes, complaints.append))
+        if weights:
+            query = replace(query, weights=read_weights(weights, query.stratum, complaints.append))
+    finally:
+        for complaint in complaints[:MAX_COMPLAINTS]:
+            say(printable(complaint))
+        if (more := len(complaints) - MAX_COMPLAINTS) > 0:
+            say(f"and {plural(more, 'more such row')}")
+    return query
 
 
 def _write_report(history: "History", by: str | None, limit: int, output: Path) -> None:

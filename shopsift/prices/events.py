@@ -1,5 +1,6 @@
 """Lists what happened to offers: they came, went, sold out, returned or changed in price."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
@@ -23,13 +24,20 @@ from shopsift.prices.panel import (
 )
 from shopsift.prices.price_changes import PriceSeries
 from shopsift.prices.query import PriceQuery
+from shopsift.prices.size_changes import SizeChange, size_changes
 from shopsift.store.calendar import day_number
 
 _OF_THE_PRICE = ("new", "gone", "sold_out", "back", "sale_start", "sale_end", "fall", "rise")
 _OF_THE_CARD = ("member_price_start", "member_price_end", "member_price_change")
 _OF_PROMOTIONS = ("promotion_start", "promotion_end")
 CONDITIONAL_EVENTS = (*_OF_THE_CARD, *_OF_PROMOTIONS)
-EVENTS = (*_OF_THE_PRICE, *CONDITIONAL_EVENTS)
+SIZE_CHANGE = "size_change"
+EVENTS = (*_OF_THE_PRICE, *CONDITIONAL_EVENTS, SIZE_CHANGE)
+# Only a size change has these fields.
+SIZE_FIELDS = pa.schema(
+    dict.fromkeys(("old_quantity", "quantity"), pa.float64())
+    | dict.fromkeys(("unit", "old_offer_id"), pa.string())
+)
 
 
 class Events(NamedTuple):
@@ -43,20 +51,57 @@ class Events(NamedTuple):
     earlier_day: Array
     old_price: Array
     price: Array
-    # For an event of a promotion, this is its position in the panel's list, and otherwise 0.
-    promotion: Array
+    # This is the position of a promotion in the panel's list, or of a size change in that of the
+    # `_Resized`. For other events it is 0.
+    detail: Array
+
+
+class _Resized:
+    """The size changes of a history, which stand for one offer's going and another's coming."""
+
+    def __init__(self, history: History, start: date) -> None:
+        panels = history.pack_panels(start, every_crawl=True)
+        self.changes = [change for panel in panels for change in size_changes(panel)]
+        self._of_offer = defaultdict[str, list[int]](list)
+        for number, change in enumerate(self.changes):
+            for offer_id in (change.old_offer_id, change.offer_id):
+                self._of_offer[offer_id].append(number)
+
+    def applied_to(self, panel: Panel, found: Events, since: date) -> Events:
+        """Return the panel's events with its size changes, and without those that they replace."""
+        is_kept, added = np.ones(len(found.offer), bool), []
+        ids = panel.offers["offer_id"].to_pylist() if self.changes else []
+        for row, offer_id in enumerate(ids):
+            for number in self._of_offer.get(offer_id, ()):
+                change, at = self.changes[number], np.flatnonzero(found.offer == row)
+                kind, day = np.array(EVENTS)[found.kind[at]], found.day[at]
+                if offer_id == change.offer_id:
+                    is_replaced = np.isin(kind, ("new", "back")) & (day == change.day)
+                else:
+                    is_replaced = (kind == "gone") & (day >= change.day)
+                    is_replaced &= found.earlier_day[at] <= change.day
+                is_kept[at[is_replaced]] = False
+                if offer_id == change.shown_id and change.day >= day_number(since):
+                    when = EVENTS.index(SIZE_CHANGE), change.day, change.earlier_day
+                    added.append((row, *when, change.old_price, change.price, number))
+        more = np.array(added, np.int64).reshape(-1, len(found)).T
+        return Events(*(np.append(a[is_kept], b) for a, b in zip(found, more, strict=True)))
 
 
 def events(history: History, since: date, by: str) -> Iterator[pa.Table]:
     """Yield a row for each event by offer, and each group's counts by another grouping."""
 
     def count(panel: Panel, groups: Groups) -> Sums:
-        found = _events(panel, history.query, since)
+        found = _events(panel, history.query, since, resized)
         return {name: groups.total(found.offer[found.kind == n]) for n, name in enumerate(EVENTS)}
 
-    panels = history.panels(context_start(history, since), every_crawl=True)
+    start = context_start(history, since)
+    panels, resized = history.panels(start, every_crawl=True), _Resized(history, start)
     if by == "offer":
-        return (_event_table(panel, _events(panel, history.query, since)) for panel in panels)
+        return (
+            _event_table(panel, _events(panel, history.query, since, resized), resized.changes)
+            for panel in panels
+        )
     return summarise(history, panels, by, count)
 
 
@@ -74,11 +119,12 @@ def context_start(history: History, since: date) -> date:
     return start
 
 
-def _events(panel: Panel, query: PriceQuery, since: date) -> Events:
+def _events(panel: Panel, query: PriceQuery, since: date, resized: _Resized) -> Events:
     """Return all events, sorted by offer and by day."""
     series = PriceSeries(panel, query)
     parts = _price_events(panel, series, since), *_conditional_events(panel, series, since)
     found = Events(*map(np.concatenate, zip(*parts, strict=True)))
+    found = resized.applied_to(panel, found, since)
     order = np.lexsort((found.day, found.offer))
     return Events(*(each[order] for each in found))
 
@@ -130,8 +176,15 @@ def _price_events(panel: Panel, series: PriceSeries, since: date) -> Events:
     return Events(*(each[kind >= 0] for each in found))
 
 
-def _event_table(panel: Panel, found: Events) -> pa.Table:
+def _event_table(panel: Panel, found: Events, changes: list[SizeChange]) -> pa.Table:
     factor = np.where(found.price > 0, ratio(found.price, found.old_price), np.nan)
+    is_resized = found.kind == EVENTS.index(SIZE_CHANGE)
+    resized = [changes[number] for number in found.detail[is_resized]]
+    # A size change is measured by the unit price.
+    factor[is_resized] /= [each.factor for each in resized]
+    rows = [each.sizes._asdict() | {"old_offer_id": each.old_offer_id} for each in resized]
+    places = pa.array(np.cumsum(is_resized) - 1, mask=~is_resized)
+    sizes = pa.Table.from_pylist(rows, SIZE_FIELDS).take(places)
     columns = {
         "day": as_days(found.day),
         **panel.offer_columns(found.offer, *OFFER_LABELS),
@@ -142,6 +195,7 @@ def _event_table(panel: Panel, found: Events) -> pa.Table:
         "change_percent": as_figures(100 * (factor - 1)),
         "earlier_day": as_days(found.earlier_day),
         **panel.offer_columns(found.offer, "url"),
-        "promotion": pa.array(panel.promotions, pa.string()).take(found.promotion),
+        "promotion": pa.array(panel.promotions, pa.string()).take(found.detail * ~is_resized),
+        **{name: sizes[name] for name in SIZE_FIELDS.names},
     }
     return pa.table(columns)

@@ -1,4 +1,4 @@
-"""Aggregates statistics by shop, category, product or offer, from sums taken panel by panel."""
+"""Aggregates statistics by shop, category, class, product or offer, summed panel by panel."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass

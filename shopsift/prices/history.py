@@ -31,6 +31,7 @@ from shopsift.store.segments.segment_files import committed
 
 _PANEL_CELLS = 1_000_000
 _BLOCK_ROWS = 20_000
+_IDS = ["offer_id", "shop", "source"]
 
 
 class History:
@@ -45,7 +46,8 @@ class History:
         self.query, self.calendar, self._scratch = query, store.calendar, scratch
         # Finding the states of another day reads every observation, so it is done only on demand.
         as_of = query if with_states else replace(query, until=None)
-        self.offers, self.currencies = select_offers(store, as_of)
+        self.selection = select_offers(store, as_of)
+        self.offers, self.currencies = self.selection.offers, self.selection.currencies
         self.shops: list[str] = sorted(self.offers["shop"].unique().to_pylist())
         segments = (each for shop in self.shops for each in committed(store, shop))
         with scratch_database("prices") as database:
@@ -88,14 +90,19 @@ class History:
             for shop, days in self._days.items()
         }
         self._loaded = list(chain(*loaded.values()))
-        self._number_sources(loaded)
+        # In the scratch file, the packs are numbered after the offers and have their own blocks.
+        packs, size = self.selection.packs, len(self.offers)
+        both = pa.concat_tables(each.select(_IDS) for each in (self.offers, packs))
+        self._number_sources(loaded, both)
         width = len({(each.day, each.turn) for each in self._loaded if each.day >= since})
         block_rows = max(_PANEL_CELLS // width, 1)
         self._block_bounds = _block_bounds(factorize(self.offers["key"]), block_rows)
-        shop_of = np.asarray(pc.index_in(self.offers["shop"], pa.array(self.shops)))
+        self._pack_bounds = _block_bounds(factorize(packs["place"]), block_rows)
+        bounds = np.append(self._block_bounds, size + self._pack_bounds[1:])
+        shop_of = np.asarray(pc.index_in(both["shop"], pa.array(self.shops)))
         by_shop = np.split(np.argsort(shop_of, kind="stable"), np.cumsum(np.bincount(shop_of))[:-1])
         rows, path = dict(zip(self.shops, by_shop, strict=True)), self._scratch / "prices.arrow"
-        self._spill, first = ObservationSpill(path, self._block_bounds, self.calendar, since), 0
+        self._spill, first = ObservationSpill(path, bounds, self.calendar, since), 0
         with scratch_errors(), self._spill.writing():
             for shop, days in filter(lambda each: each[1], loaded.items()):
                 files = files_in(
@@ -104,9 +111,10 @@ class History:
                     for reading in each.crawl.readings
                     if since <= reading.day == each.day
                 )
-                ids = self.offers["offer_id"].take(rows[shop])
+                parts = np.split(rows[shop], [np.searchsorted(rows[shop], size)])
+                selections = [(both["offer_id"].take(each), each) for each in parts if len(each)]
                 numbered = dict(enumerate(days, first))
-                self._spill.add(files, self._absences[shop], ids, rows[shop], numbered)
+                self._spill.add(files, self._absences[shop], selections, numbered)
                 first += len(days)
 
     def panels(self, since: date, *, every_crawl: bool = False) -> Iterator[Panel]:
@@ -115,21 +123,32 @@ class History:
         A column has a day as it ended. With `every_crawl`, each of a shop's crawls on one day has a
         column of its own.
         """
-        columns = Columns(
-            self._loaded, self._crawl_sources, self._source_count, since, every_crawl=every_crawl
-        )
-        for block, (start, end) in enumerate(pairwise(self._block_bounds)):
-            rows = self._spill.read(block)
-            rows["offer"] = rows["offer"] - start
-            offers, sources = self.offers[start:end], self._offer_sources[start:end]
-            yield panel_of(
-                offers, sources, columns, rows, self._spill.currencies, self._spill.promotions
-            )
+        return self._panels(self.offers, self._block_bounds, (0, 0), since, every_crawl)
 
-    def _number_sources(self, loaded: dict[str, list[CrawlDay]]) -> None:
+    def pack_panels(self, since: date, *, every_crawl: bool = False) -> Iterator[Panel]:
+        """Yield such panels of the selection's `packs`. None of them splits a place."""
+        first = len(self._block_bounds) - 1, len(self.offers)
+        return self._panels(self.selection.packs, self._pack_bounds, first, since, every_crawl)
+
+    def _panels(
+        self, offers: pa.Table, bounds: Array, first: tuple[int, int], since: date, by_crawl: bool
+    ) -> Iterator[Panel]:
+        """`first` has the numbers of the first block and offer of these in the scratch file."""
+        first_block, first_offer = first
+        columns = Columns(
+            self._loaded, self._crawl_sources, self._source_count, since, every_crawl=by_crawl
+        )
+        spill, sources = self._spill, self._offer_sources[first_offer:]
+        for block, (start, end) in enumerate(pairwise(bounds), first_block):
+            rows = spill.read(block)
+            rows["offer"] = rows["offer"] - first_offer - start
+            its = offers[start:end], sources[start:end]
+            yield panel_of(*its, columns, rows, spill.currencies, spill.promotions)
+
+    def _number_sources(self, loaded: dict[str, list[CrawlDay]], offers: pa.Table) -> None:
         """Give each source of each shop a number, and find those of the crawls and the offers."""
         of_crawls = pa.array(f"{shop}\n{d.crawl.source}" for shop in loaded for d in loaded[shop])
-        of_offers = pc.binary_join_element_wise(self.offers["shop"], self.offers["source"], "\n")
+        of_offers = pc.binary_join_element_wise(offers["shop"], offers["source"], "\n")
         numbers = factorize(pa.chunked_array([of_crawls, *of_offers.chunks]))
         self._crawl_sources, self._offer_sources = np.split(numbers, [len(of_crawls)])
         self._source_count = int(numbers.max()) + 1

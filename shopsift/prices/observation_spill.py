@@ -77,22 +77,19 @@ class ObservationSpill:
         self,
         files: list[StorePath],
         absences: pa.Table,
-        ids: pa.ChunkedArray,
-        offers: Array,
+        selections: list[tuple[pa.ChunkedArray, Array]],
         crawl_days: Mapping[int, CrawlDay],
     ) -> None:
         """Add one shop's absences, and the observations in its files.
 
-        `offers` has the number of each offer id in `ids`, and `crawl_days` are by their numbers.
-        Rows of other offers or days are dropped.
+        A selection has offers' ids and their numbers, and `crawl_days` are by their numbers. An
+        offer's rows are kept once for each selection that has it. Those of other days are dropped.
         """
         index = _CrawlDayIndex(crawl_days)
         for rows in filter(None, chain(_in_chunks(files), [_as_observations(absences)])):
-            offer = pc.index_in(rows["offer_id"], ids)
             time = rows["observed_at"].cast(pa.int64()).to_numpy()
             days = self._calendar.day_numbers(time)
             columns = {
-                "offer": pa.array(offers).take(offer),
                 **index.numbers(rows, days),
                 "revision": rows["revision"].fill_null(0),
                 "currency": _numbered(rows["currency"], self.currencies),
@@ -104,10 +101,11 @@ class ObservationSpill:
                 "sold_out": pc.is_in(rows["availability"], pa.array(UNAVAILABLE)),
             }
             kept = (days >= self._since) | (columns["revision"].to_numpy() == ABSENCE)
-            self._buffer.append(
-                pa.table(columns).select(_SCHEMA.names).filter(kept).drop_null().cast(_SCHEMA)
-            )
-            self._buffered_rows += len(self._buffer[-1])
+            for ids, offers in selections:
+                offer = pa.array(offers).take(pc.index_in(rows["offer_id"], ids))
+                table = pa.table({"offer": offer} | columns).select(_SCHEMA.names)
+                self._buffer.append(table.filter(kept).drop_null().cast(_SCHEMA))
+                self._buffered_rows += len(self._buffer[-1])
             if self._buffered_rows >= _BUFFER_ROWS:
                 self._flush()
 

@@ -9,12 +9,13 @@ import pyarrow.compute as pc
 
 from shopsift.catalogue.crawl_history import FAILED, WHOLE
 from shopsift.catalogue.unit_prices import with_unit_prices
+from shopsift.importers.class_tables import folded
 from shopsift.prices.change_statistics import frequency, sizes, synchronisation
 from shopsift.prices.cheapest import cheapest
 from shopsift.prices.events import context_start, events
 from shopsift.prices.history import History
 from shopsift.prices.panel import as_days
-from shopsift.prices.price_index import index, period_of
+from shopsift.prices.price_index import index, period_of, weights_of
 from shopsift.prices.spells import spells
 from shopsift.store.offer_states import MAX_AGE, State
 from shopsift.text import plural
@@ -33,7 +34,7 @@ _VIEWS: dict[str, tuple[_Tables, str, str]] = {
 # These views must know of a sale that began before their first day.
 _ABOUT_SALES = ("changes", "frequency", "sizes", "sync")
 _RECENT_DAYS = 7
-_NAMED_SHOPS = 3
+_MAX_NAMES = 3
 
 
 class View:
@@ -59,6 +60,8 @@ class View:
         self.start = context_start(history, self.since) if name in _ABOUT_SALES else self.since
         period = period_of(history, self.since)
         self.title = title.format(since=self.since, until=until, period=period)
+        if name == "index" and query.is_weighted(self.by):
+            self.title += f", weighted by {query.stratum}"
 
     def tables(self) -> Iterator[pa.Table]:
         """Yield all rows, in one or more tables."""
@@ -95,6 +98,21 @@ class View:
         if unmatched := history.offers["product_id"].null_count:
             count = plural(unmatched, "offer")
             yield f"Not yet matched across shops: {count}. Run `shopsift dedup`."
+        yield from self._class_notes()
+
+    def _class_notes(self) -> Iterator[str]:
+        selection, query = self.history.selection, self.history.query
+        if selection.unclassified:
+            yield f"Left out for want of a class: {plural(selection.unclassified, 'offer')}."
+        if unused := [key.value for key in selection.unused_classes]:
+            yield f"In the table of classes, no offer fits {_first_of(unused)}."
+        if self.name == "index" and query.is_weighted(self.by):
+            weights = weights_of(self.history)
+            if bare := [name or "(none)" for name, weight in weights.items() if weight is None]:
+                yield f"Left out of the weighted index for want of a weight: {_first_of(bare)}."
+            found = {folded(name or "") for name in weights}
+            if idle := [name for name in query.weights if name not in found]:
+                yield f"No offers in {_first_of(idle)}, so the other weights are scaled up."
 
     def stale_notes(self) -> Iterator[str]:
         offers = self.history.offers
@@ -118,7 +136,7 @@ class View:
 
 
 def _first_of(mentions: Iterable[str]) -> str:
-    """Return the names of the few shops that are mentioned most."""
-    shops = [shop for shop, _ in Counter(mentions).most_common()]
-    others = len(shops) - _NAMED_SHOPS
-    return ", ".join(shops[:_NAMED_SHOPS]) + f" and {others:,} more" * (others > 0)
+    """Return the few names that are mentioned most."""
+    names = [name for name, _ in Counter(mentions).most_common()]
+    others = len(names) - _MAX_NAMES
+    return ", ".join(names[:_MAX_NAMES]) + f" and {others:,} more" * (others > 0)

@@ -9,7 +9,7 @@ import re
 from shopsift.dedup.offers.identifiers import differ
 from shopsift.dedup.offers.sightings import Alias, KnownOffers, Sighting, price_ratio
 from shopsift.dedup.products.parsing.name_similarity import colours_in, could_be_renamed, numbers_in
-from shopsift.dedup.products.parsing.quantities import take_quantities
+from shopsift.dedup.products.parsing.quantities import AMOUNTS, PACK, take_quantities
 from shopsift.dedup.products.parsing.transliteration import plain
 from shopsift.dedup.products.parsing.variant_words import marker_of
 
@@ -57,6 +57,12 @@ def _name_siblings(one: str, other: str, *, is_translated: bool) -> bool:
     (ours, our_sizes), (theirs, their_sizes) = (take_quantities(plain(n)) for n in (one, other))
     if {size.unit for size in our_sizes - their_sizes} & {s.unit for s in their_sizes - our_sizes}:
         return True
+    is_multipack = {any(s.unit == PACK for s in each) for each in (our_sizes, their_sizes)}
+    for unit in AMOUNTS if len(is_multipack) > 1 else ():
+        # "6 x 0,5 l" has a bottle's amount too, so the packs' whole amounts are compared.
+        amounts = [[s.amount for s in each if s.unit == unit] for each in (our_sizes, their_sizes)]
+        if all(amounts) and max(amounts[0]) != max(amounts[1]):
+            return True
     if our_sizes != their_sizes:
         # A unit may be unknown in one of the two spellings, so the bare numbers decide.
         ours, theirs = one, other

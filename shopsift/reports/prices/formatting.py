@@ -6,17 +6,20 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from shopsift.prices.change_statistics import BINS
-from shopsift.prices.events import CONDITIONAL_EVENTS
+from shopsift.prices.events import CONDITIONAL_EVENTS, SIZE_CHANGE
 from shopsift.store.offer_states import State
 from shopsift.store.schemas import PRICE_NOTES
 from shopsift.text import as_text, printable
 
 # These columns are written to files, but a screen has no room for them.
-_HIDDEN = {"product_id", "offer_id", "offer_name", "url", "unit", "earlier_day", *BINS}
+_HIDDEN = {
+    *("product_id", "offer_id", "offer_name", "url", "unit", "earlier_day", *BINS),
+    *("old_offer_id", "old_quantity"),
+}
 # These are shown only in a table that has a stale price.
 _STALENESS = {"seen_on", "state"}
 # These are shown only in a table in which some row has them.
-_RARE = {*PRICE_NOTES, *CONDITIONAL_EVENTS}
+_RARE = {*PRICE_NOTES, *CONDITIONAL_EVENTS, SIZE_CHANGE, "quantity"}
 # These columns hold identifiers, such as `sale_start`, which are shown as words.
 _IDENTIFIER_COLUMNS = ("event", "censored")
 
@@ -49,6 +52,8 @@ def _cell(row: dict[str, Any], name: str) -> str:
         return "yes" * value
     if isinstance(value, Decimal):
         return as_text(value) + (f"/{row['unit']}" if name == "unit_price" else "")
+    if name == "quantity":
+        return f"{row['old_quantity']:g} to {value:g} {row['unit']}"
     if isinstance(value, float):
         return f"{value:+.1f}" * bool(value) if name == "change_percent" else f"{value:,.2f}"
     if isinstance(value, int):

@@ -33,7 +33,7 @@ def as_page(history: History, by: str | None, limit: int | None) -> str:
     tops = {name: view.top(None if name == "index" else limit) for name, view in views.items()}
     overall, _ = tops["index"]
     sizes, _ = View(history, "sizes", "all").top(None)
-    filters = [*query.shops, *query.products, query.category, query.name]
+    filters = [*query.shops, *query.products, *query.categories, query.name]
     return render(
         "prices.html",
         since=views["index"].since,
@@ -55,7 +55,7 @@ def _index_charts(history: History, overall: pa.Table, by: str) -> Iterator[Char
         return
     rows = overall.to_pylist()
     yield chart("All offers", [_line(label, rows, name) for name, label in _INDICES.items()])
-    if by in ("shop", "category"):
+    if by in ("shop", "category", "class"):
         groups = defaultdict(list)
         for table in View(history, "index", by).tables():
             for row in table.to_pylist():
