@@ -195,3 +195,19 @@ def test_a_key_that_comes_late_in_a_feed_is_read():
     lines = ['{"name": "Kann", "price": 5}'] * 300
     lines += ['{"name": "Tass", "price": 5, "soodushind": 4, "cost": 1, "ean": "4006381333931"}']
     assert read("\n".join(lines), "a.jsonl")[-1] == ("Tass", "4.00", "4006381333931")
+
+
+def test_a_variants_row_takes_the_name_above_it():
+    table = "Title,Option Name 1,Option Value 1,Price\nShirt,Size,S,10\n,Size,M,11\n,Size,L,12\n"
+    assert [name for name, *_ in read(table)] == ["Shirt - S", "Shirt - M", "Shirt - L"]
+    assert problems("Name;Size;Price\nJug;;5\n;M;11\n") == [("line 3", "it has no name", 0)]
+
+
+def test_tables_may_stand_side_by_side():
+    table = "Nimetus;Hind;;Nimetus;Hind\nKann;1;;Pann;2\nTass;3;;;\n"
+    assert offers(table, "name", "price") == [("Kann", 1), ("Pann", 2), ("Tass", 3)]
+
+
+def test_an_unquoted_decimal_comma_is_found_before_an_empty_cell():
+    [(place, problem, count)] = problems("Name,Price,Stock\nKann,12,50,\nPann,7,10\n")
+    assert (place, "decimal comma" in problem, count) == ("line 2", True, 0)

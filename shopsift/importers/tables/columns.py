@@ -6,10 +6,16 @@ from typing import Any
 from shopsift.errors import InputError
 from shopsift.extract.heuristics.vocabulary import phrases
 from shopsift.importers.tables.column_values import ColumnValues
-from shopsift.importers.tables.heading_words import MAX_HEADING, MONEY, UNKNOWN, meanings_of, plain
+from shopsift.importers.tables.heading_words import (
+    MAX_HEADING,
+    MONEY,
+    UNKNOWN,
+    is_net,
+    meanings_of,
+    plain,
+)
 from shopsift.importers.tables.price_columns import (
     choose_prices,
-    is_net,
     price_column,
     unnamed_price,
 )
@@ -38,12 +44,12 @@ _WHOLE_HEADINGS = {
     "id": "id, offer id, row id, item id, ид",
     "is_from_price": "is from price",
     "group_id": "item group id, group id",
-    "option1": """option1, option1 value, color, colour, värv, värvus, цвет, krāsa, spalva, väri,
-        farbe, kolor, barva""",
-    "option2": """option2, option2 value, size, suurus, размер, izmērs, dydis, koko, größe, rozmiar,
-        velikost""",
-    "option3": "option3, option3 value",
-    **{f"option{n}_name": f"option{n} name" for n in (1, 2, 3)},
+    "option1": """option1, option1 value, option value 1, color, colour, värv, värvus, цвет, krāsa,
+        spalva, väri, farbe, kolor, barva""",
+    "option2": """option2, option2 value, option value 2, size, suurus, размер, izmērs, dydis, koko,
+        größe, rozmiar, velikost""",
+    "option3": "option3, option3 value, option value 3",
+    **{f"option{n}_name": f"option{n} name, option name {n}" for n in (1, 2, 3)},
 }
 # Each other field has the meanings that the words of its heading may have, the surest first.
 _MEANINGS = {
@@ -110,7 +116,7 @@ def recognise(
     `sample` has the first rows.
     """
     texts = ["" if each is None or len(str(each)) > MAX_HEADING else str(each) for each in headings]
-    words, values = list(map(meanings_of, texts)), values_of(sample, len(texts))
+    words, values = list(map(_meanings_of_path, texts)), values_of(sample, len(texts))
     given = {field: it for field, name in chosen.items() if (it := positions_of(name, texts))}
     taken = {at for each in given.values() for at in each}
     ranked: dict[str, list[tuple[float, int]]] = {}
@@ -118,7 +124,9 @@ def recognise(
     for at, text in enumerate(texts):
         if at in taken or not text:
             continue
-        if known := _BY_HEADING.get(plain(text)) or _field_of(text, words[at], values[at]):
+        if _says_if_vat_is_in(text, values[at]):
+            ranked.setdefault("has_vat", []).append((0, at))
+        elif known := _BY_HEADING.get(plain(text)) or _field_of(text, words[at], values[at]):
             ranked.setdefault(known[0], []).append((known[1], at))
         elif price := price_column(at, words[at], values[at]):
             prices.append(price)
@@ -135,6 +143,23 @@ def recognise(
     if sample:
         _add_by_values(found, words, values, has_price_headings=bool(prices))
     return {field: at for field, at in found.items() if field in given or field not in chosen}
+
+
+def _meanings_of_path(heading: str) -> frozenset[str]:
+    """Return a heading's meanings. The nested `price.vat` is the price's VAT, and not a price."""
+    parent, _, key = heading.rpartition(".")
+    if parent and " " not in heading and meanings_of(key) - {"rate", "neutral"} == {"vat"}:
+        words = meanings_of(parent)
+        return meanings_of(heading if words & {"with", "without"} or "price" not in words else key)
+    return meanings_of(heading)
+
+
+def _says_if_vat_is_in(heading: str, values: ColumnValues) -> bool:
+    """Return whether a column such as "Tax included" has a yes or a no for each price."""
+    words = meanings_of(heading) - _FILLERS - {"product"}
+    if words in ({"vat", "price"}, {"vat", "with", "price"}):
+        return values.are_yes_or_no and not values.are_digits
+    return words == {"vat", "with"} and values.are_yes_or_no
 
 
 def values_of(sample: Sequence[Sequence[Any]], width: int) -> list[ColumnValues]:

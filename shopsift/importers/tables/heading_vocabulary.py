@@ -7,7 +7,7 @@ left out. Each entry has English, Estonian and Russian first, and then other lan
 MEANINGS = {
     # These words say what a column holds.
     "price": """price* hind hinna* hindu цен* ціна ціни cena* ceny cenu kaina* kainos hinta* preis*
-        pris* prijs prix precio* prezzo preco pret fiyat* cijena tarif""",
+        pris* prijs prix precio* prezzo preco pret fiyat* cijena tarif hindad* hinnoi*""",
     "worth": "стоимост* вартість maksumus*",
     "name": """name* naming nimi nime* наименован* назван* имя номенклатур* назва найменуван*
         nosaukum* pavadinim* nimike bezeichnung* nazwa nazwy nazev nazov naziv namn navn naam nom
@@ -51,10 +51,10 @@ MEANINGS = {
     "vat": """vat tax taxes gst km käibemaks* ндс пдв налог* pvn pvm alv mwst ust mehrwertsteuer dph
         moms mva btw tva iva afa ddv pdv""",
     "with": """with incl inc including included inclusive koos sis ga с со вкл включая учетом з ar
-        su mit inkl z s vč včetně med con cu sisaldab sisaldavad том числе""",
+        su mit inkl z s vč včetně med con cu sisaldab sisaldavad том числе include includes""",
     "without": """without excl exc ex excluding excluded exclusive ilma ta без bez be ohne exkl zzgl
         veroton utan uten ekskl sin senza sans fara ei_sisalda не_включа* not_incl not_included
-        nicht_enthalten""",
+        nicht_enthalten exclude excludes ilman""",
     "gross": "gross bruto* brutto* брутто käibemaksuga maksuga maksudega verollinen ttc",
     "net": "net nett neto* netto* нетто käibemaksuta maksuta maksudeta ht",
     "retail": """retail* consumer selling sell sales final jae jaemüü* müügi* müük leti lõpp розн*

@@ -5,22 +5,36 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
+from shopsift.extract.heuristics.tax_words import find_net, without_net
 from shopsift.extract.values.prices import SIGN
 from shopsift.importers.tables.heading_vocabulary import MEANINGS
 
 MAX_HEADING = 200
 # These are the meanings of a word that is not in the vocabulary, and of a currency's sign or code.
 UNKNOWN, MONEY = "unknown", "money"
+# "Price + VAT" lacks VAT, unless it heads the sum of the two.
+PLUS_VAT = "plus vat"
 _LONGEST_WORD, _LONGEST_ENDING = 24, 4
 # A shorter word is found only alone, or in a compound whose every part is known.
 _SHORTEST_HEAD = 4
 _SHORT_PARTS = ("km", "ga", "ta", "id", "nr", "no")
 _WORD_COST, _ENDING_COST, _UNKNOWN_COST = 5, 3, 25
-_CAMEL_CASE = re.compile(r"(?<=[a-zа-я])(?=[A-ZА-Я])|(?<=[A-ZА-Я]{2})(?=[A-ZА-Я][a-zа-я]{2})")
+_CAMEL_CASE = re.compile(
+    r"(?<=[a-zа-я])(?<!Mw)(?=[A-ZА-Я])|(?<=[A-ZА-Я]{2})(?=[A-ZА-Я][a-zа-я]{2})"
+)
 _WORD = re.compile(r"b2b|[mм]2|[^\W\d_]+|[%№]")
 _LAST_CURRENCY = re.compile(
     r"[\s,(\[/_]+(?:€|eur|euro|eurot|\$|usd|руб\.?|rub|₽|£|gbp|sek)(?:/\w+)?[)\]]?$", re.I
 )
+# Headings say "without VAT" in these ways too, for which pages have no use.
+_WITHOUT_VAT = re.compile(
+    r"(?i)\bw/o\b|\b(?:alv|vat|km) ?0 ?%|(?<![\d.,])0 ?% ?(?:alv|vat|km)\b|\bб/ ?ндс"
+    r"|\bo\. ?(?:mwst|ust)|\bei sis\.? alv|\bnav iekļaut\w*"
+    r"|\b(?:no|pre|subject to)[ -](?:vat|tax)\b(?! \w)"
+)
+_PLUS = re.compile(r"(?i)\+|\b(?:pluss?|плюс)\b")
+# A price for so many pieces, or in thousands, is not that of one article.
+_SCALED = re.compile(r"(?i)(?:\b(?:per|за|je|pro|par|už)|/) ?10{1,3}(?![\d%])|\bтыс\b|\b100 ?tk\b")
 # These signs are ordinary words or abbreviations in a heading.
 _NO_SIGNS = {"ft", "kn", "rs", "try", "tl"}
 _CURRENCY_WORDS = {"eurodes": "EUR", "euroa": "EUR", "eurais": "EUR", "рублях": "руб"}
@@ -71,11 +85,25 @@ def meanings_of(heading: str) -> frozenset[str]:
     if len(heading) > MAX_HEADING:
         return frozenset({UNKNOWN})
     text = _spaced(heading)
-    text = re.sub(r"(?i)\bw/o\b|\b(?:alv|vat|km) ?0 ?%", " without vat ", text)
-    money: set[str] = set()
+    text = _WITHOUT_VAT.sub(" without vat ", text)
+    others = {"quantity"} if _SCALED.search(text) else set()
     if currency_in(text):
-        text, money = re.sub("(?i)" + "|".join(_CURRENCY_WORDS), " ", SIGN.sub(" ", text)), {MONEY}
-    return _best_reading(_WORD.findall(_folded(text)))[1] | money
+        text = re.sub("(?i)" + "|".join(_CURRENCY_WORDS), " ", SIGN.sub(" ", text))
+        others.add(MONEY)
+    words = _best_reading(_WORD.findall(_folded(text)))[1]
+    if "vat" in words and not is_net(words) and find_net(text.lower()):
+        words = _best_reading(_WORD.findall(_folded(without_net(text.lower()))))[1]
+        others |= {"vat", "without", *([PLUS_VAT] if _PLUS.search(text) else [])}
+    return words | others
+
+
+def is_net(meanings: frozenset[str]) -> bool:
+    """Return whether the words of a heading or a title say that prices lack VAT."""
+    return "net" in meanings or meanings >= {"vat", "without"}
+
+
+def is_gross(meanings: frozenset[str]) -> bool:
+    return not is_net(meanings) and bool(meanings & {"vat", "gross"})
 
 
 def _best_reading(words: list[str]) -> _Reading:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from shopsift.errors import InputError
 from shopsift.importers.tables.columns import AMOUNTS, FieldPositions
-from shopsift.importers.tables.heading_words import currency_in, meanings_of
-from shopsift.importers.tables.price_columns import is_gross, is_net
+from shopsift.importers.tables.heading_words import currency_in, is_gross, is_net, meanings_of
+from shopsift.importers.tables.price_words import says_prices_lack_vat
 
 T = TypeVar("T")
 
@@ -63,10 +63,9 @@ class Row(NamedTuple):
 
 
 def layout_of(headings: Sequence[str], columns: FieldPositions, title: str = "") -> Layout:
-    """Return the layout of recognised columns. `title` is the text above the headings."""
-    price = meanings_of(headings[columns["price"][0]]) if "price" in columns else None
-    if price is not None and not price & {"vat", "gross", "retail"} and _says_net(title):
-        columns = {"net_price": columns["price"]} | columns
+    """Return the layout of recognised columns. `title` is the text around the table."""
+    if says_prices_lack_vat(title):
+        columns = _as_net(headings, columns)
     amounts = [at for field in AMOUNTS for at in columns.get(field, ())]
     net = [headings[at].casefold() for at in columns.get("net_price", ())]
     lacks_vat = columns.get("price") in (None, columns.get("net_price"))
@@ -84,10 +83,17 @@ def layout_of(headings: Sequence[str], columns: FieldPositions, title: str = "")
     )
 
 
-def _says_net(title: str) -> bool:
-    """Return whether a title says something like "All prices exclude VAT"."""
-    lines = [words for words in map(meanings_of, title.splitlines()) if "delivery" not in words]
-    return any(is_net(words) and words & {"price", "vat"} for words in lines)
+def _as_net(headings: Sequence[str], columns: FieldPositions) -> FieldPositions:
+    """Return the columns of a list that says that its prices lack VAT. A heading may differ."""
+    field = "price" if "price" in columns else "regular_price"
+    if field not in columns or "net_price" in columns:
+        return columns
+    words = meanings_of(headings[columns[field][0]])
+    # Beside a dealer's price, which the note is about, a retail one has VAT.
+    has_dealers = any(meanings_of(each) & {"wholesale", "purchase"} for each in headings)
+    if words & {"vat", "gross", "recommended"} or ("retail" in words and has_dealers):
+        return columns
+    return {"net_price": columns[field], "price": columns[field]} | columns
 
 
 def _currency_of_prices(line: str) -> str | None:

@@ -65,7 +65,6 @@ class OfferReader:
             "language": map_distinct(lambda text: text[:2].lower(), cells.texts("language")),
             "condition": map_distinct(read_condition, cells.texts("condition")),
             "group_id": cells.texts("group_id"),
-            "is_from_price": [it in (True, "true") for it in cells.cells("is_from_price")],
         }
         shops = [self._options.shop] * cells.size if self._options.shop else rows["shop"]
         rows["currency"] = self._currencies(cells, shops, rows["price"])

@@ -11,6 +11,7 @@ from shopsift.importers.entries import ReadOptions
 from shopsift.importers.tables import values
 from shopsift.importers.tables.cell_columns import CellColumns, attempted, each_of, either
 from shopsift.importers.tables.layout import SALE_DATES
+from shopsift.importers.tables.price_words import is_lowest, lacks_vat
 from shopsift.records import PRICE_FIELDS, Columns, Offer, now
 
 Amounts = list[Decimal | None]
@@ -45,6 +46,7 @@ class PriceReader:
             "price": list(paid),
             "regular_price": list(highest),
             "net_price": net,
+            "is_from_price": _are_from_prices(cells),
             "price_source": ["table" if each else None for each in paid],
         }
 
@@ -81,11 +83,14 @@ class PriceReader:
     def add_vat(self, rows: Columns, cells: CellColumns, shops: list[str | None]) -> None:
         """Add VAT to the offers that have only a net price, and to a sale price that lacks it."""
         layout, columns = cells.layout, [rows[field] for field in _TAXED]
-        if not (cells.has("net_price") or layout.sale_differs_in_vat):
+        untaxed = _without_vat(cells)
+        if not (cells.has("net_price") or layout.sale_differs_in_vat or untaxed):
             return
         rates, given = cells.read("vat_rate", values.read_rate), cells.cells("price")
+        for at in untaxed:
+            rows["net_price"][at] = rows["price"][at]
         for at in compress(range(cells.size), rows["net_price"]):
-            if layout.is_net or not rows["price"][at]:
+            if layout.is_net or at in untaxed or not rows["price"][at]:
                 amounts = tuple([column[at] for column in columns])
                 facts = (shops[at] or "", rates[at], layout.vat_language, bool(given[at]))
                 for column, value in zip(columns, self._taxed(amounts, *facts), strict=True):
@@ -140,6 +145,22 @@ class PriceReader:
             offer.price = None
         offer = with_vat(offer, self._rate(shop, rate, language or offer.language, offer.currency))
         return [getattr(offer, field) for field in _TAXED]
+
+
+def _are_from_prices(cells: CellColumns) -> list[bool]:
+    said = each_of(is_lowest, cells.cells("price" if cells.has("price") else "net_price"))
+    if cells.has("is_from_price"):
+        said = either(said, each_of(values.read_yes, cells.cells("is_from_price")))
+    return list(map(bool, said))
+
+
+def _without_vat(cells: CellColumns) -> set[int]:
+    """Return the positions of the rows that say of their own price that it lacks VAT."""
+    found = set(compress(range(cells.size), each_of(lacks_vat, cells.cells("price"))))
+    if cells.has("has_vat"):
+        answers = each_of(values.read_yes, cells.cells("has_vat"))
+        found |= {at for at, has_vat in enumerate(answers) if has_vat is False}
+    return found
 
 
 def _rate_between(price: Decimal | None, net: Decimal | None) -> Decimal | None:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from shopsift.extract.values.vat import STANDARD_RATES, is_gross_of
 from shopsift.importers.tables.column_values import ColumnValues
-from shopsift.importers.tables.heading_words import MONEY, UNKNOWN
+from shopsift.importers.tables.heading_words import MONEY, PLUS_VAT, UNKNOWN, is_gross, is_net
 
 _AUDIENCES = {"retail", "wholesale", "recommended"}
-_VAT = {"vat", "with", "without", "gross", "net"}
+_VAT = {"vat", "with", "without", "gross", "net", PLUS_VAT}
 _KINDS = {"sale", "regular", "member", "discount"}
 # A price's heading may have these words too. Any other word makes it another amount.
 _HARMLESS = {"price", "worth", "product", "article", "piece", "unit", "minor", "pack", "start"}
@@ -48,15 +48,6 @@ class PriceColumn(NamedTuple):
         )
 
 
-def is_net(meanings: frozenset[str]) -> bool:
-    """Return whether the words of a heading or a title say that prices lack VAT."""
-    return "net" in meanings or meanings >= {"vat", "without"}
-
-
-def is_gross(meanings: frozenset[str]) -> bool:
-    return not is_net(meanings) and bool(meanings & {"vat", "gross"})
-
-
 def price_column(position: int, words: frozenset[str], values: ColumnValues) -> PriceColumn | None:
     """Return the kind of price that a column holds, or None if it holds none of an offer's."""
     # In "price with VAT 24%", the percentage is only the rate.
@@ -92,6 +83,7 @@ def choose_prices(found: Sequence[PriceColumn], is_chosen: bool) -> dict[str, li
 
     Equally likely columns that disagree leave the table without prices, as either may be wrong.
     """
+    found = [_with_its_vat(each, found) for each in found if not _is_tax_on(each, found)]
     if any("wholesale" not in it.meanings and it.field != "member_price" for it in found):
         found = [each for each in found if "wholesale" not in each.meanings]
     if any("price" in each.meanings for each in found):
@@ -132,6 +124,24 @@ def choose_prices(found: Sequence[PriceColumn], is_chosen: bool) -> dict[str, li
         sure = [each for each in usable if not each.meanings & _DOUBTFUL]
         chosen[field] = [each.position for each in (sure if plain else sure or usable[:1])]
     return {field: positions for field, positions in chosen.items() if positions}
+
+
+def _with_its_vat(column: PriceColumn, others: Sequence[PriceColumn]) -> PriceColumn:
+    """Return a column headed "price + VAT" as a gross one, if it is another with VAT added."""
+    if PLUS_VAT in column.meanings and any(_is_gross_of(column, each) for each in others):
+        return column._replace(meanings=column.meanings - {"without"})
+    return column
+
+
+def _is_tax_on(column: PriceColumn, others: Sequence[PriceColumn]) -> bool:
+    """Return whether a column such as `price_vat` has only the VAT of another's amounts."""
+    if column.meanings - {"neutral", "product", MONEY} != {"price", "vat"}:
+        return False
+    for other in (each for each in others if each.field == "price"):
+        both = zip(column.values.amounts, other.values.amounts, strict=True)
+        if (are_small := [3 * tax < it for tax, it in both if tax and it]) and all(are_small):
+            return True
+    return False
 
 
 def _with_vat(others: list[PriceColumn], net: Sequence[PriceColumn]) -> list[PriceColumn]:

@@ -1,15 +1,18 @@
 """Tells a sheet's offers from its empty rows, sums, section titles and further headings."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any
 
 from shopsift.importers.tables import columns
 from shopsift.importers.tables.heading_rows import is_headings, texts_of
 from shopsift.importers.tables.heading_words import MONEY, meanings_of
 from shopsift.importers.tables.layout import SECTION_TITLE, Layout, Row, layout_of
+from shopsift.importers.tables.price_words import says_prices_lack_vat
+from shopsift.importers.tables.variants import OPTIONS
 
 # This is a row's place in its file, with its cells or with what is wrong with it.
 Placed = tuple[str, Sequence[Any] | str]
@@ -23,6 +26,7 @@ _SUM = re.compile(
 _IN_SUMS = {"total", "vat", "with", "without", "gross", "net", "rate", "price", "product", "piece"}
 _IN_SUMS |= {"neutral", MONEY}
 _NO_PRICE = "none of these further headings is surely the price"
+_LATE_NOTE = "it says that prices lack VAT: if all do, give --column net_price=HEADING"
 _MARKDOWN_FENCE = "```"
 _PART = re.compile(r"(?i):| по ")
 _CODE = re.compile(r"\S*\d\S*")
@@ -44,6 +48,14 @@ def overflow(row: Sequence[str], headings: Sequence[Any]) -> str | None:
     return None
 
 
+def notes_around(rows: Sequence[Sequence[Any]], *, are_all: bool) -> list[str]:
+    """Return the notes about VAT before a table's first offer and, if `are_all`, after its last."""
+    filled = list(map(_filled, rows))
+    ends = (filled, filled[::-1]) if are_all else (filled,)
+    notes = (row[0] for end in ends for row in takewhile(lambda it: len(set(it)) < 2, end) if row)
+    return list(filter(says_prices_lack_vat, notes))
+
+
 class SheetRows:
     """Passes on the rows that are offers or problems, each with the layout that it is under."""
 
@@ -58,6 +70,10 @@ class SheetRows:
     ) -> None:
         self._first, self._chosen, self._is_text, self._title = layout, chosen, is_text, title
         self._has_sections = _has_sections(layout, sample)
+        # Unless the rows usually have spare cells at their end, one that has them has shifted.
+        widths = Counter(map(len, sample))
+        self._is_even = widths[len(layout.headings)] >= len(sample) / 2
+        self._last_offer: Sequence[Any] = ()
 
     def rows(self, rows: Iterator[Placed]) -> Iterator[Row]:
         layout = self._first
@@ -71,6 +87,7 @@ class SheetRows:
                 and (isinstance(price := row[price_at], int | float) or str(price)[:1].isdigit())
                 and not _SUM.match(name.lstrip())
             ):
+                self._last_offer = row
                 yield Row(place, row, layout)
                 continue
             cells, layout = self._other(row, layout)
@@ -87,16 +104,41 @@ class SheetRows:
         name = "" if at is None else str(row[at]).strip()
         if len(filled) > 1 and is_headings(row, self._chosen):
             # Tables that were pasted together each bring their own headings.
+            self._last_offer = ()
             under = self._layout_under(texts_of(row), layout.category)
             return _NO_PRICE if _has_prices(layout) and not _has_prices(under) else (), under
         if self._is_text and (problem := overflow(row, layout.headings)):
             return problem, layout
+        if self._is_text and self._is_even and _has_a_split_price(row, layout):
+            return "its price may be split in two: is a decimal comma left unquoted?", layout
+        if len(set(filled)) == 1 and says_prices_lack_vat(filled[0]):
+            is_heeded = (
+                layout_of(layout.headings, layout.columns, filled[0]).columns == layout.columns
+            )
+            return () if is_heeded else _LATE_NOTE, layout
         if is_sum(name or next((each for each in filled if not each[0].isdigit()), "")):
             return (), layout
         if self._is_title(filled, name, layout):
+            self._last_offer = ()
             category = _NUMBERING.sub("", filled[-1]).rstrip(": ")
             return SECTION_TITLE, replace(layout, category=category)
-        return row, layout
+        self._last_offer = row if name else self._as_a_variant(row, layout)
+        return self._last_offer, layout
+
+    def _as_a_variant(self, row: Sequence[Any], layout: Layout) -> Sequence[Any]:
+        """Give a row with a size or a colour the name above it, as a merged cell would."""
+        above = self._last_offer
+        if isinstance(above, str) or not any(
+            layout.position(row, each) is not None and layout.position(above, each) is not None
+            for each in OPTIONS
+        ):
+            return row
+        cells = list(row)
+        for field in ("name", "brand", "category", "description"):
+            at = layout.position(above, field)
+            if at is not None and at < len(cells) and layout.position(row, field) is None:
+                cells[at] = above[at]
+        return cells
 
     def _is_title(self, filled: list[str], name: str, layout: Layout) -> bool:
         # A merged cell may have its text in each of its columns.
@@ -127,6 +169,13 @@ def _repeats(row: Sequence[Any], headings: Sequence[str]) -> bool:
     return len(pairs) == sum(map(bool, texts)) >= min(2, len(headings)) and all(
         f"{heading} ".startswith(f"{it} ") or heading.endswith(f" {it}") for it, heading in pairs
     )
+
+
+def _has_a_split_price(row: Sequence[Any], layout: Layout) -> bool:
+    """Return whether a row is too long, with a price such as 12,50 in two of its cells."""
+    at = _anchors(layout)[1]
+    is_long = len(row) > len(layout.headings)
+    return is_long and row[at].isdigit() and re.fullmatch(r"\d\d", row[at + 1]) is not None
 
 
 def _has_prices(layout: Layout) -> bool:

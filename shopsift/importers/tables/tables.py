@@ -16,7 +16,8 @@ from shopsift.importers.tables.heading_rows import is_bare, texts_of, with_subhe
 from shopsift.importers.tables.heading_words import meanings_of
 from shopsift.importers.tables.layout import Layout, Row, layout_of, sampled
 from shopsift.importers.tables.rows import row_entries
-from shopsift.importers.tables.sheet_rows import Placed, SheetRows
+from shopsift.importers.tables.sheet_rows import Placed, SheetRows, notes_around
+from shopsift.importers.tables.side_by_side import repeated_parts, split_rows
 from shopsift.text import plural
 
 _SAMPLE_ROWS = 200
@@ -50,6 +51,9 @@ class SheetTable:
     """A sheet whose columns have been recognised, and whose rows are yet to be read."""
 
     def __init__(self, sheet: Sheet, read_options: ReadOptions) -> None:
+        if parts := repeated_parts(sheet.headings):
+            rows = split_rows(sheet.rows, parts)
+            sheet = sheet._replace(headings=sheet.headings[parts[0]], rows=rows)
         chosen, headings = read_options.columns, texts_of(sheet.headings)
         first, rows = sampled(sheet.rows, _SAMPLE_ROWS)
         sample = [row for _, row in first if not isinstance(row, str)]
@@ -61,6 +65,8 @@ class SheetTable:
         ):
             headings, sample = both, sample[1:]
             next(rows)
+        notes = notes_around(sample, are_all=len(first) < _SAMPLE_ROWS)
+        sheet = sheet._replace(title="\n".join([sheet.title, *notes]))
         self._sheet, self._rows, self._chosen = sheet, rows, chosen
         self.table = _Table(headings, sample, read_options, {}, sheet.title)
 

@@ -15,6 +15,7 @@ from shopsift.extract.heuristics.vocabulary import phrases
 from shopsift.extract.values.codes import read_availability, read_code, read_gtin
 from shopsift.extract.values.prices import MONEY, read_amount
 from shopsift.extract.values.text import PLAIN_CHARACTERS, PLAIN_LETTERS, clean
+from shopsift.importers.tables.price_words import one_amount
 from shopsift.records import MAX_TEXT, MAX_URL_LENGTH, PRICE_STEP, now
 
 PLACEHOLDERS = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "\\n"}
@@ -101,7 +102,7 @@ def read_price(cell: Any, mark: str | None) -> Decimal | None:
         raise InputError(f"a spreadsheet has turned the price into the date {text[:10]}")
     if re.fullmatch(r"#\D.*[!?]|#+", text):
         raise InputError(f"the price is the spreadsheet error {text[:20]}")
-    text = unicodedata.normalize("NFKC", text)
+    text = one_amount(unicodedata.normalize("NFKC", text))
     numbers = _NUMBER.findall(text)
     if re.fullmatch(r"\d+(?:[.,]\d+)?[eE][-+]?\d\d?", text):
         text = f"{Decimal(text.replace(',', '.')):f}"

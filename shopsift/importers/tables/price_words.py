@@ -1,0 +1,70 @@
+"""What the words around an amount say of it, in a cell or in a note about a whole list."""
+
+import re
+from itertools import takewhile
+from typing import Any
+
+from shopsift.errors import InputError
+from shopsift.extract.heuristics.tax_words import find_net, says_gross
+from shopsift.extract.values.prices import MONEY
+from shopsift.importers.tables.heading_words import is_net, meanings_of
+
+_NUMBER = r"(?:\d{1,3}(?:[ .,'’]\d{3})+|\d+)(?:[.,]\d+)?(?!\d)"
+# A second amount in brackets, a rate of VAT and the measure of a unit price only explain a price.
+_REMARK = re.compile(
+    r"(?<=.)\([^()]*\d[^()]*\)|\d+(?:[.,]\d+)? ?%|(?<=[^\d\s]) ?/ ?\d+ ?\w+|[mм][23]"
+)
+_RANGE = re.compile(
+    rf"(?i)({_NUMBER})\D{{0,4}}?(?:[-–]| to | kuni | до | bis )\D{{0,2}}({_NUMBER})"
+)
+_FROM = re.compile(r"(?i)(?:alates|al\.|from|от|ab|nuo|no|alk\.|alkaen) ?\D?\d")
+_WITH_CENTS = re.compile(r"(?i)(\d) ?(€|руб\.?|р\.) ?(\d\d)(?: ?коп\.?)?$")
+_WAS_AND_NOW = re.compile(r"(?i)\b(?:now|nüüd|сейчас)\b")
+_SCALED = re.compile(r"(?i)\d ?(?:тыс|млн|tuh|mln|k\b|senti?\b|cents?\b|ct\b|коп)")
+
+
+def one_amount(text: str) -> str:
+    """Return a cell's text with only its price's number, which of a range is the lowest.
+
+    Raise `InputError` if any of several numbers may be the price.
+    """
+    plain = _WITH_CENTS.sub(r"\1,\3 \2", text)
+    plain = (_REMARK.sub("", plain) if MONEY.search(plain) else plain).strip()
+    if MONEY.search(plain):
+        plain = _RANGE.sub(r"\1", plain)
+    if _SCALED.search(plain):
+        raise InputError(f"{text[:40]} is not a price in whole units")
+    if (
+        len(re.findall(_NUMBER, plain)) > 1
+        and MONEY.search(plain)
+        and not _WAS_AND_NOW.search(plain)
+    ):
+        raise InputError(f"{text[:40]} has several numbers that may be the price")
+    return plain
+
+
+def is_lowest(cell: Any) -> bool:
+    """Return whether a cell has a range of prices, or the start of one."""
+    return _has_words(cell) and bool(_FROM.match(cell) or _RANGE.search(_REMARK.sub("", cell)))
+
+
+def lacks_vat(cell: Any) -> bool:
+    """Return whether a cell says something like "10 € + VAT"."""
+    return _has_words(cell) and bool(find_net(_REMARK.sub("", cell[:100]).lower()))
+
+
+def _has_words(cell: Any) -> bool:
+    return isinstance(cell, str) and bool(cell.strip("0123456789., €"))
+
+
+def says_prices_lack_vat(note: str) -> bool:
+    """Return whether a line of a note says something like "All prices exclude VAT"."""
+    for line in note.splitlines():
+        # What follows a word for delivery is about that.
+        start = " ".join(takewhile(lambda it: "delivery" not in meanings_of(it), line.split()))
+        words = meanings_of(start)
+        # A line with an amount is about that amount, such as the smallest order.
+        is_general = "price" in words or ("vat" in words and not MONEY.search(line))
+        if is_net(words) and is_general and not says_gross(start.lower()):
+            return True
+    return False
