@@ -10,6 +10,7 @@ from lxml.html.defs import tags as html_tags
 
 from shopsift.errors import InputError
 from shopsift.importers.entries import Entry, ReadOptions
+from shopsift.importers.feeds.comments import after_comments
 from shopsift.importers.opening import Source
 from shopsift.importers.tables import columns, sheets
 from shopsift.importers.tables.workbooks import is_workbook
@@ -170,8 +171,7 @@ def table_format(source: Source) -> str:
 
 def _first_line(text: str) -> str:
     """Return the first line that is neither blank nor a comment."""
-    lines = (line.strip() for line in text.splitlines())
-    return next((line for line in lines if line and not line.startswith("#")), "")
+    return next(iter(after_comments(text).splitlines()), "").strip()
 
 
 def _is_a_row(line: str) -> bool:

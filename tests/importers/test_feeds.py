@@ -224,3 +224,31 @@ def test_any_markup_gives_offers_or_a_message(parts):
             each.is_row and not (each.offers or each.problem)
             for each in entries("<r>" + "".join(parts))
         )
+
+
+@pytest.mark.parametrize("comment", ["# saved today\n", "// a\r\n\r\n// b\r\n", "/* saved */\n"])
+@pytest.mark.parametrize("form", ["[{},\n{}]", '{{"items": [{}, {}]}}', "{}\n{}\n"])
+def test_comments_before_json(comment, form):
+    content = comment + form.format(json.dumps(KANN), json.dumps(TASS))
+    assert read(content) == [("Kann", "9.90"), ("Tass", "4.00")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        [{"name": "Kann", "prices": [{"quantity": 10, "price": 8}, {"quantity": 1, "price": 10}]}],
+        [{"name": "Kann", "prices": [{"group": "wholesale", "price": 8}, {"group": "retail", "price": 10}]}],
+        [{"name": "Kann", "price": {"value": 1000, "currency_minor_unit": 2}}],
+        '<r><p><name>Kann</name><price qty="10">8</price><price qty="1">10</price></p></r>',
+        "<yml_catalog><shop><offers><offer><name>Kann</name><price>10</price><prices><price><value>8</value><quantity>10</quantity></price></prices></offer></offers></shop></yml_catalog>",
+        "<rss><channel><item><title>Kann</title><price>10 EUR</price><offer_price>8 EUR</offer_price></item><item><title>Peidus</title><price>1</price><visibility>hidden</visibility></item></channel></rss>",
+        "id,title,image_link,price,offer_price\nA,Kann,https://a.ee/1.jpg,10 EUR,8 EUR\n",
+    ],
+)  # fmt: skip
+def test_the_price_is_what_anyone_pays_for_one(content):
+    assert read(content) == [("Kann", "10.00")]
+
+
+def test_a_record_in_yml_is_named_with_its_artist():
+    offer = "<offer><artist>Kõu</artist><title>Suvi</title><price>5</price></offer>"
+    assert read(f"<yml_catalog><offers>{offer}</offers></yml_catalog>") == [("Kõu - Suvi", "5.00")]

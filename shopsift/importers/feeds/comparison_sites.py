@@ -11,6 +11,7 @@ from typing import Any
 
 from shopsift.extract.apis.listed import UnpublishedError
 from shopsift.importers.feeds.flattening import field_of
+from shopsift.importers.tables.exports.facebook import HIDDEN
 
 Row = dict[str, Any]
 _YES = ("1", "true", "yes")
@@ -43,10 +44,11 @@ def format_of(path: tuple[str, ...], row: Mapping[str, Any]) -> Callable[[Row], 
 
 def _merchant(row: Row) -> Row:
     """Google Merchant and Facebook. Nested prices are those of shipping, instalments and clubs."""
-    if str(row.get("status") or row.get("visibility")).lower() in ("archived", "staging"):
+    if str(row.get("status") or row.get("visibility")).lower() in HIDDEN:
         raise UnpublishedError
     return {
         "sku": _first(row, "sku", "id"),
+        "price": row.get("price") if "offer_price" in row else None,
         # Google's own category may be only a number.
         "category": _first(row, "product_type", "category")
         or re.sub(r"^\d+$", "", str(row.get("google_product_category") or "")),
@@ -106,6 +108,8 @@ def _yandex(row: Row) -> Row:
     if model and not name:
         parts = (str(row.get(key) or "") for key in ("typeprefix", "vendor"))
         name = " ".join([*(each for each in parts if each.lower() not in model.lower()), model])
+    if name and "name" not in row and row.get("artist"):
+        name = f"{row['artist']} - {name}"
     count = _first(row, "count", "stock_quantity", "quantity_in_stock", "quantity")
     # Every kind of condition, such as "showcasesample", marks an article that is not new.
     condition = row.get("condition.type")
@@ -113,6 +117,8 @@ def _yandex(row: Row) -> Row:
     codes = _codes(_labelled(row, "param."))
     return {
         "name": name,
+        # Marketplaces that use the format add other prices, such as those for larger quantities.
+        "price": row.get("price"),
         "regular_price": _first(row, "oldprice", "old_price", "price_old"),
         "is_from_price": str(row.get("price.from")).lower() in _YES or None,
         "currency": "RUB" if currency == "RUR" else currency or None,

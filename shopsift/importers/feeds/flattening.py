@@ -18,13 +18,17 @@ _MAIN_KEYS = (TEXT, "name", "amount", "value", "url", "src", "href", "@value", *
 _PICTURE_KEYS = (TEXT, "url", "src", "href", "contenturl", "link")
 _AMOUNT_KEYS = (TEXT, "amount", "value", "@value")
 # An object such as `{"name": "EAN", "value": "..."}` is one value under a label.
-_LABEL_KEYS = ("name", "param_name", "attribute_code", "attribute_name", "key", "label", "type")
+_LABEL_KEYS = (
+    *("name", "param_name", "attribute_code", "attribute_name", "key", "label", "type"),
+    *("price_type", "pricetype", "group", "customer_group"),
+)
 _VALUE_KEYS = (TEXT, "value", "val", "attribute_value", "amount", "price")
 # A dump of a database has its cells as `<field name="price">`.
 _CELLS = ("field", "column", "col", "cell")
 _TIER = re.compile(
-    r"(?:min|from)[_-]?(?:qty|quantity|count)|(?:qty|quantity)[_-]?(?:min|from)", re.I
+    r"(?:min|from)[_-]?(?:qty|quantity|count)|(?:qty|quantity)(?:[_-]?(?:min|from))?", re.I
 )
+_SCALES = ("scale", "minor_unit", "currency_minor_unit")
 _PRICE_WORD = re.compile(r"price|pricing|hind|hinnad|цен[аы]|cen[ay]|kain|preis", re.IGNORECASE)
 
 
@@ -67,7 +71,7 @@ def _add(flat: dict[str, Any], path: str, key: str, value: Any, depth: int) -> N
         _add_labelled(flat, path, given)
         if not (given := [each for each in given if not labelled(each)]):
             return
-    first = _preferred(given)
+    first = _preferred(given, key)
     if not isinstance(first, Mapping):
         flat[path] = first
         return
@@ -104,25 +108,28 @@ def labelled(member: Any) -> tuple[str, Any] | None:
     return label, _main_value(value, None) if isinstance(value, Mapping) else value
 
 
-def _preferred(given: list[Any]) -> Any:
+def _preferred(given: list[Any], list_key: str) -> Any:
     """Return the value in the preferred language, or the price of the fewest, or else the first."""
     if len(given) < 2 or not isinstance(given[0], Mapping):
         return next(iter(given), None)
     if "lang" in given[0]:
         languages = [str(lowered(each).get("lang"))[:2].lower() for each in given]
         return given[next((languages.index(each) for each in LANGUAGES if each in languages), 0)]
-    if key := next((key for key in given[0] if _TIER.fullmatch(str(key))), None):
+    key = next((key for key in given[0] if _TIER.fullmatch(str(key))), None)
+    if key and is_about_prices(list_key):
         return min(given, key=lambda each: as_number(as_dict(each).get(key)))
     return given[0]
 
 
 def _in_whole_units(money: Mapping[str, Any]) -> Mapping[str, Any]:
     """Return `{"amount": 2490, "divisor": 100}`, or the same with `"scale": 2`, as 24.90."""
-    amount, scale, divisor = (money.get(key) for key in ("amount", "scale", "divisor"))
+    key = "amount" if "amount" in money else "value"
+    amount, divisor = money.get(key), money.get("divisor")
+    scale = next(filter(None, map(money.get, _SCALES)), None)
     divisor = 10**scale if type(scale) is int and 0 < scale < 9 else divisor
     if type(amount) is int and type(divisor) is int and divisor > 0:
-        rest = {key: value for key, value in money.items() if key not in ("scale", "divisor")}
-        return rest | {"amount": Decimal(amount) / divisor}
+        rest = {name: it for name, it in money.items() if name not in (*_SCALES, "divisor")}
+        return rest | {key: Decimal(amount) / divisor}
     return money
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import ijson
 
 from shopsift.errors import InputError, first_line
+from shopsift.importers.feeds.comments import after_comments
 from shopsift.importers.feeds.tree import Node, TreeBuilder
 from shopsift.importers.opening import Source
 
@@ -60,10 +61,12 @@ class _AsUtf8:
     """Feeds text to the JSON parser as UTF-8, with `null` for Python's `NaN` and `Infinity`."""
 
     def __init__(self, file: io.TextIOBase) -> None:
-        self._file = file
+        self._file, self._is_at_start = file, True
 
     def read(self, size: int) -> bytes:
         text = self._file.read(size)
+        if text and self._is_at_start:
+            text, self._is_at_start = f" {after_comments(text)}", False
         # A chunk must not end inside `": NaN`, or the replacement would miss it.
         while text[-1:] not in ",}]" and len(text) < 2 * size and (more := self._file.read(1)):
             text += more

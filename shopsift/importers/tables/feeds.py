@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from shopsift.errors import InputError, first_line
 from shopsift.importers.entries import Entry, ReadOptions
+from shopsift.importers.feeds.comments import after_comments
 from shopsift.importers.feeds.feed_rows import FeedRows
 from shopsift.importers.feeds.flattening import flatten
 from shopsift.importers.feeds.json_tree import MAX_NESTING, check_nesting, json_pieces
@@ -78,7 +79,7 @@ def _json_lines(source: Source, encoding: str | None) -> Iterator[Placed]:
     decode = json.JSONDecoder(object_hook=Node, parse_float=Decimal, strict=False).decode
     with source.text(encoding) as file:
         for number, line in enumerate(lines_of(file), start=1):
-            if not line.strip():
+            if not after_comments(line):
                 continue
             try:
                 value = decode(line)

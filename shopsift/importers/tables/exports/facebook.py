@@ -5,6 +5,7 @@ from shopsift.importers.tables.exports.export import Cells, Export, Table, word
 from shopsift.importers.tables.values import read_text
 from shopsift.importers.tables.variants import OPTIONS
 
+HIDDEN = ("archived", "staging", "hidden")
 _REQUIRED = {"id": "id", "title": "title", "image": "image link"}
 
 
@@ -25,5 +26,5 @@ class Facebook(Export):
         choices = zip(("color", "size"), map(cells.get, OPTIONS), strict=False)
         return cells | {
             "options": {label: text for label, cell in choices if (text := read_text(cell))},
-            "is_hidden": word(cells["status"]) in ("archived", "staging", "hidden"),
+            "is_hidden": word(cells["status"]) in HIDDEN,
         }

@@ -35,7 +35,10 @@ def export_of(
 
 
 def catalogue_columns(headings: Sequence[str], recognised: FieldPositions) -> FieldPositions:
-    """Return the SKU's column if the table is a catalogue for Facebook or Google, which say id."""
-    if "sku" not in recognised and is_catalogue(Table(headings, recognised, ())):
-        return {"sku": recognised["id"]}
-    return {}
+    """Return the columns that only the format of a catalogue for Facebook or Google tells."""
+    table = Table(headings, recognised, ())
+    if not is_catalogue(table):
+        return {}
+    # Facebook's `offer_price` is for those who have claimed an offer.
+    price = table.find({"price": "price"}) if "offer_price" in headings else {}
+    return price | {"sku": recognised.get("sku", recognised["id"])}
