@@ -59,6 +59,43 @@ ANSWERS = {
             {"id": "gid://shopify/ProductVariant/2", "title": "Default Title", "price": {"amount": "24.9", "currencyCode": "SEK"}, "availableForSale": False}]}}}]}}},
         [{"name": "Kann", "price": "24.90", "currency": "SEK", "url": "https://a.ee/products/k", "availability": "OutOfStock"}],
     ),
+    "Shopify's GraphQL, with few fields": (
+        {"data": {"products": {"nodes": [
+            {"id": "gid://shopify/Product/1", "title": "Peidus", "publishedAt": None, "variants": {"nodes": [{"price": "1"}]}},
+            {"id": "gid://shopify/Product/2", "title": "Pann", "variants": {"nodes": [{"price": "10"}, {"price": "12"}]}},
+            {"id": "gid://shopify/Product/3", "title": "Pott", "priceRangeV2": {"minVariantPrice": {"amount": "5"}, "maxVariantPrice": {"amount": "5"}}}]}}},
+        [{"name": "Pann", "price": "10.00", "is_from_price": True}, {"name": "Pott", "price": "5.00", "is_from_price": False}],
+    ),
+    "Shopify's bulk operation": (
+        """{"id": "gid://shopify/Product/1", "title": "Särk", "status": "ACTIVE"}
+        {"id": "gid://shopify/ProductVariant/11", "title": "S", "price": "10.00", "__parentId": "gid://shopify/Product/1"}
+        {"id": "gid://shopify/Product/2", "title": "Vana", "status": "DRAFT"}
+        {"id": "gid://shopify/ProductVariant/21", "title": "S", "price": "1.00", "__parentId": "gid://shopify/Product/2"}
+        {"url": "https://a.ee/1.jpg", "__parentId": "gid://shopify/Product/1"}
+        {"id": "gid://shopify/ProductVariant/12", "title": "M", "price": "11.00", "__parentId": "gid://shopify/Product/1"}""",
+        [{"name": "Särk - S", "price": "10.00"}, {"name": "Särk - M", "price": "11.00"}],
+    ),
+    "wc/v3, with older variations and extensions": (
+        [wc3(1, price="6"), wc3(2, price="10", on_sale=False), wc3(3, type="variable", variations=[4]), wc3(4, name=None, status=True, attributes=[{"name": "Suurus", "option": "M"}])],
+        [{"price": "6.00"}, {"price": "10.00"}, {"name": "Toode 3 - M", "price": "8.00"}],
+    ),
+    "Magento's dynamic bundle": (
+        {"items": [magento("A", "", type_id="bundle", custom_attributes=[{"attribute_code": "price_type", "value": "0"}])]},
+        [{"sku": "A", "price": None}],
+    ),
+    "Magento's variants without prices": (
+        {"items": [{"name": "Särk", "sku": "S", **priced(10, 12), "variants": [{"attributes": [{"code": "size", "label": s}], "product": {"sku": s}} for s in "ML"]}]},
+        [{"name": "Särk", "price": "10.00", "is_from_price": True}],
+    ),
+    "PrestaShop's combinations": (
+        {"products": [{"id": 1, "name": "Särk", "price": "10", "id_tax_rules_group": 1, "id_default_combination": 4}, {"id": 2, "name": "Vana", "price": "1", "id_tax_rules_group": 1, "active": False}]},
+        [{"name": "Särk", "price": "12.40", "is_from_price": True}],
+    ),
+    "Wix 3, with the ids of choices": (
+        {"product": {"id": "a", "name": "Särk", "options": [{"name": "Suurus", "choicesSettings": {"choices": [{"choiceId": s.lower(), "name": s} for s in "SM"]}}], "variantsInfo": {"variants": [
+            {"id": s, "choices": [{"optionChoiceIds": {"choiceId": s}}], "price": {"actualPrice": {"amount": "10"}, "priceAfterDiscount": {"amount": paid}}} for s, paid in (("s", "8"), ("m", None))]}}},
+        [{"name": "Särk - S", "price": "8.00", "regular_price": "10.00"}, {"name": "Särk - M", "price": "10.00", "regular_price": None}],
+    ),
     "Store API": (
         [
             store_api(1, "simple", "1500", 0), store_api(2, "simple", "1500", 3), store_api(3, "grouped", "1"),

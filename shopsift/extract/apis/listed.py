@@ -60,6 +60,17 @@ def from_price(product: Offer, key: str, article: Variant) -> list[Listed]:
     return simple(product, key, article._replace(regular_price=None))
 
 
+def variants_or_lowest(
+    product: Offer, group_id: str, articles: Mapping[str, Variant]
+) -> list[Listed]:
+    """Return the variants' offers or, if their choices are not given, one at their lowest price."""
+    if (found := variants(product, group_id, articles)) or not articles:
+        return found
+    prices = {each.price for each in articles.values() if each.price}
+    make = from_price if len(prices) > 1 else simple
+    return make(product, group_id, Variant({}, price=min(prices, default=None)))
+
+
 def bare_name(name: str, options: Iterable[Mapping[str, str]]) -> str:
     """Return a product's name without any of its variants' choices."""
     return without_choices(name, (value for each in options for value in each.values()))

@@ -33,6 +33,8 @@ from shopsift.records import Offer
 _SIMPLE_TYPES = ("SimpleProduct", "VirtualProduct", "DownloadableProduct")
 _STOCK = {"IN_STOCK": "InStock", "OUT_OF_STOCK": "OutOfStock"}
 _DISABLED = 2
+# A bundle with this type of price costs what its parts do.
+_DYNAMIC = "0"
 # The REST API lists the children of these as products of their own.
 _PARENT_TYPES = ("configurable", "grouped")
 _BARCODES = ("gtin", "ean", "upc", "barcode")
@@ -136,7 +138,10 @@ def saved_offers(item: dict[str, Any], time: datetime) -> list[Listed]:
     product, article = _product(item, NOWHERE, None), _article(item, {}, NOWHERE)
     if article.price is None and not item.get("variants"):
         return listed.simple(product, id_of(item), article._replace(price=article.regular_price))
-    return offers(item, context) or listed.from_price(product, id_of(item), article)
+    # The query may have asked for the variants, but not for their prices.
+    found = offers(item, context)
+    is_priced = found and (article.price is None or any(each.offer.price for each in found))
+    return found if is_priced else listed.from_price(product, id_of(item), article)
 
 
 def _from_rest(item: dict[str, Any], time: datetime) -> list[Listed]:
@@ -149,6 +154,8 @@ def _from_rest(item: dict[str, Any], time: datetime) -> list[Listed]:
         for e in dicts_in(item.get("custom_attributes"))
     }
     usual, special = as_price(item.get("price")), as_price(own.get("special_price"))
+    if item["type_id"] == "bundle" and as_text(own.get("price_type")) == _DYNAMIC:
+        usual = None
     # A special price lasts to the end of its last day, though that is written as its midnight.
     days = (as_text(own.get(f"special_{end}_date"))[:10] for end in ("from", "to"))
     if not (usual and special and is_between(time, *days)):

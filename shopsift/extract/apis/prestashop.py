@@ -85,7 +85,7 @@ def is_product(item: dict[str, Any]) -> bool:
 
 
 def saved_offers(item: dict[str, Any], time: datetime) -> list[Listed]:
-    if _stored(item.get("active")) == "0":
+    if item.get("active") is False or _stored(item.get("active")) == "0":
         raise UnpublishedError
     if "price_amount" not in item:
         return _from_web_service(item)
@@ -107,6 +107,8 @@ def _from_web_service(item: dict[str, Any]) -> list[Listed]:
         mpn=read_code(as_text(field("mpn"))),
         condition=read_condition(as_text(field("condition"))),
         net_price=price if is_taxed else None,
+        # Each combination, which is a resource of its own, may add to the price.
+        is_from_price=bool(price and as_count(field("id_default_combination"))),
     )
     codes = (read_gtin(as_text(field(name))) for name in ("ean13", "upc", "isbn"))
     article = Variant(

@@ -1,6 +1,6 @@
 """Reads Shopify's products, as its storefront, its Admin API and GraphQL give them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Any
 from urllib.parse import quote
@@ -31,13 +31,23 @@ from shopsift.extract.variants.variant import (
 )
 from shopsift.records import Offer
 
+_PRODUCT_ID = "gid://shopify/Product/"
+
 
 def offers(item: dict[str, Any], context: Mapping[str, Any]) -> list[Listed]:
     """`context` has the shop's `root`, `currency` and `language`, which the answer lacks."""
+    parts = _parts(item, context)
+    return listed.variants(*parts) if parts else []
+
+
+def _parts(
+    item: dict[str, Any], context: Mapping[str, Any]
+) -> tuple[Offer, str, dict[str, Variant]] | None:
+    """Return the product, its id and its variants."""
     handle = as_name(item.get("handle"))
     url = handle and as_url(f"products/{quote(handle, safe='')}", context["root"])
     if not url:
-        return []
+        return None
     product = Offer(
         url=url,
         name=as_name(item.get("title")),
@@ -54,7 +64,7 @@ def offers(item: dict[str, Any], context: Mapping[str, Any]) -> list[Listed]:
         for each in dicts_in(item.get("variants"))
         if (key := as_text(each.get("id")))
     }
-    return listed.variants(product, as_text(item.get("id")) or handle, articles)
+    return product, as_text(item.get("id")) or handle, articles
 
 
 def _article(data: dict[str, Any], labels: list[str], url: str) -> Variant:
@@ -77,7 +87,7 @@ def _article(data: dict[str, Any], labels: list[str], url: str) -> Variant:
 
 def is_product(item: dict[str, Any]) -> bool:
     first = first_in(_nodes(item.get("variants")))
-    is_graphql = as_text(item.get("id")).startswith("gid://shopify/Product/")
+    is_graphql = as_text(item.get("id")).startswith(_PRODUCT_ID)
     is_rest = "handle" in item and "option1" in first and "id" in first
     return (
         "title" in item
@@ -86,10 +96,17 @@ def is_product(item: dict[str, Any]) -> bool:
     )
 
 
+def is_in_parts(item: dict[str, Any]) -> bool:
+    """Return whether an object is a product without its variants, or a part of one.
+
+    A bulk operation writes each variant and each picture on a line of its own.
+    """
+    is_bare = as_text(item.get("id")).startswith(_PRODUCT_ID) and "variants" not in item
+    return (is_bare and "title" in item) or as_text(item.get("__parentId")).startswith(_PRODUCT_ID)
+
+
 def saved_offers(item: dict[str, Any], time: datetime) -> list[Listed]:
-    is_offline = item.get("published_at", True) is None
-    if is_offline or as_text(item.get("status")).lower() in ("draft", "archived"):
-        raise UnpublishedError
+    _check_published(item)
     page_url = as_url(item.get("onlineStoreUrl"), NOWHERE) or NOWHERE
     if "option1" not in first_in(item["variants"]):
         item = _from_graphql(item)
@@ -100,7 +117,32 @@ def saved_offers(item: dict[str, Any], time: datetime) -> list[Listed]:
         "currency": as_currency(first_in(item["variants"]).get("price_currency")),
         "language": None,
     }
-    return offers(item, context)
+    parts = _parts(item, context)
+    return listed.variants_or_lowest(*parts) if parts else []
+
+
+def _check_published(item: dict[str, Any]) -> None:
+    is_offline = item.get("published_at", item.get("publishedAt", True)) is None
+    if is_offline or as_text(item.get("status")).lower() in ("draft", "archived"):
+        raise UnpublishedError
+
+
+class ProductsInParts:
+    """Puts together one file's products that are `is_in_parts`. Call `rest` after the last part."""
+
+    def __init__(self) -> None:
+        self._products: dict[str, dict[str, Any]] = {}
+
+    def add(self, item: dict[str, Any]) -> None:
+        if not (parent := as_text(item.get("__parentId"))).startswith(_PRODUCT_ID):
+            _check_published(item)
+            self._products[as_text(item["id"])] = item | {"variants": []}
+        elif "price" in item and parent in self._products:
+            self._products[parent]["variants"].append(item)
+
+    def rest(self, time: datetime) -> Iterator[Listed]:
+        for product in self._products.values():
+            yield from saved_offers(product, time)
 
 
 def _availability(variant: dict[str, Any]) -> str | None:
@@ -136,7 +178,7 @@ def _from_ajax(item: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_graphql(item: dict[str, Any]) -> dict[str, Any]:
-    variants = _nodes(item["variants"])
+    variants = _nodes(item["variants"]) or _ends_of_range(item)
     image = item.get("featuredImage") or first_in(_nodes(item.get("images")))
     return item | {
         "id": _number(item.get("id")),
@@ -145,16 +187,25 @@ def _from_graphql(item: dict[str, Any]) -> dict[str, Any]:
         "product_type": item.get("productType"),
         "images": [{"src": at(image, "url")}],
         "options": first_in(variants).get("selectedOptions"),
-        "variants": list(map(_variant_from_graphql, variants)),
+        "variants": [_variant_from_graphql(each, n) for n, each in enumerate(variants, 1)],
     }
 
 
-def _variant_from_graphql(node: dict[str, Any]) -> dict[str, Any]:
+def _ends_of_range(item: dict[str, Any]) -> list[dict[str, Any]]:
+    """Return a product's lowest and highest price, as if they were its variants.
+
+    The Admin API's `priceRange` has another scale. Only the storefront's has `availableForSale`.
+    """
+    ends = item.get("priceRangeV2") or ("availableForSale" in item and item.get("priceRange"))
+    return [{"price": at(ends, f"{end}VariantPrice")} for end in ("min", "max")]
+
+
+def _variant_from_graphql(node: dict[str, Any], position: int) -> dict[str, Any]:
     choices = [each.get("value") for each in dicts_in(node.get("selectedOptions"))]
     price, usual = node.get("price") or node.get("priceV2"), node.get("compareAtPrice")
     return node | {
         **{f"option{n}": each for n, each in enumerate(choices or [node.get("title")], 1)},
-        "id": _number(node.get("id")) or node.get("sku") or node.get("title") or "1",
+        "id": _number(node.get("id")) or node.get("sku") or node.get("title") or str(position),
         "price": at(price, "amount") or price,
         "compare_at_price": at(usual, "amount") or usual,
         "price_currency": at(price, "currencyCode"),

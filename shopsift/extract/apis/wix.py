@@ -62,13 +62,13 @@ def saved_offers(item: dict[str, Any], time: datetime) -> list[Listed]:
     )
     if variants := dicts_in(given):
         articles = {
-            _id(each) or str(number): _first_variant(each) if prices else _third_variant(each)
+            _id(each) or str(number): _first_variant(each) if prices else _third_variant(each, item)
             for number, each in enumerate(variants)
             if as_dict(each.get("variant", each)).get("visible") is not False
         }
         if not articles:
             raise UnpublishedError
-        return listed.variants(product, key, articles)
+        return listed.variants_or_lowest(product, key, articles)
     if prices:
         article = _first_variant(
             {"variant": item | {"priceData": prices}, "stock": item.get("stock")}
@@ -104,13 +104,29 @@ def _first_variant(data: dict[str, Any]) -> Variant:
     )
 
 
-def _third_variant(data: dict[str, Any]) -> Variant:
-    names = [as_dict(each.get("optionChoiceNames")) for each in dicts_in(data.get("choices"))]
+def _choice_names(choice: dict[str, Any], item: dict[str, Any]) -> dict[str, Any]:
+    """Return a choice's names. Unless the request asked for them, only the product has them."""
+    key = at(choice, "optionChoiceIds", "choiceId")
+    names = (
+        {"optionName": option.get("name"), "choiceName": each.get("name")}
+        for option in dicts_in(item.get("options"))
+        for each in dicts_in(at(option, "choicesSettings", "choices"))
+        if key and each.get("choiceId") == key
+    )
+    return as_dict(choice.get("optionChoiceNames")) or next(names, {})
+
+
+def _third_variant(data: dict[str, Any], item: dict[str, Any]) -> Variant:
+    names = [_choice_names(each, item) for each in dicts_in(data.get("choices"))]
+    actual, discounted, usual = (
+        as_price(at(data, "price", kind, "amount"))
+        for kind in ("actualPrice", "priceAfterDiscount", "compareAtPrice")
+    )
     is_in_stock = at(data, "inventoryStatus", "inStock")
     return Variant(
         {as_text(e.get("optionName")) or UNNAMED: as_text(e.get("choiceName")) for e in names if e},
-        price=as_price(at(data, "price", "actualPrice", "amount")),
-        regular_price=as_price(at(data, "price", "compareAtPrice", "amount")),
+        price=discounted or actual,
+        regular_price=usual or actual,
         sku=read_code(as_text(data.get("sku"))),
         gtin=read_gtin(as_text(data.get("barcode"))),
         availability=None if is_in_stock is None else stock(is_in_stock is True),

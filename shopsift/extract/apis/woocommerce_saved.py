@@ -12,6 +12,7 @@ from shopsift.errors import InputError
 from shopsift.extract.apis import woocommerce
 from shopsift.extract.apis.listed import Listed, UnpublishedError
 from shopsift.extract.apis.values import (
+    as_list,
     at,
     is_between,
 )
@@ -38,13 +39,18 @@ class SavedProducts:
     def __init__(self) -> None:
         # These are the variable products by id: what their variations need, and their own offers.
         self._parents: dict[str, tuple[dict[str, Any] | None, list[Listed]]] = {}
+        # In older releases a variation does not name its product, which lists its id instead.
+        self._parent_ids: dict[str, str] = {}
         self._with_variations: set[str] = set()
         self._unpublished: set[str] = set()
 
     def offers(self, item: dict[str, Any], time: datetime) -> list[Listed]:
-        key, parent_id = as_text(item["id"]), as_text(item.get("parent") or item.get("parent_id"))
-        is_hidden = item.get("status", "publish") != "publish" or item.get("is_password_protected")
-        if is_hidden or parent_id in self._unpublished:
+        key = as_text(item["id"])
+        self._parent_ids |= dict.fromkeys(map(as_text, as_list(item.get("variations"))), key)
+        named = as_text(item.get("parent") or item.get("parent_id"))
+        parent_id = named or self._parent_ids.get(key, "")
+        is_published = item.get("status", True) in ("publish", True)
+        if not is_published or item.get("is_password_protected") or parent_id in self._unpublished:
             self._unpublished.add(key)
             raise UnpublishedError
         item = {"permalink": NOWHERE} | (item if "prices" in item else _from_rest(item, time))
@@ -90,10 +96,11 @@ def _from_rest(item: dict[str, Any], time: datetime) -> dict[str, Any]:
     """Return a product of wc/v3 as the Store API would give it at `time`."""
     usual, sale = as_price(item["regular_price"]), as_price(item.get("sale_price"))
     zone = "_gmt" if "date_on_sale_to_gmt" in item else ""
-    dates = (item.get(f"date_on_sale_{end}{zone}") for end in ("from", "to"))
+    dates = [item.get(f"date_on_sale_{end}{zone}") for end in ("from", "to")]
     is_on_sale = is_between(time.astimezone(UTC) if zone else time, *dates)
     price = as_price(item.get("price")) or usual
-    if usual and sale:
+    # Extensions may change `price`, so it is overruled only by a sale's dates.
+    if usual and sale and (any(dates) or not item.get("price")):
         price = min(sale, usual) if is_on_sale else usual
     choices = [
         {"name": each.get("name"), "value": each["option"]}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 from shopsift.extract.apis import magento, prestashop, shopify, wix, woocommerce_saved
@@ -15,7 +16,11 @@ _MOST_OPTIONS = 3
 
 
 def is_api_product(item: dict[str, Any]) -> bool:
-    return woocommerce_saved.is_product(item) or any(each.is_product(item) for each in _PLATFORMS)
+    return (
+        woocommerce_saved.is_product(item)
+        or shopify.is_in_parts(item)
+        or any(each.is_product(item) for each in _PLATFORMS)
+    )
 
 
 class SavedAnswers:
@@ -23,16 +28,20 @@ class SavedAnswers:
 
     def __init__(self, time: datetime) -> None:
         self._time, self._woocommerce = time, woocommerce_saved.SavedProducts()
+        self._shopify = shopify.ProductsInParts()
 
     def rows(self, item: dict[str, Any]) -> list[dict[str, Any]]:
         """Return a product's rows. Raise `UnpublishedError` or `InputError` if it has none."""
+        if shopify.is_in_parts(item):
+            self._shopify.add(item)
+            return []
         platform = next((each for each in _PLATFORMS if each.is_product(item)), None)
         read = platform.saved_offers if platform else self._woocommerce.offers
         return list(map(_row, read(item, self._time)))
 
     def last_rows(self) -> Iterator[dict[str, Any]]:
         """Yield the rows of the products that had to wait for the end of the file."""
-        return map(_row, self._woocommerce.rest())
+        return map(_row, chain(self._woocommerce.rest(), self._shopify.rest(self._time)))
 
 
 def _row(listed: Listed) -> dict[str, Any]:
