@@ -117,3 +117,17 @@ def test_a_revisit_finds_its_page_in_another_archive_of_the_import():
     Path("b.warc.gz").write_bytes(gzip.compress(record(page("5.00"), more=digest)))
     originals = Originals([Path("a.warc"), Path("b.warc.gz")])
     assert read(record(more=digest, kind="revisit", url="b"), originals=originals) == [5]
+
+
+def test_a_304_stands_for_the_version_that_was_last_seen():
+    digest = "WARC-Payload-Digest: sha1:A"
+    again = record(more=f"{PROFILE}identical-payload-digest\n{digest}", kind="revisit", day=3)
+    same = record(more=f"{PROFILE}server-not-modified", kind="revisit", day=4, status=304)
+    first, second = record(page("5.00"), more=digest), record(page("6.00"), day=2)
+    assert read(first, second, again, same) == [5, 6, 5, 5]
+
+
+def test_a_revisit_of_an_unknown_profile_is_not_interpreted():
+    first = record(page("5.00"), more="WARC-Record-ID: <urn:uuid:1>")
+    revisit = record(more=f"{PROFILE}diff\nWARC-Refers-To: <urn:uuid:1>", kind="revisit", day=2)
+    assert read(first, revisit) == [5, "it is a revisit of an unknown kind"]

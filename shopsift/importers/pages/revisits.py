@@ -18,6 +18,9 @@ from shopsift.store.fs.atomic import scratch_errors
 from shopsift.store.journal.kv import connect
 
 _NOT_FOUND = "it is a revisit of a page that no imported archive has"
+_NOT_MODIFIED, _IDENTICAL = "server-not-modified", "identical-payload-digest"
+_SEEN_AGAIN = """INSERT INTO originals SELECT wanted.key, seen.date, content_type, body, problem
+    FROM seen_again AS seen JOIN wanted USING (key) JOIN originals ON originals.key = digest"""
 _LATEST = """SELECT content_type, body, problem FROM originals
     WHERE key = ? AND (date <= ? OR key NOT LIKE 'latest %') ORDER BY date DESC LIMIT 1"""
 
@@ -38,6 +41,11 @@ class Originals:
         """Yield the page as it was seen again at `time`, unless the revisit is of no page."""
         if not _may_be_a_page(revisit):
             return
+        profile = revisit.rec_headers.get_header("WARC-Profile", _NOT_MODIFIED)
+        if _NOT_MODIFIED not in profile and _IDENTICAL not in profile:
+            # Another profile may stand for a page that has changed a little, as by its price.
+            yield StoredPage(url, b"", "", time, "it is a revisit of an unknown kind")
+            return
         with scratch_errors():
             rows = (
                 self._database.execute(_LATEST, (key, _date(revisit, "WARC-Date"))).fetchone()
@@ -54,6 +62,7 @@ class Originals:
         database.executescript(
             """CREATE TABLE wanted (key PRIMARY KEY) WITHOUT ROWID;
             CREATE TABLE originals (key, date, content_type, body, problem);
+            CREATE TABLE seen_again (key, date, digest);
             CREATE INDEX by_key ON originals (key, date);
             BEGIN"""
         )
@@ -61,6 +70,14 @@ class Originals:
             if record.rec_type == "revisit" and _may_be_a_page(record):
                 keys = zip(_references(record, url))
                 database.executemany("INSERT OR IGNORE INTO wanted VALUES (?)", keys)
+                header = record.rec_headers.get_header
+                if _IDENTICAL in header("WARC-Profile", ""):
+                    seen = (
+                        f"latest {url}",
+                        _date(record, "WARC-Date"),
+                        header("WARC-Payload-Digest"),
+                    )
+                    database.execute("INSERT INTO seen_again VALUES (?, ?, ?)", seen)
         for record, url in self._records():
             query = "SELECT key FROM wanted WHERE key IN (?, ?, ?, ?)"
             if record.rec_type != "revisit" and (
@@ -72,6 +89,8 @@ class Originals:
                 row = (_date(record, "WARC-Date"), page.content_type, body, page.problem)
                 insert = "INSERT INTO originals VALUES (?, ?, ?, ?, ?)"
                 database.executemany(insert, (key + row for key in wanted))
+        # A page that went back to an earlier version is that version at its next 304.
+        database.execute(_SEEN_AGAIN)
         return database
 
     def _records(self) -> Iterator[tuple[ArcWarcRecord, str]]:
@@ -107,7 +126,7 @@ def _references(revisit: ArcWarcRecord, url: str) -> list[str]:
     keys = [header("WARC-Refers-To")]
     if date := _date(revisit, "WARC-Refers-To-Date"):
         keys.append(f"{date} {header('WARC-Refers-To-Target-URI', url).strip('<>')}")
-    if "server-not-modified" not in header("WARC-Profile", ""):
+    if _NOT_MODIFIED not in header("WARC-Profile", ""):
         keys.append(header("WARC-Payload-Digest"))
     elif not any(keys):
         # A revisit that names its original must not get another version, with another price.
