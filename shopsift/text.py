@@ -1,8 +1,11 @@
 """Writing prices, times, counts and shops' own words as text."""
 
+import re
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
+
+_WEB_URL = re.compile(r"https?://[^\s\\/?#@]+(?:[/?#].*)?", re.IGNORECASE)
 
 
 def as_text(value: Decimal | datetime) -> str:
@@ -29,6 +32,11 @@ def plural(count: int, noun: str) -> str:
 def printable(text: str) -> str:
     """Replace the characters that could move a terminal's cursor."""
     return "".join(each if each.isprintable() else "?" for each in text)
+
+
+def is_web_url(url: str) -> bool:
+    """Return whether a URL is http or https, and so may be a link, as `javascript:` may not."""
+    return _WEB_URL.fullmatch(url) is not None
 
 
 def type_name(value: object) -> str:

@@ -20,18 +20,21 @@ from shopsift.cli.import_ import import_
 from shopsift.cli.link import link
 from shopsift.cli.match import match
 from shopsift.cli.prices import prices
+from shopsift.cli.report import report
 from shopsift.cli.rules import rules
 from shopsift.cli.run import run
 from shopsift.cli.search import search
 from shopsift.cli.serve import serve
 from shopsift.cli.train import train
 from shopsift.cli.url import url
+from shopsift.cli.watch import watch
 
 
 @click.group(
     commands=[
         *(run, demo, crawl, import_, extract, compare, rules, url),
         *(dedup, match, explain, train, evaluate, export, prices, search, serve, link, check),
+        *(report, watch),
     ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )

@@ -6,9 +6,9 @@ from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from shopsift.demo.shops import SHOPS, pages_of
+from shopsift.demo.shops import SHOPS, Shop, pages_of
 
-# A shop's identity includes its port. With fixed ports, a second demo crawls the same shops again.
+# An offer's identity includes its URL. With fixed ports, a second demo finds the same offers again.
 _FIRST_PORT = 8471
 _TYPES = {"/robots.txt": "text/plain", "/sitemap.xml": "application/xml"}
 
@@ -34,10 +34,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving_shops() -> Iterator[dict[str, str]]:
-    """Serve the shops while the context lasts, and give each one's name by its home page URL."""
+def serving_shops() -> Iterator[dict[str, Shop]]:
+    """Serve the shops while the context lasts, and give each one by its home page URL."""
     with ExitStack() as stack:
-        names_by_url = {}
+        shops_by_url = {}
         for port, shop in enumerate(SHOPS, start=_FIRST_PORT):
             try:
                 server = _Server(("127.0.0.1", port), _Handler)
@@ -48,5 +48,5 @@ def serving_shops() -> Iterator[dict[str, str]]:
             server.pages = pages_of(shop, origin)
             threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
             stack.callback(server.shutdown)
-            names_by_url[origin + "/"] = shop.name
-        yield names_by_url
+            shops_by_url[origin + "/"] = shop
+        yield shops_by_url

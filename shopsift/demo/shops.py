@@ -20,6 +20,8 @@ class Article(NamedTuple):
 
 class Shop(NamedTuple):
     id: str
+    # The store knows the shop by this host, wherever it is served.
+    host: str
     name: str
     language: str
     markup: Callable[[Article], str]
@@ -60,9 +62,30 @@ def _rdfa(article: Article) -> str:
 
 
 SHOPS = (
-    Shop("koogikaup", "Köögikaup", "et", _json_ld, ("/toode/{}", "/toode/{}?utm_source=avaleht")),
-    Shop("kodupood", "Kodupood", "et", _microdata, ("/tooted/{}", "/soodus/tooted/{}")),
-    Shop("dom", "Уютный дом", "ru", _rdfa, ("/tovar?id={}&lang=ru", "/tovar?lang=ru&id={}")),
+    Shop(
+        "koogikaup",
+        "koogikaup.example",
+        "Köögikaup",
+        "et",
+        _json_ld,
+        ("/toode/{}", "/toode/{}?utm_source=avaleht"),
+    ),
+    Shop(
+        "kodupood",
+        "kodupood.example",
+        "Kodupood",
+        "et",
+        _microdata,
+        ("/tooted/{}", "/soodus/tooted/{}"),
+    ),
+    Shop(
+        "dom",
+        "dom.example",
+        "Уютный дом",
+        "ru",
+        _rdfa,
+        ("/tovar?id={}&lang=ru", "/tovar?lang=ru&id={}"),
+    ),
 )
 
 

@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from decimal import Decimal
 from typing import Any, BinaryIO
@@ -16,7 +17,7 @@ from shopsift.text import as_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 # Excel allows no more rows in a sheet, or characters in a cell, than these.
-_SHEET_ROWS = 1_048_576
+SHEET_ROWS = 1_048_576
 _CELL_CHARACTERS = 32_767
 _WIDTHS = {
     **dict.fromkeys(["url", "cheapest_url", "reason"], 40),
@@ -48,7 +49,7 @@ def write_csv(
     # Without the byte order mark, Excel reads UTF-8 as the system's code page.
     stream = io.TextIOWrapper(file, encoding="utf-8-sig", newline="")
     writer = csv.writer(stream, delimiter=separator)
-    writer.writerow(columns)
+    writer.writerow(map(cell, columns))
     writer.writerows(map(cell, row.values()) for row in rows)
     stream.detach()
 
@@ -58,8 +59,30 @@ def write_xlsx(columns: list[str], rows: Iterable[dict[str, Any]], file: BinaryI
 
     Strings are written as text cells, so that barcodes keep their leading zeros.
     """
+    with open_workbook(file) as book:
+        _fill(book, columns, rows)
+
+
+@contextmanager
+def open_workbook(file: BinaryIO) -> Iterator[Any]:
+    """Give a workbook whose sheets must be written row by row, and save it at the end."""
     options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
     book = xlsxwriter.Workbook(file, options)
+    yield book
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise OSError(str(error)) from error
+
+
+def write_text(sheet: Any, at: tuple[int, int], text: str, cell_format: Any = None) -> None:
+    """Write a text cell, which no spreadsheet takes for a number or a formula."""
+    # XlsxWriter takes text of this form for its own markup, and does not escape it.
+    is_rich = text.startswith("<r>") and text.endswith("</r>")
+    sheet.write_string(*at, " " + text if is_rich else text, cell_format)
+
+
+def _fill(book: Any, columns: list[str], rows: Iterable[dict[str, Any]]) -> None:
     bold = book.add_format({"bold": True})
     formats: dict[type, Any] = {
         Decimal: book.add_format({"num_format": "0.00####"}),
@@ -76,23 +99,16 @@ def write_xlsx(columns: list[str], rows: Iterable[dict[str, Any]], file: BinaryI
 
     sheet, line = new_sheet(), 1
     for row in rows:
-        if line == _SHEET_ROWS:
+        if line == SHEET_ROWS:
             sheet, line = new_sheet(), 1
         for number, value in enumerate(row.values()):
             _write_cell(sheet, (line, number), value, formats)
         line += 1
-    try:
-        book.close()
-    except FileCreateError as error:
-        raise OSError(str(error)) from error
 
 
 def _write_cell(sheet: Any, at: tuple[int, int], value: Any, formats: dict[type, Any]) -> None:
     if isinstance(value, str | list | dict):
-        text = _cell_text(value)
-        # XlsxWriter takes text of this form for its own markup, and does not escape it.
-        is_rich = text.startswith("<r>") and text.endswith("</r>")
-        sheet.write_string(*at, " " + text if is_rich else text)
+        write_text(sheet, at, _cell_text(value))
     elif value is not None:
         sheet.write(*at, value, formats.get(type(value)))
 

@@ -19,7 +19,7 @@ from shopsift.web.language import API, _, is_api, speak_languages, translated
 from shopsift.web.security import guard
 from shopsift.web.site import Site
 from shopsift.web.template_filters import FILTERS
-from shopsift.web.views import jobs, join, product, review, search, shops
+from shopsift.web.views import jobs, join, product, report, review, search, shops, watch
 
 _STATUSES = {InputError: 400, AddressError: 400, BusyError: 409}
 
@@ -55,7 +55,7 @@ def make_app(site: Site, token: str | None = None) -> Flask:
     guard(app, token)
     for name, prefix in (("web", None), ("api", API)):
         parent = Blueprint(name, __name__, url_prefix=prefix)
-        for module in (join, search, product, shops, review, jobs):
+        for module in (report, watch, join, search, product, shops, review, jobs):
             parent.register_blueprint(module.views)
         app.register_blueprint(parent)
     app.register_error_handler(Exception, _error_reply)

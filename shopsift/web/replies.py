@@ -1,7 +1,8 @@
 """Helpers that read a request's arguments, and answer with a page, JSON or a file."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -102,19 +103,26 @@ def posted(name: str) -> str | None:
 
 
 def download(table: pa.RecordBatchReader, name: str, extension: str) -> Response:
-    """Answer with the table as a file.
+    """Answer with the table as a file."""
+    return download_of(partial(write_file, table), name, extension)
+
+
+def download_of(
+    write: Callable[..., object], name: str, extension: str, *, also: tuple[str, ...] = ()
+) -> Response:
+    """Answer with the file that `write(path, separator=...)` makes. `also` has more extensions.
 
     The file is written whole before it is sent, so that a failure gives an error and not half a
     file.
     """
-    if f".{extension}" not in EXTENSIONS:
-        abort(404, _("The formats are %(formats)s.", formats=", ".join(EXTENSIONS)))
+    if f".{extension}" not in (endings := (*EXTENSIONS, *also)):
+        abort(404, _("The formats are %(formats)s.", formats=", ".join(endings)))
     separator = argument("separator") or ","
     if separator not in (",", ";"):
         raise InputError(_("separator must be , or ;"))
     with scratch_errors():
         folder = tempfile.TemporaryDirectory(prefix="shopsift-")
-    write_file(table, path := Path(folder.name, f"{name}.{extension}"), separator=separator)
+    write(path := Path(folder.name, f"{name}.{extension}"), separator=separator)
 
     def content() -> Iterator[bytes]:
         with folder, path.open("rb") as file:

@@ -12,6 +12,7 @@ from shopsift.store.folder import Store
 from shopsift.store.review_decisions import DecisionLog
 from shopsift.web.jobs import Jobs
 from shopsift.web.live_index import LiveIndex
+from shopsift.web.live_report import LiveReport
 
 
 class Site:
@@ -19,6 +20,7 @@ class Site:
         self.store, self.decisions = store, DecisionLog(store)
         self.log = QueryLog(store, is_on=logs)
         self.products, self.pages = LiveIndex(product_index(store)), LiveIndex(page_index(store))
+        self.report = LiveReport(store)
         self.jobs = Jobs(store, crawl_flags, self._expire)
 
     def __enter__(self) -> Self:

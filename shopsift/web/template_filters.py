@@ -16,7 +16,7 @@ from shopsift.errors import AddressError
 from shopsift.exports.price_notes import price_notes
 from shopsift.records import Row
 from shopsift.store.offer_states import in_words
-from shopsift.text import as_text, plural, printable
+from shopsift.text import as_text, is_web_url, plural, printable
 from shopsift.web.language import (
     ENGLISH,
     ESTONIAN,
@@ -28,14 +28,13 @@ from shopsift.web.language import (
 )
 from shopsift.web.site import site
 
-_HTTP_URL = re.compile(r"https?://[^\s\\/?#@]+(?:[/?#].*)?", re.IGNORECASE)
 _CURRENCY_SIGNS = {"EUR": "€"}
 _DATE_FORMATS = {ENGLISH: "%Y-%m-%d", ESTONIAN: "%d.%m.%Y"}
 
 
 def link(url: str | None) -> str | None:
     """Return the URL only if it is http or https, so that `javascript:` is never linked."""
-    return url if url and _HTTP_URL.fullmatch(url) else None
+    return url if url and is_web_url(url) else None
 
 
 def image(url: str | None, shop: str) -> str | None:

@@ -84,7 +84,7 @@ def test_no_cell_is_a_formula(store):
 
 
 def test_a_full_sheet_goes_on_in_the_next(store, monkeypatch):
-    monkeypatch.setattr(spreadsheets, "_SHEET_ROWS", 3)
+    monkeypatch.setattr(spreadsheets, "SHEET_ROWS", 3)
     record_night(store, *(offer(f"Toode {n}") for n in range(5)))
     assert len(read_xlsx(export(store, "a.xlsx"))) == 5
 

@@ -1,0 +1,1 @@
+"""The morning report, which sets one's own prices against the rivals', and its news."""
