@@ -30,7 +30,7 @@ _DURATION_PART = re.compile(
 )
 
 
-def _parse_settings(
+def parse_settings(
     context: click.Context, _: click.Parameter, pairs: tuple[str, ...]
 ) -> dict[str, str]:
     for pair in pairs:
@@ -49,7 +49,7 @@ def _parse_duration(context: click.Context, _: click.Parameter, text: str | None
     return seconds
 
 
-def _check_shard(context: click.Context, _: click.Parameter, text: str | None) -> str | None:
+def check_shard(context: click.Context, _: click.Parameter, text: str | None) -> str | None:
     if text is not None:
         from shopsift.crawler.seeds import parse_shard
 
@@ -100,7 +100,7 @@ crawl_options = options(
     click.option(
         "--shard",
         metavar="I/N",
-        callback=_check_shard,
+        callback=check_shard,
         help="Crawl only the Ith of N parts of the shops, as one of N machines that share a store.",
     ),
     signature_options,
@@ -112,7 +112,7 @@ crawl_options = options(
         "settings",
         metavar="SETTING=VALUE",
         multiple=True,
-        callback=_parse_settings,
+        callback=parse_settings,
         help="A Scrapy or shopsift setting. May be repeated.",
     ),
 )

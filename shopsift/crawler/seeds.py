@@ -3,7 +3,7 @@
 import csv
 import ipaddress
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -74,7 +74,20 @@ def read_seed_urls(path: Path) -> tuple[list[str], list[str]]:
     text = decode(content)
     if "\0" in text:
         raise InputError(f"{path} is not text: save it as CSV, or with one address a line")
-    lines = [re.sub(r"(?:^|\s)#.*", "", line).strip(" \xa0") for line in text.splitlines()]
+    urls: list[str] = []
+    warnings = []
+    for number, found in seed_urls_by_line(text.splitlines()):
+        if urls and not found:
+            warnings.append(f"{path}, line {number}: no address; skipped")
+        urls += found
+    if not urls:
+        raise InputError(f"{path} has no shop's address in it")
+    return urls, warnings
+
+
+def seed_urls_by_line(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
+    """Yield the number and the URLs of each line that is neither blank nor a comment."""
+    lines = [re.sub(r"(?:^|\s)#.*", "", line).strip(" \xa0") for line in lines]
     # A query may hold separators too, so only those outside one show that the file is a table.
     outside_queries = "".join(line.partition("?")[0] for line in lines)
     separator = next((each for each in "\t;|," if each in outside_queries), "\t")
@@ -85,23 +98,15 @@ def read_seed_urls(path: Path) -> tuple[list[str], list[str]]:
     }
     width = max(map(len, rows.values()), default=0)
     columns = [
-        {n: cells[i] for n, cells in rows.items() if i < len(cells) and _is_seed(cells[i])}
+        {n: cells[i] for n, cells in rows.items() if i < len(cells) and is_seed(cells[i])}
         for i in range(min(width, 100))
     ]
     # A column of shops' names may hold hosts too, so whole URLs break a tie.
     found = max(columns, key=lambda c: (len(c), sum("://" in a for a in c.values())), default={})
-    urls, warnings = [], []
     for number, cells in rows.items():
         words = " ".join(cells).split()
-        if all(map(_is_seed, words)):
-            urls += words
-        elif number in found:
-            urls.append(found[number])
-        elif urls:
-            warnings.append(f"{path}, line {number}: no address; skipped")
-    if not urls:
-        raise InputError(f"{path} has no shop's address in it")
-    return urls, warnings
+        in_column = [found[number]] if number in found else []
+        yield number, words if all(map(is_seed, words)) else in_column
 
 
 def by_shop(urls: Iterable[str]) -> dict[str, list[Seed]]:
@@ -156,7 +161,7 @@ def _cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _is_seed(text: str) -> bool:
+def is_seed(text: str) -> bool:
     try:
         parse_seed(text)
     except AddressError:

@@ -16,7 +16,7 @@ from shopsift.records import Verdict
 
 # With `--delay 0`, as for a user's own shop, nothing is throttled. A server still bears only so
 # many connections.
-_UNTHROTTLED_CONCURRENCY = 4
+UNTHROTTLED_CONCURRENCY = 4
 # Settings with these endings take fractions, even where their default is a whole number.
 _FRACTIONAL = ("_DELAY", "_JITTER", "_TIMEOUT")
 
@@ -43,15 +43,15 @@ class CrawlProcess:
         self._settings["LOG_ENABLED"] = scrapy_log
         if delay == 0:
             self._settings["AUTOTHROTTLE_ENABLED"] = False
-            self._settings["CONCURRENT_REQUESTS_PER_DOMAIN"] = _UNTHROTTLED_CONCURRENCY
+            self._settings["CONCURRENT_REQUESTS_PER_DOMAIN"] = UNTHROTTLED_CONCURRENCY
         if delay is not None:
             self._settings["DOWNLOAD_DELAY"] = delay
             self._settings["AUTOTHROTTLE_MAX_DELAY"] = max(delay, 60)
         self._settings.setdict(settings, priority="cmdline")
-        _validate(self._settings, settings)
+        validate_settings(self._settings, settings)
         # Until told where to log, Twisted prints its tracebacks to stderr as well.
         globalLogBeginner.beginLoggingTo([], redirectStandardIO=False)
-        with _as_settings_error():
+        with as_settings_error():
             self._process = AsyncCrawlerProcess(self._settings)
             self._crawler = self._process.create_crawler(ShopsSpider)
 
@@ -67,7 +67,7 @@ class CrawlProcess:
         # A page makes many short-lived objects, and few cycles.
         gc.set_threshold(20_000)
         self._process.start()
-        with _as_settings_error():
+        with as_settings_error():
             if task.done() and not task.cancelled():
                 task.result()
         if self._spider and self._spider.error:
@@ -99,7 +99,7 @@ class CrawlProcess:
         return spider if isinstance(spider, ShopsSpider) else None
 
 
-def _validate(settings: Settings, names: Iterable[str]) -> None:
+def validate_settings(settings: Settings, names: Iterable[str]) -> None:
     """Raise `InputError` for an unknown setting of ours, or for a value of the wrong type.
 
     Scrapy would fail later, with a message that does not name the setting.
@@ -122,7 +122,7 @@ def _validate(settings: Settings, names: Iterable[str]) -> None:
 
 
 @contextmanager
-def _as_settings_error() -> Iterator[None]:
+def as_settings_error() -> Iterator[None]:
     # Scrapy reads most settings only as it starts, and raises whatever the value causes.
     try:
         yield
