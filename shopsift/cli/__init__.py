@@ -12,6 +12,7 @@ from shopsift.cli.compare import compare
 from shopsift.cli.crawl import crawl
 from shopsift.cli.dedup import dedup
 from shopsift.cli.demo import demo
+from shopsift.cli.discover import discover
 from shopsift.cli.evaluate import evaluate
 from shopsift.cli.explain import explain
 from shopsift.cli.export import export
@@ -20,11 +21,13 @@ from shopsift.cli.import_ import import_
 from shopsift.cli.link import link
 from shopsift.cli.match import match
 from shopsift.cli.prices import prices
+from shopsift.cli.remove import remove, restore
 from shopsift.cli.report import report
 from shopsift.cli.rules import rules
 from shopsift.cli.run import run
 from shopsift.cli.search import search
 from shopsift.cli.serve import serve
+from shopsift.cli.shops import shops
 from shopsift.cli.train import train
 from shopsift.cli.url import url
 from shopsift.cli.watch import watch
@@ -32,7 +35,7 @@ from shopsift.cli.watch import watch
 
 @click.group(
     commands=[
-        *(run, demo, crawl, import_, extract, compare, rules, url),
+        *(run, demo, discover, crawl, import_, extract, compare, rules, url, shops, remove, restore),
         *(dedup, match, explain, train, evaluate, export, prices, search, serve, link, check),
         *(report, watch),
     ],

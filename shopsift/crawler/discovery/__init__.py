@@ -1,0 +1,1 @@
+"""Finding the shops in a list of domains, as `shopsift discover` does."""

@@ -1,0 +1,170 @@
+"""Deciding about one domain: its front page, and then as few further pages as will settle it."""
+
+from urllib.parse import unquote, urlsplit
+
+from shopsift.crawler.discovery.findings import Finding
+from shopsift.crawler.discovery.gateway import PRIVATE
+from shopsift.crawler.discovery.leads import Lead, Promise
+from shopsift.crawler.discovery.pages import NOT_FOUND, SHARED_SITE, Pages, Visit
+from shopsift.crawler.discovery.servers import TIMED_OUT
+from shopsift.crawler.discovery.signs import Signs
+from shopsift.crawler.http.errors import Cause, FetchError
+from shopsift.crawler.seeds import is_private, parse_seed
+from shopsift.dedup.urls.canonical import canonical_key, shop_of, without_noise
+
+_MOST_LINKS_FOLLOWED = 3
+_TO_PRODUCTS = (Promise.PRICED_TILE, Promise.PRODUCT, Promise.LISTED)
+_GATEWAY_ERRORS = ("HTTP 502", "HTTP 504")
+
+
+class Inquiry:
+    """The inquiry into one domain. `seed` is the domain or the URL as the list has it."""
+
+    def __init__(self, pages: Pages, domain: str, seed: str, *, allows_private: bool) -> None:
+        self._pages, self._domain, self._urls = pages, domain, parse_seed(seed)
+        # As in a crawl, a user who writes a private address means it.
+        self._allows_private = allows_private or is_private(self._urls[0])
+        self._seen: list[tuple[Visit, Signs]] = []
+        # This is why a page that might have shown a shop could not be had.
+        self._obstacle: str | None = None
+        self._is_catalogue_empty = False
+
+    async def finding(self) -> Finding:
+        front = await self._front_page()
+        signs = front.result
+        if signs == SHARED_SITE:
+            return self._no_shop(front, f"leads to a page on {front.shop}")
+        if isinstance(signs, FetchError):
+            where = f"{front.shop}: " * (front.shop != self._domain and signs != PRIVATE)
+            reason = "has no front page" if signs == NOT_FOUND else signs.reason
+            return Finding(self._domain, evidence=where + reason)
+        if signs.is_parked or self._is_for_sale_at(front):
+            return self._no_shop(front, "parked, or for sale")
+        self._seen.append((front, signs))
+        proof = signs.proof or await self._follow_leads(signs) or await self._ask_platform()
+        return await self._shop(proof) if proof else self._without_proof()
+
+    async def _visit(self, url: str) -> Visit:
+        return await self._pages.visit(url, allows_private=self._allows_private)
+
+    async def _front_page(self) -> Visit:
+        """Try https and http, without `www.` and with it, but none that is bound to fail too."""
+        failures: list[Visit] = []
+        hopeless: set[str | None] = set()
+        for url in self._urls:
+            parts = urlsplit(url)
+            if hopeless & {parts.scheme, parts.hostname}:
+                continue
+            visit = await self._visit(url)
+            error = visit.result
+            if isinstance(error, Signs) or not _may_answer_otherwise(error):
+                return visit
+            failures.append(visit)
+            if error.cause is Cause.NO_HOST and visit.url == url:
+                hopeless.add(parts.hostname)
+            elif error == TIMED_OUT:
+                hopeless.add(parts.scheme)
+        return max(failures, key=_telling)
+
+    def _is_for_sale_at(self, front: Visit) -> bool:
+        """Return whether the domain leads to a page about itself, as on a market for domains."""
+        host, there = self._domain.partition(":")[0], urlsplit(front.url)
+        if host in front.shop:
+            return False
+        parameters = unquote(there.query).lower().split("&")
+        is_asked_for = any(each.startswith("d") and each.endswith(host) for each in parameters)
+        return is_asked_for or host in there.path.lower()
+
+    async def _follow_leads(self, signs: Signs) -> str | None:
+        leads = [each for each in signs.leads if each.promise != Promise.LISTED or _hints(signs)]
+        asked = {canonical_key(self._seen[0][0].url)}
+        for _ in range(_MOST_LINKS_FOLLOWED):
+            leads = [each for each in leads if canonical_key(each.url) not in asked]
+            if not leads:
+                break
+            lead = leads.pop(0)
+            visit = await self._visit(lead.url)
+            asked |= {canonical_key(lead.url), canonical_key(visit.url)}
+            if isinstance(found := visit.result, FetchError):
+                if lead.promise != Promise.ONLY_WAY and found not in (NOT_FOUND, SHARED_SITE):
+                    self._obstacle = f"{without_noise(lead.url)}: {found.reason}"
+                continue
+            self._seen.append((visit, found))
+            if found.proof:
+                return f"{found.proof}, at {without_noise(visit.url)}"
+            leads = self._next_leads(lead, found, leads)
+        return None
+
+    def _next_leads(self, followed: Lead, signs: Signs, waiting: list[Lead]) -> list[Lead]:
+        """Go deeper from a shop's or a catalogue's page, and stop at a product that is not sold."""
+        if any(_hints(each) for _, each in self._seen):
+            return sorted([*signs.leads, *waiting], key=lambda each: each.promise)
+        if followed.promise == Promise.ONLY_WAY:
+            return [each for each in signs.leads if each.promise < Promise.LISTED]
+        waiting = [each for each in waiting if each.promise == Promise.SHOP]
+        if followed.promise in (Promise.PRICED_TILE, Promise.PRODUCT):
+            return waiting
+        wanted = (*_TO_PRODUCTS, *[Promise.CATALOGUE] * (followed.promise == Promise.SHOP))
+        onward = [each for each in signs.leads if each.promise in wanted]
+        return onward[:1] + waiting
+
+    async def _ask_platform(self) -> str | None:
+        for visit, signs in reversed(self._seen):
+            if (trace := signs.trace) and trace.call:
+                lists = await self._pages.lists_products(trace, allows_private=self._allows_private)
+                if lists:
+                    self._seen.append((visit, signs))
+                    return f"the catalogue of {trace.name} lists products"
+                self._is_catalogue_empty = lists is False
+                break
+        return None
+
+    async def _shop(self, proof: str) -> Finding:
+        last, _ = self._seen[-1]
+        own = [(visit, signs) for visit, signs in self._seen if visit.shop == last.shop]
+        entrance, signs = own[0]
+        if signs.original:
+            # A template may name another site by mistake, so that site must show the same page.
+            other = await self._visit(signs.original)
+            if isinstance(other.result, Signs) and other.result.name == signs.name:
+                entrance = other
+        platform = next((each.trace.name for _, each in own if each.trace), None)
+        url = without_noise(entrance.url)
+        return Finding(self._domain, shop_of(canonical_key(url)), True, platform, proof, url)
+
+    def _without_proof(self) -> Finding:
+        front, _ = self._seen[0]
+        seen = [each for _, each in self._seen]
+        platform = next((each.trace.name for each in seen if each.trace), None)
+        if self._is_catalogue_empty:
+            return self._no_shop(front, f"the catalogue of {platform} is empty", platform)
+        doubt = self._obstacle
+        if any(each.is_shell for each in seen):
+            doubt = doubt or "scripts build its pages"
+        if any(each.has_cart for each in seen):
+            doubt = doubt or "a cart, but no product was found"
+        if doubt:
+            return Finding(self._domain, platform=platform, evidence=doubt, url=front.url)
+        has_prices = any(each.has_prices for each in seen)
+        evidence = "prices, but no way to buy" if has_prices else "no products and no cart"
+        return self._no_shop(front, evidence, platform)
+
+    def _no_shop(self, front: Visit, evidence: str, platform: str | None = None) -> Finding:
+        return Finding(self._domain, None, False, platform, evidence, without_noise(front.url))
+
+
+def _hints(signs: Signs) -> bool:
+    return signs.has_cart or bool(signs.trace and signs.trace.is_only_for_shops)
+
+
+def _may_answer_otherwise(error: FetchError) -> bool:
+    """A refusal is final. A proxy answers 502 or 504 for a host that it cannot reach."""
+    return error.is_network_error or error == NOT_FOUND or error.reason in _GATEWAY_ERRORS
+
+
+def _telling(failure: Visit) -> int:
+    """Rank a failure by how far its request got."""
+    assert isinstance(failure.result, FetchError)
+    order = [Cause.NO_HOST, Cause.NO_ANSWER, Cause.CERTIFICATE]
+    cause = failure.result.cause
+    return order.index(cause) if cause in order else len(order)

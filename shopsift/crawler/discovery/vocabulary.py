@@ -1,0 +1,71 @@
+"""What sites call their cart, their shop and their products: Estonian first, then around Europe.
+
+No word decides that a site is a shop. Words only name a link or a control, or choose the next page.
+"""
+
+import re
+
+from shopsift.extract.heuristics.vocabulary import BUY, pattern, phrases
+
+
+def _either(expressions: str) -> re.Pattern[str]:
+    return re.compile(expressions, re.VERBOSE)
+
+
+# These match a whole label, or a whole part of an address.
+CART = _either(r"""
+    (?: (?:my|your|view|minu|vaata|моя|ваша|mein|mon|mi) [-_ ]? )? (?: shopping [-_ ]? )?
+    (?: cart | basket | bag | trolley | checkout | ostukorvi? | ostukäru | korv | korzina | корзина
+      | кошик | ostoskori | (?:iepirkumu[-_ ])?grozs | (?:prekių[-_ ])?krep[sš]elis | varukorg
+      | kundvagn | handlekurv | (?:indkøbs)?kurv | warenkorb | einkaufswagen | panier | carrito
+      | cesta | carrinho | carrello | winkelwagen | winkelmand(?:je)? | koszyk | ko[sš][ií]k
+      | kos[aá]r | co[sș] | ko[sš]arica | korpa | количка | καλάθι | sepet(?:im)? | 购物车 | 購物車
+      | カート )
+""")
+SHOP = _either(r"""
+    (?: (?:e|i|el\.?|web|veebi|neti|online|internet[ao]?|verkko|netti?|интернет|інтернет) [-_ ]? )?
+    (?: pood | poodi | poest? | shop | store | magazin | магазине? | kauppa(?:an)? | veikal[sāu]
+      | parduotuv[eė] | butik | butikk | boutique | tienda | loja | negozio | winkel | sklep
+      | obchod | trgovina | [aá]ruh[aá]z | web[aá]ruh[aá]z | webbshop | webbutik | kaubamaja
+      | kauplus | ma[gğ]aza | κατάστημα | 商店 )
+""")
+CATALOGUE = _either(r"""
+    products? | cat | catalog(?:ue)? | collections? | tooted | toodang | kaubad | tootevalik
+    | (?:toote)?kataloog | (?:toote-?)?kategooriad? | product-category | katalog[aeis]{0,2}
+    | каталог | товары | товари | продукция | tovary | tuotteet | produkt[aeiry]{0,2} | preces
+    | prek[eė]s | produits | productos | produtos | prodotti | producten | term[eé]kek | produse
+    | proizvodi | izdelki | sortiment
+""")
+# This matches the part of an address that comes before a product's name or number.
+PRODUCT = _either(r"""
+    p | dp | products? | product-page | item | goods | toode | tovar | товар | tuote | produkt[as]{0,2}
+    | prece | prek[eė] | produit | producto | produto | prodotto | termek | produs | artikel
+""")
+
+# These buttons name a cart. Those that say "order" are also on the pages of every service.
+_NAMES_A_CART = _either(r"""
+    korv | корзин | кошик | cart | basket | bag | trolley | kori | groz | krepš | korg | vagn | kurv
+    | korb | wagen | panier | carri | cesta | carrello | winkel | koszyk | koš | kosár | \bco[sș]
+    | количк | καλάθι | sepet | vozič | korpu | 购物车 | 購物車 | カート
+""")
+ADD_TO_CART = frozenset(filter(_NAMES_A_CART.search, BUY))
+_ORDER = phrases("telli, telli kohe, заказать, order now, start order, bestellen, naruči")
+BUY_NOW = BUY - ADD_TO_CART - {*_ORDER}
+
+# Every site has these pages, and none of them shows a product.
+ABOUT = pattern("""
+    about*, contact*, privacy*, terms, news, blog*, service*, pricing, prices, gallery, team, faq,
+    cookie*, meist, ettevõt*, firmast, kontakt*, uudis*, teenus*, hinnakiri, hinnad, galerii,
+    privaatsus*, tingimus*, broneeri*, о нас, о компании, контакт*, новост*, услуг*, цены, прайс*,
+    yhteys*, meistä, palvelu*, hinnasto, uutis*, par mums, pakalpojum*, apie*, paslaug*, über*,
+    impressum, datenschutz*, om oss, o nas
+""")
+DOMAIN = pattern("""
+    domeen*, domain*, домен*, verkkotunnu*, domēn*, domen*, domän*, domæn*, domein*, domín*,
+    domin*, domén*
+""")
+FOR_SALE = pattern("""
+    müügi*, müüa, müüakse, pargitud, registreeritud, aegunud, for sale, parked, expired, buy this,
+    прода*, припаркован*, myytävänä, myynnissä, pārdo*, parduodam*, till salu, til salg*, verkauf*,
+    kaufen, erwerben, à vendre, en vente, en venta, venda, in vendita, te koop, sprzeda*, prodej*
+""")
