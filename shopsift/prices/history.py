@@ -43,7 +43,7 @@ class History:
     def __init__(
         self, store: Store, query: PriceQuery, scratch: Path, *, with_states: bool
     ) -> None:
-        self.query, self.calendar, self._scratch = query, store.calendar, scratch
+        self.store, self.query, self.calendar, self._scratch = store, query, store.calendar, scratch
         # Finding the states of another day reads every observation, so it is done only on demand.
         as_of = query if with_states else replace(query, until=None)
         self.selection = select_offers(store, as_of)

@@ -17,6 +17,7 @@ from xxhash import xxh3_128_hexdigest
 from shopsift.errors import StoreError, first_line
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import replacing, writing_to
+from shopsift.store.removals import read_removals
 from shopsift.store.runs import Run, latest_run
 from shopsift.store.segments.segment_files import committed, not_among
 
@@ -34,6 +35,8 @@ class Index:
     store: Store
     name: str
     fill: Filler
+    # An index that does not need the run is not built again for a new one.
+    needs_run: bool = True
 
     @property
     def path(self) -> Path:
@@ -41,7 +44,7 @@ class Index:
 
     def is_current(self) -> bool:
         """Return whether this version of shopsift built the index from the store as it is now."""
-        return self._stamp() == _stamp_of(self.store, latest_run(self.store))
+        return self._stamp() == _stamp_of(self.store, self._run())
 
     def is_usable(self) -> bool:
         """Return whether this version of shopsift can read the index, even if it is stale."""
@@ -52,7 +55,7 @@ class Index:
         with writing_to(self.store.indexes):
             self.store.indexes.mkdir(parents=True, exist_ok=True)
             with FileLock(self.path.with_suffix(".lock")):
-                run = latest_run(self.store)
+                run = self._run()
                 # The stamp is taken first, so data that arrives meanwhile makes the index stale.
                 if (stamp := _stamp_of(self.store, run)) != self._stamp():
                     self._build(run, stamp)
@@ -74,6 +77,9 @@ class Index:
             raise StoreError(
                 f"cannot read {self.path}: {first_line(error)}; search again, and it is made anew"
             ) from error
+
+    def _run(self) -> Run | None:
+        return latest_run(self.store) if self.needs_run else None
 
     def _build(self, run: Run | None, stamp: str) -> None:
         # Drafts have a folder of their own, so that a killed command's leftovers can be removed.
@@ -102,6 +108,7 @@ class Index:
 def _stamp_of(store: Store, run: Run | None) -> str:
     segments, cutoff = committed(store), store.calendar.cutoff()
     names = [run.folder.name if run else "", *(segment.name for segment in segments)]
+    names.append(read_removals(store).stamp)
     # Only a run can say that no price is waiting for its day. Without that, each day may differ.
     if not (run and run.can_be_continued(cutoff)) or not_among(
         segments, run.manifest()["segments"]

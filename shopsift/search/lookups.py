@@ -1,6 +1,7 @@
 """Looks up products, offers and shops in the product index."""
 
 import sqlite3
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -40,6 +41,11 @@ def shops_in(index: sqlite3.Connection) -> dict[str, Row]:
     """Return each shop's counts of offers, and the time when it was last seen, by its name."""
     rows = index.execute("SELECT * FROM shops")
     return {row["shop"]: {**row, "last_seen": _time(row["last_seen"])} for row in rows}
+
+
+def spelt_as_in(shops: Iterable[str], typed: str) -> str:
+    """Return the one of the shops that was typed, in any letter case, or else what was typed."""
+    return next((shop for shop in shops if shop.casefold() == typed.casefold()), typed)
 
 
 def totals_in(index: sqlite3.Connection) -> Row:

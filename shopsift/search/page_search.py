@@ -17,6 +17,7 @@ import pyarrow as pa
 from shopsift.errors import InputError
 from shopsift.records import Row
 from shopsift.search.collapse import TextFeatures, find_duplicates
+from shopsift.search.lookups import spelt_as_in
 from shopsift.search.query import Query
 from shopsift.store.schemas import TEXT, texts
 
@@ -81,6 +82,7 @@ class PageSearch:
     ) -> None:
         """With `uncached`, a stored answer is ignored. A search of one shop never has one."""
         self._index, self._query = index, query
+        shop = shop and spelt_as_in(shops_with_pages(index), shop)
         bounds = "SELECT min(first), max(last) FROM shops WHERE shop = coalesce(?, shop)"
         self._bounds = tuple(index.execute(bounds, (shop,)).fetchone())
         if shop and None in self._bounds:

@@ -3,7 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import chain, islice
 
@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from shopsift.errors import InputError
 from shopsift.records import PRICE_STEP, Row, as_row
-from shopsift.search.lookups import product_at, shops_in, totals_in
+from shopsift.search.lookups import product_at, shops_in, spelt_as_in, totals_in
 from shopsift.search.product_index import MAX_SHOPS, POSITION_BITS, PRODUCT_COLUMNS, currencies_in
 from shopsift.search.query import Query
 from shopsift.store.schemas import PRICE, PRODUCT_OFFER, PRODUCTS, texts
@@ -64,6 +64,8 @@ class ProductSearch:
     def __init__(
         self, index: sqlite3.Connection, query: Query, filters: Filters, sort: str | None = None
     ) -> None:
+        if filters.shop:
+            filters = replace(filters, shop=spelt_as_in(shops_in(index), filters.shop))
         self._index, self.filters, self._by_price = index, filters, sort == "price"
         self._values = {
             name: int(value / PRICE_STEP) if isinstance(value, Decimal) else value

@@ -20,7 +20,7 @@ _RELATED = """
 _OFFER_FIELDS = ("offer_id", "product_id", "shop", "name", "price", "currency", "url")
 _PACK_FIELDS = (
     *("product_id", "name", "min_price", "currency", "unit_price", "unit"),
-    *("cheapest_shop", "cheapest_url", "state", "price_seen", "is_from_price"),
+    *("cheapest_shop", "cheapest_url", "state", "price_seen", "is_from_price", "is_sold_out"),
 )
 
 

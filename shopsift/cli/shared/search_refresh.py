@@ -25,11 +25,12 @@ def refresh_search_indexes(store: Store) -> None:
     """
     if not store.indexes.exists():
         return
+    from shopsift.reports.prices.history_index import history_index
     from shopsift.search.page_index import page_index
     from shopsift.search.product_index import product_index
 
     try:
-        for index in (product_index(store), page_index(store)):
+        for index in (product_index(store), page_index(store), history_index(store)):
             if index.path.exists():
                 refresh_if_stale(index)
     except StoreError as error:

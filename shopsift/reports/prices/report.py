@@ -17,6 +17,7 @@ from shopsift.prices.views import View
 from shopsift.reports.html import render
 from shopsift.reports.prices.charts import Chart, Line, chart, charts_of
 from shopsift.reports.prices.formatting import format_table
+from shopsift.store.own_shop import own_shop
 
 _CHARTED_PRODUCTS = 6
 _INDICES = {"geks_jevons": "GEKS-Jevons", "jevons": "Jevons", "chained_jevons": "chained Jevons"}
@@ -72,12 +73,13 @@ def _line(label: str, rows: list[dict[str, Any]], column: str) -> Line:
 def _product_charts(history: History, since: date) -> list[Chart]:
     """Return price charts of the products that the most shops have sold."""
     best: list[tuple[int, list[Chart]]] = []
+    own = own_shop(history.store)
     for panel in history.panels(since):
         sold = np.flatnonzero((panel.state == PRICED).any(axis=1))
         shops = np.bincount(panel.product[sold[starts(panel.seller[sold])]])
         for product in np.argsort(-shops, kind="stable")[:_CHARTED_PRODUCTS]:
             if len(best) < _CHARTED_PRODUCTS or shops[product] > best[-1][0]:
-                best.append((shops[product], list(charts_of(panel, product))))
+                best.append((shops[product], list(charts_of(panel, product, own))))
                 best = heapq.nlargest(_CHARTED_PRODUCTS, best, key=lambda each: each[0])
     return [each for _, charts in best for each in charts]
 

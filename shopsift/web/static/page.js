@@ -104,13 +104,19 @@ for (const image of document.querySelectorAll(".picture img")) {
 }
 
 // Fetch a page, and return its element that is marked `data-part`.
-async function partOf(url) {
-  const page = await (await fetch(url)).text();
-  return new DOMParser().parseFromString(page, "text/html").querySelector("[data-part]");
+async function partOf(url, whileWaiting) {
+  const answer = await fetch(url);
+  const page = await answer.text();
+  const part = new DOMParser().parseFromString(page, "text/html").querySelector("[data-part]");
+  if (!whileWaiting || answer.status !== 503) return part;
+  // An index is being built, so the page says that and is asked for again.
+  whileWaiting(part);
+  await new Promise((resolve) => setTimeout(resolve, 2000));
+  return partOf(url, whileWaiting);
 }
 
 const loading = [...document.querySelectorAll("[data-load]")].map((place) =>
-  partOf(place.dataset.load)
+  partOf(place.dataset.load, (part) => place.replaceChildren(part))
     .then((part) => place.replaceChildren(part ?? texts.signedOut))
     .catch(() => place.replaceChildren(texts.noAnswer)),
 );

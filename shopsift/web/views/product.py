@@ -1,23 +1,22 @@
 """Views of one product: its offers, why they were matched, and their price history."""
 
 import sqlite3
-from contextlib import suppress
-from decimal import Decimal
 from typing import Any
 
 from flask import Blueprint, abort, redirect, url_for
 from flask.typing import ResponseReturnValue
 
-from shopsift.errors import InputError
-from shopsift.prices.history import open_history
-from shopsift.prices.query import PriceQuery
-from shopsift.reports.prices.charts import chart, lines_of
+from shopsift.reports.prices.charts import Chart, Line, chart
+from shopsift.reports.prices.history_index import histories_of
+from shopsift.reports.prices.shop_lines import MAX_LINES, OfferHistory, ShopLine, shop_lines
 from shopsift.search.lookups import find_offer, find_product
 from shopsift.search.related_products import as_pack, other_packs, possible_matches, related_ids
+from shopsift.store.own_shop import own_shop
 from shopsift.store.review_decisions import decisions_of
-from shopsift.text import as_text
+from shopsift.web.language import _, whole_number
 from shopsift.web.replies import is_api, number, reply
 from shopsift.web.site import site
+from shopsift.web.template_filters import amount, day
 
 views = Blueprint("product", __name__, url_prefix="/products")
 _RIVAL_FIELDS = ("offer_id", "product_id", "shop", "name", "price", "currency", "url")
@@ -37,34 +36,39 @@ def product(name: str) -> ResponseReturnValue:
         found["possible_matches"] = possible_matches(index, found, decisions)
         found["other_packs"] = other_packs(index, found)
         related = related_ids(index, found)
-    by_id = {offer["offer_id"]: offer for offer in found["offers"]}
-    return reply("product.html", found, by_id=by_id, related=related, pack=as_pack(found))
+    return reply("product.html", found, related=related, pack=as_pack(found))
 
 
 @views.get("/<name>/prices")
 def prices(name: str) -> ResponseReturnValue:
-    """Show the price history. It is a request of its own, since reading the store is slow."""
+    """Show the price history. It is a request of its own, since its index may not be ready."""
     with site().products.reading() as index:
-        product_id, days = _product_or_404(index, name)["product_id"], number("days", 365, 36_500)
-    lines, query = {}, PriceQuery(products=(product_id,))
-    # A shop has no history while all of its prices are dated in the future.
-    with suppress(InputError), open_history(site().store, query) as history:
-        history.load(since := history.days_before(history.last_day, days))
-        lines = lines_of(next(history.panels(since)), 0)
-    series = [
-        {"shop": line.label, "currency": currency, "prices": _by_day(line.points)}
-        for currency, its_lines in lines.items()
-        for line in its_lines
-    ]
-    data = {"product_id": product_id, "offers": series}
-    charts = [chart(f"Price, {c}" if c else "Price", it, in_steps=True) for c, it in lines.items()]
-    return reply("product_prices.html", data, charts=charts)
+        found, days = _product_or_404(index, name), number("days", 365, 36_500)
+    with site().histories.reading() as index:
+        histories = histories_of(index, found["offers"], days)
+    data = {"product_id": found["product_id"], "offers": list(map(_as_json, histories))}
+    groups = shop_lines(histories, own_shop(site().store))
+    charts = [(_chart(lines, currency), lines) for currency, lines in groups.items()]
+    return reply("product_prices.html", data, name=found["name"], charts=charts)
 
 
 def _product_or_404(index: sqlite3.Connection, name: str) -> dict[str, Any]:
     found = find_product(index, name)
-    return found or abort(404, "The catalogue has no product or offer of that id.")
+    return found or abort(404, _("The catalogue has no product or offer of that id."))
 
 
-def _by_day(points: list[Any]) -> dict[str, str | None]:
-    return {str(day): price and as_text(Decimal(f"{price:.6f}")) for day, price in points}
+def _as_json(history: OfferHistory) -> dict[str, Any]:
+    prices = {str(when): price for when, price in history.points}
+    return {"shop": history.offer["shop"], "currency": history.currency, "prices": prices}
+
+
+def _chart(lines: list[ShopLine], currency: str | None) -> Chart:
+    caption, shown = ", ".join(filter(None, (_("Price"), currency))), lines[:MAX_LINES]
+    if len(lines) > len(shown):
+        counts = {"caption": caption, "all": whole_number(len(lines))}
+        if any(line.is_own for line in shown):
+            caption = _("%(caption)s: my shop and the cheapest of %(all)s shops", **counts)
+        else:
+            caption = _("%(caption)s: the cheapest of %(all)s shops", **counts)
+    drawn = [Line(line.shop, line.points) for line in shown]
+    return chart(caption, drawn, write_price=amount, write_day=day)

@@ -1,12 +1,15 @@
 """Views that search products and pages, and download the results."""
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
 from urllib.parse import parse_qs
 
-from flask import Blueprint, abort, g, request
+from flask import Blueprint, abort, g, render_template, request
 from flask.typing import ResponseReturnValue
 
-from shopsift.catalogue.tables import read_table, reader_of
+from shopsift.catalogue.tables import reader_of
 from shopsift.errors import InputError
 from shopsift.records import MAX_URL_LENGTH
 from shopsift.search.lookups import shops_in, totals_in
@@ -18,49 +21,54 @@ from shopsift.search.product_search import (
     typed_price,
 )
 from shopsift.search.query import Query
+from shopsift.spark_batch.current_catalogue import current_catalogue
 from shopsift.store.runs import latest_run
+from shopsift.web.language import _
 from shopsift.web.replies import argument, download, is_api, pagination, posted, reply
 from shopsift.web.site import site
 
 views = Blueprint("search", __name__)
 _BOOLEANS = {"1": True, "true": True, "on": True, "0": False, "false": False}
+_LIMITS = ("min_price", "max_price")
 
 
-@views.get("/")
-def home() -> ResponseReturnValue:
-    if not is_api():
-        return products()
-    with site().products.reading() as index:
-        return reply("", totals_in(index) | {"shops": len(shops_in(index))})
+@views.get("/search")
+def start() -> ResponseReturnValue:
+    return products()
 
 
 @views.get("/products")
 def products() -> ResponseReturnValue:
-    query, page_range = _query(), pagination()
+    problems: dict[str, str] = {}
     with site().products.reading() as index:
-        found = _product_search(index, query)
-        data = _answer(found, page_range)
-        shown = {"shops": list(shops_in(index)), "totals": totals_in(index)}
+        form = {"shops": list(shops_in(index)), "totals": totals_in(index), "limits_in": None}
+        form["in_stock"] = _BOOLEANS.get((argument("in_stock") or "").lower())
+        for name in _LIMITS:
+            with _keeping_the_form(problems, name):
+                _limit(name)
+        with _keeping_the_form(problems):
+            query, page_range = _query(), pagination()
+            found = _product_search(index, query)
+        if problems:
+            return render_template("products.html", problems=problems, **form), 400
+        data, form["limits_in"] = _answer(found, page_range), found.limits_in
     _log_search("products", query, page_range)
-    return reply(
-        "products.html",
-        data,
-        query=query,
-        filters=found.filters,
-        limits_in=found.limits_in,
-        **shown,
-    )
+    return reply("products.html", data, query=query, problems=problems, **form)
 
 
 @views.get("/pages")
 def pages() -> ResponseReturnValue:
-    query, page_range = _query(), pagination()
+    problems: dict[str, str] = {}
     with site().pages.reading() as index:
-        found = PageSearch(index, query, argument("shop"))
-        data = _answer(found, page_range)
         shops = shops_with_pages(index)
+        with _keeping_the_form(problems):
+            query, page_range = _query(), pagination()
+            found = PageSearch(index, query, argument("shop"))
+        if problems:
+            return render_template("pages.html", problems=problems, shops=shops), 400
+        data = _answer(found, page_range)
     _log_search("pages", query, page_range)
-    return reply("pages.html", data, query=query, shops=shops)
+    return reply("pages.html", data, query=query, problems=problems, shops=shops)
 
 
 @views.get("/products.<ending>")
@@ -79,9 +87,9 @@ def pages_file(ending: str) -> ResponseReturnValue:
 
 @views.get("/catalogue.<ending>")
 def catalogue(ending: str) -> ResponseReturnValue:
-    if latest_run(site().store) is None:
-        abort(404, "There is no catalogue yet: add a shop or a file, or update it.")
-    with read_table(site().store, "products") as table:
+    if (run := latest_run(site().store)) is None:
+        abort(404, _("There is no catalogue yet: add a shop or a file, or update it."))
+    with current_catalogue(site().store, run) as table:
         return download(table, "catalogue", ending)
 
 
@@ -94,6 +102,21 @@ def clicks() -> ResponseReturnValue:
     return "", 204
 
 
+@contextmanager
+def _keeping_the_form(problems: dict[str, str], field: str = "") -> Iterator[None]:
+    """Note what is wrong with a field, for the page to show beside what was typed."""
+    try:
+        yield
+    except InputError as error:
+        if is_api():
+            raise
+        problems[field] = str(error)
+
+
+def _limit(name: str) -> Decimal | None:
+    return typed_price(text) if (text := argument(name)) else None
+
+
 def _query() -> Query:
     return Query(request.args.get("q", ""))
 
@@ -104,7 +127,7 @@ def _product_search(index: sqlite3.Connection, query: Query) -> ProductSearch:
         raise InputError(f"sort must be {' or '.join(SORTS)}")
     if in_stock is None:
         raise InputError("in_stock must be 1 or 0")
-    low, high = (typed_price(t) if t else None for t in map(argument, ("min_price", "max_price")))
+    low, high = map(_limit, _LIMITS)
     filters = Filters(
         shop=argument("shop"),
         min_price=low,
