@@ -17,6 +17,8 @@ _ID_SUFFIX = "-madeup"
 # short.
 _FAILED = {1: (16, 15)}
 _PARTIAL = {2: (9,)}
+# This was the price of one shop's kettle until last night, so that the report has an undercut.
+_BEFORE_THE_CUT = {(1, "Veekeetja Aurik 1,7 l"): Decimal("26.90")}
 # This many nights ago, most prices changed at once.
 _GENERAL_PRICE_CHANGE = 12
 
@@ -33,6 +35,7 @@ def _make_up(store: Store, shop: str, position: int, first_crawl: str) -> None:
     files = files_of(committed(store, shop), "observations")
     rows = [row for path in files for batch in read_batches(path) for row in batch.to_pylist()]
     offers = sorted({row["offer_id"]: row for row in rows}.values(), key=lambda row: row["name"])
+    offers = [o | {"price": _BEFORE_THE_CUT.get((position, o["name"]), o["price"])} for o in offers]
     pasts = [_past(row, Random(f"{position} {row['name']}")) for row in offers]
     for ago in range(1, NIGHTS + 1):
         time = time_of(first_crawl) - timedelta(days=ago)

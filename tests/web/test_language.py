@@ -31,8 +31,8 @@ def marked():
     options = {"**.html": {"trimmed": "true", "newstyle_gettext": "true", "silent": "false"}}
     return {
         (context, message): f"{name}:{line}"
-        for folder, used in (("web", methods), ("reports", methods[1:]))
-        for name, line, message, _, context in extract_from_dir(PACKAGE / folder, used, options)
+        for folder in ("web", "reports")
+        for name, line, message, _, context in extract_from_dir(PACKAGE / folder, methods, options)
     }
 
 

@@ -19,7 +19,7 @@ from shopsift.text import as_text, is_web_url
 
 PAGE_EXTENSIONS = (".html", ".htm")
 # A page has a column for this many rivals, and names the others in one more.
-_RIVAL_COLUMNS = 6
+_RIVAL_COLUMNS = 20
 _TYPES = {
     **dict.fromkeys(["my_price", "best_price", "old_price", "new_price"], PRICE),
     **dict.fromkeys(["my_member_price", "best_member_price"], PRICE),

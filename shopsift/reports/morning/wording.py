@@ -103,6 +103,8 @@ class Wording:
         return old, new
 
     def trouble(self, shop: Row) -> str:
+        if not shop["priced_at"]:
+            return self.gettext("%(shop)s has offers, but gives no prices.", shop=shop["shop"])
         values = {"shop": shop["shop"], "day": self.day(shop["priced_at"])}
         if shop["trouble"] == "fewer_prices":
             return self.gettext("%(shop)s gave far fewer prices than before on %(day)s.", **values)
