@@ -108,7 +108,7 @@ def served_names(store, product):
     with Site(store) as site:
         app = make_app(site)
         for rule in app.url_map.iter_rules():
-            route = rule.rule.replace("<ending>", "csv").replace("<path:name>", "NAME")
+            route = rule.rule.replace("<ending>", "csv").replace("<shop:name>", "NAME")
             route = re.sub(r"<\w+>", "ID", route)
             for verb in rule.methods & {"GET", "POST"}:
                 yield f"route {verb} {route}", shown("api", route)

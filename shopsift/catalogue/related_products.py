@@ -1,12 +1,13 @@
 """The last run's possible matches and packs: as tables of pairs, and beside each product."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 
 from shopsift.catalogue.unit_prices import unit_price_of
 from shopsift.dedup.products.record import Relation
 from shopsift.records import Row
+from shopsift.store.fs.atomic import StorePath
 from shopsift.store.runs import Run
 from shopsift.store.schemas import (
     PRICE,
@@ -81,10 +82,10 @@ _PRICED_PAIRS = """
     ORDER BY lower(one.name), one.product_id, other.product_id"""
 
 
-def catalogue_query(database: Database, run: Run) -> str:
-    """Register the run's files, and return the SQL for the rows of `CATALOGUE`."""
+def catalogue_query(database: Database, run: Run, products: Sequence[StorePath] = ()) -> str:
+    """Return the SQL for the rows of `CATALOGUE`, from these files of products or the run's."""
     _stream_relations(database, run)
-    database.stream("products", PRODUCTS, run.files("products"))
+    database.stream("products", PRODUCTS, products or run.files("products"))
     database.connection.execute(_BY_PRODUCT)
     return _CATALOGUE
 

@@ -14,13 +14,26 @@ from werkzeug.exceptions import HTTPException
 from shopsift.errors import AddressError, BusyError, InputError, ShopsiftError, first_line
 from shopsift.records import MEGABYTE
 from shopsift.text import as_text
-from shopsift.web.jobs import MAX_UPLOAD_BYTES
-from shopsift.web.language import API, _, is_api, speak_languages, translated
+from shopsift.web.advice import for_page, without_commands
+from shopsift.web.language import API, _, is_api, speak_languages
 from shopsift.web.security import guard
 from shopsift.web.site import Site
 from shopsift.web.template_filters import FILTERS
-from shopsift.web.views import jobs, join, product, report, review, search, shops, watch
+from shopsift.web.uploads.upload import MAX_UPLOAD_BYTES
+from shopsift.web.views import (
+    jobs,
+    join,
+    product,
+    removals,
+    report,
+    review,
+    search,
+    shops,
+    uploads,
+    watch,
+)
 
+_VIEWS = (report, watch, join, search, product, shops, removals, review, jobs, uploads)
 _STATUSES = {InputError: 400, AddressError: 400, BusyError: 409}
 
 
@@ -49,13 +62,14 @@ def make_app(site: Site, token: str | None = None) -> Flask:
         "trim_blocks": True,
         "lstrip_blocks": True,
     }
-    app.jinja_env.filters |= FILTERS
+    app.jinja_env.filters |= FILTERS | {"for_page": for_page}
+    app.url_map.converters["shop"] = shops.ShopName
     speak_languages(app)
     app.context_processor(lambda: {"running": site.jobs.running})
     guard(app, token)
     for name, prefix in (("web", None), ("api", API)):
         parent = Blueprint(name, __name__, url_prefix=prefix)
-        for module in (report, watch, join, search, product, shops, review, jobs):
+        for module in _VIEWS:
             parent.register_blueprint(module.views)
         app.register_blueprint(parent)
     app.register_error_handler(Exception, _error_reply)
@@ -82,6 +96,6 @@ def _error_reply(error: Exception) -> ResponseReturnValue:
         cause = f"{type(error).__name__}: {first_line(error)}"
         status, message = 500, _("%(cause)s (a fault in shopsift)", cause=cause)
     if is_api():
-        return {"error": message}, status, headers
-    page = render_template("error.html", status=status, message=translated(message))
+        return {"error": without_commands(message)}, status, headers
+    page = render_template("error.html", status=status, message=for_page(message))
     return page, status, headers

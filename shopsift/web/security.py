@@ -2,12 +2,12 @@
 
 import hmac
 import ipaddress
-from urllib.parse import urlsplit
 
 from flask import Flask, Response, abort, g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from shopsift.web.replies import is_api
+from shopsift.web.language import _
+from shopsift.web.replies import is_api, is_local_path
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -36,16 +36,19 @@ def guard(app: Flask, token: str | None) -> None:
     if token:
         auth = _TokenAuth(token)
         app.before_request(auth.require_token)
-        app.add_url_rule("/sign-in", "sign_in", auth.sign_in, methods=["POST"])
+        app.add_url_rule("/sign-in", "sign_in", auth.sign_in, methods=["GET", "POST"])
+        app.add_url_rule("/sign-out", "sign_out", auth.sign_out, methods=["GET", "POST"])
     else:
         app.before_request(_refuse_other_hosts)
+        # A bookmark of the form may outlive the token.
+        app.add_url_rule("/sign-in", "sign_in", lambda: redirect("/", 303))
 
 
 def _refuse_other_hosts() -> None:
     """Stop DNS rebinding, in which another site points its own host name at this machine."""
-    host, _, port = request.host.rpartition(":")
+    host, _colon, port = request.host.rpartition(":")
     if not is_loopback((host if port.isdigit() else request.host).strip("[]")):
-        abort(403, "Without a token, this page answers only as localhost or 127.0.0.1.")
+        abort(403, _("Without a token, this page answers only as localhost or 127.0.0.1."))
 
 
 def _refuse_cross_site() -> None:
@@ -61,7 +64,7 @@ def _refuse_cross_site() -> None:
         g.is_cross_site = origin is not None and origin.partition("://")[2] != request.host
     is_link = request.method == "GET" and headers.get("Sec-Fetch-Dest") == "document"
     if g.is_cross_site and not is_link:
-        abort(403, "Another site may not use this page.")
+        abort(403, _("Another site may not use this page."))
 
 
 def _with_headers(response: Response) -> Response:
@@ -81,11 +84,12 @@ class _TokenAuth:
         self._cookie_name = f"shopsift-{self._cookie_value[:6]}"
 
     def require_token(self) -> ResponseReturnValue | None:
-        scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+        scheme, _space, given = request.headers.get("Authorization", "").partition(" ")
+        g.can_sign_out = _equal(request.cookies.get(self._cookie_name, ""), self._cookie_value)
         if (
             request.endpoint in ("static", "sign_in")
             or (scheme.lower() == "bearer" and _equal(given, self._token))
-            or _equal(request.cookies.get(self._cookie_name, ""), self._cookie_value)
+            or g.can_sign_out
         ):
             return None
         if is_api():
@@ -95,19 +99,24 @@ class _TokenAuth:
         return render_template("sign_in.html", wanted=wanted, is_wrong=False), 401
 
     def sign_in(self) -> ResponseReturnValue:
+        if request.method != "POST":
+            if g.can_sign_out:
+                return redirect("/", 303)
+            return render_template("sign_in.html", wanted="", is_wrong=False)
         wanted = request.form.get("wanted", "")
         if not _equal(request.form.get("token", ""), self._token):
             return render_template("sign_in.html", wanted=wanted, is_wrong=True), 401
-        response = redirect(wanted if _is_local_path(wanted) else url_for("web.search.home"), 303)
+        response = redirect(wanted if is_local_path(wanted) else "/", 303)
         response.set_cookie(self._cookie_name, self._cookie_value, httponly=True, samesite="Lax")
+        return response
+
+    def sign_out(self) -> ResponseReturnValue:
+        """Forget the cookie. A link cannot do that, or another site could sign the user out."""
+        response = redirect(url_for("sign_in"), 303)
+        if request.method == "POST":
+            response.delete_cookie(self._cookie_name, httponly=True, samesite="Lax")
         return response
 
 
 def _equal(given: str, wanted: str) -> bool:
     return hmac.compare_digest(given.strip().encode(errors="replace"), wanted.encode())
-
-
-def _is_local_path(path: str) -> bool:
-    """Return whether the path stays on this site, so that signing in is no open redirect."""
-    is_plain = path.isprintable() and "\\" not in path and not path.startswith("//")
-    return is_plain and path.startswith("/") and not urlsplit(path).netloc

@@ -11,7 +11,7 @@ from flask import Flask
 
 from shopsift.errors import InputError, first_line
 from shopsift.records import MEGABYTE
-from shopsift.web.jobs import MAX_UPLOAD_BYTES
+from shopsift.web.uploads.upload import MAX_UPLOAD_BYTES
 
 
 @contextmanager

@@ -40,7 +40,7 @@ EMPTY_PAGES = {
 def ended(client, started):
     """Wait for the job that the response has started, and return it as the API gives it."""
     assert started.status_code == 202, started.json
-    client.application.extensions["shopsift"].jobs.kept[0].ended.wait(200)
+    client.application.extensions["shopsift"].jobs.wait(200)
     return client.get(started.location).json
 
 

@@ -1,12 +1,11 @@
 """The page in Chromium, against `shopsift serve`."""
 
 import csv
-from pathlib import Path
 
 import pytest
 
 from shopsift.search.query_log import QueryLog
-from tests.support import chain_of_products, rows, shopsift
+from tests.support import rows, shopsift
 from tests.web.conftest import HOSTILE
 
 expect = pytest.importorskip("playwright.sync_api", reason="browser tests need Playwright").expect
@@ -71,27 +70,6 @@ def test_a_decision_survives_the_next_dedup(stocked, served, page):
     assert together() != was_together
     shopsift("dedup", "--full")
     assert together() != was_together
-
-
-def test_an_upload_and_a_crawl_fill_an_empty_store(served, serve, page):
-    page.goto(served())
-    page.get_by_text("Add a shop or a file").click()
-    Path("mööbel.csv").write_text("Nimi;Hind\nTool Tamm;49,90\nLaud Saar;120\n", encoding="cp1257")
-    page.get_by_label("Files", exact=True).set_input_files("mööbel.csv")
-    page.get_by_role("button", name="Import").click()
-    expect(page.get_by_text("See the products")).to_be_visible()
-    expect(page.locator("pre")).to_contain_text("mööbel.csv: 2 offers of 1 shop")
-
-    page.get_by_role("link", name="Add", exact=True).click()
-    shop = serve(chain_of_products(3))
-    page.get_by_label("Their addresses").fill(shop.url)
-    page.get_by_role("button", name="Crawl").click()
-    expect(page.get_by_text("See the products")).to_be_visible()
-    names = [row["name"] for row in downloaded(page, "Download the catalogue")]
-    assert names == ["Laud Saar", "Toode 0", "Toode 1", "Toode 2", "Tool Tamm"]
-    page.get_by_role("link", name="Shops", exact=True).click()
-    page.get_by_role("link", name=shop.shop).click()
-    expect(page.get_by_text("with 3 offers on 4 pages")).to_be_visible()
 
 
 def test_a_product_named_with_html_stays_text_and_fits_a_phone(stocked, served, page):

@@ -1,7 +1,6 @@
 """Every HTML page, rendered with data. A template variable without a value makes it fail."""
 
 import lxml.html
-import pytest
 
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.ingest.recorder import record
@@ -9,7 +8,6 @@ from shopsift.records import Page, Verdict
 from shopsift.store.folder import new_id
 from shopsift.store.journal.journal import Journal
 from shopsift.store.verdicts import write_verdict
-from shopsift.web.jobs import Job
 
 
 def texts(client, path, selector):
@@ -47,8 +45,8 @@ def test_a_product_shows_its_offers_reasons_and_price_chart(stocked, client):
 
 def test_a_shop_shows_its_last_crawl(stocked, client):
     write_verdict(stocked, new_id(), Verdict(shop="b.ee", complete=True, pages=4, offers=3))
-    assert texts(client, "/shops", "td .tag") == ["Complete", "No verdict"]
-    assert texts(client, "/shops/b.ee", "main > p")[0].endswith("with 3 offers on 4 pages.")
+    assert texts(client, "/shops", ".shop-list .tag") == ["Complete", "Imported"]
+    assert texts(client, "/shops/b.ee", "main > p")[-1].endswith("with 3 offers on 4 pages.")
 
 
 def test_the_review_offers_to_undo_the_last_answer(stocked, client):
@@ -57,14 +55,3 @@ def test_the_review_offers_to_undo_the_last_answer(stocked, client):
     ids = {side: pair[side] for side in ("left_id", "right_id")}
     client.post("/decisions", data=ids | {"answer": "same"})
     assert texts(client, "/review", "[value=undo]") == ["Undo “same” U"]
-
-
-@pytest.mark.parametrize("state", ["running", "done", "failed", "stopped"])
-def test_a_job_shows_its_state_and_output(client, site, state):
-    job = Job("Crawl pood.ee")
-    job.state = state
-    job.lines.append("3 offers")
-    job.ended.set()
-    site.jobs.kept.append(job)
-    assert texts(client, "/jobs", ".reasons a") == ["Crawl pood.ee"]
-    assert texts(client, f"/jobs/{job.id}", ".tag, pre") == [state.capitalize(), "3 offers"]

@@ -1,5 +1,6 @@
 """Showing progress: a live display on a terminal, and a line at intervals elsewhere."""
 
+import json
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -13,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from shopsift.cli.shared.messages import say
-from shopsift.records import STATUS_MARK
+from shopsift.records import STATUS_MARK, Verdict
 from shopsift.text import printable
 
 if TYPE_CHECKING:
@@ -26,6 +27,14 @@ _MAX_ROWS = 12
 def showing_progress(progress: Callable[[], "Progress"]) -> AbstractContextManager[None]:
     """Show a crawl's progress, with a row for each active shop."""
     return _showing(lambda: _table(progress()), lambda: _line(progress()))
+
+
+def tell_the_page(verdict: Verdict) -> bool:
+    """In a job of the web page, print a verdict for the page to show. Return whether it is one."""
+    if mark := os.environ.get(STATUS_MARK, ""):
+        names = ("shop", "offers", "complete", "problem", "warning")
+        say(mark * 2 + json.dumps({name: getattr(verdict, name) for name in names}))
+    return bool(mark)
 
 
 def showing_status(status: Callable[[], tuple[str, float]]) -> AbstractContextManager[None]:

@@ -1,0 +1,1 @@
+"""The crawls, imports and dedups that the web page starts, at once or every night."""

@@ -1,0 +1,1 @@
+"""Files that were uploaded, from their preview to their import."""
