@@ -63,17 +63,22 @@ class Answers:
             default=None,
         )
 
-    def joining(self, left_id: str, left: Row, right_id: str, right: Row) -> Event:
-        """Return the answer that two offers are the same, which joins their whole products."""
-        if left["product_id"] == right["product_id"]:
-            # This overrules what waits to part the two, and nothing else.
-            leaving = self.leaving(left["offers"])
-            if (left_id in leaving) == (right_id in leaving):
-                return Event(left_id, right_id, True)
+    def comparing(self, left_id: str, left: Row, right_id: str, right: Row, same: bool) -> Event:
+        """Return the answer on two offers of these products. "Same" joins the whole products."""
+        answer = Event(left_id, right_id, same, were_one=left["product_id"] == right["product_id"])
+        # The products on the screen do not show yet what has been taken back.
+        for undone in self.changes.taken_back:
+            if answer.repeats(undone):
+                return undone._replace(id="")
+            if {left_id, right_id} <= {*undone.sides[0], *undone.sides[1]}:
+                answer = answer._replace(were_one=None)
+        leaving = self.leaving(left["offers"])
+        if not same or (answer.were_one and (left_id in leaving) == (right_id in leaving)):
+            return answer
         (ours, our_pairs), (theirs, their_pairs) = (
             self._staying_with(*each) for each in ((left_id, left), (right_id, right))
         )
-        return Event(left_id, right_id, True, ours, theirs, (*our_pairs, *their_pairs))
+        return answer._replace(with_left=ours, with_right=theirs, kept=(*our_pairs, *their_pairs))
 
     def taking_out(self, offer_id: str, product: Row) -> Event | None:
         """Return the answer that takes an offer out of a product, or None if that is done."""
@@ -83,7 +88,9 @@ class Answers:
             return None
         _, kept = self._staying_with(stays["offer_id"], product, but=offer_id)
         others = tuple(each for each in ids if each not in (offer_id, stays["offer_id"]))
-        return Event(offer_id, stays["offer_id"], False, (), others, kept, is_out=True)
+        return Event(
+            offer_id, stays["offer_id"], False, (), others, kept, is_out=True, were_one=True
+        )
 
     def described(self, index: sqlite3.Connection, answer: Event) -> Row:
         """Return an answer with its two offers, either of which is None if it has been removed."""

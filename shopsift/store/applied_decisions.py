@@ -1,7 +1,6 @@
 """The answers that a run has applied, and how those that hold now differ from them."""
 
 from itertools import product
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 from shopsift.dedup.products.clustering.review_decisions import Decisions, pair_of
@@ -39,8 +38,9 @@ def changes_since(run: Run | None, events: list[Event]) -> Changes:
         return any(pair_of(*each) in pairs for each in product(*answer.sides))
 
     given = [each for each in standing(answers) if each.id not in ids and is_felt(each)]
-    undone = {e.pair: e for e in set(events).difference(answers) if e.id in ids and is_felt(e)}
-    return Changes(given, sorted(undone.values(), key=attrgetter("id")), pairs)
+    gone = ids - {each.id for each in answers}
+    undone = {each.pair: each for each in reversed(events) if each.id in gone and is_felt(each)}
+    return Changes(given, list(undone.values()), pairs)
 
 
 def note_obeyed(run: Run, events: list[Event]) -> None:

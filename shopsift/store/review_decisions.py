@@ -25,6 +25,8 @@ class Event(NamedTuple):
     kept: tuple[tuple[str, str], ...] = ()
     # This says that the left offer is taken out of the right one's product, which keeps its id.
     is_out: bool = False
+    # Taking the answer back restores this: whether the two offers were one product, if it is known.
+    were_one: bool | None = None
     undoes: str | None = None
     id: str = ""
 
@@ -88,11 +90,12 @@ class DecisionLog:
 
     def _append(self, event: Event) -> Event:
         content = {name: value for name, value in event._asdict().items() if value}
+        content |= {"same": event.same, "were_one": event.were_one}
         with writing_to(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
             last = max((path.name for path in listing(self._folder, "[0-9]*.json")), default="")
             name = new_id(after=last)
-            write_json(self._folder / f"{name}.json", content | {"same": event.same})
+            write_json(self._folder / f"{name}.json", content)
         return event._replace(id=name)
 
 
@@ -143,7 +146,7 @@ def read_event(path: StorePath) -> Event:
     content = read_json(path, "left_id", "right_id", "same")
     try:
         time_of(path.name)
-        if not isinstance(content["same"], bool | None):
+        if not all(isinstance(content.get(each), bool | None) for each in ("same", "were_one")):
             raise ValueError
         left, right = _ids([content["left_id"], content["right_id"]])
         return Event(
@@ -154,6 +157,7 @@ def read_event(path: StorePath) -> Event:
             with_right=_ids(content.get("with_right", [])),
             kept=tuple(pair_of(*_ids(each)) for each in content.get("kept", [])),
             is_out=bool(content.get("is_out")),
+            were_one=content.get("were_one"),
             undoes=content.get("undoes"),
             id=path.name.removesuffix(".json"),
         )

@@ -83,6 +83,8 @@ def test_an_incremental_run_obeys_new_decisions(store):
     log = DecisionLog(store)
     log.add(one, other, False)
     log.add(far, away, True)
+    # The same night has a new offer.
+    record_night(store, offer("Sinine tool", shop="uus.ee"))
     for full in (False, True):
         counts, found = dedup(store, full=full), products(store)
         assert (counts["matched"] == counts["offers"]) == full

@@ -60,9 +60,9 @@ def match_changes(
     asked = flow.keep(flow.by("offer_id", [offers, last.keys], _updated_keys, _QUERY_KEYS))
     likely = _likely_matches(flow, asked)
     related = _related_to_changed(flow, offers, last.relations)
-    wanted = flow.keep(_with_their_products(flow, offers, likely, related))
+    wanted = flow.keep(with_their_products(flow, offers, likely, related))
     keys = flow.select(flow.map(asked, not_retired), *KEYS.names)
-    some, their_keys = (flow.keep(_among(flow, each, wanted)) for each in (offers, keys))
+    some, their_keys = (flow.keep(among(flow, each, wanted)) for each in (offers, keys))
     count = flow.count(some)
 
     # These offers are few but lie in as many tables as all the offers did, so they are regrouped.
@@ -71,21 +71,15 @@ def match_changes(
     listed = few.map(some, not_retired)
     found, new_relations = matching.match_subset(few, listed, their_keys, last.adaptation)
     touched = few.keep(_touched(few, some, found))
-    matches = _updated_matches(flow, last.matches, _touched_matches(few, found, touched), touched)
-    relations = _updated_relations(flow, last.relations, new_relations, wanted, touched)
+    found = few.by("leader", [among(few, found, touched)], _with_new_leaders, MATCHES)
+    matches = updated_matches(flow, last.matches, found, touched)
+    relations = updated_relations(flow, last.relations, new_relations, wanted, touched)
     valid = flow.totals(asked, valid=lambda table: int((~flags(table["is_retired"])).sum()))
     return Matched(matches, relations, valid["valid"], keys, last.adaptation), count
 
 
-def where_changed(flow: Flow, offers: Dataset, last: Matched, new: Matched) -> Matched:
-    """Return `new`, a matching of all the offers, where it touches a changed one, else `last`."""
-    touched = flow.keep(_touched(flow, offers, new.matches))
-    found = _touched_matches(flow, new.matches, touched)
-    everyone = flow.map(offers, lambda each: pa.table([hashes(each["offer_id"])], _NODES), _NODES)
-    return new._replace(
-        matches=_updated_matches(flow, last.matches, found, touched),
-        relations=_updated_relations(flow, last.relations, new.relations, everyone, touched),
-    )
+def nodes_of(flow: Flow, offers: Dataset) -> Dataset:
+    return flow.map(offers, lambda each: pa.table([hashes(each["offer_id"])], _NODES), _NODES)
 
 
 def _is_changed(offers: pa.Table) -> Bools:
@@ -96,7 +90,7 @@ def _is_among(table: pa.Table, nodes: pa.Table, column: str = "offer_id") -> Boo
     return flags(pc.is_in(pa.array(hashes(table[column])), whole(nodes["node"])))
 
 
-def _among(flow: Flow, dataset: Dataset, nodes: Dataset) -> Dataset:
+def among(flow: Flow, dataset: Dataset, nodes: Dataset) -> Dataset:
     """Return the rows of the offers whose hashed ids are among `nodes`."""
 
     def step(table: pa.Table, nodes: pa.Table) -> pa.Table:
@@ -156,11 +150,11 @@ def _related_to_changed(flow: Flow, offers: Dataset, relations: Dataset) -> Data
     return flow.by("offer_id", [pairs, flow.select(offers, "offer_id", "change")], others, _NODES)
 
 
-def _with_their_products(flow: Flow, offers: Dataset, *found: Dataset) -> Dataset:
+def with_their_products(flow: Flow, offers: Dataset, *found: Dataset) -> Dataset:
     """Return the nodes of all the offers in the old products of changed and found offers."""
 
     def members(offers: pa.Table, *nodes: pa.Table) -> pa.Table:
-        is_found = _is_among(offers, pa.concat_tables(nodes))
+        is_found = _is_among(offers, pa.concat_tables([_NODES.empty_table(), *nodes]))
         return _members(offers, offers["offer_id"], _is_changed(offers) | is_found)
 
     offers = flow.select(offers, "offer_id", "product_id", "change")
@@ -203,11 +197,7 @@ def _propagate_marks(flow: Flow, members: Dataset, *products: str) -> Dataset:
     return flow.map(members, lambda each: each.select(["node"]).filter(each["is_marked"]), _NODES)
 
 
-def _touched_matches(flow: Flow, matches: Dataset, touched: Dataset) -> Dataset:
-    return flow.by("leader", [_among(flow, matches, touched)], _with_new_leaders, MATCHES)
-
-
-def _updated_matches(flow: Flow, old: Dataset, new: Dataset, touched: Dataset) -> Dataset:
+def updated_matches(flow: Flow, old: Dataset, new: Dataset, touched: Dataset) -> Dataset:
     inputs = [old, new, touched]
     return flow.keep(flow.by(["offer_id", "offer_id", "node"], inputs, _replaced, MATCHES))
 
@@ -226,7 +216,7 @@ def _replaced(old: pa.Table, new: pa.Table, touched: pa.Table) -> pa.Table:
     return pa.concat_tables([old.filter(~_is_among(old, touched)), new])
 
 
-def _updated_relations(
+def updated_relations(
     flow: Flow, old: Dataset, new: Dataset, matched: Dataset, touched: Dataset
 ) -> Dataset:
     """Return the new relations of touched offers, and the old ones that were not judged again."""

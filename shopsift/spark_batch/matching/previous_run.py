@@ -1,6 +1,7 @@
 """Deciding how much of the last run's matching to reuse: all, what has not changed, or none."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
@@ -10,11 +11,11 @@ from shopsift.records import as_row
 from shopsift.spark_batch.code_digest import matching_code_digest
 from shopsift.spark_batch.engines.operations import Flow
 from shopsift.spark_batch.engines.protocol import Dataset, Engine
-from shopsift.spark_batch.matching.incremental import match_changes, where_changed
-from shopsift.spark_batch.matching.review_decisions import mark_reviewed
+from shopsift.spark_batch.matching.answers import apply_answers
+from shopsift.spark_batch.matching.incremental import match_changes
 from shopsift.spark_batch.matching.tasks import Matched, Matching
 from shopsift.spark_batch.steps.states import not_retired
-from shopsift.store.applied_decisions import Changes
+from shopsift.store.applied_decisions import Changes, obeyed
 from shopsift.store.runs import Run
 from shopsift.store.schemas import RELATED_OFFERS, RUN_TABLES
 
@@ -49,26 +50,28 @@ def match_or_reuse(
 ) -> MatchingResult:
     """Match the offers, reusing what it can of `last`, a run with the same `config_digest`.
 
-    Any answer shifts the tuned model a little, and so could move offers that it is not about. A few
-    answers, and any that are taken back, therefore change only the products that they touch.
+    Taking answers back is never a reason to match everything, which could move other offers.
     """
     count = counts["offers"] - counts["retired"]
-
-    def match_all() -> Matched:
-        listed = flow.keep(flow.map(offers, not_retired)) if counts["retired"] else offers
-        return matching.match_all(flow, listed, count)
-
     if last and not last.damage([*_TABLES, "relations"]):
         kept, news = _stored(flow.engine, last), counts["changed"] + len(review.given)
-        drift, marked = last.manifest()["drift"] + news, mark_reviewed(flow, offers, review.pairs)
-        are_offers_same = not counts["changed"] and (kept.keys or not counts["repriced"])
-        if are_offers_same and not review.pairs:
-            return MatchingResult(kept, 0, drift)
-        if kept.keys and (not news or drift <= _MOST_DRIFT * count):
-            return MatchingResult(*match_changes(flow, matching, marked, kept), drift)
-        if not kept.keys and are_offers_same and (not news or drift < _ANSWERS_TO_TUNE):
-            return MatchingResult(where_changed(flow, marked, kept, match_all()), count, drift)
-    return MatchingResult(match_all(), count, 0)
+        drift, rematched = last.manifest()["drift"] + news, 0
+        if kept.keys:
+            is_reusable = not news or drift <= _MOST_DRIFT * count
+        else:
+            are_offers_same = not (counts["changed"] or counts["repriced"])
+            is_reusable = are_offers_same and (not news or drift < _ANSWERS_TO_TUNE)
+        if is_reusable:
+            if counts["changed"]:
+                as_before = replace(matching, decisions=obeyed(last))
+                kept, rematched = match_changes(flow, as_before, offers, kept)
+            if review.pairs:
+                kept, more = apply_answers(flow, matching, offers, kept, review)
+                rematched = min(rematched + more, count)
+            return MatchingResult(kept, rematched, drift)
+    if counts["retired"]:
+        offers = flow.keep(flow.map(offers, not_retired))
+    return MatchingResult(matching.match_all(flow, offers, count), count, 0)
 
 
 def _stored(engine: Engine, run: Run) -> Matched:

@@ -20,14 +20,14 @@ _SIZES = pa.schema([("partition", HASH), ("offers", pa.int64()), ("decided", pa.
 
 
 def mark_reviewed(flow: Flow, offers: Dataset, pairs: Collection[tuple[str, str]]) -> Dataset:
-    """Mark as changed the offers of `pairs`, whose decisions differ from the last run's."""
+    """Mark as changed only the offers of `pairs`, whose decisions differ from the last run's."""
     ids = offers_in(pairs)
 
     def marked(offers: pa.Table) -> pa.Table:
-        change = np.where(_is_among(ids, offers), Change.CHANGED, values(offers["change"]))
+        change = np.where(_is_among(ids, offers), Change.CHANGED, Change.NONE)
         return with_columns(offers, offers.schema, change=change.astype(np.int8))
 
-    return flow.map(offers, marked) if ids else offers
+    return flow.map(offers, marked)
 
 
 def review_links(flow: Flow, records: Dataset, decisions: Decisions) -> list[Dataset]:

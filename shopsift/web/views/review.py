@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable
+from functools import partial
 
 from flask import Blueprint, abort, url_for
 from flask.typing import ResponseReturnValue
@@ -105,16 +106,11 @@ def decide() -> ResponseReturnValue:
     return {**(ids or {}), "answer": answer}, 201
 
 
-def _join() -> Event:
+def _compare(same: bool) -> Event:
     with site().products.reading() as index:
-        left, right = _posted_pair(index)
-        products = _product_of(index, left), _product_of(index, right)
-    return site().decisions.give(answers_now().joining(left, products[0], right, products[1]))
-
-
-def _keep_apart() -> Event:
-    with site().products.reading() as index:
-        return site().decisions.give(Event(*_posted_pair(index), same=False))
+        left, right = (_offer_or_404(index, each)["offer_id"] for each in _posted_ids())
+        ours, theirs = _product_of(index, left), _product_of(index, right)
+    return site().decisions.give(answers_now().comparing(left, ours, right, theirs, same))
 
 
 def _take_out() -> Event | None:
@@ -139,12 +135,12 @@ def _undo() -> Event | None:
     return answer
 
 
-_ACTIONS = {"same": _join, "different": _keep_apart, "out": _take_out, "undo": _undo}
-
-
-def _posted_pair(index: sqlite3.Connection) -> tuple[str, str]:
-    left, right = _posted_ids()
-    return _offer_or_404(index, left)["offer_id"], _offer_or_404(index, right)["offer_id"]
+_ACTIONS: dict[str | None, Callable[[], Event | None]] = {
+    "same": partial(_compare, True),
+    "different": partial(_compare, False),
+    "out": _take_out,
+    "undo": _undo,
+}
 
 
 def _posted_ids() -> tuple[str, str]:
