@@ -9,7 +9,7 @@ from shopsift.spark_batch.engines.protocol import Engine
 
 
 def check_master(master: str | None) -> None:
-    """Raise `EngineError` if Spark could not run on that master, without starting Spark."""
+    """Raise `EngineError` if Spark could not run on that master. A usual one starts no Spark."""
     if master is not None:
         spark_module().check_master(master)
 

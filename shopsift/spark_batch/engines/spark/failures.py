@@ -18,6 +18,10 @@ _CAUSES = {
     r"Python in worker has different version:? (\S+) than that in driver:? ([\d.]*\d)": (
         "a worker has Python {}, and the driver has {}: name another in PYSPARK_PYTHON"
     ),
+    r"(Master must .*)": "{}",
+    r"getSubject is (?:not )?supported|UnsupportedClassVersionError": (
+        "this Spark does not run on this Java: name Java 17 in JAVA_HOME"
+    ),
     r"All masters are unresponsive": "the master does not answer: is that its spark:// port?",
     r"Master removed our application: (\w+)": "the master ended the job as {}: see its log",
     r"most recent failure: .*ExecutorLostFailure.*Reason: (.+)": "executors keep dying: {}",

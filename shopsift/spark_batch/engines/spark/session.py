@@ -13,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 from urllib.parse import urlsplit
 
+import pyspark
 from pyspark import SparkConf, SparkContext
 from pyspark.java_gateway import launch_gateway
 
@@ -22,25 +23,44 @@ from shopsift.spark_batch.engines.spark.failures import SPARK_ERRORS, cause_of
 from shopsift.spark_batch.engines.spark.settings import (
     default_settings,
     driver_memory,
+    has_executors,
     is_local,
     is_submitted,
 )
 from shopsift.spark_batch.engines.spark.worker_checks import check_workers, needing_executors
 
-_MASTER = re.compile(r"local(?:\[(?:\*|[1-9]\d*)(?:,\d+)?\])?|yarn|(?:spark|k8s)://\S+")
+# Every Spark takes these masters, so none has to be started to ask.
+_USUAL = re.compile(
+    r"local(?:\[(?:\*|[1-9]\d*)(?:,\d+)?\])?|local-cluster\[[1-9]\d*,[1-9]\d*,\d+\]"
+    r"|yarn|(?:spark|k8s)://\S+"
+)
+_OLDEST_SPARK = (3, 5)
+_NO_START = "Spark did not start on the master {!r}"
 _CONNECT_SECONDS = 5
 _LOG_BYTES = 20_000
 
 
 def check_master(master: str) -> None:
-    """Raise `EngineError` if the master is malformed or unreachable, or if Java is missing."""
+    """Raise `EngineError` if the master is refused or unreachable, or if Java is missing."""
+    _check_setup(master)
+    if not (is_submitted() or _USUAL.fullmatch(master)):
+        _started(master).stop()
+
+
+def check_version(version: str) -> None:
+    """Raise `EngineError` if that version of Spark is too old."""
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_SPARK:
+        oldest = ".".join(map(str, _OLDEST_SPARK))
+        raise EngineError(f"this needs Spark {oldest} or later, not {version}")
+
+
+def _check_setup(master: str) -> None:
+    check_version(pyspark.__version__)
     if is_submitted():
         if master != submitted_master():
             raise EngineError(f"spark-submit's master is {submitted_master()}, not {master}")
-    elif not _MASTER.fullmatch(master):
-        raise EngineError(f"{master!r} is no Spark master, such as local[*] or spark://host:7077")
     elif not os.environ.get("JAVA_HOME") and not shutil.which("java"):
-        raise EngineError("Spark needs Java 17 or later: install it")
+        raise EngineError("Spark needs Java: install Java 17")
     if master.startswith("spark://"):
         _reach(master)
 
@@ -53,19 +73,24 @@ def submitted_master() -> str:
 @contextmanager
 def spark_engine(master: str) -> Iterator[SparkEngine]:
     """Start Spark and check its workers. Spark's errors become an `EngineError` of one line."""
-    check_master(master)
+    _check_setup(master)
     # PySpark says this wherever pandas 3 is installed, but the job gives it no pandas frames.
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
+    with _in_one_line("Spark failed"), _started(master) as context, ExitStack() as stack:
+        if has_executors(master):
+            stack.enter_context(needing_executors(context))
+            # Before the engine counts the cores.
+            check_workers(context)
+        yield SparkEngine(context)
+
+
+@contextmanager
+def _in_one_line(start: str) -> Iterator[None]:
     try:
-        with _context(master) as context, ExitStack() as stack:
-            if not is_local(master):
-                stack.enter_context(needing_executors(context))
-                # Before the engine counts the cores.
-                check_workers(context)
-            yield SparkEngine(context)
+        yield
     except SPARK_ERRORS as error:
         error.add_note(f"Spark's log ends:\n{_JVM.log()}")
-        raise EngineError(f"Spark failed: {cause_of(error)}") from error
+        raise EngineError(f"{start}: {cause_of(error)}") from error
 
 
 def _reach(master: str) -> None:
@@ -85,7 +110,7 @@ def _reach(master: str) -> None:
     raise EngineError(f"cannot reach the Spark master {master}: {cause}")
 
 
-def _context(master: str) -> SparkContext:
+def _started(master: str) -> SparkContext:
     gateway = _JVM.gateway(master)
     # A configuration that is made in the JVM has the user's own settings.
     conf = SparkConf(_jvm=gateway.jvm).setMaster(master)
@@ -95,7 +120,8 @@ def _context(master: str) -> SparkContext:
         conf.setAppName("shopsift")
     # PySpark reads only the variable, and would take whatever `python3` a worker has.
     python = conf.get("spark.pyspark.python") or os.environ.get("PYSPARK_PYTHON") or sys.executable
-    context = SparkContext(conf=conf, gateway=gateway)
+    with _in_one_line(_NO_START.format(master)):
+        context = SparkContext(conf=conf, gateway=gateway)
     context.pythonExec = python
     return context
 
@@ -131,7 +157,8 @@ class _Jvm:
         try:
             return launch_gateway(SparkConf().setMaster(master), output)  # type: ignore[no-untyped-call]
         except (*SPARK_ERRORS, OSError) as error:
-            raise EngineError(f"Spark did not start: {cause_of(self.log() or error)}") from error
+            cause = cause_of(self.log() or error)
+            raise EngineError(f"{_NO_START.format(master)}: {cause}") from error
 
 
 _JVM = _Jvm()

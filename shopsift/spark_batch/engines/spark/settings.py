@@ -4,6 +4,7 @@ All are defaults: the user's `spark-defaults.conf` and spark-submit's options co
 """
 
 import os
+import re
 
 # This setting is the number of seconds for which a job waits while it has no executor.
 WAIT = "spark.shopsift.executorWait"
@@ -43,7 +44,13 @@ def is_submitted() -> bool:
 
 
 def is_local(master: str) -> bool:
-    return master.partition("[")[0] == "local"
+    """Return whether all of Spark is on this machine."""
+    return master.partition("[")[0] in ("local", "local-cluster")
+
+
+def has_executors(master: str) -> bool:
+    """Return whether tasks run in other JVMs than the driver's."""
+    return master.partition("[")[0] != "local"
 
 
 def default_settings(master: str) -> dict[str, str]:
@@ -51,8 +58,8 @@ def default_settings(master: str) -> dict[str, str]:
     # and Arrow, OpenBLAS and scikit-learn follow it.
     settings = _FOR_THE_JOB | {
         # YARN and Kubernetes have queues to wait in, and machines to start.
-        WAIT: "30" if master.startswith("spark://") else "600",
-        "spark.executor.memory": os.environ.get("SPARK_EXECUTOR_MEMORY", "2g"),
+        WAIT: "30" if master.startswith("spark://") or is_local(master) else "600",
+        "spark.executor.memory": os.environ.get("SPARK_EXECUTOR_MEMORY", _executor_memory(master)),
     }
     if not is_submitted():
         settings["spark.ui.enabled"] = "false"
@@ -66,6 +73,12 @@ def default_settings(master: str) -> dict[str, str]:
     return settings
 
 
+def _executor_memory(master: str) -> str:
+    # The last number of `local-cluster[2,1,1024]` is the megabytes that each worker has.
+    workers = re.fullmatch(r"local-cluster\[.*,\s*(\d+)\s*\]", master)
+    return f"{workers[1]}m" if workers else "2g"
+
+
 def driver_memory(master: str) -> str:
-    """Return the size of the driver's heap. A local JVM also runs the tasks, so it needs more."""
-    return f"{max(2048, 512 * (os.cpu_count() or 1)) if is_local(master) else 2048}m"
+    """Return the size of the driver's heap. A JVM that also runs the tasks needs more."""
+    return f"{2048 if has_executors(master) else max(2048, 512 * (os.cpu_count() or 1))}m"

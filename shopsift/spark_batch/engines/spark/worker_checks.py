@@ -99,11 +99,12 @@ def needing_executors(context: SparkContext) -> Iterator[None]:
     ended, starved = threading.Event(), threading.Event()
 
     def watch() -> None:
-        tracker, last_had_executor = context.statusTracker(), time.monotonic()
+        # Python's own tracker does not tell of executors in Spark 3.5.
+        tracker, last_had_executor = context._jsc.sc().statusTracker(), time.monotonic()
         with suppress(*SPARK_ERRORS, OSError):  # The job itself reports a Spark that has died.
             while not ended.wait(1):
                 # The driver counts as an executor.
-                if not tracker.getActiveJobsIds() or len(tracker.getExecutorInfos()) > 1:
+                if not len(tracker.getActiveJobIds()) or len(tracker.getExecutorInfos()) > 1:
                     last_had_executor = time.monotonic()
                 if starved.is_set() or time.monotonic() - last_had_executor > int(written):
                     starved.set()
