@@ -72,7 +72,8 @@ def any_store(request):
 
 
 @pytest.fixture(autouse=True)
-def _in_a_scratch_folder(tmp_path, monkeypatch):
+def _in_a_scratch_folder(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
     monkeypatch.chdir(tmp_path)
 
 

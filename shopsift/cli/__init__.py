@@ -35,7 +35,20 @@ from shopsift.cli.watch import watch
 
 @click.group(
     commands=[
-        *(run, demo, discover, crawl, import_, extract, compare, rules, url, shops, remove, restore),
+        *(
+            run,
+            demo,
+            discover,
+            crawl,
+            import_,
+            extract,
+            compare,
+            rules,
+            url,
+            shops,
+            remove,
+            restore,
+        ),
         *(dedup, match, explain, train, evaluate, export, prices, search, serve, link, check),
         *(report, watch),
     ],

@@ -7,12 +7,12 @@ import os
 import re
 import time
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from shopsift.cli.shared.base_command import Command
-from shopsift.cli.shared.messages import OneLineLogHandler, say
+from shopsift.cli.shared.messages import STARTS_ANEW, OneLineLogHandler, say
 from shopsift.cli.shared.options import (
     FILE_PATH,
     language_option,
@@ -23,11 +23,31 @@ from shopsift.cli.shared.options import (
     store_option,
 )
 from shopsift.errors import AddressError, InputError, ShopsiftError
+from shopsift.records import Verdict
+from shopsift.store.folder import Store, is_store
+from shopsift.text import printable
 
+if TYPE_CHECKING:
+    from shopsift.crawler.known_shops import Batch
+    from shopsift.crawler.shops.process import CrawlProcess
+
+# This maps each option that is simply a setting to that setting.
+_SETTINGS = {
+    "max_pages": "SHOPSIFT_MAX_PAGES",
+    "contact": "SHOPSIFT_CONTACT",
+    "signature": "SHOPSIFT_SIGNATURE",
+    "distance": "SHOPSIFT_DISTANCE",
+    "languages": "SHOPSIFT_LANGUAGES",
+    "rules": "SHOPSIFT_RULES_FILE",
+}
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _DURATION_PART = re.compile(
     r"([0-9]{1,9}(?:\.[0-9]+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?) ?"
 )
+
+
+class NothingToCrawl(click.UsageError):
+    """The command names no shop, and the store knows no address."""
 
 
 def parse_settings(
@@ -71,12 +91,19 @@ politeness_options = options(
     click.option("--contact", help="Your e-mail or web address, to add to the user agent."),
 )
 crawl_options = options(
-    click.argument("urls", metavar="URL...", nargs=-1),
+    click.argument("urls", metavar="[URL]...", nargs=-1),
     click.option(
         "-f",
         "--file",
         type=FILE_PATH,
         help="A file of shops' URLs: one a line, or a column of a CSV file.",
+    ),
+    click.option(
+        "--shop",
+        "shops",
+        metavar="NAME",
+        multiple=True,
+        help="Crawl this known shop as it was added. May be repeated.",
     ),
     politeness_options,
     click.option(
@@ -124,7 +151,8 @@ crawl_options = options(
 def crawl(**arguments: Any) -> None:
     """Crawl shops into the store.
 
-    A URL may be a bare domain, such as pood.ee, or the address of a shop's feed. If the command is
+    A URL may be a bare domain, such as pood.ee, or the address of a shop's feed. Without one, every
+    shop that the store knows is crawled, with the options that it was added with. If the command is
     stopped, run it again to resume.
     """
     crawl_shops(**arguments)
@@ -135,65 +163,55 @@ def crawl_shops(
     urls: tuple[str, ...],
     store: str,
     file: Path | None = None,
-    delay: float | None = None,
-    max_pages: int | None = None,
+    shops: tuple[str, ...] = (),
     max_time: float | None = None,
     only: bool = False,
-    no_browser: bool = False,
     shard: str | None = None,
-    signature: str | None = None,
-    distance: int | None = None,
-    contact: str | None = None,
-    languages: tuple[str, ...] = (),
-    rules: Path | None = None,
-    settings: dict[str, str] | None = None,
+    **arguments: Any,
 ) -> None:
-    """Crawl and print the verdicts. Fail if it is interrupted, or if no shop gives a page."""
+    """Crawl and print the verdicts. Fail if it is interrupted, or if no shop gives a page.
+
+    The other `arguments` are the options that a shop keeps.
+    """
     began, seeds = time.monotonic(), _seed_urls(urls, file)
-    if delay is not None and math.isnan(delay):
+    given = {name: value for name, value in arguments.items() if _is_given(value)}
+    if math.isnan(given.get("delay", 0)):
         raise click.UsageError("--delay must be a number of seconds")
+    if seeds and shops:
+        raise click.UsageError("give either addresses or --shop, and not both")
+    if only and not seeds:
+        raise click.UsageError("--only needs the addresses of products or listings")
 
     # OpenBLAS's threads would burn CPU while numpy loads, and a crawl multiplies no matrices.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()  # Imports leave nothing to collect. The crawl turns the collector on again.
-    signature_from(signature, distance)  # A bad signature is a usage error.
+    signature_from(given.get("signature"), given.get("distance"))  # A bad one is a usage error.
     from shopsift.cli.shared.progress import showing_progress
-    from shopsift.crawler.shops.process import CrawlProcess
+    from shopsift.crawler.known_shops import Addition, Batch
+
+    batches, verdicts = ([Batch(given, only, seeds)], []) if seeds else _night(store, given, shops)
+    # Loading the crawler has taken some of the time.
+    max_time = max_time and max(max_time - (time.monotonic() - began), max_time / 2)
+    shared = {"SHOPSIFT_MAX_TIME": max_time, "SHOPSIFT_SHARD": shard}
+    process = _process_for(store, batches, shared, given.get("settings", {}))
+    addition = Addition(Store(store, create=True), batches[0]) if seeds else None
+    for shop in addition.started_anew if addition else ():
+        say(printable(f"{shop} {STARTS_ANEW}"))
+    with showing_progress(process.progress):
+        verdicts += process.run() if batches else []
+    if addition and process.finished:
+        addition.settle(verdicts)
+    _report(verdicts, is_finished=process.finished)
+
+
+def _report(verdicts: list[Verdict], *, is_finished: bool) -> None:
+    from shopsift.cli.shared.progress import tell_the_page
     from shopsift.crawler.shops.verdicts import describe
 
-    overrides: dict[str, Any] = {
-        "SHOPSIFT_MAX_PAGES": max_pages,
-        # Loading the crawler has taken some of the time.
-        "SHOPSIFT_MAX_TIME": max_time and max(max_time - (time.monotonic() - began), max_time / 2),
-        "SHOPSIFT_ONLY": only or None,
-        "SHOPSIFT_BROWSER": False if no_browser else None,
-        "SHOPSIFT_SHARD": shard,
-        "SHOPSIFT_CONTACT": contact,
-        "SHOPSIFT_SIGNATURE": signature,
-        "SHOPSIFT_DISTANCE": distance,
-        "SHOPSIFT_LANGUAGES": languages or None,
-        "SHOPSIFT_RULES_FILE": rules,
-    }
-    overrides = {name: value for name, value in overrides.items() if value is not None}
-    overrides |= settings or {}
-    debug = click.get_current_context().meta.get("debug", False)
-    scrapy_log = debug or "LOG_LEVEL" in overrides or "LOG_FILE" in overrides
-    process = CrawlProcess(
-        {"LOG_LEVEL": "DEBUG" if debug else "INFO", **overrides, "SHOPSIFT_STORE": store},
-        delay=delay,
-        scrapy_log=scrapy_log,
-    )
-    if not scrapy_log:
-        logging.root.addHandler(OneLineLogHandler(logging.INFO))
-        logging.root.setLevel(logging.INFO)
-        logging.getLogger("scrapy").setLevel(logging.ERROR)
-        # The connection errors that Twisted logs are in the shop's verdict too.
-        logging.getLogger("twisted").disabled = True
-    with showing_progress(process.progress):
-        verdicts = process.run(seeds)
     for verdict in verdicts:
-        say("\n".join(describe(verdict)))
-    if not process.finished:
+        if not tell_the_page(verdict):
+            say("\n".join(describe(verdict)))
+    if not is_finished:
         raise ShopsiftError("the crawl was stopped: run the same command to go on")
     if not verdicts:
         say("None of the shops is in this shard.")
@@ -201,12 +219,54 @@ def crawl_shops(
         raise click.exceptions.Exit(1)
 
 
+def _is_given(value: object) -> bool:
+    return value is not False and value not in (None, (), {})
+
+
+def _night(
+    store: str, given: dict[str, Any], shops: tuple[str, ...]
+) -> tuple[list["Batch"], list[Verdict]]:
+    from shopsift.crawler.known_shops import plan_night
+
+    batches, left_out = plan_night(Store(store), given, shops) if is_store(store) else ([], [])
+    if not (batches or left_out):
+        raise NothingToCrawl("name a shop, such as pood.ee, or a file of them with --file")
+    for batch in batches:
+        signature_from(batch.options.get("signature"), batch.options.get("distance"))
+    return batches, left_out
+
+
+def _process_for(
+    store: str, batches: list["Batch"], shared: dict[str, Any], settings: dict[str, str]
+) -> "CrawlProcess":
+    """Set up the crawls and the log. `settings` are those that this command was given."""
+    from shopsift.crawler.shops.process import Crawl, CrawlProcess
+
+    debug = click.get_current_context().meta.get("debug", False)
+    scrapy_log = debug or "LOG_LEVEL" in settings or "LOG_FILE" in settings
+    log = {"LOG_LEVEL": "DEBUG" if debug else "INFO"}
+    crawls = []
+    for batch in batches:
+        own = {_SETTINGS[name]: value for name, value in batch.options.items() if name in _SETTINGS}
+        own["SHOPSIFT_ONLY"] = batch.is_selective or None
+        own["SHOPSIFT_BROWSER"] = False if batch.options.get("no_browser") else None
+        own = {name: value for name, value in (own | shared).items() if value is not None}
+        own = log | own | batch.options.get("settings", {}) | {"SHOPSIFT_STORE": store}
+        crawls.append(Crawl(batch.urls, own, batch.options.get("delay")))
+    process = CrawlProcess(log | settings, crawls, scrapy_log=scrapy_log)
+    if not scrapy_log:
+        logging.root.addHandler(OneLineLogHandler(logging.INFO))
+        logging.root.setLevel(logging.INFO)
+        logging.getLogger("scrapy").setLevel(logging.ERROR)
+        # The connection errors that Twisted logs are in the shop's verdict too.
+        logging.getLogger("twisted").disabled = True
+    return process
+
+
 def _seed_urls(urls: tuple[str, ...], file: Path | None) -> list[str]:
     """Return the arguments' URLs and the file's. A bad argument fails; a bad line is skipped."""
     from shopsift.crawler.seeds import parse_seed, read_seed_urls, split_seed_urls
 
-    if not urls and not file:
-        raise click.UsageError("name a shop, such as pood.ee, or a file of them with --file")
     seeds = [seed for url in urls for seed in split_seed_urls(url) or [url]]
     for seed in seeds:
         try:

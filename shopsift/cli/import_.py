@@ -14,7 +14,7 @@ from shopsift.cli.shared.base_command import Command
 from shopsift.cli.shared.bulk_work import bulk_work
 from shopsift.cli.shared.file_options import file_options, files_to_read, read_options_from
 from shopsift.cli.shared.file_reader import FileReader
-from shopsift.cli.shared.messages import say
+from shopsift.cli.shared.messages import STARTS_ANEW, say
 from shopsift.cli.shared.options import signature_from, signature_options, store_option
 from shopsift.errors import InputError, first_line
 from shopsift.records import LIST_SOURCE, now
@@ -61,6 +61,8 @@ def import_(
     from shopsift.importers.lists.file_names import list_names
     from shopsift.importers.pages.revisits import Originals
     from shopsift.importers.tables.values import read_sighting
+    from shopsift.store.migration import migrate
+    from shopsift.store.shop_names import Spelling
 
     try:
         if date:
@@ -76,8 +78,16 @@ def import_(
     paths, opened = files_to_read(files), Store(store, create=True)
     names, zone = list_names(paths), opened.calendar.zone
     time = read_sighting(date, zone=zone) if date else None
+    migrate(opened)
+    spell = Spelling(opened)
     read_options = replace(
-        read_options, time=time, zone=zone, in_columns=True, originals=Originals(paths)
+        read_options,
+        shop=read_options.shop and spell(read_options.shop),
+        default_shop=read_options.default_shop and spell(read_options.default_shop),
+        time=time,
+        zone=zone,
+        in_columns=True,
+        originals=Originals(paths),
     )
     with ExitStack() as stack:
         reader = FileReader(read_options, stack, master)
@@ -166,6 +176,7 @@ def _load(
     from shopsift.importers.row_columns import with_shops
     from shopsift.importers.staging import staging
     from shopsift.store.moves import read_moves, shops_by_host
+    from shopsift.store.shop_names import Spelling
 
     def show_progress(share: float) -> None:
         reader.status = (f"{paths[0].name}: storing", share)
@@ -179,8 +190,11 @@ def _load(
     )
     # Saved pages come in many files, and must correct each other all the same.
     options = replace(reader.read_options, template_of=partial(_template_of, store))
-    moved = shops_by_host(read_moves(store).values())
-    named = (with_shops(e, lambda shop: moved.get(shop, shop)) for e in settled(entries, options))
+    moved, spell = shops_by_host(read_moves(store).values()), Spelling(store)
+    named = (
+        with_shops(entry, lambda shop: shop and spell(moved.get(shop, shop)))
+        for entry in settled(entries, options)
+    )
     with staging(named, store.calendar) as staged:
         if tables.refusal:
             reader.fail(paths[0], tables.refusal, doing="import")
@@ -189,7 +203,7 @@ def _load(
         former: list[str] = []
         if staged.without_shop:
             try:
-                shop, *former = shops_of_file(store, paths[0], list_name, staged)
+                shop, *former = map(spell, shops_of_file(store, paths[0], list_name, staged))
             except InputError as error:
                 reader.fail(paths[0], error, doing="import")
                 return Loaded()
@@ -198,6 +212,7 @@ def _load(
         day = store.calendar.day_of(notes.held_at) if notes.held_at else None
         if staged.lacks_dates and day not in (None, store.calendar.today()):
             say(printable(f"{paths[0]} is dated {day} by its name; --date gives another day"))
+        _mind_removed(store, [name for name, _ in staged.shops()])
         loaded = Loader(
             store=store,
             staged=staged,
@@ -207,9 +222,25 @@ def _load(
             is_whole=reader.failures == failures,
             report_progress=show_progress,
         ).load()
-        for each in former if reader.failures == failures else ():
-            retire(store, each, staged.names_of(shop), reader.read_options.time or now())
+        if loaded and reader.failures == failures:
+            time = reader.read_options.time or now()
+            for each in filter(lambda each: each != shop, former):
+                retire(store, each, staged.names_of(shop), time, loaded.import_id)
         return loaded
+
+
+def _mind_removed(store: Store, shops: list[str]) -> None:
+    """Start a file's shops anew if all of them are removed. Among others, one stays removed."""
+    from shopsift.store.hiding import start_anew
+    from shopsift.store.removals import read_removals
+
+    removed, note = list(filter(read_removals(store).has_shop, shops)), STARTS_ANEW
+    if removed == shops:
+        start_anew(store, shops)
+    else:
+        note = "is removed, so its offers are stored but not shown; `shopsift restore` shows them"
+    for shop in removed:
+        say(printable(f"{shop} {note}"))
 
 
 def _template_of(store: Store, shop: str) -> "Template":

@@ -7,6 +7,7 @@ digest of that name. That first part of a key is called its edition.
 
 import hashlib
 import json
+import shutil
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
@@ -19,6 +20,7 @@ from shopsift.importers.lists.file_names import has_date, stem_of, undated
 from shopsift.importers.lists.name_dates import Version
 from shopsift.store.folder import Store, new_id, time_of
 from shopsift.store.fs.atomic import listing, read_json, write_json
+from shopsift.store.removals import read_removals
 from shopsift.text import as_text, printable
 
 # Content that says when it held has an edition only if it is imported again, and it begins so.
@@ -29,7 +31,7 @@ class ImportNotes:
     """The notes of one file, or of the saved pages that are imported together."""
 
     def __init__(self, store: Store, paths: Sequence[Path], read_options: ReadOptions) -> None:
-        self._store, self._path = store, paths[0]
+        self._store, self._path, self._removals = store, paths[0], read_removals(store)
         self._is_given_a_date = read_options.time is not None
         self.name = printable(str(paths[0]))
         self.name += f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
@@ -109,8 +111,13 @@ class ImportNotes:
     def begin(self, key: str) -> str:
         """Return the import's id, which is that of the stopped import if there is one."""
         if not (note := self._read(key)):
+            if (path := self._store.imports / f"{key}.json").exists():
+                # The note is a removed import's, which needs it to be restored.
+                removed = read_json(path, "import_id")
+                write_json(self._store.imports / f"{removed['import_id']}.json", removed)
+                shutil.rmtree(self._store.journals / f"import-{key}", ignore_errors=True)
             note = {"file": self.name, "import_id": new_id(), "done": False}
-            write_json(self._store.imports / f"{key}.json", note)
+            write_json(path, note)
         return str(note["import_id"])
 
     def finish(self, key: str, *, has_dates: bool, gaps: Gaps) -> None:
@@ -122,10 +129,7 @@ class ImportNotes:
 
     def gaps_of(self, import_id: str) -> Gaps:
         """Return the gaps of another import, which are unknown if it did not end."""
-        if not (note := self._finished.get(import_id)):
-            return Gaps(are_unknown=True)
-        gaps = note.get("gaps", {})
-        return Gaps(**gaps | {"names": set(gaps.get("names", ()))})
+        return gaps_in(self._finished.get(import_id, {}))
 
     def versions(self) -> list[Version]:
         """Return the imported files that have this one's name, but for their dates."""
@@ -145,8 +149,18 @@ class ImportNotes:
         return {note["import_id"]: note for note in notes if note.get("done")}
 
     def _read(self, key: str) -> dict[str, Any]:
+        """Return a note, or an empty one if there is none or its import has been removed."""
         path = self._store.imports / f"{key}.json"
-        return read_json(path, "done", "import_id") if path.exists() else {}
+        note = read_json(path, "done", "import_id") if path.exists() else {}
+        return {} if note and self._removals.has_import(note["import_id"]) else note
+
+
+def gaps_in(note: dict[str, Any]) -> Gaps:
+    """Return the gaps in a finished import's note. Those of an empty note are unknown."""
+    if not note:
+        return Gaps(are_unknown=True)
+    gaps = note.get("gaps", {})
+    return Gaps(**gaps | {"names": set(gaps.get("names", ()))})
 
 
 def _digest(text: str, more: bytes = b"") -> str:

@@ -25,6 +25,7 @@ class Loaded:
     pages: int = 0
     duplicate_pages: int = 0
     shops: int = 0
+    import_id: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,10 +61,11 @@ class Loader:
 
     def _load_once(self, key: str, *, is_last_try: bool) -> Loaded | None:
         folder = self.store.journals / f"import-{key}"
-        with FileLock(self.store.journals / f".{key.rpartition('-')[2]}.lock"):
+        with FileLock(self.store.import_lock(key)):
             if self.notes.is_done(key):
                 return None
             import_id, loaded, done = self.notes.begin(key), Loaded(), 0
+            loaded.import_id = import_id
             recorder = RowRecorder(import_id, self.source, self.read_options)
             for shop, rows in self.staged.shops():
                 with closing(Journal(self.store, shop, folder, reads_aliases=False)) as journal:

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from shopsift.store.folder import Store, new_id
-from shopsift.store.fs.atomic import StorePath, read_json, write_json, writing_to
+from shopsift.store.fs.atomic import StorePath, listing, read_json, write_json, writing_to
 
 FEED_SOURCE = "feed"
 _DIGITS = 6
@@ -60,6 +60,14 @@ def write_feed_note(store: Store, source: str, note: FeedNote) -> None:
     with writing_to(store.imports):
         (store.imports / "feeds").mkdir(parents=True, exist_ok=True)
         write_json(_path(store, source), asdict(note))
+
+
+def forget_shop(store: Store, shop: str) -> None:
+    """Take a shop out of every feed's note, and delete the notes that have no other."""
+    for path in listing(store.imports / "feeds", "*.json"):
+        if shop in (note := read_feed_note(store, source := path.stem)).shops:
+            del note.shops[shop]
+            write_feed_note(store, source, note) if note.shops else path.unlink()
 
 
 def _path(store: Store, source: str) -> StorePath:

@@ -42,6 +42,8 @@ class Store:
         self.decisions = self.root / "decisions"
         self.runs = self.root / "runs"
         self.receipts = self.root / "receipts"
+        self.shops = self.root / "shops"
+        self.remainders = self.root / "remainders"
         self._description = description = self.root / "store.json"
         if not description.exists():
             if isinstance(self.root, S3Path) and not S3Path(self.root.parts[0]).exists():
@@ -58,7 +60,7 @@ class Store:
             if isinstance(error.__cause__, ValueError):
                 raise StoreError(f"{description} is damaged: {_REMEDY}") from error
             raise
-        self._id = described.get("id", "")
+        self.id: str = described.get("id", "")
         if not isinstance(version := described["format"], int) or version < 1:
             raise StoreError(f"{description} is damaged: {_REMEDY}")
         if version > FORMAT:
@@ -74,7 +76,7 @@ class Store:
 
     def set_format(self, version: int) -> None:
         """Record that the store has been migrated."""
-        described = {"id": self._id, "time_zone": self.calendar.zone.key}
+        described = {"id": self.id, "time_zone": self.calendar.zone.key}
         write_json(self._description, {"format": version, **described})
         self.format = version
 
@@ -85,6 +87,10 @@ class Store:
             return self.root / "journals"
         return self._local_state
 
+    def import_lock(self, key: str) -> Path:
+        """Return the file that is locked while the content of an import's key is imported."""
+        return self.journals / f".{key.rpartition('-')[2]}.lock"
+
     @property
     def indexes(self) -> Path:
         """The folder on this machine for search's indexes and its query log."""
@@ -92,12 +98,22 @@ class Store:
         return Path(str(self.root) if is_ours else self._local_state, "search")
 
     @property
+    def server(self) -> Path:
+        """The folder on this machine for the web page's jobs, uploads and schedule."""
+        return self.indexes.with_name("server")
+
+    @property
+    def secrets(self) -> Path:
+        """The folder on this machine for shops' secrets. It is found even if the store is moved."""
+        name = hashlib.sha256((self.id or str(self.root)).encode()).hexdigest()[:16]
+        return _state_folder() / "secrets" / name
+
+    @property
     def _local_state(self) -> Path:
         """The folder on this machine for what cannot be kept in the store itself."""
         # The id keeps a store that was deleted and created again from getting the old journals.
-        digest = hashlib.sha256(f"{self.root} {self._id}".encode()).hexdigest()[:16]
-        state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
-        return state / "shopsift" / f"{file_name(self.root.name)}-{digest}"
+        digest = hashlib.sha256(f"{self.root} {self.id}".encode()).hexdigest()[:16]
+        return _state_folder() / f"{file_name(self.root.name)}-{digest}"
 
     def _create(self, description: StorePath) -> None:
         with writing_to(self.root):
@@ -109,6 +125,15 @@ class Store:
             if any(path.name != "lost+found" for path in others):
                 raise StoreError(f"{self.root} has other files in it: name a new or empty folder")
             write_json(description, {"format": FORMAT, "id": new_id(), "time_zone": machine_zone()})
+
+
+def is_store(root: str) -> bool:
+    """Return whether there is a store at a place, be it whole or damaged."""
+    return any((_path_of(root) / name).exists() for name in ("store.json", "segments"))
+
+
+def _state_folder() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state", "shopsift")
 
 
 def _path_of(root: str) -> StorePath:
@@ -141,6 +166,11 @@ def new_id(after: str = "") -> str:
     if after >= f"{time:%Y%m%dT%H%M%S%f}":
         time = time_of(after) + timedelta(seconds=1)
     return f"{time:%Y%m%dT%H%M%S%f}Z-{uuid.uuid4().hex[:6]}"
+
+
+def origin_id(name: str) -> str:
+    """Return the id of the crawl or import that a segment's stem or a row's `crawl_id` is from."""
+    return "-".join(name.split("-", 2)[:2])
 
 
 def time_of(crawl_id: str) -> datetime:

@@ -12,6 +12,7 @@ from shopsift.store.applied_decisions import obeyed
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import StorePath, listing, read_json
 from shopsift.store.parquet import read_batches
+from shopsift.store.removals import read_removals
 from shopsift.store.runs import Run, committed_runs, latest_run
 from shopsift.store.schemas import RUN_TABLES, SEGMENT_TABLES
 from shopsift.store.segments.merging import checked_batches
@@ -21,9 +22,11 @@ from shopsift.store.segments.segment_files import (
     all_segments,
     stems_by_folder,
 )
+from shopsift.store.shop_records import read_record_file
 
 _RESTORE = "restore it from a backup, or"
 _FULL = "run `shopsift dedup --full`"
+_REMAINDERS = "nothing, if you delete the rest of its folder too"
 
 
 class Finding(NamedTuple):
@@ -56,6 +59,9 @@ def examine(store: Store) -> Iterator[Finding]:
         ("sources", store.sources, "*/*.parquet", _count_rows, "what spares requests for a night"),
         ("addresses", store.addresses, "*.parquet", _count_rows, "what `url --explain` tells"),
         ("decisions", store.decisions, "*.json", review_decisions.read_event, "that answer"),
+        ("shops", store.shops, "*.json", read_record_file, "that shop's addresses and options"),
+        ("removals", store.root, "removed.json", lambda _: read_removals(store), "the removals"),
+        ("remainders", store.remainders, "*/*/*.parquet", _count_rows, _REMAINDERS),
         ("imports", store.imports, "*.json", _read_import, "the note that a file was imported"),
     ]
     for kind, folder, pattern, read, loss in other_files:

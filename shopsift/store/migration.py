@@ -17,6 +17,7 @@ from shopsift.store.fs.atomic import writing_to
 from shopsift.store.parquet import read_batches
 from shopsift.store.scratch_database import Database, scratch_database
 from shopsift.store.segments.segment_files import Segment, committed, files_of
+from shopsift.store.spellings import unite_spellings
 from shopsift.store.verdicts import is_whole, verdicts_of
 
 # The segment is dated as the shop's last one, so that it is read whenever that is.
@@ -71,6 +72,7 @@ def migrate(store: Store) -> None:
         with FileLock(store.journals / ".migration.lock"):
             # Another command may have done it while this one waited.
             if Store(store.root).format < FORMAT:
+                unite_spellings(store)
                 for segments in _by_shop(committed(store)):
                     _store_absences(store, segments)
             store.set_format(FORMAT)

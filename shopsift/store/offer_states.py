@@ -3,7 +3,7 @@
 The nightly job, the exports, search and the price statistics all ask this module, so they agree.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -62,10 +62,19 @@ class Today:
     cutoff: datetime
     # If this is given, it replaces the `max_ages` of all sources.
     max_age: int | None = None
+    # A list of one of these shops holds until it is replaced. The age of its offers is measured
+    # from that list's latest version, and not from the store's latest observation.
+    own_shops: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, calendar: Calendar) -> "Today":
-        return cls(calendar, calendar.cutoff())
+    def of(cls, calendar: Calendar, own_shops: Iterable[str | None] = ()) -> "Today":
+        return cls(calendar, calendar.cutoff(), own_shops=frozenset(filter(None, own_shops)))
+
+    def own_lists(self, shops: Any, sources: Any) -> pa.Array:
+        """Return a key for the list that each offer is from, or null if it is no own shop's."""
+        is_own = _flags(pc.is_in(shops, pa.array(self.own_shops, pa.string())))
+        is_own = is_own & _flags(pc.starts_with(sources, LIST_SOURCE))
+        return pc.if_else(is_own, pc.binary_join_element_wise(shops, sources, "\n"), None)
 
     @property
     def cutoff_ms(self) -> int:

@@ -1,15 +1,19 @@
-"""Reading the store's Parquet files, whichever release wrote them."""
+"""Reading the store's Parquet files, whichever release wrote them, and writing large ones."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from shopsift.errors import StoreError, first_line
-from shopsift.store.fs.atomic import StorePath
+from shopsift.records import MEGABYTE
+from shopsift.store.fs.atomic import PARQUET, StorePath, replacing
 from shopsift.store.fs.s3 import S3Path
 from shopsift.store.schemas import OPTIONAL_COLUMNS, source_in_format_1
+
+_ROW_GROUP_BYTES = 32 * MEGABYTE
 
 
 def read_batches(
@@ -52,3 +56,29 @@ def _filled_in(batch: pa.RecordBatch, names: list[str]) -> pa.RecordBatch:
             column = pa.array(map(source_in_format_1, batch["page_url"].to_pylist()), field.type)
         batch = batch.append_column(field, column)
     return batch
+
+
+def write_batches(batches: Iterator[pa.RecordBatch], path: StorePath) -> int:
+    """Write the batches, and return the number of rows. Without any, no file is written."""
+    groups, rows = _row_groups(batches), 0
+    if (first := next(groups, None)) is not None:
+        with (
+            replacing(path) as draft,
+            pq.ParquetWriter(draft, first.schema, **PARQUET) as writer,
+        ):
+            for group in chain([first], groups):
+                writer.write_table(group)
+                rows += len(group)
+    return rows
+
+
+def _row_groups(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
+    group, size = [], 0
+    for batch in filter(len, batches):
+        group.append(batch)
+        size += batch.nbytes
+        if size >= _ROW_GROUP_BYTES:
+            yield pa.Table.from_batches(group)
+            group, size = [], 0
+    if group:
+        yield pa.Table.from_batches(group)

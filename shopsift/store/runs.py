@@ -24,6 +24,7 @@ from shopsift.store.fs.atomic import (
 )
 from shopsift.store.parquet import read_batches
 from shopsift.store.receipts import note_run
+from shopsift.store.removals import Removals
 from shopsift.text import as_text
 
 _MANIFEST = "manifest.json"
@@ -64,6 +65,10 @@ class Run:
         manifest, today = self.manifest(), as_text(cutoff)
         next_due = manifest.get("next_due") or today
         return bool("cutoff" in manifest and manifest["cutoff"] <= today <= next_due)
+
+    def outdated(self, removals: Removals) -> set[str]:
+        """Return the folders of the shops that have had a removal or a restoration since."""
+        return removals.changed_since(self.manifest().get("removed", {}))
 
     def damage(self, tables: Iterable[str]) -> str | None:
         """Return the error of the tables' first missing or truncated file, or None.
@@ -131,6 +136,11 @@ def write_table(table: pa.Table, folder: StorePath, name: str) -> str:
 def committed_runs(store: Store) -> list[StorePath]:
     """Return the folders of the runs that have a manifest, oldest first."""
     return [manifest.parent for manifest in listing(store.runs, f"*/{_MANIFEST}")]
+
+
+def remove_earlier_runs(store: Store) -> None:
+    for folder in committed_runs(store)[:-1]:
+        _remove(folder)
 
 
 def _remove_old(store: Store) -> None:

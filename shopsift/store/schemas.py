@@ -145,6 +145,8 @@ RELATIONS = pa.schema(
 DECISIONS = pa.schema([*texts("left_id right_id"), ("label", pa.int8()), ("decided_at", TIME)])
 LINKED = pa.schema([*texts("left_id right_id"), ("similarity", pa.float64())])
 ADAPTATION = pa.schema(texts("json"))
+# A run keeps this of each offer that was removed, so that it can be restored to its product.
+REMOVED_OFFERS = pa.schema([*texts("offer_id product_id shop"), MATCHES.field("confidence")])
 RUN_TABLES = {
     "offers": RUN_OFFERS,
     "products": PRODUCTS,
@@ -153,6 +155,9 @@ RUN_TABLES = {
     "id_changes": ID_CHANGES,
     "keys": KEYS,
     "adaptation": ADAPTATION,
+    "removed_offers": REMOVED_OFFERS,
+    "unrevised_matches": MATCHES,
+    "unrevised_relations": RELATED_OFFERS,
 }
 # A file may lack any of these columns, if it was written before the column existed.
 OPTIONAL_COLUMNS = pa.schema([*OFFER_SCHEMA, *_STATE, PRODUCTS.field("price_seen")])

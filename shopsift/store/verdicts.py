@@ -9,6 +9,7 @@ from shopsift.records import Verdict, as_row, now
 from shopsift.store.folder import Store, file_name, time_of
 from shopsift.store.fs.atomic import StorePath, listing, read_json, write_json, writing_to
 from shopsift.store.receipts import note_verdicts
+from shopsift.store.removals import Removals, read_removals
 from shopsift.text import as_text
 
 # A drop is too steep if at most this share of the offers is left, and at least so many are lost.
@@ -36,13 +37,14 @@ def has_guessed_lately(store: Store, shop: str) -> bool:
 
 def last_verdicts(store: Store) -> dict[str, dict[str, Any]]:
     """Return each shop's newest verdict."""
-    newest = (next(_newest_first(store, folder), None) for folder in store.verdicts.glob("*/"))
+    removals, folders = read_removals(store), store.verdicts.glob("*/")
+    newest = (next(verdicts_in(store, folder, removals), None) for folder in folders)
     return {verdict["shop"]: verdict for verdict in newest if verdict}
 
 
 def verdicts_of(store: Store, shop: str) -> Iterator[dict[str, Any]]:
-    """Yield a shop's verdicts, newest first."""
-    return _newest_first(store, store.verdicts / file_name(shop))
+    """Yield a shop's verdicts, newest first, without those of removed crawls."""
+    return verdicts_in(store, store.verdicts / file_name(shop), read_removals(store))
 
 
 def has_fallen(earlier: int, offers: int) -> bool:
@@ -50,11 +52,13 @@ def has_fallen(earlier: int, offers: int) -> bool:
     return offers <= min(_SHARE_LEFT * earlier, earlier - _MIN_LOST)
 
 
-def _newest_first(store: Store, folder: StorePath) -> Iterator[dict[str, Any]]:
+def verdicts_in(store: Store, folder: StorePath, removals: Removals) -> Iterator[dict[str, Any]]:
+    """Yield the verdicts in one shop's folder that are not removed, newest first."""
     # A verdict from a clock that was ahead must not pass for the newest until that day comes.
     cutoff = f"{store.calendar.cutoff():%Y%m%dT%H%M%S}"
     paths = sorted(listing(folder, "*.json"), key=lambda path: (path.name < cutoff, path.name))
-    return map(read_verdict, reversed(paths))
+    hidden = removals.hidden_in(folder.name)
+    return (read_verdict(path) for path in reversed(paths) if not hidden.covers(path.stem))
 
 
 def read_verdict(path: StorePath) -> dict[str, Any]:

@@ -5,6 +5,8 @@ import sys
 
 from shopsift.text import printable
 
+STARTS_ANEW = "was removed, and starts anew; `shopsift restore` brings back its earlier history"
+
 
 def say(message: str) -> None:
     """Print a message on stderr, so that stdout carries only data."""

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.crawler import AsyncCrawlerProcess, Crawler
 from scrapy.settings import Settings
 from twisted.logger import globalLogBeginner
 
 from shopsift.crawler import settings as project
+from shopsift.crawler.seeds import by_shop
+from shopsift.crawler.shops.shop_scheduler import ShopScheduler
 from shopsift.crawler.shops.spider import ShopsSpider
 from shopsift.errors import InputError, first_line
 from shopsift.records import Verdict
@@ -19,6 +21,7 @@ from shopsift.records import Verdict
 UNTHROTTLED_CONCURRENCY = 4
 # Settings with these endings take fractions, even where their default is a whole number.
 _FRACTIONAL = ("_DELAY", "_JITTER", "_TIMEOUT")
+_ACTIVE = "SHOPSIFT_ACTIVE_SHOPS"
 
 
 class ShopProgress(NamedTuple):
@@ -34,33 +37,44 @@ class Progress(NamedTuple):
     total: int
 
 
-class CrawlProcess:
-    """Runs one crawl. Twisted's reactor cannot restart, so a process can have only one."""
+class Crawl(NamedTuple):
+    """Some shops' addresses, with the settings that they share."""
 
-    def __init__(self, settings: dict[str, Any], *, delay: float | None, scrapy_log: bool) -> None:
-        self._settings = Settings()
-        self._settings.setmodule(project)
-        self._settings["LOG_ENABLED"] = scrapy_log
-        if delay == 0:
-            self._settings["AUTOTHROTTLE_ENABLED"] = False
-            self._settings["CONCURRENT_REQUESTS_PER_DOMAIN"] = UNTHROTTLED_CONCURRENCY
-        if delay is not None:
-            self._settings["DOWNLOAD_DELAY"] = delay
-            self._settings["AUTOTHROTTLE_MAX_DELAY"] = max(delay, 60)
-        self._settings.setdict(settings, priority="cmdline")
-        validate_settings(self._settings, settings)
+    seed_urls: list[str]
+    settings: dict[str, Any]
+    delay: float | None
+
+
+class CrawlProcess:
+    """Runs crawls side by side. Twisted's reactor cannot restart, so a process can have only one.
+
+    `settings` are those of the process itself, such as its log's.
+    """
+
+    def __init__(self, settings: dict[str, Any], crawls: list[Crawl], *, scrapy_log: bool) -> None:
+        self._crawls, total = crawls, sum(len(each.seed_urls) for each in crawls)
+        shared = _settings_of(Crawl([], settings, None), scrapy_log=scrapy_log)
+        own = [_settings_of(each, scrapy_log=scrapy_log) for each in crawls]
         # Until told where to log, Twisted prints its tracebacks to stderr as well.
         globalLogBeginner.beginLoggingTo([], redirectStandardIO=False)
+        for crawl, its in zip(crawls, own, strict=True) if len(crawls) > 1 else ():
+            # The limit is on open files, so the crawls share it.
+            limit = its.getint(_ACTIVE, project.OWN_SETTINGS[_ACTIVE])
+            its.set(_ACTIVE, max(limit * len(crawl.seed_urls) // total, 1), priority="cmdline")
         with as_settings_error():
-            self._process = AsyncCrawlerProcess(self._settings)
-            self._crawler = self._process.create_crawler(ShopsSpider)
+            self._process = AsyncCrawlerProcess(shared)
+            self._crawlers = [Crawler(ShopsSpider, each) for each in own]
 
-    def run(self, seed_urls: list[str]) -> list[Verdict]:
+    def run(self) -> list[Verdict]:
         """Crawl to the end or to Ctrl-C, and return the shops' verdicts.
 
-        An error that ended the whole crawl, such as a store that cannot be written, is raised.
+        An error that ended a whole crawl, such as a store that cannot be written, is raised.
         """
-        task = self._process.crawl(self._crawler, url=seed_urls)
+        shops = [set(by_shop(each.seed_urls)) for each in self._crawls]
+        tasks = [
+            self._process.crawl(crawler, url=crawl.seed_urls, elsewhere=set().union(*shops) - own)
+            for crawler, crawl, own in zip(self._crawlers, self._crawls, shops, strict=True)
+        ]
         # What is loaded by now lives to the end, so the collector need not walk it again.
         gc.freeze()
         gc.enable()
@@ -68,35 +82,49 @@ class CrawlProcess:
         gc.set_threshold(20_000)
         self._process.start()
         with as_settings_error():
-            if task.done() and not task.cancelled():
-                task.result()
-        if self._spider and self._spider.error:
-            raise self._spider.error
-        return (
-            self._spider.shop_scheduler.verdicts
-            if self._spider and self._spider.shop_scheduler
-            else []
-        )
+            for task in tasks:
+                if task.done() and not task.cancelled():
+                    task.result()
+        for spider in self._spiders:
+            if spider.error:
+                raise spider.error
+        return [verdict for each in self._schedulers for verdict in each.verdicts]
 
     @property
     def finished(self) -> bool:
-        return bool(self._crawler.stats.get_value("finish_reason") == "finished")
+        return all(each.stats.get_value("finish_reason") == "finished" for each in self._crawlers)
 
     def progress(self) -> Progress:
         """Return the counts so far. Another thread may call this."""
-        shop_scheduler = self._spider.shop_scheduler if self._spider else None
-        if shop_scheduler is None:
-            return Progress([], 0, 0)
-        active = []
-        for shop, crawl in list(shop_scheduler.active.items()):
+        active, schedulers = [], self._schedulers
+        for shop, crawl in [item for each in schedulers for item in list(each.active.items())]:
             state = crawl.journal.state
             active.append(ShopProgress(shop, state.pages, state.offers, crawl.frontier.pending))
-        return Progress(active, len(shop_scheduler.verdicts), shop_scheduler.shop_count)
+        ended = sum(len(each.verdicts) for each in schedulers)
+        return Progress(active, ended, sum(each.shop_count for each in schedulers))
 
     @property
-    def _spider(self) -> ShopsSpider | None:
-        spider = self._crawler.spider
-        return spider if isinstance(spider, ShopsSpider) else None
+    def _spiders(self) -> list[ShopsSpider]:
+        return [each.spider for each in self._crawlers if isinstance(each.spider, ShopsSpider)]
+
+    @property
+    def _schedulers(self) -> list[ShopScheduler]:
+        return [each.shop_scheduler for each in self._spiders if each.shop_scheduler]
+
+
+def _settings_of(crawl: Crawl, *, scrapy_log: bool) -> Settings:
+    settings = Settings()
+    settings.setmodule(project)
+    settings["LOG_ENABLED"] = scrapy_log
+    if crawl.delay == 0:
+        settings["AUTOTHROTTLE_ENABLED"] = False
+        settings["CONCURRENT_REQUESTS_PER_DOMAIN"] = UNTHROTTLED_CONCURRENCY
+    if crawl.delay is not None:
+        settings["DOWNLOAD_DELAY"] = crawl.delay
+        settings["AUTOTHROTTLE_MAX_DELAY"] = max(crawl.delay, 60)
+    settings.setdict(crawl.settings, priority="cmdline")
+    validate_settings(settings, crawl.settings)
+    return settings
 
 
 def validate_settings(settings: Settings, names: Iterable[str]) -> None:

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections import Counter, deque
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -21,9 +22,10 @@ from shopsift.dedup.urls.policy import BARREN, REPEATS
 from shopsift.errors import AddressError, BusyError, StoreError
 from shopsift.pipelines.page_pipeline import PagePipeline
 from shopsift.records import Verdict, as_row
-from shopsift.store.folder import DEFAULT_STORE, Store
+from shopsift.store.folder import DEFAULT_STORE, Store, file_name
 from shopsift.store.journal.crawl_state import CrawlState
 from shopsift.store.journal.journal import Journal
+from shopsift.store.removals import read_removals
 from shopsift.store.verdicts import verdicts_of
 from shopsift.text import plural
 
@@ -36,7 +38,11 @@ _MAX_MOVES = 5
 class ShopScheduler:
     """Keeps at most `SHOPSIFT_ACTIVE_SHOPS` crawls open, and collects their verdicts."""
 
-    def __init__(self, crawler: Crawler, shops: dict[str, list[Seed]]) -> None:
+    def __init__(
+        self, crawler: Crawler, shops: dict[str, list[Seed]], elsewhere: Collection[str] = ()
+    ) -> None:
+        """`elsewhere` has the shops that the command's other crawlers take care of."""
+        self._elsewhere = elsewhere
         settings = crawler.settings
         self.active: dict[str, ShopCrawl] = {}
         self.verdicts: list[Verdict] = []
@@ -86,6 +92,9 @@ class ShopScheduler:
             shop = self._waiting.popleft()
             if self._hosts.shop_at(shop) != shop:
                 del self._seeds[shop]  # Another shop has moved there in this command.
+                continue
+            if read_removals(self._store).has_shop(shop):
+                self._report(Verdict(shop=shop, problem=verdicts.REMOVED))
                 continue
             if self.deadline and self.deadline.has_passed and not self._turns[shop]:
                 self._report(Verdict(shop=shop, problem=verdicts.NOT_REACHED))
@@ -151,6 +160,8 @@ class ShopScheduler:
     def _begin(self, shop: str) -> None:
         self._hosts.keep(shop)
         journal = Journal(self._store, shop, self._folder)
+        if read_removals(self._store).hidden_in(file_name(shop)).covers(journal.state.crawl_id):
+            journal.restart()  # The shop has been removed and started anew since that crawl began.
         state, is_abandoned = journal.state, False
         if self._is_selective and state.command != self._command:
             journal.restart()
@@ -235,7 +246,8 @@ class ShopScheduler:
     def _queue_shops(self, urls: list[str], moves: int) -> None:
         with suppress(AddressError):
             for shop, seeds in self._hosts.by_shop(by_shop(urls)).items():
-                if shop not in self._seeds:
+                is_left_out = shop in self._elsewhere or read_removals(self._store).has_shop(shop)
+                if shop not in self._seeds and not is_left_out:
                     self._seeds[shop], self._moves[shop] = seeds, moves
                     self._waiting.append(shop)
 

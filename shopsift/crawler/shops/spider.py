@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, cast
@@ -48,6 +48,8 @@ class ShopsSpider(Spider):
     """Feeds Scrapy a few requests at a time from each shop's frontier, and returns the results."""
 
     name = "shops"
+    # These shops are crawled by the other spiders of this process, with other settings.
+    elsewhere: Collection[str] = ()
 
     def __init__(self, url: str | Iterable[str] = (), file: str | None = None, **kw: Any) -> None:
         super().__init__(**kw)
@@ -81,7 +83,9 @@ class ShopsSpider(Spider):
     async def start(self) -> AsyncIterator[Request | dict[str, Any]]:
         try:
             shops = in_shard(by_shop(self._all_seed_urls()), self.settings["SHOPSIFT_SHARD"])
-            self.shop_scheduler = shop_scheduler = ShopScheduler(self.crawler, shops)
+            self.shop_scheduler = shop_scheduler = ShopScheduler(
+                self.crawler, shops, self.elsewhere
+            )
             while not self.error:
                 self._result_arrived.clear()
                 # These offers have no response left to come with.

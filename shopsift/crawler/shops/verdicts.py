@@ -21,6 +21,7 @@ ABANDONED = "was left unfinished, and a new crawl took its place"
 CLOSED = "seems to be closed, as no page shows its product; run the same command later to go on"
 OUT_OF_TIME = "stopped at the time limit; the next crawl goes on with what is oldest"
 NOT_REACHED = "was not reached in time; it comes first in the next crawl with --max-time"
+REMOVED = "is removed, so it was not crawled; `shopsift restore` puts it back"
 # A verdict's file lists this many URLs of each sort, and its printed form this many failed ones.
 _KEPT_URLS = 1000
 _SHOWN_URLS = 5

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote, urlsplit
 
@@ -34,6 +34,8 @@ class FeedReader:
     moved: Mapping[str, str]
     earlier: FeedNote
     today: str
+    # This gives a shop's name as the store spells it.
+    spell: Callable[[str], str]
 
     rows: int = 0
     has_prices: bool = False
@@ -52,7 +54,7 @@ class FeedReader:
                 self._causes.setdefault(kind, f"{entry.place}: {entry.problem}")
             self.has_prices |= any(offer.price or offer.net_price for offer in entry.offers)
             shop = entry.shop or self.shop
-            yield replace(entry, shop=self.moved.get(shop, shop), time=None)
+            yield replace(entry, shop=self.spell(self.moved.get(shop, shop)), time=None)
 
     def _read(self, read_options: ReadOptions) -> Iterator[Entry]:
         try:

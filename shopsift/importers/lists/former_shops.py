@@ -15,7 +15,7 @@ from shopsift.store.parquet import read_batches
 from shopsift.store.segments.segment_files import committed, files_of
 
 
-def retire(store: Store, shop: str, names: set[str], time: datetime) -> None:
+def retire(store: Store, shop: str, names: set[str], time: datetime, import_id: str) -> None:
     """Record that a list of this time and these normalised names replaces the shop's offers.
 
     A list that has most of the offers replaces them all, and a smaller one only those that it has.
@@ -36,6 +36,8 @@ def retire(store: Store, shop: str, names: set[str], time: datetime) -> None:
     folder = store.journals / f"import-{new_id()}"
     try:
         with closing(Journal(store, shop, folder, reads_aliases=False)) as journal:
+            # The absences are the import's, and are removed with it.
+            journal.state.crawl_id = f"{import_id}-{new_id()[-6:]}"
             with journal.transaction():
                 for row in ended:
                     record_absence(

@@ -6,10 +6,11 @@ import shutil
 import sqlite3
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from shopsift.errors import StoreError, first_line
 from shopsift.store.fs.s3 import S3Path
@@ -17,6 +18,9 @@ from shopsift.store.fs.s3 import S3Path
 StorePath = Path | S3Path
 # These are the Parquet writer's options. Without checksums, a flipped bit could be read as a price.
 PARQUET: dict[str, Any] = {"compression": "zstd", "write_page_checksum": True}
+_REQUESTS_AT_ONCE = 16
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
 
 
 @contextmanager
@@ -79,6 +83,16 @@ def listing(folder: StorePath, pattern: str = "*", *, hidden: bool = False) -> l
     """
     found = list[StorePath](folder.glob(pattern))
     return sorted((path for path in found if hidden or not path.name.startswith(".")), key=str)
+
+
+def map_in_threads(
+    root: StorePath, function: Callable[[_In], _Out], items: Sequence[_In]
+) -> list[_Out]:
+    """Apply a function to each item: in threads on S3, where reading a small file is waiting."""
+    if not isinstance(root, S3Path):
+        return list(map(function, items))
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        return list(pool.map(function, items))
 
 
 def remove_tree(folder: StorePath) -> None:

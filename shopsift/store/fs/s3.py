@@ -101,7 +101,7 @@ class S3Path(PurePosixPath):
             s3.delete_file(key)
 
     def remove_tree(self) -> None:
-        with self._request() as (s3, key):
+        with suppress(FileNotFoundError), self._request() as (s3, key):
             s3.delete_dir(key)
 
     @contextmanager

@@ -14,8 +14,10 @@ from shopsift.errors import StoreError
 from shopsift.records import MEGABYTE
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import StorePath, listing, write_json, writing_to
+from shopsift.store.removals import Hidden, read_removals
 from shopsift.store.runs import latest_run
 from shopsift.store.segments.merging import checked_batches, merge
+from shopsift.store.segments.remainders import without_hidden
 from shopsift.store.segments.segment_files import Segment, SegmentListing, not_among
 
 # The grace period is under a day, so that it has ended by the next night's job.
@@ -39,11 +41,12 @@ def compact(store: Store) -> int:
     run, read = latest_run(store), defaultdict(list)
     for name in run.manifest()["segments"] if run else ():
         read[name.rpartition("/")[0]].append(name)
-    count, failures, in_a_row = 0, [], 0
+    count, failures, in_a_row, removals = 0, [], 0, read_removals(store)
     for folder in listing(store.segments, "*/"):
         try:
             with writing_to(folder):
-                count += _compact_shop(store, folder.name, read[folder.name] if run else None)
+                names, hidden = read[folder.name] if run else None, removals.hidden_in(folder.name)
+                count += _compact_shop(store, folder.name, names, hidden)
             in_a_row = 0
         except StoreError as error:
             failures.append(error)
@@ -54,7 +57,32 @@ def compact(store: Store) -> int:
     return count
 
 
-def _compact_shop(store: Store, folder: str, read: list[str] | None) -> int:
+def erase(store: Store, folder: str, hidden: Hidden) -> None:
+    """Delete some crawls' rows from one shop's segments, at once. It can be killed and repeated."""
+    # The sources of a merge have those rows too.
+    shop = _settle_now(store, folder)
+    left = {each.stem: each for each in without_hidden(shop.current, hidden)}
+    for segment in shop.found:
+        if segment.stem and hidden.touches(segment.stems):
+            if segment.stem in left:
+                merge([left[segment.stem]], [])
+            else:
+                delete_segment(segment)
+    _settle_now(store, folder)
+
+
+def delete_segment(segment: Segment) -> None:
+    _delete(_in_safe_order(segment))
+
+
+def _settle_now(store: Store, folder: str) -> SegmentListing:
+    for segment in _unsettled(SegmentListing(store, folder)):
+        _mark_settled(segment)
+    _sweep(SegmentListing(store, folder))
+    return SegmentListing(store, folder)
+
+
+def _compact_shop(store: Store, folder: str, read: list[str] | None, hidden: Hidden) -> int:
     """Settle, sweep and merge one shop's segments, and return how many were merged.
 
     `read` names the segments that the last run read, and is None if there has been no run.
@@ -68,12 +96,14 @@ def _compact_shop(store: Store, folder: str, read: list[str] | None) -> int:
     if _unsettled(shop):
         return 0
     _sweep(shop)
+    # A segment with removed rows stays as it is, so that its remainder need not be made again.
+    current = [each for each in shop.current if not hidden.touches(each.stems)]
     # The newest crawl stays unmerged: the next one reads it, and it shows which pages are outdated.
-    newest = {max((max(each.crawl_ids) for each in shop.current), default="")}
-    newer = [each for each in shop.current if each.crawl_ids & newest]
+    newest = {max((max(each.crawl_ids) for each in current), default="")}
+    newer = [each for each in current if each.crawl_ids & newest]
     # Segments that the job has not read stay too, or old rows merged with them would seem new.
-    kept = {*newer, *(not_among(shop.current, read) if read is not None else ())}
-    groups = list(islice(_groups([s for s in shop.current if s not in kept]), _MAX_MERGES))
+    kept = {*newer, *(not_among(current, read) if read is not None else ())}
+    groups = list(islice(_groups([s for s in current if s not in kept]), _MAX_MERGES))
     for group in groups:
         merge(group, newer)
     return sum(map(len, groups))
@@ -95,12 +125,7 @@ def _sweep(shop: SegmentListing) -> None:
     """Delete the segments that settled merges have replaced, and what killed writers left."""
     committed = set(shop.committed)
     for segment in shop.found:
-        # The order keeps a kill harmless. Once the commit file is gone the tables count for
-        # nothing, but a `settled.json` without a commit file would be taken for damage.
-        paths = sorted(
-            segment.listed.values(),
-            key=lambda path: (path != segment.settled_file, path != segment.marker),
-        )
+        paths = _in_safe_order(segment)
         if not segment.stem:
             paths = [path for path in paths if path.name.endswith(".tmp") and _is_old(path)]
         elif segment.stem not in shop.superseded:
@@ -109,8 +134,24 @@ def _sweep(shop: SegmentListing) -> None:
                 segment.is_merged and segment not in committed and all(map(_is_old, paths))
             )
             paths = paths if is_leftover else []
-        for path in paths:
-            path.unlink(missing_ok=True)
+        _delete(paths)
+
+
+def _in_safe_order(segment: Segment) -> list[StorePath]:
+    """Return a segment's files in the order of deletion that keeps a kill harmless.
+
+    Once the commit file is gone the tables count for nothing, but a `settled.json` without a commit
+    file would be taken for damage.
+    """
+    return sorted(
+        segment.listed.values(),
+        key=lambda path: (path != segment.settled_file, path != segment.marker),
+    )
+
+
+def _delete(paths: list[StorePath]) -> None:
+    for path in paths:
+        path.unlink(missing_ok=True)
 
 
 def _groups(segments: list[Segment]) -> Iterator[list[Segment]]:

@@ -6,18 +6,15 @@ from itertools import chain
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from shopsift.errors import StoreError
-from shopsift.records import MEGABYTE
 from shopsift.store.folder import new_id
-from shopsift.store.fs.atomic import PARQUET, StorePath, replacing, write_json
+from shopsift.store.fs.atomic import write_json
 from shopsift.store.offer_states import Today
-from shopsift.store.parquet import read_batches
+from shopsift.store.parquet import read_batches, write_batches
 from shopsift.store.schemas import SEGMENT_TABLES
 from shopsift.store.segments.segment_files import MERGED, Segment, files_of
 
-_ROW_GROUP_BYTES = 32 * MEGABYTE
 # Batches are small, since a page may have 100,000 characters.
 _BATCH_ROWS = 1024
 _VERSION = ["key", "fetched_at", "crawl_id"]
@@ -35,7 +32,12 @@ def merge(sources: list[Segment], newer: list[Segment]) -> None:
         batches = chain.from_iterable(checked_batches(each, table) for each in sources)
         if table == "pages":
             batches = _latest_pages(batches, sources, newer)
-        counts[table] = _write(batches, merged.file(table))
+        counts[table] = write_batches(batches, merged.file(table))
+    # The rows of a source that was purged meanwhile must not come back in this merge.
+    if not all((each.store.segments / folder / each.marker.name).exists() for each in sources):
+        for table in counts:
+            merged.file(table).unlink(missing_ok=True)
+        return
     lineage = {each.stem: each.lineage_entry for each in sources}
     write_json(merged.marker, {"rows": counts, "sources": lineage})
 
@@ -74,29 +76,3 @@ def _versions(cutoff_ms: int, batch: pa.RecordBatch) -> Iterator[tuple[str, tupl
     counts = [time < cutoff_ms for time in times]
     versions = zip(counts, times, batch["crawl_id"].to_pylist(), strict=True)
     return zip(batch["key"].to_pylist(), versions, strict=True)
-
-
-def _write(batches: Iterator[pa.RecordBatch], path: StorePath) -> int:
-    """Write the batches, and return the number of rows. Without any, no file is written."""
-    groups, rows = _row_groups(batches), 0
-    if (first := next(groups, None)) is not None:
-        with (
-            replacing(path) as draft,
-            pq.ParquetWriter(draft, first.schema, **PARQUET) as writer,
-        ):
-            for group in chain([first], groups):
-                writer.write_table(group)
-                rows += len(group)
-    return rows
-
-
-def _row_groups(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
-    group, size = [], 0
-    for batch in filter(len, batches):
-        group.append(batch)
-        size += batch.nbytes
-        if size >= _ROW_GROUP_BYTES:
-            yield pa.Table.from_batches(group)
-            group, size = [], 0
-    if group:
-        yield pa.Table.from_batches(group)

@@ -1,27 +1,32 @@
 """Writing and finding segments: immutable Parquet files that count once they have a commit file."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from shopsift.errors import StoreError
 from shopsift.store.folder import Store, file_name
-from shopsift.store.fs.atomic import PARQUET, StorePath, listing, read_json, replacing, write_json
-from shopsift.store.fs.s3 import S3Path
+from shopsift.store.fs.atomic import (
+    PARQUET,
+    StorePath,
+    listing,
+    map_in_threads,
+    read_json,
+    replacing,
+    write_json,
+)
+from shopsift.store.removals import read_removals
 from shopsift.store.schemas import SEGMENT_TABLES
 from shopsift.store.segments.lineage import Lineage, is_covered, originals, superseded
+from shopsift.store.segments.remainders import without_hidden
 
 MERGED = "-merged"
 _COMMIT, _SETTLED = "commit.json", "settled.json"
-_REQUESTS_AT_ONCE = 16
-_In = TypeVar("_In")
-_Out = TypeVar("_Out")
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,10 @@ class Segment:
     name: str
     # These are the files that a listing found, by their endings, such as `pages.parquet`.
     listed: Mapping[str, StorePath] = field(default_factory=dict, compare=False, repr=False)
+
+    @property
+    def folder(self) -> str:
+        return self.name.rpartition("/")[0]
 
     @property
     def stem(self) -> str:
@@ -197,31 +206,38 @@ def _is_committed(segment: Segment) -> bool:
 
 
 def committed(store: Store, shop: str | None = None) -> list[Segment]:
-    """Return one shop's or all current segments, each shop's oldest first. No row is in two."""
-    if shop:
-        return SegmentListing(store, file_name(shop)).current
-    return [segment for each in _listings(store).values() for segment in each.current]
+    """Return one shop's or all current segments, each shop's oldest first. No row is in two.
+
+    They have nothing of the shops and imports that are removed.
+    """
+    removals = read_removals(store)
+    shops = {file_name(shop): SegmentListing(store, file_name(shop))} if shop else listings(store)
+    return [
+        segment
+        for folder, each in shops.items()
+        for segment in without_hidden(each.current, removals.hidden_in(folder))
+    ]
 
 
 def lost(store: Store, names: Iterable[str]) -> list[Segment]:
     """Return those of the named segments whose rows are no longer in the store."""
-    listings = _listings(store)
+    shops = listings(store)
     return [
         Segment(store, f"{folder}/{stem}")
         for folder, stems in stems_by_folder(names).items()
-        for stem in (listings[folder].missing(stems) if folder in listings else sorted(stems))
+        for stem in (shops[folder].missing(stems) if folder in shops else sorted(stems))
     ]
 
 
-def _listings(store: Store) -> dict[str, SegmentListing]:
+def listings(store: Store) -> dict[str, SegmentListing]:
     """Return each shop folder's segments, from one listing of the whole store."""
     folders = defaultdict(list)
     for path in listing(store.segments, "*/*"):
         folders[path.parent.name].append(path)
-    listings = _map_in_threads(
-        store, lambda folder: SegmentListing(store, folder, folders[folder]), list(folders)
+    found = map_in_threads(
+        store.root, lambda folder: SegmentListing(store, folder, folders[folder]), list(folders)
     )
-    return dict(zip(folders, listings, strict=True))
+    return dict(zip(folders, found, strict=True))
 
 
 def stems_by_folder(names: Iterable[str]) -> defaultdict[str, set[str]]:
@@ -245,7 +261,7 @@ def not_among(segments: list[Segment], names: Iterable[str]) -> list[Segment]:
 def files_of(segments: list[Segment], table: str) -> list[StorePath]:
     """Return the segments' files of one table. A segment without such rows has none."""
     has = (
-        _map_in_threads(segments[0].store, lambda each: each.has(table), segments)
+        map_in_threads(segments[0].store.root, lambda each: each.has(table), segments)
         if segments
         else []
     )
@@ -255,17 +271,7 @@ def files_of(segments: list[Segment], table: str) -> list[StorePath]:
 def rows_of(segments: list[Segment], table: str) -> list[int]:
     """Return each segment's number of rows in one table."""
     return (
-        _map_in_threads(segments[0].store, lambda each: each.rows(table), segments)
+        map_in_threads(segments[0].store.root, lambda each: each.rows(table), segments)
         if segments
         else []
     )
-
-
-def _map_in_threads(
-    store: Store, function: Callable[[_In], _Out], items: Sequence[_In]
-) -> list[_Out]:
-    """Apply a function to each item: in threads on S3, where reading a commit file is waiting."""
-    if not isinstance(store.root, S3Path):
-        return list(map(function, items))
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        return list(pool.map(function, items))

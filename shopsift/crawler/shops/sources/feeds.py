@@ -15,6 +15,7 @@ from shopsift.records import Verdict
 from shopsift.store.feed_notes import feed_source, new_feed_id, read_feed_note
 from shopsift.store.folder import Store, time_of
 from shopsift.store.moves import read_moves, shops_by_host
+from shopsift.store.shop_names import Spelling
 from shopsift.store.verdicts import write_verdict
 
 
@@ -58,6 +59,7 @@ def load_feed(
                 moved=shops_by_host(read_moves(store).values()),
                 earlier=read_feed_note(store, source),
                 today=calendar.day_of(time).isoformat(),
+                spell=Spelling(store),
             )
             options = ReadOptions(time=time, zone=calendar.zone, feed_url=url, languages=languages)
             return FeedLoader(store, work, source, reader, options).load()
