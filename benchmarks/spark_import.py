@@ -1,34 +1,89 @@
-"""Measure the driver's share of an import on Spark, which bounds a cluster's gain. Needs Java.
+"""Measure the driver's share of an import's CPU on Spark, which bounds a cluster's gain.
 
-python benchmarks/spark_import.py DATA
+python benchmarks/spark_import.py DATA [MASTER]
+
+It needs Java. On the default master, `local[*]`, one JVM is both the driver's and the executor's.
+`local-cluster[1,2,2048]` shows the driver's own.
 """
 
+import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
-from benchmarks.measuring import usage_of
+import psutil
 
-# This prints the CPU time of the driver's Python alone, without the JVM and the workers.
-DRIVER = """import atexit, runpy, sys, time
-atexit.register(lambda: print(time.process_time(), file=sys.stderr))
-runpy.run_module("shopsift", run_name="__main__")"""
+from shopsift.store.folder import Store
+from shopsift.store.parquet import read_batches
+from shopsift.store.schemas import SEGMENT_TABLES
+from shopsift.store.segments.segment_files import committed, files_of
+
+DRIVER = "the driver's Python"
 
 
-def main(data: Path) -> None:
-    archives = sorted(data.glob("shops/*/shop.warc.xz"))
-    for options in ([], ["--master", "local[*]"]):
-        with tempfile.TemporaryDirectory() as store:
-            started = time.monotonic()
-            command = [sys.executable, "-c", DRIVER, "import", *archives, "--store", store]
-            used = usage_of([*command, *options])
-        if used.status:
-            sys.exit(used.said)
-        *_, summary, driver = used.said.splitlines()
-        print(f"{' '.join(options) or 'embedded'}: {summary}")
-        print(f"  {time.monotonic() - started:.0f} s; the driver's CPU: {float(driver):.0f} s")
+def imported(archives: list[Path], store: Path, *options: str) -> tuple[list[str], Counter[str]]:
+    """Return an import's messages, and the CPU seconds of each kind of its processes.
+
+    They are sampled, since nobody waits for Spark's. That misses the last moment of each.
+    """
+    command = [sys.executable, "-m", "shopsift", "import", *archives, "--store", store, *options]
+    used: dict[int, tuple[str, float]] = {}
+    with tempfile.TemporaryFile("w+") as output:
+        driver = psutil.Popen(command, stderr=output, stdout=subprocess.DEVNULL)
+        while driver.status() != psutil.STATUS_ZOMBIE:
+            for process in driver.children(recursive=True):
+                with suppress(psutil.Error):
+                    used[process.pid] = (_kind_of(process, driver), sum(process.cpu_times()[:2]))
+            time.sleep(0.5)
+        used[driver.pid] = (DRIVER, sum(driver.cpu_times()[:2]))
+        output.seek(0)
+        said = output.read()
+    if driver.wait():
+        sys.exit(said)
+    seconds = Counter[str]()
+    for kind, its in used.values():
+        seconds[kind] += its
+    return [line for line in said.splitlines() if not line.endswith("%)")], seconds
+
+
+def _kind_of(process: psutil.Process, driver: psutil.Process) -> str:
+    if process.name() != "java":
+        return "the workers' Python"
+    return "the first JVM" if process.ppid() == driver.pid else "the executors' JVMs"
+
+
+def rows_in(folder: Path) -> dict[str, list[object]]:
+    """Return a store's rows in their order, without the ids of imports, which are random."""
+    segments = committed(Store(folder))
+    return {
+        table: [
+            row | {"crawl_id": None}
+            for path in files_of(segments, table)
+            for batch in read_batches(path)
+            for row in batch.to_pylist()
+        ]
+        for table in SEGMENT_TABLES
+    }
+
+
+def main(data: str, master: str = "local[*]") -> None:
+    archives = sorted(Path(data).glob("shops/*/shop.warc.xz"))
+    with tempfile.TemporaryDirectory() as scratch:
+        plain, spark = Path(scratch, "plain"), Path(scratch, "spark")
+        messages, alone = imported(archives, plain)
+        its_messages, seconds = imported(archives, spark, "--master", master)
+        if its_messages != messages or rows_in(spark) != rows_in(plain):
+            sys.exit("The import on Spark is not the plain one:\n" + "\n".join(its_messages))
+    print(f"{len(archives)} archives, with the same messages and rows as without Spark")
+    print(f"without Spark: {alone.total():.1f} s of CPU")
+    print(f"{master}: {seconds.total():.1f} s of CPU")
+    for kind, its in seconds.most_common():
+        print(f"  {kind}: {its:.1f} s, {its / seconds.total():.1%}")
+    print(f"{DRIVER} against the import without Spark: {seconds[DRIVER] / alone.total():.1%}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1])) if len(sys.argv) == 2 else sys.exit(__doc__)
+    main(*sys.argv[1:]) if len(sys.argv) in (2, 3) else sys.exit(__doc__)

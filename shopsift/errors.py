@@ -1,5 +1,8 @@
 """Failures that a user can act on. Each message is one line that names the cause."""
 
+# A command names at most this many of a file's bad rows.
+MAX_COMPLAINTS = 100
+
 
 class ShopsiftError(Exception):
     """The base of every error that shopsift raises on purpose."""

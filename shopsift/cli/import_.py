@@ -1,5 +1,6 @@
 """The `shopsift import` command, which loads pages, feeds and tables into the store."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from shopsift.extract.template.learner import Template
     from shopsift.importers.import_notes import ImportNotes
     from shopsift.importers.loading import Loaded
+    from shopsift.importers.pages.worker_storing import ReadArchive
     from shopsift.importers.table_import import TableImport
 
 
@@ -37,7 +39,7 @@ if TYPE_CHECKING:
 )
 @click.option("--no-prices", is_flag=True, help="Import a list even if it has no prices.")
 @click.option(
-    "--master", metavar="URL", help="Extract WARC, sequence files and N-Quads on this Spark master."
+    "--master", metavar="URL", help="Import WARC, sequence files and N-Quads on this Spark master."
 )
 @signature_options
 @store_option()
@@ -93,20 +95,26 @@ def import_(
         reader = FileReader(read_options, stack, master)
         stack.enter_context(showing_status(lambda: reader.status))
         # Consecutive HTML files are imported together, as one crawl. Any other file is its own.
-        for _, group in groupby(
-            (path for path in paths if _is_readable(path, reader)),
-            lambda path: is_html_name(path) or path,
-        ):
-            _import(opened, list(group), names, reader, needs_prices=not no_prices)
+        readable = (path for path in paths if _is_readable(path, reader))
+        groups = (list(each) for _, each in groupby(readable, lambda it: is_html_name(it) or it))
+        import_files = partial(_import, opened, names, needs_prices=not no_prices)
+        if master:
+            from shopsift.cli.shared.archive_imports import ArchiveImports
+
+            ArchiveImports(opened, paths, reader).run(groups, import_files)
+        else:
+            for group in groups:
+                import_files(group, reader, None)
     if reader.failures:
         raise click.exceptions.Exit(1)
 
 
 def _import(
     store: Store,
-    paths: list[Path],
     names: dict[Path, str],
+    paths: list[Path],
     reader: FileReader,
+    archive: "ReadArchive | None",
     *,
     needs_prices: bool,
 ) -> None:
@@ -125,7 +133,7 @@ def _import(
     if not notes.is_imported():
         time = _time_of(store, paths[0], given.time, notes)
         reader.read_options = replace(tables.options_for_reading(), time=time)
-        loaded = _load(store, paths, list_name, reader, notes, tables)
+        loaded = _load(store, paths, list_name, reader, notes, tables, archive)
         reader.read_options = given
     if loaded.offers if loaded else given.columns:
         tables.remember()
@@ -167,6 +175,7 @@ def _load(
     reader: FileReader,
     notes: "ImportNotes",
     tables: "TableImport",
+    archive: "ReadArchive | None",
 ) -> "Loaded | None":
     """Read the files and store their entries. Return None if the store has them already."""
     from shopsift.importers.lists.file_shops import shops_of_file
@@ -174,7 +183,7 @@ def _load(
     from shopsift.importers.loading import Loaded, Loader
     from shopsift.importers.pages.settling import settled
     from shopsift.importers.row_columns import with_shops
-    from shopsift.importers.staging import staging
+    from shopsift.importers.staging import Staged, staging
     from shopsift.store.moves import read_moves, shops_by_host
     from shopsift.store.shop_names import Spelling
 
@@ -191,17 +200,17 @@ def _load(
     # Saved pages come in many files, and must correct each other all the same.
     options = replace(reader.read_options, template_of=partial(_template_of, store))
     moved, spell = shops_by_host(read_moves(store).values()), Spelling(store)
-    named = (
-        with_shops(entry, lambda shop: shop and spell(moved.get(shop, shop)))
-        for entry in settled(entries, options)
-    )
-    with staging(named, store.calendar) as staged:
+    shop_for = partial(_stored_name, moved, spell)
+    named = (with_shops(entry, shop_for) for entry in settled(entries, options))
+    if archive:
+        reader.report(paths[0], archive.tally)
+    with archive.staging(shop_for) if archive else staging(named, store.calendar) as staged:
         if tables.refusal:
             reader.fail(paths[0], tables.refusal, doing="import")
         if tables.refusal or not staged.total:
             return Loaded()
         former: list[str] = []
-        if staged.without_shop:
+        if isinstance(staged, Staged) and staged.without_shop:
             try:
                 shop, *former = map(spell, shops_of_file(store, paths[0], list_name, staged))
             except InputError as error:
@@ -212,7 +221,7 @@ def _load(
         day = store.calendar.day_of(notes.held_at) if notes.held_at else None
         if staged.lacks_dates and day not in (None, store.calendar.today()):
             say(printable(f"{paths[0]} is dated {day} by its name; --date gives another day"))
-        _mind_removed(store, [name for name, _ in staged.shops()])
+        _mind_removed(store, staged.shop_names())
         loaded = Loader(
             store=store,
             staged=staged,
@@ -222,11 +231,15 @@ def _load(
             is_whole=reader.failures == failures,
             report_progress=show_progress,
         ).load()
-        if loaded and reader.failures == failures:
+        if loaded and isinstance(staged, Staged) and reader.failures == failures:
             time = reader.read_options.time or now()
             for each in filter(lambda each: each != shop, former):
                 retire(store, each, staged.names_of(shop), time, loaded.import_id)
         return loaded
+
+
+def _stored_name(moved: dict[str, str], spell: Callable[[str], str], shop: Any) -> Any:
+    return shop and spell(moved.get(shop, shop))
 
 
 def _mind_removed(store: Store, shops: list[str]) -> None:

@@ -183,7 +183,7 @@ def _check_filters(filters: dict[str, Any], view: str | None, by: str | None) ->
 
 
 def _query(classes: Path | None, weights: Path | None, **filters: Any) -> "PriceQuery":
-    from shopsift.cli.shared.file_reader import MAX_COMPLAINTS
+    from shopsift.errors import MAX_COMPLAINTS
     from shopsift.importers.class_tables import read_classes, read_weights
     from shopsift.prices.query import PriceQuery
 

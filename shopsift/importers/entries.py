@@ -96,6 +96,10 @@ class ReadOptions:
     # This finds the pages of revisit records in all the archives of one command.
     originals: "Originals | None" = None
 
+    def shop_for(self, named: str | None) -> str | None:
+        """Return the shop of an entry for which the file names this one, or none."""
+        return self.shop or named or self.default_shop
+
     def __getstate__(self) -> dict[str, Any]:
         """Leave out what reaches Spark or the store when the options are pickled for a worker."""
         local = {"spread": map, "read_pairs": None, "originals": None, "template_of": _no_template}

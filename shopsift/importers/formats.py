@@ -76,6 +76,12 @@ def page_reader(source: Source) -> PageReader | None:
     return readers.get(kind, stored_pages.html_pages)
 
 
+def archive_format(source: Source) -> str | None:
+    """Return warc, sequence or nquads for a file of many pages, and None for any other."""
+    kind = _page_format(source) or table_format(source)
+    return kind if kind in ("warc", "sequence", "nquads") else None
+
+
 def _page_format(source: Source) -> str | None:
     start = source.start(_START_BYTES)
     if not start.strip():

@@ -105,6 +105,11 @@ class ImportNotes:
         stopped = {each.name.removeprefix("import-") for each in folders} - {key}
         return [*sorted(stopped), key]
 
+    def has_journals(self) -> bool:
+        """Return whether this machine has the journals of a stopped import of the content."""
+        digests = (self._plain, self._named, self._named_in_format_1)
+        return any(listing(self._store.journals, f"import-*{each}/*.sqlite") for each in digests)
+
     def is_done(self, key: str) -> bool:
         return bool(self._read(key).get("done"))
 

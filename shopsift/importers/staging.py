@@ -139,9 +139,11 @@ class Staged:
 
     def shops(self) -> Iterator[tuple[str, ShopRows]]:
         """Yield each shop with its rows, since a journal takes one shop, a day at a time."""
+        return ((shop, ShopRows(self._database, shop)) for shop in self.shop_names())
+
+    def shop_names(self) -> list[str]:
         query = "SELECT DISTINCT shop FROM pieces ORDER BY shop"
-        for (shop,) in self._database.execute(query).fetchall():
-            yield shop, ShopRows(self._database, shop)
+        return [shop for (shop,) in self._database.execute(query)]
 
     def by_shop(self) -> Iterator[tuple[str, Iterator[StagedRow]]]:
         return ((shop, iter(rows)) for shop, rows in self.shops())

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from shopsift.cli.shared.messages import say
-from shopsift.errors import EngineError, InputError
+from shopsift.errors import MAX_COMPLAINTS, EngineError, InputError
 from shopsift.text import plural, printable
 
 if TYPE_CHECKING:
     from shopsift.importers.entries import Entry, ReadOptions
+    from shopsift.importers.pages.worker_reading import Tally
     from shopsift.spark_batch.engines.spark.page_extraction import Extractor
 
-MAX_COMPLAINTS = 100
 _MAX_TITLES = 3
 
 
@@ -65,26 +65,33 @@ class FileReader:
             for entry in through(read):
                 number += size_of(entry) if entry.rows else 1
                 self.status = (f"{path.name}: read {number:,}", source.position / size)
-                with_shops(entry, lambda named: given.shop or named or given.default_shop)
+                with_shops(entry, given.shop_for)
                 if entry.note:
                     say(printable(f"{path}: {entry.note}"))
                 if entry.problem:
-                    is_kept = entry.offers or entry.page
+                    is_kept = bool(entry.offers or entry.page)
                     self.counts["flawed" if is_kept else "skipped"] += 1
                     titles += entry.problem == SECTION_TITLE
                     if entry.problem != SECTION_TITLE or titles <= _MAX_TITLES:
                         complaints += 1
                         if complaints <= MAX_COMPLAINTS:
-                            ending = "" if is_kept else "; skipped"
-                            say(printable(f"{path}, {entry.place}: {entry.problem}{ending}"))
+                            _complain(path, entry.place, entry.problem, is_kept=is_kept)
                 self.counts["offers"] += size_of(entry)
                 yield entry
         except InputError as error:
             self.fail(path, error)
         if titles > _MAX_TITLES:
             say(f"{path}: and {plural(titles - _MAX_TITLES, 'more section title')}")
-        if complaints > MAX_COMPLAINTS:
-            say(f"{path}: and {plural(complaints - MAX_COMPLAINTS, 'more such complaint')}")
+        _count_the_rest(path, complaints)
+
+    def report(self, path: Path, tally: "Tally") -> None:
+        """Say and count what `entries` would, of a file that Spark's workers have read."""
+        self.counts.update(tally.counts)
+        for each in tally.first_complaints:
+            _complain(path, each.place, each.problem, is_kept=each.is_kept)
+        if tally.damage:
+            self.fail(path, tally.damage)
+        _count_the_rest(path, tally.counts["flawed"] + tally.counts["skipped"])
 
     def fail(self, path: Path, error: Exception | str, doing: str = "read") -> None:
         """Report and count a file that could not be read or used."""
@@ -119,3 +126,12 @@ class FileReader:
             # The user did not ask for Spark, so only this file fails: the others do not need it.
             raise InputError(str(error)) from error
         return extractor.read_pairs(path, step)
+
+
+def _complain(path: Path, place: str, problem: str, *, is_kept: bool) -> None:
+    say(printable(f"{path}, {place}: {problem}{'' if is_kept else '; skipped'}"))
+
+
+def _count_the_rest(path: Path, complaints: int) -> None:
+    if complaints > MAX_COMPLAINTS:
+        say(f"{path}: and {plural(complaints - MAX_COMPLAINTS, 'more such complaint')}")

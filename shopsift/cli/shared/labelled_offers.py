@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shopsift.cli.shared.file_options import reading_options
-from shopsift.cli.shared.file_reader import MAX_COMPLAINTS
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import FILE_PATH, Decorator, options, store_option, was_given
 from shopsift.cli.shared.scratch_store import open_scratch_store
-from shopsift.errors import InputError
+from shopsift.errors import MAX_COMPLAINTS, InputError
 from shopsift.store.folder import Store
 from shopsift.text import plural, printable
 

@@ -7,7 +7,7 @@ import pickle
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import groupby, starmap
 from operator import attrgetter
@@ -60,39 +60,52 @@ def nquads_entries(source: Source, read_options: ReadOptions) -> Iterator[Entry]
 
     If the file is damaged, its last page is left out, and the error is raised after the others.
     """
-    # A page's quads need not stand together, so they are sorted on disk first.
-    with closing(connect(None)) as database, scratch_errors():
-        database.execute("CREATE TABLE quads (page, first_line, number, triples)")
-        database.execute("BEGIN")
+    with sorting_quads() as database:
         damage, last_page = None, None
         try:
             batches = in_batches(
-                _numbered_lines(source, read_options), lambda each: 50 + len(each[1])
+                numbered_lines(source, read_options), lambda each: 50 + len(each[1])
             )
-            for quads, bad_lines, page in read_options.spread(_parse, batches):
-                database.executemany("INSERT INTO quads VALUES (?, ?, ?, ?)", quads)
+            for quads, bad_lines, page in read_options.spread(parse, batches):
+                add_quads(database, quads)
                 last_page = last_page if page is None else page
-                for number in bad_lines:
-                    yield Entry(place=f"line {number}", problem="it is not a quad")
+                yield from map(bad_line, bad_lines)
         except EngineError:
             raise
         except Exception as error:  # noqa: BLE001 - raised below, after the pages that were whole
             damage = error
-        pages = _pages(database, leaving_out=last_page if damage else None)
+        pages = pages_of(database, leaving_out=last_page if damage else None)
         for entries in read_options.spread(
-            lambda some: [_entry(page, read_options) for page in some], in_batches(pages, _cost)
+            lambda some: [entry_of(page, read_options) for page in some], in_batches(pages, _cost)
         ):
             yield from entries
     if damage:
         raise damage
 
 
-def _numbered_lines(source: Source, read_options: ReadOptions) -> Iterator[tuple[int, str]]:
+@contextmanager
+def sorting_quads() -> Iterator[sqlite3.Connection]:
+    """Give a database for quads. Those of a page need not stand together, so they are sorted."""
+    with closing(connect(None)) as database, scratch_errors():
+        database.execute("CREATE TABLE quads (page, first_line, number, triples)")
+        database.execute("BEGIN")
+        yield database
+
+
+def add_quads(database: sqlite3.Connection, quads: Iterable[_Quads]) -> None:
+    database.executemany("INSERT INTO quads VALUES (?, ?, ?, ?)", quads)
+
+
+def bad_line(number: int) -> Entry:
+    return Entry(place=f"line {number}", problem="it is not a quad")
+
+
+def numbered_lines(source: Source, read_options: ReadOptions) -> Iterator[tuple[int, str]]:
     with source.text(read_options.encoding) as file:
         yield from enumerate(lines_of(file), start=1)
 
 
-def _parse(lines: list[tuple[int, str]]) -> tuple[list[_Quads], list[int], str | None]:
+def parse(lines: list[tuple[int, str]]) -> tuple[list[_Quads], list[int], str | None]:
     """Return a batch's quads by page, the numbers of its bad lines, and its last quad's page."""
     pages: dict[str, tuple[int, list[tuple[str, ...]]]] = {}
     bad_lines, page = [], None
@@ -106,7 +119,9 @@ def _parse(lines: list[tuple[int, str]]) -> tuple[list[_Quads], list[int], str |
     return quads, bad_lines, page
 
 
-def _pages(database: sqlite3.Connection, leaving_out: str | None) -> Iterator[list[_Quads]]:
+def pages_of(
+    database: sqlite3.Connection, leaving_out: str | None = None
+) -> Iterator[list[_Quads]]:
     """Yield each page's quads, or enough of them to show that there are too many."""
     rows = database.execute("SELECT * FROM quads WHERE page IS NOT ? ORDER BY 1, 2", [leaving_out])
     for _, parts in groupby(starmap(_Quads, rows), attrgetter("page")):
@@ -122,7 +137,7 @@ def _cost(page: list[_Quads]) -> int:
     return _PAGE_COST + sum(len(part.triples) for part in page)
 
 
-def _entry(page: list[_Quads], read_options: ReadOptions) -> Entry:
+def entry_of(page: list[_Quads], read_options: ReadOptions) -> Entry:
     url, entry = _unescape(page[0].page), Entry(place=f"line {page[0].first_line}")
     if _absolute(url, url):
         entry.url, entry.shop = url, shop_of(canonical_key(url))

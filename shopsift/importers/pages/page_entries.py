@@ -52,13 +52,18 @@ def page_entries(
         try:
             _fill(entry, ingester.read(document_of(stored), stored.body), whole=whole)
         except Exception as error:  # noqa: BLE001 - one bad page never ends a run
-            entry.offers, entry.problem = [], first_line(error)
+            entry.offers, entry.reading, entry.problem = [], None, first_line(error)
         yield entry
+
+
+def cost_of(page: StoredPage) -> int:
+    """Return the work of reading a page, in bytes of HTML."""
+    return _PAGE_COST + len(page.body)
 
 
 def warc_entries(source: Source, read_options: ReadOptions, *, whole: bool) -> Iterator[Entry]:
     """A compressed file cannot be read from its middle, so Spark's workers are sent its pages."""
-    batches = in_batches(warc_pages(source, read_options), lambda page: _PAGE_COST + len(page.body))
+    batches = in_batches(warc_pages(source, read_options), cost_of)
     for entries in read_options.spread(
         lambda some: list(page_entries(some, read_options, whole=whole)), batches
     ):

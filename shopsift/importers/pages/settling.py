@@ -30,11 +30,27 @@ def settled(entries: Iterable[Entry], read_options: ReadOptions) -> Iterator[Ent
             for number, entry in enumerate(entries):
                 window.add(number, entry)
                 # An entry of many rows is large, and no page corrects it.
-                yield from window.oldest(keeping=0 if entry.rows else _LOOKAHEAD)
+                yield from window.all() if entry.rows else window.passed_by(number)
         except InputError:
-            yield from window.oldest(keeping=0)
+            yield from window.all()
             raise
-        yield from window.oldest(keeping=0)
+        yield from window.all()
+
+
+def settled_among_others(
+    entries: Iterable[tuple[int, Entry]], total: int, read_options: ReadOptions
+) -> Iterator[Entry]:
+    """Settle some shops' entries as `settled` would among all the `total` entries of their file.
+
+    Each comes with its number in the file.
+    """
+    with closing(connect(None)) as database:
+        window = _Window(database, read_options)
+        for number, entry in entries:
+            yield from window.passed_by(number - 1)
+            window.add(number, entry)
+        yield from window.passed_by(total - 1)
+        yield from window.all()
 
 
 def templates_in(
@@ -82,14 +98,22 @@ class _Window:
             self._held[entry.shop] += 1
             self._apply(entry.shop, self._settler_of(entry.shop).add(entry.reading))
 
-    def oldest(self, *, keeping: int) -> Iterator[Entry]:
-        while len(self._entries) > keeping:
-            entry = next(iter(self._entries.values()))
-            if entry.reading and entry.shop:
-                # At the archive's end, all that is held is settled together.
-                others = self._held[entry.shop] - 1 if keeping else 0
-                self._apply(entry.shop, self._settler_of(entry.shop).release_oldest(others))
-            yield self._entries.popitem(last=False)[1]
+    def passed_by(self, number: int) -> Iterator[Entry]:
+        """Take out the entries that none after the one of this number can correct."""
+        while self._entries and next(iter(self._entries)) <= number - _LOOKAHEAD:
+            yield self._oldest(is_last=False)
+
+    def all(self) -> Iterator[Entry]:
+        while self._entries:
+            yield self._oldest(is_last=True)
+
+    def _oldest(self, *, is_last: bool) -> Entry:
+        entry = next(iter(self._entries.values()))
+        if entry.reading and entry.shop:
+            # At the archive's end, all that is held is settled together.
+            others = 0 if is_last else self._held[entry.shop] - 1
+            self._apply(entry.shop, self._settler_of(entry.shop).release_oldest(others))
+        return self._entries.popitem(last=False)[1]
 
     def _apply(self, shop: str, readings: list["Reading"]) -> None:
         for reading in readings:

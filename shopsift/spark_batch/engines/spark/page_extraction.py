@@ -1,4 +1,4 @@
-"""Extracting stored pages on Spark's workers, with the results in the file's own order.
+"""Extracting stored pages on Spark's workers, for a driver that needs each page's entry in order.
 
 Each piece of work is a Spark job of its own, and only a few are under way at a time. So the
 driver holds a few pieces however large the file is, and damage loses nothing that came before it.
@@ -33,15 +33,37 @@ _MISREAD = re.compile(r"[][{}*?,:]|/[._][^/]*$")
 copyreg.pickle(CSSSelector, lambda selector: (CSSSelector, (selector.css, None, "html")))
 
 
+def send_class_of(signature: Signature) -> None:
+    """Have a user's own class sent with the tasks, since only the driver has its file."""
+    module = sys.modules[type(signature).__module__]
+    if not module.__name__.startswith("shopsift."):
+        cloudpickle.register_pickle_by_value(module)  # type: ignore[no-untyped-call]
+
+
+def is_hadoops(error: Exception) -> bool:
+    """Return whether a failure is in Hadoop's reader, and so the file's and not the cluster's."""
+    return "org.apache.hadoop." in str(error)
+
+
+@contextmanager
+def as_hadoop_reads(context: SparkContext, path: Path) -> Iterator[str]:
+    """Give a URL of the file, through a symbolic link if Hadoop would misread its path."""
+    path = path.absolute()
+    with tempfile.TemporaryDirectory(prefix="shopsift-") as scratch:
+        if _MISREAD.search(path.as_posix().removeprefix(path.drive)) or "\\" in path.as_posix():
+            if not is_local(str(context.master)):
+                raise InputError("Hadoop takes its path for a pattern or hidden: rename it")
+            Path(scratch, "pages").symlink_to(path)
+            path = Path(scratch, "pages")
+        yield f"file://{path.as_posix()}"
+
+
 class Extractor:
     """Runs the steps of an import on Spark's workers."""
 
     def __init__(self, context: SparkContext, signature: Signature) -> None:
         self._context = context
-        module = sys.modules[type(signature).__module__]
-        if not module.__name__.startswith("shopsift."):
-            # A user's own class is in a file that only the driver has.
-            cloudpickle.register_pickle_by_value(module)  # type: ignore[no-untyped-call]
+        send_class_of(signature)
 
     def spread(self, step: Callable[[Any], Any], pieces: Iterable[Any]) -> Iterator[Any]:
         """Yield what `step` gives for each piece, in order, with each computed on a worker."""
@@ -67,7 +89,7 @@ class Extractor:
         # cluster.
         count = path.stat().st_size // batches.BATCH_BYTES + 1
         try:
-            with self._as_hadoop_reads(path) as address:
+            with as_hadoop_reads(self._context, path) as address:
                 pairs: Any = self._context.sequenceFile(address, minSplits=count)
                 for results, damage in self._in_order(
                     lambda split: self._context.runJob(pairs, task, [split])[0],
@@ -77,23 +99,10 @@ class Extractor:
                     if damage:
                         raise damage
         except SPARK_ERRORS as error:
-            # What fails outside Hadoop's reader is the cluster's fault, and not the file's.
-            if "org.apache.hadoop." not in str(error):
+            if not is_hadoops(error):
                 raise
             is_cut_off = "java.io.EOFException" in str(error)
             raise InputError("it is cut off" if is_cut_off else cause_of(error)) from error
-
-    @contextmanager
-    def _as_hadoop_reads(self, path: Path) -> Iterator[str]:
-        """Give a URL of the file, through a symbolic link if Hadoop would misread its path."""
-        path = path.absolute()
-        with tempfile.TemporaryDirectory(prefix="shopsift-") as scratch:
-            if _MISREAD.search(path.as_posix().removeprefix(path.drive)) or "\\" in path.as_posix():
-                if not is_local(str(self._context.master)):
-                    raise InputError("Hadoop takes its path for a pattern or hidden: rename it")
-                Path(scratch, "pages").symlink_to(path)
-                path = Path(scratch, "pages")
-            yield f"file://{path.as_posix()}"
 
     def _in_order(self, job: Callable[[Any], Any], pieces: Iterable[Any]) -> Iterator[Any]:
         """Yield the jobs' results in order, and only then raise any error from reading `pieces`."""
