@@ -79,6 +79,8 @@ def test_a_note_that_comes_too_late_is_reported():
         ("alates 5 €", "5.00", True),
         ("12 руб. 50 коп.", "12.50", False),
         ("1 299,- €", "1299.00", False),
+        ("5,90 € / 0,5 l", "5.90", False),
+        ("₹1,29,999", "129999.00", False),
         ("5 €/m²", "5.00", False),
     ],
 )

@@ -87,3 +87,11 @@ def test_a_period_in_one_cell(period, price):
 def test_a_sale_price_may_differ_from_the_price_in_vat(headings, cells, wanted):
     table = f"Nimetus;{headings}\nKann;{cells}\n"
     assert read(table, "price", "regular_price", "net_price", shop="a.ee") == [wanted]
+
+
+@pytest.mark.parametrize("heading", ["Sale", "Kampaania", "Акция"])
+@pytest.mark.parametrize(
+    ("cell", "price"), [("59,90", "59.90"), ("50", "80.00"), ("7,50", "80.00")]
+)
+def test_a_column_headed_sale_has_prices_unless_it_may_have_discounts(heading, cell, price):
+    assert prices(f"Name;Price;{heading}\nKann;80;{cell}\n") == [price]

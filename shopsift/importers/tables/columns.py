@@ -4,8 +4,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from shopsift.errors import InputError
-from shopsift.extract.heuristics.vocabulary import phrases
 from shopsift.importers.tables.column_values import ColumnValues
+from shopsift.importers.tables.heading_fields import (
+    FIELD_WORDS,
+    FILLERS,
+    field_named,
+    meanings_of_path,
+)
 from shopsift.importers.tables.heading_words import (
     MAX_HEADING,
     MONEY,
@@ -19,7 +24,7 @@ from shopsift.importers.tables.price_columns import (
     price_column,
     unnamed_price,
 )
-from shopsift.importers.tables.sale_columns import sale_terms
+from shopsift.importers.tables.sale_columns import bare_sale_price, sale_terms
 from shopsift.records import Role, fields_with
 
 # This maps each field to the positions of its columns. A row's first filled one counts.
@@ -34,55 +39,8 @@ USER_FIELDS = [
 PRICES = ("sale_price", "price", "regular_price", "net_price")
 AMOUNTS = (*PRICES, "member_price")
 _SAMPLE_ROWS = 200
-# A mistake in these fields would move an offer to another shop, day or id, or change its name, so
-# only a whole heading counts. A field that is in neither table goes by its own name.
-_WHOLE_HEADINGS = {
-    "shop": """shop, store, seller, merchant, retailer, site, pood, kauplus, müüja, магазин,
-        продавец, veikals, parduotuvė, kauppa, sklep, obchod""",
-    "language": "language, lang, keel, язык",
-    "date": "observed at, date, last seen, timestamp, scraped at, kuupäev, aeg, дата",
-    "id": "id, offer id, row id, item id, ид",
-    "is_from_price": "is from price",
-    "group_id": "item group id, group id",
-    "option1": """option1, option1 value, option value 1, color, colour, värv, värvus, цвет, krāsa,
-        spalva, väri, farbe, kolor, barva""",
-    "option2": """option2, option2 value, option value 2, size, suurus, размер, izmērs, dydis, koko,
-        größe, rozmiar, velikost""",
-    "option3": "option3, option3 value, option value 3",
-    **{f"option{n}_name": f"option{n} name, option name {n}" for n in (1, 2, 3)},
-}
-# Each other field has the meanings that the words of its heading may have, the surest first.
-_MEANINGS = {
-    "name": "name, title, name article, name regular, name title, product",
-    "sku": """sku, sku code, sku number, product code, article number, article code, article,
-        product number, code, stock code, purchase code, purchase article, purchase sku""",
-    "gtin": "barcode, barcode code, barcode number",
-    "mpn": """part, part number, part code, brand part number, brand part, brand code,
-        brand article, brand article number, brand number, brand sku""",
-    "brand": "brand, brand name, brand title",
-    "description": "description, description regular, description article",
-    "category": """category, category name, category title, category regular, product type, group,
-        group name, group article""",
-    "availability": """stock, stock quantity, stock piece, stock quantity piece, stock total,
-        stock unit""",
-    "url": "link, link article",
-    "image_url": "image link, image",
-    "currency": "currency, currency code, currency price",
-    "condition": "condition",
-    "vat_rate": "vat rate, vat",
-    "sale_period": "sale price period date, sale price period, sale period, discount period",
-}
-_BY_HEADING = {plain(it): (it, 0) for it in USER_FIELDS if it not in (*_MEANINGS, *AMOUNTS)} | {
-    plain(heading): (field, rank)
-    for field, headings in _WHOLE_HEADINGS.items()
-    for rank, heading in enumerate(phrases(headings))
-}
-_BY_MEANINGS = {
-    frozenset(words.split()): (field, rank)
-    for field, each in _MEANINGS.items()
-    for rank, words in enumerate(phrases(each))
-}
-_FILLERS = {"neutral", "language", MONEY}
+# A field that has no words of its own goes by its name.
+_BY_NAME = {plain(it): (it, 0) for it in USER_FIELDS if it not in (*FIELD_WORDS, *AMOUNTS)}
 # These tests find a field that no heading names, or confirm a heading that has an unknown word.
 _BY_VALUES: dict[str, Callable[[ColumnValues], bool]] = {
     "gtin": lambda values: values.are_barcodes,
@@ -116,7 +74,7 @@ def recognise(
     `sample` has the first rows.
     """
     texts = ["" if each is None or len(str(each)) > MAX_HEADING else str(each) for each in headings]
-    words, values = list(map(_meanings_of_path, texts)), values_of(sample, len(texts))
+    words, values = list(map(meanings_of_path, texts)), values_of(sample, len(texts))
     given = {field: it for field, name in chosen.items() if (it := positions_of(name, texts))}
     taken = {at for each in given.values() for at in each}
     ranked: dict[str, list[tuple[float, int]]] = {}
@@ -124,9 +82,7 @@ def recognise(
     for at, text in enumerate(texts):
         if at in taken or not text:
             continue
-        if _says_if_vat_is_in(text, values[at]):
-            ranked.setdefault("has_vat", []).append((0, at))
-        elif known := _BY_HEADING.get(plain(text)) or _field_of(text, words[at], values[at]):
+        if known := field_named(text, words[at], values[at]) or _BY_NAME.get(plain(text)):
             ranked.setdefault(known[0], []).append((known[1], at))
         elif price := price_column(at, words[at], values[at]):
             prices.append(price)
@@ -136,30 +92,18 @@ def recognise(
     if "price" in given and is_net(words[given["price"][0]]):
         given.setdefault("net_price", given["price"])
     found = {field: at for field, at in found.items() if field not in chosen} | given
+    if "price" in found and "sale_price" not in chosen:
+        found = bare_sale_price(texts, _free(found, values), values[found["price"][0]]) | found
     if "sale_price" in found and len(found.keys() & set(PRICES)) > 1:
-        taken = {at for each in found.values() for at in each}
-        free = {at: each for at, each in enumerate(values) if at not in taken}
-        found = sale_terms(texts, free) | found
+        found = sale_terms(texts, _free(found, values)) | found
     if sample:
         _add_by_values(found, words, values, has_price_headings=bool(prices))
     return {field: at for field, at in found.items() if field in given or field not in chosen}
 
 
-def _meanings_of_path(heading: str) -> frozenset[str]:
-    """Return a heading's meanings. The nested `price.vat` is the price's VAT, and not a price."""
-    parent, _, key = heading.rpartition(".")
-    if parent and " " not in heading and meanings_of(key) - {"rate", "neutral"} == {"vat"}:
-        words = meanings_of(parent)
-        return meanings_of(heading if words & {"with", "without"} or "price" not in words else key)
-    return meanings_of(heading)
-
-
-def _says_if_vat_is_in(heading: str, values: ColumnValues) -> bool:
-    """Return whether a column such as "Tax included" has a yes or a no for each price."""
-    words = meanings_of(heading) - _FILLERS - {"product"}
-    if words in ({"vat", "price"}, {"vat", "with", "price"}):
-        return values.are_yes_or_no and not values.are_digits
-    return words == {"vat", "with"} and values.are_yes_or_no
+def _free(found: FieldPositions, values: Sequence[ColumnValues]) -> dict[int, ColumnValues]:
+    taken = {at for each in found.values() for at in each}
+    return {at: each for at, each in enumerate(values) if at not in taken}
 
 
 def values_of(sample: Sequence[Sequence[Any]], width: int) -> list[ColumnValues]:
@@ -174,35 +118,6 @@ def positions_of(heading: str, headings: Sequence[str]) -> list[int]:
     return exact or [at for at, each in enumerate(headings) if name and plain(each) == name]
 
 
-def _field_of(text: str, words: frozenset[str], values: ColumnValues) -> tuple[str, float] | None:
-    """Return the field, other than a price, that a heading's words name, and the heading's rank."""
-    telling = words - _FILLERS
-    if telling & {"sale", "discount"} and len(ends := telling & {"start", "end"}) == 1:
-        is_date = "date" in telling or not (values.are_amounts or not values.texts)
-        return (f"sale_{min(ends)}", 0) if is_date or "without" not in telling else None
-    known = _BY_MEANINGS.get(telling) or _BY_MEANINGS.get(telling - {"product"})
-    if known is None:
-        return ("currency", 9) if plain(text) == "currencyid" else None
-    field, rank = known
-    if field == "vat_rate" and (MONEY in words or not _are_rates(values, "rate" in words)):
-        return None
-    if field == "url" and values.are_pictures:
-        return "image_url", 9
-    if telling == {"product"} and values.are_codes:
-        return "sku", 99
-    if plain(text) in ("products", "items") and not values.are_words:
-        return None  # This is the key of a list in JSON.
-    return field, rank + ("language" in words) / 2 + ("short" in text.lower()) / 4
-
-
-def _are_rates(values: ColumnValues, is_said: bool) -> bool:
-    """Return whether a column headed VAT has its rates, and not its amounts."""
-    rates = {each.rstrip("% ").replace(",", ".") for each in values.texts}
-    if is_said or any("%" in each for each in values.texts):
-        return True
-    return 0 < len(rates) <= min(4, len(values.texts) / 3) and all(map(str.isdigit, rates))
-
-
 def _add_by_values(
     found: FieldPositions,
     words: Sequence[frozenset[str]],
@@ -213,13 +128,12 @@ def _add_by_values(
     """Add the fields that no heading names, from the columns whose headings allow it."""
 
     def free(*allowed: str) -> dict[int, ColumnValues]:
-        taken = {at for each in found.values() for at in each}
-        harmless = {UNKNOWN, "product", *_FILLERS, *allowed}
-        return {at: it for at, it in enumerate(values) if at not in taken and words[at] <= harmless}
+        harmless = {UNKNOWN, "product", *FILLERS, *allowed}
+        return {at: it for at, it in _free(found, values).items() if words[at] <= harmless}
 
     for field, test in _BY_VALUES.items():
         if field not in found:
-            allowed = {*_MEANINGS[field].replace(",", " ").split(), "type"} - {"price"}
+            allowed = {*FIELD_WORDS[field].replace(",", " ").split(), "type"} - {"price"}
             if at := [at for at, each in free(*allowed).items() if test(each)]:
                 found[field] = at[:1]
     for field, word in (("gtin", "barcode"), ("sku", "sku"), ("name", "name"), ("name", "title")):

@@ -7,12 +7,12 @@ from typing import Any
 from shopsift.errors import InputError
 from shopsift.extract.heuristics.tax_words import find_net, says_gross
 from shopsift.extract.values.prices import MONEY
-from shopsift.importers.tables.heading_words import is_net, meanings_of
+from shopsift.importers.tables.heading_words import MAX_HEADING, is_net, meanings_of
 
-_NUMBER = r"(?:\d{1,3}(?:[ .,'’]\d{3})+|\d+)(?:[.,]\d+)?(?!\d)"
+_NUMBER = r"(?:\d{1,3}(?:,\d\d)*(?:[ .,'’]\d{3})+|\d+)(?:[.,]\d+)?(?!\d)"
 # A second amount in brackets, a rate of VAT and the measure of a unit price only explain a price.
 _REMARK = re.compile(
-    r"(?<=.)\([^()]*\d[^()]*\)|\d+(?:[.,]\d+)? ?%|(?<=[^\d\s]) ?/ ?\d+ ?\w+|[mм][23]"
+    r"(?<=.)\([^()]*\d[^()]*\)|\d+(?:[.,]\d+)? ?%|(?<=[^\d\s]) ?/ ?[\d.,]+ ?\w+|[mм][23]"
 )
 _RANGE = re.compile(
     rf"(?i)({_NUMBER})\D{{0,4}}?(?:[-–]| to | kuni | до | bis )\D{{0,2}}({_NUMBER})"
@@ -45,21 +45,25 @@ def one_amount(text: str) -> str:
 
 def is_lowest(cell: Any) -> bool:
     """Return whether a cell has a range of prices, or the start of one."""
-    return _has_words(cell) and bool(_FROM.match(cell) or _RANGE.search(_REMARK.sub("", cell)))
+    text = _worded(cell)
+    return bool(text and (_FROM.match(text) or _RANGE.search(text)))
 
 
 def lacks_vat(cell: Any) -> bool:
     """Return whether a cell says something like "10 € + VAT"."""
-    return _has_words(cell) and bool(find_net(_REMARK.sub("", cell[:100]).lower()))
+    text = _worded(cell)
+    return bool(text and find_net(text))
 
 
-def _has_words(cell: Any) -> bool:
-    return isinstance(cell, str) and bool(cell.strip("0123456789., €"))
+def _worded(cell: Any) -> str:
+    """Return a cell's text without its remarks, or nothing if it is only an amount."""
+    has_words = isinstance(cell, str) and cell.strip("0123456789., €")
+    return _REMARK.sub("", cell[:MAX_HEADING]).lower() if has_words else ""
 
 
 def says_prices_lack_vat(note: str) -> bool:
     """Return whether a line of a note says something like "All prices exclude VAT"."""
-    for line in note.splitlines():
+    for line in (each[:MAX_HEADING] for each in note.splitlines()):
         # What follows a word for delivery is about that.
         start = " ".join(takewhile(lambda it: "delivery" not in meanings_of(it), line.split()))
         words = meanings_of(start)

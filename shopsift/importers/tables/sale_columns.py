@@ -1,4 +1,4 @@
-"""Finds the columns that say whether a table's sale price holds: its dates, and a yes or no."""
+"""Finds the columns of a sale that only their company tells: its price, dates and switch."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,6 +11,22 @@ _TERMS = {"price", "valid", "neutral", "language"}
 _OF_DATES = {"start", "end", "period", "date"}
 # These words mean something else in other headings, and date a sale only in the last place.
 _LAST_WORDS = {"с": "start", "no": "start", "по": "end", "lõpp": "end"}
+
+
+def bare_sale_price(
+    headings: Sequence[str], free: Mapping[int, ColumnValues], usual: ColumnValues
+) -> dict[str, list[int]]:
+    """Map `sale_price` to a column headed only "Sale", if its amounts cannot be discounts."""
+    for at, values in free.items():
+        if meanings_of(headings[at]) - {"neutral"} == {"sale"} and values.are_amounts:
+            both = zip(values.amounts, usual.amounts, strict=True)
+            pairs = [(sale, price) for sale, price in both if sale and price]
+            are_lower = all(sale <= price for sale, price in pairs)
+            # An amount off is mostly under half of the price, and a percentage is whole.
+            are_large = sum(2 * sale > price for sale, price in pairs) > len(pairs) / 2
+            if are_lower and are_large and any(sale % 1 for sale, _ in pairs):
+                return {"sale_price": [at]}
+    return {}
 
 
 def sale_terms(headings: Sequence[str], free: Mapping[int, ColumnValues]) -> dict[str, list[int]]:

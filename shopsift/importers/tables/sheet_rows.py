@@ -72,7 +72,7 @@ class SheetRows:
         self._has_sections = _has_sections(layout, sample)
         # Unless the rows usually have spare cells at their end, one that has them has shifted.
         widths = Counter(map(len, sample))
-        self._is_even = widths[len(layout.headings)] >= len(sample) / 2
+        self._is_even = 2 * widths[len(layout.headings)] >= len(sample) > 0
         self._last_offer: Sequence[Any] = ()
 
     def rows(self, rows: Iterator[Placed]) -> Iterator[Row]:
