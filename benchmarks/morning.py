@@ -20,8 +20,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from benchmarks.generated_offers import TRADE_OFFERS, Trade
-from benchmarks.measuring import measure
-from benchmarks.search import compare, make_queries
+from benchmarks.measuring import usage_of
+from benchmarks.search import SHOPSIFT, compare, make_queries
 from shopsift.prices.panel import as_prices, millionths
 from shopsift.records import LIST_SOURCE, PAGES_SOURCE, Verdict, now
 from shopsift.reports.prices.history_index import history_index
@@ -128,16 +128,23 @@ def time_pages(store: Store) -> None:
 
 
 def time_reports(folder: Path) -> None:
+    """Time the commands, each with its ratios to the first in wall-clock and in CPU seconds."""
+    export, report, times = ["export", "offers"], ["report", "--mine", OWN_SHOP], []
+    runs = [(export, "jsonl"), (report, "jsonl"), (report, "xlsx"), (export, "parquet")]
     with tempfile.TemporaryDirectory() as scratch:
-        for ending in ("jsonl", "xlsx"):
-            target = ["-o", Path(scratch, f"a.{ending}"), "--store", folder]
-            report, report_peak = measure("report", "--mine", OWN_SHOP, *target)
-            print(f"  report --mine to {ending}: {report:.1f} s, {report_peak:.0f} MB", flush=True)
-            export, peak = measure("export", "offers", *target)
-            ratio = f"the report takes {report / export:.2f}x"
-            print(
-                f"  export offers to {ending}: {export:.1f} s, {peak:.0f} MB; {ratio}", flush=True
+        for words, ending in runs:
+            target, began = (
+                ["-o", Path(scratch, f"a.{ending}"), "--store", folder],
+                time.monotonic(),
             )
+            used = usage_of([*SHOPSIFT, *words, *target])
+            assert not used.status, used.said
+            times.append((time.monotonic() - began, used.cpu_seconds))
+            wall, cpu = (
+                f"{a:.1f} s ({a / b:.2f}x)" for a, b in zip(times[-1], times[0], strict=True)
+            )
+            name = " ".join(words[:2])
+            print(f"  {name} to {ending}: {wall}, CPU {cpu}, {used.megabytes:.0f} MB", flush=True)
 
 
 def main(folder: Path, offers: int = 1_000_000) -> None:

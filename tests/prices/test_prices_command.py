@@ -63,10 +63,10 @@ def test_a_products_chart_breaks_at_a_gap(filled):
         history.load(history.first_day)
         (panel,) = history.panels(history.first_day)
         (chart,) = charts_of(panel, 0)
-    # Four days span 48 to 392, and the prices from 10 to 20 span 150 to 10.
+    # Four days span 48 to 392, and the prices from 10 to 20 span 150 to 10. The cheaper is first.
     assert chart.paths == [
-        ("a.ee", "M48.0 150.0h0M277.3 10.0h0H392.0V10.0"),
         ("b.ee", "M48.0 80.0h0H162.7V80.0H277.3V80.0H392.0V80.0"),
+        ("a.ee", "M48.0 150.0h0M277.3 10.0h0H392.0V10.0"),
     ]
 
 
