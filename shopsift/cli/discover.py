@@ -11,7 +11,7 @@ import click
 
 from shopsift.cli.crawl import check_shard, parse_settings, politeness_options
 from shopsift.cli.shared.base_command import Command
-from shopsift.cli.shared.messages import OneLineLogHandler, say
+from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import FILE_PATH, output_options, store_option
 from shopsift.errors import ShopsiftError
 from shopsift.store.folder import Store
@@ -71,6 +71,7 @@ def discover(
     if delay is not None and math.isnan(delay):
         raise click.UsageError("--delay must be a number of seconds")
     from shopsift.cli.shared.progress import showing_activity, showing_status
+    from shopsift.crawler.discovery.adding import add_found
     from shopsift.crawler.discovery.domain_lists import read_domains
     from shopsift.crawler.discovery.findings import open_findings
     from shopsift.crawler.discovery.process import DiscoveryProcess
@@ -82,19 +83,12 @@ def discover(
         check_target(output)
         if output.resolve() == file.resolve():
             raise click.UsageError("--output would overwrite the list of domains")
-    debug = click.get_current_context().meta.get("debug", False)
-    logs = debug or "LOG_LEVEL" in settings or "LOG_FILE" in settings
-    own = {"LOG_ENABLED": logs, "LOG_LEVEL": "DEBUG" if debug else "INFO"}
     process = DiscoveryProcess(
-        {**own, "SHOPSIFT_CONTACT": contact, **settings},
+        {**_set_up_logging(settings), "SHOPSIFT_CONTACT": contact, **settings},
         delay=delay,
         shard=shard,
         allows_private=private,
     )
-    if not logs:
-        # Each domain's failure is in its row.
-        logging.root.addHandler(OneLineLogHandler(logging.CRITICAL))
-        logging.disable(logging.ERROR)
     domains = read_domains(file, lambda warning: say(printable(warning)))
     # A file that cannot be read fails here, before a store is made for it.
     domains = chain([next(domains)], domains)
@@ -116,10 +110,20 @@ def discover(
         if output:
             _write(findings, output, separator)
         if add:
-            _add(findings, opened)
+            added = add_found(opened, findings.shops(), contact)
+            say(f"Added {plural(added, 'shop')}, which the next `shopsift crawl` will crawl.")
         findings.finish()
         _print(findings, as_json=as_json, quietly=bool(output))
         _sum_up(findings, process.requests)
+
+
+def _set_up_logging(settings: dict[str, str]) -> dict[str, object]:
+    """Return the settings of Scrapy's log, which is off unless it was asked for."""
+    debug = click.get_current_context().meta.get("debug", False)
+    is_wanted = debug or "LOG_LEVEL" in settings or "LOG_FILE" in settings
+    if not is_wanted:
+        logging.disable()  # Each domain's failure is in its row.
+    return {"LOG_ENABLED": is_wanted, "LOG_LEVEL": "DEBUG" if debug else "INFO"}
 
 
 def _write(findings: "Findings", output: Path, separator: str) -> None:
@@ -133,10 +137,6 @@ def _write(findings: "Findings", output: Path, separator: str) -> None:
     batches = iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), [])
     table = (pa.RecordBatch.from_pylist(each, schema) for each in batches)
     write_file(pa.RecordBatchReader.from_batches(schema, table), output, separator=separator)
-
-
-def _add(findings: "Findings", store: Store) -> None:
-    pass
 
 
 def _print(findings: "Findings", *, as_json: bool, quietly: bool) -> None:

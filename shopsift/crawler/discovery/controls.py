@@ -16,13 +16,13 @@ from shopsift.extract.listings.page_turn import caption_of
 
 # Programmers name things in English, whatever the language of the page.
 _ADD_NAME = re.compile(
-    r"add[-_ ]?(?:to|2)?[-_]?(?:cart|basket|bag)|(?:cart|basket)[-_./]add(?!ress)|\bto-?(?:cart|basket)"
-    r"|\bbutton-cart"
+    r"add[-_ ]?(?:to|2)?[-_]?(?:cart|basket|bag)|(?:cart|basket)[-_./]add(?!ress)"
 )
 _CART_NAME = re.compile(r"(?:(?<![a-z])|mini|block|shopping|header|top)(?:cart|basket)(?![a-z])")
 _CART_QUERY = re.compile(
     r"(?i)(?:route|controller|view|main_page|dispatch)=[\w%]*(?:cart|checkout)"
 )
+_ABOVE_A_CART = re.compile(r"\w\w(?:[-_]\w\w)?|est|rus|eng|checkout|index\.php|personal")
 _ADDING_ATTRIBUTES = ("name", "href", "onclick", "data-action", "data-button-action", "data-testid")
 # A cart's label may go on with its count and its sum, as in "Ostukorv (2) 15,00 €".
 _WORDS = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)*")
@@ -49,7 +49,7 @@ def controls_of(document: Document) -> Controls:
             continue
         caption = caption_of(control).strip("!+ ")
         # In Estonian, "into the cart" is also what a link to the cart says.
-        is_to_cart = bool(key) and _is_cart_address(key or "")
+        is_to_cart = key is not None and _is_cart_address(key)
         if _is_named_adding(control) or (caption in vocabulary.ADD_TO_CART and not is_to_cart):
             adding += 1
         elif caption in vocabulary.BUY_NOW:
@@ -70,11 +70,7 @@ def _is_cart_address(key: str) -> bool:
     _, path, parameters = url_parts(key)
     *before, last = unquote(path).lower().strip("/").split("/")
     # A newspaper's `/tag/ostukorv` is none.
-    is_near_root = all(
-        len(each) <= 5 and each not in ("tag", "tags", "teema", "silt", "topic")
-        for each in before
-        if not (vocabulary.SHOP.fullmatch(each) or each in ("checkout", "index.php", "personal"))
-    )
+    is_near_root = all(_ABOVE_A_CART.fullmatch(e) or vocabulary.SHOP.fullmatch(e) for e in before)
     is_named = is_near_root and vocabulary.CART.fullmatch(last.partition(".")[0])
     return bool(is_named) or any(map(_CART_QUERY.match, parameters))
 
@@ -82,11 +78,11 @@ def _is_cart_address(key: str) -> bool:
 def _looks_like_a_cart(control: Element, caption: str) -> bool:
     if len(caption) > _LONGEST_CART_LABEL:
         return False
-    if (words := _WORDS.search(caption)) and vocabulary.CART.fullmatch(words[0]):
-        # With an address of its own, the same word may lead to a story or to woven baskets.
-        is_alone = words[0] == caption and control.get("href", "#")[:1] not in "#j"
-        if not is_alone:
-            return True
+    words, href = _WORDS.search(caption), control.get("href", "#")
+    # A link with the word alone, and another address, may lead to a story or to woven baskets.
+    is_plain_link = words and words[0] == caption and not href.startswith(("#", "javascript:"))
+    if words and vocabulary.CART.fullmatch(words[0]) and not is_plain_link:
+        return True
     near = (*islice(control.iter(), 4), *islice(control.iterancestors(), 2))
     names = (class_names_of(each) for each in near if each.tag not in ("body", "html"))
     return any(map(_CART_NAME.search, names))

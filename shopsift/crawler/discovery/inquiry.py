@@ -1,6 +1,6 @@
 """Deciding about one domain: its front page, and then as few further pages as will settle it."""
 
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 from shopsift.crawler.discovery.findings import Finding
 from shopsift.crawler.discovery.gateway import PRIVATE
@@ -28,6 +28,8 @@ class Inquiry:
         # This is why a page that might have shown a shop could not be had.
         self._obstacle: str | None = None
         self._is_catalogue_empty = False
+        self._asked: set[str] = set()
+        self._links_left = _MOST_LINKS_FOLLOWED
 
     async def finding(self) -> Finding:
         front = await self._front_page()
@@ -38,10 +40,10 @@ class Inquiry:
             where = f"{front.shop}: " * (front.shop != self._domain and signs != PRIVATE)
             reason = "has no front page" if signs == NOT_FOUND else signs.reason
             return Finding(self._domain, evidence=where + reason)
-        if signs.is_parked or self._is_for_sale_at(front):
+        if signs.is_parked:
             return self._no_shop(front, "parked, or for sale")
         self._seen.append((front, signs))
-        proof = signs.proof or await self._follow_leads(signs) or await self._ask_platform()
+        proof = signs.proof or await self._search(signs)
         return await self._shop(proof) if proof else self._without_proof()
 
     async def _visit(self, url: str) -> Visit:
@@ -66,58 +68,67 @@ class Inquiry:
                 hopeless.add(parts.scheme)
         return max(failures, key=_telling)
 
-    def _is_for_sale_at(self, front: Visit) -> bool:
-        """Return whether the domain leads to a page about itself, as on a market for domains."""
-        host, there = self._domain.partition(":")[0], urlsplit(front.url)
-        if host in front.shop:
-            return False
-        parameters = unquote(there.query).lower().split("&")
-        is_asked_for = any(each.startswith("d") and each.endswith(host) for each in parameters)
-        return is_asked_for or host in there.path.lower()
+    async def _search(self, front: Signs) -> str | None:
+        """Follow the links that promise a shop, ask the platform, and only then try other links."""
+        self._asked.add(canonical_key(self._seen[0][0].url))
+        leads = [each for each in front.leads if each.promise != Promise.LISTED]
+        if proof := await self._follow(leads) or await self._ask_platform():
+            return proof
+        if self._is_catalogue_empty or not self._has_hints:
+            return None
+        return await self._follow([lead for _, signs in self._seen for lead in signs.leads])
 
-    async def _follow_leads(self, signs: Signs) -> str | None:
-        leads = [each for each in signs.leads if each.promise != Promise.LISTED or _hints(signs)]
-        asked = {canonical_key(self._seen[0][0].url)}
-        for _ in range(_MOST_LINKS_FOLLOWED):
-            leads = [each for each in leads if canonical_key(each.url) not in asked]
-            if not leads:
-                break
+    @property
+    def _has_hints(self) -> bool:
+        traces = filter(None, (signs.trace for _, signs in self._seen))
+        has_cart = any(signs.has_cart for _, signs in self._seen)
+        return has_cart or any(each.is_only_for_shops for each in traces)
+
+    async def _follow(self, leads: list[Lead]) -> str | None:
+        while self._links_left and (
+            leads := [each for each in leads if canonical_key(each.url) not in self._asked]
+        ):
+            self._links_left -= 1
             lead = leads.pop(0)
             visit = await self._visit(lead.url)
-            asked |= {canonical_key(lead.url), canonical_key(visit.url)}
-            if isinstance(found := visit.result, FetchError):
-                if lead.promise != Promise.ONLY_WAY and found not in (NOT_FOUND, SHARED_SITE):
-                    self._obstacle = f"{without_noise(lead.url)}: {found.reason}"
+            self._asked |= {canonical_key(lead.url), canonical_key(visit.url)}
+            if isinstance(signs := visit.result, FetchError):
+                if lead.promise != Promise.ONLY_WAY and signs not in (NOT_FOUND, SHARED_SITE):
+                    self._obstacle = f"{_shown(lead.url)}: {signs.reason}"
                 continue
-            self._seen.append((visit, found))
-            if found.proof:
-                return f"{found.proof}, at {without_noise(visit.url)}"
-            leads = self._next_leads(lead, found, leads)
+            self._seen.append((visit, signs))
+            if signs.proof:
+                return f"{signs.proof}, at {_shown(visit.url)}"
+            leads = self._next_leads(lead, signs, leads)
         return None
 
     def _next_leads(self, followed: Lead, signs: Signs, waiting: list[Lead]) -> list[Lead]:
         """Go deeper from a shop's or a catalogue's page, and stop at a product that is not sold."""
-        if any(_hints(each) for _, each in self._seen):
-            return sorted([*signs.leads, *waiting], key=lambda each: each.promise)
         if followed.promise == Promise.ONLY_WAY:
             return [each for each in signs.leads if each.promise < Promise.LISTED]
-        waiting = [each for each in waiting if each.promise == Promise.SHOP]
+        if not self._has_hints:
+            waiting = [each for each in waiting if each.promise == Promise.SHOP]
         if followed.promise in (Promise.PRICED_TILE, Promise.PRODUCT):
             return waiting
         wanted = (*_TO_PRODUCTS, *[Promise.CATALOGUE] * (followed.promise == Promise.SHOP))
         onward = [each for each in signs.leads if each.promise in wanted]
-        return onward[:1] + waiting
+        return [each for each in onward if canonical_key(each.url) not in self._asked][:1] + waiting
 
     async def _ask_platform(self) -> str | None:
-        for visit, signs in reversed(self._seen):
-            if (trace := signs.trace) and trace.call:
-                lists = await self._pages.lists_products(trace, allows_private=self._allows_private)
-                if lists:
-                    self._seen.append((visit, signs))
-                    return f"the catalogue of {trace.name} lists products"
-                self._is_catalogue_empty = lists is False
-                break
-        return None
+        """A theme's sample products may be listed too, so the pages must have hinted at a shop."""
+        visit, signs = next(((v, s) for v, s in self._seen[::-1] if s.trace), self._seen[0])
+        is_hinted = self._has_hints or any(
+            each.is_shell or any(lead.promise < Promise.LISTED for lead in each.leads)
+            for _, each in self._seen
+        )
+        if not (signs.trace and signs.trace.call and is_hinted):
+            return None
+        lists = await self._pages.lists_products(signs.trace, allows_private=self._allows_private)
+        self._is_catalogue_empty = lists is False
+        if not lists:
+            return None
+        self._seen.append((visit, signs))
+        return f"the catalogue of {signs.trace.name} lists products"
 
     async def _shop(self, proof: str) -> Finding:
         last, _ = self._seen[-1]
@@ -129,7 +140,7 @@ class Inquiry:
             if isinstance(other.result, Signs) and other.result.name == signs.name:
                 entrance = other
         platform = next((each.trace.name for _, each in own if each.trace), None)
-        url = without_noise(entrance.url)
+        url = _shown(entrance.url)
         return Finding(self._domain, shop_of(canonical_key(url)), True, platform, proof, url)
 
     def _without_proof(self) -> Finding:
@@ -141,20 +152,21 @@ class Inquiry:
         doubt = self._obstacle
         if any(each.is_shell for each in seen):
             doubt = doubt or "scripts build its pages"
-        if any(each.has_cart for each in seen):
-            doubt = doubt or "a cart, but no product was found"
+        if self._has_hints:
+            doubt = doubt or f"{platform or 'a cart'}, but no product was found"
         if doubt:
-            return Finding(self._domain, platform=platform, evidence=doubt, url=front.url)
+            return Finding(self._domain, platform=platform, evidence=doubt, url=_shown(front.url))
         has_prices = any(each.has_prices for each in seen)
         evidence = "prices, but no way to buy" if has_prices else "no products and no cart"
         return self._no_shop(front, evidence, platform)
 
     def _no_shop(self, front: Visit, evidence: str, platform: str | None = None) -> Finding:
-        return Finding(self._domain, None, False, platform, evidence, without_noise(front.url))
+        return Finding(self._domain, None, False, platform, evidence, _shown(front.url))
 
 
-def _hints(signs: Signs) -> bool:
-    return signs.has_cart or bool(signs.trace and signs.trace.is_only_for_shops)
+def _shown(url: str) -> str:
+    parts = urlsplit(without_noise(url))
+    return parts._replace(path=parts.path or "/").geturl()
 
 
 def _may_answer_otherwise(error: FetchError) -> bool:

@@ -12,7 +12,6 @@ from shopsift.crawler.discovery import vocabulary
 from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
 from shopsift.dedup.urls.deny import is_action, is_file
 from shopsift.dedup.urls.patterns import site_of, url_parts
-from shopsift.extract.heuristics.details import FRONT_PAGE
 from shopsift.extract.html.document import Document
 from shopsift.extract.listings.page_turn import caption_of
 from shopsift.extract.listings.tiles import Tile, product_links
@@ -22,8 +21,11 @@ _SHARED_SITES = frozenset(
     """amazon aliexpress apple ebay etsy facebook fb google instagram linkedin microsoft osta
     pinterest soov tiktok twitter vk wolt youtube""".split()  # noqa: SIM905
 )
-_WORDS_OF_A_MENU_ITEM = 3
-_LINKS_OF_A_DOORWAY = 3
+# A headline is longer than the label of a link to one's shop.
+_WORDS_OF_A_LABEL, _WORDS_OF_A_LABEL_TO_ANOTHER_SITE = 6, 3
+_LINKS_OF_A_DOORWAY = 4
+# A page that calls more other sites than this a shop is a directory, and none of them is its own.
+_MOST_SHOPS_ELSEWHERE = 2
 _PRODUCT_IN_QUERY = re.compile(r"(?i)(?:products?_?id|id_product|toode|product)=.")
 
 
@@ -57,60 +59,66 @@ def leads_of(document: Document, tiles: Sequence[Tile]) -> list[Lead]:
         for key, place in document.anchors.items()
         if key != own and not (is_action(key) or is_file(key) or "@" in origin_of(key))
     }
-    found = {Promise.PRICED_TILE: each.url for each in tiles[:1]}
-    # Links within the site come first.
-    for key in sorted(links, key=lambda key: site_of(key) != site_of(own)):
-        url, anchors = links[key]
-        if promise := _promise_of(key, anchors[:3], own):
-            found.setdefault(promise, url)
-    inner = {
-        key: url
+    inner = {key: place for key, place in links.items() if site_of(key) == site_of(own)}
+    found = [Lead(Promise.PRICED_TILE, each.url) for each in tiles]
+    for key, (url, anchors) in inner.items():
+        if promise := _promise_of(key, anchors, own):
+            found.append(Lead(promise, url))
+    elsewhere = {
+        shop_of(key): url
         for key, (url, anchors) in links.items()
-        if shop_of(key) == shop_of(own) and key != f"{origin_of(key)}/"
-        if not vocabulary.ABOUT.search(f"{caption_of(anchors[0])} {_path(key)}")
+        if key not in inner and _is_shop_elsewhere(key, anchors)
     }
-    listed = [url for key, url in product_links(document).items() if key in inner] if inner else []
-    found |= {Promise.LISTED: url for url in listed[:1]}
-    if len(links) <= _LINKS_OF_A_DOORWAY + 1:
-        found |= {Promise.ONLY_WAY: url for url in list(inner.values())[:1]}
-    return sorted(map(Lead._make, found.items()))
+    if len(elsewhere) <= _MOST_SHOPS_ELSEWHERE:
+        found += [Lead(Promise.SHOP, url) for url in elsewhere.values()]
+    unexplained = {
+        key: url
+        for key, (url, anchors) in inner.items()
+        if key != f"{origin_of(own)}/"
+        and not vocabulary.ABOUT.search(f"{caption_of(anchors[0])} {' '.join(_steps(key))}")
+    }
+    if unexplained:
+        listed = product_links(document).items()
+        found += [Lead(Promise.LISTED, url) for key, url in listed if key in unexplained]
+    if len(links) <= _LINKS_OF_A_DOORWAY:
+        found += [Lead(Promise.ONLY_WAY, url) for url in unexplained.values()]
+    return sorted({each.promise: each for each in reversed(found)}.values())
 
 
 def _promise_of(key: str, anchors: Sequence[Element], own: str) -> Promise | None:
-    steps = [each for each in _path(key).split("/") if each]
-    words = [*_label_words(anchors), *(each.partition(".")[0] for each in steps[-1:])]
+    """Return what a link within the site promises, by its address and its label."""
+    steps = _steps(key)
+    words = [*_words(anchors, _WORDS_OF_A_LABEL), *(e.partition(".")[0] for e in steps[-1:])]
     if shop_of(key) != shop_of(own):
-        name = shop_of(key).partition(".")[0]
-        if site_of(key) == site_of(own):
-            words.append(name)
-        elif is_shared_site(key) or (len(steps) > 1 and not FRONT_PAGE.search(key)):
-            return None
-        is_named = any(map(vocabulary.SHOP.fullmatch, words))
-        is_called = any(caption_of(each) in vocabulary.BUY_NOW for each in anchors)
-        is_ours = site_of(key) == site_of(own) and (
-            is_called or any(map(vocabulary.CATALOGUE.fullmatch, words))
-        )
-        return Promise.SHOP if is_named or is_ours else None
+        words.append(shop_of(key).partition(".")[0])
     if any(map(vocabulary.SHOP.fullmatch, words)):
         return Promise.SHOP
     in_query = any(map(_PRODUCT_IN_QUERY.match, url_parts(key).parameters))
     if in_query or any(map(vocabulary.PRODUCT.fullmatch, steps[:-1])):
         return Promise.PRODUCT
-    if any(vocabulary.SHOP.fullmatch(each) for each in steps[:2]):
-        return Promise.CATALOGUE
-    is_called = any(caption_of(each) in vocabulary.BUY_NOW for each in anchors)
-    is_named = any(map(vocabulary.CATALOGUE.fullmatch, [*words, *steps[:2]]))
-    return Promise.CATALOGUE if is_named or is_called else None
+    is_catalogue = (
+        any(map(vocabulary.CATALOGUE.fullmatch, [*words, *steps[:2]]))
+        or any(map(vocabulary.SHOP.fullmatch, steps[:2]))
+        or caption_of(anchors[0]) in vocabulary.BUY_NOW
+    )
+    return Promise.CATALOGUE if is_catalogue else None
 
 
-def _label_words(anchors: Sequence[Element]) -> Iterator[str]:
-    """Yield the labels that are as short as a menu's, and their words. A headline is longer."""
-    for anchor in anchors:
+def _is_shop_elsewhere(key: str, anchors: Sequence[Element]) -> bool:
+    """A deep link to another site leads to a stall or to one product, and not to one's own shop."""
+    if is_shared_site(key) or len(_steps(key)) > 1:
+        return False
+    return any(map(vocabulary.SHOP.fullmatch, _words(anchors, _WORDS_OF_A_LABEL_TO_ANOTHER_SITE)))
+
+
+def _words(anchors: Sequence[Element], most: int) -> Iterator[str]:
+    """Yield each label that has at most so many words, and those words."""
+    for anchor in anchors[:3]:
         pictured = (each.get("alt", "").lower() for each in anchor.iter("img"))
-        words = re.findall(r"\w[\w.-]*", caption_of(anchor) or next(pictured, ""))
-        if len(words) <= _WORDS_OF_A_MENU_ITEM:
+        words = re.findall(r"\w[\w-]*", caption_of(anchor) or next(pictured, ""))
+        if len(words) <= most:
             yield from (" ".join(words), *words)
 
 
-def _path(key: str) -> str:
-    return unquote(url_parts(key).path).lower()
+def _steps(key: str) -> list[str]:
+    return list(filter(None, unquote(url_parts(key).path).lower().split("/")))

@@ -4,6 +4,7 @@ Thousands of domains may lead to one page, which is then fetched once.
 """
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
@@ -13,6 +14,7 @@ from scrapy.http import Response
 
 from shopsift.crawler.discovery.gateway import Gateway
 from shopsift.crawler.discovery.leads import is_shared_site
+from shopsift.crawler.discovery.placeholders import is_page_about
 from shopsift.crawler.discovery.platforms import Trace, lists_products
 from shopsift.crawler.discovery.signs import Signs, signs_of
 from shopsift.crawler.http.call import Call
@@ -22,6 +24,7 @@ from shopsift.crawler.shops.frontier import FrontierItem, ItemKind
 from shopsift.crawler.shops.scope import MAX_REDIRECTS, redirect_target
 from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
 from shopsift.dedup.urls.deny import changes_state
+from shopsift.dedup.urls.patterns import site_of
 from shopsift.errors import PageError, first_line
 from shopsift.extract.html.document import is_html
 from shopsift.pipelines.responses import document_of, header, headers_of, json_of
@@ -50,24 +53,28 @@ class _Step(NamedTuple):
 class Pages:
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
-        # While a large page is parsed, other answers must still be received, or they would time out.
+        # While a large page is parsed, other answers must be received, or they would time out.
         self._parser = ThreadPoolExecutor(1)
         self._step = lru_cache(_REMEMBERED)(lambda *key: asyncio.ensure_future(self._fetch(*key)))
 
     async def visit(self, url: str, *, allows_private: bool) -> Visit:
         """Follow a URL to its page. Cookies are sent only to a site that circles without them."""
-        first, seen, cookies, ticket = shop_of(canonical_key(url)), set(), {}, ""
+        first, seen = canonical_key(url), set()
+        cookies = defaultdict[str, dict[str, str]](dict)
+        wants_cookies = set()
         for _ in range(MAX_REDIRECTS + 1):
             key = canonical_key(url)
-            if is_shared_site(key) and shop_of(key) != first:
+            if is_shared_site(key) and site_of(key) != site_of(first):
                 return Visit(url, SHARED_SITE)
+            if is_page_about(shop_of(first), url):
+                return Visit(url, Signs(is_parked=True))
             if changes_state(key) or "@" in origin_of(key):
                 return Visit(url, FetchError(Cause.REFUSED, "leads to a login or a cart"))
-            own = cookies.setdefault(shop_of(key), {})
-            if url in seen and own:
-                ticket = shop_of(key)
+            own = cookies[shop_of(key)]
+            if url in seen:
+                wants_cookies.add(shop_of(key))
             seen.add(url)
-            sent = Ticket(own, url).header["Cookie"] if ticket == shop_of(key) else ""
+            sent = Ticket(own, url).header["Cookie"] if shop_of(key) in wants_cookies else ""
             result, given = await self._step(url, sent, allows_private)
             if isinstance(result, FetchError) or not result.forward:
                 return Visit(url, result)

@@ -50,7 +50,7 @@ class _DiscoverySpider(Spider):
     async def start(self) -> AsyncIterator[Any]:
         await self.process.inquire()
         return
-        yield
+        yield  # Scrapy wants a generator.
 
 
 class DiscoveryProcess:

@@ -38,8 +38,8 @@ CATALOGUE = _either(r"""
 """)
 # This matches the part of an address that comes before a product's name or number.
 PRODUCT = _either(r"""
-    p | dp | products? | product-page | item | goods | toode | tovar | товар | tuote | produkt[as]{0,2}
-    | prece | prek[eė] | produit | producto | produto | prodotto | termek | produs | artikel
+    p | dp | products? | product-page | item | goods | toode | tovar | товар | tuote | prece
+    | produkt[as]{0,2} | prek[eė] | produit | producto | produto | prodotto | termek | produs
 """)
 
 # These buttons name a cart. Those that say "order" are also on the pages of every service.
@@ -61,8 +61,8 @@ ABOUT = pattern("""
     impressum, datenschutz*, om oss, o nas
 """)
 DOMAIN = pattern("""
-    domeen*, domain*, домен*, verkkotunnu*, domēn*, domen*, domän*, domæn*, domein*, domín*,
-    domin*, domén*
+    domeen*, domain*, домен*, verkkotunnu*, domēn*, domen*, domän*, domæn*, domein*, domínio,
+    dominio, domén*
 """)
 FOR_SALE = pattern("""
     müügi*, müüa, müüakse, pargitud, registreeritud, aegunud, for sale, parked, expired, buy this,
