@@ -248,9 +248,7 @@ def _mind_removed(store: Store, shops: list[str]) -> None:
     from shopsift.store.removals import read_removals
 
     removed, note = list(filter(read_removals(store).has_shop, shops)), STARTS_ANEW
-    if removed == shops:
-        start_anew(store, shops)
-    else:
+    if not start_anew(store, shops):
         note = "is removed, so its offers are stored but not shown; `shopsift restore` shows them"
     for shop in removed:
         say(printable(f"{shop} {note}"))

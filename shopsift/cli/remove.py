@@ -40,7 +40,7 @@ def remove(
     from shopsift.spark_batch import removal
 
     _report(removal.remove(Store(store), shops=shops, imports=imports, purge=purge), as_json)
-    if not purge:
+    if not (purge or as_json):
         words = [*shops, *(word for each in imports for word in ("--import", each))]
         say(printable(f"Nothing was deleted. To undo this: shopsift restore {shlex.join(words)}"))
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -56,15 +57,16 @@ def add_shops(
     """Keep the shops at these addresses for the next crawl, and return their names.
 
     A known shop gains the addresses, and its options are replaced unless `options` is None. With
-    `only`, a shop that is crawled whole stays as it is. A removed shop is started anew.
+    `only`, a shop that is crawled whole stays as it is. Removed shops are started anew if no other
+    shop is among them.
     """
     shops = _by_shop(store, urls)
-    anew = start_anew(store, shops)
+    anew, removals = start_anew(store, list(shops)), read_removals(store)
     # A look at some pages must not keep a shop that has no record yet from being crawled whole.
     crawlable = crawlable_shops(store) if only else {}
     for shop, addresses in shops.items():
         earlier = None if shop in anew else crawlable.get(shop) or read_record(store, shop)
-        if only and earlier and not earlier.is_selective:
+        if removals.has_shop(shop) or (only and earlier and not earlier.is_selective):
             continue
         record = ShopRecord(shop, [], only, earlier.options if earlier else {})
         if earlier and earlier.is_selective == only:
@@ -84,8 +86,9 @@ class Addition:
         self._store, self._batch = store, batch
         self._shops = _by_shop(store, batch.urls)
         self._earlier = {shop: read_record(store, shop) for shop in self._shops}
-        self.started_anew = list(filter(read_removals(store).has_shop, self._shops))
+        removed = list(filter(read_removals(store).has_shop, self._shops))
         add_shops(store, batch.urls, batch.options, only=batch.is_selective)
+        self.started_anew = list(filterfalse(read_removals(store).has_shop, removed))
 
     def settle(self, verdicts: Sequence[Verdict]) -> None:
         """Correct the records by what the crawl has found."""
@@ -111,7 +114,7 @@ class Addition:
         shops = [shop for each in seeds for shop in read_feed_note(store, feed_source(each)).shops]
         if not shops or host in shops:
             return
-        if all(map(read_removals(store).has_shop, shops)):
+        if len(self._shops) == 1:
             start_anew(store, shops)
         for shop in shops:
             options = _to_keep(store, shop, self._batch.options)

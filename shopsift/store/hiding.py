@@ -1,7 +1,5 @@
 """Working out what a removal hides, and starting a removed shop anew."""
 
-from collections.abc import Iterable
-
 from shopsift.errors import InputError
 from shopsift.store.folder import Store, file_name, origin_id
 from shopsift.store.fs.atomic import listing, remove_tree
@@ -45,16 +43,17 @@ def import_removal(store: Store, removals: list[Removal], imported: Import) -> R
     return removals[-1]
 
 
-def start_anew(store: Store, shops: Iterable[str]) -> list[str]:
-    """Let what is stored of removed shops count from now on, and return those that were removed.
+def start_anew(store: Store, shops: list[str]) -> list[str]:
+    """Let what is stored of the shops count again if all are removed, and return them if so.
 
-    What the store had of them until now stays removed, until it is restored.
+    What the store had of them until now stays removed, until it is restored. Among other shops, as
+    in a list that is crawled every night, naming a removed one is no wish to have it back.
     """
-    if not (removed := list(filter(read_removals(store).has_shop, shops))):
+    if not shops or not all(map(read_removals(store).has_shop, shops)):
         return []
     with changing_removals(store) as removals:
         for removal in removals:
-            if removal.shop in removed and removal.hides_whole_shop:
+            if removal.shop in shops and removal.hides_whole_shop:
                 if removal.is_final:
                     raise InputError(f"the purge of {removal.shop} was stopped: finish it first")
                 folder = file_name(removal.shop)
@@ -63,7 +62,7 @@ def start_anew(store: Store, shops: Iterable[str]) -> list[str]:
                 removal.crawls[folder] = sorted(set(map(origin_id, filter(None, names))))
                 # The crawler's memory is of offers that are now hidden.
                 remove_tree(store.sources / folder)
-    return removed
+    return shops
 
 
 def tidy_remainders(store: Store) -> None:

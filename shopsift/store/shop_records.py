@@ -5,11 +5,13 @@ machine which only the user can read, and the record has a digest in its place.
 """
 
 import hashlib
+import logging
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from shopsift.errors import StoreError
+from shopsift.errors import StoreError, first_line
 from shopsift.store.folder import Store, file_name
 from shopsift.store.fs.atomic import (
     StorePath,
@@ -21,6 +23,8 @@ from shopsift.store.fs.atomic import (
     write_json,
     writing_to,
 )
+
+logger = logging.getLogger(__name__)
 
 _MARK = "…secret-"
 
@@ -70,11 +74,15 @@ def conceal(store: Store, shop: str, secret: str, *, name: str, hint: str = "") 
     It replaces an earlier secret of that `name`.
     """
     digest = hashlib.sha256(f"{store.id} {name}".encode(errors="replace")).hexdigest()[:8]
-    with writing_to(folder := _secrets(store, shop)):
+    folder = _secrets(store, shop)
+    try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with replacing(folder / digest) as draft:
             draft.touch(mode=0o600)
             draft.write_text(secret, encoding="utf-8", errors="replace")
+    except OSError as error:
+        # A service may have no home folder, and a crawl that is given its addresses needs none.
+        logger.warning("%s: a secret is not kept for later crawls: %s", shop, first_line(error))
     return f"{hint}{_MARK}{digest}"
 
 
@@ -86,8 +94,9 @@ def reveal(store: Store, shop: str, text: str) -> str | None:
     _, mark, digest = text.rpartition(_MARK)
     if not (mark and digest.isalnum()):
         return text
-    path = _secrets(store, shop) / digest
-    return path.read_text(encoding="utf-8") if path.exists() else None
+    with suppress(OSError):
+        return (_secrets(store, shop) / digest).read_text(encoding="utf-8")
+    return None
 
 
 def _secrets(store: Store, shop: str) -> Path:
