@@ -28,7 +28,7 @@ def join() -> ResponseReturnValue:
         )
         words = argument("q") or _words_shared_with_others(index, product["name"])
         search = ProductSearch(index, query := Query(words), Filters(), None)
-        found = (each["product_id"] for each in search.results(**page_range))
+        found = (each["product_id"] for each in search.results(*page_range.values()))
         others = [find_product(index, each) for each in found if each != product["product_id"]]
         has_more = page_range["offset"] + page_range["limit"] < search.total()
     data = {"product": _choice(product), "results": [_choice(each) for each in others if each]}
