@@ -5,6 +5,7 @@ import ipaddress
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from unicodedata import normalize
 from urllib.parse import urlsplit
 
 from xxhash import xxh3_64_intdigest
@@ -87,10 +88,10 @@ def read_seed_urls(path: Path) -> tuple[list[str], list[str]]:
 
 def seed_urls_by_line(lines: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
     """Yield the number and the URLs of each line that is neither blank nor a comment."""
-    lines = [re.sub(r"(?:^|\s)#.*", "", line).strip(" \xa0") for line in lines]
+    lines = [re.sub(r"(?:^|\s)#.*", "", normalize("NFC", line)).strip(" \xa0") for line in lines]
     # A query may hold separators too, so only those outside one show that the file is a table.
-    outside_queries = "".join(line.partition("?")[0] for line in lines)
-    separator = next((each for each in "\t;|," if each in outside_queries), "\t")
+    outside_queries = [line.partition("?")[0] for line in lines]
+    separator = max("\t;|,", key=lambda each: sum(each in line for line in outside_queries))
     rows = {
         number: cells
         for number, line in enumerate(lines, start=1)
