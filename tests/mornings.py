@@ -54,12 +54,12 @@ def write_night(store, shop, day, offers=None, *, gone=(), hour=0, **verdict):
     def common(key):
         number = list(BARCODES).index(key if isinstance(key, str) else key[0])
         code = f"{number}-{1 if isinstance(key, str) else key[1]}"
-        return {"offer_id": f"{shop}-{code}", "shop": shop, "source": source, "sku": code}
+        return {"offer_id": f"{shop}-{code}", "shop": shop, "source": source, "sku": str(number)}
 
     def observation(key, offer):
         name = key if isinstance(key, str) else key[0]
         price, fields = offer if isinstance(offer, tuple) else (offer, {})
-        url = None if shop == MINE else f"https://{shop}/{common(key)['sku']}"
+        url = None if shop == MINE else f"https://{shop}/{common(key)['offer_id'][-3:]}"
         described = {"name": name, "gtin": BARCODES[name], "url": url, "currency": "EUR"}
         return common(key) | described | {"price": price and Decimal(price), "revision": 0} | fields
 
@@ -90,9 +90,11 @@ def fail_night(store, shop, day):
 def _matched():
     folder = tempfile.TemporaryDirectory()
     store = Store(Path(folder.name, "store"), create=True)
+    # Two offers of one shop are matched only while they look the same.
     for shop in SHOPS:
-        write_night(store, shop, 0)
+        write_night(store, shop, 0, {(KETTLE, 2): "24.00"} if shop == "a.ee" else {}, hour=-1)
     dedup(store)
+    write_night(store, "a.ee", 0)
     return folder
 
 

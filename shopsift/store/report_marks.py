@@ -24,7 +24,7 @@ class NewsMarks(NamedTuple):
     """What one destination has been told."""
 
     until: Mark
-    # This maps each shop that it knows to give no prices to what it was told of that.
+    # This maps each shop that it knows to give no prices to a name for that spell.
     silent: dict[str, str]
 
 

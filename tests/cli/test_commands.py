@@ -19,19 +19,21 @@ def json_lines(done):
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def test_the_demo_writes_a_catalogue_and_a_price_history():
+def test_the_demo_writes_a_catalogue_and_a_price_history_and_ends_on_the_report():
     said = shopsift("demo").stderr
-    assert "26 offers -> 14 products, 9 sold by several shops" in said.splitlines()
+    assert "34 offers -> 14 products, 9 sold by several shops" in said.splitlines()
     with Path("demo-catalogue.csv").open(encoding="utf-8-sig") as file:
         catalogue = {row["name"]: row for row in csv.DictReader(file)}
     kettle = catalogue["Veekeetja Aurik 1,7 l"]
     assert (kettle["shop_count"], kettle["min_price"], kettle["max_price"]) == (
-        "3",
+        "4",
         "22.99",
         "26.50",
     )
     assert catalogue["Самовар электрический 3 л"]["min_price"] == "1049.00"
     assert "made-up prices" in said
+    assert "minu-pood.example, 8 products: dearer on 4, cheapest on 4" in said
+    assert "kodupood.example: price fell, 26.90 EUR → 22.99 EUR" in said
     sizes = json_lines(
         shopsift("prices", "sizes", "--by", "all", "--json", "--store", "shopsift-demo")
     )

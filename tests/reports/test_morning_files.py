@@ -65,7 +65,16 @@ def test_libreoffice_reads_the_workbook_and_the_csv_intact(tmp_path):
         pytest.skip("this needs LibreOffice's `soffice` on PATH")
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     files = written("book.xlsx"), written("table.csv")
-    converting = [program, profile, "--headless", "--convert-to", "fods", *files]
+    # The import dialog finds commas, quotes and UTF-8 by itself. Without it, they must be named.
+    converting = [
+        program,
+        profile,
+        "--headless",
+        "--infilter=CSV:44,34,76",
+        "--convert-to",
+        "fods",
+        *files,
+    ]
     subprocess.run(
         converting,
         check=True,

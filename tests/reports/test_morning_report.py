@@ -124,6 +124,7 @@ def test_changes_are_since_the_last_report_that_had_older_prices(market):
         (BEER, "a.ee", "back", None, "1.50"),
     ]
     assert (PAN, "a.ee", "fall", "31.00", "29.50") in changes("--since", "4.3.2026")
+    assert "new" not in [event for _, _, event, *_ in changes("--since", "2020-01-01")]
 
 
 def test_a_slow_shops_change_is_not_lost_behind_a_quick_shops_later_prices(market):

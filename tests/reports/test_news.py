@@ -85,6 +85,8 @@ def test_a_shop_that_stops_giving_prices_is_news_once_each_time(market, hook):
         "a.ee gave far fewer prices than before on 2026-03-06.",
         "b.ee has offers, but gives no prices.",
     ]
+    write_night(market, "a.ee", 5, earlier_offers=60)
+    assert tell(hook) == []
 
 
 def test_the_environment_names_the_destination_and_what_is_watched_is_news(

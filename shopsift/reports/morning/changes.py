@@ -1,7 +1,7 @@
 """Lists how each shop's price for each own or watched product has changed."""
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime, timedelta
+from datetime import date, timedelta
 
 from shopsift.records import UNAVAILABLE, Row
 from shopsift.reports.morning.earlier_offers import earlier_offers
@@ -36,8 +36,13 @@ def completed(store: Store, market: Market, mark: Mark) -> Mark:
     return found
 
 
-def mark_before(market: Market, moment: datetime) -> Mark:
-    return dict.fromkeys(market.shops, moment - _INSTANT)
+def mark_before(store: Store, market: Market, day: date) -> Mark:
+    """Return the eve of the day. A shop that came later starts when its first day ends."""
+    calendar, found = store.calendar, {}
+    for shop, times in market.shops.items():
+        second_day = calendar.day_of(times.first_seen) + timedelta(days=1)
+        found[shop] = calendar.start_of(max(day, second_day)) - _INSTANT
+    return found
 
 
 def changes_since(store: Store, market: Market, mark: Mark) -> list[Row]:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from filelock import FileLock
 
 from shopsift.errors import InputError
+from shopsift.records import Row
 from shopsift.reports.morning.changes import changes_since, completed, mark_of
 from shopsift.reports.morning.market import Market
 from shopsift.reports.morning.news import DEFAULT_THRESHOLD, is_news, line_of, message_of
@@ -97,8 +98,9 @@ def _tell(store: Store, market: Market, destination: Destination, threshold: flo
     # The start is saved before anything is sent, or a failure of the first message would lose it.
     write_news_marks(store, market.mine, destination.digest, told._replace(until=since))
     words, silent = Wording(store.calendar), list(silent_shops(store, market))
-    troubles = {shop["shop"]: words.trouble(shop) for shop in silent}
-    lines = [printable(text) for shop, text in troubles.items() if told.silent.get(shop) != text]
+    troubles = {shop["shop"]: _spell_of(shop) for shop in silent}
+    unheard = (shop for shop in silent if told.silent.get(shop["shop"]) != _spell_of(shop))
+    lines = [printable(words.trouble(shop)) for shop in unheard]
     changes = changes_since(store, market, since)
     lines += [line_of(each, words) for each in changes if is_news(each, market.mine, threshold)]
     is_sent = not lines or _send(destination.service, market.mine, lines)
@@ -106,6 +108,11 @@ def _tell(store: Store, market: Market, destination: Destination, threshold: flo
         marks = NewsMarks(mark_of(market), troubles)
         write_news_marks(store, market.mine, destination.digest, marks)
     return Delivery(str(destination.service.service_name), len(lines), is_sent)
+
+
+def _spell_of(shop: Row) -> str:
+    """Name a shop's spell of trouble, in a way that stays the same for as long as it lasts."""
+    return str(shop["trouble"] if shop["trouble"] == "fewer_prices" else shop["priced_at"])
 
 
 def _send(service: "NotifyBase", mine: str | None, lines: list[str]) -> bool:

@@ -61,7 +61,7 @@ def report_of(
     prices. With `by_day`, that report must be of an earlier day, so a day's changes add up.
     """
     if since:
-        mark = mark_before(market, store.calendar.start_of(since))
+        mark = mark_before(store, market, since)
     else:
         mark = _last_report(store, market, by_day=by_day)
     changes, products = changes_since(store, market, mark), own_rows(market)

@@ -26,7 +26,6 @@ _PARTS = ("products", "changes", "missing", "watched")
 _SHOWN, _PAGE_SIZE, _MAX_PAGE_SIZE = 5, 50, 1000
 # The home page was once the search, and links to that still lead there.
 _SEARCH_ARGUMENTS = {"q", "shop", "sort", "min_price", "max_price", "currency", "in_stock"}
-_FIRST_DAY = date(1970, 1, 2)
 
 
 @views.get("/")
@@ -53,8 +52,10 @@ def home() -> ResponseReturnValue:
 
 
 @views.get("/report")
-@views.get("/report/<any(products, changes, missing, watched):part>")
+@views.get("/report/<part>")
 def part(part: str = "products") -> ResponseReturnValue:
+    if part not in _PARTS:
+        abort(404, _("There is nothing at this address."))
     if part == "products" and not is_api():
         return redirect(url_for(".home", since=argument("since")))
     report = _report()
@@ -97,7 +98,7 @@ def _mine() -> str | None:
 
 def _report() -> Report:
     try:
-        since = max(date.fromisoformat(text), _FIRST_DAY) if (text := argument("since")) else None
+        since = date.fromisoformat(text) if (text := argument("since")) else None
     except ValueError as error:
         raise InputError(_("Write the day as 2026-01-31.")) from error
     return site().report.get(_mine(), since)
