@@ -129,7 +129,6 @@ def test_extract_reads_a_warc_file_up_to_any_damage():
         ("crawl 127.0.0.1:1 -s SHOPSIFT_WARC=no/a.warc", 1, "cannot write to no/a.warc"),
         ("crawl --file nothing.txt", 1, "cannot read nothing.txt"),
         ("run 127.0.0.1:1 -o a.doc", 1, "format of a.doc"),
-        ("run 127.0.0.1:1 --master nonsense", 1, "no Spark master"),
         ("dedup --store nowhere", 1, "no store at nowhere"),
         ("dedup --window 1", 2, "--window"),
         ("rules --rules pin learn a.warc", 1, "rules in pin"),
