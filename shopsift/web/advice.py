@@ -29,7 +29,7 @@ _REWORDINGS = [
     )
 ]
 _ADVICE = re.compile(
-    r"(?<![^\s(`'\"])(?:--[a-z]+(?:-[a-z]+)*(?![\w./-])|-s [A-Z_]+=|-o FILE)|`shopsift [a-z]"
+    r"(?<![^\s(`])(?:--[a-z]+(?:-[a-z]+)*(?![\w./-])|-s [A-Z_]+=|-o FILE)|`shopsift [a-z]"
 )
 _BRACKETS = re.compile(r" \(([^()]*)\)")
 _CLAUSE = re.compile(r"(?=; |: )")

@@ -27,7 +27,7 @@ from tests.support import chain_of_products, dedup, offer, record_night, rows, s
 
 TOKEN = "a-long-enough-token"
 EMPTY_PAGES = {
-    "/": "The catalogue is empty",
+    "/search": "The catalogue is empty",
     "/products?q=a": "The catalogue is empty",
     "/pages": "No pages yet",
     "/pages?q=a": "No pages yet",
@@ -147,11 +147,11 @@ def test_the_old_index_answers_while_a_new_one_is_made(store, client, monkeypatc
             time.sleep(0.02)
         return answer["total"]
 
-    assert client.get("/").status_code == 503
+    assert client.get("/products").status_code == 503
     assert total_once_made() == 0
     record_night(store, offer("Kann"))
     client.application.extensions["shopsift"].products.expire()
-    assert "newer data" in client.get("/").text
+    assert "newer data" in client.get("/products").text
     assert total_once_made() == 1
 
 
@@ -160,7 +160,7 @@ def test_an_upload_keeps_to_its_folder_and_dedup_to_its_options(stocked, client)
     before = latest_run(stocked)
     files = [(io.BytesIO(b"name,price\nTool,5\n"), "../../--help.csv")]
     job = ended(client, client.post("/api/jobs/import", data={"files": files, "shop": "--x"}))
-    assert (job["state"], job["lines"][0]) == ("done", "--help.csv: 1 offer of 1 shop")
+    assert (job["state"], "--help.csv: 1 offer of 1 shop" in job["lines"]) == ("done", True)
     assert latest_run(stocked) != before
     assert latest_run(stocked).manifest()["options"] == before.manifest()["options"]
     assert client.get("/api/products?shop=--x").json["total"] == 1

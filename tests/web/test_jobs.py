@@ -79,7 +79,7 @@ def test_a_job_ends_with_its_killed_server_and_is_continued_by_the_next(store, s
         finally:
             server.kill()
     # The step holds this lock for as long as it lives, and it cannot finish without its page.
-    with FileLock(store.server / "jobs" / "step.lock", timeout=200):
+    with FileLock(store.server / "jobs" / "step.lock", timeout=45):
         is_killed.set()
 
     with Site(store, crawl_flags=["--delay=0"]) as site:

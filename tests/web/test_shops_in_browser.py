@@ -37,7 +37,7 @@ def test_an_upload_is_corrected_imported_removed_and_restored(store, site, live,
     )
     with page.expect_navigation():
         page.locator("[name='0.column.price']").select_option("Kliendihind")
-    page.get_by_label("Whose prices").fill("Minu pood")
+    page.get_by_label("From which shop").fill("Minu pood")
     page.get_by_label("In which currency").fill("EUR")
     page.get_by_label("On which day").fill(str(store.calendar.today()))
     press(page, "Update the preview")

@@ -159,7 +159,7 @@ class Jobs:
                 # On a full disk the record stays as it was, and so the job can be continued.
                 with suppress(ShopsiftError):
                     job.save(self._folder)
-                if job.upload and job.state == "done":
+                if job.upload and outcome == "done":
                     self._uploads.delete(job.upload)
                 self._execution = None
                 self._turn.release()

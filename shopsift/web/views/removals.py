@@ -7,7 +7,6 @@ from flask.typing import ResponseReturnValue
 
 from shopsift.catalogue.shop_list import list_shops
 from shopsift.errors import InputError
-from shopsift.records import as_row
 from shopsift.spark_batch import removal
 from shopsift.store.import_list import Import, list_imports
 from shopsift.web.language import _
@@ -48,7 +47,8 @@ def purge() -> ResponseReturnValue:
 
 
 def import_row(found: Import) -> dict[str, Any]:
-    return as_row(found) | {"file": shown_name(found.file)}
+    names = ("import_id", "imported_at", "shops", "is_done", "removed_at")
+    return {"file": shown_name(found.file)} | {name: getattr(found, name) for name in names}
 
 
 def _named() -> dict[str, Any]:
