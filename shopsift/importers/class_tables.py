@@ -1,5 +1,7 @@
 """Reads a statistician's tables: the classes of products or categories, and their weights."""
 
+import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -49,6 +51,7 @@ class ClassKey(NamedTuple):
 
 def folded(text: str) -> str:
     """Return a name in the form in which the tables' names are compared with the store's."""
+    text = unicodedata.normalize("NFKC", text)
     return " ".join(text.casefold().replace(">", " > ").split())
 
 
@@ -75,7 +78,7 @@ def read_weights(path: Path, field: str, complain: Complain) -> dict[str, float]
     """
     rows = list(_rows(path, "weight", dict.fromkeys((field, "class")), complain))
     texts = [(read_text(cells["weight"]) or "").rstrip("%‰ ") for _, cells in rows]
-    mark, weights = decimal_mark(texts), dict[str, float]()
+    mark, weights = decimal_mark(texts) or _shared_mark(texts), dict[str, float]()
     for (place, cells), text in zip(rows, texts, strict=True):
         if not text or not (name := read_text(cells.get(field, cells.get("class")))):
             continue
@@ -89,6 +92,12 @@ def read_weights(path: Path, field: str, complain: Complain) -> dict[str, float]
     if not any(weights.values()):
         raise InputError(f"{path} has no weight above zero")
     return weights
+
+
+def _shared_mark(texts: list[str]) -> str | None:
+    """Return the mark that all weights have, since their ratios are then the same either way."""
+    given = list(filter(None, texts))
+    return next((m for m in ".," if all(re.fullmatch(rf"\d+\{m}\d+", it) for it in given)), None)
 
 
 def _weight(cell: str | float, mark: str | None) -> float:

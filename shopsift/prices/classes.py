@@ -28,7 +28,7 @@ def classify(
     """
     rows = _Rows(run, table)
     found: list[tuple[str, str, str | None, str | None]] = []
-    by_name, by_category = defaultdict(set), defaultdict(set)
+    by_name, by_category = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
     for batch in database.connection.sql(_OFFERS).to_arrow_reader(BATCH_ROWS):
         for offer in batch.to_pylist():
             named, filed = rows.naming(offer), rows.of_category(offer["shop"], offer["category"])

@@ -71,9 +71,9 @@ def _replacements(
     """
     # This maps each offer that has been listed, and not yet replaced, to its last column.
     last: dict[int, int] = {}
-    is_turn = np.diff(listed, axis=1, prepend=False, append=False).any(axis=0)
+    is_turn = np.diff(listed, axis=1, prepend=False).any(axis=0)
     now: list[int] = []
-    for column in np.flatnonzero(is_turn[:-1]).tolist():
+    for column in np.flatnonzero(is_turn).tolist():
         last |= dict.fromkeys(now, column - 1)
         now = np.flatnonzero(listed[:, column]).tolist()
         pairs = [

@@ -111,7 +111,7 @@ class View:
             if bare := [name or "(none)" for name, weight in weights.items() if weight is None]:
                 yield f"Left out of the weighted index for want of a weight: {_first_of(bare)}."
             found = {folded(name or "") for name in weights}
-            if idle := [name for name in query.weights if name not in found]:
+            if idle := [name for name in query.weights or () if name not in found]:
                 yield f"No offers in {_first_of(idle)}, so the other weights are scaled up."
 
     def stale_notes(self) -> Iterator[str]:

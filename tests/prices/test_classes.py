@@ -80,7 +80,7 @@ def test_one_workbook_has_classes_of_products_and_their_weights(shops):
 
 
 def test_categories_have_weights_where_there_are_no_classes(shops):
-    table("w.csv", "category,weight", "joogid,1", "Kodu,4")
+    table("w.csv", "category,weight", "joogid,1.125", "Kodu,4.500")
     done = call("prices", "index", "--weights", "w.csv")
     assert "120.00" in done.stdout
     assert "for want of a weight: Toit > Leivad." in done.stderr
@@ -98,7 +98,11 @@ def test_a_class_without_an_index_moves_with_the_others():
         ("--classes", ["a;b", "1;2"], "with the columns class and one of offer_id"),
         ("--classes", ["name;class", "Kala;1"], "a class to none of these offers"),
         ("--weights", ["category;weight", "Kodu;-1"], "line 2: the weight -1 is not"),
-        ("--weights", ["category;weight", "Kodu;1,250"], "line 2: the weight 1,250 is not"),
+        (
+            "--weights",
+            ["category;weight", "Kodu;1,250", "Joogid;80"],
+            "line 2: the weight 1,250 is not",
+        ),
         ("--weights", ["category;weight", "Kodu;1", "kodu;2"], "line 3: an earlier row"),
         ("--weights", ["category;weight", "Aed;1"], "no category of these offers has a weight"),
     ],

@@ -45,7 +45,7 @@ def test_from_a_mistyped_search_to_the_chart_and_the_shop(market, site, live, pa
     assert texts(page, ".headline") == [f"1.995 € at {ODD_SHOP}"]
     assert texts(page, "figcaption") == ["Price, EUR: my shop and the cheapest of 10 shops"]
     cheapest = [f"{ODD_SHOP} 1.995", "g.ee 2.49", "f.ee 3.49", "e.ee 4.49", "d.ee 5.49"]
-    legend = [f"━ {each} €" for each in (*cheapest, "minu.ee My shop 12.90")]
+    legend = [*(f"━ {each} €" for each in cheapest), "┅ minu.ee My shop 12.90 €"]
     assert texts(page, ".legend > span") == legend
     assert texts(page, "circle title")[:2] == [
         f"{ODD_SHOP}, 2026-01-05: 1.125",
@@ -94,6 +94,7 @@ def test_a_bad_search_keeps_its_form_but_the_api_refuses_it(store, client):
     for path in ("/products?q=tee&shop=b.ee", "/pages?q=tee&shop=b.ee"):
         answer = client.get(path)
         assert answer.status_code == 400
-        assert 'value="tee"' in answer.text and "of the shop b.ee" in answer.text
+        assert 'value="tee"' in answer.text
+        assert "of the shop b.ee" in answer.text
     assert "not a price" in client.get("/api/products?min_price=x").json["error"]
     assert client.get("/api/products?shop=A.EE").json["total"] == 1

@@ -13,6 +13,7 @@ from shopsift.prices.panel import Panel
 from shopsift.reports.prices.shop_lines import (
     MAX_LINES,
     OfferHistory,
+    ShopLine,
     daily_values,
     points_of,
     shop_lines,
@@ -27,6 +28,7 @@ class Line(NamedTuple):
     label: str
     # A value of None breaks the line.
     points: Sequence[tuple[date, float | Decimal | None]]
+    is_own: bool = False
 
 
 class Chart(NamedTuple):
@@ -38,6 +40,8 @@ class Chart(NamedTuple):
     levels: list[tuple[float, str]]
     # For each line, these are the places at which a price begins, each with its day and price.
     marks: list[list[tuple[float, float, str]]]
+    # This is the number of the user's own line, which is dashed and lies over the others.
+    own: int | None
 
 
 def charts_of(panel: Panel, product: int, own_shop: str | None = None) -> Iterator[Chart]:
@@ -50,7 +54,11 @@ def charts_of(panel: Panel, product: int, own_shop: str | None = None) -> Iterat
     )
     for currency, lines in shop_lines(histories, own_shop).items():
         caption = ", ".join(filter(None, (offers[0]["name"], currency)))
-        yield chart(caption, [Line(each.shop, each.points) for each in lines], write_price=as_text)
+        yield chart(caption, drawn(lines), write_price=as_text)
+
+
+def drawn(lines: Sequence[ShopLine]) -> list[Line]:
+    return [Line(each.shop, each.points, each.is_own) for each in lines]
 
 
 def chart(
@@ -99,6 +107,7 @@ def chart(
         [(x(day), write_day(day)) for day in marked],
         list(zip(map(y, ticks), levels, strict=True)),
         [list(marks(line)) for line in lines],
+        next((number for number, line in enumerate(lines) if line.is_own), None),
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from flask import Blueprint, abort, redirect, url_for
 from flask.typing import ResponseReturnValue
 
-from shopsift.reports.prices.charts import Chart, Line, chart
+from shopsift.reports.prices.charts import Chart, chart, drawn
 from shopsift.reports.prices.history_index import histories_of
 from shopsift.reports.prices.shop_lines import MAX_LINES, OfferHistory, ShopLine, shop_lines
 from shopsift.search.lookups import find_offer, find_product
@@ -70,5 +70,4 @@ def _chart(lines: list[ShopLine], currency: str | None) -> Chart:
             caption = _("%(caption)s: my shop and the cheapest of %(all)s shops", **counts)
         else:
             caption = _("%(caption)s: the cheapest of %(all)s shops", **counts)
-    drawn = [Line(line.shop, line.points) for line in shown]
-    return chart(caption, drawn, write_price=amount, write_day=day)
+    return chart(caption, drawn(shown), write_price=amount, write_day=day)

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
+from typing import Any
 from urllib.parse import parse_qs
 
 from flask import Blueprint, abort, g, render_template, request
@@ -41,8 +42,12 @@ def start() -> ResponseReturnValue:
 def products() -> ResponseReturnValue:
     problems: dict[str, str] = {}
     with site().products.reading() as index:
-        form = {"shops": list(shops_in(index)), "totals": totals_in(index), "limits_in": None}
-        form["in_stock"] = _BOOLEANS.get((argument("in_stock") or "").lower())
+        form: dict[str, Any] = {
+            "shops": list(shops_in(index)),
+            "totals": totals_in(index),
+            "limits_in": None,
+            "in_stock": _BOOLEANS.get((argument("in_stock") or "").lower()),
+        }
         for name in _LIMITS:
             with _keeping_the_form(problems, name):
                 _limit(name)
