@@ -21,6 +21,7 @@ from tests.support import SHOPSIFT, Reply, json_ld, product, redirect, shopsift
 CART = '<a href="/cart">Ostukorv</a>'
 MENU = "".join(f'<a href="/{each}">{each}</a>' for each in "abcdef")
 BUYABLE = "<h1>Kruus</h1><p>12,90 €</p><button>Lisa ostukorvi</button>"
+TO_ORDER = "<h1>Suur pakett</h1><p class=price>25 €</p><button>Telli</button>"
 WOO = '<link rel="stylesheet" href="/wp-content/plugins/woocommerce/assets/css/woocommerce.css">'
 WOO_API = "/wp-json/wc/store/v1/products?per_page=100"
 OFFER = {"@type": "Offer", "price": "490", "priceCurrency": "EUR", "availability": "InStock"}
@@ -62,6 +63,17 @@ SITES = {
         "farm",
         "http://farm.test/kruus",
     ),
+    "plain": (
+        {"/": f'{CART}<a href="/p/1">Kruus</a>', "/p/1": TO_ORDER},
+        "plain",
+        "a cart, and a product",
+    ),
+    "baker": (
+        {"/": '<a href="/pood">Siia</a>', "/pood": '<a href="/p/1">Leib</a>', "/p/1": TO_ORDER},
+        "baker",
+        "a link to a shop",
+    ),
+    "agency": ({"/": '<a href="/e-pood">E-pood</a>', "/e-pood": TO_ORDER}, False, "no way to buy"),
     "languages": ({"/": '<a href="/et/">ET</a>', "/et/": CART + GOODS}, "languages", "/et/"),
     "firm": ({"/": f'{MENU}<a href="http://pood.firm.test/">Siia</a>'}, "pood.firm", "cart"),
     "pood.firm": ({"/": CART + GOODS}, "pood.firm", "cart"),
@@ -99,7 +111,7 @@ SITES = {
     "salon": (
         {
             "/": MENU + tiles("Lõikus", "Värvimine", "Soeng"),
-            "/asi0": "<h1>Lõikus</h1><p class=price>25 €</p><button>Telli</button>",
+            "/asi0": TO_ORDER,
         },
         False,
         "no way to buy",

@@ -29,6 +29,7 @@ pood.com.test.\t21600\tIN\tNS\tns1.host.test.
 FORMS = {
     "typed": "\ufeff# Minu nimed\r\nKANN.test.\r\n\r\nõun.test  # IDN\r\nhttps://www.pood.com.test/\r\n".encode(),
     "table": "Nimed\nnimi;domeen;IP\nKann;kann.test;127.0.0.1\nÕun;õun.test;\nPood;pood.com.test;\n".encode("cp1257"),
+    "stray separator": "nimi,domeen\nA;B,kann.test\nC,o\u0303un.test\nD,pood.com.test\n".encode(),
     "with addresses": "kann.test 127.0.0.1\n*.õun.test\n; vana\npood.com.test\n".encode("utf-16"),
     "transfer": gzip.compress(TRANSFER.encode()),
     "zone file": b"$ORIGIN test.\n@ IN SOA a b (\n 1 2 3 4 5 )\n NS a\nkann NS a\n NS b\nxn--un-bka DS 1\n 1d NS a\n$ORIGIN com.test.\npood NS a\n",

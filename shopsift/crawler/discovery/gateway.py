@@ -4,7 +4,7 @@ import asyncio
 import ipaddress
 from collections.abc import Awaitable, Callable
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -130,7 +130,8 @@ async def _address_of(host: str, *, allows_private: bool) -> str | FetchError:
     from twisted.internet import reactor  # Importing it earlier would install the wrong one.
 
     try:
-        address: str = host if ":" in host else await deferred_to_future(reactor.resolve(host))
+        resolve: Any = reactor.resolve
+        address: str = host if ":" in host else await deferred_to_future(resolve(host))
     except (DNSLookupError, UnicodeError):
         return _NO_HOST
     return address if allows_private or ipaddress.ip_address(address).is_global else PRIVATE

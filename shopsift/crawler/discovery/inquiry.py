@@ -27,7 +27,7 @@ class Inquiry:
         self._seen: list[tuple[Visit, Signs]] = []
         # This is why a page that might have shown a shop could not be had.
         self._obstacle: str | None = None
-        self._is_catalogue_empty = False
+        self._is_catalogue_empty = self._has_entered_shop = False
         self._asked: set[str] = set()
         self._links_left = _MOST_LINKS_FOLLOWED
 
@@ -62,7 +62,7 @@ class Inquiry:
             if isinstance(error, Signs) or not _may_answer_otherwise(error):
                 return visit
             failures.append(visit)
-            if error.cause is Cause.NO_HOST and visit.url == url:
+            if error.cause is Cause.NO_HOST and canonical_key(visit.url) == canonical_key(url):
                 hopeless.add(parts.hostname)
             elif error == TIMED_OUT:
                 hopeless.add(parts.scheme)
@@ -94,13 +94,25 @@ class Inquiry:
             self._asked |= {canonical_key(lead.url), canonical_key(visit.url)}
             if isinstance(signs := visit.result, FetchError):
                 if lead.promise != Promise.ONLY_WAY and signs not in (NOT_FOUND, SHARED_SITE):
-                    self._obstacle = f"{_shown(lead.url)}: {signs.reason}"
+                    self._obstacle = f"{without_noise(lead.url)}: {signs.reason}"
                 continue
             self._seen.append((visit, signs))
-            if signs.proof:
-                return f"{signs.proof}, at {_shown(visit.url)}"
+            if proof := signs.proof or self._proof_with_earlier_pages(lead):
+                return f"{proof}, at {without_noise(visit.url)}"
+            self._has_entered_shop |= lead.promise == Promise.SHOP
             leads = self._next_leads(lead, signs, leads)
         return None
+
+    def _proof_with_earlier_pages(self, followed: Lead) -> str | None:
+        """Return what shows that the latest page's product is for sale, if it has one."""
+        last, signs = self._seen[-1]
+        if not signs.has_offer:
+            return None
+        if any(each.has_cart for visit, each in self._seen if visit.shop == last.shop):
+            return "a cart, and a product with a price"
+        # An agency's page "E-shop" has a price too, but it lists no products.
+        is_listed = self._has_entered_shop and followed.promise in _TO_PRODUCTS
+        return "a link to a shop, which lists a product with a price" if is_listed else None
 
     def _next_leads(self, followed: Lead, signs: Signs, waiting: list[Lead]) -> list[Lead]:
         """Go deeper from a shop's or a catalogue's page, and stop at a product that is not sold."""
@@ -140,7 +152,7 @@ class Inquiry:
             if isinstance(other.result, Signs) and other.result.name == signs.name:
                 entrance = other
         platform = next((each.trace.name for _, each in own if each.trace), None)
-        url = _shown(entrance.url)
+        url = without_noise(entrance.url)
         return Finding(self._domain, shop_of(canonical_key(url)), True, platform, proof, url)
 
     def _without_proof(self) -> Finding:
@@ -155,18 +167,15 @@ class Inquiry:
         if self._has_hints:
             doubt = doubt or f"{platform or 'a cart'}, but no product was found"
         if doubt:
-            return Finding(self._domain, platform=platform, evidence=doubt, url=_shown(front.url))
+            return Finding(
+                self._domain, platform=platform, evidence=doubt, url=without_noise(front.url)
+            )
         has_prices = any(each.has_prices for each in seen)
         evidence = "prices, but no way to buy" if has_prices else "no products and no cart"
         return self._no_shop(front, evidence, platform)
 
     def _no_shop(self, front: Visit, evidence: str, platform: str | None = None) -> Finding:
-        return Finding(self._domain, None, False, platform, evidence, _shown(front.url))
-
-
-def _shown(url: str) -> str:
-    parts = urlsplit(without_noise(url))
-    return parts._replace(path=parts.path or "/").geturl()
+        return Finding(self._domain, None, False, platform, evidence, without_noise(front.url))
 
 
 def _may_answer_otherwise(error: FetchError) -> bool:

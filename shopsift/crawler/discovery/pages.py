@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from scrapy.http import Response
 
@@ -63,7 +64,8 @@ class Pages:
         cookies = defaultdict[str, dict[str, str]](dict)
         wants_cookies = set()
         for _ in range(MAX_REDIRECTS + 1):
-            key = canonical_key(url)
+            key, parts = canonical_key(url), urlsplit(url)
+            url = url if parts.path else parts._replace(path="/").geturl()
             if is_shared_site(key) and site_of(key) != site_of(first):
                 return Visit(url, SHARED_SITE)
             if is_page_about(shop_of(first), url):

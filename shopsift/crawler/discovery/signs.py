@@ -20,6 +20,7 @@ from shopsift.extract.html.document import Document
 from shopsift.extract.listings.tiles import Tile, tiles_of
 from shopsift.extract.script_signs import is_shell
 from shopsift.extract.values.prices import MONEY, has_price, has_sign
+from shopsift.records import Offer
 from shopsift.text import plural
 
 _LONGEST_PRICE = 30
@@ -30,6 +31,8 @@ class Signs(NamedTuple):
 
     # This says in words why the page is a shop's, and is None if it does not show that.
     proof: str | None = None
+    # Without proof, the page may still be that of one product with a price.
+    has_offer: bool = False
     has_cart: bool = False
     has_prices: bool = False
     trace: Trace | None = None
@@ -57,12 +60,18 @@ def signs_of(document: Document, headers: Mapping[str, str]) -> Signs:
     controls, trace = controls_of(document), trace_of(document, headers)
     tiles, shell = _own_tiles(document) if prices else [], is_shell(document)
     proof = _proof_by_list(controls, tiles) or _proof_by_platform(trace, controls, tiles, shell)
+    offer = None
     # Under a heading that names a domain, the one thing for sale may be that.
     if not proof and not names_a_domain(document):
-        proof = _proof_by_button(controls, prices) or _proof_by_product(document, controls, prices)
+        proof = _proof_by_button(controls, prices)
+        if not proof and (prices or document.mentions(b"price")):
+            extractor = OfferExtractor(document)
+            offer = next((e for e in extractor.offers() if e.price and not is_seed(e.name)), None)
+            proof = offer and _proof_by_product(extractor, offer, controls)
     claimed = document.claimed_url
     return Signs(
         proof=proof,
+        has_offer=offer is not None and not _is_article(document),
         has_cart=controls.has_cart or controls.adding > 0,
         has_prices=prices > 0,
         trace=trace,
@@ -114,15 +123,11 @@ def _proof_by_platform(
     return f"a storefront of {trace.name} that scripts build" if is_shell else None
 
 
-def _proof_by_product(document: Document, controls: Controls, prices: int) -> str | None:
-    if not (prices or document.mentions(b"price")):
-        return None
-    extractor = OfferExtractor(document)
-    offer = next(
-        (each for each in extractor.offers() if each.price and not is_seed(each.name)), None
-    )
-    if offer is None:
-        return None
+def _is_article(document: Document) -> bool:
+    return "article" in document.meta.get("og:type", "")
+
+
+def _proof_by_product(extractor: OfferExtractor, offer: Offer, controls: Controls) -> str | None:
     if controls.has_cart or controls.adding:
         return "a product with a price, and a cart"
     marked = extractor.sources.markup_offers
@@ -134,8 +139,8 @@ def _proof_by_product(document: Document, controls: Controls, prices: int) -> st
     }
     found = [sign for sign, holds in signs.items() if holds]
     # To look better in search results, services mark up their front pages, and papers reviews.
-    is_article = "article" in document.meta.get("og:type", "")
-    is_doubtful = is_article or FRONT_PAGE.search(canonical_key(document.url))
+    document = extractor.document
+    is_doubtful = _is_article(document) or FRONT_PAGE.search(canonical_key(document.url))
     if len(found) < 2 or (is_doubtful and not (controls.buying and len(found) > 2)):
         return None
     return f"a product with a price, {', '.join(found[:-1])} and {found[-1]}"
