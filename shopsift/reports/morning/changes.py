@@ -97,7 +97,7 @@ def _terms(offer: Row) -> tuple[object, ...]:
 
 def _change(event: str, field: str, old: Row | None, new: Row | None, own: Row | None) -> Row:
     offer = new or old or {}
-    old_price, new_price = (each and each[field] for each in (old, new))
+    old_price, new_price = (each[field] if each else None for each in (old, new))
     is_alike = old and new and _terms(old) == _terms(new)
     was_below, is_below = (field == "price" and _is_below(each, own) for each in (old, new))
     return {

@@ -52,7 +52,8 @@ def _own_row(shops: Mapping[str, Row], market: Market) -> Row:
         if offer is not own
     ]
     compared = [offer for offer in rivals if not offer["left_out"]]
-    best, counts = compared[0] if compared else {}, own_price_counts(own)
+    best: Row = compared[0] if compared else {}
+    counts = own_price_counts(own)
     return {
         **{name: own[name] for name in ("product_id", "name", "gtin", "sku", "category")},
         "my_price": own["price"],
