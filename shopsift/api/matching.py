@@ -1,21 +1,23 @@
 """`match_offers`: which rows of a table are one product."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import pyarrow as pa
 
-from shopsift.api.tables import rows_of, with_columns
+from shopsift.api.tables import is_spark_frame, plain_row, rows_of, spark_names, with_columns
 from shopsift.errors import InputError
 from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.read_options import checked_read_options
 from shopsift.importers.tables.columns import NoNameColumnError
-from shopsift.importers.tables.feeds import object_entries
+from shopsift.importers.tables.feeds import Placed, object_entries
 from shopsift.spark_batch.engines.factory import open_engine
 from shopsift.spark_batch.options import Options
-from shopsift.spark_batch.table_job import open_table_job
+from shopsift.spark_batch.table_job import NO_OFFER, NOT_MATCHED, open_table_job
 
 Table = TypeVar("Table")
 
@@ -42,9 +44,10 @@ def match_offers(
 ) -> Table:
     """Match a table's rows as `shopsift match` does, and return them with more columns.
 
-    The table is a pandas or Polars DataFrame, an Arrow table or a list of dicts, with one offer in
-    each row. The result is a new table of the same kind, with the same rows in the same order. A
-    list of `Offer`s, as `extract_offers` gives, comes back as a list of dicts.
+    The table is a pandas, Polars or Spark DataFrame, an Arrow table or a list of dicts, with one
+    offer in each row. The result is a new table of the same kind, with the same rows in the same
+    order. A list of `Offer`s, as `extract_offers` gives, comes back as a list of dicts. A Spark
+    DataFrame is matched by the executors of its own session.
 
     Rows of one product share a `product_id`. A matched row has the `confidence` of its match, the
     `reasons` for it, and in `matched_to` the position of the row that it matched, counted from 0. A
@@ -57,13 +60,27 @@ def match_offers(
     that are text, and `model` is a file that `shopsift train` wrote.
     """
     read_options = checked_read_options(columns=columns, currency=currency, decimal=decimal)
+    options = Options(model=Path(model) if model else None)
+    if is_spark_frame(table):
+        return cast(Table, _match_on_spark(table, read_options, options))
     rows, count = rows_of(table), len(cast(Any, table))
-    added = [{"reasons": "not matched: it is not an offer of its own"} for _ in range(count)]
+    added = [{"reasons": NOT_MATCHED + NO_OFFER} for _ in range(count)]
     if count:
-        options = Options(model=Path(model) if model else None)
         for position, result in _match(rows, read_options, options):
             added[position] = result
     return cast(Table, with_columns(table, pa.Table.from_pylist(added, _ADDED)))
+
+
+def _match_on_spark(frame: Any, read_options: ReadOptions, options: Options) -> Any:
+    names = spark_names(frame, _ADDED.names)
+    from shopsift.spark_batch.engines.spark.frames import match_frame
+
+    read_rows = partial(_spark_entries, replace(read_options, describes_tables=True))
+    return match_frame(frame, read_rows, options, names, _ADDED.names)
+
+
+def _spark_entries(read_options: ReadOptions, rows: Iterable[Placed]) -> Iterator[Entry]:
+    return _entries(((place, plain_row(row)) for place, row in rows), read_options)
 
 
 def _match(
@@ -73,7 +90,7 @@ def _match(
     problems: dict[int, str | None] = {}
 
     def offers() -> Iterator[tuple[str, Entry]]:
-        for entry in _entries(rows, read_options):
+        for entry in _entries(((str(at), row) for at, row in enumerate(rows)), read_options):
             if entry.offers:
                 entry.id = entry.place
                 yield "the table", entry
@@ -87,16 +104,16 @@ def _match(
                 named = (name for name in ("matched_to", "possible_match") if row[name])
                 yield int(row["id"]), row | {name: int(row[name]) for name in named}
     for position, problem in problems.items():
-        yield position, {"reasons": f"not matched: {problem}"}
+        yield position, {"reasons": f"{NOT_MATCHED}{problem}"}
 
 
-def _entries(rows: Iterable[Mapping[str, Any]], read_options: ReadOptions) -> Iterator[Entry]:
-    """Read the rows as those of a JSON file are read. An entry's place is its row's position."""
+def _entries(rows: Iterable[Placed], read_options: ReadOptions) -> Iterator[Entry]:
+    """Read the rows, each given with its place, as those of a JSON file are read."""
     # A file's reader makes a row of each listed variant, but here the rows must stay as they are.
     left_out = {"variants"} - set(read_options.columns.values())
     objects = (
-        (str(position), {name: cell for name, cell in row.items() if name not in left_out})
-        for position, row in enumerate(rows)
+        (place, {name: cell for name, cell in row.items() if name not in left_out})
+        for place, row in rows
     )
     try:
         yield from object_entries(objects, read_options)

@@ -1,13 +1,13 @@
 """Reading rows from a pandas, Polars or Arrow table or a list of dicts, and adding columns to it.
 
-Neither pandas nor Polars is a dependency. Whoever has such a table has imported its library.
+pandas, Polars and Spark are no dependencies. Whoever has such a table has imported its library.
 """
 
 import math
 import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +18,8 @@ from shopsift.text import type_name
 
 _KEPT_PREFIX = "original_"
 _WHAT_IT_TAKES = (
-    "match_offers takes a pandas or Polars DataFrame, an Arrow table, or a list of dicts or offers"
+    "match_offers takes a pandas, Polars or Spark DataFrame, an Arrow table, "
+    "or a list of dicts or offers"
 )
 
 
@@ -38,7 +39,33 @@ def rows_of(table: Any) -> Iterator[Mapping[str, Any]]:
         rows = map(_as_mapping, table)
     else:
         raise InputError(f"{_WHAT_IT_TAKES}, not {type_name(table)}")
-    return ({str(name): _plain(cell) for name, cell in row.items()} for row in rows)
+    return map(plain_row, rows)
+
+
+def plain_row(row: Mapping[Any, Any]) -> dict[str, Any]:
+    return {str(name): _plain(cell) for name, cell in row.items()}
+
+
+def is_spark_frame(table: object) -> bool:
+    """Return whether the table is a Spark DataFrame. Refuse one that cannot be matched."""
+    modules = [kind.__module__ for kind in type(table).__mro__ if kind.__name__ == "DataFrame"]
+    if any(name.startswith("pyspark.sql.connect.") for name in modules):
+        raise InputError(
+            "Spark Connect lacks the RDDs that match_offers needs: "
+            "use a classic Spark session, or pass table.toPandas()"
+        )
+    if "pyspark.pandas.frame" in modules:
+        raise InputError("match_offers takes no pandas-on-Spark DataFrame: pass table.to_spark()")
+    is_spark = "pyspark.sql.dataframe" in modules
+    if is_spark and cast(Any, table).isStreaming:
+        raise InputError("match_offers needs all offers at once, and this DataFrame is a stream")
+    return is_spark
+
+
+def spark_names(frame: Any, added: Sequence[str]) -> list[str]:
+    """Return the names of a Spark DataFrame's columns beside the added ones. Spark ignores case."""
+    new = _new_names([name.lower() for name in _distinct(frame.columns)], added)
+    return [new.get(name.lower(), name) for name in frame.columns]
 
 
 def with_columns(table: Any, added: pa.Table) -> Any:

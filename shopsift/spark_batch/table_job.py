@@ -6,6 +6,7 @@ import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from shopsift.spark_batch.options import Options
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import scratch_errors
 from shopsift.store.journal.kv import connect
-from shopsift.store.runs import Run, latest_run
+from shopsift.store.runs import latest_run
 from shopsift.store.schemas import PRICE, texts
 from shopsift.store.segments.segment_files import Segment
 from shopsift.text import as_text
@@ -38,6 +39,8 @@ MATCHED = pa.schema(
         *texts("possible_reason"),
     ]
 )
+# The reasons of a row that took no part in matching are the first, and then why.
+NOT_MATCHED, NO_OFFER = "not matched: ", "it is not an offer of its own"
 _BATCH_ROWS = 20_000
 # Where several rows have one id, a reference to one of them adds its file and place.
 _REFERENCE = """CASE WHEN {0}.id IN repeated THEN printf(
@@ -58,7 +61,7 @@ _ADDED = (
 )
 # A product keeps only its likeliest possible match, and of equally likely ones the first row.
 _ADD_POSSIBLE = """
-    INSERT INTO possible VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
+    INSERT INTO possible VALUES (?, CAST(? AS INTEGER), ?, ?) ON CONFLICT DO UPDATE
     SET (number, confidence, reason) = (excluded.number, excluded.confidence, excluded.reason)
     WHERE (excluded.confidence, -excluded.number) > (confidence, -number)"""
 
@@ -107,7 +110,7 @@ class TableJob:
             waiting.seek(0)
             for row in chain((pickle.load(waiting) for _ in range(held)), named, rows):
                 self.without_shop += bool(row["name"] and not row["shop"])
-                unknown = "?" if self.is_one_shop else f"?{int(row['offer_id'])}"
+                unknown = unknown_shop(row["offer_id"], is_one_shop=self.is_one_shop)
                 yield row | {"shop": row["shop"] or unknown}
 
     def run(self, engine: Engine, options: Options) -> dict[str, int]:
@@ -117,7 +120,7 @@ class TableJob:
     def ids(self) -> Iterator[tuple[str, str]]:
         """Yield each row's own id, with the id of its offer in the scratch store."""
         rows = self._database.execute("SELECT id, number FROM rows ORDER BY number")
-        return ((own, _offer_id(number)) for own, number in rows)
+        return ((own, offer_id_of(number)) for own, number in rows)
 
     def matched(self) -> pa.RecordBatchReader:
         """Return the rows in their order, with the product ids and matches of the last run."""
@@ -132,7 +135,8 @@ class TableJob:
                     f"UPDATE rows SET {changes} WHERE number = CAST(:offer_id AS INTEGER)",
                     run.rows(table, ["offer_id", *fields]) if run else (),
                 )
-            self._database.executemany(_ADD_POSSIBLE, _possible_matches(run) if run else ())
+            for relation in run.rows("relations") if run else ():
+                self._database.executemany(_ADD_POSSIBLE, possible_matches(relation))
         ordered = self._database.execute(_ORDERED)
         as_written = MATCHED.set(MATCHED.get_field_index("price"), *texts("price"))
         batches = (
@@ -158,17 +162,33 @@ def open_table_job(entries: Iterable[tuple[str, Entry]], folder: Path | None) ->
         yield rows
 
 
-def _possible_matches(run: Run) -> Iterator[tuple[str, int, float, str]]:
-    """Yield each product that has a possible match, with that row's number, how likely, and why."""
-    for row in run.rows("relations"):
-        if row["relation"] == Relation.POSSIBLE:
-            why = row["confidence"], row["reason"]
-            yield row["product_id"], int(row["other_offer_id"]), *why
-            yield row["other_product_id"], int(row["offer_id"]), *why
+def possible_matches(relation: Row) -> Iterator[tuple[str, str, float, str]]:
+    """Yield each product of a possible match, with the other's offer, how likely it is, and why."""
+    if relation["relation"] == Relation.POSSIBLE:
+        why = relation["confidence"], relation["reason"]
+        yield relation["product_id"], relation["other_offer_id"], *why
+        yield relation["other_product_id"], relation["offer_id"], *why
 
 
-def _offer_id(number: int) -> str:
+def offer_id_of(number: int) -> str:
     return f"{number:09}"
+
+
+def unknown_shop(offer_id: str, *, is_one_shop: bool) -> str:
+    """Return the shop of a row that names none."""
+    return "?" if is_one_shop else f"?{int(offer_id)}"
+
+
+def observation(entry: Entry, offer: Offer, number: int, time: datetime) -> dict[str, Any]:
+    return as_row(offer) | {
+        "offer_id": offer_id_of(number),
+        "shop": entry.shop,
+        "is_variant": len(entry.offers) > 1,
+        "observed_at": time,
+        "crawl_id": "",
+        "source": LIST_SOURCE,
+        "revision": 0,
+    }
 
 
 def _observations(entries: Iterable[tuple[str, Entry]]) -> Iterator[dict[str, Any]]:
@@ -176,17 +196,8 @@ def _observations(entries: Iterable[tuple[str, Entry]]) -> Iterator[dict[str, An
     for file, entry in entries:
         # A bad row takes no part in matching, but it has its row in the answer.
         for offer in entry.offers or [Offer(url=None, name="")] * entry.is_row:
-            number += 1
-            row = as_row(offer)
-            shown = {field: row[field] for field in ("name", "price", "currency")}
-            yield row | {
-                "offer_id": _offer_id(number),
-                "id": entry.id or str(number),
-                "shop": entry.shop,
-                "is_variant": len(entry.offers) > 1,
-                "observed_at": time,
-                "crawl_id": "",
-                "source": LIST_SOURCE,
-                "revision": 0,
-                "shown": shown | {"shop": entry.shop, "file": file, "place": entry.place},
-            }
+            row = observation(entry, offer, number := number + 1, time)
+            shown = {field: row[field] for field in ("name", "price", "currency", "shop")}
+            row["shown"] = shown | {"file": file, "place": entry.place}
+            row["id"] = entry.id or str(number)
+            yield row

@@ -21,12 +21,13 @@ from shopsift.dedup.pprl.links import links_of
 from shopsift.errors import EngineError, InputError
 from shopsift.importers import batches
 from shopsift.importers.pages import nquads, page_entries
-from shopsift.spark_batch.engines.factory import open_engine
+from shopsift.spark_batch.engines.factory import check_master, open_engine
 from shopsift.spark_batch.engines.operations import Sizes
 from shopsift.spark_batch.job import run_job
 from shopsift.spark_batch.options import Options
 from shopsift.store.folder import Store
 from tests.dedup.vectors import THRESHOLDS, brute_force, families, lists
+from tests.spark_batch.stored_rows import stored_rows
 from tests.support import offer, product, record_night, rows, run, shopsift, warc
 
 pytestmark = pytest.mark.xdist_group("spark")
@@ -110,8 +111,11 @@ def test_local_spark_takes_the_paths_of_many_offers(spark_settings, crawled):
 
 def test_a_store_on_s3(spark_settings, s3_url):
     store = Store(s3_url, create=True)
-    record_night(store, offer("Kann"), offer("Kann", shop="b.ee"))
-    command("dedup", "--master", "local[1]", "--store", s3_url)
+    Path("a.warc").write_bytes(b"".join(warc(f"https://{e}.ee/1", product("Kann")) for e in "ab"))
+    words = ("--master", "local[1]", "--store", s3_url)
+    assert command("import", "a.warc", *words)[-1] == "a.warc: 2 offers of 2 shops, 2 pages"
+    assert len(list(store.segments.glob("*/*-whole*.commit.json"))) == 2
+    command("dedup", *words)
     assert [each["shop_count"] for each in rows("products", store)] == [2]
 
 
@@ -144,7 +148,8 @@ def test_spark_submit_ships_the_package(cluster, crawled, embedded, bare_python)
 
 def test_the_entry_point_needs_spark_submit():
     assert "--method" in run(sys.executable, submit.__file__, "--help").stdout
-    assert "is for spark-submit" in run(sys.executable, submit.__file__, expect=1).stderr
+    refusal = run(sys.executable, submit.__file__, "import", "a.warc", expect=1).stderr
+    assert "is for spark-submit" in refusal
 
 
 def test_workers_without_shopsift(cluster, spark_settings, store, bare_python, monkeypatch):
@@ -164,6 +169,21 @@ def test_an_unreachable_master(java, store, address, cause):
         (line,) = command("dedup", "--master", master, expect=1)
     assert line.startswith(f"Error: cannot reach the Spark master {master}: ")
     assert cause in line
+
+
+def test_spark_itself_judges_an_unusual_master(spark_settings, store):
+    # A crawl of hours must not come before the refusal.
+    (line,) = command("run", "127.0.0.1:1", "--master", "nonsense", expect=1)
+    assert line.startswith("Error: Spark did not start on the master 'nonsense': Could not parse")
+    check_master("local[1, 2]")
+
+
+def test_a_local_cluster_stays_on_loopback_and_fits_its_workers(java):
+    from shopsift.spark_batch.engines.spark.settings import default_settings
+
+    check_master(master := "local-cluster[2,1,1024]")
+    assert default_settings(master)["spark.driver.bindAddress"] == "127.0.0.1"
+    assert default_settings(master)["spark.executor.memory"] == "1024m"
 
 
 def write_stored_pages():
@@ -186,6 +206,7 @@ def write_stored_pages():
     ]
     quads[700:700] = ["no quad\n"]
     Path("b.nq.gz").write_bytes(gzip.compress("".join(quads).encode())[:-12])
+    Path("e.nq").write_text("".join(quads).replace("q.ee", "r.ee"))
     pairs = [(f"s.ee::https://s.ee/{n}::20150214120000", page(n)) for n in range(40)]
     pairs[1] = ("t.ee::/tass?id=1::2015-02-15", f"HTTP/1.1 200 OK\r\n\r\n{product('Tass')}")
     with open_engine("local[1]") as engine:
@@ -200,19 +221,14 @@ def write_stored_pages():
         "    def fingerprint(self, page):\n"
         "        return page.text[:200]\n"
     )
-    return "a.warc.gz", "b.nq.gz", "c.seq", "d.seq"
-
-
-def imported(store):
-    """Return the store's tables without the ids of imports, which are random."""
-    return {
-        table: [row | {"crawl_id": None} for row in rows(table, store)]
-        for table in ("offers", "prices", "pages")
-    }
+    return "a.warc.gz", "b.nq.gz", "c.seq", "d.seq", "e.nq"
 
 
 def test_import_on_the_cluster_is_a_plain_import(cluster, spark_settings, monkeypatch):
+    from shopsift.spark_batch.engines.spark import archives
+
     monkeypatch.setattr(batches, "BATCH_BYTES", 120_000)
+    monkeypatch.setattr(archives, "_CHUNK_BYTES", 60_000)
     monkeypatch.setattr(sys, "path", list(sys.path))
     words = ("import", *write_stored_pages(), "--date", "2026-01-01", "--rules", "rules.toml")
     words += ("--signature", "own_signature.Opening")
@@ -226,7 +242,10 @@ def test_import_on_the_cluster_is_a_plain_import(cluster, spark_settings, monkey
     monkeypatch.delattr(nquads, "QUAD")
     monkeypatch.delattr(nquads, "_nodes")
     assert messages("--store", "spread", "--master", cluster.with_workers(2)) == plain
-    assert imported("spread") == imported("plain")
+    assert stored_rows(Store("spread")) == stored_rows(Store("plain"))
+    # Of a damaged file, the workers store only a WARC.
+    drafts = Path("spread/segments").glob("*/*-whole*.commit.json")
+    assert sorted(each.parent.name for each in drafts) == [f"{e}.ee" for e in "abrst"]
 
     output = "\n".join(plain)
     assert "a.warc.gz, https://a.ee/huge: " in output
@@ -234,7 +253,7 @@ def test_import_on_the_cluster_is_a_plain_import(cluster, spark_settings, monkey
     for name in ("a.warc.gz", "b.nq.gz", "d.seq"):
         assert f"cannot read {name}: it is cut off" in output
     offers = {each["url"]: each for each in rows("offers", "spread")}
-    assert {each["shop"] for each in offers.values()} == {f"{each}.ee" for each in "abqstu"}
+    assert {each["shop"] for each in offers.values()} == {f"{each}.ee" for each in "abqrstu"}
     assert offers["https://a.ee/2"]["mpn"] == "M2"
     assert f"{offers['https://s.ee/2']['last_seen']:%F}" == "2015-02-14"
     assert f"{offers['http://t.ee/tass?id=1']['last_seen']:%F}" == "2015-02-15"

@@ -19,7 +19,9 @@ from shopsift.importers.tables.layout import SECTION_TITLE, Row, sampled
 from shopsift.importers.tables.offer_columns import OfferReader
 from shopsift.records import Columns
 
-_SAMPLE_ROWS, _ROWS_IN_A_PIECE = 1000, 64
+# No row after this many has a say in how a table is read.
+SAMPLE_ROWS = 1000
+_ROWS_IN_A_PIECE = 64
 # A row with no name is some offer's if one of these has a digit. A row of units has none.
 _TELLING = (*AMOUNTS, "sku", "gtin", "url", "id")
 _LETTER = re.compile(r"[^\W\d_]")
@@ -33,7 +35,7 @@ def row_entries(
     `mark` is the decimal mark that the file's format suggests. It is used only if neither the user
     nor the prices settle the matter.
     """
-    sample, rows = sampled(rows, _SAMPLE_ROWS)
+    sample, rows = sampled(rows, SAMPLE_ROWS)
     cells = [row.layout.cells(row.cells) for row in sample if not isinstance(row.cells, str)]
     prices = (each.get(field) for each in cells for field in AMOUNTS)
     dates = (each.get(field) for each in cells for field in ("date", "sale_start", "sale_end"))
