@@ -16,7 +16,7 @@ from shopsift.errors import AddressError
 from shopsift.exports.price_notes import price_notes
 from shopsift.records import Row
 from shopsift.store.offer_states import in_words
-from shopsift.text import as_text, is_web_url, plural, printable
+from shopsift.text import as_text, is_web_url, printable
 from shopsift.web.language import (
     ENGLISH,
     ESTONIAN,
@@ -146,6 +146,5 @@ FILTERS: dict[str, Callable[..., Any]] = {
         readable,
         marked,
         with_arguments,
-        plural,
     )
 } | {"number": whole_number, "price_notes": notes}

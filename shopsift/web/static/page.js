@@ -29,6 +29,12 @@ addEventListener("change", ({ target }) => {
   }
 });
 
+// The second click of a double click may land on the next page, where the same place has another
+// pair's answer, or the button that takes this one back.
+addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+});
+
 // A form that changes something is sent once, however often its button is pressed.
 const sent = new Set();
 addEventListener("pageshow", () => sent.clear());
@@ -46,11 +52,12 @@ addEventListener("submit", (event) => {
 // finds the page scrolled and unfolded as it was. Without this script, an anchor comes close.
 const here = location.pathname + location.search;
 const folds = () => [...document.querySelectorAll("main details:not(.menu)")];
+const nameOf = (fold) => fold.closest("[id]")?.id ?? fold.firstElementChild.textContent;
 const isDetour = new URLSearchParams(location.search).has("back");
 
 function notePlace() {
   if (isDetour) return;
-  const open = folds().map((each) => each.open);
+  const open = folds().filter((each) => each.open).map(nameOf);
   sessionStorage.place = JSON.stringify({ here, top: scrollY, open });
 }
 addEventListener("submit", ({ target, defaultPrevented }) => {
@@ -64,7 +71,7 @@ function returnToPlace() {
   delete sessionStorage.place;
   // The review has one address for pair after pair, each of which is read from its top.
   if (place.here !== here || document.querySelector(".pair")) return;
-  folds().forEach((each, number) => { each.open ||= place.open[number]; });
+  for (const each of folds()) each.open ||= place.open.includes(nameOf(each));
   document.body.classList.toggle("scrolled", place.top > 0);
   const scroll = () => scrollTo(0, place.top);
   scroll();
