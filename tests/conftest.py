@@ -16,6 +16,8 @@ from tests.support import Site
 # Scrapy's cookie middleware would download the public suffix list.
 os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""
 os.environ["no_proxy"] = "*"
+# A developer's own destinations must not hear the tests' news.
+os.environ.pop("SHOPSIFT_NOTIFY", None)
 # Tests run side by side, and OpenMP's threads spin while they wait for a core.
 os.environ["OMP_NUM_THREADS"] = "1"
 keep_away_from_aws()

@@ -1,18 +1,18 @@
 """The `shopsift crawl` command, which crawls shops into the store."""
 
 import gc
-import logging
 import math
 import os
 import re
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from shopsift.cli.shared.base_command import Command
-from shopsift.cli.shared.messages import STARTS_ANEW, OneLineLogHandler, say
+from shopsift.cli.shared.crawl_setup import night_of, process_for
+from shopsift.cli.shared.messages import STARTS_ANEW, say
 from shopsift.cli.shared.options import (
     FILE_PATH,
     language_option,
@@ -24,30 +24,13 @@ from shopsift.cli.shared.options import (
 )
 from shopsift.errors import AddressError, InputError, ShopsiftError
 from shopsift.records import Verdict
-from shopsift.store.folder import Store, is_store
+from shopsift.store.folder import Store
 from shopsift.text import printable
 
-if TYPE_CHECKING:
-    from shopsift.crawler.known_shops import Batch
-    from shopsift.crawler.shops.process import CrawlProcess
-
-# This maps each option that is simply a setting to that setting.
-_SETTINGS = {
-    "max_pages": "SHOPSIFT_MAX_PAGES",
-    "contact": "SHOPSIFT_CONTACT",
-    "signature": "SHOPSIFT_SIGNATURE",
-    "distance": "SHOPSIFT_DISTANCE",
-    "languages": "SHOPSIFT_LANGUAGES",
-    "rules": "SHOPSIFT_RULES_FILE",
-}
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _DURATION_PART = re.compile(
     r"([0-9]{1,9}(?:\.[0-9]+)?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?) ?"
 )
-
-
-class NothingToCrawl(click.UsageError):
-    """The command names no shop, and the store knows no address."""
 
 
 def parse_settings(
@@ -189,11 +172,13 @@ def crawl_shops(
     from shopsift.cli.shared.progress import showing_progress
     from shopsift.crawler.known_shops import Addition, Batch
 
-    batches, verdicts = ([Batch(given, only, seeds)], []) if seeds else _night(store, given, shops)
+    batches, verdicts = [Batch(given, only, seeds)], list[Verdict]()
+    if not seeds:
+        batches, verdicts = night_of(store, given, shops)
     # Loading the crawler has taken some of the time.
     max_time = max_time and max(max_time - (time.monotonic() - began), max_time / 2)
     shared = {"SHOPSIFT_MAX_TIME": max_time, "SHOPSIFT_SHARD": shard}
-    process = _process_for(store, batches, shared, given.get("settings", {}))
+    process = process_for(store, batches, shared, given.get("settings", {}))
     addition = Addition(Store(store, create=True), batches[0]) if seeds else None
     for shop in addition.started_anew if addition else ():
         say(printable(f"{shop} {STARTS_ANEW}"))
@@ -221,46 +206,6 @@ def _report(verdicts: list[Verdict], *, is_finished: bool) -> None:
 
 def _is_given(value: object) -> bool:
     return value is not False and value not in (None, (), {})
-
-
-def _night(
-    store: str, given: dict[str, Any], shops: tuple[str, ...]
-) -> tuple[list["Batch"], list[Verdict]]:
-    from shopsift.crawler.known_shops import plan_night
-
-    batches, left_out = plan_night(Store(store), given, shops) if is_store(store) else ([], [])
-    if not (batches or left_out):
-        raise NothingToCrawl("name a shop, such as pood.ee, or a file of them with --file")
-    for batch in batches:
-        signature_from(batch.options.get("signature"), batch.options.get("distance"))
-    return batches, left_out
-
-
-def _process_for(
-    store: str, batches: list["Batch"], shared: dict[str, Any], settings: dict[str, str]
-) -> "CrawlProcess":
-    """Set up the crawls and the log. `settings` are those that this command was given."""
-    from shopsift.crawler.shops.process import Crawl, CrawlProcess
-
-    debug = click.get_current_context().meta.get("debug", False)
-    scrapy_log = debug or "LOG_LEVEL" in settings or "LOG_FILE" in settings
-    log = {"LOG_LEVEL": "DEBUG" if debug else "INFO"}
-    crawls = []
-    for batch in batches:
-        own = {_SETTINGS[name]: value for name, value in batch.options.items() if name in _SETTINGS}
-        own["SHOPSIFT_ONLY"] = batch.is_selective or None
-        own["SHOPSIFT_BROWSER"] = False if batch.options.get("no_browser") else None
-        own = {name: value for name, value in (own | shared).items() if value is not None}
-        own = log | own | batch.options.get("settings", {}) | {"SHOPSIFT_STORE": store}
-        crawls.append(Crawl(batch.urls, own, batch.options.get("delay")))
-    process = CrawlProcess(log | settings, crawls, scrapy_log=scrapy_log)
-    if not scrapy_log:
-        logging.root.addHandler(OneLineLogHandler(logging.INFO))
-        logging.root.setLevel(logging.INFO)
-        logging.getLogger("scrapy").setLevel(logging.ERROR)
-        # The connection errors that Twisted logs are in the shop's verdict too.
-        logging.getLogger("twisted").disabled = True
-    return process
 
 
 def _seed_urls(urls: tuple[str, ...], file: Path | None) -> list[str]:

@@ -5,10 +5,11 @@ from typing import Any
 
 import click
 
-from shopsift.cli.crawl import NothingToCrawl, crawl_options, crawl_shops
+from shopsift.cli.crawl import crawl_options, crawl_shops
 from shopsift.cli.dedup import dedup_options, pop_job_options, run_dedup
 from shopsift.cli.export import export_table
 from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.crawl_setup import NothingToCrawl
 from shopsift.cli.shared.options import output_options, store_option
 from shopsift.errors import ShopsiftError
 from shopsift.store.folder import Store, is_store

@@ -120,9 +120,9 @@ class Addition:
             options = _to_keep(store, shop, self._batch.options)
             record = read_record(store, shop) or ShopRecord(shop, [], options=options)
             write_record(store, replace(record, addresses=_with_addresses(store, record, [url])))
-        if record := read_record(store, host):
-            record.addresses = [a for a in record.addresses if reveal(store, host, a) != url]
-            write_record(store, record) if record.addresses else delete_record(store, host)
+        if own := read_record(store, host):
+            own.addresses = [each for each in own.addresses if reveal(store, host, each) != url]
+            write_record(store, own) if own.addresses else delete_record(store, host)
 
 
 def plan_night(

@@ -42,6 +42,8 @@ def remove(
             folders = purging.purge(store, taken, held)
             _bring_up_to_date(store, folders)
             purging.purge_results(store)
+            # This comes last, or a repeat after a kill would purge the file's earlier import.
+            purging.delete_notes(store, chosen)
     return _rows("purged" if purge else "removed", names, chosen)
 
 

@@ -51,7 +51,7 @@ def purge(store: Store, taken: list[Removal], imports: list[Import]) -> list[str
     shops = {each.shop.casefold() for each in taken if each.shop}
     # A shop may have been removed before, or have had another spelling.
     taken = taken + [r for r in read_removals(store).all if r.shop and r.shop.casefold() in shops]
-    ids = {import_id for each in taken for import_id in each.imports}
+    ids = {import_id for each in taken if each.shop for import_id in each.imports}
     whole = {file_name(each.shop): each.shop for each in taken if each.shop}
     with writing_to(store.root):
         for removal in filter(lambda each: not each.shop, taken):
@@ -60,16 +60,20 @@ def purge(store: Store, taken: list[Removal], imports: list[Import]) -> list[str
                 erase(store, folder, hidden)
         for folder, shop in whole.items():
             _delete_shop(store, folder, shop)
-        for each in imports:
-            if each.import_id in ids:
-                shutil.rmtree(store.journals / f"import-{each.note.stem}", ignore_errors=True)
-                each.note.unlink(missing_ok=True)
+        delete_notes(store, [each for each in imports if each.import_id in ids])
     with changing_removals(store) as removals:
         for removal in removals:
             removal.crawls = {f: each for f, each in removal.crawls.items() if f not in whole}
         done = {each.id for each in taken}
         removals[:] = [each for each in removals if each.crawls and each.id not in done]
     return sorted({folder for each in taken for folder in each.crawls})
+
+
+def delete_notes(store: Store, imports: list[Import]) -> None:
+    with writing_to(store.imports):
+        for each in imports:
+            shutil.rmtree(store.journals / f"import-{each.note.stem}", ignore_errors=True)
+            each.note.unlink(missing_ok=True)
 
 
 def purge_results(store: Store) -> None:

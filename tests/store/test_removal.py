@@ -4,6 +4,7 @@ import json
 import os
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,8 +15,9 @@ from shopsift.catalogue.shop_list import list_shops
 from shopsift.cli import shopsift
 from shopsift.errors import BusyError, InputError
 from shopsift.records import Verdict
-from shopsift.spark_batch import job, removal
+from shopsift.spark_batch import job, removal, revision
 from shopsift.spark_batch.engines.factory import open_engine
+from shopsift.spark_batch.engines.operations import Flow, Sizes
 from shopsift.spark_batch.options import Options
 from shopsift.spark_batch.removal import remove, restore
 from shopsift.store import purging
@@ -127,10 +129,13 @@ def test_search_forgets_a_removed_shop(store):
     assert "b.ee" not in command(store, "explain", *set(ids(store).values()), "--json")
 
 
-def test_product_ids_outlast_the_jobs_between_removing_and_restoring(store):
+def test_product_ids_outlast_the_jobs_between_removing_and_restoring(store, monkeypatch):
+    # The offers are spread over several groups, as those of a large store are.
+    sizes = Sizes(group=2)
+    monkeypatch.setattr(revision, "Flow", partial(Flow, sizes=sizes))
     before = ids(stock(store))
     remove(store, shops=["b.ee"])
-    dedup(store)
+    dedup(store, sizes=sizes)
     dedup(store)
     assert "b.ee" not in repr(everything(store))
     restore(store, shops=["b.ee"])

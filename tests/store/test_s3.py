@@ -144,7 +144,8 @@ def test_finding_the_files_reads_no_commit_file(s3_url, monkeypatch):
     calls = []
     monkeypatch.setattr(s3, "_connection", lambda *a, f=s3._connection: calls.append(1) or f(*a))
     found = committed(store)
-    assert (len(files_of(found, "observations")), len(calls)) == (6, 1)
+    # One request is the listing, and the other looks for removals.
+    assert (len(files_of(found, "observations")), len(calls)) == (6, 2)
     assert sum(rows_of(found, "observations")) == 12
 
 

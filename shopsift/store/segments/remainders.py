@@ -89,4 +89,5 @@ def _offer_ids(segment: "Segment", hidden: Hidden, *, are_hidden: bool) -> Itera
 
 def _are_hidden(batch: pa.RecordBatch, hidden: Hidden) -> NDArray[np.bool_]:
     ids = batch["crawl_id"].dictionary_encode()
-    return np.array(list(map(hidden.covers, ids.dictionary.to_pylist())), bool)[ids.indices]
+    are_hidden = np.array(list(map(hidden.covers, ids.dictionary.to_pylist())), bool)
+    return are_hidden[np.asarray(ids.indices, np.int64)]
