@@ -92,6 +92,14 @@ def test_prices_are_compared_in_the_own_currency_even_if_it_is_the_rarer(market)
     assert figures(rows[PAN]) == ("1.00", "32.00", "a.ee", None, None)
 
 
+def test_a_price_without_a_currency_is_compared_only_where_the_store_has_one(market):
+    write_night(market, MINE, 1, {KETTLE: ("25.00", {"currency": None})})
+    assert figures(products()[KETTLE]) == ("25.00", "20.00", "b.ee", 25.0, 3)
+    write_night(market, "b.ee", 1, {TOWEL: ("6.50", {"currency": "USD"})})
+    assert products()[KETTLE]["prices"] == {}
+    assert "My prices name no currency" in command("report").stderr
+
+
 def test_the_own_list_holds_while_a_rivals_price_ages(market):
     write_night(market, "a.ee", 100)
     row = products()[KETTLE]

@@ -9,7 +9,7 @@ from shopsift.errors import StoreError
 from shopsift.records import Row
 from shopsift.reports.morning.changes import changes_since, completed, mark_before, mark_of
 from shopsift.reports.morning.market import Market
-from shopsift.reports.morning.shop_prices import shop_prices
+from shopsift.reports.morning.shop_prices import LeftOut, shop_prices
 from shopsift.reports.morning.silent_shops import silent_shops
 from shopsift.reports.morning.standings import other_rows, own_rows
 from shopsift.store.folder import Store
@@ -43,6 +43,12 @@ class Report:
     def standing(self) -> Counter[str]:
         """The numbers of own products that are `dearer`, `cheapest` and `alone`."""
         return Counter(map(standing_of, self.products))
+
+    @property
+    def lacks_currency(self) -> bool:
+        """Whether an own price is not compared because it names no currency."""
+        unnamed = (row for row in self.products if row["my_price"] and not row["currency"])
+        return any(o["left_out"] == LeftOut.CURRENCY for row in unnamed for o in row["offers"])
 
 
 def standing_of(row: Row) -> str:

@@ -166,6 +166,14 @@ def warnings_of(report: Report, words: Wording) -> Iterator[str]:
     yield from map(words.trouble, report.silent_shops)
     if report.unmatched:
         yield unmatched_note(report, words)
+    if report.lacks_currency:
+        yield currency_note(words)
+
+
+def currency_note(words: Wording) -> str:
+    return words.gettext(
+        "My prices name no currency, and the shops use several. Import my list with its currency."
+    )
 
 
 def unmatched_note(report: Report, words: Wording) -> str:

@@ -11,7 +11,7 @@ from shopsift.errors import InputError
 from shopsift.records import Row
 from shopsift.reports.morning.files import page_values, rows_of, write_report
 from shopsift.reports.morning.report import Report, standing_of
-from shopsift.reports.morning.sheets import unmatched_note
+from shopsift.reports.morning.sheets import currency_note, unmatched_note
 from shopsift.search.lookups import shops_in, totals_in
 from shopsift.store.own_shop import own_shop, set_own_shop
 from shopsift.store.shop_names import find_shop, shop_names
@@ -47,6 +47,7 @@ def home() -> ResponseReturnValue:
         shown=_SHOWN,
         shops=[] if report.mine else shop_names(site().store),
         unmatched_note=unmatched_note(report, words),
+        currency_note=currency_note(words),
         watched_products=report.watched_names,
     )
 
