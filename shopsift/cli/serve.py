@@ -49,10 +49,10 @@ def serve(
     contact: str | None,
     store: str,
 ) -> None:
-    """Search, review and fill the catalogue in a browser.
+    """Read the report, search, review, and keep the shops fresh in a browser.
 
     The same data is a JSON API under /api. --delay and --contact are for the crawls that are
-    started from the page.
+    started from the page, or by its nightly schedule.
     """
     from shopsift.web.app import make_app
     from shopsift.web.security import is_loopback

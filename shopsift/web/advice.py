@@ -18,6 +18,7 @@ _REWORDINGS = [
         (r"name a file of addresses with --file", "paste the addresses that it holds"),
         (r"download it and try `shopsift import` on it.*", "download it and upload it here"),
         (r"download it, and `shopsift import` lists each", "download it and upload it here"),
+        (r"`shopsift restore` brings", "restoring it brings"),
         (r"[Rr]un `shopsift dedup`", "update the catalogue"),
         (r"with --column \w+=HEADING", "in the preview"),
         (r"give --column net_price=HEADING", "choose the price without VAT in the preview"),

@@ -94,6 +94,11 @@ def test_a_file_that_cannot_be_imported_stays_in_its_preview(site, client, text,
     assert ("The first rows" in page.text, site.jobs.recent()) == (bool(text), [])
 
 
+def test_a_file_that_is_named_by_a_date_asks_for_its_shop(client):
+    added = uploaded(client, **{"2026-01-05": "name,price\nKann,3\n"})
+    assert "say whose offers" in client.post(f"{added.location}/import").json["error"]
+
+
 @pytest.mark.parametrize(
     "part",
     [{"files": ["../x"]}, {"shop": 1}, {"columns": {"x": "Hind"}}, {"columns": {"sku": 1}}, "x"],

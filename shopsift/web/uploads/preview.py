@@ -20,6 +20,7 @@ from shopsift.importers.tables.preview import Preview, preview
 from shopsift.importers.tables.values import read_sighting
 from shopsift.records import now
 from shopsift.store.folder import Store
+from shopsift.web.advice import without_commands
 from shopsift.web.uploads.upload import Part
 
 _ROWS, _MAX_COLUMNS, _MAX_CELL, _MAX_SHOP = 5, 300, 80, 200
@@ -77,8 +78,10 @@ def preview_of_part(store: Store, folder: Path, part: Part) -> PartPreview:
         shown.offers = [_as_stored(store, path, options, each) for each in rows]
         if not (table.has_prices or part.no_prices):
             shown.problem = "no column is surely the price: choose one in the preview"
+        elif any(each["name"] and not each["shop"] for each in shown.offers):
+            shown.problem = "its name is only a date: say whose offers it has in the preview"
     except InputError as error:
-        shown.problem = str(error)
+        shown.problem = without_commands(str(error))
     return shown
 
 
@@ -128,5 +131,5 @@ def _as_stored(store: Store, path: Path, options: ReadOptions, entry: Entry) -> 
         **{name: offer and getattr(offer, name) for name in ("name", "price", "currency")},
         "shop": options.shop or entry.shop or options.default_shop or undated(stem),
         "date": calendar.day_of(time),
-        "problem": entry.problem,
+        "problem": entry.problem and without_commands(entry.problem),
     }
