@@ -77,7 +77,7 @@ class _OutOfReach(Originals):
     """The originals of revisits, where they may be in archives that this worker lacks."""
 
     @property
-    def _database(self) -> NoReturn:  # type: ignore[override]
+    def _database(self) -> NoReturn:
         raise _NeedsOtherArchivesError
 
 

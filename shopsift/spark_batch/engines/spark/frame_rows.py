@@ -81,8 +81,8 @@ def _tables(
     """
 
     def read() -> Iterator[dict[str, Any]]:
-        own, number = ((str(row[-1]), _cells(names, row)) for row in chain([first], rest)), 0
-        for entry in read_rows(chain(((_SAMPLE, row) for row in sample), own)):
+        number = 0
+        for entry in read_rows(chain(((_SAMPLE, row) for row in sample), first, placed)):
             if entry.is_row and entry.place != _SAMPLE:
                 place = {"row_id": int(entry.place), "task": task}
                 if not entry.offers:
@@ -90,8 +90,8 @@ def _tables(
                 for offer in entry.offers:
                     yield observation(entry, offer, number := number + 1, time) | place
 
-    rest = iter(rows)
-    if (first := next(rest, None)) is not None:
+    placed = ((str(row[-1]), _cells(names, row)) for row in rows)
+    if first := list(islice(placed, 1)):
         found = read()
         while batch := list(islice(found, _ROWS_IN_A_TABLE)):
             yield pa.Table.from_pylist(batch, _NUMBERED)
