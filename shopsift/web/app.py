@@ -9,7 +9,7 @@ from flask import Blueprint, Flask, current_app, render_template, request
 from flask.json.provider import DefaultJSONProvider
 from flask.typing import ResponseReturnValue
 from jinja2 import ChoiceLoader, PackageLoader, StrictUndefined
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import HTTPException, NotFound
 
 from shopsift.errors import AddressError, BusyError, InputError, ShopsiftError, first_line
 from shopsift.records import MEGABYTE
@@ -81,8 +81,10 @@ def _error_reply(error: Exception) -> ResponseReturnValue:
     if isinstance(error, HTTPException):
         status, message = error.code or 500, error.description or ""
         headers = {name: value for name, value in error.get_headers() if name != "Content-Type"}
-        if status == 404 and request.url_rule is None:
+        if status == 404 and message == NotFound.description:
             message = _("There is nothing at this address.")
+        elif status == 405:
+            message = _("This address takes no %(method)s request.", method=request.method)
         elif status == 413:
             message = _(
                 "A request's limit is 1 MB. An import's is %(size)s MB, in fewer than 1,000 files.",

@@ -28,8 +28,10 @@ def edit(path, old, new):
 
 
 def run_again_with(package, store):
-    """Match two offers that share only a barcode, run the edited copy, and return its counts."""
-    record_night(store, offer("Kann", gtin=GTIN), offer("Чайник", shop="b.ee", gtin=GTIN))
+    """Match two offers that only a barcode joins, run the edited copy, and return its counts."""
+    record_night(
+        store, offer("Kann Aurik", gtin=GTIN), offer("Чайник Aurik", shop="b.ee", gtin=GTIN)
+    )
     assert dedup(store)["products"] == 1
     shopsift("dedup", env=os.environ | {"PYTHONPATH": str(package.parent)})
     manifest = latest_run(store).manifest()

@@ -65,8 +65,9 @@ def test_a_decision_survives_the_next_dedup(stocked, served, page):
         with page.expect_navigation():
             page.keyboard.press(key)
         expect(page.get_by_text(f"{count} answered")).to_be_visible()
-    page.get_by_role("button", name="Update it now").click()
-    expect(page.get_by_text("See the products")).to_be_visible()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Update it now").click()
+    expect(page.locator(".waiting")).to_have_count(0)
     assert together() != was_together
     shopsift("dedup", "--full")
     assert together() != was_together

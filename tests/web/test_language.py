@@ -10,6 +10,13 @@ import pytest
 from babel.messages.extract import extract_from_dir
 
 import shopsift
+from shopsift.dedup.products.clustering.clusters import (
+    OTHER_BARCODE,
+    REVIEWED_APART,
+    SAME_SHOP,
+    UNLIKE,
+)
+from shopsift.dedup.products.reasons import RULES
 from shopsift.web.language import (
     FROM_BELOW,
     MATCH_REASON,
@@ -18,7 +25,7 @@ from shopsift.web.language import (
     ngettext,
     translated,
 )
-from shopsift.web.template_filters import day, decimal, money
+from shopsift.web.template_filters import day, decimal, money, reasons
 
 PACKAGE = Path(shopsift.__file__).parent
 ESTONIAN = {"Accept-Language": "et-EE,et;q=0.9,en;q=0.8"}
@@ -106,3 +113,18 @@ def test_numbers_and_dates_are_written_as_the_language_writes_them(client):
         assert written() == "12 999,50 €|0,125 €|+4,3|0,0|01.03.2026|12 000 pakkumist"
         assert translated("no longer listed, last seen 5%") == "pole enam müügil, viimati nähtud 5%"
         assert translated("100% unknown") == "100% unknown"
+
+
+def test_the_reasons_of_matching_are_given_in_estonian(client):
+    rules = [*RULES.values(), REVIEWED_APART, OTHER_BARCODE, SAME_SHOP, UNLIKE]
+    made_up = {
+        "same barcode, but colour black against white": (
+            "sama vöötkood, kuid värv ühes must, teises valge"
+        ),
+        "same size 1l; prices 5% apart": "sama suurus 1l; hinnavahe 5%",
+        "brand black decker against bosch": "kaubamärk ühes black decker, teises bosch",
+    }
+    assert [reasons(each) for each in (*rules, *made_up)] == [*rules, *made_up]
+    with client.application.test_request_context(headers=ESTONIAN):
+        assert [each for each in rules if reasons(each) == each] == []
+        assert {each: reasons(each) for each in made_up} == made_up

@@ -54,11 +54,7 @@ def review() -> ResponseReturnValue:
             _pair_row(index, each) | {"answer": _answer_text(answers.decisions.get(each[:2]))}
             for each in chosen
         ]
-        products = {
-            each[side]["offer_id"]: _product_of(index, each[side]["offer_id"])
-            for each in ([] if is_api() else pairs)
-            for side in ("left", "right")
-        }
+        products = {each: _product_of(index, each) for pair in chosen[:1] for each in pair[:2]}
         joined = (
             e.pair for e in answers.standing if e.same and e.pair not in answers.changes.pairs
         )
