@@ -325,7 +325,7 @@ def test_bad_rows_are_counted_and_bad_tables_named():
         (
             '{"name": "Mari", "home": {"town": "Tartu"}}\n',
             "name,home",
-            "home is empty in every row",
+            'no column home; its headings are "name", "home.town"',
         ),
         (
             "name,born\nMari,07/06/1975\n",

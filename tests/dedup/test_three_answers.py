@@ -51,6 +51,16 @@ def answer(listings, one="x0", other="x1"):
         ("Naiste sall punane", "Naiste kummikud punane", "possible"),
         ("Vihmavari", "Сковорода чугунная 28 см", "possible"),
         (("Gin Crafters 70 cl", 25), ("Gin Crafters 70 cl kast", 290), "possible"),
+        ("Lamp with a shade", "Pillow with feathers", "possible"),
+        ("Корзина для белья", "Корм для птиц", "possible"),
+        (("Seep Orto 100 g", 1), ("Küpsis Selga 100 g", 1.2), "possible"),
+        (("Õlu Alexander 0,5 l", 1.4), ("Õlu Alexander 0,5 l kohver", 9), "possible"),
+        (("Šampoon Elvital 250 ml", 4), ("Šampoon Elvital 250 ml topeltpakk", 7), "possible"),
+        ("Kohuke Tere vaarika 40 g", "Kohuke Tere mango 40 g", "possible"),
+        ("Tüümian Meira 4g", "Tüümian Meira 14g", "possible"),
+        ("Google Pixel 8", "Google Pixel 8 open-box", "different"),
+        ("Телефон Nokia 3310", "Телефон Nokia 3310 (БУ)", "different"),
+        (("Mahl Aura 1 l", 1), ("Mahl Aura 1 l kampaania", 1.9), "same"),
         ("Heinz ketšup 570 g", "Heinz ketšup 1 kg", "possible"),
         ("Monster Energy 0,5 l", "Monster Energy 12 x 0,5 l", "other_pack"),
         ("Вода Боржоми 0,5 л", "Вода Боржоми 0,5 л, 12 шт", "other_pack"),
@@ -113,7 +123,41 @@ def test_packs_without_barcodes_are_related():
     assert answer(offers("Evian vesi 1,5 l", "Vesi Evian 6 x 1,5 l")) == "other_pack"
 
 
+def test_many_wrong_barcodes_do_not_make_two_languages():
+    ours, theirs = (
+        "padi vaas tekk lamp peegel kardin kauss taldrik kahvel kell vaip",
+        "haamer labidas ratas telk kiiver saag redel voolik pang reha kirves",
+    )
+    names = [
+        *zip(ours.split(), theirs.split(), strict=True),
+        *[(f"Alma jogurt {n}",) * 2 for n in range(20)],
+    ]
+    listings = [
+        Listing(f"{shop}{n}", shop, name, gtin=f"0474{n:010}")
+        for n, pair in enumerate(names)
+        for shop, name in zip("ab", pair, strict=True)
+    ]
+    assert (answer(listings, "a0", "b0"), answer(listings, "a20", "b20")) == ("possible", "same")
+
+
+def test_a_cheap_offer_with_an_extra_word_is_no_match_by_code():
+    machine = "Nilfisk VP300HEPA", 200
+    assert answer(offers(machine, ("Nilfisk VP300HEPA voolik", 40))) != "same"
+    assert answer(offers(machine, ("Nilfisk VP300HEPA tolmuimeja", 190))) == "same"
+
+
+def test_brands_that_share_a_parts_code_stay_apart():
+    one, other = offers("Radeon RX7600XT 16GB", "Videokaart Radeon RX7600XT 16GB")
+    assert answer([one._replace(brand="Sapphire"), other._replace(brand="XFX")]) != "same"
+
+
 LOOK_ALIKES = [
+    ("Fazer šokolaad 200 g", "Сок Fazer 200 г"),
+    ("Bose QC45BLK2", "Bose QC45BLK2 ümbris"),
+    ("Acer Aspire i7-1255U 16GB", "Asus Vivobook i7-1255U 16GB"),
+    ('Nippel 3/4"', 'Nippel 1 3/4"'),
+    ("Igora Royal 6/4 60 ml", "Igora Royal 4/6 60 ml"),
+    ("Majirel 8.3", "Majirel 8.30"),
     ("Sony PlayStation 5 konsool", "Sony PlayStation 5 Portal konsool"),
     ("Andrus Kivirähk Rehepapp", "Andrus Kivirähk Rehepapp näidend"),
     ("Alma jogurt 380 g", "Alma jogurt müsliga 380 g"),

@@ -121,8 +121,8 @@ def test_match_answers_for_every_row_in_order():
 
 
 def test_match_across_files():
-    Path("a.csv").write_text("name,ean\nKann,4006381333931\nTass,")
-    Path("b.jsonl").write_text('{"title": "Кувшин", "gtin": 4006381333931}')
+    Path("a.csv").write_text("name,ean\nKann Aurik,4006381333931\nTass,")
+    Path("b.jsonl").write_text('{"title": "Кувшин Aurik", "gtin": 4006381333931}')
     assert matched("a.csv", "b.jsonl") == [("1", 0), ("2", 1), ("3", 0)]
     assert (
         "nothing was matched" in shopsift("match", "a.csv", "c.csv", "-o", "x.csv", expect=1).stderr

@@ -53,27 +53,30 @@ CASES = {
     "two SKUs and an offer with none": ([a(sku="1"), a(), a(sku="2")], ["01", "2"]),
     "two pictures": ([a(image_url=PICTURE), a(image_url=PICTURE + "2")], ["0", "1"]),
     "respelt, one picture": (
-        [a("Kohvikann", image_url=PICTURE), a("Kohvi kann", "5", image_url=PICTURE)],
+        [a("Kohvikann", image_url=PICTURE), a("Kohvi kann", image_url=PICTURE)],
         ["01"],
     ),
     "a placeholder": (
         [
             a("Kohvikann", image_url=PICTURE),
-            a("Kohvi kann", "5", image_url=PICTURE),
+            a("Kohvi kann", image_url=PICTURE),
             a("Tass", image_url=PICTURE),
         ],
         ["0", "1", "2"],
     ),
-    "one GTIN": ([a(gtin=GTIN), b("Чайник", gtin="0" + GTIN)], ["01"]),
+    "one GTIN": ([a("Kann Aurik", gtin=GTIN), b("Чайник Aurik", gtin="0" + GTIN)], ["01"]),
     "one name, two GTINs": ([a(gtin=GTIN), b(gtin=OTHER_GTIN), c()], ["0", "1", "2"]),
     "a GTIN that a shop reuses": (
         [a(gtin=GTIN), a("Tass", gtin=GTIN), b("Pott", gtin=GTIN)],
         ["0", "1", "2"],
     ),
     "an in-store code": ([a(gtin=IN_STORE_GTIN), b("Hakkliha", gtin=IN_STORE_GTIN)], ["0", "1"]),
-    "a GTIN and then a name": ([a(gtin=GTIN), b("Чайник", gtin=GTIN), c("чайник")], ["012"]),
+    "a GTIN and then a name": (
+        [a("Kann Aurik", gtin=GTIN), b("Чайник Aurik", gtin=GTIN), c("чайник aurik")],
+        ["012"],
+    ),
     "two of a shop by way of another": (
-        [a(gtin=GTIN), a("Tass"), b("Tass", gtin=GTIN)],
+        [a("Kruus Aurik", gtin=GTIN), a("Tass Aurik"), b("Tass Aurik", gtin=GTIN)],
         ["02", "1"],
     ),
     "a name that a shop has twice": ([a(sku="1"), a(sku="2"), b(), c()], ["0", "1", "23"]),

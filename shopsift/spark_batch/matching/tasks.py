@@ -84,7 +84,7 @@ class Matching:
         keys = flow.keep(flow.map(offers, keys_of, KEYS))
         tasks = _Tasks(flow, offers, keys, links, valid)
         adaptation = flow.together(
-            tasks.calibration_sample(self.decisions), self._fit_adaptation, ADAPTATION
+            tasks.adaptation_sample(self.decisions), self._fit_adaptation, ADAPTATION
         )
         adaptation = flow.keep(adaptation)
         return Matched(*self._in_tasks(tasks, adaptation), valid, keys, adaptation)
@@ -138,7 +138,7 @@ class _Tasks:
         router = Router(self._count, partial(_task_of, self._count))
         return [(each, router) for each in self._inputs]
 
-    def calibration_sample(self, decisions: Decisions) -> list[Dataset]:
+    def adaptation_sample(self, decisions: Decisions) -> list[Dataset]:
         """Return the listings and links to adapt the model on.
 
         They are those of the first task, which is a random sample, and of the most reviewed

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from shopsift.dedup.arrays import sparse
-from shopsift.dedup.arrays.sparse import Bools, Floats
+from shopsift.dedup.arrays.sparse import Bools, Floats, Ints
 from shopsift.dedup.products.clustering import ties
 from shopsift.dedup.products.clustering.clusters import (
     REVIEWED_APART,
@@ -17,10 +17,11 @@ from shopsift.dedup.products.clustering.clusters import (
     Clusters,
     Edge,
 )
-from shopsift.dedup.products.clustering.objections import Objections
+from shopsift.dedup.products.clustering.objections import Excused, Objections
 from shopsift.dedup.products.clustering.review_decisions import Decisions, pair_of
 from shopsift.dedup.products.record import Reason, Relation
 from shopsift.dedup.products.scoring.rounds import ScoredPairs
+from shopsift.dedup.products.scoring.wording import differ_in_known_wording
 
 _TIE = "another product fits just as well"
 # A pair that is not joined is reported as a rival from this match probability up.
@@ -35,7 +36,7 @@ class Answers:
     scored: ScoredPairs
     objections: Objections
     decisions: Decisions
-    # Without this, the store has too few matches to show which extra words are mere wording.
+    # Without this, the store has too few matches for the model to judge a new word.
     knows_wording: bool
 
     def add_to(
@@ -77,15 +78,23 @@ class Answers:
         doubts = np.full(len(plausible), "", object)
         doubts[ties.under_one_name(corpus, pairs)] = _TIE
         doubts[ties.in_one_shop(self.scored) & (repeat_threshold is None)] = _TIE
-        for left, right, row in self._rows(plausible, np.arange(len(plausible))):
+        rows = np.arange(len(plausible))
+        for left, right, row, excused in self._rows(plausible, rows, self._excused()):
             ids = corpus.listings[left].offer_id, corpus.listings[right].offer_id
             doubts[row] = (
                 REVIEWED_APART
                 if self.decisions.get(pair_of(*ids)) is False
-                else self.objections.doubt(left, right, any_word_counts=not self.knows_wording)
-                or doubts[row]
+                else self.objections.doubt(left, right, excused) or doubts[row]
             )
         return doubts
+
+    def _excused(self) -> Ints:
+        """Return a value of `Excused` for each pair."""
+        scored = self.scored
+        if self.knows_wording:
+            return np.full(len(scored.log_odds), Excused.ALL)
+        is_known = differ_in_known_wording(scored.corpus, scored.comparison, expit(scored.log_odds))
+        return np.where(is_known, Excused.WORDS, Excused.NONE)
 
     def _rows(self, which: Bools, *columns: Any) -> Iterator[tuple[Any, ...]]:
         """Iterate over the chosen pairs as tuples of the left row, the right row and `columns`."""

@@ -5,13 +5,14 @@ A conflict makes them different products. A doubt leaves them a possible match.
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from enum import IntEnum
 
 from shopsift.dedup.offers.identifiers import far_in_price
 from shopsift.dedup.products.clustering.clusters import Edge
 from shopsift.dedup.products.clustering.review_decisions import pair_of
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.parsing.conflicts import Conflict, conflicts
-from shopsift.dedup.products.parsing.extra_words import extra_words
+from shopsift.dedup.products.parsing.extra_words import extra_words, priced_word
 from shopsift.dedup.products.parsing.packs import pack_conflict
 from shopsift.dedup.products.parsing.siblings import sibling_evidence
 from shopsift.dedup.products.parsing.title import ParsedTitle, unmatched_terms
@@ -21,6 +22,15 @@ from shopsift.dedup.products.record import Listing
 _MOST_WORDS = 3
 # A shop's name that is in more of its offers' names than this is a signature, and no brand.
 _MOST_OWN_BRAND_SHARE = 0.5
+
+
+class Excused(IntEnum):
+    """Which of the terms that only one of two names has may be mere wording."""
+
+    NONE = 0
+    # These are words of letters alone, and not numbers or codes.
+    WORDS = 1
+    ALL = 2
 
 
 class Objections:
@@ -34,7 +44,7 @@ class Objections:
     ) -> None:
         self._corpus, self._offers = corpus, offers
         self._disputes = {pair_of(each.left, each.right): each.refusal for each in disputes}
-        self._doubts: dict[tuple[int, int, bool], str | None] = {}
+        self._doubts: dict[tuple[int, int, int], str | None] = {}
         self._own_brands = dict(self._shop_names_used_as_brands())
 
     def conflicts(self, left: str, right: str) -> Iterator[Conflict]:
@@ -44,12 +54,12 @@ class Objections:
             yield conflict
         yield from conflicts(ours, theirs)
 
-    def doubt(self, left: int, right: int, *, any_word_counts: bool) -> str | None:
+    def doubt(self, left: int, right: int, excused: int) -> str | None:
         """Return in words why two rows must not be joined on their own score, or None.
 
-        With `any_word_counts`, no word that only one name has is taken for mere wording.
+        `excused` is a value of `Excused`.
         """
-        key = left, right, any_word_counts
+        key = left, right, excused
         if key not in self._doubts:
             one, other = self._corpus.listings[left], self._corpus.listings[right]
             ours, theirs = self._corpus.titles[left], self._corpus.titles[right]
@@ -59,7 +69,8 @@ class Objections:
                 or sibling_evidence(ours, theirs)
                 or self._own_brand(one.shop, ours, theirs)
                 or self._own_brand(other.shop, theirs, ours)
-                or (_extra_words(ours, theirs) if any_word_counts else None)
+                or priced_word(one, ours, other, theirs)
+                or (_extra_words(ours, theirs, excused) if excused < Excused.ALL else None)
             )
         return self._doubts[key]
 
@@ -81,8 +92,11 @@ class Objections:
                         yield shop, word
 
 
-def _extra_words(ours: ParsedTitle, theirs: ParsedTitle) -> str | None:
-    sides = (extra_words(ours, theirs), extra_words(theirs, ours))
+def _extra_words(ours: ParsedTitle, theirs: ParsedTitle, excused: int) -> str | None:
+    sides = (
+        [word for word in words if not (excused and word.isalpha() and len(word) > 2)]
+        for words in (extra_words(ours, theirs), extra_words(theirs, ours))
+    )
     match [" ".join(words[:_MOST_WORDS]) for words in sides if words]:
         case [left, right]:
             return f"one says {left}, the other {right}"

@@ -28,7 +28,8 @@ _KINDS = {
     "grind": {"beans": "kohvioad kohviuba zernah", "ground": "jahvatatud jahvat molotii"},
     "container": {"bottle": "pudel pudelis butilka", "can": "purk purgis"},
     "condition": {
-        "used": "-kasutatud taastatud refurbished renewed restored vosstanovlenn- utsen-"
+        "used": "-kasutatud taastatud refurb- renewed restored reconditioned vosstanovlenn- utsen- "
+        "poderzann- defekt- iluve- vitrinn- naidiseksemplar"
     },
     "origin": {"imitation": "analoog"},
     "format": {"e-book": "ebook", "audiobook": "audiobook audioraamat audiokniga"},
@@ -59,7 +60,9 @@ _SHADE = re.compile(
     r"\b(?:(?P<dark>dark|tume|temno)|light|hele|svetlo)[ -]?(?P<colour>[a-z]+)|\b(navy|golub\w+)"
 )
 _USED = re.compile(
-    r"\b(?:pre[ -]?owned|second[ -]?hand)\b|\bused\b(?! (?:to|for|with|in|on|as|by)\b)"
+    r"\b(?:pre[ -]?owned|second[ -]?hand|open[ -]?box|ex[ -]?demo|b[ -]stock|grade [bc])\b"
+    r"|\b(?:avatud|kahjustatud|rikutud) pakend|\b(?:bu|uuendatud)\)?\s*$"
+    r"|\bused\b(?! (?:to|for|with|in|on|as|by)\b)"
 )
 _SIGNED = re.compile(r"([+-])(?<![^\s(].)(\d{1,2}[.,]\d{1,2})\b")
 # Hair dyes and screw threads are told apart by a ratio such as 7/1.
@@ -98,6 +101,7 @@ def _attributes_of_phrases(text: str) -> Iterator[Attribute]:
         yield Attribute("power", f"{sign}{float(number.replace(',', '.')):g}")
     for first, second in _RATIO.findall(text) if "/" in text else ():
         yield Attribute(f"ratio {first}", f"{first}/{second}")
+        yield Attribute(f"ratio of {sorted((first, second))}", f"{first}/{second}")
     for start, end in _PLUGS.findall(text) if _TOWARDS.search(text) else ():
         yield Attribute(" ".join(sorted((start, end))), f"{start} to {end}")
 

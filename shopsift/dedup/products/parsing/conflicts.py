@@ -53,9 +53,13 @@ def conflicts(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
         yield from _variant_conflicts(one, other)
     if longest < DISCRIMINATIVE_CODE_LENGTH:
         yield from _model_conflicts(one, other)
-        differ = one.brand and other.brand and one.brand != other.brand
-        if differ and not (_mentions_brand(one, other) or _mentions_brand(other, one)):
-            yield Conflict("brand", " ".join(one.brand), " ".join(other.brand))
+        yield from brand_conflicts(one, other)
+
+
+def brand_conflicts(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
+    differ = one.brand and other.brand and one.brand != other.brand
+    if differ and not (_mentions_brand(one, other) or _mentions_brand(other, one)):
+        yield Conflict("brand", " ".join(one.brand), " ".join(other.brand))
 
 
 def _set_conflicts(kind: str, ours: Set[str], theirs: Set[str]) -> Iterator[Conflict]:

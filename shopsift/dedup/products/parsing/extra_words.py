@@ -1,7 +1,9 @@
 """The words that one name has and another lacks, judged without any knowledge of the store."""
 
+import re
 from itertools import pairwise
 
+from shopsift.dedup.offers.identifiers import HasPrice, price_ratio
 from shopsift.dedup.products.parsing.conflicts import shared_codes
 from shopsift.dedup.products.parsing.sounds import consonants_of, sound_of
 from shopsift.dedup.products.parsing.title import (
@@ -12,31 +14,71 @@ from shopsift.dedup.products.parsing.title import (
     partly_matched_words,
     unmatched_terms,
 )
+from shopsift.dedup.products.parsing.variant_words import ACCESSORIES, marker_of
 
 # A lower-case word of up to this many letters, such as "ja" or "для", only joins other words.
 _LONGEST_PARTICLE = 2
 # A shared code of this length names the product, however else two names are worded.
 SHORTEST_MODEL_CODE = 5
 _SUFFIX_LENGTHS = (2, 3)
-_PARTICLES = ("and", "the", "for", "with", "dlja", "ning")
+PARTICLES = ("and", "the", "for", "with", "dlja", "ning")
+# Beyond the first of these price ratios, any extra word is taken to name another article. The
+# second is enough for a word that counts or packs pieces, or that names an accessory.
+_RATIO_OF_ANOTHER_ARTICLE, _RATIO_OF_A_PACK = 2.5, 1.6
+_OF_A_PACK = re.compile(r"pa[ck]k|pakov|^(?:[2-9]|1[02]|2[04])(?:ne)?$")
 
 
 def extra_words(title: ParsedTitle, other: ParsedTitle) -> list[str]:
+    """Return a title's `lone_words`, but for those that a shared model code excuses."""
+    lone = lone_words(title, other)
+    codes = [code for code in shared_codes(title, other) if len(code) >= SHORTEST_MODEL_CODE]
+    if not codes:
+        return lone
+    # The code may be that of a part or a standard, such as CR2032, which many makers use.
+    if (names := _proper_names(lone, title)) and _proper_names(lone_words(other, title), other):
+        return names
+    # A suffix such as the "Ti" of "RTX 4060 Ti" belongs to the code.
+    suffixes = {b for a, b in pairwise(title.words) if any(c.endswith(a) for c in codes)}
+    return [e for e in lone if marker_of(e) or (e in suffixes and len(e) in _SUFFIX_LENGTHS)]
+
+
+def lone_words(title: ParsedTitle, other: ParsedTitle) -> list[str]:
     """Return a title's words, numbers and codes that the other has in no spelling or short form."""
     unmatched = unmatched_terms(title, other)
     lone = [*partly_matched_words(title, other, unmatched), *unmatched]
-    if codes := [code for code in shared_codes(title, other) if len(code) >= SHORTEST_MODEL_CODE]:
-        # The code names the product, unless a suffix such as the "Ti" of "RTX 4060 Ti" follows.
-        suffixes = (b for a, b in pairwise(title.words) if any(c.endswith(a) for c in codes))
-        lone = [word for word in suffixes if word in lone and len(word) in _SUFFIX_LENGTHS]
     return [
         word for word in lone if _says_something(word, title) and not _is_in(word, title, other)
     ]
 
 
+def priced_word(
+    one: HasPrice, ours: ParsedTitle, other: HasPrice, theirs: ParsedTitle
+) -> str | None:
+    """Report a word that only one name has, if the prices show that it is no mere wording.
+
+    This tells a crate from its bottle, and a spare part from its machine, in any language.
+    """
+    if (ratio := price_ratio(one, other)) <= _RATIO_OF_A_PACK:
+        return None
+    dear, cheap = (ours, theirs) if (one.amount or 0) > (other.amount or 0) else (theirs, ours)
+    of_dear, of_cheap = lone_words(dear, cheap), lone_words(cheap, dear)
+    words = [*filter(_OF_A_PACK.search, of_dear)]
+    words += (word for word in of_cheap if marker_of(word) in ACCESSORIES)
+    words += [*of_dear, *of_cheap] if ratio > _RATIO_OF_ANOTHER_ARTICLE else []
+    return f"only one says {words[0]}, at {ratio:.1f} times the price" if words else None
+
+
+def _proper_names(words: list[str], title: ParsedTitle) -> list[str]:
+    """Return those of some words that may name a maker or a product line."""
+    # The first word always has a capital, so it counts only where the titles share no other name.
+    is_first_a_name = all(word in words for word in title.capitalised_words)
+    names = (*title.capitalised_words, *title.brand, *title.words[:is_first_a_name])
+    return [word for word in words if word in names and word not in title.cyrillic_words]
+
+
 def _says_something(word: str, title: ParsedTitle) -> bool:
     is_short = word.isalpha() and len(word) <= _LONGEST_PARTICLE
-    is_particle = word in _PARTICLES or (is_short and word not in title.capitalised_words)
+    is_particle = word in PARTICLES or (is_short and word not in title.capitalised_words)
     return kind_of(word) is not TermKind.QUANTITY and not is_particle and word != title.mpn
 
 

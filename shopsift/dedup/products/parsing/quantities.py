@@ -77,6 +77,9 @@ _SIZE = re.compile(
 )
 # These read like amounts, but are mobile networks, generations and the like.
 _NO_AMOUNT = re.compile(r"[2-5]g|\d*1st|2\.4g|3m|\d{3,}tb|\d+ v|\d{3,} ?\"")
+# A shop that uses capitals gives one to the network 5G and the brand 3M, but none to a unit.
+_SMALL_UNIT = re.compile(r"(?<![\w.,])([2-5](?=[gг]\b)|3(?=[mм]\b))")
+_FRACTION_OF_INCH = re.compile(r'(?<![a-z\d.,/])(?:(\d)[ -])?([1357])/([248]|16) ?"')
 
 
 def take_quantities(text: str) -> tuple[str, frozenset[Quantity]]:
@@ -111,10 +114,21 @@ def take_quantities(text: str) -> tuple[str, frozenset[Quantity]]:
         found.add(Quantity(SIZE, -1 - _LETTER_SIZES.index(size) if lettered else _number(size)))
         return " "
 
+    text = _FRACTION_OF_INCH.sub(_in_decimals, text) if '"' in text else text
     rest = _PACK_OF.sub(take_count, _QUANTITY.sub(take_amount, text))
     if rest.endswith(text[-2:]) or " " not in text[-3:]:
         rest = _SIZE.sub(take_size, rest)
     return rest, frozenset(found - {Quantity(PACK, 1)})
+
+
+def with_units_apart(name: str) -> str:
+    """Write 5g as 5 g in a name as the shop has it, where its case shows that it is an amount."""
+    return name if name.islower() else _SMALL_UNIT.sub(r"\1 ", name)
+
+
+def _in_decimals(fraction: re.Match[str]) -> str:
+    whole, numerator, denominator = (int(each or 0) for each in fraction.groups())
+    return f'{whole + numerator / denominator:g}"'
 
 
 def other_readings(text: str) -> frozenset[Quantity]:

@@ -12,6 +12,7 @@ from rapidfuzz.distance import Postfix, Prefix
 from shopsift.dedup.products.parsing.attributes import attribute_of
 from shopsift.dedup.products.parsing.conflicts import (
     DISCRIMINATIVE_CODE_LENGTH,
+    brand_conflicts,
     longest_shared_code,
 )
 from shopsift.dedup.products.parsing.title import (
@@ -30,7 +31,9 @@ _DIGITS = re.compile(r"\d+(?:\.\d+)?")
 def sibling_evidence(one: ParsedTitle, other: ParsedTitle) -> str | None:
     """Return in words what suggests that two titles name sibling products, or None."""
     if longest_shared_code(one, other) >= DISCRIMINATIVE_CODE_LENGTH:
-        return None
+        # A code that is not the maker's own may be a part's, which several brands use.
+        brands = () if one.mpn or other.mpn else brand_conflicts(one, other)
+        return next(map(str, brands), None)
     ours, theirs = unmatched_terms(one, other), unmatched_terms(other, one)
     if ours and theirs and (swapped := _swapped_words(one.words, other.words, ours + theirs)):
         return swapped

@@ -21,6 +21,7 @@ from shopsift.dedup.products.parsing.quantities import (
     Quantity,
     other_readings,
     take_quantities,
+    with_units_apart,
 )
 from shopsift.dedup.products.parsing.transliteration import expand_abbreviations, plain
 from shopsift.dedup.products.parsing.variant_words import EDITIONS, marker_of
@@ -36,7 +37,8 @@ _WORD = re.compile(
 _CYRILLIC_WORD = re.compile("[А-ЯЁа-яё][а-яё]+|[А-ЯЁ]{2,}")
 _CAPITALISED_WORD = re.compile(r"(?<=\W)[A-ZÀ-ÞА-ЯЁŠŽČĀĒĪŪĢĶĻŅ][^\W\d_]*")
 _ABBREVIATION = re.compile(r"[^\W\d_]{2,}(?=\.)")
-_TRAILING_ZEROS = re.compile(r"(\.\d??)0{1,2}$")
+# The shade or the version 7.10 is not 7.1, and so keeps its zero.
+_TRAILING_ZEROS = re.compile(r"(?<![1-9](?=\.[1-9]0$))(\.\d??)0{1,2}$")
 _PIECE = re.compile(r"\d+|[^\W\d_]+")
 _LEGAL_FORMS = {"as", "ou", "oy", "ab", "sia", "uab", "ooo", "oao", "zao", "gmbh", "ag", "sa"}
 _LEGAL_FORMS |= {"inc", "ltd", "llc", "co", "corp", "corporation", "company", "group", "the"}
@@ -127,7 +129,7 @@ def without_quantities(name: str) -> tuple[str, frozenset[Quantity]]:
 
 
 def _spelt_out(name: str) -> str:
-    return expand_abbreviations(plain(name[:MAX_NAME])).strip()
+    return expand_abbreviations(plain(with_units_apart(name[:MAX_NAME]))).strip()
 
 
 def parse_title(

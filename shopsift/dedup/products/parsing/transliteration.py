@@ -25,7 +25,7 @@ _MARKS = re.compile("[\u0300-\u036f™®©]")
 _ABBREVIATIONS = {
     "pdl": "pudel", "pud": "pudel", "prk": "purk", "kpn": "kaitstud paritolunimetusega",
     "kgt": "kaitstud geograafilise tahisega", "alkovaba": "alkoholivaba", "kt": "kartong",
-    "lv": "laktoosivaba", "gv": "gluteenivaba", "sok": "sokolaad", "oko": "mahe",
+    "lv": "laktoosivaba", "gv": "gluteenivaba", "oko": "mahe",
     "b/u": "used", "d/": "dlja", "b/": "bez", "sr-vo": "sredstvo", "w/": "with", "w/o": "without",
     "upg": "upgrade", "upgr": "upgrade", "dlx": "deluxe",
     "win": "windows", "std": "standard", "ed": "edition", "&": "and",

@@ -23,7 +23,6 @@ _VARIANTS = {
     "gluten-free": "gluteenivaba- bezgljuten- gluteeniton",
     "alcohol-free": "alkoholivaba- bezalkogoln- alkoholfrei",
     "decaf": "decaf- kofeiinivaba-",
-    "used": "used kasutatud refurbished renewed taastatud vosstanovlenn- utsenka",
     "upgrade": "upgrade",
     "cellular": "cellular",
     "sharp": "#",

@@ -17,24 +17,29 @@ from shopsift.dedup.products.clustering.clusters import Edge
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.parsing.attributes import attribute_of
 from shopsift.dedup.products.parsing.conflicts import (
+    conflicts,
     shared_codes,
     size_conflicts,
     state_conflicts,
 )
+from shopsift.dedup.products.parsing.extra_words import PARTICLES, priced_word
 from shopsift.dedup.products.parsing.packs import PACK_CONFLICT, pack_conflict, pack_count
-from shopsift.dedup.products.parsing.title import TermKind, kind_of
+from shopsift.dedup.products.parsing.title import ParsedTitle, TermKind, kind_of
 from shopsift.dedup.products.parsing.variant_words import marker_of
 from shopsift.dedup.products.record import Link, Reason, Record, Relation
 from shopsift.dedup.products.words.translations import learn_translations
 
 _NOTHING_IN_COMMON = "the names have nothing in common"
-# Two shops that share this many barcodes and no words write in two languages.
+# Two shops write in two languages if their names have nothing in common under this many barcodes,
+# and share an ordinary word under fewer than half of all their barcodes.
 _BARCODES_OF_TWO_LANGUAGES = 10
 # A shared size is something in common only if the prices are within this ratio too.
 _SIMILAR_PRICE = 2
 # The offers under one barcode are compared with this many of each part, and in this many parts.
 _MOST_COMPARED = 10
 _DISPUTED_CONFIDENCE = 0.5
+# Other conflicts are often only wording: a supplier given as the brand, or a colour's other name.
+_PLAIN_CONFLICTS = ("edition", "strength", "variant")
 
 
 class Checked(NamedTuple):
@@ -87,7 +92,7 @@ def _agreeing_parts(
 
 
 def _without_barcodes(links: list[Link], doubted: set[str]) -> list[Link]:
-    """Return the links without the doubted barcodes, and without those that join their offers."""
+    """Return the links, with the doubted barcodes taken off their offers."""
     if not doubted:
         return links
 
@@ -108,12 +113,9 @@ class _Judge:
         self._linked = [
             (self._rows[a.offer_id][0], self._rows[b.offer_id][0]) for _, a, b in linked
         ]
-        self._strangers = Counter(
-            frozenset((link.left.shop, link.right.shop))
-            for link, rows in zip(linked, self._linked, strict=True)
-            if not self._have_in_common(*rows)
-        )
-        self._translated = self._translated_pairs() if self._strangers else set()
+        strangers = Counter(self._shops(*e) for e in self._linked if not self._have_in_common(*e))
+        self._translated = self._translated_pairs() if strangers else set()
+        self._in_two_languages = self._shops_in_two_languages(strangers)
 
     def is_checked(self, link: Link) -> bool:
         """Return whether a link is by barcode between two shops, and both offers have names."""
@@ -146,16 +148,29 @@ class _Judge:
         if conflict:
             is_pack = conflict.kind == PACK_CONFLICT or pack_count(ours) != pack_count(theirs)
             return str(conflict), Relation.OTHER_PACK if is_pack else Relation.POSSIBLE
-        gap = far_in_price(one, other)
+        plain = (str(each) for each in conflicts(ours, theirs) if each.kind in _PLAIN_CONFLICTS)
+        gap = next(plain, None) or far_in_price(one, other) or priced_word(one, ours, other, theirs)
         return (gap, Relation.POSSIBLE) if gap else None
 
     def _are_alike(self, left: int, right: int) -> bool:
-        shops = frozenset(self._corpus.listings[row].shop for row in (left, right))
         return (
             self._have_in_common(left, right)
             or (left, right) in self._translated
-            or self._strangers[shops] >= _BARCODES_OF_TWO_LANGUAGES
+            or self._shops(left, right) in self._in_two_languages
         )
+
+    def _shops(self, *rows: int) -> frozenset[str]:
+        return frozenset(self._corpus.listings[row].shop for row in rows)
+
+    def _shops_in_two_languages(self, strangers: Counter[frozenset[str]]) -> set[frozenset[str]]:
+        """Return the pairs of shops, given how many of their links have nothing in common."""
+        votes = {shops: 0 for shops, n in strangers.items() if n >= _BARCODES_OF_TWO_LANGUAGES}
+        for rows in self._linked if votes else ():
+            if (shops := self._shops(*rows)) in votes:
+                ours, theirs = (self._corpus.titles[row] for row in rows)
+                shared = _ordinary_words(ours) & {*theirs.words}
+                votes[shops] += -1 if shared or _ordinary_words(theirs) & {*ours.words} else 1
+        return {shops for shops, balance in votes.items() if balance > 0}
 
     def _have_in_common(self, left: int, right: int) -> bool:
         """Return whether two listings share a word in some form, a code, a picture or a size."""
@@ -167,6 +182,8 @@ class _Judge:
         has_quality = ours.quantities & theirs.quantities or (
             is_foreign and (ours.colours & theirs.colours or ours.attributes & theirs.attributes)
         )
+        # A size is shared by chance, so it cannot outweigh two makers' names.
+        has_quality = has_quality and not (_names_a_maker(ours) and _names_a_maker(theirs))
         return bool(
             ours.words == theirs.words
             or set(self._telling_words(left)).intersection((*theirs.words, *theirs.brand))
@@ -184,7 +201,7 @@ class _Judge:
             is_name = word in title.brand or word in title.capitalised_words
             is_long = len(word) > 3 or (is_name and len(word) > 1)
             is_quality = kind_of(word) is TermKind.COLOUR or marker_of(word) or attribute_of(word)
-            if is_long and not is_quality:
+            if is_long and not is_quality and word not in PARTICLES:
                 yield word
 
     def _has_form_of_word(self, own: int, other: int) -> bool:
@@ -208,3 +225,14 @@ class _Judge:
         strength = learn_translations(ours, theirs, weights).translated(ours, theirs, whole)
         found = pairs.take(sparse.Rows(ours).max(strength) >= 0.5)
         return set(zip(*map(np.concatenate, (found, found[::-1])), strict=True))
+
+
+def _ordinary_words(title: ParsedTitle) -> set[str]:
+    """Return the words that a title has in lower case, which are those of its language."""
+    words = {word for word in title.words[1:] if kind_of(word) is TermKind.WORD}
+    return words - {*title.capitalised_words}
+
+
+def _names_a_maker(title: ParsedTitle) -> bool:
+    """Return whether a title has a brand or another proper name in Latin letters."""
+    return not title.cyrillic_words and bool(title.brand or title.capitalised_words)

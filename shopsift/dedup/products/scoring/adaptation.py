@@ -21,8 +21,9 @@ _MOST_LABELS = 100_000
 _FEWEST_USES = 8
 TUNING_FEATURES = ("odds.last", "odds.by_words", "odds.with_words")
 _SURE_LOG_ODDS = 2
-# A store with fewer reworded offers than these shows nothing of how its shops differ in wording.
-_FEWEST_REWORDED, _LEAST_REWORDED_SHARE = 40, 0.05
+# A store with fewer offers or reworded offers than these shows too little of how its shops differ
+# in wording for the model to judge a new word.
+_FEWEST_OFFERS, _FEWEST_REWORDED, _LEAST_REWORDED_SHARE = 200, 40, 0.05
 # A pair that differs in words loses up to this much in log-odds, and half of it in a store that has
 # this many reworded offers.
 _MOST_CAUTION, _REWORDED_FOR_HALF = 2.5, 100
@@ -75,7 +76,7 @@ def adapted_log_odds(scored: ScoredPairs, adaptation: Adaptation) -> Floats:
     """Return the pairs' log-odds, less the store's caution, and blended with any tuned trees'."""
     has_code = scored.features["code_said.high"] >= SHORTEST_MODEL_CODE
     differences = np.minimum(scored.features["lone_count.high"], 1) * ~has_code
-    # In the smallest stores any extra word is a doubt instead, and the pair stays a possible match.
+    # In a small store an extra word is a doubt instead, and the pair stays a possible match.
     caution = _caution(adaptation.reworded_offers) * knows_wording(adaptation)
     log_odds = scored.log_odds - caution * differences
     if tuning := adaptation.tuning:
@@ -119,8 +120,10 @@ def count_reworded_offers(scored: ScoredPairs) -> int:
     """Return how many listings have a match in other words that is known, or sure by the model.
 
     Where shops copy each other's names, the few sure pairs that differ are as likely to be
-    look-alikes, and so none is counted.
+    look-alikes, and so none is counted. Nor is any in a small store.
     """
+    if scored.corpus.size < _FEWEST_OFFERS:
+        return 0
     group, pairs = scored.corpus.group, scored.pairs
     is_sure = (scored.log_odds > _SURE_LOG_ODDS) | (group[pairs.left] == group[pairs.right])
     is_reworded = is_sure & (scored.features["lone_count.high"] > 0)
@@ -129,5 +132,5 @@ def count_reworded_offers(scored: ScoredPairs) -> int:
 
 
 def knows_wording(adaptation: Adaptation) -> bool:
-    """Return whether the store can show at all that an extra word is mere wording."""
+    """Return whether the store has enough matches or labels for the model to judge any word."""
     return adaptation.tuning is not None or adaptation.reworded_offers >= _FEWEST_REWORDED

@@ -8,23 +8,21 @@ import numpy as np
 from scipy.sparse import vstack
 
 from shopsift.dedup.arrays import sparse
-from shopsift.dedup.arrays.sparse import Floats, Ints, Matrix, Pairs, Rows
+from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Pairs, Rows
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.scoring.features import Comparison, Features, both_ways
 from shopsift.dedup.products.words.translations import learn_translations
 
 _MIN_WEIGHT = 0.05
+# A stem is known to be mere wording if other matches of this total weight lack it on one side, and
+# they are at least this share of the matches that have it.
+_DROPS_OF_WORDING, _DROP_SHARE_OF_WORDING = 2.5, 0.5
 
 
 def wording_features(corpus: Corpus, comparison: Comparison, probabilities: Floats) -> Features:
     """Return for each pair how much of its difference is mere wording in this store."""
     pairs, lone, weights = _with_known_matches(corpus, comparison, probabilities)
-    taught = np.flatnonzero(weights)
-    table = learn_translations(lone[0][taught], lone[1][taught], weights[taught])
-    rests = [
-        sparse.with_values(ours, 1 - table.translated(ours, theirs, weights))
-        for ours, theirs in (lone, lone[::-1])
-    ]
+    taught, rests = np.flatnonzero(weights), _untranslated(lone, weights)
     habits = _Habits(corpus, pairs.take(taught), [each[taught] for each in rests], weights[taught])
     count, stems = len(probabilities), corpus.words.stems
     whole = stems.names @ (stems.rarity * stems.weight)
@@ -51,6 +49,31 @@ def wording_features(corpus: Corpus, comparison: Comparison, probabilities: Floa
         }
 
     return both_ways(side(rests[0], *comparison.pairs), side(rests[1], *comparison.pairs.swapped()))
+
+
+def differ_in_known_wording(corpus: Corpus, comparison: Comparison, probabilities: Floats) -> Bools:
+    """Return whether each pair has lone stems, all of which other matches translate or drop."""
+    pairs, lone, weights = _with_known_matches(corpus, comparison, probabilities)
+    rests, stems = _untranslated(lone, weights), corpus.words.stems
+    drops = (rests[0] + rests[1]).T @ weights
+    uses = (stems.names[pairs.left] + stems.names[pairs.right]).T @ weights
+    is_known = np.diff(lone[0].indptr) + np.diff(lone[1].indptr) > 0
+    for rest in rests:
+        rows, stem = Rows(rest), rest.indices
+        elsewhere = drops[stem] - weights[rows.numbers] * rest.data
+        is_wording = elsewhere >= np.maximum(_DROPS_OF_WORDING, _DROP_SHARE_OF_WORDING * uses[stem])
+        is_known &= rows.max(rest.data * stems.weight[stem] * ~is_wording) < 0.5
+    return np.asarray(is_known[: len(probabilities)])
+
+
+def _untranslated(lone: tuple[Matrix, Matrix], weights: Floats) -> list[Matrix]:
+    """Return for each side how much of each lone stem the other matches leave untranslated."""
+    taught = np.flatnonzero(weights)
+    table = learn_translations(lone[0][taught], lone[1][taught], weights[taught])
+    return [
+        sparse.with_values(ours, 1 - table.translated(ours, theirs, weights))
+        for ours, theirs in (lone, lone[::-1])
+    ]
 
 
 def _with_known_matches(
