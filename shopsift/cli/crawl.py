@@ -63,6 +63,15 @@ def check_shard(context: click.Context, _: click.Parameter, text: str | None) ->
     return text
 
 
+settings_option = click.option(
+    "-s",
+    "--set",
+    "settings",
+    metavar="SETTING=VALUE",
+    multiple=True,
+    callback=parse_settings,
+    help="A Scrapy or shopsift setting. May be repeated.",
+)
 politeness_options = options(
     click.option(
         "--delay",
@@ -116,15 +125,7 @@ crawl_options = options(
     signature_options,
     language_option,
     rules_option,
-    click.option(
-        "-s",
-        "--set",
-        "settings",
-        metavar="SETTING=VALUE",
-        multiple=True,
-        callback=parse_settings,
-        help="A Scrapy or shopsift setting. May be repeated.",
-    ),
+    settings_option,
 )
 
 

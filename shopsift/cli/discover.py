@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from shopsift.cli.crawl import check_shard, parse_settings, politeness_options
+from shopsift.cli.crawl import check_shard, politeness_options, settings_option
 from shopsift.cli.shared.base_command import Command
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import FILE_PATH, output_options, store_option
@@ -39,15 +39,7 @@ _ROWS_AT_ONCE = 5000
 @click.option(
     "--private", is_flag=True, help="Also fetch domains that lead to this machine or its network."
 )
-@click.option(
-    "-s",
-    "--set",
-    "settings",
-    metavar="SETTING=VALUE",
-    multiple=True,
-    callback=parse_settings,
-    help="A Scrapy setting, such as DOWNLOAD_TIMEOUT=30. May be repeated.",
-)
+@settings_option
 @store_option()
 def discover(
     file: Path,
