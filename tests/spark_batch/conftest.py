@@ -17,8 +17,10 @@ SETTINGS = {
     "spark.master.rest.enabled": "false",
     "spark.ui.enabled": "false",
     "spark.executor.memory": "512m",
-    # The checkout under test, whichever one is installed.
-    "spark.executorEnv.PYTHONPATH": str(Path(shopsift.__file__).parent.parent),
+    # The checkout under test, whichever one is installed, and any other PySpark on the path.
+    "spark.executorEnv.PYTHONPATH": os.pathsep.join(
+        filter(None, [str(Path(shopsift.__file__).parent.parent), os.environ.get("PYTHONPATH")])
+    ),
     "spark.shopsift.executorWait": "200",
     "spark.shuffle.io.maxRetries": "0",
 }

@@ -265,6 +265,7 @@ def test_import_on_the_cluster_is_a_plain_import(cluster, spark_settings, monkey
 def test_a_night_on_the_cluster_that_loses_a_worker(
     cluster, spark_settings, crawled, embedded, monkeypatch
 ):
+    from shopsift.spark_batch.engines.spark.archives import workers_share
     from shopsift.spark_batch.engines.spark.worker_checks import check_workers
 
     monkeypatch.setenv("AWS_REGION", "eu-north-1")
@@ -281,6 +282,11 @@ def test_a_night_on_the_cluster_that_loses_a_worker(
         assert seen["OMP_NUM_THREADS"] == "1"
         # The user's settings come before ours.
         assert context.getConf().get("spark.executor.memory") == "512m"
+
+        far = Store(crawled)
+        assert workers_share(context, far)
+        far.id = "of another store at the same path"
+        assert not workers_share(context, far)
 
         other = shutil.copytree(PACKAGE, "other/shopsift")
         # Workers extract pages too, so code outside matching counts.

@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
@@ -63,17 +63,17 @@ def read_archive(
     Return None if only the driver can read it. `is_alone` says that the command has no other WARC.
     """
     send_class_of(read_options.signature)
-    tally, task_bytes = Tally(), _BATCHES_IN_A_TASK * batches.BATCH_BYTES
+    tally = Tally()
     try:
+        tasks = _tasks_for(path)
         if kind == "sequence":
             address = held.enter_context(as_hadoop_reads(context, path))
-            pairs: Any = context.sequenceFile(address, minSplits=_tasks_for(path, task_bytes))
+            pairs: Any = context.sequenceFile(address, minSplits=tasks)
             read = pairs.mapPartitionsWithIndex(
                 lambda split, its: worker_reading.read_split(split, its, read_options)
             )
         else:
-            chunks = held.enter_context(_sent(context, path))
-            tasks = _tasks_for(path, task_bytes)
+            chunks = _sent(context, path, held)
             read = _read(chunks, kind, read_options, tasks, is_alone=is_alone)
         held.callback(read.persist(StorageLevel.DISK_ONLY).unpersist)
         for each in read.filter(lambda item: isinstance(item, Tally)).collect():
@@ -106,28 +106,26 @@ def _read(chunks: Any, kind: str, options: ReadOptions, tasks: int, *, is_alone:
     return shuffled(quads, lambda items: worker_reading.read_quads(items, options))
 
 
-def _tasks_for(path: Path, task_bytes: int) -> int:
+def _tasks_for(path: Path) -> int:
     """Return a number of tasks for a file, by how well its start is compressed."""
-    source = Source(path)
+    source, task_bytes = Source(path), _BATCHES_IN_A_TASK * batches.BATCH_BYTES
     unpacked = len(source.start(_SAMPLE_BYTES)) * source.size // max(source.position, 1)
     return min(max(unpacked, source.size) // task_bytes + 1, _MOST_TASKS)
 
 
-@contextmanager
-def _sent(context: SparkContext, path: Path) -> Iterator[Any]:
-    """Give an RDD of one partition with a file's numbered chunks. The workers need not have it.
+def _sent(context: SparkContext, path: Path, held: ExitStack) -> Any:
+    """Return an RDD of one partition with a file's numbered chunks. The workers need not have it.
 
     The chunks are broadcast, since those of `parallelize` would stay in the JVM's heap. Each has an
     RDD of its own, or a worker would hold them all in memory.
     """
-    with ExitStack() as sent, path.open("rb") as file:
-        parts = []
+    parts = []
+    with path.open("rb") as file:
         for number, content in enumerate(iter(partial(file.read, _CHUNK_BYTES), b"")):
             chunk = context.broadcast(content)
-            sent.callback(chunk.destroy)
+            held.callback(chunk.destroy)
             parts.append(context.parallelize([number], 1).map(partial(_numbered, chunk)))
-        content = b""
-        yield context.union(parts).coalesce(1)
+    return context.union(parts).coalesce(1)
 
 
 def _numbered(chunk: Any, number: int) -> tuple[int, bytes]:

@@ -1,5 +1,6 @@
 """Starting Spark, by itself or under spark-submit."""
 
+import logging
 import os
 import re
 import shutil
@@ -76,12 +77,18 @@ def spark_engine(master: str) -> Iterator[SparkEngine]:
     _check_setup(master)
     # PySpark says this wherever pandas 3 is installed, but the job gives it no pandas frames.
     warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
+    logging.root.addFilter(_is_not_py4js)
     with _in_one_line("Spark failed"), _started(master) as context, ExitStack() as stack:
         if has_executors(master):
             stack.enter_context(needing_executors(context))
             # Before the engine counts the cores.
             check_workers(context)
         yield SparkEngine(context)
+
+
+def _is_not_py4js(record: logging.LogRecord) -> bool:
+    """Py4J logs a traceback when Ctrl-C interrupts one of its calls, and raises it as well."""
+    return record.module != "java_gateway"
 
 
 @contextmanager
