@@ -183,13 +183,15 @@ class _Judge:
             is_foreign and (ours.colours & theirs.colours or ours.attributes & theirs.attributes)
         )
         # A size is shared by chance, so it cannot outweigh two makers' names.
-        has_quality = has_quality and not (_names_a_maker(ours) and _names_a_maker(theirs))
+        is_similar = price_ratio(one, other) <= _SIMILAR_PRICE and not (
+            _names_a_maker(ours) and _names_a_maker(theirs)
+        )
         return bool(
             ours.words == theirs.words
             or set(self._telling_words(left)).intersection((*theirs.words, *theirs.brand))
             or shared_codes(ours, theirs)
             or (one.image and one.image == other.image)
-            or (has_quality and price_ratio(one, other) <= _SIMILAR_PRICE)
+            or (has_quality and is_similar)
             or self._has_form_of_word(left, right)
             or self._has_form_of_word(right, left)
         )

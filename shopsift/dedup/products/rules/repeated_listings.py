@@ -22,8 +22,8 @@ def link_repeats(listings: Sequence[Listing], titles: Sequence[ParsedTitle]) -> 
     groups = defaultdict(list)
     for listing, title in zip(listings, titles, strict=True):
         terms = sorted(title.terms)
-        # Vague names without prices, such as "Washing machine", stand for many articles.
-        is_exact = listing.price or (len(terms) > 2 and (title.codes or title.quantities))
+        # Without a price or a code, a name such as "Washing machine 8 kg" stands for many articles.
+        is_exact = listing.price or (len(terms) > 2 and title.codes)
         if terms and is_exact and len(listing.name) <= MAX_NAME:
             key = listing.shop, listing.price, listing.currency, *terms
             groups[key].append((listing, title))

@@ -37,13 +37,13 @@ def tune(scored: ScoredPairs, labelled: Bools, same: Bools) -> Tuning | None:
     rows = np.flatnonzero(labelled)
     rows = rows[:: len(rows) // _MOST_LABELS + 1]
     labels = same[rows]
-    count = min(np.count_nonzero(labels), np.count_nonzero(~labels))
+    count = int(min(np.count_nonzero(labels), np.count_nonzero(~labels)))
     if count < FEWEST_LABELS:
         return None
     share = count / (count + _LABELS_FOR_EQUAL_WEIGHT)
     if count < _LABELS_TO_TRUST:
         share = min(share, _validated_share(scored, rows, labels))
-    return _fitted(scored, rows, labels, float(share))
+    return _fitted(scored, rows, labels, share)
 
 
 def _fitted(scored: ScoredPairs, rows: Ints, labels: Bools, share: float) -> Tuning:
