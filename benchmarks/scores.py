@@ -23,6 +23,7 @@ from shopsift.store.folder import Store
 
 SHOPS = {"prestashop": 130, "woocommerce": 141, "privatsushi": 46}
 OPENCARTS = ("opencart", "opencart-seo")
+MATCHING_SETS = ("ee-grocery", "et-ru-grocery", "ru-prosept", "pricerunner")
 
 
 def fetches(shop: str, *most: int) -> dict[str, tuple[int, int]]:
@@ -68,17 +69,20 @@ LIMITS = {
     "extract.py pages/european": {"price": (0.98, 1)},
     "extract.py pages/benchmark": {"price": (0.95, 1), "sku": (0.93, 1)},
     "extract.py pages/estonian": {"price": (1, 1), "name": (1, 1)},
-    "match.py matching/ee-grocery matching/ru-prosept matching/pricerunner": {
-        **matches("ee-grocery", f1=71, precision=75),
-        **matches("ru-prosept", f1=82, precision=94),
-        **matches("pricerunner", f1=74, precision=84),
+    "files.py cases/files": {"failed": (0, 0)},
+    f"match.py {' '.join(f'matching/{name}' for name in MATCHING_SETS)}": {
+        **matches("ee-grocery", f1=77.5, precision=76, clear_found=83),
+        "ee-grocery.clear_wrong": (0, 1.5),
+        **matches("et-ru-grocery", f1=63, precision=80),
+        **matches("ru-prosept", f1=85.5, precision=94),
+        **matches("pricerunner", f1=73.7, precision=84.6),
     },
-    "match.py matching/ee-grocery matching/ru-prosept --gtins 0.5": {
-        **matches("ee-grocery", f1=76.5, precision=79),
-        **matches("ru-prosept", f1=90, precision=95),
+    "match.py matching/et-ru-grocery matching/ru-prosept --gtins 0.5": {
+        **matches("et-ru-grocery", f1=66.5, precision=81),
+        **matches("ru-prosept", f1=91.5, precision=96),
     },
 }
-STORIES = ("scripted", "reach", "prices", "nights")
+STORIES = ("scripted", "reach", "prices", "nights", "merges", "analyst", "discovery")
 CRAWLS = [command for command in LIMITS if command.startswith("crawl.py")]
 
 
