@@ -16,12 +16,14 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["shopsift"]):
+    from shopsift.crawler.discovery.domain_lists import read_domains
     from shopsift.crawler.seeds import parse_seed, read_seed_urls
     from shopsift.dedup.urls.canonical import canonical_key
     from shopsift.errors import ShopsiftError
     from shopsift.extract.html.decoding import decode, decode_page
     from shopsift.extract.selectors import read_rules
     from shopsift.extract.values import prices
+    from shopsift.importers.class_tables import read_classes, read_weights
     from shopsift.importers.entries import ReadOptions
     from shopsift.importers.formats import read_entries
     from shopsift.importers.opening import Source
@@ -79,6 +81,16 @@ def tables(data: bytes) -> None:
     entries("table", data)
 
 
+def lists(data: bytes) -> None:
+    """Read a list of domains, a table of classes and one of weights."""
+    path = saved(data, "list")
+    with suppress(ShopsiftError):
+        deque(read_domains(path, id), 0)
+    with suppress(ShopsiftError):
+        read_classes(path, lambda *_: None)
+    read_weights(path, "class", lambda *_: None)
+
+
 def encodings(data: bytes) -> None:
     content_type = data[:40].decode("latin-1")
     decode(data)
@@ -92,6 +104,9 @@ PARSERS: dict[str, Callable[[bytes], object]] = {
     "prices": amounts,
     "nquads": partial(entries, "quads.nq"),
     "tables": tables,
+    # These are XML and JSON feeds, saved API answers, workbooks and archives.
+    "files": partial(entries, "file"),
+    "lists": lists,
     "rules": lambda data: read_rules(saved(data, "rules.toml")),
     "encodings": encodings,
 }
