@@ -62,6 +62,23 @@ def test_lists_of_many_strips_and_tiles(rows):
     assert joined(*sides, Fraction(4, 5), threads=2) == expected
 
 
+@pytest.mark.parametrize("fill", [0.1, 0.5, 0.8])
+@pytest.mark.parametrize("threshold", [Fraction(1, 2), Fraction(4, 5), Fraction(19, 20)])
+def test_the_early_exit_keeps_the_pairs_that_just_reach_the_threshold(fill, threshold):
+    # Each copy has one bit fewer or one more than the last, so some lie on either side of the
+    # threshold. One vector on the right makes the bound exact.
+    rng = np.random.default_rng(1)
+    bits = rng.random(1000) < fill
+    copies = []
+    for value in (True, False):
+        copy = bits.copy()
+        for place in rng.permutation(np.flatnonzero(bits == value)):
+            copy[place] = not value
+            copies.append(copy.copy())
+    sides = [np.packbits(each, 1, bitorder="little") for each in (copies, [bits])]
+    assert joined(*sides, threshold) == brute_force(*sides, threshold)
+
+
 def test_one_to_one_takes_the_best_links_first():
     links = Links(*map(np.array, ([0, 0, 1, 1], [1, 2, 1, 2], [0.99, 0.9, 0.85, 0.8])))
     assert list(one_to_one(links, "ab", "xyz").similarity) == [0.99, 0.8]

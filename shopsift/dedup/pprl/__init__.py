@@ -2,5 +2,5 @@
 
 `encoding` turns a record into a Bloom filter, and `encoded_table` does so for a whole table.
 `pseudonyms` hides its ids. `p4join` finds the pairs of filters that reach a `threshold`, with its
-inner loop in `p4join_kernel`. `links` scores and orders those pairs.
+inner loop in `p4join_kernel` and `bit_slices`. `links` scores and orders those pairs.
 """

@@ -2,9 +2,10 @@
 
 It follows P4Join, by Sehili, Kolb, Borgs, Schnell and Rahm (2015). A vector's *length* is its
 number of set bits. Bits are ordered by frequency and vectors by length, and filters rule pairs out
-before their overlap is counted in full. We add one filter, the early exit: the position filter's
-bound, taken after a fixed number of 64-bit words (the *head*), which a CPU works out for many pairs
-at once. No filter loses a pair.
+before their overlap is counted in full. We add one filter, the early exit. It goes through a
+vector's set bits, rarest first, and counts those that each of a *block* of other vectors lacks,
+until all of them lack too many. Where most bits are set, it goes through the unset ones instead,
+commonest first, and counts those that the others have. No filter loses a pair.
 """
 
 from collections import deque
@@ -23,9 +24,9 @@ Vectors: TypeAlias = npt.NDArray[np.uint8]
 Found: TypeAlias = npt.NDArray[np.int32]
 _Array: TypeAlias = npt.NDArray[Any]
 
-_LEFT_ROWS, _RIGHT_ROWS, _CHUNK, _SAMPLE = 512, 4096, 8192, 64
-# Counting an overlap in full costs about as much as the early exit spends on this many words.
-_FULL_COUNT = 100
+# A block has a vector for each bit of an AVX2 register.
+BLOCK = 256
+_LEFT_ROWS, _RIGHT_ROWS, _CHUNK = 512, 4096, 8192
 
 
 class JoinFilters(NamedTuple):
@@ -45,8 +46,9 @@ class Plan(NamedTuple):
     length: bool
     prefix: bool
     position: bool
-    # This is the number of words after which the early exit is tried. It is even.
-    head: int
+    early_exit: bool
+    # This is true if the early exit goes through unset bits.
+    is_dense: bool
 
 
 class Prepared(NamedTuple):
@@ -57,11 +59,6 @@ class Prepared(NamedTuple):
     lengths: _Array
     # This is the position of the last bit of each vector's prefix.
     prefix_ends: _Array
-    # `heads` has the head words, transposed, and `rests` counts each vector's bits after them.
-    heads: _Array
-    rests: _Array
-    # A pair's overlap must be at least the sum of its two vectors' `needs`.
-    needs: _Array
 
 
 class Tile(NamedTuple):
@@ -105,19 +102,18 @@ def join(
     sides = [left] if right is None else [left, right]
     if not all(map(len, sides)):
         return
-    order = np.argsort(sum(map(_bit_counts, sides)), kind="stable")
-    ordered = [_ordered(side, order, threshold) for side in sides]
-    head = _best_head(ordered[0], ordered[-1]) if filters.early_exit else 0
-    prepared = [_with_head(side, head, filters.early_exit) for side in ordered]
+    shares = sum(map(_bit_shares, sides)) / len(sides)
+    is_dense = filters.early_exit and bool(np.mean(shares) > 0.5)
+    order = np.argsort(-shares if is_dense else shares, kind="stable")
+    prepared = [_ordered(side, order, threshold) for side in sides]
     ours, theirs = prepared[0], prepared[-1]
-    plan = Plan(
-        *threshold.as_integer_ratio(), filters.length, filters.prefix, filters.position, head
-    )
+    misses = _bit_sliced(theirs.words if is_dense else ~theirs.words)
+    plan = Plan(*threshold.as_integer_ratio(), *filters, is_dense)
     join_tile = _tile_joiner()
 
     def pairs_in(tile: Tile) -> Found:
         found = np.empty((_LEFT_ROWS * _RIGHT_ROWS, 3), np.int32)
-        a, b, overlaps = found[: join_tile(ours, theirs, tile, plan, found)].T
+        a, b, overlaps = found[: join_tile(ours, theirs, misses, tile, plan, found)].T
         return np.stack([ours.rows[a], theirs.rows[b], overlaps], 1, dtype=np.int32)
 
     tiles = _tiles(ours.lengths, theirs.lengths, threshold * filters.length, right is None)
@@ -144,23 +140,22 @@ def _unpacked(vectors: Vectors) -> Iterator[_Array]:
     return (np.unpackbits(chunk, 1, bitorder="little") for chunk in chunks)
 
 
-def _bit_counts(vectors: Vectors) -> _Array:
-    """Count how often each bit is set in a sample. Any order of the bits gives the same pairs."""
-    return np.asarray(next(_unpacked(vectors[:: -(-len(vectors) // _CHUNK)])).sum(0, np.int64))
+def _bit_shares(vectors: Vectors) -> _Array:
+    """Return how often each bit is set in a sample. Any order of the bits gives the same pairs."""
+    return np.asarray(next(_unpacked(vectors[:: -(-len(vectors) // _CHUNK)])).mean(0))
 
 
 def _ordered(vectors: Vectors, order: _Array, threshold: Fraction) -> Prepared:
     lengths = lengths_of(vectors)
     rows = np.argsort(lengths, kind="stable")
     lengths, (numerator, denominator) = lengths[rows], threshold.as_integer_ratio()
-    words = np.zeros((len(rows), -(-vectors.shape[1] // 16) * 2), "<u8")
+    words = np.zeros((len(rows), -(-vectors.shape[1] // 8)), "<u8")
     for number, bits in enumerate(_unpacked(vectors[rows])):
         chunk = words[number * _CHUNK :][:_CHUNK].view(np.uint8)
         chunk[:, : vectors.shape[1]] = np.packbits(bits.take(order, 1), 1, bitorder="little")
     # As in the paper, a prefix has one bit more than a match can lack, rounded up.
     prefixes = np.minimum(-(-lengths * (denominator - numerator) // denominator) + 1, lengths)
-    needs = lengths * numerator // (numerator + denominator)
-    return Prepared(rows, words, lengths, _places(words, prefixes), words[:0], lengths, needs)
+    return Prepared(rows, words, lengths, _places(words, prefixes))
 
 
 def _places(words: _Array, ranks: _Array) -> _Array:
@@ -172,32 +167,20 @@ def _places(words: _Array, ranks: _Array) -> _Array:
     return np.asarray(64 * word + (bits.cumsum(1, np.uint8) < left[:, None]).sum(1))
 
 
-def _best_head(ours: Prepared, theirs: Prepared) -> int:
-    """Return the head that costs least on a sample. A shorter one leaves more pairs to count."""
-    a, b = (
-        np.linspace(0, len(it.rows) - 1, _SAMPLE + n, dtype=int)
-        for n, it in enumerate((ours, theirs))
-    )
-    one, other = ours.words[a, None], theirs.words[None, b]
+def _bit_sliced(words: _Array) -> _Array:
+    """Return a slice for each block and each position, with that bit of each of its vectors.
 
-    def so_far(words: _Array) -> _Array:
-        return np.asarray(np.bitwise_count(words).cumsum(2, np.int64)[..., 1::2])
-
-    rests = ours.lengths[a, None, None] - so_far(one), theirs.lengths[b, None] - so_far(other)
-    needed = ours.needs[a, None, None] + theirs.needs[b, None]
-    passing = (so_far(one & other) + np.minimum(*rests) >= needed).mean((0, 1))
-    heads = 2 * np.arange(1, len(passing) + 1)
-    return int(heads[np.argmin(heads + _FULL_COUNT * passing)])
+    One more position follows, whose slices are empty.
+    """
+    blocks = np.pad(words, ((0, -len(words) % BLOCK), (0, 0))).reshape(-1, BLOCK, words.shape[1])
+    sliced = np.zeros((len(blocks), 64 * words.shape[1] + 1, BLOCK // 64), "<u8")
+    for block, slices in zip(blocks, sliced, strict=True):
+        bits = np.unpackbits(block.view(np.uint8), 1, bitorder="little")
+        slices[:-1] = np.packbits(bits.T.copy(), 1, bitorder="little").view("<u8")
+    return sliced
 
 
-def _with_head(side: Prepared, head: int, is_used: bool) -> Prepared:
-    rests = np.bitwise_count(side.words[:, head:]).sum(1, np.int64)
-    heads = np.ascontiguousarray(side.words[:, :head].T)
-    # With the early exit off, the bound must pass every pair, or it would act as a length filter.
-    return side._replace(heads=heads, rests=rests, needs=side.needs * is_used)
-
-
-def _tile_joiner() -> Callable[[Prepared, Prepared, Tile, Plan, Found], int]:
+def _tile_joiner() -> Callable[[Prepared, Prepared, _Array, Tile, Plan, Found], int]:
     if not has_kernel():
         return _count_all
     from shopsift.dedup.pprl.p4join_kernel import join_tile
@@ -206,7 +189,9 @@ def _tile_joiner() -> Callable[[Prepared, Prepared, Tile, Plan, Found], int]:
     return joiner
 
 
-def _count_all(left: Prepared, right: Prepared, tile: Tile, plan: Plan, found: Found) -> int:
+def _count_all(
+    left: Prepared, right: Prepared, misses: _Array, tile: Tile, plan: Plan, found: Found
+) -> int:
     """Do what `p4join_kernel.join_tile` does, without filters or numba."""
     count = 0
     for a in range(tile.left_start, tile.left_end):
