@@ -112,7 +112,8 @@ def _own_shop(store: Store, typed: str | None, *, remember: bool) -> str | None:
     """Return the shop that was named or is remembered. With a watch list, there may be none."""
     from contextlib import suppress
 
-    from shopsift.store.own_shop import own_shop, set_own_shop
+    from shopsift.importers.lists.mending import choose_own_shop
+    from shopsift.store.own_shop import own_shop
     from shopsift.store.runs import latest_run
     from shopsift.store.shop_names import find_shop
     from shopsift.store.watch_list import read_watch_list
@@ -124,11 +125,11 @@ def _own_shop(store: Store, typed: str | None, *, remember: bool) -> str | None:
     if latest_run(store) is None:
         raise StoreError("the store has no products yet: run `shopsift dedup` first")
     if remember:
-        set_own_shop(store, mine)
+        choose_own_shop(store, mine)
     elif mine and not known:
         # One who may only read the store still gets a report.
         with suppress(StoreError):
-            set_own_shop(store, mine)
+            choose_own_shop(store, mine)
     return mine
 
 

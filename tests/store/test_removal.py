@@ -368,4 +368,4 @@ def test_ones_own_list_holds_until_it_is_replaced(store):
     assert dedup(store)["retired"] == 0
     assert {p["name"] for p in rows("products", store) if p["state"] == "current"} == set(RIGHT)
     load(store, "ladu.csv", {"Kohv": "6.00", "Mesi": "8.00"}, "2026-09-01")
-    assert current(store) == {"Kohv": "6.00", "Mesi": "8.00", "Piim": "1.20"}
+    assert current(store) == {"Kohv": "6.00", "Mesi": "8.00"}

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 from shopsift.dedup.products.parsing.name_similarity import normal_name
 from shopsift.importers.entries import Entry
-from shopsift.importers.lists import succession
+from shopsift.importers.lists import own_lists, succession
 from shopsift.importers.lists.history import History
 from shopsift.ingest.recorder import record_absence
 from shopsift.records import LIST_SOURCE, Absence
 from shopsift.store.journal.journal import Journal
+from shopsift.store.own_shop import own_shop
 from shopsift.store.previous_offers import recent_segments
 from shopsift.store.segments.segment_files import committed
 
@@ -63,9 +64,12 @@ def record_dropped_offers(
     segments = committed(journal.store, journal.shop)
     own = [each for each in segments if any(s.startswith(import_id) for s in each.stems)]
     others = [each for each in segments if each not in own]
-    others = recent_segments(journal.store, others, source.__eq__) or recent_segments(
-        journal.store, others, lambda each: each.startswith(LIST_SOURCE)
-    )
+    # The own shop's lists hold however old they are.
+    is_mine = source.startswith(LIST_SOURCE) and journal.shop == own_shop(journal.store)
+    if not is_mine:
+        others = recent_segments(journal.store, others, source.__eq__) or recent_segments(
+            journal.store, others, lambda each: each.startswith(LIST_SOURCE)
+        )
     if not others and not journal.state.imported_day:
         return False
     is_doubted = False
@@ -79,6 +83,8 @@ def record_dropped_offers(
             recent = succession.recent_lists(version, history.before(version), calendar)
             kept = history.kept(version, recent)
             replaced = succession.predecessors(version, kept, calendar, may_be_cut=lacks.may_be_cut)
+            if is_mine:
+                replaced = sorted({*replaced, *own_lists.replaced_by(version, recent, history)})
             if version.import_id != import_id:
                 replaced = [each for each in replaced if each.import_id == import_id]
             else:

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from shopsift.dedup.offers.hash_arrays import are_among, distinct, hashes_of
+from shopsift.dedup.products.parsing.name_similarity import normal_name
 from shopsift.importers.lists import succession
 from shopsift.importers.lists.succession import Reading
 from shopsift.records import now
@@ -68,6 +69,15 @@ class History:
         offers = self._shown[version]
         return {each: int(are_among(self._shown[each], offers).sum()) for each in earlier}
 
+    def namesakes(self, version: Reading, earlier: Reading) -> int:
+        """Return how many offers of an earlier reading have a name or barcode of the version's."""
+        known = {label for labels in self._labels(version) for label in labels}
+        return sum(not known.isdisjoint(labels) for labels in self._labels(earlier))
+
+    def still_held(self, earlier: Reading, version: Reading) -> int:
+        """Return how many offers of an earlier reading the version has, or are not yet gone."""
+        return self.kept(version, [earlier])[earlier] + len(self._standing(earlier, version))
+
     def dropped(self, version: Reading, replaced: list[Reading]) -> dict[str, str]:
         """Return the last names, by id, of the replaced readings' offers that nothing shows now."""
         if not replaced:
@@ -97,11 +107,20 @@ class History:
         return offers[~are_among(offers, _union(o for each in since for o in self._gone[each]))]
 
     def _names(self, reading: Reading, offers: Offers) -> Iterator[tuple[str, str]]:
+        for rows in self._rows(reading, "offer_id", "name"):
+            rows = rows.filter(are_among(_offers_in(rows), offers))
+            yield from zip(values_of(rows["offer_id"]), values_of(rows["name"]), strict=True)
+
+    def _labels(self, reading: Reading) -> Iterator[list[str]]:
+        """Yield each offer's normalised name, with its barcode if it has one."""
+        for rows in self._rows(reading, "name", "gtin"):
+            for name, gtin in zip(values_of(rows["name"]), values_of(rows["gtin"]), strict=True):
+                yield [normal_name(name), gtin] if gtin else [normal_name(name)]
+
+    def _rows(self, reading: Reading, *columns: str) -> Iterator[pa.RecordBatch]:
         for path in self._files[reading.crawl_id, reading.source]:
-            for batch in read_batches(path, columns=["offer_id", "name", "crawl_id"]):
-                rows = batch.filter(pc.equal(batch["crawl_id"], reading.crawl_id))
-                rows = rows.filter(are_among(_offers_in(rows), offers))
-                yield from zip(values_of(rows["offer_id"]), values_of(rows["name"]), strict=True)
+            for batch in read_batches(path, columns=[*columns, "crawl_id"]):
+                yield batch.filter(pc.equal(batch["crawl_id"], reading.crawl_id))
 
 
 def _groups(

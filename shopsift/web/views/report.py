@@ -8,12 +8,13 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from shopsift.errors import InputError
+from shopsift.importers.lists.mending import choose_own_shop
 from shopsift.records import Row
 from shopsift.reports.morning.files import page_values, rows_of, write_report
 from shopsift.reports.morning.report import Report, standing_of
 from shopsift.reports.morning.sheets import currency_note, unmatched_note
 from shopsift.search.lookups import shops_in, totals_in
-from shopsift.store.own_shop import own_shop, set_own_shop
+from shopsift.store.own_shop import own_shop
 from shopsift.store.shop_names import find_shop, shop_names
 from shopsift.web.language import _
 from shopsift.web.replies import argument, download_of, is_api, number, posted, reply
@@ -87,7 +88,8 @@ def choose() -> ResponseReturnValue:
 def set_mine() -> ResponseReturnValue:
     if not (typed := posted("shop")):
         raise InputError(_("Choose my shop"))
-    set_own_shop(site().store, shop := find_shop(site().store, typed))
+    choose_own_shop(site().store, shop := find_shop(site().store, typed))
+    site().expire()
     return {"mine": shop} if is_api() else redirect(url_for(".home"), 303)
 
 
