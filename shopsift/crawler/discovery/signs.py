@@ -67,7 +67,7 @@ def signs_of(document: Document, headers: Mapping[str, str]) -> Signs:
         if not proof and (prices or document.mentions(b"price")):
             extractor = OfferExtractor(document)
             offer = next((e for e in extractor.offers() if e.price and not is_seed(e.name)), None)
-            proof = offer and _proof_by_product(extractor, offer, controls)
+            proof = _proof_by_product(extractor, offer, controls) if offer else None
     claimed = document.claimed_url
     return Signs(
         proof=proof,
