@@ -11,6 +11,9 @@ from tests.support import offer, rows
 from training.markets import market
 
 SMALL = Sizes(whole=50, task=250, sub_block=20)
+# A task learns about words from its own offers, and under 200 it counts as a small store. Tests of
+# how well offers are matched need tasks well above that: see `benchmarks/partitions.py`.
+LEARNING = Sizes(whole=50, task=700, sub_block=50)
 
 
 dedup = partial(support.dedup, sizes=SMALL)

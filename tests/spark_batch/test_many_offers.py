@@ -23,7 +23,7 @@ from shopsift.spark_batch.matching.connected_components import EDGES, components
 from shopsift.spark_batch.matching.tfidf import VECTORS
 from shopsift.spark_batch.steps.latest_offers import Change
 from shopsift.store.folder import Store
-from tests.spark_batch.markets import SMALL, dedup, market_offers, members, pairs
+from tests.spark_batch.markets import LEARNING, SMALL, dedup, market_offers, members, pairs
 from tests.support import offer, record_night, rows
 
 
@@ -98,17 +98,38 @@ def stored(offers):
     return store
 
 
-def f1(store):
-    found, true = pairs(store), pairs(store, "category")
+def f1(found, true):
     return 2 * len(found & true) / (len(found) + len(true))
 
 
-def test_partitions_match_as_one_task_does(offers):
-    store = stored(offers)
-    dedup(store, sizes=Sizes())
-    whole = f1(store)
-    dedup(store, full=True)
-    assert f1(store) > whole - 0.03 > 0.7
+@pytest.fixture(scope="module")
+def after_nights(tmp_path_factory):
+    """Return the pairs after two nights, after a full run and in one task, and the true ones."""
+    offers = market_offers(60_007, 1200)
+    random.Random(1).shuffle(offers)
+    store = Store(tmp_path_factory.mktemp("nights"), create=True)
+    record_night(store, *offers[30:])
+    dedup(store, sizes=LEARNING)
+    for start in (0, 15):
+        record_night(store, *offers[start : start + 15])
+        assert dedup(store, sizes=LEARNING)["matched"] < len(offers) / 5
+    found = {"true": pairs(store, "category"), "nights": pairs(store)}
+    for name, sizes in (("full", LEARNING), ("whole", Sizes())):
+        assert dedup(store, sizes=sizes, full=True)["matched"] == len(offers)
+        found[name] = pairs(store)
+    return found
+
+
+def test_partitions_match_as_one_task_does(after_nights):
+    full, whole = (f1(after_nights[name], after_nights["true"]) for name in ("full", "whole"))
+    assert full > whole - 0.03 > 0.7
+
+
+def test_nights_stay_near_a_full_run(after_nights):
+    nights, full, true = (after_nights[name] for name in ("nights", "full", "true"))
+    # Two full runs that divide the offers otherwise differ too: see `benchmarks/partitions.py`.
+    assert f1(nights, full) > 0.92
+    assert f1(nights, true) > f1(full, true) - 0.01
 
 
 def test_groups_and_processes_change_nothing(offers, monkeypatch):
@@ -153,19 +174,6 @@ def test_a_night_matches_only_what_changed(offers):
     record_night(store, *tonight.values())
     assert dedup(store)["matched"] == 0
     assert members(store) == after
-
-
-def test_nights_stay_near_a_full_run(offers):
-    offers = random.Random(1).sample(offers, len(offers))
-    store = stored(offers[30:])
-    dedup(store)
-    for start in (0, 15):
-        record_night(store, *offers[start : start + 15])
-        counts = dedup(store)
-        assert counts["matched"] < counts["offers"] / 2
-    nights = pairs(store)
-    assert dedup(store, full=True)["matched"] == len(offers)
-    assert len(nights ^ pairs(store)) < 0.1 * len(nights)
 
 
 def test_all_is_matched_anew_after_much_drift_or_with_other_options(offers):
