@@ -15,7 +15,7 @@ from shopsift.dedup.arrays.sparse import Bools, Floats, Pairs
 from shopsift.dedup.products.blocking.passes import candidates
 from shopsift.dedup.products.scoring.features import Features, compare, rows_of
 from shopsift.dedup.products.scoring.model import Model
-from shopsift.dedup.products.scoring.rounds import score_alone, with_context
+from shopsift.dedup.products.scoring.rounds import for_round, score_alone, with_context
 from shopsift.dedup.products.scoring.trees import Tree, grow
 from shopsift.store.model_files import SHIPPED, write_model
 from training.labelled import CLUSTERED, Labelled, training_sets
@@ -53,7 +53,7 @@ def train(sets: list[Labelled]) -> Model:
     scored = [score_alone(each.corpus, pairs, alone) for each, pairs in proposed]
     rounds = []
     for number in range(2):
-        seen = [with_context(each, alone, number) for each in scored]
+        seen = [with_context(for_round(each, alone, number)) for each in scored]
         both = zip(sets, seen, strict=True)
         rounds.append(
             fitted(examples(e, s.pairs, s.features, 8 * expit(s.log_odds)) for e, s in both)

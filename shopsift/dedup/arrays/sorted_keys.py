@@ -1,9 +1,29 @@
-"""Runs of equal keys in sorted arrays."""
+"""Sorting keys, and the runs of equal keys in sorted arrays."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+
+def order_of(keys: NDArray[Any]) -> NDArray[np.intp]:
+    """Return the rows in the order of their keys, and those with equal keys in their own order.
+
+    The keys are whole numbers from 0. Sorting numbers is several times as fast as `argsort`, so
+    each row is packed into its key where it fits.
+    """
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        return np.argsort(keys, kind="stable")
+    return np.sort(keys.astype(np.int64) << bits | np.arange(len(keys))) & (1 << bits) - 1
+
+
+def numbered(keys: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Return the distinct keys, which are whole numbers from 0, and each row's place among them."""
+    order, numbers = order_of(keys), np.empty(len(keys), np.intp)
+    is_first = starts(in_order := keys[order])
+    numbers[order] = np.cumsum(is_first) - 1
+    return in_order[is_first], numbers
 
 
 def starts(*keys: NDArray[Any]) -> NDArray[np.bool_]:

@@ -2,8 +2,9 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from itertools import count
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -12,7 +13,8 @@ import numpy.typing as npt
 from pyarrow import cpu_count
 from scipy.sparse import csr_array
 
-from shopsift.dedup.arrays.sorted_keys import starts
+from shopsift.dedup.arrays import sorted_keys
+from shopsift.dedup.arrays.sorted_keys import order_of, starts
 
 Ints: TypeAlias = npt.NDArray[np.integer[Any]]
 Floats: TypeAlias = npt.NDArray[np.floating[Any]]
@@ -44,17 +46,23 @@ class Pairs(NamedTuple):
         low = np.minimum(self.left, self.right).astype(np.int64)
         return np.asarray(low << 32 | np.maximum(self.left, self.right))
 
+    def are_among(self, others: "Pairs") -> Bools:
+        """Return whether each pair is one of the others, either way round."""
+        ours, theirs = self.keys(), np.sort(others.keys())
+        return np.asarray(np.searchsorted(theirs, ours, "right") > np.searchsorted(theirs, ours))
+
     def chunks(self) -> list[slice]:
         """Return slices that cover the pairs: at least one, so that results can be concatenated."""
         return [slice(at, at + _CHUNK) for at in range(0, len(self.left) or 1, _CHUNK)]
 
 
-def in_threads(work: Callable[[slice], Result], chunks: list[slice]) -> list[Result]:
+def in_threads(work: Callable[[slice], Result], chunks: list[slice]) -> Iterator[Result]:
     """Map `work` over the chunks in threads. NumPy and SciPy release the interpreter's lock."""
     if len(chunks) < 2:
-        return list(map(work, chunks))
+        yield from map(work, chunks)
+        return
     with ThreadPoolExecutor(_THREADS) as pool:
-        return list(pool.map(work, chunks))
+        yield from pool.map(work, chunks)
 
 
 def union(parts: Iterable[Pairs]) -> Pairs:
@@ -97,11 +105,14 @@ def matrix_of(rows: Iterable[Iterable[int]], width: int) -> Matrix:
     """Return a matrix with a 1 in the columns that each row lists."""
     columns, ends = array("i"), array("q", [0])
     for row in rows:
-        columns.extend(sorted(set(row)))
+        columns.extend(row)
         ends.append(len(columns))
     index = np.int32 if len(columns) < 2**31 else np.int64
     parts = np.ones(len(columns), np.float32), np.array(columns, index), np.array(ends, index)
-    return csr_array(parts, shape=(len(ends) - 1, width))
+    matrix = csr_array(parts, shape=(len(ends) - 1, width))
+    matrix.sum_duplicates()
+    matrix.data[:] = 1
+    return matrix
 
 
 def summed_rows(matrix: Matrix, groups: Ints, count: int = 0) -> Matrix:
@@ -121,8 +132,8 @@ def places(matrix: Matrix) -> Matrix:
 
 def split_columns(matrix: Matrix, groups: Ints) -> Matrix:
     """Give each group of rows columns of its own, so that no search finds a row of another."""
-    keys = groups[row_numbers(matrix)].astype(np.int64) << 32 | matrix.indices
-    distinct, columns = np.unique(keys, return_inverse=True)
+    keys = groups[row_numbers(matrix)].astype(np.int64) * matrix.shape[1] + matrix.indices
+    distinct, columns = sorted_keys.numbered(keys)
     parts = matrix.data, columns.astype(matrix.indptr.dtype), matrix.indptr
     return csr_array(parts, (matrix.shape[0], len(distinct) or 1))
 
@@ -130,13 +141,11 @@ def split_columns(matrix: Matrix, groups: Ints) -> Matrix:
 def rarest(matrix: Matrix, most_reads: int) -> Matrix:
     """Return each row cut down to its rarest columns, which have `most_reads` values together."""
     rows, reads = row_numbers(matrix), column_counts(matrix)[matrix.indices]
-    order = np.lexsort((reads, rows))
+    order = order_of(rows * np.int64(matrix.shape[0] + 1) + reads)
     so_far = np.concatenate([[0], np.cumsum(reads[order])])
     fits = np.empty(len(order), bool)
     fits[order] = so_far[1:] - so_far[matrix.indptr[rows]] <= most_reads
-    cut = with_values(matrix, matrix.data * fits * (reads > 1)).copy()
-    cut.eliminate_zeros()
-    return cut
+    return kept(matrix, matrix.data * fits * (reads > 1))
 
 
 def column_counts(matrix: Matrix) -> Ints:
@@ -153,15 +162,31 @@ class Rows:
     """Aggregates by row an array with one number for each stored value. An empty row gives 0."""
 
     def __init__(self, matrix: Matrix) -> None:
-        self.numbers, self._count = row_numbers(matrix), matrix.shape[0]
+        self._count = matrix.shape[0]
+        # NumPy would convert narrower indexes at each use.
+        self.numbers = np.repeat(np.arange(self._count), np.diff(matrix.indptr))
 
-    def sum(self, values: Floats | Bools) -> Floats:
+    def take(self, which: Ints) -> "Rows":
+        """Return the same rows with only some of the stored values."""
+        fewer = copy(self)
+        fewer.numbers = self.numbers[which]
+        return fewer
+
+    def sum(self, values: Floats) -> Floats:
         return np.bincount(self.numbers, values, self._count).astype(np.float32)
+
+    def count(self, which: Bools) -> Floats:
+        return np.bincount(self.numbers.compress(which), None, self._count).astype(np.float32)
 
     def max(self, values: Floats | Bools) -> Floats:
         most = np.zeros(self._count, np.float32)
-        np.maximum.at(most, self.numbers, values.astype(np.float32))
+        np.maximum.at(most, self.numbers, values.astype(np.float32, copy=False))
         return most
+
+
+def entries(matrix: Matrix) -> tuple[Rows, Ints]:
+    """Return the row and the column of each stored value."""
+    return Rows(matrix), matrix.indices.astype(np.intp)
 
 
 def with_values(matrix: Matrix, values: Floats | Bools) -> Matrix:
@@ -169,11 +194,11 @@ def with_values(matrix: Matrix, values: Floats | Bools) -> Matrix:
     return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)
 
 
-def kept(matrix: Matrix, which: Bools) -> Matrix:
-    """Return a matrix with a 1 in place of each chosen stored value, and without the others."""
-    chosen = with_values(matrix, which).copy()
-    chosen.eliminate_zeros()
-    return chosen
+def kept(matrix: Matrix, values: Floats | Bools) -> Matrix:
+    """Return a matrix with these values in place of the stored ones, and without the zeros."""
+    at = np.flatnonzero(values != 0)
+    ends = np.searchsorted(at, matrix.indptr).astype(matrix.indptr.dtype)
+    return csr_array((values[at].astype(np.float32), matrix.indices[at], ends), matrix.shape)
 
 
 def rarity(matrix: Matrix) -> Floats:
@@ -190,22 +215,10 @@ def tf_idf(matrix: Matrix) -> Matrix:
     return with_values(matrix, weights / np.sqrt(np.bincount(rows, weights**2))[rows])
 
 
-def dots(matrix: Matrix, pairs: Pairs) -> Floats:
-    """Return the dot product of each pair's rows."""
-
-    def part(at: slice) -> Floats:
-        return np.asarray(matrix[pairs.left[at]].multiply(matrix[pairs.right[at]]).sum(axis=1))
-
-    return np.concatenate(in_threads(part, pairs.chunks()))
-
-
-def values_at(matrix: Matrix, rows: Ints, columns: Ints) -> Floats:
-    return np.asarray(matrix[rows, columns]) if len(rows) else np.empty(0, np.float32)
-
-
 def ranks(groups: Ints, scores: Floats) -> Ints:
     """Return each score's rank within its group, from 0 for the highest."""
-    order = np.lexsort((-scores, groups))
-    places = np.empty(len(order), np.int64)
-    places[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    return places
+    order = order_of(np.unique(-scores, return_inverse=True)[1])
+    order = order[order_of(groups[order])]
+    found = np.empty(len(order), np.int64)
+    found[order] = sorted_keys.places(groups[order])
+    return found

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays import lookups, sparse
+from shopsift.dedup.arrays.sorted_keys import numbered
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Pairs, Vocabulary
 from shopsift.dedup.products.parsing.model_codes import squashed
 from shopsift.dedup.products.parsing.quantities import UNITS
@@ -119,9 +120,10 @@ class Corpus:
     def _compute_term_statistics(self, named: Matrix) -> None:
         # A term's rarity is its inverse document frequency, from near 0 to 1.
         self.rarity = sparse.rarity(named)
-        self.in_shops = sparse.summed_rows(named, self.shop)
+        in_shops = sparse.summed_rows(named, self.shop)
+        self.uses_in_shop = lookups.lookup_in(in_shops)
         offers = np.maximum(sparse.column_counts(named), 1)
-        self.shop_count = sparse.column_counts(self.in_shops)
+        self.shop_count = sparse.column_counts(in_shops)
         self.shop_size: Ints = np.bincount(self.shop)
         # A term that names one product is used about once in each shop that has it.
         self.uses_per_shop: Floats = offers / np.maximum(self.shop_count, 1)
@@ -145,7 +147,7 @@ class Corpus:
 
     def is_verified(self, rows: Ints, codes: Ints) -> Bools:
         """Return whether each code is verified as the manufacturer's for the listing in its row."""
-        return sparse.values_at(self.verified_codes, rows, codes) > 0
+        return lookups.values_at(self.verified_codes, rows, codes) > 0
 
     def same_currency(self, pairs: Pairs) -> Bools:
         """Return whether each pair has one currency. An unknown currency agrees with any."""
@@ -175,9 +177,9 @@ class Corpus:
 
         The fragments come from the listing's name, brand, MPN and SKU: see `required_fragments`.
         """
-        keys, back = np.unique(rows.astype(np.int64) << 32 | terms, return_inverse=True)
-        needs = self.required_fragments[keys & 0xFFFFFFFF]
-        asked = sparse.row_numbers(needs)
-        found = sparse.values_at(self.present_fragments, (keys >> 32)[asked], needs.indices)
-        shares = np.bincount(asked, found, len(keys)) / np.maximum(np.diff(needs.indptr), 1)
+        keys, back = numbered(rows.astype(np.int64) * len(self.terms) + terms)
+        rows, terms = np.divmod(keys, len(self.terms))
+        needs = self.required_fragments[terms]
+        found = np.cumsum(np.append(0, lookups.values_in(self.present_fragments, rows, needs)))
+        shares = np.diff(found[needs.indptr]) / np.maximum(np.diff(needs.indptr), 1)
         return np.asarray(shares[back])

@@ -5,12 +5,14 @@ alike, and leave no room for the true match in a shop that does not.
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 from scipy.sparse import csr_matrix
 from sparse_dot_topn import sp_matmul_topn
 
-from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sparse import Floats, Ints, Matrix, Pairs, Vocabulary
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.parsing.title import ParsedTitle
@@ -38,7 +40,7 @@ def _in_the_other_alphabet(corpus: Corpus) -> Pairs:
     voices = corpus.words.voice
     found = _neighbours(corpus, corpus.words.sound_vectors, voices)
     found = found.take(is_cyrillic[found.left] != is_cyrillic[found.right])
-    return _best_pairs(found, sparse.dots(corpus.words.sound_vectors, found), voices)
+    return _best_pairs(found, lookups.dots(corpus.words.sound_vectors, found), voices)
 
 
 def _neighbours(corpus: Corpus, vectors: Matrix, shop: Ints) -> Pairs:
@@ -50,13 +52,19 @@ def _neighbours(corpus: Corpus, vectors: Matrix, shop: Ints) -> Pairs:
 
 def similarity(corpus: Corpus, pairs: Pairs) -> Floats:
     """Return for each pair the mean of its TF-IDF cosines on trigrams and on words."""
-    return (sparse.dots(corpus.letter_vectors, pairs) + sparse.dots(corpus.word_vectors, pairs)) / 2
+    letters, words = (lookups.dots(e, pairs) for e in (corpus.letter_vectors, corpus.word_vectors))
+    return (letters + words) / 2
 
 
 def _keys(title: ParsedTitle) -> list[str]:
     """Return a title's terms and their 5-grams, which find compounds and inflected forms."""
     terms = [*title.terms, *title.brand, *title.codes]
-    return terms + [term[at : at + 5] + "~" for term in terms for at in range(len(term) - 4)]
+    return [*terms, *chain.from_iterable(map(_five_grams, terms))]
+
+
+@lru_cache(maxsize=20_000)
+def _five_grams(term: str) -> list[str]:
+    return [term[at : at + 5] + "~" for at in range(len(term) - 4)]
 
 
 def _search(queries: Matrix, vectors: Matrix, shop: Ints) -> Iterator[Pairs]:
@@ -83,11 +91,13 @@ def _best_pairs(pairs: Pairs, scores: Floats, shop: Ints) -> Pairs:
     """Keep the pairs in which either listing is among the other's best few in its shop."""
     own, other = np.concatenate(pairs), np.concatenate(pairs[::-1])
     scores = np.tile(scores, 2)
-    in_shop = sparse.ranks(own.astype(np.int64) << 32 | shop[other], scores)
     best = np.zeros(len(shop), scores.dtype)
     np.maximum.at(best, own, scores)
-    near = (scores >= np.maximum(0.25 * best[own], _MIN_SIMILARITY)) & (in_shop < 6)
+    near = np.flatnonzero(scores >= np.maximum(0.25 * best[own], _MIN_SIMILARITY))
+    in_shop = sparse.ranks(own[near].astype(np.int64) * len(shop) + shop[other[near]], scores[near])
+    near, in_shop = near[in_shop < 6], in_shop[in_shop < 6]
     # Each shop's best comes before any shop's second, unless that is far better.
-    overall = sparse.ranks(own, np.where(near, scores - 0.1 * in_shop, -1))
-    kept = near & (overall < np.where(in_shop < 2, _MOST_KEPT, _MOST_KEPT // 3))
+    overall = sparse.ranks(own[near], scores[near] - 0.1 * in_shop)
+    kept = np.zeros(len(own), bool)
+    kept[near] = overall < np.where(in_shop < 2, _MOST_KEPT, _MOST_KEPT // 3)
     return pairs.take(kept.reshape(2, -1).any(axis=0))

@@ -1,14 +1,16 @@
 """Turning match probabilities into three answers: the same, possibly the same, or different."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
 from shopsift.dedup.arrays import sparse
-from shopsift.dedup.arrays.sparse import Bools, Floats, Ints
+from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Pairs
 from shopsift.dedup.products.clustering import ties
 from shopsift.dedup.products.clustering.clusters import (
     REVIEWED_APART,
@@ -51,11 +53,14 @@ class Answers:
 
         # A pair with a doubt is treated as if it had never been scored.
         trusted = apart & (doubts == "")
-        matches = pairs.take(trusted & (probabilities >= threshold))
-        has_match = np.zeros(corpus.size, bool)
-        has_match[corpus.group[np.concatenate(matches)]] = True
-        kept = trusted & has_match[corpus.group[pairs.left]] & has_match[corpus.group[pairs.right]]
+        chain = self._chains(trusted & (probabilities >= threshold))
+        ours, theirs = chain[pairs.left], chain[pairs.right]
+        has_match = trusted & (ours >= 0) & (theirs >= 0)
         records = [each.record for each in corpus.listings]
+        # The order of the clusters settles which side of a pair is named first.
+        clusters.meet(records[row] for row in _in_order_of_mention(pairs.take(has_match)))
+        # Only a chain of matches can join two clusters, so the pairs across chains play no part.
+        kept = has_match & (ours == theirs)
         likely = ((records[a], records[b], p) for a, b, p in self._rows(kept, probabilities))
         clusters.join_by_probability(likely, self.objections.conflicts, threshold, repeat_threshold)
 
@@ -71,6 +76,14 @@ class Answers:
             why = (doubt or refusal) if refusal == SAME_SHOP else (refusal or doubt)
             ids = one.offer_id, other.offer_id
             clusters.edges.append(Edge(*ids, Reason.MODEL, probability, why or UNLIKE, relation))
+
+    def _chains(self, is_match: Bools) -> Ints:
+        """Return each listing's connected component among the matches, or -1 if it has none."""
+        group = self.scored.corpus.group
+        ends = tuple(group[side] for side in self.scored.pairs.take(is_match))
+        graph = csr_array((np.ones(len(ends[0])), ends), (len(group), len(group)))
+        chains = connected_components(graph, directed=False)[1]
+        return np.where(np.bincount(chains)[chains] > 1, chains, -1)[group]
 
     def _doubts(self, plausible: Bools, repeat_threshold: float | None) -> Any:
         """Return for each pair, in words, why its own score must not join it, or ""."""
@@ -102,6 +115,12 @@ class Answers:
 
     def _is_among_best_two(self, probabilities: Floats) -> Bools:
         """Return whether each pair is a plausible one among the best two of either offer."""
-        best = sparse.ranks(np.concatenate(self.scored.pairs), np.tile(probabilities, 2)) < 2
-        is_plausible = probabilities >= _MIN_RIVAL_PROBABILITY
-        return np.asarray(best.reshape(2, -1).any(axis=0) & is_plausible)
+        is_best = probabilities >= _MIN_RIVAL_PROBABILITY
+        pairs = self.scored.pairs.take(is_best)
+        ranks = sparse.ranks(np.concatenate(pairs), np.tile(probabilities[is_best], 2))
+        is_best[np.flatnonzero(is_best)] = (ranks < 2).reshape(2, -1).any(axis=0)
+        return is_best
+
+
+def _in_order_of_mention(pairs: Pairs) -> Iterable[int]:
+    return dict.fromkeys(np.column_stack(pairs).ravel().tolist())

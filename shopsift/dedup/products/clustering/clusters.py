@@ -159,6 +159,11 @@ class Clusters:
             key: lowest[each] for key, each in self._cluster_of.items() if len(each.members) > 1
         }
 
+    def meet(self, records: Iterable[Record]) -> None:
+        """Give each offer that is not yet in a cluster one of its own."""
+        for each in records:
+            self._cluster(each)
+
     def are_joined(self, one: Record, other: Record) -> bool:
         return self._cluster(one) is self._cluster(other)
 

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from enum import IntEnum
 
+import numpy as np
+
 from shopsift.dedup.offers.identifiers import far_in_price
 from shopsift.dedup.products.clustering.clusters import Edge
 from shopsift.dedup.products.clustering.review_decisions import pair_of
@@ -87,7 +89,7 @@ class Objections:
         for shop, row in shops.items():
             for word in re.findall("[a-z]{3,}", plain(shop).rpartition(".")[0] or plain(shop)):
                 if word in numbers and corpus.shop_count[numbers[word]] == 1:
-                    uses = corpus.in_shops[row, numbers[word]]
+                    [uses] = corpus.uses_in_shop(np.array([row]), np.array([numbers[word]]))
                     if 0 < uses <= _MOST_OWN_BRAND_SHARE * corpus.shop_size[row]:
                         yield shop, word
 

@@ -43,7 +43,7 @@ def conflicts(one: ParsedTitle, other: ParsedTitle) -> Iterator[Conflict]:
     """Yield each way in which two titles contradict each other."""
     if one.colours != other.colours:
         yield from _set_conflicts("colour", one.colours, other.colours)
-    if one.quantities != other.quantities:
+    if one.quantities and other.quantities and one.quantities != other.quantities:
         yield from size_conflicts(one, other)
         yield from _unit_conflicts("strength", "%", one, other)
     longest = longest_shared_code(one, other)
@@ -122,8 +122,8 @@ def _code_conflicts(
 def _unmatched_codes(one: ParsedTitle, other: ParsedTitle) -> list[str]:
     """Return the codes that the other name lacks in any spacing: "BHWD 129/1" has BHWD129."""
     codes, words = [code for code in one.codes if code not in other.codes], other.words
-    if not codes:
-        return []
+    if not any(map(other.unspaced.__contains__, codes)):
+        return codes
     runs = {"".join(words[at : at + count]) for at in range(len(words)) for count in (1, 2, 3)}
     return [code for code in codes if code not in runs]
 
@@ -139,7 +139,7 @@ def _unit_conflicts(
     kind: str, unit: str, one: ParsedTitle, other: ParsedTitle
 ) -> Iterator[Conflict]:
     left, right = (sorted(q for q in e.quantities if q.unit == unit) for e in (one, other))
-    if not left or not right:
+    if not left or not right or left == right:
         return
     only_left, only_right = _unmatched(left, other), _unmatched(right, one)
     is_one_a_pack = len({any(q.unit == PACK for q in e.quantities) for e in (one, other)}) > 1

@@ -1,10 +1,11 @@
 """Telling a single article from a pack of several."""
 
+from functools import lru_cache
 from math import isclose
 
 from shopsift.dedup.offers.identifiers import HasPrice, differ
 from shopsift.dedup.products.parsing.conflicts import Conflict
-from shopsift.dedup.products.parsing.quantities import PACK
+from shopsift.dedup.products.parsing.quantities import PACK, Quantity
 from shopsift.dedup.products.parsing.title import ParsedTitle
 
 PACK_CONFLICT = "pack"
@@ -12,7 +13,12 @@ PACK_CONFLICT = "pack"
 
 def pack_count(title: ParsedTitle) -> int:
     """Return how many pieces a name counts, or 1 if it counts none."""
-    return round(max((q.amount for q in title.quantities if q.unit == PACK), default=1))
+    return _count_in(title.quantities)
+
+
+@lru_cache(maxsize=10_000)
+def _count_in(quantities: frozenset[Quantity]) -> int:
+    return round(max((q.amount for q in quantities if q.unit == PACK), default=1))
 
 
 def contents(title: ParsedTitle) -> list[float]:

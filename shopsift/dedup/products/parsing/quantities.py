@@ -16,8 +16,7 @@ class Quantity(NamedTuple):
     @property
     def term(self) -> str:
         """The quantity as a term of a name. Shops round 31.25 g as they like, so terms do too."""
-        is_rounded = self.unit in AMOUNTS and self.amount >= 20
-        return f"={self._replace(amount=round(self.amount)) if is_rounded else self}"
+        return _term_of(*self)
 
     def in_words(self) -> str:
         """Return the quantity as a user would write it, such as "1.5l" or "XL"."""
@@ -142,6 +141,12 @@ def other_readings(text: str) -> frozenset[Quantity]:
         numbers = [f"{whole}.{fraction}", *([whole + fraction] if len(fraction) == 3 else [])]
         found.update(Quantity(unit, round(float(each) * factor, 3)) for each in numbers)
     return frozenset(found) if found else _NONE
+
+
+@lru_cache(maxsize=10_000)
+def _term_of(unit: str, amount: float) -> str:
+    is_rounded = unit in AMOUNTS and amount >= 20
+    return f"={Quantity(unit, round(amount) if is_rounded else amount)}"
 
 
 @lru_cache(maxsize=1000)

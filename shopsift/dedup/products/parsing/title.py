@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from itertools import pairwise
+from typing import Any
 
 from rapidfuzz.distance import OSA
 
@@ -143,9 +144,9 @@ def parse_title(
     return ParsedTitle(
         words=words,
         brand=() if maker in _NO_BRANDS else maker[:4],
-        quantities=quantities,
-        colours=frozenset(word for word in words if kind_of(word) is TermKind.COLOUR),
-        attributes=attributes_in(text, words),
+        quantities=_shared(quantities),
+        colours=_shared(frozenset(word for word in words if kind_of(word) is TermKind.COLOUR)),
+        attributes=_shared(attributes_in(text, words)),
         codes=tuple(dict.fromkeys((*codes.own, mpn))) if len(mpn) > 2 else codes.own,
         fitted_codes=codes.fitted,
         mpn=mpn if len(mpn) > 2 else "",
@@ -155,6 +156,12 @@ def parse_title(
         abbreviations=_written_as(_ABBREVIATION, name, words) if "." in name else (),
         other_readings=other_readings(spelt),
     )
+
+
+@lru_cache(maxsize=10_000)
+def _shared(values: frozenset[Any]) -> frozenset[Any]:
+    """Return one copy of equal sets, since even an empty one takes 200 bytes."""
+    return values
 
 
 def _written_as(pattern: re.Pattern[str], name: str, words: tuple[str, ...]) -> tuple[str, ...]:

@@ -9,14 +9,18 @@ log-odds, "likeness" is TF-IDF similarity, a "rival" is a competing pair of the 
 usual between the two shops.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays import lookups, sparse
+from shopsift.dedup.arrays.sorted_keys import numbered
 from shopsift.dedup.arrays.sparse import Floats, Ints, Matrix, Pairs, Rows
 from shopsift.dedup.products.corpus import Corpus
-from shopsift.dedup.products.scoring.features import Comparison, Features, both_ways, rows_of
+from shopsift.dedup.products.scoring.features import Comparison, Features, gathered, in_chunks
 from shopsift.dedup.products.scoring.wording import wording_features
 
 # A pair that has no competitor is treated as if it had one with these log-odds.
@@ -26,47 +30,63 @@ _WORST_WORDING = 30
 
 def context_features(corpus: Corpus, comparison: Comparison, log_odds: Floats) -> Features:
     """Return the context features of each compared pair, given the pairs' current log-odds."""
-    pairs = comparison.pairs
-    own, other = np.concatenate(pairs), np.concatenate(pairs[::-1])
-    in_shop = np.unique(own.astype(np.int64) << 32 | corpus.shop[other], return_inverse=True)[1]
+    pairs, features = comparison.pairs, comparison.features
+    own, other = np.concatenate(pairs, dtype=np.intp), np.concatenate(pairs[::-1])
+    in_shop = numbered(own * len(corpus.shop_size) + corpus.shop[other])[1]
     both = np.tile(np.maximum(log_odds, _NO_RIVAL), 2)
     probabilities = _one_to_one_probabilities(in_shop, both)
-    similarity = np.tile(comparison.features["letters"] + comparison.features["words"], 2) / 2
-    sounds = np.tile(comparison.features["sounds"], 2)
-    shared = np.tile(comparison.features["shared_sounds"], 2)
     wording = wording_features(corpus, comparison, probabilities)
-    fit = -np.tile(wording["lone_surprise.low"] + wording["lone_surprise.high"], 2)
+    fit = -(wording["lone_surprise.low"] + wording["lone_surprise.high"])
+    similarity = (features["letters"] + features["words"]) / 2
+
+    def margin(groups: Ints, values: Floats, none: float) -> Floats:
+        scores = np.tile(values, 2)
+        return scores - _best_rival(groups, scores, none)
+
+    chances = np.tile(probabilities, 2)
+    partners = np.bincount(own, chances)[own] - chances
     sides: Features = {
-        "margin_in_wording": fit - _best_rival(in_shop, fit, -_WORST_WORDING),
-        "margin_by_sound": sounds - _best_rival(in_shop, sounds, 0),
-        "margin_shared": shared - _best_rival(in_shop, shared, 0),
+        "margin_in_wording": margin(in_shop, fit, -_WORST_WORDING),
+        "margin_by_sound": margin(in_shop, features["sounds"], 0),
+        "margin_shared": margin(in_shop, features["shared_sounds"], 0),
         "margin": both - _best_rival(in_shop, both, _NO_RIVAL),
         "margin_anywhere": both - _best_rival(own, both, _NO_RIVAL),
-        "likeness_margin": similarity - _best_rival(in_shop, similarity, 0),
-        "likeness_margin_anywhere": similarity - _best_rival(own, similarity, 0),
-        "rival_chance": _best_rival(in_shop, np.tile(probabilities, 2), 0),
-        "shop_size": np.minimum(corpus.shop_size[corpus.shop[other]], 30).astype(np.float32),
-        "partners": np.bincount(own, np.tile(probabilities, 2))[own] - np.tile(probabilities, 2),
+        "likeness_margin": margin(in_shop, similarity, 0),
+        "likeness_margin_anywhere": margin(own, similarity, 0),
+        "rival_chance": _best_rival(in_shop, chances.astype(np.float32), 0),
+        "shop_size": np.minimum(corpus.shop_size, 30).astype(np.float32)[corpus.shop[other]],
+        "partners": partners.astype(np.float32),
     }
     graph = match_graph(pairs, probabilities, corpus.size, 0.05)
+    neighbours = _shared_neighbours(corpus, pairs, graph, partners)
+    del own, other, in_shop, both, chances, partners
     sides |= _dropped_term_features(corpus, comparison, probabilities)
     sides |= _unmatched_by_neighbours(corpus, comparison, probabilities, graph)
-    left, right = rows_of(sides, slice(len(log_odds))), rows_of(sides, slice(len(log_odds), None))
-    features = both_ways(left, right) | {"odds": log_odds, "chance": probabilities}
-    features |= _shared_neighbours(corpus, pairs, graph, features)
-    features |= _shop_pair_features(corpus, comparison, probabilities)
-    features |= wording
-    return {name: values.astype(np.float32) for name, values in features.items()}
+    context = _low_and_high(sides) | {"odds": log_odds, "chance": probabilities} | neighbours
+    context |= _shop_pair_features(corpus, comparison, probabilities) | wording
+    return {name: np.asarray(values, np.float32) for name, values in context.items()}
+
+
+def _low_and_high(sides: Features) -> Features:
+    """Return `both_ways` of features that list all left sides and then all right ones, in place."""
+    halves = {name: values.reshape(2, -1) for name, values in sides.items()}
+    for each in halves.values():
+        each[:] = np.fmin(*each), np.fmax(*each)
+    low = {f"{name}.low": each[0] for name, each in halves.items()}
+    return low | {f"{name}.high": each[1] for name, each in halves.items()}
 
 
 def _best_rival(groups: Ints, scores: Floats, none: float) -> Floats:
     """Return for each score the highest other score in its group, or `none` if it is alone."""
     best, second = np.full((2, groups.max(initial=0) + 1), none, scores.dtype)
     np.maximum.at(best, groups, scores)
-    is_best = scores >= best[groups]
-    np.maximum.at(second, groups[~is_best], scores[~is_best])
-    is_alone = is_best & (np.bincount(groups, is_best)[groups] == 1)
-    return np.asarray(np.where(is_alone, second[groups], best[groups]))
+    rivals = best[groups]
+    leaders, others = np.flatnonzero(scores >= rivals), scores.copy()
+    others[leaders] = none
+    np.maximum.at(second, groups, others)
+    alone = leaders[np.bincount(groups[leaders])[groups[leaders]] == 1]
+    rivals[alone] = second[groups[alone]]
+    return np.asarray(rivals)
 
 
 def _one_to_one_probabilities(in_shop: Ints, log_odds: Floats) -> Floats:
@@ -96,57 +116,64 @@ def _dropped_term_features(
     # An offer with twenty matches is still one use of its words.
     weights = sure / np.maximum(np.bincount(own, sure), 1)[own]
     sides = list(zip(comparison.unmatched, np.split(weights, 2), strict=True))
-    size = len(corpus.terms)
-    uses, drops = np.zeros((2, size))
-    for unmatched, weight in sides:
-        each = weight[Rows(unmatched).numbers]
-        uses += np.bincount(unmatched.indices, each, size)
-        drops += np.bincount(unmatched.indices, each * unmatched.data, size)
+    uses = corpus.names.T @ np.bincount(own, weights, corpus.size)
+    drops = sum(unmatched.T @ weight for unmatched, weight in sides)
     usual = (np.bincount(corpus.kind, drops) + 2) / (np.bincount(corpus.kind, uses) + 10)
+    usual = usual[corpus.kind]
 
-    def surprise(unmatched: Matrix, weight: Floats) -> Floats:
-        rows, terms = Rows(unmatched), unmatched.indices
+    def surprise(side: int, at: slice) -> Features:
+        unmatched, weight = (each[at] for each in sides[side])
+        rows, terms = sparse.entries(unmatched)
         # The pair's own counts are taken out, or it would excuse the very terms that it drops.
         each = weight[rows.numbers]
-        dropped = np.maximum(drops[terms] - each * unmatched.data, 0) + usual[corpus.kind[terms]]
+        dropped = np.maximum(drops[terms] - each * unmatched.data, 0) + usual[terms]
         bits = -np.log(dropped / (uses[terms] - each + 1)) * unmatched.data**2
-        return np.stack([rows.sum(bits), rows.max(bits)])
+        return {"surprise": rows.sum(bits), "greatest_surprise": rows.max(bits)}
 
-    total, most = np.hstack([surprise(*side) for side in sides])
-    return {"surprise": total, "greatest_surprise": most}
+    return _of_each_side(comparison.pairs, surprise)
 
 
 def _unmatched_by_neighbours(
     corpus: Corpus, comparison: Comparison, probabilities: Floats, graph: Matrix
 ) -> Features:
     """Return how much of each side's name the other side's matches in third shops lack too."""
-    pooled = graph @ corpus.names
+    pairs, pooled = comparison.pairs, graph @ corpus.names
     pooled.sort_indices()
     own_share = probabilities * (probabilities >= 0.05)
+    whole = (corpus.names @ corpus.rarity).astype(np.float32) + 1e-6
 
-    def left_over(unmatched: Matrix, other: Ints) -> Floats:
-        rows, rarity = Rows(unmatched), corpus.rarity[unmatched.indices]
-        in_neighbours = sparse.values_at(pooled, other[rows.numbers], unmatched.indices)
-        matched = in_neighbours - own_share[rows.numbers]
-        left = rarity * unmatched.data * np.clip(1 - matched, 0, 1)
-        return np.stack([rows.sum(left) / (rows.sum(rarity) + 1e-6), rows.max(left)])
+    def left_over(side: int, at: slice) -> Features:
+        unmatched, own, other = comparison.unmatched[side][at], pairs[side], pairs[1 - side]
+        rows, terms = sparse.entries(unmatched)
+        in_neighbours = lookups.values_at(pooled, other[at][rows.numbers], unmatched.indices)
+        matched = in_neighbours - own_share[at][rows.numbers]
+        left = corpus.rarity[terms] * unmatched.data * np.clip(1 - matched, 0, 1)
+        return {
+            "unsaid_by_partners": rows.sum(left) / whole[own[at]],
+            "unsaid_by_partners_rarest": rows.max(left),
+        }
 
-    share, rarest = np.hstack(list(map(left_over, comparison.unmatched, comparison.pairs[::-1])))
-    return {"unsaid_by_partners": share, "unsaid_by_partners_rarest": rarest}
+    return _of_each_side(pairs, left_over)
 
 
-def _shared_neighbours(corpus: Corpus, pairs: Pairs, graph: Matrix, known: Features) -> Features:
+def _of_each_side(pairs: Pairs, features_of: Callable[[int, slice], Features]) -> Features:
+    """Return the features of all left sides, which are side 0, and then of all right ones."""
+    left, right = (in_chunks(pairs, partial(features_of, side)) for side in (0, 1))
+    return gathered([left, right], 2 * len(pairs.left))
+
+
+def _shared_neighbours(corpus: Corpus, pairs: Pairs, graph: Matrix, partners: Floats) -> Features:
     """Return how far the two listings' probable matches in other shops are the same ones."""
     by_shop = csr_array(
         (graph.data, (Rows(graph).numbers, corpus.shop[graph.indices])),
         shape=(corpus.size, len(corpus.shop_size) or 1),
     )
-    shared = sparse.dots(graph, pairs)
-    apart = np.maximum(sparse.dots(by_shop, pairs) - shared, 0)
+    shared, sides = lookups.dots(graph, pairs), partners.reshape(2, -1)
+    apart = np.maximum(lookups.dots(by_shop, pairs) - shared, 0)
     return {
-        "shared_partners.low": shared / (known["partners.high"] + 0.2),
-        "shared_partners.high": shared / (known["partners.low"] + 0.2),
-        "separate_partners": apart / (apart + shared + 0.5),
+        "shared_partners.low": (shared / (np.fmax(*sides) + 0.2)).astype(np.float32),
+        "shared_partners.high": (shared / (np.fmin(*sides) + 0.2)).astype(np.float32),
+        "separate_partners": (apart / (apart + shared + 0.5)).astype(np.float32),
     }
 
 
@@ -161,15 +188,17 @@ def _shop_pair_features(corpus: Corpus, comparison: Comparison, probabilities: F
     """Return how each pair compares with the other probable matches between its two shops."""
     left, right = comparison.pairs
     shops = Pairs(corpus.shop[left], corpus.shop[right])
-    shop_pair = np.unique(shops.keys(), return_inverse=True)[1]
+    lower, higher = np.minimum(*shops).astype(np.int64), np.maximum(*shops)
+    shop_pair = numbered(lower * len(corpus.shop_size) + higher)[1]
 
     def usual(values: Floats, prior: float, groups: Ints | None = None) -> Floats:
         """Return the mean over the two shops' other probable matches, smoothed by a prior.
 
         Without `groups`, the prior is itself moved towards the mean over all shops.
         """
-        weights = np.where(np.isnan(values), 0, probabilities**2)
-        parts = weights * np.nan_to_num(values)
+        is_unknown = np.isnan(values)
+        weights = np.where(is_unknown, 0, probabilities**2)
+        parts = weights * np.where(is_unknown, 0, values)
         if groups is None:
             prior, groups = (parts.sum() + 5 * prior) / (weights.sum() + 5), shop_pair
         total = np.bincount(groups, parts)[groups] - parts + 5 * prior
@@ -182,11 +211,12 @@ def _shop_pair_features(corpus: Corpus, comparison: Comparison, probabilities: F
     lone = (comparison.features["lone_share.low"] + comparison.features["lone_share.high"]) / 2
     smaller = np.minimum(*(corpus.shop_size[each] for each in shops))
     other_matches = np.bincount(shop_pair, probabilities)[shop_pair] - probabilities
+    usual_lone = usual(lone, 0.1)
     return {
         "odd_price": gap / (usual(np.minimum(gap, 0.7), 0.2) + 0.02),
         "odd_letters": letters - usual(letters, 0.7),
         "odd_unsaid": unmatched - usual(unmatched, 0.15),
-        "odd_lone": lone - usual(lone, 0.1),
-        "usual_lone": usual(lone, 0.1),
+        "odd_lone": lone - usual_lone,
+        "usual_lone": usual_lone,
         "overlap": (other_matches + 1) / (smaller + 4),
     }

@@ -8,14 +8,15 @@ too and "unsaid" if not, "telling" is discriminative, "brandness" is `Corpus.bra
 "letters" and "words" are TF-IDF cosines on trigrams and on words.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 from scipy.sparse import vstack
 
-from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Pairs, Rows
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.parsing.quantities import PACK, SIZE, UNITS
@@ -34,12 +35,12 @@ class Comparison:
     pairs: Pairs
     features: Features
     # Each side's matrix has a row for each pair, which holds for each of that side's terms the
-    # share of it that the other side lacks.
+    # share of it that the other side lacks, unless that is none.
     unmatched: tuple[Matrix, Matrix]
     # These likewise hold the stems that the other side lacks altogether.
     lone: tuple[Matrix, Matrix]
 
-    def take(self, which: Bools) -> "Comparison":
+    def take(self, which: Ints) -> "Comparison":
         unmatched, lone = ((a[which], b[which]) for a, b in (self.unmatched, self.lone))
         return Comparison(self.pairs.take(which), rows_of(self.features, which), unmatched, lone)
 
@@ -48,12 +49,33 @@ def rows_of(features: Features, which: Bools | Ints | slice) -> Features:
     return {name: values[which] for name, values in features.items()}
 
 
-def concatenated(parts: list[Comparison]) -> Comparison:
+def gathered(parts: Iterable[Features], most: int) -> Features:
+    """Join the parts, of at most `most` rows together, without holding all of them at once."""
+    whole, end = Features(), 0
+    for part in parts:
+        whole = whole or {name: np.empty(most, np.float32) for name in part}
+        start, end = end, end + len(next(iter(part.values())))
+        for name, values in part.items():
+            whole[name][start:end] = values
+    return rows_of(whole, slice(end))
+
+
+def in_chunks(pairs: Pairs, features_of: Callable[[slice], Features]) -> Features:
+    """Return the features of all pairs, computed for a slice of them at a time."""
+    return gathered(sparse.in_threads(features_of, pairs.chunks()), len(pairs.left))
+
+
+def concatenated(comparisons: Iterable[Comparison], most: int) -> Comparison:
+    """Join comparisons of at most `most` pairs together."""
+    parts: list[Comparison] = []
+
+    def their_features() -> Iterator[Features]:
+        for each in comparisons:
+            parts.append(replace(each, features={}))
+            yield each.features
+
+    features = gathered(their_features(), most)
     left, right = (np.concatenate([part.pairs[side] for part in parts]) for side in (0, 1))
-    features = {
-        name: np.concatenate([part.features[name] for part in parts], dtype=np.float32)
-        for name in parts[0].features
-    }
     unmatched, lone = _stacked([e.unmatched for e in parts]), _stacked([e.lone for e in parts])
     return Comparison(Pairs(left, right), features, unmatched, lone)
 
@@ -79,12 +101,12 @@ def compare(corpus: Corpus, pairs: Pairs) -> Comparison:
     (our_stems, their_stems), lone = stem_features(corpus, pairs)
     ours, theirs = ours | our_stems, theirs | their_stems
     features = both_ways(ours, theirs) | _quantity_features(corpus, our_unmatched, their_unmatched)
-    sounds = sparse.dots(corpus.words.sound_vectors, pairs)
+    sounds = lookups.dots(corpus.words.sound_vectors, pairs)
     described = np.diff(corpus.descriptions.indptr) > 0
     prices = np.abs(corpus.log_price[left] - corpus.log_price[right])
     features |= {
-        "letters": sparse.dots(corpus.letter_vectors, pairs),
-        "words": sparse.dots(corpus.word_vectors, pairs),
+        "letters": lookups.dots(corpus.letter_vectors, pairs),
+        "words": lookups.dots(corpus.word_vectors, pairs),
         "sounds": sounds,
         "shared_sounds": sounds * corpus.words.sound_norms[left] * corpus.words.sound_norms[right],
         "other_alphabet": corpus.words.stems.is_cyrillic[left]
@@ -94,63 +116,69 @@ def compare(corpus: Corpus, pairs: Pairs) -> Comparison:
             corpus.texts[left], corpus.texts[right], scorer=Indel.normalized_similarity
         ),
         "description": _nan_unless(
-            described[left] | described[right], sparse.dots(corpus.description_vectors, pairs)
+            described[left] | described[right], lookups.dots(corpus.description_vectors, pairs)
         ),
         "price_gap": _nan_unless(corpus.same_currency(pairs), prices),
         "same_mpn": _equal(corpus.mpn, pairs),
         # Most shops have their own pictures, so a different picture is no evidence against.
         "same_image": np.nan_to_num(_equal(corpus.image, pairs)) / corpus.image_uses_per_shop[left],
     }
-    features = {name: values.astype(np.float32) for name, values in features.items()}
-    return Comparison(pairs, features, (our_unmatched, their_unmatched), lone)
+    features = {name: np.asarray(values, np.float32) for name, values in features.items()}
+    unmatched = [sparse.kept(each, each.data) for each in (our_unmatched, their_unmatched)]
+    return Comparison(pairs, features, (unmatched[0], unmatched[1]), lone)
 
 
 def _term_features(corpus: Corpus, own: Ints, other: Ints) -> tuple[Features, Matrix]:
-    """Return the features of the terms of `own`, and its matrix for `Comparison.unmatched`."""
+    """Return the features of the terms of `own`, and the share of each that `other` lacks."""
     names = corpus.names[own]
-    rows, terms = Rows(names), names.indices
+    rows, terms = sparse.entries(names)
     kind, rarity, others = corpus.kind[terms], corpus.rarity[terms], other[rows.numbers]
     coverage = corpus.coverage(others, terms)
     unmatched = 1 - coverage
-    missing = np.where(kind == TermKind.WORD, coverage < MIN_WORD_COVERAGE, coverage < 1)
-    is_word = kind <= TermKind.SHORT
-    described = sparse.values_at(corpus.descriptions, others, terms) > 0
+    is_said = (coverage == 1) | ((coverage >= MIN_WORD_COVERAGE) & (kind == TermKind.WORD))
+    described = lookups.values_at(corpus.descriptions, others, terms) > 0
+    weight = (corpus.names @ corpus.rarity)[own].astype(np.float32) + 1e-6
+
+    at_said, at = np.flatnonzero(is_said), np.flatnonzero(~is_said)
+    said, said_terms = rows.take(at_said), terms[at_said]
+    unsaid, unsaid_terms = rows.take(at), terms[at]
+    unsaid_kind, unsaid_rarity = kind[at], rarity[at]
+    is_word = unsaid_kind <= TermKind.SHORT
     # A word that the other shop never uses may be its way of saying something else.
-    known = sparse.values_at(corpus.in_shops, corpus.shop[others], terms) > 0
-    has_accessory = corpus.names_accessory[others]
-    weight = rows.sum(rarity) + 1e-6
+    known = is_word & (corpus.uses_in_shop(corpus.shop[other][unsaid.numbers], unsaid_terms) > 0)
+    lacks_accessory = ~corpus.names_accessory[other]
     return {
-        "terms": rows.sum(np.ones(len(terms))),
+        "terms": np.diff(names.indptr).astype(np.float32),
         "unsaid_share": rows.sum(rarity * unmatched) / weight,
-        "unsaid_weight": rows.sum(rarity * missing),
+        "unsaid_weight": unsaid.sum(unsaid_rarity),
         "undescribed_share": rows.sum(rarity * unmatched * ~described) / weight,
-        "unsaid_words": rows.sum(missing & is_word),
-        "unsaid_rarest": rows.max(rarity * missing * is_word),
-        "unsaid_known": rows.sum(rarity * (missing & known & is_word)),
-        "unsaid_known_rarest": rows.max(rarity * (missing & known & is_word)),
-        "unsaid_short": rows.sum(missing & (kind == TermKind.SHORT)),
-        "unsaid_numbers": rows.sum(missing & (kind == TermKind.NUMBER) & ~described),
-        "unsaid_code_words": rows.sum(missing & (kind == TermKind.CODE) & ~described),
-        "unsaid_colours": rows.sum(missing & (kind == TermKind.COLOUR)),
-        "unsaid_editions": rows.sum(missing & corpus.is_variant[terms]),
-        "unsaid_accessory": rows.max(missing & corpus.is_accessory[terms] & ~has_accessory),
-        "unsaid_brandness": rows.max(corpus.brand_score[terms] * missing),
-        "said_weight": rows.sum(rarity * ~missing),
-        "said_brandness": rows.max(corpus.brand_score[terms] * ~missing),
-        "said_telling": rows.max(~missing / corpus.uses_per_shop[terms]),
-        "said_numbers": rows.sum(~missing & (kind == TermKind.NUMBER)),
+        "unsaid_words": unsaid.count(is_word),
+        "unsaid_rarest": unsaid.max(unsaid_rarity * is_word),
+        "unsaid_known": unsaid.sum(unsaid_rarity * known),
+        "unsaid_known_rarest": unsaid.max(unsaid_rarity * known),
+        "unsaid_short": unsaid.count(unsaid_kind == TermKind.SHORT),
+        "unsaid_numbers": unsaid.count((unsaid_kind == TermKind.NUMBER) & ~described[at]),
+        "unsaid_code_words": unsaid.count((unsaid_kind == TermKind.CODE) & ~described[at]),
+        "unsaid_colours": unsaid.count(unsaid_kind == TermKind.COLOUR),
+        "unsaid_editions": unsaid.count(corpus.is_variant[unsaid_terms]),
+        "unsaid_accessory": unsaid.max(corpus.is_accessory[unsaid_terms]) * lacks_accessory,
+        "unsaid_brandness": unsaid.max(corpus.brand_score[unsaid_terms]),
+        "said_weight": said.sum(rarity[at_said]),
+        "said_brandness": said.max(corpus.brand_score[said_terms]),
+        "said_telling": said.max(1 / corpus.uses_per_shop[said_terms]),
+        "said_numbers": said.count(kind[at_said] == TermKind.NUMBER),
     }, sparse.with_values(names, unmatched)
 
 
 def _code_features(corpus: Corpus, own: Ints, other: Ints) -> Features:
     codes = corpus.codes[own]
-    rows, terms = Rows(codes), codes.indices
+    rows, terms = sparse.entries(codes)
     others = other[rows.numbers]
     coverage = np.maximum(
-        corpus.coverage(others, terms), sparse.values_at(corpus.descriptions, others, terms)
+        corpus.coverage(others, terms), lookups.values_at(corpus.descriptions, others, terms)
     )
     # The other offer names the code, but as that of what it fits.
-    fitted = sparse.values_at(corpus.fitted_codes, others, terms) > 0
+    fitted = lookups.values_at(corpus.fitted_codes, others, terms) > 0
     found, length = (coverage == 1) & ~fitted, np.minimum(corpus.length[terms], 10)
     specificity = 1 / corpus.uses_per_shop[terms]
     has_codes = np.diff(codes.indptr) > 0
@@ -181,9 +209,9 @@ def _quantity_features(corpus: Corpus, *unmatched: Matrix) -> Features:
 
     def units(matrix: Matrix, which: Bools) -> Ints:
         """Return for each pair a bit mask of the units of its chosen terms."""
-        unit = corpus.unit[matrix.indices]
-        which, found = which & (unit >= 0), np.zeros(matrix.shape[0], np.int64)
-        np.bitwise_or.at(found, Rows(matrix).numbers[which], 1 << unit[which])
+        chosen = sparse.kept(matrix, which & (corpus.unit >= 0).take(matrix.indices))
+        found = np.zeros(matrix.shape[0], np.int64)
+        np.bitwise_or.at(found, Rows(chosen).numbers, 1 << corpus.unit[chosen.indices])
         return found
 
     ours, theirs = (units(each, each.data > 0) for each in unmatched)

@@ -43,7 +43,9 @@ def score(corpus: Corpus, pairs: Pairs, model: Model) -> ScoredPairs:
     """Return the plausible pairs, with their log-odds after the model's last round."""
     scored = score_alone(corpus, pairs, model.alone)
     for number, trees in enumerate(model.rounds):
-        scored = with_context(scored, model.alone, number).rescored(trees)
+        # These are two steps, so that the last round's features are freed before the next are made.
+        scored = for_round(scored, model.alone, number)
+        scored = with_context(scored).rescored(trees)
     return replace(scored, known_rivals=_gain_from_barcodes(scored, model.rounds[-1]))
 
 
@@ -68,22 +70,27 @@ def score_alone(
     def plausible(chunk: slice) -> Comparison:
         comparison = compare(corpus, pairs.take(chunk))
         log_odds = comparison.features["own_odds"] = predict_log_odds(trees, comparison.features)
-        return comparison.take(log_odds > least)
+        return comparison.take(np.flatnonzero(log_odds > least))
 
-    comparison = concatenated(sparse.in_threads(plausible, pairs.chunks()))
+    comparison = concatenated(sparse.in_threads(plausible, pairs.chunks()), len(pairs.left))
     return ScoredPairs(corpus, comparison, comparison.features["own_odds"], comparison.features)
 
 
-def with_context(scored: ScoredPairs, alone: list[Tree], number: int) -> ScoredPairs:
-    """Add the context features for round `number`, counted from 0. Round 1 adds candidates too."""
+def for_round(scored: ScoredPairs, alone: list[Tree], number: int) -> ScoredPairs:
+    """Return the pairs of round `number`, counted from 0, without context. Round 1 adds some."""
     corpus, comparison, log_odds = scored.corpus, scored.comparison, scored.log_odds
     if number == 1:
         added = score_alone(corpus, neighbours_of_neighbours(scored), alone, -np.inf)
-        comparison = concatenated([comparison, added.comparison])
         # The added pairs are marked down, since no round has yet weighed their competitors.
         log_odds = np.concatenate([log_odds, added.log_odds - 1])
-    features = comparison.features | context_features(corpus, comparison, log_odds)
-    return ScoredPairs(corpus, comparison, log_odds, features)
+        comparison = concatenated([comparison, added.comparison], len(log_odds))
+    return ScoredPairs(corpus, comparison, log_odds, comparison.features)
+
+
+def with_context(scored: ScoredPairs) -> ScoredPairs:
+    """Add the context features, which come from the pairs' present log-odds."""
+    context = context_features(scored.corpus, scored.comparison, scored.log_odds)
+    return replace(scored, features=scored.comparison.features | context)
 
 
 def neighbours_of_neighbours(scored: ScoredPairs) -> Pairs:
@@ -97,12 +104,12 @@ def neighbours_of_neighbours(scored: ScoredPairs) -> Pairs:
     paths = graph @ graph.T
     found = Pairs(sparse.row_numbers(paths), paths.indices)
     found = sparse.union([found.take(paths.data >= _MIN_NEIGHBOUR_PROBABILITY / 2)])
-    is_new = ~np.isin(found.keys(), scored.pairs.keys(), assume_unique=True)
+    is_new = ~found.are_among(scored.pairs)
     return found.take(is_new & (corpus.shop[found.left] != corpus.shop[found.right]))
 
 
 def feature_names() -> tuple[set[str], set[str]]:
     """Return the names of a pair's own features, and of all the features that a round sees."""
     corpus, none = Corpus([], []), sparse.union([])
-    in_a_round = with_context(score_alone(corpus, none, []), [], 0).features
+    in_a_round = with_context(score_alone(corpus, none, [])).features
     return set(compare(corpus, none).features), set(in_a_round)

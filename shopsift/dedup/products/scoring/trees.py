@@ -1,9 +1,13 @@
 """Gradient-boosted trees as plain lists: fitted by scikit-learn, and evaluated without it."""
 
 import re
+from collections.abc import Callable, Sequence
+from functools import cache, reduce
+from operator import or_
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shopsift.dedup.arrays.sparse import Bools, Floats
 from shopsift.dedup.products.scoring.features import Features, rows_of
@@ -21,37 +25,55 @@ _DECREASING = re.compile(
     "unsaid_.*|undescribed_.*|code_unsaid.*|code_fitted|brand_unsaid|price_gap|.*_clash|.*_alone"
     "|rival_chance|.*surprise|separate_partners|odd_price|odd_unsaid|odd_lone|lone_.*|amount_gap"
 )
-_CHUNK = 32_768
+_CHUNK = 100_000
+# A leaf's number is a single byte, for speed.
 MOST_LEAVES = 256
+# This is a set of rows, with a bit for each.
+_Bits: TypeAlias = NDArray[np.uint8]
 
 
 def predict_log_odds(trees: list[Tree], features: Features) -> Floats:
     """Return for each row of features the sum of the leaves that it reaches in the trees."""
+    count = len(next(iter(features.values())))
+    chunks = (rows_of(features, slice(at, at + _CHUNK)) for at in range(0, count or 1, _CHUNK))
+    return np.concatenate([_sum_of_leaves(trees, each) for each in chunks])
+
+
+def _sum_of_leaves(trees: list[Tree], features: Features) -> Floats:
+    """Send all rows down each tree together, as sets of bits."""
     total = np.zeros(len(next(iter(features.values()))), np.float32)
-    for start in range(0, len(total), _CHUNK):
-        # A chunk is short enough to stay in the processor's cache.
-        part = rows_of(features, slice(start, start + _CHUNK))
-        for tree in trees:
-            leaves: list[float] = []
-            reached = _leaf_numbers(tree, part, leaves)
-            total[start : start + _CHUNK] += np.array(leaves, np.float32).take(reached)
+    everyone = np.packbits(np.ones(len(total), bool))
+
+    # Most splits occur in several trees.
+    @cache
+    def going_high(name: str, threshold: float, unknown_goes_low: bool) -> _Bits:
+        if unknown_goes_low:
+            return np.packbits(features[name] > threshold)
+        return ~np.packbits(features[name] <= threshold)
+
+    for tree in trees:
+        leaves, reached = zip(*_leaves(tree, everyone, going_high), strict=True)
+        total += np.array(leaves, np.float32).take(_set_numbers(reached, len(total)))
     return total
 
 
-def _leaf_numbers(tree: Tree, features: Features, leaves: list[float]) -> Any:
-    """Append the tree's leaves to `leaves`, and return the index of the one each row reaches.
-
-    The indexes are single bytes, for speed, so a tree can have at most `MOST_LEAVES` leaves.
-    """
+def _leaves(tree: Tree, rows: _Bits, going_high: Callable[..., _Bits]) -> list[tuple[float, _Bits]]:
+    """Return each leaf's log-odds, with those of the rows that reach it."""
     if not isinstance(tree, list):
-        leaves.append(tree)
-        return np.uint8(len(leaves) - 1)
-    name, threshold, unknown_goes_low, low, high = tree
-    values = features[name]
-    goes_high = ~(values <= threshold) if not unknown_goes_low else values > threshold
-    below, above = (_leaf_numbers(side, features, leaves) for side in (low, high))
-    # Arithmetic is quicker than `np.where`, which branches.
-    return below + goes_high.view(np.uint8) * (above - below)
+        return [(tree, rows)]
+    *split, low, high = tree
+    above = rows & going_high(*split)
+    return _leaves(low, rows ^ above, going_high) + _leaves(high, above, going_high)
+
+
+def _set_numbers(sets: Sequence[_Bits], count: int) -> NDArray[np.uint8]:
+    """Return for each of `count` rows the number of the one set that it is in, bit by bit."""
+    numbers = np.zeros(count, np.uint8)
+    for bit in reversed(range((len(sets) - 1).bit_length())):
+        with_bit = reduce(or_, (each for number, each in enumerate(sets) if number >> bit & 1))
+        numbers += numbers
+        numbers += np.unpackbits(with_bit, count=count)
+    return numbers
 
 
 def grow(

@@ -4,14 +4,17 @@ The matches are those that are certain, such as a shop's own translations, and t
 round found probable. Each pair is judged without its own share in these counts.
 """
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import vstack
 
-from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Pairs, Rows
 from shopsift.dedup.products.corpus import Corpus
-from shopsift.dedup.products.scoring.features import Comparison, Features, both_ways
-from shopsift.dedup.products.words.translations import learn_translations
+from shopsift.dedup.products.scoring.features import Comparison, Features, both_ways, in_chunks
+from shopsift.dedup.products.words.translations import Translations, learn_translations
 
 _MIN_WEIGHT = 0.05
 # A stem is known to be mere wording if other matches of this total weight lack it on one side, and
@@ -19,27 +22,31 @@ _MIN_WEIGHT = 0.05
 _DROPS_OF_WORDING, _DROP_SHARE_OF_WORDING = 2.5, 0.5
 
 
+class _Matches(NamedTuple):
+    pairs: Pairs
+    lone: tuple[Matrix, Matrix]
+    weights: Floats
+
+
 def wording_features(corpus: Corpus, comparison: Comparison, probabilities: Floats) -> Features:
     """Return for each pair how much of its difference is mere wording in this store."""
-    pairs, lone, weights = _with_known_matches(corpus, comparison, probabilities)
-    taught, rests = np.flatnonzero(weights), _untranslated(lone, weights)
-    habits = _Habits(corpus, pairs.take(taught), [each[taught] for each in rests], weights[taught])
-    count, stems = len(probabilities), corpus.words.stems
+    matches, weights = _matches(corpus, comparison, probabilities)
+    table, stems = learn_translations(*matches.lone, matches.weights), corpus.words.stems
+    habits = _Habits(corpus, matches, _untranslated(table, matches.lone, matches.weights))
     whole = stems.names @ (stems.rarity * stems.weight)
     match_rates = _MatchRates(corpus, comparison.pairs, probabilities)
 
-    def side(rest: Matrix, own: Ints, other: Ints) -> Features:
-        rest = rest[:count]
-        rows, stem = Rows(rest), rest.indices
-        left = rest.data * corpus.words.stems.weight[stem]
-        rarity = corpus.words.stems.rarity[stem]
-        drop_rate = habits.drop_rate(stem, other[rows.numbers], weights[rows.numbers], rest.data)
+    def side(rest: Matrix, own: Ints, other: Ints, weight: Floats) -> Features:
+        rows, stem = sparse.entries(rest)
+        left, rarity = rest.data * stems.weight[stem], stems.rarity[stem]
+        voices = corpus.words.voice[other][rows.numbers]
+        drop_rate = habits.drop_rate(stem, voices, weight[rows.numbers], rest.data)
         bits = -np.log(drop_rate) * left
-        unusual = left * (1 - drop_rate)
+        unusual, untranslated = left * (1 - drop_rate), rows.sum(left * rarity)
         return {
             "said_in_translation": rows.sum((1 - rest.data) * rarity),
-            "lone_untranslated": rows.sum(left * rarity),
-            "lone_untranslated_share": rows.sum(left * rarity) / (whole[own] + 1e-6),
+            "lone_untranslated": untranslated,
+            "lone_untranslated_share": untranslated / (whole[own] + 1e-6),
             "lone_surprise": rows.sum(bits),
             "lone_greatest_surprise": rows.max(bits),
             "lone_unusual": rows.sum(unusual * rarity),
@@ -48,81 +55,87 @@ def wording_features(corpus: Corpus, comparison: Comparison, probabilities: Floa
             "lone_seldom_matched": rows.max(left * match_rates.shortfall(stem, own[rows.numbers])),
         }
 
-    return both_ways(side(rests[0], *comparison.pairs), side(rests[1], *comparison.pairs.swapped()))
+    def of_pairs(at: slice) -> Features:
+        (left, right), weight = comparison.pairs.take(at), weights[at]
+        ours, theirs = _untranslated(table, [each[at] for each in comparison.lone], weight)
+        return both_ways(side(ours, left, right, weight), side(theirs, right, left, weight))
+
+    return in_chunks(comparison.pairs, of_pairs)
 
 
 def differ_in_known_wording(corpus: Corpus, comparison: Comparison, probabilities: Floats) -> Bools:
     """Return whether each pair has lone stems, all of which other matches translate or drop."""
-    pairs, lone, weights = _with_known_matches(corpus, comparison, probabilities)
-    rests, stems = _untranslated(lone, weights), corpus.words.stems
-    drops = (rests[0] + rests[1]).T @ weights
-    uses = (stems.names[pairs.left] + stems.names[pairs.right]).T @ weights
-    is_known = np.diff(lone[0].indptr) + np.diff(lone[1].indptr) > 0
-    for rest in rests:
+    matches, weights = _matches(corpus, comparison, probabilities)
+    table, stems = learn_translations(*matches.lone, matches.weights), corpus.words.stems
+    ours, theirs = _untranslated(table, matches.lone, matches.weights)
+    drops = (ours + theirs).T @ matches.weights
+    uses = (stems.names[matches.pairs.left] + stems.names[matches.pairs.right]).T @ matches.weights
+    is_known = np.diff(comparison.lone[0].indptr) + np.diff(comparison.lone[1].indptr) > 0
+    for rest in _untranslated(table, comparison.lone, weights):
         rows, stem = Rows(rest), rest.indices
         elsewhere = drops[stem] - weights[rows.numbers] * rest.data
         is_wording = elsewhere >= np.maximum(_DROPS_OF_WORDING, _DROP_SHARE_OF_WORDING * uses[stem])
         is_known &= rows.max(rest.data * stems.weight[stem] * ~is_wording) < 0.5
-    return np.asarray(is_known[: len(probabilities)])
+    return np.asarray(is_known)
 
 
-def _untranslated(lone: tuple[Matrix, Matrix], weights: Floats) -> list[Matrix]:
+def _untranslated(table: Translations, lone: Sequence[Matrix], weights: Floats) -> list[Matrix]:
     """Return for each side how much of each lone stem the other matches leave untranslated."""
-    taught = np.flatnonzero(weights)
-    table = learn_translations(lone[0][taught], lone[1][taught], weights[taught])
     return [
         sparse.with_values(ours, 1 - table.translated(ours, theirs, weights))
         for ours, theirs in (lone, lone[::-1])
     ]
 
 
-def _with_known_matches(
+def _matches(
     corpus: Corpus, comparison: Comparison, probabilities: Floats
-) -> tuple[Pairs, tuple[Matrix, Matrix], Floats]:
-    """Return the compared pairs and then the other certain ones, with lone stems and weights."""
+) -> tuple[_Matches, Floats]:
+    """Return the probable and the certain matches, and each compared pair's weight among them."""
     compared, known = comparison.pairs, corpus.known_matches
-    added = known.take(~np.isin(known.keys(), compared.keys()))
+    added = known.take(~known.are_among(compared))
     pairs = Pairs(*map(np.concatenate, zip(compared, added, strict=True)))
     sure = np.concatenate([probabilities, np.ones(len(added.left))])
     sure[corpus.group[pairs.left] == corpus.group[pairs.right]] = 1
     # An offer with twenty matches is still one use of its words.
     matches = np.bincount(np.concatenate(pairs), np.tile(sure, 2), corpus.size)
     weights = sure / np.maximum(np.maximum(matches[pairs.left], matches[pairs.right]), 1)
+    weights *= weights >= _MIN_WEIGHT
 
+    taught, count = np.flatnonzero(weights), len(probabilities)
     ours, theirs = (
-        vstack(side, "csr")
-        for side in zip(comparison.lone, corpus.words.lone_stems(added), strict=True)
+        vstack([scored[taught[taught < count]], more[taught[taught >= count] - count]], "csr")
+        for scored, more in zip(comparison.lone, corpus.words.lone_stems(added), strict=True)
     )
-    return pairs, (ours, theirs), weights * (weights >= _MIN_WEIGHT)
+    return _Matches(pairs.take(taught), (ours, theirs), weights[taught]), weights[:count]
 
 
 class _Habits:
     """How often matches drop each stem, in all and towards each shop."""
 
-    def __init__(self, corpus: Corpus, pairs: Pairs, rests: list[Matrix], weights: Floats) -> None:
-        self._corpus = corpus
-        own, other = np.concatenate(pairs), np.concatenate(pairs.swapped())
-        both, words = np.tile(weights, 2)[:, None], corpus.words
-        self._uses, self._drops = (
+    def __init__(self, corpus: Corpus, matches: _Matches, rests: list[Matrix]) -> None:
+        own, other = np.concatenate(matches.pairs), np.concatenate(matches.pairs.swapped())
+        both, words = np.tile(matches.weights, 2)[:, None], corpus.words
+        by_voice = [
             sparse.summed_rows(
                 each.multiply(both), words.voice[other], words.voice.max(initial=0) + 1
             )
             for each in (words.stems.names[own], vstack(rests, "csr"))
-        )
-
-    def drop_rate(self, stems: Ints, others: Ints, own_weights: Floats, rests: Floats) -> Floats:
-        """Return the share of each stem's uses that matches in the other listing's shop lack."""
-        corpus, voices = self._corpus, self._corpus.words.voice[others]
-        uses, drops = (np.asarray(each.sum(axis=0)) for each in (self._uses, self._drops))
+        ]
+        self._in_shop = list(map(lookups.lookup_in, by_voice))
+        self._in_all = uses, drops = [np.asarray(each.sum(axis=0)) for each in by_voice]
         # A stem that no match has is expected to behave like others of its kind.
-        kind = (corpus.words.brand_likeness > 0.5) + 2 * (corpus.words.contrasts.of_stem > 0.25)
-        kind += 4 * (sparse.column_counts(corpus.words.stems.cyrillic) > 0)
+        kind = (words.brand_likeness > 0.5) + 2 * (words.contrasts.of_stem > 0.25)
+        kind += 4 * (sparse.column_counts(words.stems.cyrillic) > 0)
         once = np.minimum(uses, 1) / np.maximum(uses, 1e-6)
         usual = (np.bincount(kind, drops * once) + 1) / (np.bincount(kind, uses * once) + 10)
-        rate = usual[kind[stems]]
-        in_shop = (sparse.values_at(each, voices, stems) for each in (self._uses, self._drops))
-        for used, dropped in ((uses[stems], drops[stems]), tuple(in_shop)):
-            dropped = np.maximum(dropped - own_weights * rests, 0)
+        self._usual = usual[kind]
+
+    def drop_rate(self, stems: Ints, voices: Ints, own_weights: Floats, rests: Floats) -> Floats:
+        """Return the share of each stem's uses that matches in the other listing's voice lack."""
+        rate, own_drops = self._usual[stems], own_weights * rests
+        in_all = (each[stems] for each in self._in_all)
+        for used, dropped in (in_all, (each(voices, stems) for each in self._in_shop)):
+            dropped = np.maximum(dropped - own_drops, 0)
             rate = (dropped + rate) / (np.maximum(used - own_weights, dropped) + 1)
         return np.asarray(np.maximum(rate, 1e-3))
 
@@ -141,8 +154,6 @@ class _MatchRates:
 
     def shortfall(self, stems: Ints, rows: Ints) -> Floats:
         """Return the share of their expected matches that the stem's other listings lack."""
-        found, expected = (
-            self._found[stems] - self._best[rows],
-            self._expected[stems] - self._usual[rows],
-        )
+        found = self._found[stems] - self._best.take(rows)
+        expected = self._expected[stems] - self._usual.take(rows)
         return np.asarray(np.maximum(1 - (found + 1) / (expected + 1), 0))

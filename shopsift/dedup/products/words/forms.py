@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix
 from shopsift.dedup.products.parsing.sounds import keys_by_ear, sound_of
 from shopsift.dedup.products.parsing.title import ParsedTitle
@@ -30,9 +30,9 @@ class Forms:
 
     def found(self, rows: Ints, stems: Ints, by_ear: Bools | bool = False) -> Floats:
         """Return how surely the listing in each row has the stem beside it, from 0 to 1."""
-        found = sparse.values_at(self._spelt, rows, stems)
+        found = lookups.values_at(self._spelt, rows, stems)
         asked = np.flatnonzero(by_ear & (found == 0))
-        found[asked] = _BY_EAR * sparse.values_at(self._heard, rows[asked], stems[asked])
+        found[asked] = _BY_EAR * lookups.values_at(self._heard, rows[asked], stems[asked])
         return found
 
 

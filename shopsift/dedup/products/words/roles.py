@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_matrix, hstack
 from sparse_dot_topn import sp_matmul_topn
 
-from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sparse import Floats, Ints, Matrix, Rows
 from shopsift.dedup.products.words.forms import Forms
 from shopsift.dedup.products.words.stems import Stems
@@ -38,7 +38,7 @@ def contrasts(stems: Stems, forms: Forms, figures: Matrix, shop: Ints) -> Contra
     hits = sp_matmul_topn(queries, index, _SIBLINGS + 1, threshold=_MIN_SIBLING_SIMILARITY / 2)
     pairs = sparse.Pairs(sparse.row_numbers(hits), hits.indices)
     pairs = pairs.take(pairs.left != pairs.right)
-    sizes, shared = np.diff(terms.indptr), sparse.dots(terms, pairs)
+    sizes, shared = np.diff(terms.indptr), lookups.dots(terms, pairs)
     differences = np.maximum(sizes[pairs.left], sizes[pairs.right]) - shared
     is_close = shared >= np.maximum(differences, 1)
     pairs, differences = pairs.take(is_close), differences[is_close]
@@ -65,8 +65,8 @@ def brand_likeness(stems: Stems, shop: Ints) -> Floats:
     later = (stems.names - stems.first.multiply(stems.names)).tocsr()
     later.eliminate_zeros()
     rows, size = Rows(later).numbers, len(stems.stems)
-    is_named = sparse.values_at(stems.brands, rows, later.indices) > 0
-    is_capital = sparse.values_at(stems.capitalised, rows, later.indices) > 0
+    is_named = lookups.values_at(stems.brands, rows, later.indices) > 0
+    is_capital = lookups.values_at(stems.capitalised, rows, later.indices) > 0
     weights = np.where(is_named | is_telling[rows], 1, 0.1)
     votes = np.bincount(later.indices, weights * (is_named | is_capital), size).astype(float)
     seen = np.bincount(later.indices, weights, size).astype(float)

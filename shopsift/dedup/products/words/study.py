@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sparse import Floats, Ints, Matrix, Pairs, Vocabulary
 from shopsift.dedup.products.parsing.sounds import keys_by_ear
 from shopsift.dedup.products.parsing.title import ParsedTitle
@@ -24,15 +24,16 @@ class WordStudy:
         # A place is one stem in one name: a stored value of `stems.names`.
         self.places = sparse.places(stems.names)
         rows = sparse.row_numbers(stems.names)
-        self.is_cyrillic_place = sparse.values_at(stems.cyrillic, rows, stems.names.indices) > 0
-        self.in_shops = sparse.summed_rows(stems.names, shop)
+        self.is_cyrillic_place = lookups.values_at(stems.cyrillic, rows, stems.names.indices) > 0
+        in_shops = sparse.summed_rows(stems.names, shop)
+        self.uses_in_shop = lookups.lookup_in(in_shops)
         self.share = sparse.column_counts(stems.names) / max(len(titles), 1)
 
         figures = Vocabulary().matrix(each.figures for each in titles)
         family = np.unique(self.voice << 32 | partition, return_inverse=True)[1]
         self.contrasts = roles.contrasts(stems, self.forms, figures, family)
         self.brand_likeness = roles.brand_likeness(stems, shop)
-        self.exclusiveness = roles.exclusiveness(self.in_shops, np.bincount(shop, minlength=1))
+        self.exclusiveness = roles.exclusiveness(in_shops, np.bincount(shop, minlength=1))
 
         sounds = Vocabulary().matrix([*self._keys_by_ear(each), *each.figures] for each in titles)
         self.sound_vectors = sparse.tf_idf(sounds)
@@ -40,11 +41,9 @@ class WordStudy:
 
     def found(self, places: Matrix, pairs: Pairs) -> Floats:
         """Return how surely each pair's right listing has the stems in its left one's `places`."""
-        rows = sparse.row_numbers(places)
-        is_ours, are_theirs = self.is_cyrillic_place[places.data], self.stems.is_cyrillic
-        return self.forms.found(
-            pairs.right[rows], places.indices, by_ear=is_ours != are_theirs[pairs.right[rows]]
-        )
+        others = np.repeat(pairs.right, np.diff(places.indptr))
+        by_ear = self.is_cyrillic_place.take(places.data) != self.stems.is_cyrillic.take(others)
+        return self.forms.found(others, places.indices, by_ear)
 
     def lone_stems(self, pairs: Pairs) -> tuple[Matrix, Matrix]:
         """Return for each side of the pairs a matrix of its stems that the other side lacks."""

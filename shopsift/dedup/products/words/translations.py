@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from shopsift.dedup.arrays import sparse
+from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sparse import Floats, Matrix, Rows
 
 _MOST_TRANSLATIONS = 4
@@ -37,8 +37,8 @@ class Translations(NamedTuple):
         rows, result = Rows(ours).numbers, np.zeros(ours.nnz, np.float32)
         options = self.together[ours.indices]
         asked = Rows(options).numbers
-        is_there = sparse.values_at(theirs, rows[asked], options.indices) > 0
-        asked, counts, others = asked[is_there], options.data[is_there], options.indices[is_there]
+        there = np.flatnonzero(lookups.values_at(theirs, rows[asked], options.indices) > 0)
+        asked, counts, others = asked[there], options.data[there], options.indices[there]
         own = own_weights[rows[asked]]
         with_own = counts, self.uses[ours.indices[asked]], self.uses[others]
         strength = _association(*(np.maximum(e - own, 0) for e in with_own)) / _FULL_ASSOCIATION
