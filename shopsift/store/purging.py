@@ -19,6 +19,7 @@ from shopsift.store.fs.atomic import remove_tree, writing_to
 from shopsift.store.import_list import Import
 from shopsift.store.own_shop import own_shop, set_own_shop
 from shopsift.store.removals import Hidden, Removal, changing_removals, read_removals
+from shopsift.store.report_marks import forget_marks_of
 from shopsift.store.runs import remove_earlier_runs
 from shopsift.store.segments.compaction import delete_segment, erase
 from shopsift.store.segments.segment_files import all_segments
@@ -97,6 +98,7 @@ def _delete_shop(store: Store, folder: str, shop: str) -> None:
             for path in _journal_files(store, folder, ending + extra):
                 path.unlink()
     forget_shop(store, shop)
+    forget_marks_of(store, shop)
     if own_shop(store) == shop:
         set_own_shop(store, None)
     for segment in all_segments(store, folder):

@@ -6,11 +6,20 @@ from typing import Any, NamedTuple
 
 from shopsift.errors import StoreError
 from shopsift.store.folder import Store
-from shopsift.store.fs.atomic import StorePath, read_json, write_json, writing_to
+from shopsift.store.fs.atomic import StorePath, listing, read_json, write_json, writing_to
 
-# A mark has, for each shop, the time up to which its prices were known. Shops are crawled at their
-# own pace, so one time for them all would hide what a slow shop's crawl stores later.
-Mark = dict[str, datetime]
+# The waiting offers are kept beside the shops' times, under a name that no shop can have.
+_WAITING = ""
+
+
+class Mark(NamedTuple):
+    """What was known of the shops at one moment."""
+
+    # This has, for each shop, the time up to which its prices were known. Shops are crawled at
+    # their own pace, so one time for them all would hide what a slow shop's crawl stores later.
+    times: dict[str, datetime]
+    # These new offers had no product yet, so they count as having come after the mark.
+    waiting: frozenset[str] = frozenset()
 
 
 class ReportMarks(NamedTuple):
@@ -49,9 +58,28 @@ def write_news_marks(store: Store, mine: str | None, destination: str, marks: Ne
     _write(_path(store, f"news-{destination}", mine), content)
 
 
+def forget_marks_of(store: Store, shop: str) -> None:
+    """Delete the marks of the shop's own reports, and take it out of all the others."""
+    for path in listing(_folder(store), "*.json"):
+        if path.stem.endswith(_digest(shop)):
+            path.unlink()
+            continue
+        content = read_json(path)
+        for part in content.values():
+            part.pop(shop, None)
+        write_json(path, content)
+
+
 def _path(store: Store, kind: str, mine: str | None) -> StorePath:
-    digest = hashlib.sha256((mine or "").casefold().encode()).hexdigest()[:16]
-    return store.root / "report" / "marks" / f"{kind}-{digest}.json"
+    return _folder(store) / f"{kind}-{_digest(mine)}.json"
+
+
+def _folder(store: Store) -> StorePath:
+    return store.root / "report" / "marks"
+
+
+def _digest(mine: str | None) -> str:
+    return hashlib.sha256((mine or "").casefold().encode()).hexdigest()[:16]
 
 
 def _read(path: StorePath, names: tuple[str, ...]) -> dict[str, Any]:
@@ -64,12 +92,14 @@ def _write(path: StorePath, content: dict[str, Any]) -> None:
         write_json(path, content)
 
 
-def _texts(mark: Mark) -> dict[str, str]:
-    return {shop: time.isoformat() for shop, time in mark.items()}
+def _texts(mark: Mark) -> dict[str, Any]:
+    times = {shop: time.isoformat() for shop, time in mark.times.items()}
+    return times | {_WAITING: sorted(mark.waiting)} if mark.waiting else times
 
 
 def _mark(texts: Any, path: StorePath) -> Mark:
     try:
-        return {shop: datetime.fromisoformat(text) for shop, text in texts.items()}
+        waiting = frozenset(texts.pop(_WAITING, ()))
+        return Mark({shop: datetime.fromisoformat(text) for shop, text in texts.items()}, waiting)
     except (AttributeError, TypeError, ValueError) as error:
         raise StoreError(f"{path} is damaged: delete it") from error

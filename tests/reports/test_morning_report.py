@@ -6,6 +6,7 @@ import pytest
 
 from shopsift.reports.morning.standings import _confidence
 from shopsift.store.own_shop import own_shop
+from shopsift.store.review_decisions import DecisionLog
 from tests.mornings import (
     BEER,
     FORMULA,
@@ -175,6 +176,19 @@ def test_possible_matches_other_packs_and_unmatched_offers_enter_no_comparison(s
     ]
     missing = report_rows("missing", "--mine", "b.ee")
     assert sorted(row["may_be_mine"] for row in missing) == [False, True, True]
+
+
+@pytest.mark.parametrize("sold_out", [KETTLE, (KETTLE, 2)])
+def test_both_of_a_rivals_listings_under_one_barcode_count_until_one_is_taken_out(store, sold_out):
+    write_night(store, MINE, 0)
+    kettles = {KETTLE: "24.00", (KETTLE, 2): "24.00", sold_out: ("19.00", SOLD_OUT)}
+    write_night(store, "c.ee", 0, kettles | {(KETTLE, 3): "4.00"})
+    dedup(store)
+    assert figures(products()[KETTLE]) == ("25.00", "24.00", "c.ee", 4.17, 2)
+    assert [row["best_price"] for row in report_rows("missing")] == ["4.00"]
+    DecisionLog(store).add(f"{MINE}-0-1", products()[KETTLE]["offers"][0]["offer_id"], False)
+    dedup(store)
+    assert products()[KETTLE]["prices"] == {}
 
 
 def test_confidence_is_that_of_the_weakest_match_between_the_two_offers():

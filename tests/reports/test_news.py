@@ -9,6 +9,7 @@ from shopsift.reports.morning.news import message_of
 from shopsift.reports.morning.notification import wants_news
 from tests.mornings import (
     BEER,
+    FORMULA,
     KETTLE,
     MINE,
     PAN,
@@ -17,10 +18,11 @@ from tests.mornings import (
     TOWEL,
     command,
     fail_night,
+    report_rows,
     stock_market,
     write_night,
 )
-from tests.support import Reply
+from tests.support import Reply, dedup
 
 pytestmark = pytest.mark.xdist_group("morning report")
 SECRET = "s4lajane"
@@ -54,6 +56,30 @@ def test_each_destination_hears_once_of_what_is_past_the_threshold(market, hook)
     assert tell(hook) == [undercut, cut]
     assert tell(hook) == []
     assert tell(hook, "--threshold", 10, path="other") == [undercut]
+
+
+def test_an_offer_that_came_before_its_dedup_is_news_after_it_and_only_then(market, hook):
+    command("watch", "--category", "Kodu")
+    write_night(market, "b.ee", 1, {FORMULA: ("4.00", {"category": "Kodu"})})
+    for _ in range(2):
+        assert (tell(hook), report_rows("changes")) == ([], [])
+    dedup(market)
+    write_night(market, "b.ee", 2, {FORMULA: "4.00"})
+    assert tell(hook) == [f"{FORMULA}, b.ee: newly listed, 4.00 EUR. Now below my 5.00 EUR."]
+    assert [row["event"] for row in report_rows("changes")] == ["new"]
+    assert tell(hook) == []
+
+
+def test_a_restored_shops_news_is_not_sent_again_and_a_purge_leaves_no_mark(market, hook):
+    write_night(market, "b.ee", 1, {KETTLE: "19.00"})
+    fail_night(market, "b.ee", 2)
+    assert len(tell(hook)) == 2
+    for action in ("remove", "restore"):
+        command(action, "b.ee")
+        assert tell(hook) == []
+    report_rows("products", "--mine", "b.ee")
+    command("remove", "--purge", "b.ee")
+    assert ["b.ee" in each.read_text() for each in market.root.glob("report/marks/*")] == [False]
 
 
 def test_a_failed_sending_is_tried_again_and_gives_no_secret_away(market, hook, caplog):

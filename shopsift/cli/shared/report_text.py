@@ -37,7 +37,7 @@ def print_report(report: Report, words: Wording, *, stderr: bool = False) -> Non
         console.print(_table(report, words))
         if len(report.products) > _PRODUCTS or len(report.rivals) > _RIVALS:
             console.print("-o report.xlsx has all the products and rivals.")
-    lines = [line_of(change, words) for change in report.changes[:_CHANGES]]
+    lines = [line_of(change, report.mine, words) for change in report.changes[:_CHANGES]]
     section(f"Changes since {report.since or 'the last report'}", lines, len(report.changes))
     if report.watched:
         lines = [_other(row, words) for row in report.watched[:_PRODUCTS]]

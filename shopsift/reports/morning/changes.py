@@ -3,6 +3,9 @@
 from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from shopsift.records import UNAVAILABLE, Row
 from shopsift.reports.morning.earlier_offers import earlier_offers
 from shopsift.reports.morning.market import Market
@@ -14,12 +17,20 @@ from shopsift.reports.morning.shop_prices import (
 from shopsift.reports.morning.standings import by_name, percent_above
 from shopsift.store.folder import Store
 from shopsift.store.report_marks import Mark
+from shopsift.store.schemas import TEXT, TIME
 
 _INSTANT = timedelta(milliseconds=1)
 
 
-def mark_of(market: Market) -> Mark:
-    return {shop: times.changed_at for shop, times in market.shops.items()}
+def mark_after(market: Market, since: Mark) -> Mark:
+    """Return the mark that follows the changes since a `completed` one."""
+    offers, times = market.unmatched, since.times
+    place = pc.index_in(offers["shop"], pa.array(list(times), TEXT))
+    is_new = pc.greater(offers["first_seen"].cast(TIME), pa.array(times.values(), TIME).take(place))
+    is_waiting = pc.or_(is_new, pc.is_in(offers["offer_id"], pa.array(since.waiting, TEXT)))
+    # A removed shop keeps its place, or its latest day would be told again once it is restored.
+    now = times | {name: shop.changed_at for name, shop in market.shops.items()}
+    return Mark(now, frozenset(offers["offer_id"].filter(is_waiting).to_pylist()))
 
 
 def completed(store: Store, market: Market, mark: Mark) -> Mark:
@@ -27,13 +38,13 @@ def completed(store: Store, market: Market, mark: Mark) -> Mark:
 
     A shop that has only one day has not changed, so it starts from now.
     """
-    found = {}
+    found = dict(mark.times)
     for shop, times in market.shops.items():
         eve = store.calendar.start_of(store.calendar.day_of(times.changed_at)) - _INSTANT
         start = eve if times.first_seen <= eve else times.changed_at
         # A shop's latest time goes back when an import is removed.
-        found[shop] = min(mark.get(shop, start), times.changed_at)
-    return found
+        found[shop] = min(found.get(shop, start), times.changed_at)
+    return mark._replace(times=found)
 
 
 def mark_before(store: Store, market: Market, day: date) -> Mark:
@@ -42,12 +53,13 @@ def mark_before(store: Store, market: Market, day: date) -> Mark:
     for shop, times in market.shops.items():
         second_day = calendar.day_of(times.first_seen) + timedelta(days=1)
         found[shop] = calendar.start_of(max(day, second_day)) - _INSTANT
-    return found
+    return Mark(found)
 
 
 def changes_since(store: Store, market: Market, mark: Mark) -> list[Row]:
     """Return the changes. Those that undercut an own price come first, and then the largest."""
-    earlier, prices = earlier_offers(store, market.offers, mark), market.prices
+    told = [offer for offer in market.offers if offer["offer_id"] not in mark.waiting]
+    earlier, prices = earlier_offers(store, told, mark.times), market.prices
     old_prices = shop_prices(earlier, market.currencies, market.mine)
     today = {offer["offer_id"]: offer for offer in market.offers}
     known = {offer["offer_id"] for offer in earlier}
@@ -57,6 +69,8 @@ def changes_since(store: Store, market: Market, mark: Mark) -> list[Row]:
         own = prices.get(product, {}).get(market.mine or "")
         for shop in before.keys() | after.keys():
             old, new = before.get(shop), after.get(shop)
+            if new and new["is_unmatched"] and not old:
+                continue  # It is told of once it has a product, which may be an own one.
             time = new["last_seen"] if new else today[before[shop]["offer_id"]]["gone_at"]
             # An offer that has only aged has no time, and nothing is known of it.
             for event, field in _events(old, new, known) if time else ():

@@ -12,6 +12,7 @@ from shopsift.catalogue.current_offers import offers_query
 from shopsift.catalogue.product_redirects import current_ids
 from shopsift.dedup.products.record import Relation
 from shopsift.records import Row
+from shopsift.reports.morning.second_listings import second_listings
 from shopsift.reports.morning.shop_prices import ShopPrices, shop_prices
 from shopsift.store import schemas
 from shopsift.store.folder import Store
@@ -38,8 +39,7 @@ _SHOPS = f"""
     SELECT shop, min(first_seen) AS first_seen, max(last_seen) AS last_seen,
         max(greatest(last_seen, gone_at)) AS changed_at,
         max(last_seen) FILTER (price NOT NULL) AS priced_at,
-        count(price) FILTER (state = '{State.CURRENT}') AS prices,
-        count(*) FILTER (is_unmatched) AS unmatched
+        count(price) FILTER (state = '{State.CURRENT}') AS prices
     FROM latest GROUP BY shop ORDER BY shop"""
 _CURRENCIES = "SELECT currency, count(price) FROM latest GROUP BY currency"
 # A watched category includes those below it, as "Köök" includes "Köök > Pannid".
@@ -57,6 +57,17 @@ _TRACKED = f"""
                 OR coalesce(category IN (FROM categories), false) AS is_watched
         FROM latest
     ) WHERE is_mine OR is_watched GROUP BY product_id"""
+# These are the offers under each barcode that a rival has both in an own product and outside one.
+_REPEATED = """
+    WITH rivals AS (
+        SELECT offer_id, product_id, shop, name, price, lpad(gtin, 14, '0') AS barcode,
+            product_id IN (SELECT product_id FROM tracked WHERE is_mine) AS is_mine
+        FROM latest WHERE gtin NOT NULL AND shop != $mine AND NOT is_unmatched
+    )
+    FROM rivals SEMI JOIN (FROM rivals WHERE is_mine) USING (shop, barcode)
+    QUALIFY NOT bool_and(is_mine) OVER (PARTITION BY shop, barcode) ORDER BY offer_id"""
+_MOVE = "UPDATE latest SET product_id = moved.product_id FROM moved WHERE offer_id = moved.id"
+_UNMATCHED = "SELECT offer_id, shop, first_seen FROM latest WHERE is_unmatched"
 _OFFERS = "SELECT latest.*, is_watched FROM latest JOIN tracked USING (product_id)"
 _LINKS = """
     SELECT offer_id, matched_to, confidence FROM matches
@@ -89,9 +100,8 @@ class ShopTimes(NamedTuple):
     # This is the time of its latest observation or absence.
     changed_at: datetime
     priced_at: datetime | None
-    # These count its current offers that have a price, and its offers that no run has matched.
+    # This counts its current offers that have a price.
     prices: int
-    unmatched: int
 
 
 @dataclass(frozen=True)
@@ -104,6 +114,8 @@ class Market:
     currencies: list[str | None]
     # These are all the offers of the products that are one's own or watched, gone ones too.
     offers: list[Row]
+    # This has the `offer_id`, `shop` and `first_seen` of each offer that no run has matched.
+    unmatched: pa.Table
     # This maps an offer to the one that it was joined to, and the confidence of that match.
     links: Mapping[str, tuple[str, float]]
     # Each pair is an own product and a product that is a possible match of it.
@@ -126,6 +138,7 @@ def read_market(store: Store, mine: str | None) -> Market:
         execute(_LATEST.format(offers=offers_query(database, store, run, _COLUMNS, today)))
         products = current_ids(run, watched.products)
         execute(_TRACKED, {"mine": mine, "products": products, "categories": watched.categories})
+        repeats = _add_second_listings(database, store, mine)
         execute(_MISSING, {"mine": mine})
         _stream_matches(database, run)
         return Market(
@@ -135,7 +148,8 @@ def read_market(store: Store, mine: str | None) -> Market:
             shops={row["shop"]: ShopTimes(**row) for row in _rows(database, _SHOPS)},
             currencies=currency_order(dict(execute(_CURRENCIES).fetchall())),
             offers=_rows(database, _OFFERS),
-            links={one: (other, sure) for one, other, sure in execute(_LINKS).fetchall()},
+            unmatched=database.connection.sql(_UNMATCHED).to_arrow_table(),
+            links={one: (other, sure) for one, other, sure in execute(_LINKS).fetchall()} | repeats,
             possible=execute(_POSSIBLE, {"mine": mine}).fetchall(),
             missing_offers=_rows(database, _MISSING_OFFERS),
             missing_count=_rows(database, "SELECT count(*) AS count FROM missing")[0]["count"],
@@ -154,6 +168,19 @@ def store_stamp(store: Store) -> tuple[object, ...]:
     )
 
 
+def _add_second_listings(
+    database: Database, store: Store, mine: str | None
+) -> dict[str, tuple[str, float]]:
+    """Move the rivals' second listings to the own products, and return their links."""
+    rows = _rows(database, _REPEATED, mine=mine)
+    inside, outside = ([row for row in rows if row["is_mine"] is each] for each in (True, False))
+    if found := second_listings(store, inside, outside):
+        moved = {"id": list(found), "product_id": [each["product_id"] for each in found.values()]}
+        database.connection.register("moved", pa.table(moved))
+        database.connection.execute(_MOVE)
+    return {offer_id: (first["offer_id"], 1.0) for offer_id, first in found.items()}
+
+
 def _stream_matches(database: Database, run: Run | None) -> None:
     # A stream does not say how long it is, so the joins are run as they are written.
     database.connection.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
@@ -164,8 +191,8 @@ def _stream_matches(database: Database, run: Run | None) -> None:
         database.stream(table, schemas.RUN_TABLES[table], run.files(table) if run else [], columns)
 
 
-def _rows(database: Database, query: str) -> list[Row]:
-    table = database.connection.sql(query).to_arrow_table()
+def _rows(database: Database, query: str, **parameters: object) -> list[Row]:
+    table = database.connection.sql(query, params=parameters).to_arrow_table()
     columns = {name: _values(table[name]) for name in table.column_names}
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 

@@ -23,13 +23,13 @@ def is_news(change: Row, mine: str | None, threshold: float) -> bool:
     return bool(change["is_watched"])
 
 
-def line_of(change: Row, words: Wording) -> str:
+def line_of(change: Row, own_shop: str | None, words: Wording) -> str:
     old, new = words.old_and_new(change)
     prices = f"{old} → {new}" if old and new and old != new else new or old
     line = f"{change['name'][:_MAX_NAME_LENGTH]}, {change['shop']}: {words.event(change).lower()}"
     line += f", {prices}" * bool(prices)
     line += f" ({words.percent(change['change_percent'])})" if change["change_percent"] else ""
-    if change["my_price"] is not None:
+    if change["my_price"] is not None and change["shop"] != own_shop:
         mine = words.money(change["my_price"], change["my_currency"])
         line += f". Now below my {mine}" if undercuts(change) else f". Mine is {mine}"
     return printable(f"{line}.")

@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from shopsift.errors import InputError
 from shopsift.records import Row
-from shopsift.reports.morning.changes import changes_since, completed, mark_of
+from shopsift.reports.morning.changes import changes_since, completed, mark_after
 from shopsift.reports.morning.market import Market
 from shopsift.reports.morning.news import DEFAULT_THRESHOLD, is_news, line_of, message_of
 from shopsift.reports.morning.silent_shops import silent_shops
@@ -98,14 +98,15 @@ def _tell(store: Store, market: Market, destination: Destination, threshold: flo
     # The start is saved before anything is sent, or a failure of the first message would lose it.
     write_news_marks(store, market.mine, destination.digest, told._replace(until=since))
     words, silent = Wording(store.calendar), list(silent_shops(store, market))
-    troubles = {shop["shop"]: _spell_of(shop) for shop in silent}
+    troubles = {shop: spell for shop, spell in told.silent.items() if shop not in market.shops}
+    troubles |= {shop["shop"]: _spell_of(shop) for shop in silent}
     unheard = (shop for shop in silent if told.silent.get(shop["shop"]) != _spell_of(shop))
     lines = [printable(words.trouble(shop)) for shop in unheard]
-    changes = changes_since(store, market, since)
-    lines += [line_of(each, words) for each in changes if is_news(each, market.mine, threshold)]
+    news = (c for c in changes_since(store, market, since) if is_news(c, market.mine, threshold))
+    lines += [line_of(change, market.mine, words) for change in news]
     is_sent = not lines or _send(destination.service, market.mine, lines)
     if is_sent:
-        marks = NewsMarks(mark_of(market), troubles)
+        marks = NewsMarks(mark_after(market, since), troubles)
         write_news_marks(store, market.mine, destination.digest, marks)
     return Delivery(str(destination.service.service_name), len(lines), is_sent)
 

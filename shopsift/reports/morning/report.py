@@ -7,7 +7,7 @@ from datetime import date, datetime
 
 from shopsift.errors import StoreError
 from shopsift.records import Row
-from shopsift.reports.morning.changes import changes_since, completed, mark_before, mark_of
+from shopsift.reports.morning.changes import changes_since, completed, mark_after, mark_before
 from shopsift.reports.morning.market import Market
 from shopsift.reports.morning.shop_prices import LeftOut, shop_prices
 from shopsift.reports.morning.silent_shops import silent_shops
@@ -86,7 +86,7 @@ def report_of(
         missing=other_rows(market, missing),
         missing_count=market.missing_count,
         silent_shops=list(silent_shops(store, market)),
-        unmatched=sum(shop.unmatched for shop in market.shops.values()),
+        unmatched=len(market.unmatched),
         watch_list=market.watch_list,
         watched_names=_watched_names(market),
         since=since,
@@ -103,12 +103,14 @@ def _watched_names(market: Market) -> dict[str, str]:
 
 def _last_report(store: Store, market: Market, *, by_day: bool) -> Mark:
     """Return the mark from which changes are listed, and save this report's."""
-    last, now = read_marks(store, market.mine), mark_of(market)
-    later = [time for shop, time in now.items() if time > last.until.get(shop, time)]
+    last = read_marks(store, market.mine)
+    now = {name: shop.changed_at for name, shop in market.shops.items()}
+    later = [time for shop, time in now.items() if time > last.until.times.get(shop, time)]
     is_next, day_of = bool(later), store.calendar.day_of
     if is_next and by_day:
-        is_next = day_of(max(later)) > day_of(max(last.until.values()))
-    marks = ReportMarks(completed(store, market, last.until if is_next else last.since), now)
+        is_next = day_of(max(later)) > day_of(max(last.until.times.values()))
+    since = completed(store, market, last.until if is_next else last.since)
+    marks = ReportMarks(since, mark_after(market, since))
     if marks != last:
         # One who may only read the store still gets a report.
         with suppress(StoreError):
