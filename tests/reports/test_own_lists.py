@@ -36,6 +36,16 @@ def test_a_list_of_another_name_replaces_the_own_list_until_it_is_removed(load, 
     assert my_prices() == sorted(OLD.items())
 
 
+def test_an_own_list_that_names_no_shop_does_not_become_a_rival(load, tmp_path):
+    my_prices()
+    text = (tmp_path / "hinnakiri.csv").read_text().replace("0.95", "0.99")
+    for name in ("uued.csv", "hinnakiri (1).csv"):
+        (tmp_path / name).write_text(text)
+    assert "like those of your shop" in command("import", tmp_path / "uued.csv", expect=1).stderr
+    command("import", tmp_path / "hinnakiri (1).csv")
+    assert ("Rukkileib", "0.99") in my_prices()
+
+
 def test_a_correction_and_another_range_replace_nothing(load):
     my_prices()
     load("parandus.csv", {"Tee": "2.20", "Kohv": "5.50"})

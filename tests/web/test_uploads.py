@@ -10,6 +10,7 @@ import lxml.html
 import pytest
 
 from shopsift.records import now
+from shopsift.store.own_shop import set_own_shop
 from shopsift.store.segments.segment_files import committed
 from tests.support import rows, shopsift
 
@@ -55,6 +56,16 @@ def test_what_the_preview_shows_is_what_is_stored(store, site, client, monkeypat
     assert stored == set(expected)
     # The next file of these shops is shown with the columns that were chosen for this one.
     assert seen(uploaded(client, hinnad=LIST), "price") == [("4.90",), ("6.20",)]
+
+
+def test_a_list_that_may_be_ones_own_does_not_become_a_rival_unasked(store, site, client):
+    set_own_shop(store, "minu.ee")
+    added = uploaded(client, uued="Nimi;Hind\nTool;5,50\n")
+    path = added.location.removeprefix("/api")
+    assert "say whether it is yours" in submitted(client, path, {}, "/import").text
+    assert not site.jobs.recent()
+    submitted(client, path, {"0.is_mine": "on"})
+    assert seen(client.get(added.location), "shop") == [("minu.ee",)]
 
 
 def test_columns_that_the_typed_shop_brings_are_shown_before_they_are_used(site, client):

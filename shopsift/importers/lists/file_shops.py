@@ -9,6 +9,7 @@ from shopsift.importers.lists.file_names import stem_of, undated
 from shopsift.importers.staging import Staged
 from shopsift.records import LIST_SOURCE
 from shopsift.store.folder import Store
+from shopsift.store.own_shop import own_shop
 from shopsift.store.parquet import read_batches
 from shopsift.store.previous_offers import has_source
 from shopsift.store.segments.segment_files import Segment, committed, files_of
@@ -41,9 +42,23 @@ def shops_of_file(store: Store, path: Path, list_name: str, staged: Staged) -> l
             f"its offers are not those of {max(namesakes)}, which a file of its name gave: "
             "say whose they are with --shop"
         )
+    if mine := _own_shop_of(store, list_name, staged):
+        return [mine]
     if not name:
         raise InputError("its name is only a date: say whose offers it has with --shop")
     return [name]
+
+
+def _own_shop_of(store: Store, list_name: str, staged: Staged) -> str | None:
+    """Return the own shop if this is its list, which would otherwise become a rival of it."""
+    segments = committed(store, mine) if (mine := own_shop(store)) else []
+    if not (_has_lists(segments) and _looks_like(staged, segments)):
+        return None
+    if not any(has_source(each, f"{LIST_SOURCE}:{list_name}".__eq__) for each in segments[::-1]):
+        raise InputError(
+            f"its offers are like those of your shop {mine}: say whose they are with --shop"
+        )
+    return mine
 
 
 def _shops_named(store: Store, name: str) -> dict[str, list[Segment]]:
@@ -58,8 +73,12 @@ def _shops_named(store: Store, name: str) -> dict[str, list[Segment]]:
     return found
 
 
+def _has_lists(segments: list[Segment]) -> bool:
+    return any(has_source(s, lambda each: each.startswith(LIST_SOURCE)) for s in segments[::-1])
+
+
 def _looks_like(staged: Staged, segments: list[Segment]) -> bool:
-    if not any(has_source(s, lambda each: each.startswith(LIST_SOURCE)) for s in segments[::-1]):
+    if not _has_lists(segments):
         return True  # The shop was crawled, so the file is named after its host.
     batches = (
         batch

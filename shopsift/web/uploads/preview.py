@@ -20,6 +20,8 @@ from shopsift.importers.tables.preview import Preview, preview
 from shopsift.importers.tables.values import read_sighting
 from shopsift.records import now
 from shopsift.store.folder import Store
+from shopsift.store.own_shop import own_shop
+from shopsift.store.shop_names import shop_names
 from shopsift.web.advice import without_commands
 from shopsift.web.uploads.upload import Part
 
@@ -80,6 +82,8 @@ def preview_of_part(store: Store, folder: Path, part: Part) -> PartPreview:
             shown.problem = "no column is surely the price: choose one in the preview"
         elif any(each["name"] and not each["shop"] for each in shown.offers):
             shown.problem = "its name is only a date: say whose offers it has in the preview"
+        elif _may_be_mine(store, path, part, shown):
+            shown.problem = "it names no shop: say whether it is yours, or whose it is"
     except InputError as error:
         shown.problem = without_commands(str(error))
     return shown
@@ -103,6 +107,13 @@ def with_columns(store: Store, folder: Path, part: Part, wanted: Mapping[str, st
         if after.get(name, "") != heading and heading not in taken and after.get(name) not in taken
     }
     return replace(part, columns=moved | part.columns)
+
+
+def _may_be_mine(store: Store, path: Path, part: Part, shown: PartPreview) -> bool:
+    """Return whether the file's name would make a new rival of what may be one's own list."""
+    if part.shop or shown.named_shops or not own_shop(store):
+        return False
+    return undated(stem_of(path)).casefold() not in map(str.casefold, shop_names(store))
 
 
 def _shown(table: Preview) -> PartPreview:

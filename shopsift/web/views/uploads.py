@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 from shopsift.errors import BusyError, InputError
 from shopsift.importers.tables.columns import USER_FIELDS
 from shopsift.records import MEGABYTE, as_row
+from shopsift.store.own_shop import own_shop
 from shopsift.store.shop_names import shop_names
 from shopsift.web.advice import for_page
 from shopsift.web.jobs.tasks import import_job
@@ -47,7 +48,8 @@ def import_at_once() -> ResponseReturnValue:
 @views.get("/uploads/<upload_id>")
 def upload(upload_id: str) -> ResponseReturnValue:
     described = _described(_upload_or_404(upload_id))
-    return reply("upload.html", described, fields=USER_FIELDS, shops=shop_names(site().store))
+    shops, mine = shop_names(site().store), own_shop(site().store)
+    return reply("upload.html", described, fields=USER_FIELDS, shops=shops, mine=mine)
 
 
 @views.post("/uploads/<upload_id>")
@@ -128,6 +130,8 @@ def _part_from_form(upload: Upload, number: int) -> Part:
         return part
     choices: dict[str, Any] = {name: posted(prefix + name) for name in _TEXTS}
     choices |= {name: prefix + name in request.form for name in _SWITCHES}
+    if f"{prefix}is_mine" in request.form:
+        choices["shop"] = own_shop(site().store)
     # The columns are compared with those that the form showed, and so before the other choices.
     return replace(with_columns(site().store, upload.files, part, _wanted(number)), **choices)
 
