@@ -3,7 +3,7 @@
 python benchmarks/spark_import.py DATA [MASTER]
 
 It needs Java. On the default master, `local[*]`, one JVM is both the driver's and the executor's.
-`local-cluster[1,2,2048]` shows the driver's own.
+With `local-cluster[1,2,2048]`, the first JVM has the driver and the master, but runs no task.
 """
 
 import subprocess
@@ -17,9 +17,7 @@ from pathlib import Path
 import psutil
 
 from shopsift.store.folder import Store
-from shopsift.store.parquet import read_batches
-from shopsift.store.schemas import SEGMENT_TABLES
-from shopsift.store.segments.segment_files import committed, files_of
+from tests.spark_batch.stored_rows import stored_rows
 
 DRIVER = "the driver's Python"
 
@@ -55,27 +53,13 @@ def _kind_of(process: psutil.Process, driver: psutil.Process) -> str:
     return "the first JVM" if process.ppid() == driver.pid else "the executors' JVMs"
 
 
-def rows_in(folder: Path) -> dict[str, list[object]]:
-    """Return a store's rows in their order, without the ids of imports, which are random."""
-    segments = committed(Store(folder))
-    return {
-        table: [
-            row | {"crawl_id": None}
-            for path in files_of(segments, table)
-            for batch in read_batches(path)
-            for row in batch.to_pylist()
-        ]
-        for table in SEGMENT_TABLES
-    }
-
-
 def main(data: str, master: str = "local[*]") -> None:
     archives = sorted(Path(data).glob("shops/*/shop.warc.xz"))
     with tempfile.TemporaryDirectory() as scratch:
         plain, spark = Path(scratch, "plain"), Path(scratch, "spark")
         messages, alone = imported(archives, plain)
         its_messages, seconds = imported(archives, spark, "--master", master)
-        if its_messages != messages or rows_in(spark) != rows_in(plain):
+        if its_messages != messages or stored_rows(Store(spark)) != stored_rows(Store(plain)):
             sys.exit("The import on Spark is not the plain one:\n" + "\n".join(its_messages))
     print(f"{len(archives)} archives, with the same messages and rows as without Spark")
     print(f"without Spark: {alone.total():.1f} s of CPU")
