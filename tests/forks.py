@@ -30,7 +30,7 @@ _LIBRARIES = """
     rich.table scipy.sparse scrapy.cmdline scrapy.core.downloader.handlers.http11
     scrapy.downloadermiddlewares.cookies scrapy.extensions.feedexport
     scrapy.extensions.remote_control scrapy.extensions.telnet simhash sklearn.ensemble
-    sklearn.linear_model sparse_dot_topn stdnum warcio xlsxwriter
+    sklearn.linear_model stdnum warcio xlsxwriter
 """.split()  # noqa: SIM905
 # Python and the libraries read these variables at start-up, which is before the fork. So each set
 # of their values has servers of its own.

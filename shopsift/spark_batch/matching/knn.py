@@ -4,10 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_matrix
-from sparse_dot_topn import sp_matmul_topn
 
 from shopsift.dedup.arrays.sorted_keys import places, starts
-from shopsift.dedup.arrays.sparse import row_numbers
+from shopsift.dedup.arrays.top_k import top_k
 from shopsift.spark_batch.engines.arrow_columns import codes, flags, mixed, values
 from shopsift.spark_batch.engines.operations import Flow
 from shopsift.spark_batch.engines.protocol import Dataset
@@ -62,12 +61,12 @@ def searched(placed: pa.Table) -> pa.Table:
         return WEIGHTED_EDGES.empty_table()
 
     index, queries = _vectors(placed, (representatives, home), (query_rows, away))
-    hits = sp_matmul_topn(queries, index.T.tocsr(), _MOST_RETRIEVED, _MIN_WEIGHT * 1000, sort=True)
-    own, other = query_rows[row_numbers(hits)], representatives[hits.indices]
+    hits, scores = top_k(queries, index.T.tocsr(), _MOST_RETRIEVED, _MIN_WEIGHT * 1000)
+    own, other = query_rows[hits.left], representatives[hits.right]
     is_repeat = (wording[own] == wording[other]) & (own != other)
     kept = np.flatnonzero((shop[own] != shop[other]) | is_repeat)
     kept = kept[places(own[kept]) < _KEPT_IN_A_BLOCK]
-    return pa.table([node[own[kept]], node[other[kept]], hits.data[kept] // 1000], WEIGHTED_EDGES)
+    return pa.table([node[own[kept]], node[other[kept]], scores[kept] // 1000], WEIGHTED_EDGES)
 
 
 def _vectors(placed: pa.Table, *sides: tuple[np.ndarray, np.ndarray]) -> list[csr_matrix]:

@@ -9,11 +9,10 @@ from functools import lru_cache
 from itertools import chain
 
 import numpy as np
-from scipy.sparse import csr_matrix
-from sparse_dot_topn import sp_matmul_topn
 
 from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sparse import Floats, Ints, Matrix, Pairs, Vocabulary
+from shopsift.dedup.arrays.top_k import top_k
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.parsing.title import ParsedTitle
 
@@ -82,9 +81,8 @@ def _search(queries: Matrix, vectors: Matrix, shop: Ints) -> Iterator[Pairs]:
         members = np.flatnonzero(band_of[shop] == band)
         shops = int(np.count_nonzero(band_of == band))
         wanted = min(_MOST_RETRIEVED // len(bands), 12) + min(shops - 1, 4)
-        index = csr_matrix(vectors[members].T)
-        hits = sp_matmul_topn(csr_matrix(queries), index, wanted, threshold=0.03)
-        yield Pairs(sparse.row_numbers(hits), members[hits.indices])
+        hits = top_k(queries, vectors[members].T.tocsr(), wanted, threshold=0.03).pairs
+        yield Pairs(hits.left, members[hits.right])
 
 
 def _best_pairs(pairs: Pairs, scores: Floats, shop: Ints) -> Pairs:

@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_matrix, hstack
-from sparse_dot_topn import sp_matmul_topn
+from scipy.sparse import hstack
 
 from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sparse import Floats, Ints, Matrix, Rows
+from shopsift.dedup.arrays.top_k import top_k
 from shopsift.dedup.products.words.forms import Forms
 from shopsift.dedup.products.words.stems import Stems
 
@@ -34,9 +34,8 @@ def contrasts(stems: Stems, forms: Forms, figures: Matrix, shop: Ints) -> Contra
     """
     terms = hstack([stems.names, figures], "csr")
     vectors = sparse.split_columns(sparse.tf_idf(terms), shop)
-    queries, index = csr_matrix(sparse.rarest(vectors, _READS)), csr_matrix(vectors.T)
-    hits = sp_matmul_topn(queries, index, _SIBLINGS + 1, threshold=_MIN_SIBLING_SIMILARITY / 2)
-    pairs = sparse.Pairs(sparse.row_numbers(hits), hits.indices)
+    queries, index = sparse.rarest(vectors, _READS), vectors.T.tocsr()
+    pairs = top_k(queries, index, _SIBLINGS + 1, threshold=_MIN_SIBLING_SIMILARITY / 2).pairs
     pairs = pairs.take(pairs.left != pairs.right)
     sizes, shared = np.diff(terms.indptr), lookups.dots(terms, pairs)
     differences = np.maximum(sizes[pairs.left], sizes[pairs.right]) - shared
