@@ -15,6 +15,7 @@ from filelock import FileLock
 from xxhash import xxh3_128_hexdigest
 
 from shopsift.errors import StoreError, first_line
+from shopsift.search.terms import STEMMER_VERSION
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import replacing, writing_to
 from shopsift.store.removals import read_removals
@@ -22,7 +23,7 @@ from shopsift.store.runs import Run, latest_run
 from shopsift.store.segments.segment_files import committed, not_among
 
 # Raise the first number whenever the tables or the terms change.
-_INDEX_VERSION = f"4 {version('shopsift')} {version('pystemmer')}"
+_INDEX_VERSION = f"4 {version('shopsift')} {STEMMER_VERSION}"
 # Building needs no journal or sync, since no reader sees the file until it is complete.
 _BUILD_PRAGMAS = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -200000"
 

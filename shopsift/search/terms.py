@@ -9,10 +9,12 @@ import threading
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from importlib.metadata import version
+from importlib.util import find_spec
 from itertools import pairwise
 from typing import NamedTuple
 
-from Stemmer import Stemmer
+import snowballstemmer
 
 from shopsift.dedup.products.parsing.transliteration import plain
 
@@ -32,7 +34,9 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _CYRILLIC = re.compile("[а-яё]")
 _WEAK_GRADE = str.maketrans("kpt", "gbd")
 _MAX_TERM_LENGTH, _MIN_BARCODE_LENGTH, _MAX_JOINED_LENGTH = 64, 8, 10
-_STEMMERS = {name: Stemmer(name, 0) for name in ("estonian", "english", "russian")}
+# snowballstemmer hands its work to PyStemmer, which is in C, where that is installed.
+STEMMER_VERSION = version("pystemmer" if find_spec("Stemmer") else "snowballstemmer")
+_STEMMERS = {name: snowballstemmer.stemmer(name) for name in ("estonian", "english", "russian")}
 # A stemmer is not thread-safe: it keeps the word that it is working on.
 _STEMMER_LOCK = threading.Lock()
 
