@@ -26,15 +26,15 @@ Row = dict[str, Any]
 
 
 class Trade:
-    """About `TRADE_OFFERS` offers of one kind of goods.
+    """About `size` offers of one kind of goods.
 
     The fraction `generic` of them are named by the same word and a number, which skews blocking.
     """
 
-    def __init__(self, number: int, generic: float) -> None:
+    def __init__(self, number: int, generic: float, size: int = TRADE_OFFERS) -> None:
         self.number = number
         self.rng = rng = random.Random(50_000 + number)
-        maker = Maker(rng, TRADE_OFFERS // 2)
+        maker = Maker(rng, size // 2)
         self.products = maker.products(FAMILIES[number % len(FAMILIES)])
         names = rng.sample(range(400), TRADE_SHOPS)
         self.shops = [Shop(f"pood{name}.ee", maker.language, 0.6, 0.1) for name in names]
@@ -43,10 +43,10 @@ class Trade:
         self._popularity = list(accumulate(rng.lognormvariate(0, 1.2) for _ in self.products))
         self._sold: dict[tuple[Shop, int], Row] = {}
         self.offers: list[Row] = []
-        for count in range(round(generic * TRADE_OFFERS)):
+        for count in range(round(generic * size)):
             name = f"{GENERIC} nr{rng.randrange(10**12)}"
             self._add(self._offer(rng.choice(self.shops), -1 - count, Product("", [], 20), name))
-        while len(self.offers) < TRADE_OFFERS:
+        while len(self.offers) < size:
             self._list_one()
 
     def change(self, share: float) -> None:
@@ -56,10 +56,17 @@ class Trade:
         for (shop, which), offer in picked[:count]:
             offer["name"] = shop.listing(0, self.products[which]).name
         for _, offer in picked[count:]:
-            offer["price"] = round(offer["price"] * Decimal(rng.uniform(0.5, 1.3)), 2)
+            self._reprice(offer)
         wanted = len(self.offers) + count
         while len(self.offers) < wanted:
             self._list_one()
+
+    def reprice(self, share: float) -> None:
+        for offer in self.rng.sample(self.offers, round(share * len(self.offers))):
+            self._reprice(offer)
+
+    def _reprice(self, offer: Row) -> None:
+        offer["price"] = round(offer["price"] * Decimal(self.rng.uniform(0.5, 1.3)), 2)
 
     def _list_one(self) -> None:
         rng = self.rng
@@ -108,18 +115,29 @@ def _segments(trade: Trade, night: int) -> Iterator[tuple[str, list[Row]]]:
         yield f"{shop.name}/{crawl['crawl_id']}-{trade.number:05}", rows
 
 
-def crawl_trade(folder: Path, number: int, night: int, generic: float = 0) -> None:
-    """Store one night's observations of a trade's offers. Each night, 2% of them change."""
-    trade, store = Trade(number, generic), Store(folder)
+def crawl_trade(
+    folder: Path, number: int, night: int, generic: float, size: int, repriced: float
+) -> None:
+    """Store one night's observations of a trade's offers. Each night, 2% of them change.
+
+    If a share to be `repriced` is given, those offers' prices change instead, and nothing else.
+    """
+    trade, store = Trade(number, generic, size), Store(folder)
     for _ in range(night):
-        trade.change(0.02)
+        if repriced:
+            trade.reprice(repriced)
+        else:
+            trade.change(0.02)
     for name, rows in _segments(trade, night):
         Segment(store, name).commit({"observations": rows}, 0)
 
 
-def crawl(folder: Path, offers: int, night: int = 0, generic: float = 0) -> None:
+def crawl(
+    folder: Path, offers: int, night: int = 0, generic: float = 0, repriced: float = 0
+) -> None:
     from joblib import Parallel, delayed
 
     Store(folder, create=True)
-    trades = range(offers // TRADE_OFFERS)
-    Parallel(-1)(delayed(crawl_trade)(folder, number, night, generic) for number in trades)
+    trades = -(-offers // TRADE_OFFERS)
+    how = night, generic, offers // trades, repriced
+    Parallel(-1)(delayed(crawl_trade)(folder, number, *how) for number in range(trades))

@@ -1,8 +1,9 @@
 """Measure the nightly job on generated offers, beside bare SQL window queries. Needs Linux.
 
-python benchmarks/scale.py snm|spark|default|skew [OFFERS]
+python benchmarks/scale.py snm|spark|default|night|prices|skew [OFFERS]
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 import numpy as np
@@ -49,12 +51,17 @@ spark.sql({WINDOW!r}).write.parquet(sys.argv[2], compression="zstd")""",
 }
 
 
-def measure(label: str, *words: object) -> float:
-    """Run Python with these arguments, print its time and peak memory, and return its seconds.
+class Time(NamedTuple):
+    seconds: float
+    cpu: float
+
+
+def measure(label: str, *words: object) -> Time:
+    """Run Python with these arguments, print its time and peak memory, and return the time.
 
     The memory is that of all its processes together, sampled once a second.
     """
-    started, peak = time.monotonic(), 0
+    started, used, peak = time.monotonic(), sum(os.times()[2:4]), 0
     process = subprocess.Popen([sys.executable, *map(str, words)], stderr=subprocess.PIPE)
     while True:
         peak = max(peak, memory(process.pid))
@@ -63,9 +70,9 @@ def measure(label: str, *words: object) -> float:
             break
     if process.returncode:
         sys.exit(said)
-    seconds = time.monotonic() - started
-    print(f"{label}: {seconds:.1f} s, {peak / 2**20:.2f} GB", flush=True)
-    return seconds
+    seconds, cpu = time.monotonic() - started, sum(os.times()[2:4]) - used
+    print(f"{label}: {seconds:.1f} s, {cpu:.1f} s of CPU, {peak / 2**20:.2f} GB", flush=True)
+    return Time(seconds, cpu)
 
 
 def memory(pid: int) -> int:
@@ -77,7 +84,7 @@ def memory(pid: int) -> int:
     return 0
 
 
-def dedup(label: str, store: Path, *options: str) -> float:
+def dedup(label: str, store: Path, *options: str) -> Time:
     return measure(label, "-m", "shopsift", "dedup", "--store", store, *options)
 
 
@@ -105,19 +112,20 @@ def against_a_window(scratch: Path, count: int, peer: str, *options: str) -> Non
     file = scratch / "offers.parquet"
     duckdb.read_parquet(f"{store}/segments/*/*.parquet").write_parquet(str(file))
     bare = measure(f"bare {peer}", "-c", PEERS[peer], file, scratch / "out")
-    print(f"  {dedup('snm', store, '--method', 'snm', *options) / bare:.1f} times the bare query")
+    ours = dedup("snm", store, "--method", "snm", *options)
+    print(f"  {ours.seconds / bare.seconds:.1f} times the bare query")
 
 
-def nights(store: Path, count: int) -> tuple[float, Run]:
+def nights(store: Path, count: int) -> tuple[Time, Run]:
     """Run the job, and again after a night in which 2% of the offers have changed.
 
-    Return the first run's seconds, and the second run.
+    Return the first run's time, and the second run.
     """
     crawl(store, count)
     first = dedup(f"{count:,} offers", store)
     before = scored(store)
     crawl(store, count, night=1)
-    print(f"  {dedup('the next night', store) / first:.1%} of the first run's time")
+    print(f"  {dedup('the next night', store).cpu / first.cpu:.1%} of the first run's CPU")
     after = scored(store)
     kept, untouched = duckdb.sql(f"""
         WITH offers AS (
@@ -136,18 +144,41 @@ def nights(store: Path, count: int) -> tuple[float, Run]:
     return first, after
 
 
-def default(scratch: Path, count: int) -> None:
-    short, night = nights(store := scratch / "tenth", count // 10)
+def against_a_full_run(store: Path, last: Run) -> None:
     dedup("that night with --full", store, "--full")
     whole = scored(store)
     both = f"""SELECT night.product_id AS one, whole.product_id AS other
-        FROM {offers_of(night)} AS night JOIN {offers_of(whole)} AS whole USING (offer_id)"""
+        FROM {offers_of(last)} AS night JOIN {offers_of(whole)} AS whole USING (offer_id)"""
     shared, ours, theirs = pairs(both, "one", "other")
     print(f"  of its pairs the night lacks {1 - shared / theirs:.2%}, ", end="")
     print(f"and adds {(ours - shared) / theirs:.2%}")
+
+
+def night(scratch: Path, count: int) -> Time:
+    first, last = nights(store := scratch / "night", count)
+    against_a_full_run(store, last)
     shutil.rmtree(store)
+    return first
+
+
+def prices(scratch: Path, count: int) -> None:
+    """Run the job, and again after nights in which only prices have changed."""
+    crawl(first_store := scratch / "store", count)
+    first = dedup(f"{count:,} offers", first_store)
+    scored(first_store)
+    for share in (0.2, 0.02):
+        shutil.copytree(first_store, store := scratch / str(share))
+        crawl(store, count, night=1, repriced=share)
+        used = dedup(f"a night with {share:.0%} repriced", store)
+        print(f"  {used.cpu / first.cpu:.1%} of the first run's CPU")
+        last = scored(store)
+    against_a_full_run(store, last)
+
+
+def default(scratch: Path, count: int) -> None:
+    short = night(scratch, count // 10)
     long, _ = nights(scratch / "whole", count)
-    print(f"ten times the offers take {long / short:.1f} times as long")
+    print(f"ten times the offers take {long.seconds / short.seconds:.1f} times as long")
 
 
 def skew(scratch: Path, count: int) -> None:
@@ -182,6 +213,8 @@ PARTS = {
     "snm": lambda *given: against_a_window(*given, "DuckDB"),
     "spark": lambda *given: against_a_window(*given, "Spark", "--master", "local[*]"),
     "default": default,
+    "night": night,
+    "prices": prices,
     "skew": skew,
 }
 

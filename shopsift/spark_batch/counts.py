@@ -25,6 +25,10 @@ def count_offers(flow: Flow, offers: Dataset) -> dict[str, int]:
     )
 
 
+def count_changed(flow: Flow, offers: Dataset) -> int:
+    return flow.totals(offers, n=partial(_count_equal, "change", Change.CHANGED.value))["n"]
+
+
 def count_products(flow: Flow, files: list[StorePath], relations: Dataset) -> dict[str, int]:
     counts = flow.totals(
         flow.engine.read(files, pa.schema([PRODUCTS.field("shop_count")])),

@@ -100,8 +100,10 @@ def run_job(
         flow = flow.sized(counts["offers"])
         is_rematched = full or is_outdated or before.get("is_revision")
         reusable = last if is_same_config and not is_rematched else None
-        matched, rematched, drift = match_or_reuse(flow, matching, offers, counts, reusable, review)
-        counts |= {"matched": rematched, "decisions": len(standing(events))}
+        matched, changed, rematched, drift = match_or_reuse(
+            flow, matching, offers, counts, reusable, review
+        )
+        counts |= {"changed": changed, "matched": rematched, "decisions": len(standing(events))}
         counts["invalid"] = counts["offers"] - counts["retired"] - matched.valid
 
         identified = product_ids.with_ids(

@@ -145,7 +145,8 @@ def _outside(folders: set[str], rows: pa.Table) -> pa.Table:
 def _kept(folders: set[str], offers: pa.Table) -> pa.Table:
     offers = _outside(folders, offers)
     change = pa.repeat(pa.scalar(Change.NONE.value, pa.int8()), len(offers))
-    return with_columns(offers, TRACKED, change=change, due_at=pa.nulls(len(offers), TIME))
+    due_at = pa.nulls(len(offers), TIME)
+    return with_columns(offers, TRACKED, change=change, due_at=due_at, old_price=offers["price"])
 
 
 def _identified(offers: pa.Table) -> pa.Table:

@@ -11,6 +11,7 @@ from shopsift.dedup.products import reasons
 from shopsift.dedup.products.blocking.passes import DEFAULT_PASSES, candidates
 from shopsift.dedup.products.clustering.answers import Answers
 from shopsift.dedup.products.clustering.clusters import Clusters, Edge
+from shopsift.dedup.products.clustering.earlier_joins import NO_JOINS, EarlierJoins
 from shopsift.dedup.products.clustering.objections import Objections
 from shopsift.dedup.products.clustering.review_decisions import NONE, Decisions
 from shopsift.dedup.products.corpus import Corpus
@@ -86,12 +87,14 @@ class Matcher:
         """The candidate pairs, with the log-odds that the model gives them before adaptation."""
         return score(self.corpus, candidates(self.corpus, self._passes), self._model)
 
-    def run(self, adaptation: Adaptation | None = None) -> Clusters:
+    def run(
+        self, adaptation: Adaptation | None = None, earlier: EarlierJoins = NO_JOINS
+    ) -> Clusters:
         """Return the clusters. If no adaptation is given, one is fitted on these listings."""
         adaptation, model = adaptation or self.adaptation(), self._model
         log_odds = adapted_log_odds(self.scored, adaptation)
         clusters = self.clustered(
-            log_odds, model.threshold, model.repeat_threshold, knows_wording(adaptation)
+            log_odds, model.threshold, model.repeat_threshold, knows_wording(adaptation), earlier
         )
         clusters.edges = [
             edge._replace(confidence=_CONTRADICTED_CONFIDENCE)
@@ -145,10 +148,11 @@ class Matcher:
         threshold: float,
         repeat_threshold: float | None,
         knows_wording: bool = True,
+        earlier: EarlierJoins = NO_JOINS,
     ) -> Clusters:
         """Cluster the offers, given the scored pairs' log-odds and a `Model`'s two thresholds."""
         clusters = self._rule_clusters()
-        answers = Answers(self.scored, self._objections, self._decisions, knows_wording)
+        answers = Answers(self.scored, self._objections, self._decisions, knows_wording, earlier)
         answers.add_to(clusters, log_odds, threshold, repeat_threshold)
         return clusters
 

@@ -18,6 +18,8 @@ class Sizes:
 
     # A group of a shuffle has this many offers. It changes where work is done, never the result.
     group: int = TABLE_ROWS
+    # Up to `quick` offers take so little time that any change has all of them matched again.
+    quick: int = 5000
     # Up to `whole` offers are matched in one task. More are split into tasks of `task` offers.
     whole: int = 50_000
     task: int = 20_000

@@ -11,7 +11,7 @@ from shopsift.dedup.products.parsing.sounds import sound_of
 from shopsift.dedup.products.parsing.title import TermKind, kind_of, parse_title
 from shopsift.spark_batch.engines.arrow_columns import flags, hashes, lists, values, with_columns
 from shopsift.spark_batch.matching.records import translated_records, valid_records
-from shopsift.store.schemas import KEYS
+from shopsift.store.schemas import KEYS, TEXT
 
 # A word's first and last letters find its other forms, and the compounds that it is in.
 _AFFIX_LENGTH = 5
@@ -34,6 +34,15 @@ def keys_of(offers: pa.Table) -> pa.Table:
     return with_columns(offers, KEYS, keys=keys, exact=exact)
 
 
+def exact_keys_of(offers: pa.Table) -> pa.Table:
+    """Return rows of `KEYS` with only the values on which rules link, which needs no parsing."""
+    records = valid_records(offers)
+    worded = records.append_column("wording", pa.nulls(len(records), TEXT))
+    keys = pa.nulls(len(records), KEYS.field("keys").type)
+    exact = _exact_keys(worded, translated_records(offers))
+    return with_columns(records, KEYS, keys=keys, exact=exact)
+
+
 def _keys(name: str, others: list[str] | None, brand: str | None, mpn: str | None) -> list[str]:
     titles = [parse_title(each, brand, mpn) for each in (name, *(others or ()))]
     terms = chain.from_iterable((*e.words, *e.figures, *e.brand, *e.codes) for e in titles)
@@ -54,6 +63,7 @@ def _keys_of_term(term: str) -> tuple[str, ...]:
 def _exact_keys(records: pa.Table, translated: pa.Table) -> pa.Array:
     own = np.arange(len(records))
     columns = [(own, records[name]) for name in ("name", "gtin", "image", "wording")]
+    translated = translated.filter(pc.is_in(translated["offer_id"], records["offer_id"]))
     columns += [
         (values(pc.index_in(translated["offer_id"], records["offer_id"])), translated["name"])
     ]

@@ -25,7 +25,8 @@ from shopsift.spark_batch.engines.arrow_columns import (
 )
 from shopsift.spark_batch.engines.operations import Flow
 from shopsift.spark_batch.engines.protocol import Dataset
-from shopsift.spark_batch.matching.blocking_keys import keys_of
+from shopsift.spark_batch.matching.blocking_keys import exact_keys_of, keys_of
+from shopsift.spark_batch.matching.earlier_joins import earlier_joins
 from shopsift.spark_batch.matching.knn import nearest
 from shopsift.spark_batch.matching.tasks import Matched, Matching
 from shopsift.spark_batch.steps.latest_offers import Change
@@ -54,22 +55,33 @@ _MOST_PER_VALUE = 50
 def match_changes(
     flow: Flow, matching: Matching, offers: Dataset, last: Matched
 ) -> tuple[Matched, int]:
-    """Return the last run's matches brought up to date, and how many offers were matched again."""
-    assert last.keys
+    """Return the last run's matches brought up to date, and how many offers were matched again.
+
+    A store that has no keys is not searched for new neighbours, so only its prices may change.
+    """
     assert last.adaptation
-    asked = flow.keep(flow.by("offer_id", [offers, last.keys], _updated_keys, _QUERY_KEYS))
-    likely = _likely_matches(flow, asked)
+    if last.keys:
+        asked = flow.keep(flow.by("offer_id", [offers, last.keys], _updated_keys, _QUERY_KEYS))
+        near = nearest(flow, asked, flow.count(asked), _NEIGHBOURS)
+        near = flow.map(near, lambda edges: pa.table([edges["other"]], _NODES), _NODES)
+        keys = flow.select(flow.map(asked, not_retired), *KEYS.names)
+    else:
+        asked, keys = flow.keep(flow.map(offers, _exact_keys, _QUERY_KEYS)), None
+        rivals = flow.map(last.matches, _rivals, pa.schema(texts(" ".join(_ENDS))))
+        near = flow.keep(_related_to_changed(flow, offers, rivals))
+    likely = _sharing_exact_keys(flow, asked, near)
     related = _related_to_changed(flow, offers, last.relations)
     wanted = flow.keep(with_their_products(flow, offers, likely, related))
-    keys = flow.select(flow.map(asked, not_retired), *KEYS.names)
-    some, their_keys = (flow.keep(among(flow, each, wanted)) for each in (offers, keys))
+    some = flow.keep(among(flow, offers, wanted))
     count = flow.count(some)
 
     # These offers are few but lie in as many tables as all the offers did, so they are regrouped.
     few = flow.sized(count)
-    some, their_keys = (few.keep(few.union(each, by="offer_id")) for each in (some, their_keys))
+    some = few.keep(few.union(some, by="offer_id"))
+    their_keys = keys and few.keep(few.union(among(flow, keys, wanted), by="offer_id"))
     listed = few.map(some, not_retired)
-    found, new_relations = matching.match_subset(few, listed, their_keys, last.adaptation)
+    earlier = few.keep(earlier_joins(few, listed, among(flow, last.matches, wanted)))
+    found, new_relations = matching.match_subset(few, listed, their_keys, last.adaptation, earlier)
     touched = few.keep(_touched(few, some, found))
     found = few.by("leader", [among(few, found, touched)], _with_new_leaders, MATCHES)
     matches = updated_matches(flow, last.matches, found, touched)
@@ -109,13 +121,21 @@ def _updated_keys(offers: pa.Table, keys: pa.Table) -> pa.Table:
     return with_columns(both, _QUERY_KEYS, is_asked=is_asked, is_retired=is_retired)
 
 
-def _likely_matches(flow: Flow, keys: Dataset) -> Dataset:
+def _exact_keys(offers: pa.Table) -> pa.Table:
+    keys = exact_keys_of(offers := not_retired(offers))
+    is_asked = pc.is_in(keys["offer_id"], whole(offers["offer_id"].filter(_is_changed(offers))))
+    return with_columns(keys, _QUERY_KEYS, is_asked=is_asked, is_retired=np.zeros(len(keys), bool))
+
+
+def _rivals(matches: pa.Table) -> pa.Table:
+    return matches.select(["offer_id", "rival"]).drop_null().rename_columns(_ENDS)
+
+
+def _sharing_exact_keys(flow: Flow, keys: Dataset, near: Dataset) -> Dataset:
     """Return the changed offers' neighbours, and all that share an exact key with either.
 
     Rules could link those that share an exact key, or refuse a link because of them.
     """
-    near = nearest(flow, keys, flow.count(keys), _NEIGHBOURS)
-    near = flow.map(near, lambda edges: pa.table([edges["other"]], _NODES), _NODES)
     exact = flow.by(["offer_id", "node"], [keys, near], _exact_values, _EXACT)
     return flow.by("value", [exact], _sharing_a_value, _NODES)
 

@@ -9,10 +9,12 @@ from xxhash import xxh3_64_hexdigest
 from shopsift.dedup.products.scoring.adaptation import FEWEST_LABELS
 from shopsift.records import as_row
 from shopsift.spark_batch.code_digest import matching_code_digest
+from shopsift.spark_batch.counts import count_changed
 from shopsift.spark_batch.engines.operations import Flow
 from shopsift.spark_batch.engines.protocol import Dataset, Engine
 from shopsift.spark_batch.matching.answers import apply_answers
 from shopsift.spark_batch.matching.incremental import match_changes
+from shopsift.spark_batch.matching.repricing import with_telling_prices
 from shopsift.spark_batch.matching.tasks import Matched, Matching
 from shopsift.spark_batch.steps.states import not_retired
 from shopsift.store.applied_decisions import Changes, obeyed
@@ -28,8 +30,9 @@ _TABLES = ("matches", "keys", "adaptation")
 
 class MatchingResult(NamedTuple):
     matched: Matched
-    # `rematched` counts the offers that this run matched, and `drift` the changed offers and new
-    # answers since all were last matched.
+    # `changed` includes the offers whose new price mattered. `rematched` counts those that this run
+    # matched, and `drift` the new answers, and a large store's changed offers, since all last were.
+    changed: int
     rematched: int
     drift: int
 
@@ -54,24 +57,29 @@ def match_or_reuse(
     """
     count = counts["offers"] - counts["retired"]
     if last and not last.damage([*_TABLES, "relations"]):
-        kept, news = _stored(flow.engine, last), counts["changed"] + len(review.given)
-        drift, rematched = last.manifest()["drift"] + news, 0
+        kept, drift = _stored(flow.engine, last), last.manifest()["drift"] + len(review.given)
+        changed, rematched = counts["changed"], 0
         if kept.keys:
-            is_reusable = not news or drift <= _MOST_DRIFT * count
+            is_reusable = not (changed or review.given) or drift + changed <= _MOST_DRIFT * count
         else:
-            are_offers_same = not (counts["changed"] or counts["repriced"])
-            is_reusable = are_offers_same and (not news or drift < _ANSWERS_TO_TUNE)
+            can_reprice = kept.adaptation is not None and count > flow.sizes.quick
+            are_offers_same = not changed and (can_reprice or not counts["repriced"])
+            is_reusable = are_offers_same and (not review.given or drift < _ANSWERS_TO_TUNE)
+        if is_reusable and counts["repriced"]:
+            offers = with_telling_prices(flow, offers, last)
+            changed = count_changed(flow, offers)
+            is_reusable = not changed or drift + changed <= _MOST_DRIFT * count
         if is_reusable:
-            if counts["changed"]:
+            if changed:
                 as_before = replace(matching, decisions=obeyed(last))
                 kept, rematched = match_changes(flow, as_before, offers, kept)
             if review.pairs:
                 kept, more = apply_answers(flow, matching, offers, kept, review)
                 rematched = min(rematched + more, count)
-            return MatchingResult(kept, rematched, drift)
+            return MatchingResult(kept, changed, rematched, drift + (changed if kept.keys else 0))
     if counts["retired"]:
         offers = flow.keep(flow.map(offers, not_retired))
-    return MatchingResult(matching.match_all(flow, offers, count), count, 0)
+    return MatchingResult(matching.match_all(flow, offers, count), counts["changed"], count, 0)
 
 
 def _stored(engine: Engine, run: Run) -> Matched:

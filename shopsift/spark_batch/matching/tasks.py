@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from shopsift.dedup.arrays.sparse import Ints
 from shopsift.dedup.products.blocking.passes import DEFAULT_PASSES
 from shopsift.dedup.products.clustering.clusters import Clusters
+from shopsift.dedup.products.clustering.earlier_joins import NO_JOINS, EarlierJoins
 from shopsift.dedup.products.clustering.review_decisions import Decisions
 from shopsift.dedup.products.explanations import explain_matches
 from shopsift.dedup.products.matcher import Matcher
@@ -28,9 +29,10 @@ from shopsift.spark_batch.engines.arrow_columns import (
     with_columns,
 )
 from shopsift.spark_batch.engines.operations import Flow
-from shopsift.spark_batch.engines.protocol import Dataset, Router
+from shopsift.spark_batch.engines.protocol import Dataset, Router, Step
 from shopsift.spark_batch.matching.blocking_keys import keys_of
 from shopsift.spark_batch.matching.connected_components import linked_offers, with_component
+from shopsift.spark_batch.matching.earlier_joins import joins_in, with_earlier_joins
 from shopsift.spark_batch.matching.partitions import partition_offers
 from shopsift.spark_batch.matching.records import LISTINGS, links_in, listings, listings_in
 from shopsift.spark_batch.matching.relations import EXPLAINED, matches_and_relations
@@ -39,6 +41,9 @@ from shopsift.spark_batch.matching.rule_links import rule_links
 from shopsift.spark_batch.options import Options
 from shopsift.store.model_files import adaptation_from, adaptation_text
 from shopsift.store.schemas import ADAPTATION, KEYS
+
+# A task returns one table, so the only task of a small store adds a row for its adaptation.
+_WITH_ADAPTATION = pa.schema([*EXPLAINED, *ADAPTATION])
 
 
 @contextmanager
@@ -57,7 +62,8 @@ class Matched(NamedTuple):
     matches: Dataset
     relations: Dataset
     valid: int
-    # Incremental matching needs these two. They are None if all offers fitted in one task.
+    # Incremental matching needs these two. There are no keys if all offers fitted in one task, and
+    # `snm` has neither.
     keys: Dataset | None = None
     adaptation: Dataset | None = None
 
@@ -79,60 +85,106 @@ class Matching:
             return Matched(*matches_and_relations(flow, explained), valid)
         if count <= flow.sizes.whole:
             inputs = [flow.map(offers, listings, LISTINGS), links]
-            explained = flow.together(inputs, partial(self._match_task, None), EXPLAINED)
-            return Matched(*matches_and_relations(flow, explained), valid)
+            both = flow.keep(flow.together(inputs, self._adapt_and_match, _WITH_ADAPTATION))
+            explained, adaptation = (
+                flow.map(both, partial(_rows_with, each), each) for each in (EXPLAINED, ADAPTATION)
+            )
+            return Matched(*matches_and_relations(flow, explained), valid, None, adaptation)
         keys = flow.keep(flow.map(offers, keys_of, KEYS))
         tasks = _Tasks(flow, offers, keys, links, valid)
         adaptation = flow.together(
             tasks.adaptation_sample(self.decisions), self._fit_adaptation, ADAPTATION
         )
         adaptation = flow.keep(adaptation)
-        return Matched(*self._in_tasks(tasks, adaptation), valid, keys, adaptation)
+        explained = flow.engine.by_key(tasks.routed(), self._adapted(flow, adaptation), EXPLAINED)
+        return Matched(*matches_and_relations(flow, explained), valid, keys, adaptation)
 
     def match_subset(
-        self, flow: Flow, offers: Dataset, keys: Dataset, adaptation: Dataset
+        self,
+        flow: Flow,
+        offers: Dataset,
+        keys: Dataset | None,
+        adaptation: Dataset,
+        earlier: Dataset,
     ) -> tuple[Dataset, Dataset]:
-        """Return the matches and relations among some offers, with an earlier run's adaptation."""
-        count = flow.count(keys)
-        flow = flow.sized(count)
-        links, _ = rule_links(flow, offers, self.options, self.decisions)
-        return self._in_tasks(_Tasks(flow, offers, keys, links, count), adaptation)
+        """Return the matches and relations among some offers, given what an earlier run found.
+
+        `earlier` has `EARLIER` rows. Without `keys`, the offers are matched in one task.
+        """
+        links, count = rule_links(flow, offers, self.options, self.decisions)
+        step = self._adapted(flow, adaptation)
+        if keys:
+            tasks = _Tasks(flow, offers, keys, links, count, earlier)
+            explained = flow.engine.by_key(tasks.routed(), step, EXPLAINED)
+        else:
+            inputs = [flow.map(offers, listings, LISTINGS), links, earlier]
+            explained = flow.together(inputs, step, EXPLAINED)
+        return matches_and_relations(flow, explained)
 
     def matcher(self, listed: pa.Table, links: pa.Table) -> Matcher:
         passes = (*DEFAULT_PASSES, *self.options.extra_passes)
         return Matcher(listings_in(listed), links_in(links), self.model, passes, self.decisions)
 
-    def _in_tasks(self, tasks: "_Tasks", adaptation: Dataset) -> tuple[Dataset, Dataset]:
-        engine = tasks.flow.engine
-        texts = engine.collect(adaptation)["json"].to_pylist()
-        step = partial(self._match_task, adaptation_from(texts[0]) if texts else None)
-        return matches_and_relations(tasks.flow, engine.by_key(tasks.routed(), step, EXPLAINED))
+    def _adapted(self, flow: Flow, adaptation: Dataset) -> Step:
+        """Return the step that matches one task with the adaptation."""
+        texts = flow.engine.collect(adaptation)["json"].to_pylist()
+        return partial(self._match_task, adaptation_from(texts[0]) if texts else None)
 
     @_without_gc()
     def _fit_adaptation(self, listed: pa.Table, links: pa.Table) -> pa.Table:
         return table_of([[adaptation_text(self.matcher(listed, links).adaptation())]], ADAPTATION)
 
     @_without_gc()
-    def _match_task(
-        self, adaptation: Adaptation | None, listed: pa.Table, links: pa.Table
-    ) -> pa.Table:
+    def _adapt_and_match(self, listed: pa.Table, links: pa.Table) -> pa.Table:
         matcher = self.matcher(listed, links)
-        return table_of(explain_matches(matcher.run(adaptation), matcher.reasons), EXPLAINED)
+        explained = _explained(matcher, adaptation := matcher.adaptation(), NO_JOINS)
+        adapted = table_of([[adaptation_text(adaptation)]], ADAPTATION)
+        return pa.concat_tables([explained, adapted], promote_options="default")
+
+    @_without_gc()
+    def _match_task(
+        self,
+        adaptation: Adaptation | None,
+        listed: pa.Table,
+        links: pa.Table,
+        earlier: pa.Table | None = None,
+    ) -> pa.Table:
+        joins = NO_JOINS if earlier is None else joins_in(earlier)
+        return _explained(self.matcher(listed, links), adaptation, joins)
+
+
+def _explained(matcher: Matcher, adaptation: Adaptation | None, joins: EarlierJoins) -> pa.Table:
+    return table_of(explain_matches(matcher.run(adaptation, joins), matcher.reasons), EXPLAINED)
+
+
+def _rows_with(schema: pa.Schema, table: pa.Table) -> pa.Table:
+    return table.select(schema.names).filter(table[schema.names[0]].is_valid())
 
 
 class _Tasks:
     """The listings and links, each with its partition, and the task that each partition goes to."""
 
     def __init__(
-        self, flow: Flow, offers: Dataset, keys: Dataset, links: Dataset, count: int
+        self,
+        flow: Flow,
+        offers: Dataset,
+        keys: Dataset,
+        links: Dataset,
+        count: int,
+        earlier: Dataset | None = None,
     ) -> None:
         self.flow, self._count = flow, -(-count // flow.sizes.task) or 1
-        partitions = flow.keep(partition_offers(flow, keys, count, links))
-        listed = flow.by(
-            ["offer_id", "node"], [offers, partitions], _partitioned_listings, LISTINGS
-        )
+        uncut = with_earlier_joins(flow, links, earlier) if earlier else links
+        partitions = flow.keep(partition_offers(flow, keys, count, uncut))
+
+        def placed(rows: Dataset, step: Step, to: pa.Schema) -> Dataset:
+            return flow.by(["offer_id", "node"], [rows, partitions], partial(_placed, step, to), to)
+
         links = with_component(flow, links, "left_offer_id", partitions, "partition")
-        self._inputs = [flow.keep(listed), flow.keep(links)]
+        self._inputs = [flow.keep(placed(offers, listings, LISTINGS)), flow.keep(links)]
+        if earlier:
+            schema = earlier.schema.append(LISTINGS.field("partition"))
+            self._inputs.append(placed(earlier, lambda table: table, schema))
 
     def routed(self) -> list[tuple[Dataset, Router]]:
         router = Router(self._count, partial(_task_of, self._count))
@@ -156,11 +208,11 @@ class _Tasks:
         return [self.flow.map(each, chosen) for each in self._inputs]
 
 
-def _partitioned_listings(offers: pa.Table, partitions: pa.Table) -> pa.Table:
-    has_partition = pc.is_in(pa.array(hashes(offers["offer_id"])), partitions["node"])
-    listed = listings(offers.filter(has_partition))
-    found = looked_up(pa.array(hashes(listed["offer_id"])), partitions, "node")
-    return with_columns(listed, LISTINGS, partition=found["other"])
+def _placed(step: Step, to: pa.Schema, rows: pa.Table, partitions: pa.Table) -> pa.Table:
+    """Apply `step` to the rows of the offers that have a partition, and add that to its result."""
+    rows = step(rows.filter(pc.is_in(pa.array(hashes(rows["offer_id"])), partitions["node"])))
+    found = looked_up(pa.array(hashes(rows["offer_id"])), partitions, "node")
+    return with_columns(rows, to, partition=found["other"])
 
 
 def _task_of(tasks: int, table: pa.Table) -> Ints:

@@ -24,15 +24,13 @@ from shopsift.spark_batch.engines.arrow_columns import (
 from shopsift.spark_batch.engines.operations import Flow
 from shopsift.spark_batch.engines.protocol import Dataset
 from shopsift.store.runs import Run
-from shopsift.store.schemas import ABSENCES, OBSERVATIONS, OFFERS, RUN_OFFERS, TIME
+from shopsift.store.schemas import ABSENCES, OBSERVATIONS, OFFERS, PRICE, RUN_OFFERS, TIME
 from shopsift.store.segments.segment_files import Segment, files_of, not_among, rows_of
 
 # In these rows, `product_id`, `state` and `is_retired` are still the last run's. `due_at` is the
 # earliest time of what is known about the offer but does not count yet.
-TRACKED = pa.schema([*RUN_OFFERS, ("change", pa.int8()), ("due_at", TIME)])
+TRACKED = pa.schema([*RUN_OFFERS, ("change", pa.int8()), ("due_at", TIME), ("old_price", PRICE)])
 _SEEN = pa.schema([*OFFERS, *map(OBSERVATIONS.field, ("crawl_id", "revision")), ("due_at", TIME)])
-# A price that moves by no more than this factor says nothing of the article: a sale does as much.
-_SALE_FACTOR = 2
 # Observations are read this many groups at a time, or twice as many as there are offers.
 _GROUPS_AT_ONCE = 20
 
@@ -118,6 +116,7 @@ def _up_to_date(
         gone_at=_gone_at(offers, before["gone_at"], absences.filter(is_due), full=full),
         due_at=_of_times(pc.min_element_wise, offers["due_at"], next_absence),
         change=_changes(before, offers),
+        old_price=before["price"],
     )
 
 
@@ -183,7 +182,5 @@ def _changes(before: pa.Table, offers: pa.Table) -> Ints:
     for name in (*fields_with(Role.MATCHED), "is_variant"):
         kept = kept & same(before[name], offers[name])
     kept &= same(*(pc.binary_join(each["other_names"], "\n") for each in (before, offers)))
-    old, new = (values(each["price"].cast(pa.float64())) for each in (before, offers))
-    is_slight = np.maximum(old, new) <= _SALE_FACTOR * np.minimum(old, new)
-    found = [kept & same(before["price"], offers["price"]), kept & is_slight]
+    found = [kept & same(before["price"], offers["price"]), kept]
     return np.select(found, [Change.NONE, Change.REPRICED], Change.CHANGED).astype(np.int8)

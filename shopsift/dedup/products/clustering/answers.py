@@ -19,6 +19,7 @@ from shopsift.dedup.products.clustering.clusters import (
     Clusters,
     Edge,
 )
+from shopsift.dedup.products.clustering.earlier_joins import EarlierJoins
 from shopsift.dedup.products.clustering.objections import Excused, Objections
 from shopsift.dedup.products.clustering.review_decisions import Decisions, pair_of
 from shopsift.dedup.products.record import Reason, Relation
@@ -40,6 +41,7 @@ class Answers:
     decisions: Decisions
     # Without this, the store has too few matches for the model to judge a new word.
     knows_wording: bool
+    earlier: EarlierJoins
 
     def add_to(
         self, clusters: Clusters, log_odds: Floats, threshold: float, repeat_threshold: float | None
@@ -48,12 +50,14 @@ class Answers:
         corpus, pairs = self.scored.corpus, self.scored.pairs
         # Probabilities are rounded, so that a last bit that differs between machines breaks no tie.
         probabilities = np.round(expit(log_odds.astype(float)), 4)
-        apart = corpus.group[pairs.left] != corpus.group[pairs.right]
-        doubts = self._doubts(apart & (probabilities >= _MIN_RIVAL_PROBABILITY), repeat_threshold)
+        plausible = probabilities >= _MIN_RIVAL_PROBABILITY
+        joins, group = self.earlier.standing(corpus, pairs.take(plausible))
+        apart = group[pairs.left] != group[pairs.right]
+        doubts = self._doubts(apart & plausible, repeat_threshold)
 
         # A pair with a doubt is treated as if it had never been scored.
         trusted = apart & (doubts == "")
-        chain = self._chains(trusted & (probabilities >= threshold))
+        chain = self._chains(group, trusted & (probabilities >= threshold))
         ours, theirs = chain[pairs.left], chain[pairs.right]
         has_match = trusted & (ours >= 0) & (theirs >= 0)
         records = [each.record for each in corpus.listings]
@@ -62,7 +66,10 @@ class Answers:
         # Only a chain of matches can join two clusters, so the pairs across chains play no part.
         kept = has_match & (ours == theirs)
         likely = ((records[a], records[b], p) for a, b, p in self._rows(kept, probabilities))
-        clusters.join_by_probability(likely, self.objections.conflicts, threshold, repeat_threshold)
+        earlier = [(records[a], records[b], p) for a, b, p in joins]
+        clusters.join_by_probability(
+            likely, self.objections.conflicts, threshold, repeat_threshold, earlier
+        )
 
         best = self._is_among_best_two(probabilities * apart)
         for left, right, probability, doubt in self._rows(best, probabilities, doubts):
@@ -77,9 +84,8 @@ class Answers:
             ids = one.offer_id, other.offer_id
             clusters.edges.append(Edge(*ids, Reason.MODEL, probability, why or UNLIKE, relation))
 
-    def _chains(self, is_match: Bools) -> Ints:
+    def _chains(self, group: Ints, is_match: Bools) -> Ints:
         """Return each listing's connected component among the matches, or -1 if it has none."""
-        group = self.scored.corpus.group
         ends = tuple(group[side] for side in self.scored.pairs.take(is_match))
         graph = csr_array((np.ones(len(ends[0])), ends), (len(group), len(group)))
         chains = connected_components(graph, directed=False)[1]

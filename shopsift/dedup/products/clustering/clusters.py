@@ -5,9 +5,9 @@ constraints, which come from reviews, from barcodes, and from a shop's listing b
 """
 
 import heapq
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, count, product
+from itertools import chain, combinations, count, product
 from typing import NamedTuple
 
 from shopsift.dedup.offers.identifiers import codes_differ, differ, told_apart
@@ -195,12 +195,13 @@ class Clusters:
         conflicts: Conflicts,
         threshold: float,
         repeat_threshold: float | None,
+        earlier: Sequence[tuple[Record, Record, float]] = (),
     ) -> None:
         """Join clusters by average linkage, the most probable first, down to `threshold`.
 
         One wrongly scored pair is thus outvoted by the other pairs between the two clusters.
         Clusters that both have an offer of one shop need `repeat_threshold`, and with None are
-        never joined.
+        never joined. The pairs that an `earlier` run joined come first.
         """
         queue: list[tuple[float, Edge, int, _Cluster, _Cluster]] = []
         tie_breakers = count()
@@ -211,11 +212,13 @@ class Clusters:
                     entry = -probability, linkage.best, next(tie_breakers), one, other
                     heapq.heappush(queue, entry)
 
-        for each in self._add_linkages(probabilities):
+        for each in (linked := self._add_linkages(chain(probabilities, earlier))):
             inside = combinations(each.members[:_MOST_COMPARED], 2)
             each.overruled_conflicts = {
                 conflict.kind for conflict in _conflicts_of(conflicts, inside)
             }
+        self._join_again(earlier)
+        for each in linked:
             propose(each)
         refused = set()
         while queue:
@@ -236,6 +239,14 @@ class Clusters:
                 larger, smaller = self._join(one, other)
                 larger.absorb_linkages(smaller)
                 propose(larger)
+
+    def _join_again(self, earlier: Iterable[tuple[Record, Record, float]]) -> None:
+        for left, right, confidence in earlier:
+            one, other = self._cluster(left), self._cluster(right)
+            if one is not other and not one.refusal_of(other, ()):
+                self.edges.append(Edge(left.offer_id, right.offer_id, Reason.MODEL, confidence))
+                larger, smaller = self._join(one, other)
+                larger.absorb_linkages(smaller)
 
     def _add_linkages(
         self, probabilities: Iterable[tuple[Record, Record, float]]

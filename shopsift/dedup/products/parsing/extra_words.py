@@ -24,7 +24,7 @@ _SUFFIX_LENGTHS = (2, 3)
 PARTICLES = ("and", "the", "for", "with", "dlja", "ning")
 # Beyond the first of these price ratios, any extra word is taken to name another article. The
 # second is enough for a word that counts or packs pieces, or that names an accessory.
-_RATIO_OF_ANOTHER_ARTICLE, _RATIO_OF_A_PACK = 2.5, 1.6
+_RATIO_OF_ANOTHER_ARTICLE, RATIO_OF_A_PACK = 2.5, 1.6
 _OF_A_PACK = re.compile(r"pa[ck]k|pakov|^(?:[2-9]|1[02]|2[04])(?:ne)?$")
 
 
@@ -58,7 +58,7 @@ def priced_word(
 
     This tells a crate from its bottle, and a spare part from its machine, in any language.
     """
-    if (ratio := price_ratio(one, other)) <= _RATIO_OF_A_PACK:
+    if (ratio := price_ratio(one, other)) <= RATIO_OF_A_PACK:
         return None
     dear, cheap = (ours, theirs) if (one.amount or 0) > (other.amount or 0) else (theirs, ours)
     of_dear, of_cheap = lone_words(dear, cheap), lone_words(cheap, dear)

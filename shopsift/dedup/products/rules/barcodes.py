@@ -34,7 +34,7 @@ _NOTHING_IN_COMMON = "the names have nothing in common"
 # and share an ordinary word under fewer than half of all their barcodes.
 _BARCODES_OF_TWO_LANGUAGES = 10
 # A shared size is something in common only if the prices are within this ratio too.
-_SIMILAR_PRICE = 2
+SIMILAR_PRICE = 2
 # The offers under one barcode are compared with this many of each part, and in this many parts.
 _MOST_COMPARED = 10
 _DISPUTED_CONFIDENCE = 0.5
@@ -183,7 +183,7 @@ class _Judge:
             is_foreign and (ours.colours & theirs.colours or ours.attributes & theirs.attributes)
         )
         # A size is shared by chance, so it cannot outweigh two makers' names.
-        is_similar = price_ratio(one, other) <= _SIMILAR_PRICE and not (
+        is_similar = price_ratio(one, other) <= SIMILAR_PRICE and not (
             _names_a_maker(ours) and _names_a_maker(theirs)
         )
         return bool(
