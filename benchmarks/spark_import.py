@@ -1,6 +1,6 @@
 """Measure the driver's share of an import's CPU on Spark, which bounds a cluster's gain.
 
-python benchmarks/spark_import.py DATA [MASTER]
+python -m benchmarks.spark_import DATA [MASTER]
 
 It needs Java. On the default master, `local[*]`, one JVM is both the driver's and the executor's.
 With `local-cluster[1,2,2048]`, the first JVM has the driver and the master, but runs no task.
