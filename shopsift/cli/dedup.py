@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.bulk_work import bulk_work
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import FILE_PATH, master_option, options, store_option
 from shopsift.cli.shared.search_refresh import refresh_search_indexes
@@ -62,6 +63,7 @@ dedup_options = options(
 @dedup_options
 @click.option("--full", is_flag=True, help="Read and match everything anew. Product ids stay.")
 @store_option()
+@bulk_work()
 def dedup(store: str, master: str | None, full: bool, **arguments: Any) -> None:
     """Merge the store's offers into products: the nightly job."""
     run_dedup(Store(store), pop_job_options(arguments), master, full=full)

@@ -7,6 +7,7 @@ import click
 
 from shopsift.cli.dedup import dedup_options, pop_job_options, say_counts
 from shopsift.cli.shared.base_command import Command
+from shopsift.cli.shared.bulk_work import bulk_work
 from shopsift.cli.shared.file_options import check_output_is_no_input, file_options
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import output_options
@@ -18,6 +19,7 @@ from shopsift.text import plural
 @file_options
 @dedup_options
 @output_options(None, "Where to write the rows.", required=True)
+@bulk_work()
 def match(
     files: tuple[Path, ...], output: Path, separator: str, master: str | None, **arguments: Any
 ) -> None:

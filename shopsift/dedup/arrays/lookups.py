@@ -11,7 +11,7 @@ from shopsift.dedup.arrays.sparse import Floats, Ints, Matrix, Pairs, in_threads
 
 # This takes rows and as many columns, and gives the value of each such cell.
 Lookup = Callable[[Ints, Ints], Floats]
-_MOST_DENSE_CELLS = 8_000_000
+_MOST_DENSE_BYTES = 24_000_000
 # This many rows are spread out at a time, which stay in the processor's cache.
 _SPREAD_ROWS = 16
 
@@ -25,7 +25,7 @@ def values_at(matrix: Matrix, rows: Ints, columns: Ints) -> Floats:
 def lookup_in(matrix: Matrix) -> Lookup:
     """Return `values_at` for a matrix with long rows, which are slow to search."""
     height, width = matrix.shape
-    if height * width > _MOST_DENSE_CELLS:
+    if height * width * matrix.dtype.itemsize > _MOST_DENSE_BYTES:
         return partial(values_at, matrix.tocsc())
     cells = matrix.toarray().ravel()
     return lambda rows, columns: np.asarray(cells.take(rows * width + columns))

@@ -20,6 +20,7 @@ Ints: TypeAlias = npt.NDArray[np.integer[Any]]
 Floats: TypeAlias = npt.NDArray[np.floating[Any]]
 Bools: TypeAlias = npt.NDArray[np.bool_]
 Matrix: TypeAlias = Any
+Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
 
 _CHUNK = 25_000
@@ -56,7 +57,7 @@ class Pairs(NamedTuple):
         return [slice(at, at + _CHUNK) for at in range(0, len(self.left) or 1, _CHUNK)]
 
 
-def in_threads(work: Callable[[slice], Result], chunks: list[slice]) -> Iterator[Result]:
+def in_threads(work: Callable[[Chunk], Result], chunks: list[Chunk]) -> Iterator[Result]:
     """Map `work` over the chunks in threads. NumPy and SciPy release the interpreter's lock."""
     if len(chunks) < 2:
         yield from map(work, chunks)
@@ -107,6 +108,11 @@ def matrix_of(rows: Iterable[Iterable[int]], width: int) -> Matrix:
     for row in rows:
         columns.extend(row)
         ends.append(len(columns))
+    return ones_at(columns, ends, width)
+
+
+def ones_at(columns: Any, ends: Any, width: int) -> Matrix:
+    """Return a matrix with a 1 in the listed columns. Row n has `ends[n]` to `ends[n + 1]`."""
     index = np.int32 if len(columns) < 2**31 else np.int64
     parts = np.ones(len(columns), np.float32), np.array(columns, index), np.array(ends, index)
     matrix = csr_array(parts, shape=(len(ends) - 1, width))
@@ -175,8 +181,8 @@ class Rows:
     def sum(self, values: Floats) -> Floats:
         return np.bincount(self.numbers, values, self._count).astype(np.float32)
 
-    def count(self, which: Bools) -> Floats:
-        return np.bincount(self.numbers.compress(which), None, self._count).astype(np.float32)
+    def count(self, which: Bools) -> Any:
+        return np.bincount(self.numbers.compress(which), None, self._count)
 
     def max(self, values: Floats | Bools) -> Floats:
         most = np.zeros(self._count, np.float32)
@@ -211,8 +217,11 @@ def rarity(matrix: Matrix) -> Floats:
 
 def tf_idf(matrix: Matrix) -> Matrix:
     """Return the matrix weighted by inverse document frequency, with rows of unit length."""
-    weights, rows = rarity(matrix)[matrix.indices], row_numbers(matrix)
-    return with_values(matrix, weights / np.sqrt(np.bincount(rows, weights**2))[rows])
+    weights = rarity(matrix)
+    lengths = np.sqrt(matrix.sign() @ weights**2)
+    values = weights[matrix.indices]
+    values /= np.repeat(lengths, np.diff(matrix.indptr))
+    return with_values(matrix, values)
 
 
 def ranks(groups: Ints, scores: Floats) -> Ints:

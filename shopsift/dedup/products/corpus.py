@@ -9,6 +9,7 @@ import numpy as np
 from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sorted_keys import numbered
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Pairs, Vocabulary
+from shopsift.dedup.arrays.texts import line_matrix, trigram_matrix
 from shopsift.dedup.products.parsing.model_codes import squashed
 from shopsift.dedup.products.parsing.quantities import UNITS
 from shopsift.dedup.products.parsing.title import (
@@ -16,7 +17,6 @@ from shopsift.dedup.products.parsing.title import (
     TermKind,
     kind_of,
     required_fragments,
-    trigrams,
 )
 from shopsift.dedup.products.parsing.variant_words import ACCESSORIES, marker_of
 from shopsift.dedup.products.record import Listing
@@ -73,8 +73,8 @@ class Corpus:
 
         self.word_vectors = sparse.tf_idf((self.names + self.brands + self.codes).sign())
         self.description_vectors = sparse.tf_idf((self.descriptions + self.names).sign())
-        name_trigrams = (trigrams(f" {' '.join(each.terms)} {each.mpn} ") for each in titles)
-        self.letter_vectors = sparse.tf_idf(Vocabulary().matrix(name_trigrams))
+        spelt = [f" {' '.join(each.terms)} {each.mpn} " for each in titles]
+        self.letter_vectors = sparse.tf_idf(trigram_matrix(spelt))
         self.log_amount = np.log([each.amount or np.nan for each in titles])
         self.words = WordStudy(titles, self.shop, self.partition)
 
@@ -155,22 +155,19 @@ class Corpus:
         return np.asarray((ours == theirs) | (ours < 0) | (theirs < 0))
 
     def _index_fragments(self, uses: Ints) -> None:
-        fragments = Vocabulary()
-        needs = fragments.matrix(
-            required_fragments(term) if used else ()
+        needed = [
+            "\n".join(required_fragments(term)) if used else ""
             for term, used in zip(self.terms, uses, strict=True)
-        )
+        ]
         # Some shops use the manufacturer's code as their SKU.
         skus = (squashed((each.sku or "").casefold()) for each in self.listings)
-        given = (
-            [
-                *each.fragments.split("\n")[1:-1],
-                *(required_fragments(sku) if 4 < len(sku) < 20 else ()),
-            ]
+        present = [
+            each.fragments + "\n".join(required_fragments(sku) if 4 < len(sku) < 20 else ())
             for each, sku in zip(self.titles, skus, strict=True)
-        )
-        self.present_fragments = fragments.matrix(given)
-        self.required_fragments = fragments.widened(needs)
+        ]
+        fragments = line_matrix(needed + present)
+        self.required_fragments = fragments[: len(needed)]
+        self.present_fragments = fragments[len(needed) :]
 
     def coverage(self, rows: Ints, terms: Ints) -> Floats:
         """Return the share of each term's fragments that the listing in its row has, from 0 to 1.

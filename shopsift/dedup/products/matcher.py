@@ -1,7 +1,8 @@
 """The default matching method: parse the listings, block, score the pairs, and cluster."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import starmap
 from operator import attrgetter
 
 import numpy as np
@@ -32,6 +33,7 @@ from shopsift.dedup.products.scoring.rounds import ScoredPairs, score
 
 # This confidence is reported for a match by barcode whose offers contradict each other.
 _CONTRADICTED_CONFIDENCE = 0.5
+_TEXTS = attrgetter("name", "brand", "mpn", "description")
 
 
 class Matcher:
@@ -53,7 +55,7 @@ class Matcher:
         # them in the processor's cache.
         order = attrgetter("partition", "offer_id", "is_translation", "name")
         ordered = sorted(listings, key=order)
-        titles = [parse_title(e.name, e.brand, e.mpn, e.description) for e in ordered]
+        titles = list(starmap(cache(parse_title), map(_TEXTS, ordered)))
         self._links = [*links, *link_repeats(ordered, titles)]
         self._by_id = {
             each.offer_id: (each, title)

@@ -11,7 +11,7 @@ from itertools import chain
 import numpy as np
 
 from shopsift.dedup.arrays import lookups, sparse
-from shopsift.dedup.arrays.sparse import Floats, Ints, Matrix, Pairs, Vocabulary
+from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Pairs, Vocabulary
 from shopsift.dedup.arrays.top_k import top_k
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.parsing.title import ParsedTitle
@@ -26,7 +26,7 @@ _MIN_SIMILARITY = 0.1
 def nearest(corpus: Corpus) -> Pairs:
     """Return the pairs of a listing and one of its nearest neighbours in another shop."""
     vectors = sparse.tf_idf(Vocabulary().matrix(map(_keys, corpus.titles)))
-    found = _neighbours(corpus, vectors, corpus.shop)
+    found = _neighbours(corpus, vectors, corpus.shop, corpus.shop)
     found = _best_pairs(found, similarity(corpus, found), corpus.shop)
     return sparse.union([found, _in_the_other_alphabet(corpus)])
 
@@ -37,15 +37,15 @@ def _in_the_other_alphabet(corpus: Corpus) -> Pairs:
     if is_cyrillic.all() or not is_cyrillic.any():
         return sparse.union([])
     voices = corpus.words.voice
-    found = _neighbours(corpus, corpus.words.sound_vectors, voices)
-    found = found.take(is_cyrillic[found.left] != is_cyrillic[found.right])
+    found = _neighbours(corpus, corpus.words.sound_vectors, voices, is_cyrillic)
     return _best_pairs(found, lookups.dots(corpus.words.sound_vectors, found), voices)
 
 
-def _neighbours(corpus: Corpus, vectors: Matrix, shop: Ints) -> Pairs:
+def _neighbours(corpus: Corpus, vectors: Matrix, shop: Ints, side: Ints | Bools) -> Pairs:
+    """Return the pairs of near neighbours that differ both in their shop and in `side`."""
     if corpus.partition.any():
         vectors = sparse.split_columns(vectors, corpus.partition)
-    found = sparse.union(_search(sparse.rarest(vectors, _READS), vectors, shop))
+    found = sparse.union(_search(sparse.rarest(vectors, _READS), vectors, shop, side))
     return found.take(corpus.shop[found.left] != corpus.shop[found.right])
 
 
@@ -66,7 +66,7 @@ def _five_grams(term: str) -> list[str]:
     return [term[at : at + 5] + "~" for at in range(len(term) - 4)]
 
 
-def _search(queries: Matrix, vectors: Matrix, shop: Ints) -> Iterator[Pairs]:
+def _search(queries: Matrix, vectors: Matrix, shop: Ints, side: Ints | Bools) -> Iterator[Pairs]:
     """Yield the queries' top hits in each shop or, where shops are many, in each band of shops.
 
     A large shop is a band by itself, and small shops share one.
@@ -77,12 +77,18 @@ def _search(queries: Matrix, vectors: Matrix, shop: Ints) -> Iterator[Pairs]:
     band_of = np.empty(len(sizes), np.int64)
     band_of[order] = np.arange(len(sizes)) if len(sizes) <= _BANDS else before * _BANDS // len(shop)
     bands = np.unique(band_of)
-    for band in bands:
+
+    def in_band(band: int) -> Pairs:
         members = np.flatnonzero(band_of[shop] == band)
         shops = int(np.count_nonzero(band_of == band))
         wanted = min(_MOST_RETRIEVED // len(bands), 12) + min(shops - 1, 4)
-        hits = top_k(queries, vectors[members].T.tocsr(), wanted, threshold=0.03).pairs
-        yield Pairs(hits.left, members[hits.right])
+        # A band that is all on one side has nothing for the queries of that side.
+        asking = np.flatnonzero((side != side[members].min()) | (side != side[members].max()))
+        hits = top_k(queries[asking], vectors[members].T.tocsr(), wanted, threshold=0.03).pairs
+        found = Pairs(asking[hits.left], members[hits.right])
+        return found.take(side[found.left] != side[found.right])
+
+    return sparse.in_threads(in_band, bands.tolist())
 
 
 def _best_pairs(pairs: Pairs, scores: Floats, shop: Ints) -> Pairs:

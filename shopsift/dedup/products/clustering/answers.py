@@ -129,4 +129,5 @@ class Answers:
 
 
 def _in_order_of_mention(pairs: Pairs) -> Iterable[int]:
-    return dict.fromkeys(np.column_stack(pairs).ravel().tolist())
+    rows, firsts = np.unique(np.column_stack(pairs), return_index=True)
+    return list(rows[np.argsort(firsts)].tolist())

@@ -14,16 +14,16 @@ _SPELLING = re.compile("|".join(_SPELLINGS))
 _LETTERS = str.maketrans("bdgcqwyjz", "ptkkkviis")
 # Russian writes the ü of "püree" as ю, which is transliterated "ju".
 _GLIDE = re.compile("(?<=[^aeiou])i(?=u)")
-_DOUBLED = re.compile(r"(.)\1+")
+_DOUBLED = re.compile(r"(.)(?=\1)")
 _KEY_LENGTH = 4
 _UNSTEADY = re.compile("[aeiouh]")
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=50_000)
 def sound_of(word: str) -> str:
     """Return a `plain` word as it sounds, so that "borsh", "borš" and "борщ" are equal."""
     spelt = _SPELLING.sub(lambda letters: _SPELLINGS[letters[0]], word)
-    return _DOUBLED.sub(r"\1", _GLIDE.sub("", spelt.translate(_LETTERS)))
+    return _DOUBLED.sub("", _GLIDE.sub("", spelt.translate(_LETTERS)))
 
 
 def consonants_of(sound: str) -> str:
@@ -31,7 +31,7 @@ def consonants_of(sound: str) -> str:
 
     "Löfbergs" is "Лефбергс" in Russian: the vowels are the writer's guess.
     """
-    return _DOUBLED.sub(r"\1", _UNSTEADY.sub("", sound))
+    return _DOUBLED.sub("", _UNSTEADY.sub("", sound))
 
 
 @lru_cache(maxsize=200_000)

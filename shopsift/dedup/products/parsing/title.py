@@ -212,7 +212,6 @@ def trigrams(text: str) -> list[str]:
     return [text[start : start + 3] for start in range(len(text) - 2)]
 
 
-@lru_cache(maxsize=100_000)
 def required_fragments(term: str) -> list[str]:
     """Return the fragments that another title must have to match this term.
 

@@ -212,7 +212,7 @@ def _shop_pair_features(corpus: Corpus, comparison: Comparison, probabilities: F
     smaller = np.minimum(*(corpus.shop_size[each] for each in shops))
     other_matches = np.bincount(shop_pair, probabilities)[shop_pair] - probabilities
     usual_lone = usual(lone, 0.1)
-    return {
+    features = {
         "odd_price": gap / (usual(np.minimum(gap, 0.7), 0.2) + 0.02),
         "odd_letters": letters - usual(letters, 0.7),
         "odd_unsaid": unmatched - usual(unmatched, 0.15),
@@ -220,3 +220,4 @@ def _shop_pair_features(corpus: Corpus, comparison: Comparison, probabilities: F
         "usual_lone": usual_lone,
         "overlap": (other_matches + 1) / (smaller + 4),
     }
+    return {name: values.astype(np.float32) for name, values in features.items()}

@@ -10,6 +10,7 @@ too and "unsaid" if not, "telling" is discriminative, "brandness" is `Corpus.bra
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from rapidfuzz.distance import Indel
@@ -23,6 +24,7 @@ from shopsift.dedup.products.parsing.quantities import PACK, SIZE, UNITS
 from shopsift.dedup.products.parsing.title import MIN_WORD_COVERAGE, TermKind
 from shopsift.dedup.products.scoring.stem_features import stem_features
 
+# A count or a flag may be held as a byte.
 Features = dict[str, Floats]
 _AMOUNTS = sum(1 << UNITS.index(unit) for unit in ("g", "ml", "gb", SIZE))
 _PACK = 1 << UNITS.index(PACK)
@@ -40,6 +42,14 @@ class Comparison:
     # These likewise hold the stems that the other side lacks altogether.
     lone: tuple[Matrix, Matrix]
 
+    def extended(self, more: "Comparison") -> "Comparison":
+        """Return these pairs and then the others. This uses up `features`, to save memory."""
+        features = {
+            name: np.concatenate([self.features.pop(name), values])
+            for name, values in more.features.items()
+        }
+        return _joined([self, more], features)
+
     def take(self, which: Ints) -> "Comparison":
         unmatched, lone = ((a[which], b[which]) for a, b in (self.unmatched, self.lone))
         return Comparison(self.pairs.take(which), rows_of(self.features, which), unmatched, lone)
@@ -53,7 +63,7 @@ def gathered(parts: Iterable[Features], most: int) -> Features:
     """Join the parts, of at most `most` rows together, without holding all of them at once."""
     whole, end = Features(), 0
     for part in parts:
-        whole = whole or {name: np.empty(most, np.float32) for name in part}
+        whole = whole or {name: np.empty(most, values.dtype) for name, values in part.items()}
         start, end = end, end + len(next(iter(part.values())))
         for name, values in part.items():
             whole[name][start:end] = values
@@ -74,7 +84,10 @@ def concatenated(comparisons: Iterable[Comparison], most: int) -> Comparison:
             parts.append(replace(each, features={}))
             yield each.features
 
-    features = gathered(their_features(), most)
+    return _joined(parts, gathered(their_features(), most))
+
+
+def _joined(parts: list[Comparison], features: Features) -> Comparison:
     left, right = (np.concatenate([part.pairs[side] for part in parts]) for side in (0, 1))
     unmatched, lone = _stacked([e.unmatched for e in parts]), _stacked([e.lone for e in parts])
     return Comparison(Pairs(left, right), features, unmatched, lone)
@@ -123,9 +136,16 @@ def compare(corpus: Corpus, pairs: Pairs) -> Comparison:
         # Most shops have their own pictures, so a different picture is no evidence against.
         "same_image": np.nan_to_num(_equal(corpus.image, pairs)) / corpus.image_uses_per_shop[left],
     }
-    features = {name: np.asarray(values, np.float32) for name, values in features.items()}
+    features = {name: _compact(values) for name, values in features.items()}
     unmatched = [sparse.kept(each, each.data) for each in (our_unmatched, their_unmatched)]
     return Comparison(pairs, features, (unmatched[0], unmatched[1]), lone)
+
+
+def _compact(values: Any) -> Floats:
+    """Return a count or a flag as single bytes, and any other feature as 32-bit numbers."""
+    if values.dtype.kind == "f":
+        return np.asarray(values, np.float32)
+    return np.asarray(np.minimum(values, 255), np.uint8)
 
 
 def _term_features(corpus: Corpus, own: Ints, other: Ints) -> tuple[Features, Matrix]:
@@ -148,7 +168,7 @@ def _term_features(corpus: Corpus, own: Ints, other: Ints) -> tuple[Features, Ma
     known = is_word & (corpus.uses_in_shop(corpus.shop[other][unsaid.numbers], unsaid_terms) > 0)
     lacks_accessory = ~corpus.names_accessory[other]
     return {
-        "terms": np.diff(names.indptr).astype(np.float32),
+        "terms": np.diff(names.indptr),
         "unsaid_share": rows.sum(rarity * unmatched) / weight,
         "unsaid_weight": unsaid.sum(unsaid_rarity),
         "undescribed_share": rows.sum(rarity * unmatched * ~described) / weight,
@@ -161,7 +181,7 @@ def _term_features(corpus: Corpus, own: Ints, other: Ints) -> tuple[Features, Ma
         "unsaid_code_words": unsaid.count((unsaid_kind == TermKind.CODE) & ~described[at]),
         "unsaid_colours": unsaid.count(unsaid_kind == TermKind.COLOUR),
         "unsaid_editions": unsaid.count(corpus.is_variant[unsaid_terms]),
-        "unsaid_accessory": unsaid.max(corpus.is_accessory[unsaid_terms]) * lacks_accessory,
+        "unsaid_accessory": (unsaid.count(corpus.is_accessory[unsaid_terms]) > 0) & lacks_accessory,
         "unsaid_brandness": unsaid.max(corpus.brand_score[unsaid_terms]),
         "said_weight": said.sum(rarity[at_said]),
         "said_brandness": said.max(corpus.brand_score[said_terms]),
@@ -225,7 +245,7 @@ def _quantity_features(corpus: Corpus, *unmatched: Matrix) -> Features:
         "measures_agree": shared & ~_AMOUNTS,
         "measures_clash": ours & theirs & ~(_AMOUNTS | _PACK),
     }
-    return {name: np.bitwise_count(bits).astype(np.float32) for name, bits in counted.items()}
+    return {name: np.bitwise_count(bits) for name, bits in counted.items()}
 
 
 def _equal(values: Ints, pairs: Pairs) -> Floats:

@@ -43,7 +43,8 @@ def score(corpus: Corpus, pairs: Pairs, model: Model) -> ScoredPairs:
     """Return the plausible pairs, with their log-odds after the model's last round."""
     scored = score_alone(corpus, pairs, model.alone)
     for number, trees in enumerate(model.rounds):
-        # These are two steps, so that the last round's features are freed before the next are made.
+        # The last round's features are freed before the next are made.
+        scored = replace(scored, features={})
         scored = for_round(scored, model.alone, number)
         scored = with_context(scored).rescored(trees)
     return replace(scored, known_rivals=_gain_from_barcodes(scored, model.rounds[-1]))
@@ -77,13 +78,16 @@ def score_alone(
 
 
 def for_round(scored: ScoredPairs, alone: list[Tree], number: int) -> ScoredPairs:
-    """Return the pairs of round `number`, counted from 0, without context. Round 1 adds some."""
+    """Return the pairs of round `number`, counted from 0, without context.
+
+    Round 1 adds candidates, and uses up the features of `scored.comparison`.
+    """
     corpus, comparison, log_odds = scored.corpus, scored.comparison, scored.log_odds
     if number == 1:
         added = score_alone(corpus, neighbours_of_neighbours(scored), alone, -np.inf)
         # The added pairs are marked down, since no round has yet weighed their competitors.
         log_odds = np.concatenate([log_odds, added.log_odds - 1])
-        comparison = concatenated([comparison, added.comparison], len(log_odds))
+        comparison = comparison.extended(added.comparison)
     return ScoredPairs(corpus, comparison, log_odds, comparison.features)
 
 

@@ -46,7 +46,7 @@ def wording_features(corpus: Corpus, comparison: Comparison, probabilities: Floa
         return {
             "said_in_translation": rows.sum((1 - rest.data) * rarity),
             "lone_untranslated": untranslated,
-            "lone_untranslated_share": untranslated / (whole[own] + 1e-6),
+            "lone_untranslated_share": (untranslated / (whole[own] + 1e-6)).astype(np.float32),
             "lone_surprise": rows.sum(bits),
             "lone_greatest_surprise": rows.max(bits),
             "lone_unusual": rows.sum(unusual * rarity),

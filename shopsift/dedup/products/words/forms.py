@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
 from shopsift.dedup.arrays import lookups, sparse
-from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix
+from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Vocabulary
 from shopsift.dedup.products.parsing.sounds import keys_by_ear, sound_of
 from shopsift.dedup.products.parsing.title import ParsedTitle
 from shopsift.dedup.products.words.compounds import STEM_LENGTH
@@ -25,8 +24,12 @@ class Forms:
     """For each listing, all the stems of which its name or its brand has a form."""
 
     def __init__(self, stems: Stems, titles: Sequence[ParsedTitle]) -> None:
-        self._spelt = _spelt_forms(stems, titles)
-        self._heard = _heard_forms(stems, titles) if stems.is_cyrillic.any() else self._spelt
+        vocabulary = Vocabulary()
+        used = vocabulary.matrix((*each.words, *each.brand) for each in titles)
+        words = list(vocabulary.numbers) or [""]
+        self._spelt = _ones(used @ _spelt_forms(stems, words) + _joined_forms(stems, titles))
+        is_heard = stems.is_cyrillic.any()
+        self._heard = _ones(used @ _heard_forms(stems, words)) if is_heard else self._spelt
 
     def found(self, rows: Ints, stems: Ints, by_ear: Bools | bool = False) -> Floats:
         """Return how surely the listing in each row has the stem beside it, from 0 to 1."""
@@ -36,41 +39,52 @@ class Forms:
         return found
 
 
-def _spelt_forms(stems: Stems, titles: Sequence[ParsedTitle]) -> Matrix:
-    numbers = {stem: number for number, stem in enumerate(stems.stems)}
-    longer = defaultdict(list)
+def _ones(matrix: Matrix) -> Matrix:
+    matrix.sort_indices()
+    matrix.data[:] = 1
+    return matrix
+
+
+def _spelt_forms(stems: Stems, words: list[str]) -> Matrix:
+    """Return a row for each word, with the stems that are in it, or that it cuts short."""
+    numbers, longer = stems.columns, defaultdict(list)
     for stem, number in numbers.items():
         for start in _starts(stem):
             longer[start].append(number)
 
-    @cache
     def of_word(word: str) -> set[int]:
         own = stems.of_word(word)
         texts = (*own, *_inside(sound_of(word)), *(s for stem in own for s in _starts(stem)))
         written_out = (number for stem in own for number in longer.get(stem, ()))
         return {*(numbers[each] for each in texts if each in numbers), *written_out}
 
-    def of_title(title: ParsedTitle) -> Iterator[int]:
-        for word in (*title.words, *title.brand):
-            yield from of_word(word)
-        # One shop's "La Festa" is another's "LaFesta".
+    return sparse.matrix_of(map(of_word, words), len(numbers))
+
+
+def _joined_forms(stems: Stems, titles: Sequence[ParsedTitle]) -> Matrix:
+    """Return a row for each title, with the stems that run from one word into the next.
+
+    One shop's "La Festa" is another's "LaFesta".
+    """
+
+    def of_title(title: ParsedTitle) -> list[int]:
         joined = (sound_of(a + b)[:STEM_LENGTH] for a, b in pairwise(title.words) if len(a) < 7)
-        yield from (numbers[each] for each in joined if each in numbers)
+        return [stems.columns[each] for each in joined if each in stems.columns]
 
-    return sparse.matrix_of(map(of_title, titles), len(numbers))
+    return sparse.matrix_of(map(of_title, titles), len(stems.columns))
 
 
-def _heard_forms(stems: Stems, titles: Sequence[ParsedTitle]) -> Matrix:
-    rows = [(*each.words, *each.brand) for each in titles]
+def _heard_forms(stems: Stems, words: list[str]) -> Matrix:
+    """Return a row for each word, with the stems that sound like one of its parts."""
     keys, alike = dict[str, list[str]](), defaultdict[str, set[int]](set)
-    for word in {word for row in rows for word in row}:
+    for word in words:
         keys[word] = []
-        for part, number in zip(stems.parts(word), stems.numbers_of([word]), strict=True):
+        for part, stem in zip(stems.parts(word), stems.of_word(word), strict=True):
             keys[word] += keys_by_ear(part)
             for key in keys_by_ear(part):
-                alike[key].add(int(number))
-    heard = ((n for word in row for key in keys[word] for n in alike[key]) for row in rows)
-    return sparse.matrix_of(heard, len(stems.stems))
+                alike[key].add(stems.columns[stem])
+    heard = (chain.from_iterable(alike[key] for key in keys[word]) for word in words)
+    return sparse.matrix_of(heard, len(stems.columns))
 
 
 def _starts(stem: str) -> Iterator[str]:

@@ -7,6 +7,7 @@ A stem is the first letters of a word, or of a part of a compound, as it sounds.
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import chain
 
 import numpy as np
 
@@ -46,6 +47,7 @@ class Stems:
         for each in (self.names, self.brands, self.first, self.capitalised, self.cyrillic):
             self._numbers.widened(each)
         self.stems: list[str] = list(self._numbers.numbers) or ["?"]
+        self.columns = {stem: column for column, stem in enumerate(self.stems)}
         self.rarity = sparse.rarity(self.names)
         self.weight: Floats = np.array([1 if len(e) > 2 else _SHORT_WEIGHT for e in self.stems])
 
@@ -55,4 +57,4 @@ class Stems:
         return self._numbers.column(stems)
 
     def _matrix(self, rows: Iterable[Sequence[str]]) -> Matrix:
-        return self._numbers.matrix([s for word in row for s in self.of_word(word)] for row in rows)
+        return self._numbers.matrix(chain.from_iterable(map(self.of_word, e)) for e in rows)

@@ -1,6 +1,8 @@
 """All that one task's names show about their stems, before any pair has been scored."""
 
 from collections.abc import Sequence
+from functools import cache
+from itertools import chain
 
 import numpy as np
 
@@ -29,13 +31,17 @@ class WordStudy:
         self.uses_in_shop = lookups.lookup_in(in_shops)
         self.share = sparse.column_counts(stems.names) / max(len(titles), 1)
 
-        figures = Vocabulary().matrix(each.figures for each in titles)
+        figures = Vocabulary().matrix(listed := [each.figures for each in titles])
         family = np.unique(self.voice << 32 | partition, return_inverse=True)[1]
         self.contrasts = roles.contrasts(stems, self.forms, figures, family)
         self.brand_likeness = roles.brand_likeness(stems, shop)
         self.exclusiveness = roles.exclusiveness(in_shops, np.bincount(shop, minlength=1))
 
-        sounds = Vocabulary().matrix([*self._keys_by_ear(each), *each.figures] for each in titles)
+        keys_of = cache(lambda word: [*chain(*map(keys_by_ear, stems.parts(word)))])
+        sounds = Vocabulary().matrix(
+            chain(*map(keys_of, (*each.words, *each.brand)), its_figures)
+            for each, its_figures in zip(titles, listed, strict=True)
+        )
         self.sound_vectors = sparse.tf_idf(sounds)
         self.sound_norms: Floats = np.sqrt(sounds @ sparse.rarity(sounds) ** 2)
 
@@ -53,7 +59,3 @@ class WordStudy:
             return sparse.kept(places, self.found(places, pairs) == 0)
 
         return lone(pairs), lone(pairs.swapped())
-
-    def _keys_by_ear(self, title: ParsedTitle) -> list[str]:
-        parts = (part for word in (*title.words, *title.brand) for part in self.stems.parts(word))
-        return [key for part in parts for key in keys_by_ear(part)]
