@@ -3,13 +3,9 @@
 python benchmarks/importing.py [ROWS]
 """
 
-import compileall
 import csv
-import io
 import random
-import subprocess
 import sys
-import tarfile
 import tempfile
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
@@ -19,10 +15,9 @@ from xml.sax.saxutils import escape
 import openpyxl
 from stdnum import ean
 
-from benchmarks.measuring import Usage, usage_of
+from benchmarks.measuring import RELEASE, ROOT, Usage, measured, unpack_release
 
-ROOT = Path(__file__).parent.parent
-RELEASE, ROWS, MANY_ROWS = "a84dad5", 200_000, 1_000_000
+ROWS, MANY_ROWS = 200_000, 1_000_000
 LEAST_RATIO, MOST_MEGABYTES = 10, 500
 HEADINGS = ["name", "brand", "sku", "gtin", "price", "availability", "category", "url"]
 TAGS = ["title", "brand", "id", "gtin", "price", "availability", "product_type", "link"]
@@ -86,13 +81,6 @@ def lists_in(folder: Path, kind: str, size: int) -> list[Path]:
     return paths
 
 
-def measured(words: list[object], folder: Path) -> Usage:
-    used = usage_of(words, folder)
-    if used.status:
-        sys.exit(f"failed: {words}\n{used.said[-2000:]}")
-    return used
-
-
 def imports(code: Path, lists: list[Path]) -> list[Usage]:
     """Import the lists into one new store, a day apart, with the package in the folder `code`."""
     first_day = datetime.now(UTC) - timedelta(len(lists))
@@ -102,14 +90,6 @@ def imports(code: Path, lists: list[Path]) -> list[Usage]:
             measured([*command, path, "--date", f"{first_day + timedelta(day):%Y-%m-%d}"], code)
             for day, path in enumerate(lists)
         ]
-
-
-def unpack_release(folder: Path) -> Path:
-    command = ["git", "-C", str(ROOT), "archive", RELEASE, "shopsift"]
-    archive = subprocess.run(command, capture_output=True, check=True).stdout
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder / "release", filter="data")
-    return folder / "release"
 
 
 def compare(release: Path, lists: list[Path], size: int) -> list[float]:
@@ -132,8 +112,6 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         release = unpack_release(folder)
-        for code in (release, ROOT):
-            compileall.compile_dir(code / "shopsift", quiet=1)
         lists = lists_in(folder, "csv", size)
         ratios = compare(release, lists, size)
         duckdb = measured([sys.executable, "-c", TO_PARQUET, lists[0]], folder)

@@ -1,16 +1,18 @@
 """Measure the time, memory and F1 of `shopsift match`, beside Splink's. Needs POSIX.
 
-uv run --with "splink>=4,<5" python benchmarks/matching.py DATA
+uv run --with "splink>=4,<5" python benchmarks/matching.py DATA [SET...]
 """
 
 import csv
 import sys
 import tempfile
+import time
+from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
 
 from benchmarks.candidates import pairs_across_shops
-from benchmarks.measuring import measure_command
+from benchmarks.measuring import measured
 from shopsift.dedup.arrays.sparse import Vocabulary
 from shopsift.dedup.products.evaluation.ground_truth import Scores, Truth
 from training.labelled import table
@@ -36,24 +38,31 @@ def best_f1(rows: list[dict[str, str]], truth: Truth, shops: dict[str, str]) -> 
     return max(Scores.of(count, found, true).f1 for found, count in enumerate(right, start=1))
 
 
+SETS = ("ee-grocery", "ru-prosept", "pricerunner")
 MATCHERS = {
     "shopsift": ([sys.executable, "-m", "shopsift", "match"], our_f1),
     "Splink": ([sys.executable, Path(__file__).with_name("splink_peer.py")], best_f1),
 }
 
 
-def main(data: Path) -> None:
-    for name in ("ee-grocery", "ru-prosept", "pricerunner"):
+def main(data: Path, sets: Sequence[str]) -> None:
+    for name in sets:
         folder = data / "matching" / name
         truth = Truth(products={row["id"]: row["cluster"] for row in table(folder, "clusters")})
         shops = {row["id"]: row["shop"] for row in table(folder, "offers")}
         for whose, (command, f1_of) in MATCHERS.items():
             with tempfile.TemporaryDirectory() as scratch:
                 result = Path(scratch, "result.csv")
-                seconds, peak = measure_command([*command, folder / "offers.csv.gz", "-o", result])
+                started = time.monotonic()
+                used = measured([*command, folder / "offers.csv.gz", "-o", result])
+                seconds = time.monotonic() - started
                 f1 = f1_of(read(result), truth, shops)
-            print(f"{name}, {whose}: F1 {100 * f1:.1f}, {seconds:.0f} s, {peak:.0f} MB")
+            print(
+                f"{name}, {whose}: F1 {100 * f1:.1f}, {seconds:.1f} s,"
+                f" {used.cpu_seconds:.1f} s of CPU, {used.megabytes:.0f} MB",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1])) if len(sys.argv) == 2 else sys.exit(__doc__)
+    main(Path(sys.argv[1]), sys.argv[2:] or SETS) if sys.argv[1:] else sys.exit(__doc__)
