@@ -193,8 +193,18 @@ def test_both_of_a_rivals_listings_under_one_barcode_count_until_one_is_taken_ou
 
 def test_confidence_is_that_of_the_weakest_match_between_the_two_offers():
     links = {"mine": ("a", 0.9), "a": ("root", 0.5), "b": ("a", 0.95), "c": ("root", 1.0)}
+    links["root"] = ("c", 1.0)
     sure = [_confidence({"offer_id": "mine"}, {"offer_id": each}, links) for each in "abc"]
     assert sure == [0.9, 0.9, 0.5]
+
+
+def test_every_rivals_offer_says_how_sure_its_match_is(market):
+    assert {offer["confidence"] for row in report_rows() for offer in row["offers"]} == {1.0}
+
+
+def test_a_second_crawl_on_a_shops_first_day_has_changes(market):
+    write_night(market, "b.ee", 0, {KETTLE: "18.00"}, hour=2)
+    assert changes() == [(KETTLE, "b.ee", "fall", "20.00", "18.00")]
 
 
 def test_the_first_own_shop_is_remembered(market):

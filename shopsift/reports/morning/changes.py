@@ -1,14 +1,14 @@
 """Lists how each shop's price for each own or watched product has changed."""
 
 from collections.abc import Iterator, Mapping
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from shopsift.records import UNAVAILABLE, Row
 from shopsift.reports.morning.earlier_offers import earlier_offers
-from shopsift.reports.morning.market import Market
+from shopsift.reports.morning.market import Market, ShopTimes
 from shopsift.reports.morning.shop_prices import (
     LeftOut,
     own_price_counts,
@@ -18,6 +18,7 @@ from shopsift.reports.morning.standings import by_name, percent_above
 from shopsift.store.folder import Store
 from shopsift.store.report_marks import Mark
 from shopsift.store.schemas import TEXT, TIME
+from shopsift.store.verdicts import verdicts_of
 
 _INSTANT = timedelta(milliseconds=1)
 
@@ -34,17 +35,25 @@ def mark_after(market: Market, since: Mark) -> Mark:
 
 
 def completed(store: Store, market: Market, mark: Mark) -> Mark:
-    """Return the mark, with the eve of its latest day for each shop that it does not have.
-
-    A shop that has only one day has not changed, so it starts from now.
-    """
+    """Return the mark, with a start for each shop that it does not have."""
     found = dict(mark.times)
     for shop, times in market.shops.items():
-        eve = store.calendar.start_of(store.calendar.day_of(times.changed_at)) - _INSTANT
-        start = eve if times.first_seen <= eve else times.changed_at
         # A shop's latest time goes back when an import is removed.
-        found[shop] = min(found.get(shop, start), times.changed_at)
+        found[shop] = min(found.get(shop) or _start_of(store, times), times.changed_at)
     return mark._replace(times=found)
+
+
+def _start_of(store: Store, shop: ShopTimes) -> datetime:
+    """Return the eve of the shop's latest day or, on its first, the end of its first whole crawl.
+
+    Without either, nothing of it has changed yet.
+    """
+    eve = store.calendar.start_of(store.calendar.day_of(shop.changed_at)) - _INSTANT
+    if shop.first_seen <= eve:
+        return eve
+    whole = (v for v in verdicts_of(store, shop.shop) if v.get("complete") and v["offers"])
+    ends = (datetime.fromisoformat(each["ended_at"]) for each in whole)
+    return min(ends, default=shop.changed_at)
 
 
 def mark_before(store: Store, market: Market, day: date) -> Mark:

@@ -113,5 +113,9 @@ def _path(offer_id: str, links: Mapping[str, tuple[str, float]]) -> Iterator[str
     passed = set()
     while offer_id in links and offer_id not in passed:
         passed.add(offer_id)
+        partner = links[offer_id][0]
+        # The two offers at the root name each other, and their one match must count only once.
+        if offer_id < partner and partner in links and links[partner][0] == offer_id:
+            return
         yield offer_id
-        offer_id = links[offer_id][0]
+        offer_id = partner
