@@ -13,7 +13,8 @@ from scipy.special import expit
 
 from shopsift.dedup.arrays.sparse import Bools, Floats, Pairs
 from shopsift.dedup.products.blocking.passes import candidates
-from shopsift.dedup.products.scoring.features import Features, compare, rows_of
+from shopsift.dedup.products.scoring.comparison import Features, rows_of
+from shopsift.dedup.products.scoring.features import compare
 from shopsift.dedup.products.scoring.model import Model
 from shopsift.dedup.products.scoring.rounds import for_round, score_alone, with_context
 from shopsift.dedup.products.scoring.trees import Tree, grow

@@ -104,4 +104,4 @@ def _best_pairs(pairs: Pairs, scores: Floats, shop: Ints) -> Pairs:
     overall = sparse.ranks(own[near], scores[near] - 0.1 * in_shop)
     kept = np.zeros(len(own), bool)
     kept[near] = overall < np.where(in_shop < 2, _MOST_KEPT, _MOST_KEPT // 3)
-    return pairs.take(kept.reshape(2, -1).any(axis=0))
+    return pairs.take(np.logical_or(*kept.reshape(2, -1)))

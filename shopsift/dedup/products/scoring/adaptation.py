@@ -6,7 +6,7 @@ from scipy.sparse import csr_array, hstack
 from shopsift.dedup.arrays import sparse
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints
 from shopsift.dedup.products.parsing.extra_words import SHORTEST_MODEL_CODE
-from shopsift.dedup.products.scoring.features import Features, rows_of
+from shopsift.dedup.products.scoring.comparison import Features, rows_of
 from shopsift.dedup.products.scoring.model import Adaptation, Tuning
 from shopsift.dedup.products.scoring.rounds import ScoredPairs
 from shopsift.dedup.products.scoring.trees import grow, predict_log_odds

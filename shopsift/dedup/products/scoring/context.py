@@ -20,7 +20,7 @@ from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sorted_keys import numbered
 from shopsift.dedup.arrays.sparse import Floats, Ints, Matrix, Pairs, Rows
 from shopsift.dedup.products.corpus import Corpus
-from shopsift.dedup.products.scoring.features import Comparison, Features, gathered, in_chunks
+from shopsift.dedup.products.scoring.comparison import Comparison, Features, gathered, in_chunks
 from shopsift.dedup.products.scoring.wording import wording_features
 
 # A pair that has no competitor is treated as if it had one with these log-odds.
@@ -115,14 +115,14 @@ def _dropped_term_features(
     own, sure = np.concatenate(comparison.pairs), np.tile(probabilities**2, 2)
     # An offer with twenty matches is still one use of its words.
     weights = sure / np.maximum(np.bincount(own, sure), 1)[own]
-    sides = list(zip(comparison.unmatched, np.split(weights, 2), strict=True))
+    halves = weights.reshape(2, -1)
     uses = corpus.names.T @ np.bincount(own, weights, corpus.size)
-    drops = sum(unmatched.T @ weight for unmatched, weight in sides)
+    drops = comparison.unmatched[0].T @ halves[0] + comparison.unmatched[1].T @ halves[1]
     usual = (np.bincount(corpus.kind, drops) + 2) / (np.bincount(corpus.kind, uses) + 10)
     usual = usual[corpus.kind]
 
     def surprise(side: int, at: slice) -> Features:
-        unmatched, weight = (each[at] for each in sides[side])
+        unmatched, weight = comparison.unmatched[side][at], halves[side][at]
         rows, terms = sparse.entries(unmatched)
         # The pair's own counts are taken out, or it would excuse the very terms that it drops.
         each = weight[rows.numbers]

@@ -8,8 +8,9 @@ from scipy.special import expit
 from shopsift.dedup.arrays import sparse
 from shopsift.dedup.arrays.sparse import Floats, Pairs
 from shopsift.dedup.products.corpus import Corpus
+from shopsift.dedup.products.scoring.comparison import Comparison, Features, concatenated
 from shopsift.dedup.products.scoring.context import context_features, match_graph
-from shopsift.dedup.products.scoring.features import Comparison, Features, compare, concatenated
+from shopsift.dedup.products.scoring.features import compare
 from shopsift.dedup.products.scoring.model import Model
 from shopsift.dedup.products.scoring.trees import Tree, predict_log_odds
 

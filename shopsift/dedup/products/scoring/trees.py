@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shopsift.dedup.arrays.sparse import Bools, Floats
-from shopsift.dedup.products.scoring.features import Features, rows_of
+from shopsift.dedup.products.scoring.comparison import Features, rows_of
 
 # A tree is a leaf's log-odds, or [feature, threshold, whether NaN goes low, low tree, high tree].
 Tree: TypeAlias = float | list[Any]

@@ -13,7 +13,7 @@ from scipy.sparse import vstack
 from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Pairs, Rows
 from shopsift.dedup.products.corpus import Corpus
-from shopsift.dedup.products.scoring.features import Comparison, Features, both_ways, in_chunks
+from shopsift.dedup.products.scoring.comparison import Comparison, Features, both_ways, in_chunks
 from shopsift.dedup.products.words.translations import Translations, learn_translations
 
 _MIN_WEIGHT = 0.05
