@@ -51,6 +51,12 @@ def hashes(column: Column) -> Ints:
     return np.fromiter(map(xxh3_64_intdigest, texts), np.uint64, len(texts))
 
 
+def repeated_hashes(column: Column) -> Ints:
+    """Return what `hashes` does, more quickly where few of the texts are distinct."""
+    encoded = whole(column).dictionary_encode()
+    return np.asarray(hashes(encoded.dictionary)[values(encoded.indices)])
+
+
 def mixed(hashed: Any, numbers: Any) -> Ints:
     """Return a new hash from a hash and a number. Either may be an array."""
     value = np.atleast_1d(np.asarray(numbers).astype(np.uint64)) * np.uint64(0xD6E8FEB86659FD93)

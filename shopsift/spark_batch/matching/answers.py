@@ -12,6 +12,7 @@ from shopsift.spark_batch.engines.arrow_columns import looked_up, table_of, with
 from shopsift.spark_batch.engines.operations import Flow
 from shopsift.spark_batch.engines.protocol import Dataset
 from shopsift.spark_batch.matching import incremental
+from shopsift.spark_batch.matching.nodes import among, nodes_of
 from shopsift.spark_batch.matching.review_decisions import mark_reviewed
 from shopsift.spark_batch.matching.tasks import Matched, Matching
 from shopsift.spark_batch.steps.states import not_retired
@@ -35,9 +36,9 @@ def apply_answers(
         for each in review.taken_back
     ]
     tables = (flow.select(marked, "offer_id"), last.matches, new.matches)
-    inputs = [incremental.among(flow, each, concerned) for each in tables]
+    inputs = [among(flow, each, concerned) for each in tables]
     found = flow.together(inputs, partial(_corrected, matching.decisions, withdrawn), MATCHES)
-    everyone = incremental.nodes_of(flow, marked)
+    everyone = nodes_of(flow, marked)
     return new._replace(
         matches=incremental.updated_matches(flow, last.matches, found, concerned),
         relations=incremental.updated_relations(

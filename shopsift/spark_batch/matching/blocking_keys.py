@@ -17,6 +17,7 @@ from shopsift.store.schemas import KEYS, TEXT
 _AFFIX_LENGTH = 5
 # Shops leave out the last letters of a code, which tell the country or the colour.
 _CODE_PREFIX_LENGTH = 6
+_EXACT_IDENTIFIERS = ("gtin", "image")
 
 
 def keys_of(offers: pa.Table) -> pa.Table:
@@ -25,7 +26,7 @@ def keys_of(offers: pa.Table) -> pa.Table:
     Its `exact` column has hashes of the values on which rules link the offer (names, GTIN and
     image), and of all its keys taken together.
     """
-    records = valid_records(offers)
+    records = valid_records(offers, _EXACT_IDENTIFIERS)
     offers = offers.filter(flags(pc.is_in(offers["offer_id"], records["offer_id"])))
     fields = (offers[name].to_pylist() for name in ("name", "other_names", "brand", "mpn"))
     keys = pa.array(map(_keys, *fields), KEYS.field("keys").type, size=len(offers))
@@ -36,7 +37,7 @@ def keys_of(offers: pa.Table) -> pa.Table:
 
 def exact_keys_of(offers: pa.Table) -> pa.Table:
     """Return rows of `KEYS` with only the values on which rules link, which needs no parsing."""
-    records = valid_records(offers)
+    records = valid_records(offers, _EXACT_IDENTIFIERS)
     worded = records.append_column("wording", pa.nulls(len(records), TEXT))
     keys = pa.nulls(len(records), KEYS.field("keys").type)
     exact = _exact_keys(worded, translated_records(offers))
@@ -62,7 +63,7 @@ def _keys_of_term(term: str) -> tuple[str, ...]:
 
 def _exact_keys(records: pa.Table, translated: pa.Table) -> pa.Array:
     own = np.arange(len(records))
-    columns = [(own, records[name]) for name in ("name", "gtin", "image", "wording")]
+    columns = [(own, records[name]) for name in ("name", *_EXACT_IDENTIFIERS, "wording")]
     translated = translated.filter(pc.is_in(translated["offer_id"], records["offer_id"]))
     columns += [
         (values(pc.index_in(translated["offer_id"], records["offer_id"])), translated["name"])

@@ -34,9 +34,9 @@ LISTINGS = pa.schema([(name, _LISTING_TYPES.get(name, TEXT)) for name in Listing
 _DETAILS = ("sku", "description", "url", "image_url", "currency")
 
 
-def valid_records(offers: pa.Table) -> pa.Table:
+def valid_records(offers: pa.Table, identifiers: Sequence[str] = Identifiers._fields) -> pa.Table:
     """Return the offers' records, without the invalid ones, whose name has no letter or digit."""
-    return _named(_records(offers, Identifiers._fields))
+    return _named(_records(offers, identifiers))
 
 
 def thesis_records(offers: pa.Table) -> pa.Table:

@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopsift.dedup.arrays.sparse import Bools, Ints
+from shopsift.dedup.arrays.sparse import Bools, Floats, Ints
 from shopsift.dedup.offers.identifiers import FORMS
 from shopsift.dedup.offers.image_keys import picture_of
+from shopsift.dedup.products.parsing.extra_words import RATIO_OF_A_PACK
 from shopsift.dedup.products.parsing.title import parse_title
 from shopsift.dedup.products.parsing.transliteration import plain
 from shopsift.dedup.products.record import Listing
@@ -23,9 +24,9 @@ from shopsift.spark_batch.engines.arrow_columns import (
     codes,
     converted,
     flags,
-    hashes,
     looked_up,
     mixed,
+    repeated_hashes,
     table_of,
     values,
     whole,
@@ -81,7 +82,7 @@ def _priced(offers: pa.Table) -> pa.Table:
     is_kept = ~flags(offers["is_retired"]) & (values(offers["change"]) != Change.CHANGED)
     offers = offers.select(_PRICED.names[:-2]).filter(is_kept)
     prices = {name: offers[name].cast(pa.float64()).fill_null(0) for name in _PRICES}
-    shelf = mixed(_hashes(offers["shop"]), values(prices["price"]).view(np.uint64))
+    shelf = mixed(repeated_hashes(offers["shop"]), values(prices["price"]).view(np.uint64))
     return with_columns(offers, _PRICED, **prices, shelf=shelf, is_guest=np.zeros(len(shelf), bool))
 
 
@@ -97,13 +98,28 @@ def _guests(visits: pa.Table, priced: pa.Table) -> pa.Table:
 
 
 def _in_products(members: pa.Table, guests: pa.Table) -> pa.Table:
+    return pa.concat_tables([_objected(members, guests), _parted_repeats(members)])
+
+
+def _objected(members: pa.Table, guests: pa.Table) -> pa.Table:
+    """Return the offers whose price raises an objection in their product, or lifts a guest's."""
     offers = pa.concat_tables([members, guests])
-    product, is_repriced = codes(offers["product_id"]), _is_repriced(offers)
-    is_concerned = (np.bincount(product, is_repriced) > 0) & (np.bincount(product) > 1)
+    product = codes(offers["product_id"])
+    new, old = (values(offers[name]) for name in _PRICES)
+    has_guests = np.bincount(product, flags(offers["is_guest"])) > 0
+    is_wide = _is_wide(product, new) | (has_guests & _is_wide(product, old))
+    is_concerned = is_wide & (np.bincount(product, new != old) > 0)
     order = [(name, "ascending") for name in ("product_id", "price", "offer_id")]
     rows = offers.filter(is_concerned[product]).sort_by(order).to_pylist()
     products = (list(its) for _, its in groupby(rows, itemgetter("product_id")))
     return table_of(([found] for each in products for found in _in_product(each)), _IDS)
+
+
+def _is_wide(product: Ints, prices: Floats) -> Bools:
+    """Return whether each product has two prices far enough apart for any objection."""
+    lowest = np.full(product.max(initial=-1) + 1, np.inf)
+    np.minimum.at(lowest, product[prices > 0], prices[prices > 0])
+    return np.bincount(product, prices > RATIO_OF_A_PACK * lowest[product]) > 0
 
 
 def _in_product(rows: list[dict[str, Any]]) -> Iterator[str]:
@@ -122,16 +138,9 @@ def _in_product(rows: list[dict[str, Any]]) -> Iterator[str]:
                 return objects_more(then, now, title_of)
         return False
 
-    shops: dict[tuple[str, float | None], list[Listing]] = {}
     for own, listing in enumerate(new):
         if listing != old[own] and any(is_telling(own, other) for other in compared):
             yield listing.offer_id
-        if not rows[own]["is_guest"]:
-            shops.setdefault((listing.shop, old[own].price), []).append(listing)
-    # A shop that asks two prices sells two things.
-    for repeats in shops.values():
-        if len({each.price for each in repeats}) > 1:
-            yield from (each.offer_id for each in repeats)
 
 
 def _listing(row: dict[str, Any], price: str) -> Listing:
@@ -139,24 +148,31 @@ def _listing(row: dict[str, Any], price: str) -> Listing:
     return Listing(*ours, price=row[price], currency=row["currency"], gtin=row["gtin"])
 
 
+def _parted_repeats(offers: pa.Table) -> pa.Table:
+    """Return a shop's offers in one product whose prices were equal, and no longer are."""
+    in_shop = mixed(repeated_hashes(offers["shop"]), codes(offers["product_id"]))
+    keys = mixed(in_shop, values(offers["old_price"]).view(np.uint64))
+    return offers.select(_IDS.names).filter(_differ_in(offers["price"], keys))
+
+
 def _new_repeats(offers: pa.Table) -> pa.Table:
     """Return a shop's offers that share words, a barcode or a picture, and now also a price."""
-    offers = offers.filter(_had_several_prices(offers, values(offers["shelf"])))
+    offers = offers.filter(_differ_in(offers["old_price"], values(offers["shelf"])))
     shelf = values(offers["shelf"])
-    is_found = _had_several_prices(offers, mixed(shelf, _wordings(offers["name"])))
+    is_found = _differ_in(offers["old_price"], mixed(shelf, _wordings(offers["name"])))
     gtins, pictures = (converted(offers[FORMS[n][0]], FORMS[n][1]) for n in ("gtin", "image"))
     for column, most in ((gtins, np.inf), (converted(pictures, picture_of), _MOST_WITH_A_PICTURE)):
         value = codes(column)
         key = codes(pa.array(mixed(shelf, value)))
         is_found |= (
-            _had_several_prices(offers, key) & (value >= 0) & (np.bincount(key)[key] <= most)
+            _differ_in(offers["old_price"], key) & (value >= 0) & (np.bincount(key)[key] <= most)
         )
     return offers.select(_IDS.names).filter(is_found)
 
 
-def _had_several_prices(offers: pa.Table, keys: Ints) -> Bools:
-    """Return whether the offers that have each one's key differ in their old prices."""
-    key, price = codes(pa.array(keys)), values(offers["old_price"])
+def _differ_in(prices: Column, keys: Ints) -> Bools:
+    """Return whether the offers that have each one's key differ in these prices."""
+    key, price = codes(pa.array(keys)), values(prices)
     first = np.unique(key, return_index=True)[1]
     return np.asarray(np.bincount(key, price != price[first][key])[key] > 0)
 
@@ -167,17 +183,8 @@ def _wordings(names: Column) -> Ints:
     words, rows = pc.list_flatten(split), values(pc.list_parent_indices(split))
     is_long = values(pc.utf8_length(words)) >= _SHORTEST_WORD
     found = np.zeros(len(names), np.uint64)
-    np.add.at(found, rows[is_long], _hashes(converted(words.filter(is_long), plain)))
+    np.add.at(found, rows[is_long], repeated_hashes(converted(words.filter(is_long), plain)))
     return found
-
-
-def _hashes(repeated: Column) -> Ints:
-    encoded = whole(repeated).dictionary_encode()
-    return np.asarray(hashes(encoded.dictionary)[values(encoded.indices)])
-
-
-def _is_repriced(offers: pa.Table) -> Bools:
-    return flags(pc.not_equal(offers["price"], offers["old_price"]))
 
 
 def _marked(offers: pa.Table, *found: pa.Table) -> pa.Table:

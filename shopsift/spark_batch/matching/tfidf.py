@@ -14,6 +14,7 @@ from shopsift.spark_batch.engines.arrow_columns import (
     hashes,
     lists,
     looked_up,
+    repeated_hashes,
     values,
     whole,
 )
@@ -64,7 +65,9 @@ def _flatten(keys: pa.Table) -> tuple[Ints, Ints, Ints]:
 def _uses(groups: int, keys: pa.Table) -> pa.Table:
     rows, numbers, hashed = _flatten(keys)
     group = (hashes(keys["offer_id"]) % np.uint64(groups)).astype(np.int32)
-    uses = pa.table({"key": hashed[numbers], "group": group[rows], "shop": _shops(keys)[rows]})
+    uses = pa.table(
+        {"key": hashed[numbers], "group": group[rows], "shop": repeated_hashes(keys["shop"])[rows]}
+    )
     figures = [([], "count_all"), ("shop", "min"), ("shop", "max")]
     counted = uses.group_by(["key", "group"], use_threads=False).aggregate(figures)
     return counted.rename_columns(_USES.names).cast(_USES)
@@ -90,7 +93,7 @@ def _vectorise(count: int, keys: pa.Table, totals: pa.Table) -> pa.Table:
     shared, across = uses > 1, flags(known["in_two_shops"])[numbers]
     asked = keys["is_asked"] if "is_asked" in keys.column_names else np.ones(len(keys), bool)
     columns = [
-        *(hashes(keys["offer_id"]), _shops(keys), wording, asked),
+        *(hashes(keys["offer_id"]), repeated_hashes(keys["shop"]), wording, asked),
         lists(rows[shared], key[shared].astype(np.uint32), len(keys)),
         lists(rows[shared], weights[shared].round().astype(np.int16), len(keys)),
         lists(*_blocks(rows[across], key[across], uses[across], wording), len(keys)),
@@ -116,8 +119,3 @@ def _blocks(rows: Ints, key: Ints, uses: Ints, wording: Ints) -> tuple[Ints, Int
     order = np.argsort(rows, kind="stable")
     order = order[places(rows[order]) < _MOST_BLOCKS]
     return rows[order], blocks[order]
-
-
-def _shops(keys: pa.Table) -> Ints:
-    encoded = whole(keys["shop"]).dictionary_encode()
-    return np.asarray(hashes(encoded.dictionary)[values(encoded.indices)])

@@ -28,7 +28,8 @@ from shopsift.store.schemas import ABSENCES, OBSERVATIONS, OFFERS, PRICE, RUN_OF
 from shopsift.store.segments.segment_files import Segment, files_of, not_among, rows_of
 
 # In these rows, `product_id`, `state` and `is_retired` are still the last run's. `due_at` is the
-# earliest time of what is known about the offer but does not count yet.
+# earliest time of what is known about the offer but does not count yet. `old_price` is the price in
+# the last run.
 TRACKED = pa.schema([*RUN_OFFERS, ("change", pa.int8()), ("due_at", TIME), ("old_price", PRICE)])
 _SEEN = pa.schema([*OFFERS, *map(OBSERVATIONS.field, ("crawl_id", "revision")), ("due_at", TIME)])
 # Observations are read this many groups at a time, or twice as many as there are offers.
