@@ -28,6 +28,7 @@ class Substitutes:
         self._database, self._previous = journal.database, previous
         self._linked = KeyTable(self._database, "linked_pages")
         self._product_pages = KeyTable(self._database, "product_pages")
+        self._has_previous = self._exists("previous")
         if not self._exists("sqlite_master WHERE name = 'substitutes'"):
             self._database.execute("CREATE TABLE substitutes (key PRIMARY KEY, shown, kind)")
             self._database.execute("CREATE INDEX substitutes_by_shown ON substitutes (shown)")
@@ -43,6 +44,8 @@ class Substitutes:
         return self._exists("linked_pages")
 
     def saw_links(self, keys: Iterable[str], source: str) -> None:
+        if not self._has_previous:
+            return
         self._database.execute(
             """INSERT OR IGNORE INTO linked_pages SELECT key, '' FROM previous
             WHERE key IN (SELECT value FROM json_each(?)) AND key != ?""",

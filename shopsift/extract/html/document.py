@@ -59,8 +59,7 @@ class Document:
         for element in self.root.iter(_LANDMARKS):
             self._tags[str(element.tag)].append(element)
         base = next((each for each in self._tags["base"] if "href" in each.attrib), None)
-        base_href = "" if base is None else _encode_query(base.get("href", ""), self._encoding)
-        place = None if base is None else _join(url, base_href)
+        place = None if base is None else _join(url, base.get("href", ""), self._encoding)
         self._base = place[1] if place else url
 
     def mentions(self, word: bytes) -> bool:
@@ -87,11 +86,11 @@ class Document:
 
     def _locate(self, href: str) -> tuple[str, str] | None:
         """Return a link's key and absolute URL, or None if it is no http(s) URL."""
-        href = _encode_query(href.strip(), self._encoding)
+        href = href.strip()
         # Such a link does not depend on the page's path, so all pages share `_join`'s cached
         # result.
         from_root = href.startswith(("/", "http://", "https://"))
-        return _join(self._base_origin if from_root else self._base, href)
+        return _join(self._base_origin if from_root else self._base, href, self._encoding)
 
     def picture(self, href: str | None) -> str | None:
         """Return a picture's absolute URL, or None if its name shows it to be a placeholder."""
@@ -103,7 +102,7 @@ class Document:
 
     @cached_property
     def _base_origin(self) -> str:
-        base = _join(self._base, "")
+        base = _join(self._base, "", self._encoding)
         return origin_of(base[0]) + "/" if base else ""
 
     @cached_property
@@ -218,7 +217,7 @@ def is_html(content_type: str, body: bytes) -> bool:
 def _parse(source: bytes) -> Element:
     # Without `huge_tree`, libxml2 stops 256 elements deep, which unclosed tags soon reach.
     parser = etree.HTMLParser(
-        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
+        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
     )
     root: Element | None = etree.fromstring(source, parser)
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
@@ -243,8 +242,9 @@ def _encode_query(href: str, encoding: str) -> str:
 
 
 @lru_cache(maxsize=8192)
-def _join(base: str, href: str) -> tuple[str, str] | None:
+def _join(base: str, href: str, encoding: str) -> tuple[str, str] | None:
     """Return the key and the absolute URL of a link, or None if it is no http(s) URL."""
+    href = _encode_query(href, encoding)
     try:
         if (plain := _PLAIN_LINK.fullmatch(href)) and base.count("/") == 3 and base[-1] == "/":
             url = href if plain[1] else base + href[1:]

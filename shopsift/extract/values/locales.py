@@ -10,6 +10,7 @@ from babel.numbers import get_decimal_symbol, get_group_symbol, get_territory_cu
 _GENERIC_DOMAINS = {"ai", "cc", "co", "eu", "fm", "gg", "io", "ly", "me", "nu", "to", "tv", "ws"}
 
 
+@lru_cache(maxsize=512)
 def domain_country(host: str) -> str | None:
     """Return the ISO 3166 code of the country whose top-level domain a host is under."""
     name, _, domain = host.lower().partition(":")[0].rstrip(".").rpartition(".")
@@ -19,6 +20,7 @@ def domain_country(host: str) -> str | None:
     return country if currency_of(country) else None
 
 
+@lru_cache(maxsize=512)
 def language_country(language: str | None) -> str | None:
     """Return the country in which a language is most likely to be written."""
     likely = get_global("likely_subtags").get(language or "")

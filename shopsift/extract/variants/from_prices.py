@@ -7,6 +7,7 @@ from shopsift.extract.heuristics.kinds import ABOVE_THE_PRICE
 from shopsift.extract.heuristics.vocabulary import FROM
 from shopsift.extract.sources import Sources
 from shopsift.extract.values.prices import SIGN, read_amount
+from shopsift.extract.values.text import one_line
 from shopsift.extract.variants.dimensions import are_amounts
 from shopsift.records import Offer
 
@@ -20,6 +21,8 @@ _UP_TO = re.compile(
     rf"({_NUMBER.pattern})(?!\d|\s*%)"
 )
 _PIECES_BEFORE, _PIECES_AFTER = 2, 6
+# A range ends within this many characters of a piece. The rest of a description is slow to search.
+_LONGEST_AFTER = 120
 
 
 def is_from_price(offer: Offer, sources: Sources) -> bool:
@@ -44,8 +47,8 @@ def _stands_as_lowest(price: Decimal, at: int, earlier: set[Decimal], sources: S
         at - _PIECES_BEFORE, layout.heading_position + 1 if at > layout.heading_position else 0
     )
     # A no-break space after each piece keeps the numbers of two pieces apart.
-    pieces = (" ".join(each.split()) for each in layout.texts[start : at + _PIECES_AFTER])
-    text = SIGN.sub("¤", "\xa0".join(pieces))
+    after = (one_line(each)[:_LONGEST_AFTER] for each in layout.texts[at : at + _PIECES_AFTER])
+    text = SIGN.sub("¤", "\xa0".join([*map(one_line, layout.texts[start:at]), *after]))
     numbers = _NUMBER.finditer(text)
     own = (price, int(price))
     number = next((n for n in numbers if read_amount(n[0], language=language) in own), None)
