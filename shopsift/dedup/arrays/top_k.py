@@ -67,7 +67,7 @@ def _floors(products: Matrix, k: int, threshold: float) -> npt.NDArray[Any]:
     sizes = np.diff(products.indptr)
     # The next number after the threshold has the next bits, whether it is whole or a float.
     least_above = np.array(threshold, products.dtype).view(np.uint32) + np.uint32(1)
-    floors = np.full(len(sizes), least_above).view(products.dtype)
+    floors: npt.NDArray[Any] = np.full(len(sizes), least_above).view(products.dtype)
     if len(long := np.flatnonzero(sizes >= _LONG * k)):
         cuts = products.indptr[long, None] + sizes[long, None] * np.arange(k + 1) // k
         # The last part of each row runs on to the next long row, and is not looked at.
