@@ -38,7 +38,7 @@ _COMMANDS_OWN_SETTINGS = re.compile(
 )
 _PLAIN_VALUE = re.compile(r"true|false|\d{0,5}(?:\.\d+)?", re.IGNORECASE)
 # Any other word in an address, such as a mix of letters and digits, may be a key to a feed.
-_PLAIN_WORD = re.compile(r"[A-Z]?[a-z]{0,15}\d{0,2}|\d{0,5}")
+_PLAIN_WORD = re.compile(r"[A-Z]?[a-z]{0,15}\d{0,2}|[A-Z]{2,3}|\d{0,5}")
 Options = dict[str, Any]
 
 

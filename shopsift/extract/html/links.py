@@ -34,10 +34,16 @@ def refresh_target(document: Document) -> str | None:
     """Return the URL that a `meta` refresh leads to, ignoring any inside `noscript`."""
     for meta in document.meta_tags:
         is_refresh = meta.get("http-equiv", "").lower() == "refresh"
-        match = _REFRESH.match(meta.get("content", "")) if is_refresh else None
-        if match and next(meta.iterancestors("noscript"), None) is None:
-            return document.resolve(match[1])
+        href = refresh_href(meta.get("content", "")) if is_refresh else None
+        if href and next(meta.iterancestors("noscript"), None) is None:
+            return document.resolve(href)
     return None
+
+
+def refresh_href(content: str) -> str | None:
+    """Return the address in a refresh, such as `0; url=/et/`."""
+    match = _REFRESH.match(content)
+    return match[1] if match else None
 
 
 def within_shop(keys: Iterable[str], own: str) -> Iterator[str]:
