@@ -106,6 +106,29 @@ SITES = {
         "woo",
         "catalogue of WooCommerce",
     ),
+    "estate": (
+        {"/": '<title>Domäne Aurik: Weine kaufen</title><a href="/shop">Shop</a>', "/shop": BUYABLE},
+        "estate",
+        "adds to the cart",
+    ),
+    "posters": ({"/": f"<h1>Public domain art for sale</h1>{CART}{GOODS}"}, "posters", "cart"),
+    "logo": ({"/": f"<header><h1>Logo.test</h1>{MENU}</header>{BUYABLE}"}, "logo", "adds to"),
+    "empty": ({"/": f'<a href="/order/">Корзина пуста</a>{GOODS}'}, "empty", "cart"),
+    "counted": ({"/": f'<a href="/x">Ostukorvis on 0 toodet</a>{GOODS}'}, "counted", "cart"),
+    "numbered": ({"/": f'<a href="/?page=5">Ostukorv</a>{GOODS}'}, "numbered", "cart"),
+    "div": ({"/": "<h1>Mesi</h1>9 €<div role=button>Lisa korvi</div>"}, "div", "adds to"),
+    "image": ({"/": '<h1>Mesi</h1>9 €<input type=image alt="Add to Cart">'}, "image", "adds to"),
+    "buy": ({"/": MENU + GOODS, "/asi0": TO_ORDER.replace("Telli", "Osta")}, "buy", "buy button"),
+    "header": ({"/": Reply(200, "<p>", {"Refresh": "0; url=http://tiles.test/"})}, "tiles", "cart"),
+    "farewell": (
+        {"/": '<meta http-equiv=refresh content="5;http://tiles.test/">' + "Kolisime. " * 50},
+        "tiles",
+        "cart",
+    ),
+    "locale": ({"/": redirect("/et-EE/"), "/et-EE/": CART + GOODS}, "locale", "cart"),
+    "woven": ({"/": f'<a href="/x">Korv</a>{MENU}{GOODS}'}, False, "no way to buy"),
+    "vendre": ({"/": "<h1>Ce domaine est à vendre</h1>490 €<button>Acheter</button>"}, False, "parked"),
+    "repairs": ({"/": "<h1>E-pood on ajutiselt suletud</h1>"}, None, "maintenance"),
     "stylesheet": ({"/": f"{WOO}<h1>Blogi</h1>{MENU}"}, False, "no products"),
     "theme": ({"/": f"{WOO}{CART} 0,00 €{MENU}", WOO_API: "[]"}, False, "is empty"),
     "salon": (
@@ -207,6 +230,8 @@ def test_shops_are_told_from_other_sites_and_handed_to_the_next_night(zone, serv
     store, shops = Store("shopsift-data"), {f"{s}.test" for _, s, _ in SITES.values() if s}
     ((night,), _) = plan_night(store, {})
     assert sorted(url.split("/")[2] for url in night.urls) == sorted(shops)
+    # Another machine must be able to crawl it, so a locale in a path is not kept as a secret.
+    assert "/et-EE/" in Path("shopsift-data/shops/locale.test.json").read_text()
 
     # A later run asks only the unknown domains, and leaves a removed shop out.
     remove(store, shops=["farm.test"])

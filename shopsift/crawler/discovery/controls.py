@@ -40,14 +40,13 @@ class Controls(NamedTuple):
 def controls_of(document: Document) -> Controls:
     """Return the page's ways to buy. A link to another site is that site's."""
     site, has_cart, adding, buying = site_of(canonical_key(document.url)), False, 0, 0
-    for control in islice(document.root.iter("a", "button", "input"), _MOST_CONTROLS):
-        if control.tag == "input" and control.get("type") not in ("submit", "button", "image"):
-            continue
+    elements = document.root.iter("a", "button", "input", "div", "span")
+    for control in islice(filter(_is_control, elements), _MOST_CONTROLS):
         href = control.get("href", "#")
         key = None if href.startswith("#") else document.key_of(href)
         if key and site_of(key) != site:
             continue
-        caption = caption_of(control).strip("!+ ")
+        caption = (caption_of(control) or control.get("alt", "").lower()).strip("!+ ")
         # In Estonian, "into the cart" is also what a link to the cart says.
         is_to_cart = key is not None and _is_cart_address(key)
         if _is_named_adding(control) or (caption in vocabulary.ADD_TO_CART and not is_to_cart):
@@ -55,8 +54,15 @@ def controls_of(document: Document) -> Controls:
         elif caption in vocabulary.BUY_NOW:
             buying += 1
         elif not has_cart:
-            has_cart = is_to_cart or _looks_like_a_cart(control, caption)
+            has_cart = is_to_cart or _looks_like_a_cart(control, caption, key)
     return Controls(has_cart, adding, buying)
+
+
+def _is_control(element: Element) -> bool:
+    if element.tag == "input":
+        return element.get("type", "").lower() in ("submit", "button", "image")
+    is_scripted = element.get("role") == "button" or "onclick" in element.attrib
+    return is_scripted or element.tag in ("a", "button")
 
 
 def _is_named_adding(control: Element) -> bool:
@@ -75,14 +81,17 @@ def _is_cart_address(key: str) -> bool:
     return bool(is_named) or any(map(_CART_QUERY.match, parameters))
 
 
-def _looks_like_a_cart(control: Element, caption: str) -> bool:
+def _looks_like_a_cart(control: Element, caption: str, key: str | None) -> bool:
     if len(caption) > _LONGEST_CART_LABEL:
         return False
-    words, href = _WORDS.search(caption), control.get("href", "#")
-    # A link with the word alone, and another address, may lead to a story or to woven baskets.
-    is_plain_link = words and words[0] == caption and not href.startswith(("#", "javascript:"))
-    if words and vocabulary.CART.fullmatch(words[0]) and not is_plain_link:
-        return True
+    words = _WORDS.search(vocabulary.CONTENTS.sub("", caption))
+    if words and vocabulary.CART.fullmatch(words[0]):
+        if key is None or words[0] != caption:
+            return True
+        # A link with the word alone may lead to a paper's stories, or to woven baskets.
+        is_deep = "/" in url_parts(key).path.strip("/")
+        if not (is_deep or vocabulary.ALSO_NO_CART.fullmatch(caption)):
+            return True
     near = (*islice(control.iter(), 4), *islice(control.iterancestors(), 2))
     names = (class_names_of(each) for each in near if each.tag not in ("body", "html"))
     return any(map(_CART_NAME.search, names))

@@ -110,6 +110,8 @@ class Inquiry:
             return None
         if any(each.has_cart for visit, each in self._seen if visit.shop == last.shop):
             return "a cart, and a product with a price"
+        if followed.promise == Promise.PRICED_TILE and signs.has_buy_button:
+            return "a list with prices, and a product with a buy button"
         # An agency's page "E-shop" has a price too, but it lists no products.
         is_listed = self._has_entered_shop and followed.promise in _TO_PRODUCTS
         return "a link to a shop, which lists a product with a price" if is_listed else None
@@ -162,6 +164,8 @@ class Inquiry:
         if self._is_catalogue_empty:
             return self._no_shop(front, f"the catalogue of {platform} is empty", platform)
         doubt = self._obstacle
+        if any(each.is_closed for each in seen):
+            doubt = doubt or "closed for maintenance"
         if any(each.is_shell for each in seen):
             doubt = doubt or "scripts build its pages"
         if self._has_hints:

@@ -1,4 +1,4 @@
-"""Recognising pages that only hold a domain's place: parked ones, and those that lead on."""
+"""Recognising pages that only hold a place: parked or closed ones, and those that lead on."""
 
 import re
 from urllib.parse import unquote, urlsplit
@@ -8,10 +8,12 @@ from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.dedup.urls.deny import is_action
 from shopsift.extract.heuristics.details import FRONT_PAGE
 from shopsift.extract.html.document import Document
-from shopsift.extract.html.links import refresh_target
+from shopsift.extract.html.links import refresh_href, refresh_target
 
 _LINKS_OF_A_PARKED_PAGE = 8
+_TEXT_OF_A_NOTICE, _LINKS_OF_A_NOTICE = 600, 3
 _TEXT_OF_A_FORWARDING_PAGE, _CODE_THAT_FORWARDS = 300, 300
+_OF_A_LOGO = ("a", "header", "nav")
 _SET_LOCATION = re.compile(
     r"""\blocation(?:(?:\.href)?\s*=|\.(?:replace|assign)\()\s*["']([^"'\s]+)["']\s*(?:[;)}]|$)"""
 )
@@ -39,7 +41,24 @@ def is_parked(document: Document, prices: int) -> bool:
 def names_a_domain(document: Document) -> bool:
     """Return whether a page's heading has its own host in it, or a word for a domain."""
     heading = " ".join(document.headings[:1]).lower()
-    return document.host.removeprefix("www.") in heading or bool(vocabulary.DOMAIN.search(heading))
+    if vocabulary.DOMAIN.search(heading):
+        return True
+    return document.host.removeprefix("www.") in heading and not _has_a_logo(document)
+
+
+def _has_a_logo(document: Document) -> bool:
+    """Return whether the first heading is a logo above a menu. Many shops are named by a host."""
+    first = next(document.root.iter("h1"))
+    is_apart = first.find(".//a") is not None or any(True for _ in first.iterancestors(*_OF_A_LOGO))
+    return is_apart and len(document.anchors) > _LINKS_OF_A_NOTICE
+
+
+def is_closed(document: Document) -> bool:
+    """Return whether a page only says that its site is closed for a while."""
+    is_brief = len(document.text) <= _TEXT_OF_A_NOTICE
+    if not is_brief or len(document.anchors) > _LINKS_OF_A_NOTICE:
+        return False
+    return vocabulary.CLOSED.search(document.text.lower()) is not None
 
 
 def is_page_about(domain: str, url: str) -> bool:
@@ -53,11 +72,15 @@ def is_page_about(domain: str, url: str) -> bool:
     return not {host, f"www.{host}"}.isdisjoint([*parts.path.split("/"), *named])
 
 
-def forward_of(document: Document) -> str | None:
-    """Return where a nearly empty page leads, by a refresh, a frame or a script."""
+def forward_of(document: Document, refresh_header: str) -> str | None:
+    """Return where a page leads by a refresh, or a nearly empty one by a frame or a script."""
+    href = refresh_href(refresh_header)
+    target = (href and document.resolve(href)) or refresh_target(document)
     if len(document.text) > _TEXT_OF_A_FORWARDING_PAGE:
-        return None
-    hrefs = [refresh_target(document)]
+        # Within its own site, a full page refreshes only to renew itself or to end a session.
+        own = shop_of(canonical_key(document.url))
+        return target if target and shop_of(canonical_key(target)) != own else None
+    hrefs = [target]
     if document.text == (document.title or "") or document.mentions(b"<frameset"):
         # Tag managers leave a frame for visitors without scripts.
         frames = document.root.iter("frame", "iframe")

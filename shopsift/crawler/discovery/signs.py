@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from shopsift.crawler.discovery.controls import Controls, controls_of
 from shopsift.crawler.discovery.leads import Lead, leads_of
-from shopsift.crawler.discovery.placeholders import forward_of, is_parked, names_a_domain
+from shopsift.crawler.discovery.placeholders import forward_of, is_closed, is_parked, names_a_domain
 from shopsift.crawler.discovery.platforms import Trace, trace_of
 from shopsift.crawler.seeds import is_seed
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
@@ -34,10 +34,12 @@ class Signs(NamedTuple):
     # Without proof, the page may still be that of one product with a price.
     has_offer: bool = False
     has_cart: bool = False
+    has_buy_button: bool = False
     has_prices: bool = False
     trace: Trace | None = None
     is_shell: bool = False
     is_parked: bool = False
+    is_closed: bool = False
     # This is the page's title and heading, in lower case.
     name: str = ""
     # The page has nothing of its own, and sends its visitor to this URL.
@@ -53,13 +55,15 @@ def signs_of(document: Document, headers: Mapping[str, str]) -> Signs:
     name = " ".join([document.title or "", *document.headings[:1]]).lower()[:300]
     # An empty cart's sum is no price.
     prices = sum(1 for each in MONEY.finditer(document.text) if re.search("[1-9]", each[0]))
-    if is_parked(document, prices):
+    controls, tiles = controls_of(document), _own_tiles(document) if prices else []
+    # Goods and a cart outweigh a title such as "Public domain posters for sale".
+    proof = _proof_by_list(controls, tiles)
+    if not proof and is_parked(document, prices):
         return Signs(is_parked=True, name=name)
-    if forward := forward_of(document):
+    if forward := forward_of(document, headers.get("refresh", "")):
         return Signs(forward=forward, name=name)
-    controls, trace = controls_of(document), trace_of(document, headers)
-    tiles, shell = _own_tiles(document) if prices else [], is_shell(document)
-    proof = _proof_by_list(controls, tiles) or _proof_by_platform(trace, controls, tiles, shell)
+    trace, shell = trace_of(document, headers), is_shell(document)
+    proof = proof or _proof_by_platform(trace, controls, tiles, shell)
     offer = None
     # Under a heading that names a domain, the one thing for sale may be that.
     if not proof and not names_a_domain(document):
@@ -73,9 +77,11 @@ def signs_of(document: Document, headers: Mapping[str, str]) -> Signs:
         proof=proof,
         has_offer=offer is not None and not _is_article(document),
         has_cart=controls.has_cart or controls.adding > 0,
+        has_buy_button=controls.buying > 0,
         has_prices=prices > 0,
         trace=trace,
         is_shell=shell,
+        is_closed=is_closed(document),
         name=name,
         original=claimed if claimed and shop_of(canonical_key(claimed)) != shop_of(key) else None,
         leads=() if proof else leads_of(document, tiles),

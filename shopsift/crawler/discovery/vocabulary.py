@@ -20,7 +20,14 @@ CART = _either(r"""
       | kundvagn | handlekurv | (?:indkøbs)?kurv | warenkorb | einkaufswagen | panier | carrito
       | cesta | carrinho | carrello | winkelwagen | winkelmand(?:je)? | koszyk | ko[sš][ií]k
       | kos[aá]r | co[sș] | ko[sš]arica | korpa | количка | καλάθι | sepet(?:im)? | 购物车 | 購物車
-      | カート )
+      | カート | 장바구니 | karfa | سلة(?:[ ]التسوق)? | ostukorvis | (?:в[ ])?корзине )
+""")
+# Alone, these may also name goods or a sport.
+ALSO_NO_CART = _either(r"basket | bag | trolley | korv | kurv | cesta | panier | korpa | sepet")
+# A cart's label may go on to say what is in it.
+CONTENTS = pattern("""
+    on, tühi, toode, toodet, tk, пуста, товар*, шт, руб, is, empty, item*, product*, tyhjä, tuote*,
+    tukšs, prece*, tuščias, prek*, tom, varor, ist, leer, artikel, vide, article*, eur
 """)
 SHOP = _either(r"""
     (?: (?:e|i|el\.?|web|veebi|neti|online|internet[ao]?|verkko|netti?|интернет|інтернет) [-_ ]? )?
@@ -50,7 +57,8 @@ _NAMES_A_CART = _either(r"""
 """)
 ADD_TO_CART = frozenset(filter(_NAMES_A_CART.search, BUY))
 _ORDER = phrases("telli, telli kohe, заказать, order now, start order, bestellen, naruči")
-BUY_NOW = BUY - ADD_TO_CART - {*_ORDER}
+_NOW = phrases("osta nyt, köp nu, kjøp nå, køb nu, pirkt tagad, pirkti dabar, koop nu, kup")
+BUY_NOW = (BUY - ADD_TO_CART - {*_ORDER}) | {*_NOW}
 
 # Every site has these pages, and none of them shows a product.
 ABOUT = pattern("""
@@ -60,9 +68,19 @@ ABOUT = pattern("""
     yhteys*, meistä, palvelu*, hinnasto, uutis*, par mums, pakalpojum*, apie*, paslaug*, über*,
     impressum, datenschutz*, om oss, o nas
 """)
-DOMAIN = pattern("""
-    domeen*, domain*, домен*, verkkotunnu*, domēn*, domen*, domän*, domæn*, domein*, domínio,
-    dominio, domén*
+DOMAIN = _either(r"""
+    \b (?: (?: domeen | домен | verkkotunnu | domēn | domæn | domein | domén | domainn ) \w*
+      | domen(?!ic)\w* | domains? | domän(?:en|namn\w*)?
+      # These also begin the names of wine estates, and so count only if no such name follows.
+      | (?: domaine | domäne | dom[ií]nio )
+        (?= \W*$ | [ ] (?: [\w-]+\.\w | (?: est[aá]? | ist | steht | zum? | [aàè] | en | in ) \b ) )
+    ) \b
+""")
+CLOSED = pattern("""
+    hooldustö*, ajutiselt suletud, maintenance mode, under maintenance, for maintenance,
+    scheduled maintenance, temporarily closed, temporarily unavailable, технические работы,
+    техническом обслуживании, временно закрыт*, временно недоступ*, huoltokatko*, wartungsarbeiten,
+    wartungsmodus, en maintenance, en mantenimiento, in manutenzione, przerwa techniczna
 """)
 FOR_SALE = pattern("""
     müügi*, müüa, müüakse, pargitud, registreeritud, aegunud, for sale, parked, expired, buy this,
