@@ -50,6 +50,21 @@ def test_a_new_offer_meets_both_of_two_that_fit_it(store):
     assert two_nights(store, first, {"b/1": "Kohvikann Alma K700 uus"}) == []
 
 
+def test_an_earlier_join_stands_until_an_offer_of_the_same_shop_contests_it(store):
+    def night(day, names):
+        crawl(store, day, names)
+        dedup(store, sizes=BY_PARTITIONS)
+        return {row["offer_id"]: row["confidence"] for row in latest_run(store).rows("matches")}
+
+    names = {"a/1": "Alma kohvikann K700", "b/1": "Kohvikann Alma K700 uus"}
+    before = night(0, names)["b/1"]
+    names |= {"c/1": "K700 kohvikann, Alma"}
+    assert 0.5 < night(1, names)["b/1"] == before < 1
+    assert groups(store) == [[*names]]
+    night(2, names | {"b/2": names["b/1"]})
+    assert groups(store) == [["a/1", "c/1"]]
+
+
 @pytest.mark.parametrize("sizes", [Sizes(), BY_PARTITIONS], ids=["few", "many"])
 @pytest.mark.parametrize("imported", [False, True], ids=["crawled", "imported"])
 def test_an_offer_that_has_left_stays_in_its_product_and_bars_no_other(store, sizes, imported):

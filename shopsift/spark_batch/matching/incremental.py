@@ -5,13 +5,13 @@ replaces the last run's where it touches a changed offer, and is dropped elsewhe
 had joined stays joined, unless a changed offer contests it.
 """
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shopsift.dedup.arrays.sparse import Bools
 from shopsift.spark_batch.engines.arrow_columns import (
     HASH,
     codes,
@@ -24,7 +24,7 @@ from shopsift.spark_batch.engines.arrow_columns import (
 from shopsift.spark_batch.engines.operations import Flow
 from shopsift.spark_batch.engines.protocol import Dataset
 from shopsift.spark_batch.matching.earlier_joins import earlier_joins
-from shopsift.spark_batch.matching.likely_matches import likely_matches
+from shopsift.spark_batch.matching.likely_matches import likely_matches, rivals_of_changed
 from shopsift.spark_batch.matching.nodes import NODES, among, is_among, is_changed
 from shopsift.spark_batch.matching.tasks import Matched, Matching
 from shopsift.spark_batch.steps.states import not_retired
@@ -56,7 +56,7 @@ def match_changes(
     listed = few.map(some, not_retired)
     earlier = few.keep(earlier_joins(few, listed, among(flow, last.matches, wanted)))
     found, new_relations = matching.match_subset(few, listed, their_keys, last.adaptation, earlier)
-    touched = few.keep(_touched(few, some, found))
+    touched = few.keep(_touched(few, some, found, rivals_of_changed(few, some, found)))
     found = few.by("leader", [among(few, found, touched)], _with_new_leaders, MATCHES)
     matches = updated_matches(flow, last.matches, found, touched)
     relations = updated_relations(flow, last.relations, new_relations, wanted, touched)
@@ -67,32 +67,39 @@ def with_their_products(flow: Flow, offers: Dataset, *found: Dataset) -> Dataset
     """Return the nodes of all the offers in the old products of changed and found offers."""
 
     def members(offers: pa.Table, *nodes: pa.Table) -> pa.Table:
-        is_found = is_among(offers, pa.concat_tables([NODES.empty_table(), *nodes]))
-        return _members(offers, offers["offer_id"], is_changed(offers) | is_found)
+        return _members(offers, offers["offer_id"], nodes)
 
     offers = flow.select(offers, "offer_id", "product_id", "change")
     marked = flow.by(["offer_id", *["node"] * len(found)], [offers, *found], members, _MEMBERS)
     return _propagate_marks(flow, marked, "old")
 
 
-def _touched(flow: Flow, offers: Dataset, matches: Dataset) -> Dataset:
+def _touched(flow: Flow, offers: Dataset, matches: Dataset, *rivals: Dataset) -> Dataset:
     """Return the nodes of the offers whose matches are replaced.
 
-    They are the old products that had a changed offer, and the old products that the new clusters
-    join to any of those. What is left of the latter may fit a third product. That one waits for a
-    full run, so its id is safe.
+    They are the old products that had a changed offer or have one of its `rivals`, and the old
+    products that the new clusters join to any of those. What is left of the latter may fit a third
+    product. That one waits for a full run, so its id is safe.
     """
 
-    def members(offers: pa.Table, matches: pa.Table) -> pa.Table:
+    def members(offers: pa.Table, matches: pa.Table, *nodes: pa.Table) -> pa.Table:
         leaders = looked_up(offers["offer_id"], matches, "offer_id")["leader"]
-        return _members(offers, leaders.fill_null(offers["offer_id"]), is_changed(offers))
+        return _members(offers, leaders.fill_null(offers["offer_id"]), nodes)
 
     offers = flow.select(offers, "offer_id", "product_id", "change")
-    listed = flow.by("offer_id", [offers, matches], members, _MEMBERS)
+    listed = flow.by(
+        ["offer_id", "offer_id", *["node"] * len(rivals)],
+        [offers, matches, *rivals],
+        members,
+        _MEMBERS,
+    )
     return _propagate_marks(flow, listed, "old", "new", "old")
 
 
-def _members(offers: pa.Table, new: pa.ChunkedArray, is_marked: Bools) -> pa.Table:
+def _members(offers: pa.Table, new: pa.ChunkedArray, nodes: Sequence[pa.Table]) -> pa.Table:
+    """Return the offers as `_MEMBERS`, marked if they have changed or are among the nodes."""
+    is_found = is_among(offers, pa.concat_tables([NODES.empty_table(), *nodes]))
+    is_marked = is_changed(offers) | is_found
     old = offers["product_id"].fill_null(offers["offer_id"])
     return pa.table([old, new, hashes(offers["offer_id"]), is_marked], _MEMBERS)
 

@@ -58,8 +58,7 @@ def likely_matches(flow: Flow, offers: Dataset, last: Matched) -> Likely:
         keys = flow.select(flow.map(asked, not_retired), *KEYS.names)
     else:
         asked, keys = flow.keep(flow.map(offers, _exact_keys, _QUERY_KEYS)), None
-        rivals = flow.map(last.matches, _rivals, _PAIRS)
-        near = flow.keep(_related_to_changed(flow, offers, rivals))
+        near = flow.keep(rivals_of_changed(flow, offers, last.matches))
     related = _related_to_changed(flow, offers, last.relations)
     valid = flow.totals(asked, valid=lambda table: int((~flags(table["is_retired"])).sum()))
     return Likely([_sharing_exact_keys(flow, asked, near), related], keys, valid["valid"])
@@ -79,6 +78,11 @@ def _exact_keys(offers: pa.Table) -> pa.Table:
     keys = exact_keys_of(offers := not_retired(offers))
     is_asked = pc.is_in(keys["offer_id"], whole(offers["offer_id"].filter(is_changed(offers))))
     return with_columns(keys, _QUERY_KEYS, is_asked=is_asked, is_retired=np.zeros(len(keys), bool))
+
+
+def rivals_of_changed(flow: Flow, offers: Dataset, matches: Dataset) -> Dataset:
+    """Return the nodes of the offers that are a changed one's rival, or have one as theirs."""
+    return _related_to_changed(flow, offers, flow.map(matches, _rivals, _PAIRS))
 
 
 def _rivals(matches: pa.Table) -> pa.Table:
