@@ -85,7 +85,7 @@ def discover(
     # A file that cannot be read fails here, before a store is made for it.
     domains = chain([next(domains)], domains)
     opened = Store(store, create=True)
-    with open_findings(opened, shard) as findings:
+    with open_findings(process.folder_in(opened), shard) as findings:
         with showing_activity(f"Reading {printable(file.name)}"):
             ours = (each for each in domains if in_shard({each[0]: []}, shard))
             listed, due = findings.begin(ours, again=again)

@@ -298,7 +298,9 @@ def test_a_killed_run_goes_on_and_shards_share_out_the_domains(zone):
     assert list(discover(lines)) == names
     assert len(zone.visits) == 2 * len(names) + 1
 
-    first, second = (discover(lines, "--shard", shard) for shard in ("1/2", "2/2"))
+    local = ("-s", "SHOPSIFT_JOURNAL_DIR=local")
+    first, second = (discover(lines, "--shard", shard, *local) for shard in ("1/2", "2/2"))
+    assert [path.parts[0] for path in Path().rglob("?-of-2.sqlite")] == ["local", "local"]
     assert first
     assert second
     assert sorted([*first, *second]) == sorted(names)

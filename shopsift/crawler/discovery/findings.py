@@ -4,13 +4,13 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from shopsift.crawler.seeds import parse_shard
 from shopsift.errors import BusyError
-from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import writing_to
 from shopsift.store.journal.kv import KeyTable, connect
 
@@ -114,10 +114,10 @@ class Findings:
 
 
 @contextmanager
-def open_findings(store: Store, shard: str | None) -> Iterator[Findings]:
-    """Open a shard's findings, which are beside the store's journals. Only one process can."""
+def open_findings(folder: Path, shard: str | None) -> Iterator[Findings]:
+    """Open a shard's findings in a local folder. Only one process can."""
     name = "{}-of-{}".format(*parse_shard(shard or "1/1"))
-    path = store.journals / "discover" / f"{name}.sqlite"
+    path = folder / f"{name}.sqlite"
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
 from typing import Any
 
 from scrapy import Spider
@@ -17,6 +18,7 @@ from shopsift.crawler.discovery.gateway import Gateway, Pace
 from shopsift.crawler.discovery.inquiry import Inquiry
 from shopsift.crawler.discovery.pages import Pages
 from shopsift.crawler.http.connections import shop_closed
+from shopsift.crawler.journals import journal_folder
 from shopsift.crawler.seeds import parse_shard
 from shopsift.crawler.shops.process import (
     UNTHROTTLED_CONCURRENCY,
@@ -25,6 +27,7 @@ from shopsift.crawler.shops.process import (
 )
 from shopsift.crawler.shops.spider import ShopsSpider
 from shopsift.errors import first_line
+from shopsift.store.folder import Store
 
 logger = logging.getLogger(__name__)
 
@@ -91,6 +94,10 @@ class DiscoveryProcess:
     @property
     def requests(self) -> int:
         return self._gateway.requests
+
+    def folder_in(self, store: Store) -> Path:
+        """Return the folder for the findings. Like journals, they need a local disk."""
+        return journal_folder(self._crawler, store)
 
     def run(self, findings: Findings) -> bool:
         """Return whether every domain was asked, which is not so after Ctrl-C."""
