@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from shopsift.crawler.discovery.findings import open_findings
 from shopsift.crawler.known_shops import plan_night
 from shopsift.spark_batch.removal import remove
 from shopsift.store.folder import Store
@@ -118,7 +119,7 @@ SITES = {
     "numbered": ({"/": f'<a href="/?page=5">Ostukorv</a>{GOODS}'}, "numbered", "cart"),
     "div": ({"/": "<h1>Mesi</h1>9 €<div role=button>Lisa korvi</div>"}, "div", "adds to"),
     "image": ({"/": '<h1>Mesi</h1>9 €<input type=image alt="Add to Cart">'}, "image", "adds to"),
-    "buy": ({"/": MENU + GOODS, "/asi0": TO_ORDER.replace("Telli", "Osta")}, "buy", "buy button"),
+    "buy": ({"/": MENU + GOODS, "/asi0": TO_ORDER.replace("Telli", "Osta nyt")}, "buy", "buy button"),
     "header": ({"/": Reply(200, "<p>", {"Refresh": "0; url=http://tiles.test/"})}, "tiles", "cart"),
     "farewell": (
         {"/": '<meta http-equiv=refresh content="5;http://tiles.test/">' + "Kolisime. " * 50},
@@ -282,6 +283,11 @@ def test_a_server_that_has_stopped_answering_is_not_waited_for_again_and_again(s
         "its server has stopped answering",
     }
     assert len(site.visits) <= 10
+
+
+def test_a_closed_pipe_is_no_failure_of_the_findings():
+    with pytest.raises(BrokenPipeError), open_findings(Path("findings"), None):
+        raise BrokenPipeError
 
 
 def test_a_killed_run_goes_on_and_shards_share_out_the_domains(zone):

@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ _LIFETIME_SECONDS = 30 * 86400
 # A run that was stopped longer ago than this is not resumed: its unknown domains are tried again.
 _RESUMABLE_SECONDS = 2 * 86400
 _BATCH = 500
+_BUSY = "another discover is using this store; wait for it to end"
 
 
 class Finding(NamedTuple):
@@ -118,11 +119,17 @@ def open_findings(folder: Path, shard: str | None) -> Iterator[Findings]:
     """Open a shard's findings in a local folder. Only one process can."""
     name = "{}-of-{}".format(*parse_shard(shard or "1/1"))
     path = folder / f"{name}.sqlite"
-    with writing_to(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as held:
+        with writing_to(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                held.enter_context(FileLock(path.with_suffix(".lock"), blocking=False))
+            except Timeout:
+                raise BusyError(_BUSY) from None
+            findings = Findings(held.enter_context(closing(connect(path))))
         try:
-            lock = FileLock(path.with_suffix(".lock"), blocking=False).acquire()
-        except Timeout:
-            raise BusyError("another discover is using this store; wait for it to end") from None
-        with lock, closing(connect(path)) as database:
-            yield Findings(database)
+            yield findings
+        except sqlite3.DatabaseError:
+            # The caller's other errors, such as a closed pipe, are not this file's.
+            with writing_to(path):
+                raise

@@ -106,12 +106,12 @@ class Inquiry:
     def _proof_with_earlier_pages(self, followed: Lead) -> str | None:
         """Return what shows that the latest page's product is for sale, if it has one."""
         last, signs = self._seen[-1]
+        if followed.promise == Promise.PRICED_TILE and signs.has_prices and signs.has_buy_button:
+            return "a list with prices, and a product with a buy button"
         if not signs.has_offer:
             return None
         if any(each.has_cart for visit, each in self._seen if visit.shop == last.shop):
             return "a cart, and a product with a price"
-        if followed.promise == Promise.PRICED_TILE and signs.has_buy_button:
-            return "a list with prices, and a product with a buy button"
         # An agency's page "E-shop" has a price too, but it lists no products.
         is_listed = self._has_entered_shop and followed.promise in _TO_PRODUCTS
         return "a link to a shop, which lists a product with a price" if is_listed else None
