@@ -146,6 +146,15 @@ def test_a_cheap_offer_with_an_extra_word_is_no_match_by_code():
     assert answer(offers(machine, ("Nilfisk VP300HEPA tolmuimeja", 190))) == "same"
 
 
+@pytest.mark.parametrize(
+    ("mpn", "expected"), [("DWE4157-QS", "same"), ("DWE4158-QS", "apart"), ("7311", "same")]
+)
+def test_two_part_numbers_of_one_series_stay_apart(mpn, expected):
+    one, other = offers("DeWalt nurklihvija 900 W", "Nurklihvija DeWalt 900W")
+    found = answer([one._replace(mpn="DWE4157QS"), other._replace(mpn=mpn)])
+    assert (found == "same") == (expected == "same")
+
+
 def test_brands_that_share_a_parts_code_stay_apart():
     one, other = offers("Radeon RX7600XT 16GB", "Videokaart Radeon RX7600XT 16GB")
     assert answer([one._replace(brand="Sapphire"), other._replace(brand="XFX")]) != "same"

@@ -73,7 +73,8 @@ def _proper_names(words: list[str], title: ParsedTitle) -> list[str]:
     # The first word always has a capital, so it counts only where the titles share no other name.
     is_first_a_name = all(word in words for word in title.capitalised_words)
     names = (*title.capitalised_words, *title.brand, *title.words[:is_first_a_name])
-    return [word for word in words if word in names and word not in title.cyrillic_words]
+    excluded = (*title.cyrillic_words, *(e for e in words if e in "".join(title.codes)))
+    return [word for word in words if word in names and word not in excluded]
 
 
 def _says_something(word: str, title: ParsedTitle) -> bool:

@@ -7,7 +7,7 @@ candidate for either offer.
 
 import re
 
-from rapidfuzz.distance import Postfix, Prefix
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 from shopsift.dedup.products.parsing.attributes import attribute_of
 from shopsift.dedup.products.parsing.conflicts import (
@@ -25,11 +25,14 @@ from shopsift.dedup.products.parsing.title import (
 from shopsift.dedup.products.parsing.variant_words import marker_of
 
 _FEW = 2
+_SHORTEST_PART_NUMBER = 5
 _DIGITS = re.compile(r"\d+(?:\.\d+)?")
 
 
 def sibling_evidence(one: ParsedTitle, other: ParsedTitle) -> str | None:
     """Return in words what suggests that two titles name sibling products, or None."""
+    if numbers := _rival_part_numbers(one, other) or _rival_part_numbers(other, one):
+        return numbers
     if longest_shared_code(one, other) >= DISCRIMINATIVE_CODE_LENGTH:
         # A code that is not the maker's own may be a part's, which several brands use.
         brands = () if one.mpn or other.mpn else brand_conflicts(one, other)
@@ -46,6 +49,18 @@ def sibling_evidence(one: ParsedTitle, other: ParsedTitle) -> str | None:
         if shape in rivals:
             return f"{term} against {rivals[shape]}".replace("=", "")
     return _differing_compounds(one, other, ours, theirs)
+
+
+def _rival_part_numbers(one: ParsedTitle, other: ParsedTitle) -> str | None:
+    """Report a maker's part number that the other title lacks, if it has one of the same series."""
+    mpn = one.mpn
+    if len(mpn) < _SHORTEST_PART_NUMBER or mpn in other.unspaced:
+        return None
+    for code in (other.mpn,) if other.mpn else other.words:
+        is_own = len(code) >= _SHORTEST_PART_NUMBER and not (code.isalpha() or code in one.unspaced)
+        if is_own and abs(len(code) - len(mpn)) < 2 and Levenshtein.distance(code, mpn) <= _FEW:
+            return f"part number {mpn} against {code}"
+    return None
 
 
 def _generic_name(title: ParsedTitle, unmatched: list[str]) -> str | None:
