@@ -70,7 +70,9 @@ class Matcher:
         self.corpus = corpus.linked(groups.column(leaders.get(e, e) for e in ids), doubted)
         ends = (leaders.get(each, each) for pair in decisions for each in pair)
         self._decided: Ints = np.array([groups.numbers.get(each, -1) for each in ends], int)
-        self._objections = Objections(self.corpus, self._by_id, self._disputes)
+        self._objections = Objections(
+            self.corpus, self._by_id, self._disputes, is_trained=model.tuning is not None
+        )
 
     def _rows_to_score(self, listings: Sequence[Listing]) -> list[int]:
         """Return the rows but a shop's repeats, which would compete for the same match."""

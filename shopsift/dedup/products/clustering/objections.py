@@ -43,8 +43,11 @@ class Objections:
         corpus: Corpus,
         offers: Mapping[str, tuple[Listing, ParsedTitle]],
         disputes: Iterable[Edge],
+        *,
+        is_trained: bool,
     ) -> None:
-        self._corpus, self._offers = corpus, offers
+        """A model that `is_trained` on the user's labels has learned what their prices show."""
+        self._corpus, self._offers, self._is_trained = corpus, offers, is_trained
         self._disputes = {pair_of(each.left, each.right): each.refusal for each in disputes}
         self._doubts: dict[tuple[int, int, int], str | None] = {}
         self._own_brands = dict(self._shop_names_used_as_brands())
@@ -71,7 +74,7 @@ class Objections:
                 or sibling_evidence(ours, theirs)
                 or self._own_brand(one.shop, ours, theirs)
                 or self._own_brand(other.shop, theirs, ours)
-                or priced_word(one, ours, other, theirs)
+                or (None if self._is_trained else priced_word(one, ours, other, theirs))
                 or (_extra_words(ours, theirs, excused) if excused < Excused.ALL else None)
             )
         return self._doubts[key]
