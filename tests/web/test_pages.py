@@ -40,7 +40,10 @@ def test_a_product_shows_its_offers_reasons_and_price_chart(stocked, client):
     assert texts(client, path, ".offers .shop") == ["b.ee", "pood.ee"]
     assert "same barcode" in texts(client, path, ".reasons p")[0]
     assert texts(client, f"{path}/prices", "figcaption") == ["Price, EUR"]
-    assert texts(client, f"{path}/prices", ".legend span") == ["━ b.ee 22.50 €", "━ pood.ee 24.90 €"]
+    assert texts(client, f"{path}/prices", ".legend span") == [
+        "━ b.ee 22.50 €",
+        "━ pood.ee 24.90 €",
+    ]
 
 
 def test_a_shop_shows_its_last_crawl(stocked, client):
