@@ -32,7 +32,7 @@ FORMS = {
     "stray separator": "nimi,domeen\nA;B,kann.test\nC,o\u0303un.test\nD,pood.com.test\n".encode(),
     "with addresses": "kann.test 127.0.0.1\n*.õun.test\n; vana\npood.com.test\n".encode("utf-16"),
     "transfer": gzip.compress(TRANSFER.encode()),
-    "zone file": b"$ORIGIN test.\n@ IN SOA a b (\n 1 2 3 4 5 )\n NS a\nkann NS a\n NS b\nxn--un-bka DS 1\n 1d NS a\n$ORIGIN com.test.\npood NS a\n",
+    "zone file": b"$ORIGIN test.\n@ IN SOA a b (\n 1 2 3 4 5 )\n NS a\n\x0c\nkann NS a\n NS b\nxn--un-bka DS 1\n 1d NS a\n$ORIGIN com.test.\npood NS a\n",
     "hosts' records": b"kann.test. 60 IN A 127.0.0.1\nxn--un-bka.test. IN A 127.0.0.1\npood.com.test. IN CNAME a.\n",
 }  # fmt: skip
 

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shopsift import extract_offers
 from shopsift.errors import PageError
 from shopsift.extract.html.document import Document
 from shopsift.extract.html.links import links_of
@@ -382,3 +383,11 @@ def test_any_json_gives_storable_offers(noise):
         assert offer.name
         assert json.dumps(as_json(as_row(offer)), ensure_ascii=False).encode()
         assert offer.price is None or Decimal(0) < offer.price < 10**12
+
+
+def test_broken_json_ld_with_a_control_character_is_read():
+    block = '{"@type": "Product", "name": "Kann", "description": "\x1f", "offers": {"price": 5,},}'
+    (offer,) = extract_offers(
+        f'<script type="application/ld+json">{block}</script>', "http://a.ee/"
+    )
+    assert (offer.name, offer.price) == ("Kann", 5)

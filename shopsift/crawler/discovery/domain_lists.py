@@ -84,7 +84,7 @@ def _owners(lines: Iterable[str], types: tuple[str, ...]) -> Iterator[str]:
     for line in lines:
         if line.upper().startswith("$ORIGIN"):
             origin = "".join(line.split()[1:2]).lower()
-        elif line[0] not in " \t;$\r\n":
+        elif not (line[0].isspace() or line[0] in ";$"):
             name = line.split(maxsplit=1)[0].lower()
             owner = origin if name == "@" else name if name[-1] == "." else f"{name}.{origin}"
         if not (record := _RECORD.match(line)):

@@ -33,16 +33,16 @@ def _load(script: Element) -> list[Any]:
         if isinstance(data := _DECODER.decode(script.text or ""), dict | list):
             return [data]
     # A barcode that is written as a bare number may begin with a zero, which JSON forbids.
-    script.text = _LEADING_ZERO.sub(r'\1"\2"', script.text or "")
+    text = _LEADING_ZERO.sub(r'\1"\2"', script.text or "")
     from extruct.jsonld import JsonLdExtractor
 
     try:
-        try:
+        with suppress(ValueError):
+            # lxml refuses a text that has a control character.
+            script.text = text
             if items := JsonLdExtractor().extract_items(script):
                 return list(items)
-        except ValueError:
-            pass
-        return _load_broken(script.text or "")
+        return _load_broken(text)
     except (RecursionError, ValueError):
         return []
 
