@@ -1,6 +1,6 @@
 """A word in an address defers its page, and what may act on a cart is never requested."""
 
-from tests.support import Reply, crawl, links, names, product, shopsift, verdict
+from tests.support import IN_TURN, Reply, crawl, links, names, product, shopsift, verdict
 
 
 def test_a_category_with_the_name_of_a_customers_page_is_crawled_last(serve):
@@ -15,7 +15,7 @@ def test_a_category_with_the_name_of_a_customers_page_is_crawled_last(serve):
         }
         | {f"/p/{name}": product(name) for name in ("kassaaparaat", "kassiliiv", "kruvi", "rihm")}
     )
-    crawl(site.url)
+    crawl(site.url, *IN_TURN)
     assert names() == ["kassaaparaat", "kassiliiv", "kruvi", "rihm"]
     assert verdict(site)["complete"]
     assert site.paths.index("/kruvid") < site.paths.index("/kassa")

@@ -11,6 +11,7 @@ from shopsift.dedup.products.blocking.sorted_neighbourhood import (
     thesis_rule,
 )
 from shopsift.dedup.products.clustering.clusters import Clusters
+from shopsift.dedup.products.clustering.review_decisions import BY_REVIEW
 from shopsift.dedup.products.parsing.name_similarity import normal_name, same_but_for_spelling
 from shopsift.dedup.products.record import Link, Reason, Record
 from shopsift.dedup.products.rules.exact_match import link_gtins
@@ -76,7 +77,7 @@ def test_no_chain_of_links_joins_what_conflicts(data):
     records = [Record(str(n), s, "", sku=sku, gtin=gtin) for n, (s, sku, gtin) in enumerate(fields)]
     some = st.sampled_from(records)
     # Only a review may overrule a conflict.
-    reasons = st.sampled_from([each for each in Reason if each is not Reason.REVIEW])
+    reasons = st.sampled_from([each for each in Reason if each not in BY_REVIEW])
     links = data.draw(st.lists(st.builds(Link, reasons, some, some), max_size=30))
     leaders = cluster(links, careful=True)
     assert leaders == cluster(reversed(links), careful=True)

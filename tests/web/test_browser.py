@@ -23,6 +23,7 @@ def test_search_unfold_filter_and_open_a_product(stocked, served, page):
     address, asked = served(), []
     page.on("request", lambda request: asked.append(request.url))
     page.goto(address)
+    page.get_by_role("link", name="Search", exact=True).click()
     page.get_by_role("searchbox").fill("чайники")
     page.keyboard.press("Enter")
     expect(page.locator(".result")).to_have_count(1)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from shopsift.dedup.products.parsing.colours import colour_of
-from shopsift.dedup.products.parsing.variant_words import WEARERS
+from shopsift.dedup.products.parsing.variant_words import USED, WEARERS
 from shopsift.dedup.products.parsing.word_forms import form_matcher
 
 
@@ -27,10 +27,7 @@ _KINDS = {
     "scent": {"eau de parfum": "edp parfuumvesi", "eau de toilette": "edt tualettvesi"},
     "grind": {"beans": "kohvioad kohviuba zernah", "ground": "jahvatatud jahvat molotii"},
     "container": {"bottle": "pudel pudelis butilka", "can": "purk purgis"},
-    "condition": {
-        "used": "-kasutatud taastatud refurb- renewed restored reconditioned vosstanovlenn- utsen- "
-        "poderzann- defekt- iluve- vitrinn- naidiseksemplar"
-    },
+    "condition": {"used": USED},
     "origin": {"imitation": "analoog"},
     "format": {"e-book": "ebook", "audiobook": "audiobook audioraamat audiokniga"},
     "flavour": {

@@ -17,12 +17,17 @@ WEARERS = {
     "men": "men mens meeste- muzsk- herren",
     "women": "women womens ladies naiste- zensk- damen",
 }
+USED = (
+    "-kasutatud taastatud refurb- renewed restored reconditioned vosstanovlenn- utsen- poderzann- "
+    "defekt- iluve- vitrinn- naidiseksemplar"
+)
 _VARIANTS = {
     "sugar-free": "zero suhkruvaba- suhkruta sugarfree sokeriton diet",
     "lactose-free": "laktoosivaba- bezlaktozn- laktoositon",
     "gluten-free": "gluteenivaba- bezgljuten- gluteeniton",
     "alcohol-free": "alkoholivaba- bezalkogoln- alkoholfrei",
     "decaf": "decaf- kofeiinivaba-",
+    "used": f"used {USED}",
     "upgrade": "upgrade",
     "cellular": "cellular",
     "sharp": "#",
