@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from functools import cached_property
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from tests.support import Reply, json_ld
@@ -273,7 +274,10 @@ class Maze(Shop):
 class Sessions(Shop):
     """Every page puts a new token, under a name of its own, in all its links."""
 
-    tokens = itertools.count(0xA1B2C3D4E5F6, 7919)
+    @cached_property
+    def tokens(self):
+        """How soon the trap is seen depends on the tokens, so each shop starts with the same."""
+        return itertools.count(0xA1B2C3D4E5F6, 7919)
 
     def get(self, target, missing):
         self.token = f"{next(self.tokens):x}"
