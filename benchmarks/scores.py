@@ -88,7 +88,8 @@ CRAWLS = [command for command in LIMITS if command.startswith("crawl.py")]
 
 FEEDS = {
     "shopify-apparel.csv": 22,
-    "shopify-export-velofant.csv": 19,
+    # Two more of its rows are archived products.
+    "shopify-export-velofant.csv": 17,
     "woocommerce-sample.csv": 21,
     "merchant-velofant.xml": 9,
 }
