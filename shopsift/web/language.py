@@ -56,11 +56,6 @@ def ngettext(singular: str, plural: str, count: int, /, **values: object) -> str
     return text % ({"num": whole_number(count)} | values)
 
 
-def N_(message: str) -> str:  # noqa: N802 This is gettext's name for it.
-    """Mark a constant as a message, which `_` translates when a request comes."""
-    return message
-
-
 def translated(sentence: str | None, context: str = FROM_BELOW) -> str:
     """Translate a finished English sentence from a layer below. An unknown one stays as it is."""
     sentence = sentence or ""
