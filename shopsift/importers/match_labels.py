@@ -8,8 +8,8 @@ from shopsift.dedup.products.evaluation.ground_truth import Truth
 from shopsift.errors import InputError
 from shopsift.importers.opening import Source
 from shopsift.importers.tables.heading_words import plain
+from shopsift.importers.tables.sheet_table import Sheet
 from shopsift.importers.tables.sheets import csv_table, workbook_tables
-from shopsift.importers.tables.tables import Sheet
 from shopsift.importers.tables.values import read_text
 from shopsift.importers.tables.workbooks import is_workbook
 

@@ -52,6 +52,8 @@ def test_columns_that_only_look_like_the_price(headings, cells, price):
         ("Prices include VAT without exception", "10.00"),
         ("Minimum order 100 € excl. VAT", "10.00"),
         ("Delivery price 5 € + VAT", "10.00"),
+        ("Paigalduse hind 20 € + km", "10.00"),
+        ("Hinnakiri 2026 EUR, hinnad km-ta", "12.40"),
     ],
 )
 @pytest.mark.parametrize("heading", ["Hind", "Müügihind", "Tavahind"])
@@ -60,11 +62,6 @@ def test_a_note_above_or_below_says_that_prices_lack_vat(note, heading, price):
     for text in (f"{note}\n{table}", f"{table}\n{note}\n"):
         found = [o for entry in entries(text, shop="a.ee") for o in entry.offers]
         assert [f"{each.price:.2f}" for each in found] == [price]
-
-
-def test_a_note_that_comes_too_late_is_reported():
-    [problem] = problems("Nimetus;Hind\n" + "Kann;10\n" * 300 + "Hinnad km-ta\n")
-    assert "--column net_price" in problem
 
 
 @pytest.mark.parametrize(

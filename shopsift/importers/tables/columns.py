@@ -24,7 +24,9 @@ from shopsift.importers.tables.price_columns import (
     price_column,
     unnamed_price,
 )
+from shopsift.importers.tables.price_quantities import is_unit_column
 from shopsift.importers.tables.sale_columns import bare_sale_price, sale_terms
+from shopsift.importers.tables.suggested_prices import with_suggestions
 from shopsift.records import Role, fields_with
 
 # This maps each field to the positions of its columns. A row's first filled one counts.
@@ -33,14 +35,15 @@ FieldPositions = dict[str, list[int]]
 # These are the fields that `--column` can name.
 USER_FIELDS = [
     *fields_with(Role.READ),
-    *("sale_price", "sale_start", "sale_end", "on_sale", "vat_rate"),
+    *("sale_price", "sale_start", "sale_end", "on_sale", "vat_rate", "price_quantity"),
     *("url", "shop", "language", "date", "id"),
 ]
 PRICES = ("sale_price", "price", "regular_price", "net_price")
 AMOUNTS = (*PRICES, "member_price")
 _SAMPLE_ROWS = 200
 # A field that has no words of its own goes by its name.
-_BY_NAME = {plain(it): (it, 0) for it in USER_FIELDS if it not in (*FIELD_WORDS, *AMOUNTS)}
+_WITH_WORDS = (*FIELD_WORDS, *AMOUNTS, "price_quantity")
+_BY_NAME = {plain(it): (it, 0) for it in USER_FIELDS if it not in _WITH_WORDS}
 # These tests find a field that no heading names, or confirm a heading that has an unknown word.
 _BY_VALUES: dict[str, Callable[[ColumnValues], bool]] = {
     "gtin": lambda values: values.are_barcodes,
@@ -87,7 +90,9 @@ def recognise(
         elif price := price_column(at, words[at], values[at]):
             prices.append(price)
     found = {field: [at for _, at in sorted(each)] for field, each in ranked.items()}
-    found |= choose_prices(prices, "price" in chosen)
+    has_links = "url" in found or "url" in given
+    prices = with_suggestions(prices, texts, has_links=has_links)
+    found |= choose_prices(prices, is_chosen="price" in chosen, has_links=has_links)
     # A column that says that it has no VAT has none, even if the user takes it for the price.
     if "price" in given and is_net(words[given["price"][0]]):
         given.setdefault("net_price", given["price"])
@@ -98,6 +103,9 @@ def recognise(
         found = sale_terms(texts, _free(found, values)) | found
     if sample:
         _add_by_values(found, words, values, has_price_headings=bool(prices))
+    if sample and "price_quantity" not in found.keys() | chosen.keys():
+        units = [at for at, it in _free(found, values).items() if is_unit_column(texts[at], it)]
+        found |= {"price_unit": units[:1]} if units else {}
     return {field: at for field, at in found.items() if field in given or field not in chosen}
 
 

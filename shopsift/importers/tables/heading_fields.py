@@ -7,6 +7,7 @@ from shopsift.importers.tables.heading_words import (
     meanings_of,
     plain,
 )
+from shopsift.importers.tables.price_quantities import is_quantity_column
 
 # A mistake in these fields would move an offer to another shop, day or id, or change its name, so
 # only a whole heading counts.
@@ -65,6 +66,8 @@ def field_named(
     """Return the field, other than a price, that a heading names, and the heading's rank."""
     if _says_if_vat_is_in(heading, values):
         return "has_vat", 0
+    if is_quantity_column(heading, values):
+        return "price_quantity", 0
     return _BY_HEADING.get(plain(heading)) or _by_words(heading, words, values)
 
 

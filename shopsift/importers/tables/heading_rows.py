@@ -15,6 +15,10 @@ def texts_of(row: Sequence[Any]) -> tuple[str, ...]:
     return tuple("" if cell is None else " ".join(str(cell).split()) for cell in row)
 
 
+def filled_texts(row: Sequence[Any]) -> list[str]:
+    return [text for cell in row if cell is not None and (text := str(cell).strip())]
+
+
 def has_values(row: Sequence[Any]) -> bool:
     """Return whether a row has a number, a date or a link, as headings seldom do."""
     return any(_NUMBER.fullmatch(text) or MONEY.fullmatch(text) for text in texts_of(row))
@@ -81,7 +85,13 @@ def with_subheadings(headings: Sequence[str], row: Sequence[Any]) -> tuple[str, 
     below = [*texts_of(row), *[""] * len(headings)][: max(len(row), len(headings))]
     above = [*headings, *[""] * len(below)][: len(below)]
     names = columns.recognise(headings, {}).get("name", [])
-    if has_values(row) or not names or below[names[0]] not in ("", above[names[0]]):
+    # A lone cell at the start of a row is a note or a section's title.
+    if (
+        has_values(row)
+        or not any(below[1:])
+        or not names
+        or below[names[0]] not in ("", above[names[0]])
+    ):
         return None
     joined, merged, is_of_prices = [], "", False
     for top, sub in zip(above, below, strict=True):

@@ -57,10 +57,10 @@ MEANINGS = {
         nicht_enthalten exclude excludes ilman""",
     "gross": "gross bruto* brutto* брутто käibemaksuga maksuga maksudega verollinen ttc",
     "net": "net nett neto* netto* нетто käibemaksuta maksuta maksudeta ht",
-    "retail": """retail* consumer selling sell sales final jae jaemüü* müügi* müük leti lõpp розн*
-        розничн* продаж* роздріб* mazumtirdzniecīb* pārdošan* mažmenin* pardavim* myynti vähittäis*
-        kuluttaja verkauf* vk endkunden detal* detaliczn* sprzedaż* maloobchod* prodejní moc
-        försäljnings verkoop vente venta vendita pvp""",
+    "retail": """retail* consumer selling sell sales final calculated jae jaemüü* müügi* müük leti
+        lõpp розн* розничн* продаж* роздріб* mazumtirdzniecīb* pārdošan* mažmenin* pardavim* myynti
+        vähittäis* kuluttaja verkauf* vk endkunden laden detal* detaliczn* sprzedaż* maloobchod*
+        prodejní moc försäljnings verkoop vente venta vendita pvp""",
     "wholesale": """wholesale* trade dealer* reseller distributor b2b bulk partner* hulgi* hulgimüü*
         edasimüüja* опт оптов* мелкоопт* крупноопт* дилер* партнер* гурт* vairum* vairumtirdzniecīb*
         didmenin* tukku* großhandel* händler* hurt* velkoobchod* voc grossist*""",
@@ -74,7 +74,7 @@ MEANINGS = {
         katalogow* podstawow* původní běžná ordinarie régulier listino initial market""",
     "recommended": """rrp msrp srp recommended suggested soovitus* ррц мрц рекоменд* рекомендованн*
         рекомендуем* ieteicam* rekomenduojam* ovh suositus* uvp empfohlen* sugerowan* doporučen*
-        mrp""",
+        mrp empfehlung unverbindlich*""",
     "member": """member* loyalty club card kliendi* kliendikaar* püsikliendi* kaardiga карт* клубн*
         lojal* kortel* jäsen kanta_asiakas klubow*""",
     "discount": """discount* saving* allahindlus* soodustus* скидк* знижк* atlaid* nuolaid* alennus*
@@ -124,5 +124,6 @@ MEANINGS = {
         param params data fields properties info details offer offers variant value amount text html
         src main primary short long current our your page web website online path google shopping
         status kehtiv täielik pikk lühi keeles meie uus new текущ* нов* полн* кратк* основн* сайт*
-        kurz montant dem an de du la le del el действия kohta eest teie di actual is has""",
+        kurz montant dem an de du la le del el действия kohta eest teie di actual is has наша unser
+        veebi интернет""",
 }

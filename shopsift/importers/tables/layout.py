@@ -7,14 +7,25 @@ from typing import Any, NamedTuple, TypeVar
 
 from shopsift.errors import InputError
 from shopsift.importers.tables.columns import AMOUNTS, FieldPositions
-from shopsift.importers.tables.heading_words import currency_in, is_gross, is_net, meanings_of
+from shopsift.importers.tables.heading_words import (
+    MAX_HEADING,
+    currency_in,
+    is_gross,
+    is_net,
+    meanings_of,
+)
+from shopsift.importers.tables.price_quantities import quantity_in, quantity_said
 from shopsift.importers.tables.price_words import says_prices_lack_vat
 
 T = TypeVar("T")
+# This is a row's place in its file, with its cells or with what is wrong with it.
+Placed = tuple[str, Sequence[Any] | str]
 
 SECTION_TITLE = "it looks like a section's title"
 SALE_DATES = ("sale_period", "sale_start", "sale_end")
 _CHANGING = (*AMOUNTS, *SALE_DATES, "on_sale", "promotion", "availability", "date")
+PAID = ("price", "net_price", "regular_price")
+_OF_DEALERS = {"wholesale", "purchase"}
 # shopsift exports these in UTC, which a cell of a workbook cannot say.
 _OUR_TIMES = ("last_seen", "observed_at")
 
@@ -38,6 +49,10 @@ class Layout:
     # This is the language of the net price's heading, where that tells the rate of VAT.
     vat_language: str | None
     has_utc_dates: bool
+    # A heading or a note says that the prices are for this many pieces.
+    quantity: int | None
+    # The regular price is only a recommended one, and so is no price for a row that lacks its own.
+    has_suggestions: bool
     # This is the title of the rows' section, for a row that has no category of its own.
     category: str | None = None
 
@@ -64,8 +79,12 @@ class Row(NamedTuple):
 
 def layout_of(headings: Sequence[str], columns: FieldPositions, title: str = "") -> Layout:
     """Return the layout of recognised columns. `title` is the text around the table."""
-    if says_prices_lack_vat(title):
+    if _lacks_vat(title, headings, columns):
         columns = _as_net(headings, columns)
+    paid = next((headings[columns[it][0]] for it in PAID if it in columns), "")
+    regular = meanings_of(
+        headings[columns["regular_price"][0]] if "regular_price" in columns else ""
+    )
     amounts = [at for field in AMOUNTS for at in columns.get(field, ())]
     net = [headings[at].casefold() for at in columns.get("net_price", ())]
     lacks_vat = columns.get("price") in (None, columns.get("net_price"))
@@ -80,7 +99,17 @@ def layout_of(headings: Sequence[str], columns: FieldPositions, title: str = "")
         sale_differs_in_vat=is_gross(sale) if lacks_vat and net else is_net(sale),
         vat_language="et" if net and "hind" in net[0] else None,
         has_utc_dates=any(headings[at] in _OUR_TIMES for at in columns.get("date", ())),
+        quantity=quantity_in(paid) or quantity_said(title),
+        has_suggestions="price" in columns and bool(regular & {"recommended", "retail"}),
     )
+
+
+def _lacks_vat(title: str, headings: Sequence[str], columns: FieldPositions) -> bool:
+    """Return whether a note says that prices lack VAT, other than those of a column not taken."""
+    others = {word for each in headings for word in meanings_of(each) & _OF_DEALERS}
+    others -= {it for at in columns.get("price", ()) for it in meanings_of(headings[at])}
+    lines = filter(says_prices_lack_vat, title.splitlines())
+    return any(not meanings_of(line[:MAX_HEADING]) & others for line in lines)
 
 
 def _as_net(headings: Sequence[str], columns: FieldPositions) -> FieldPositions:
@@ -90,7 +119,7 @@ def _as_net(headings: Sequence[str], columns: FieldPositions) -> FieldPositions:
         return columns
     words = meanings_of(headings[columns[field][0]])
     # Beside a dealer's price, which the note is about, a retail one has VAT.
-    has_dealers = any(meanings_of(each) & {"wholesale", "purchase"} for each in headings)
+    has_dealers = any(meanings_of(each) & _OF_DEALERS for each in headings)
     if words & {"vat", "gross", "recommended"} or ("retail" in words and has_dealers):
         return columns
     return {"net_price": columns[field], "price": columns[field]} | columns
@@ -103,7 +132,7 @@ def _currency_of_prices(line: str) -> str | None:
     return None if any(each in words for each in ("курс", "kurs", "rate", "=")) else sign
 
 
-def sampled(items: Iterator[T], size: int) -> tuple[list[T], Iterator[T]]:
+def sampled(items: Iterator[T], size: int | None) -> tuple[list[T], Iterator[T]]:
     """Return the first items, and all of them. An `InputError` waits for its place among those."""
     sample: list[T] = []
     try:

@@ -1,7 +1,7 @@
 """Reads the offers in a batch of a table's rows, with the defaults and formats of the table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import partial
@@ -16,7 +16,7 @@ from shopsift.importers.entries import ReadOptions
 from shopsift.importers.tables import values
 from shopsift.importers.tables.cell_columns import CellColumns, each_of, either
 from shopsift.importers.tables.columns import AMOUNTS
-from shopsift.importers.tables.paid_prices import PriceReader
+from shopsift.importers.tables.paid_prices import PriceReader, to_single_pieces
 from shopsift.importers.tables.variants import OPTIONS, options_of, whole_name
 from shopsift.records import (
     MAX_DESCRIPTION,
@@ -38,8 +38,15 @@ _ANY_DIGIT = str.maketrans("023456789", "1" * 9)
 class OfferReader:
     """Reads one table's batches. Each rule is a function of a few cells, applied to columns."""
 
-    def __init__(self, options: ReadOptions, *, mark: str | None, day_first: bool | None) -> None:
-        self._options, self._day_first = options, day_first
+    def __init__(
+        self,
+        options: ReadOptions,
+        *,
+        mark: str | None,
+        day_first: bool | None,
+        quantity_codes: Mapping[str, int],
+    ) -> None:
+        self._options, self._day_first, self._quantity_codes = options, day_first, quantity_codes
         self._prices = PriceReader(options, mark=mark, day_first=day_first)
 
     def read(self, cells: CellColumns, categories: Sequence[str | None]) -> Columns:
@@ -74,6 +81,7 @@ class OfferReader:
             rows[field] = cells.read(field, self._prices.amount) if is_price else cells.texts(field)
         rows |= {name: [it] * cells.size for name, it in _DEFAULTS.items() if name not in rows}
         self._prices.add_vat(rows, cells, shops)
+        to_single_pieces(rows, cells, self._quantity_codes)
         return rows
 
     def _addresses(self, cells: CellColumns, field: str) -> list[str | None]:

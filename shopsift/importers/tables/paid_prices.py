@@ -1,5 +1,6 @@
 """Works out what is paid for the offers in a batch of rows: the sale in force, and the VAT."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache, partial
@@ -11,8 +12,14 @@ from shopsift.importers.entries import ReadOptions
 from shopsift.importers.tables import values
 from shopsift.importers.tables.cell_columns import CellColumns, attempted, each_of, either
 from shopsift.importers.tables.layout import SALE_DATES
+from shopsift.importers.tables.price_quantities import (
+    is_pack_of,
+    quantity_in,
+    read_quantity,
+    read_unit,
+)
 from shopsift.importers.tables.price_words import is_lowest, lacks_vat
-from shopsift.records import PRICE_FIELDS, Columns, Offer, now
+from shopsift.records import PRICE_FIELDS, PRICE_STEP, Columns, Offer, now
 
 Amounts = list[Decimal | None]
 # Adding VAT reads or changes these fields.
@@ -34,7 +41,7 @@ class PriceReader:
         prices, regular = (
             cells.read(field, self.amount, is_needed=True) for field in ("price", "regular_price")
         )
-        paid = usual = either(prices, regular)
+        paid = usual = prices if cells.layout.has_suggestions else either(prices, regular)
         net = cells.read("net_price", self.amount)
         if cells.has("sale_price") and not cells.layout.sale_differs_in_vat:
             sales = zip(self._sales(cells, times, usual), usual, strict=True)
@@ -145,6 +152,21 @@ class PriceReader:
             offer.price = None
         offer = with_vat(offer, self._rate(shop, rate, language or offer.language, offer.currency))
         return [getattr(offer, field) for field in _TAXED]
+
+
+def to_single_pieces(rows: Columns, cells: CellColumns, codes: Mapping[str, int]) -> None:
+    """Divide the amounts of the rows that are priced by the hundred, or the like."""
+    said = (
+        each_of(quantity_in, cells.cells("price" if cells.has("price") else "net_price")),
+        cells.read("price_quantity", partial(read_quantity, codes=codes), is_needed=True),
+        cells.read("price_unit", read_unit),
+        [cells.layout.quantity] * cells.size,
+    )
+    for at, counts in enumerate(zip(*said, strict=True)) if any(map(any, said)) else ():
+        count = next(filter(None, counts), 1)
+        if count > 1 and not is_pack_of(rows["name"][at], count):
+            for field in (each for each in PRICE_FIELDS if rows[each][at]):
+                rows[field][at] = (rows[field][at] / count).quantize(PRICE_STEP) or None
 
 
 def _are_from_prices(cells: CellColumns) -> list[bool]:

@@ -1,6 +1,7 @@
 """Chooses among a table's columns of amounts: the price is the retail one with VAT."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import NamedTuple
 
 from shopsift.extract.values.vat import STANDARD_RATES, is_gross_of
@@ -38,6 +39,7 @@ class PriceColumn(NamedTuple):
         return (
             "wholesale" in self.meanings,
             bool(self.meanings & _DOUBTFUL),
+            "recommended" in self.meanings,
             not self.meanings & {"price", "retail"} or "unit" in self.meanings,
             not self.values.texts,
             self.is_net,
@@ -46,6 +48,11 @@ class PriceColumn(NamedTuple):
             # A price "from 10 pieces" is a wholesale one.
             "start" in self.meanings,
         )
+
+    def beside(self, other: "PriceColumn") -> list[tuple[Decimal, Decimal]]:
+        """Return the two columns' amounts in the rows that have both."""
+        both = zip(self.values.amounts, other.values.amounts, strict=True)
+        return [(own, its) for own, its in both if own and its]
 
 
 def price_column(position: int, words: frozenset[str], values: ColumnValues) -> PriceColumn | None:
@@ -78,7 +85,9 @@ def price_column(position: int, words: frozenset[str], values: ColumnValues) -> 
     return PriceColumn(position, field, words, values)
 
 
-def choose_prices(found: Sequence[PriceColumn], is_chosen: bool) -> dict[str, list[int]]:
+def choose_prices(
+    found: Sequence[PriceColumn], *, is_chosen: bool, has_links: bool
+) -> dict[str, list[int]]:
     """Map the price fields to their columns. With `is_chosen`, the user has named the price's.
 
     Equally likely columns that disagree leave the table without prices, as either may be wrong.
@@ -92,7 +101,9 @@ def choose_prices(found: Sequence[PriceColumn], is_chosen: bool) -> dict[str, li
             it
             for it in found
             if it.meanings not in ({"net"}, {"gross"})
-            or any(_is_gross_of(it, other) or _is_gross_of(other, it) for other in found)
+            or any(
+                is_gross_of_column(it, other) or is_gross_of_column(other, it) for other in found
+            )
         ]
     ranked = sorted(found, key=lambda each: each.rank)
     plain, regular = (
@@ -104,9 +115,11 @@ def choose_prices(found: Sequence[PriceColumn], is_chosen: bool) -> dict[str, li
         for each in regular
         if each.is_gross or (each.meanings & {"recommended", "retail"} and not each.is_net)
     ]
+    # Where the rows link to a shop's pages, its own price is paid, and not the recommended one.
+    retail = [each for each in retail if not (has_links and "recommended" in each.meanings)]
     if retail and plain and all(each.is_net for each in plain):
         ranked.remove(retail[0])
-        plain = [retail[0], *(each for each in plain if _is_gross_of(retail[0], each))]
+        plain = [retail[0], *(each for each in plain if is_gross_of_column(retail[0], each))]
     # Alone, a list price without VAT is the net price.
     is_listed_net = not plain and all(each.is_net for each in regular)
     net = [each for each in (regular if is_listed_net else plain) if each.is_net]
@@ -128,7 +141,7 @@ def choose_prices(found: Sequence[PriceColumn], is_chosen: bool) -> dict[str, li
 
 def _with_its_vat(column: PriceColumn, others: Sequence[PriceColumn]) -> PriceColumn:
     """Return a column headed "price + VAT" as a gross one, if it is another with VAT added."""
-    if PLUS_VAT in column.meanings and any(_is_gross_of(column, each) for each in others):
+    if PLUS_VAT in column.meanings and any(is_gross_of_column(column, each) for each in others):
         return column._replace(meanings=column.meanings - {"without"})
     return column
 
@@ -138,8 +151,7 @@ def _is_tax_on(column: PriceColumn, others: Sequence[PriceColumn]) -> bool:
     if column.meanings - {"neutral", "product", MONEY} != {"price", "vat"}:
         return False
     for other in (each for each in others if each.field == "price"):
-        both = zip(column.values.amounts, other.values.amounts, strict=True)
-        if (are_small := [3 * tax < it for tax, it in both if tax and it]) and all(are_small):
+        if (are_small := [3 * tax < it for tax, it in column.beside(other)]) and all(are_small):
             return True
     return False
 
@@ -152,7 +164,7 @@ def _with_vat(others: list[PriceColumn], net: Sequence[PriceColumn]) -> list[Pri
         others = [
             each
             for each in others
-            if _is_gross_of(each, net[0])
+            if is_gross_of_column(each, net[0])
             or (each.rank[:2] <= net[0].rank[:2] and (each.is_gross or not is_retail))
             or "retail" in each.meanings
         ]
@@ -161,9 +173,9 @@ def _with_vat(others: list[PriceColumn], net: Sequence[PriceColumn]) -> list[Pri
     # A column that is another plus VAT has the VAT, whatever the other's heading leaves unsaid.
     best, *rest = others
     rivals = (each for each in rest if each.is_gross or each.rank == best.rank)
-    if taxed := next((each for each in rivals if _is_gross_of(each, best)), None):
+    if taxed := next((each for each in rivals if is_gross_of_column(each, best)), None):
         return [taxed]
-    return [best, *(each for each in rest if not _is_gross_of(best, each))]
+    return [best, *(each for each in rest if not is_gross_of_column(best, each))]
 
 
 def _alternatives(ranked: Sequence[PriceColumn]) -> list[int]:
@@ -178,10 +190,9 @@ def _alternatives(ranked: Sequence[PriceColumn]) -> list[int]:
     return [each.position for each in equals]
 
 
-def _is_gross_of(one: PriceColumn, other: PriceColumn) -> bool:
+def is_gross_of_column(one: PriceColumn, other: PriceColumn) -> bool:
     """Return whether a column is another with one of Europe's usual rates of VAT added."""
-    both = zip(one.values.amounts, other.values.amounts, strict=True)
-    pairs = [(gross, net) for gross, net in both if gross and net]
+    pairs = one.beside(other)
     rates = {rate for rate in STANDARD_RATES.values() if rate > 15}
     return any(sum(is_gross_of(*it, rate) for it in pairs) > len(pairs) / 2 for rate in rates)
 

@@ -1,6 +1,7 @@
 """What the words around an amount say of it, in a cell or in a note about a whole list."""
 
 import re
+from collections.abc import Iterator
 from itertools import takewhile
 from typing import Any
 
@@ -63,12 +64,20 @@ def _worded(cell: Any) -> str:
 
 def says_prices_lack_vat(note: str) -> bool:
     """Return whether a line of a note says something like "All prices exclude VAT"."""
+    return any(is_net(meanings_of(it)) and not says_gross(it.lower()) for it in _of_prices(note))
+
+
+def says_prices_have_vat(note: str) -> bool:
+    return any(says_gross(each.lower()) for each in _of_prices(note))
+
+
+def _of_prices(note: str) -> Iterator[str]:
+    """Yield the parts of a note that are about the list's prices."""
     for line in (each[:MAX_HEADING] for each in note.splitlines()):
         # What follows a word for delivery is about that.
         start = " ".join(takewhile(lambda it: "delivery" not in meanings_of(it), line.split()))
-        words = meanings_of(start)
-        # A line with an amount is about that amount, such as the smallest order.
-        is_general = "price" in words or ("vat" in words and not MONEY.search(line))
-        if is_net(words) and is_general and not says_gross(start.lower()):
-            return True
-    return False
+        # What follows an amount, such as the smallest order, is about that, unless it names prices.
+        for part in MONEY.sub("\n", start).splitlines():
+            words = meanings_of(part)
+            if "price" in words or ("vat" in words and not MONEY.search(line)):
+                yield part

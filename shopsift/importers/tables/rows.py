@@ -17,6 +17,7 @@ from shopsift.importers.tables.cell_columns import CellColumns, each_of
 from shopsift.importers.tables.columns import AMOUNTS
 from shopsift.importers.tables.layout import SECTION_TITLE, Row, sampled
 from shopsift.importers.tables.offer_columns import OfferReader
+from shopsift.importers.tables.price_quantities import codes_in
 from shopsift.records import Columns
 
 # No row after this many has a say in how a table is read.
@@ -43,6 +44,7 @@ def row_entries(
         read_options,
         mark=read_options.decimal or values.decimal_mark(prices) or mark,
         day_first=values.days_come_first(dates),
+        quantity_codes=codes_in(each.get("price_quantity") for each in cells),
     )
     for batch in in_batches(_pieces(rows), itemgetter(2)):
         its_rows = [row for piece, _, _ in batch for row in piece]

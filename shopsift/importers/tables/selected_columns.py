@@ -12,7 +12,7 @@ from shopsift.importers.tables import columns, feeds, sheets, values
 from shopsift.importers.tables.cell_text import cell_text, id_text
 from shopsift.importers.tables.heading_words import plain
 from shopsift.importers.tables.sheet_rows import is_sum, overflow
-from shopsift.importers.tables.tables import Sheet
+from shopsift.importers.tables.sheet_table import Sheet
 
 _SAMPLE_ROWS = 1000
 

@@ -4,18 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import Any
 
 from shopsift.importers.tables import columns
-from shopsift.importers.tables.heading_rows import is_headings, texts_of
+from shopsift.importers.tables.heading_rows import filled_texts, is_headings, texts_of
 from shopsift.importers.tables.heading_words import MONEY, meanings_of
-from shopsift.importers.tables.layout import SECTION_TITLE, Layout, Row, layout_of
-from shopsift.importers.tables.price_words import says_prices_lack_vat
+from shopsift.importers.tables.layout import PAID, SECTION_TITLE, Layout, Placed, Row, layout_of
+from shopsift.importers.tables.table_notes import Notes, is_general, note_in
 from shopsift.importers.tables.variants import OPTIONS
-
-# This is a row's place in its file, with its cells or with what is wrong with it.
-Placed = tuple[str, Sequence[Any] | str]
 
 _SUM = re.compile(
     r"(?i)(?:(?:grand|sub|kõik|vahe|iš) ?-?)?(?:totals?|sum|summa|kokku|итого|всего|разом|kopā|viso"
@@ -26,7 +23,6 @@ _SUM = re.compile(
 _IN_SUMS = {"total", "vat", "with", "without", "gross", "net", "rate", "price", "product", "piece"}
 _IN_SUMS |= {"neutral", MONEY}
 _NO_PRICE = "none of these further headings is surely the price"
-_LATE_NOTE = "it says that prices lack VAT: if all do, give --column net_price=HEADING"
 _MARKDOWN_FENCE = "```"
 _PART = re.compile(r"(?i):| по ")
 _CODE = re.compile(r"\S*\d\S*")
@@ -48,14 +44,6 @@ def overflow(row: Sequence[str], headings: Sequence[Any]) -> str | None:
     return None
 
 
-def notes_around(rows: Sequence[Sequence[Any]], *, are_all: bool) -> list[str]:
-    """Return the notes about VAT before a table's first offer and, if `are_all`, after its last."""
-    filled = list(map(_filled, rows))
-    ends = (filled, filled[::-1]) if are_all else (filled,)
-    notes = (row[0] for end in ends for row in takewhile(lambda it: len(set(it)) < 2, end) if row)
-    return list(filter(says_prices_lack_vat, notes))
-
-
 class SheetRows:
     """Passes on the rows that are offers or problems, each with the layout that it is under."""
 
@@ -66,9 +54,13 @@ class SheetRows:
         chosen: Mapping[str, str],
         *,
         is_text: bool,
-        title: str = "",
+        notes: Notes,
     ) -> None:
-        self._first, self._chosen, self._is_text, self._title = layout, chosen, is_text, title
+        """`layout` is that of the headings alone, to which the `notes` may add."""
+        self._chosen, self._is_text, self._notes = chosen, is_text, notes
+        self._first = self._current = layout
+        # This note is the title of the current section.
+        self._section_note = ""
         self._has_sections = _has_sections(layout, sample)
         # Unless the rows usually have spare cells at their end, one that has them has shifted.
         widths = Counter(map(len, sample))
@@ -76,8 +68,8 @@ class SheetRows:
         self._last_offer: Sequence[Any] = ()
 
     def rows(self, rows: Iterator[Placed]) -> Iterator[Row]:
-        layout = self._first
-        name_at, price_at, width = _anchors(layout)
+        layout = self._layout(None)
+        name_at, price_at, width = anchors(layout)
         for place, row in rows:
             # This is the quick way for a row that is plainly an offer.
             if isinstance(row, str) or (
@@ -91,37 +83,30 @@ class SheetRows:
                 yield Row(place, row, layout)
                 continue
             cells, layout = self._other(row, layout)
-            name_at, price_at, width = _anchors(layout)
+            name_at, price_at, width = anchors(layout)
             if cells:
                 yield Row(place, cells, layout)
 
     def _other(self, row: Sequence[Any], layout: Layout) -> tuple[Sequence[Any] | str, Layout]:
         """Return what to pass on of a row, if anything, and the layout from there on."""
-        filled = _filled(row)
+        filled = filled_texts(row)
         if not filled or _repeats(row, layout.headings):
             return (), layout
         at = layout.position(row, "name")
         name = "" if at is None else str(row[at]).strip()
+        if self._notes.texts and (note := note_in(row)) in self._notes.texts:
+            return self._after_note(note) if note in self._notes.sections else ((), layout)
         if len(filled) > 1 and is_headings(row, self._chosen):
-            # Tables that were pasted together each bring their own headings.
-            self._last_offer = ()
-            under = self._layout_under(texts_of(row), layout.category)
-            return _NO_PRICE if _has_prices(layout) and not _has_prices(under) else (), under
+            return self._under(texts_of(row), layout)
         if self._is_text and (problem := overflow(row, layout.headings)):
             return problem, layout
         if self._is_text and self._is_even and _has_a_split_price(row, layout):
             return "its price may be split in two: is a decimal comma left unquoted?", layout
-        if len(set(filled)) == 1 and says_prices_lack_vat(filled[0]):
-            is_heeded = (
-                layout_of(layout.headings, layout.columns, filled[0]).columns == layout.columns
-            )
-            return () if is_heeded else _LATE_NOTE, layout
         if is_sum(name or next((each for each in filled if not each[0].isdigit()), "")):
             return (), layout
         if self._is_title(filled, name, layout):
             self._last_offer = ()
-            category = _NUMBERING.sub("", filled[-1]).rstrip(": ")
-            return SECTION_TITLE, replace(layout, category=category)
+            return SECTION_TITLE, self._section(_category(filled[-1]), layout)
         self._last_offer = row if name else self._as_a_variant(row, layout)
         return self._last_offer, layout
 
@@ -151,15 +136,38 @@ class SheetRows:
         is_marked = name.endswith(":") or (name.isupper() and not re.search(r"\d", name[3:]))
         return self._has_sections or (is_marked and len(layout.columns) > 2)
 
-    def _layout_under(self, headings: tuple[str, ...], category: str | None) -> Layout:
-        first = self._first
-        if headings != first.headings:
-            first = layout_of(headings, columns.recognise(headings, self._chosen), self._title)
-        return replace(first, category=category)
+    def _after_note(self, note: str) -> tuple[Sequence[Any], Layout]:
+        """Start the section that a note is the title of. "Prices exclude VAT" names no category."""
+        self._last_offer, self._section_note = (), note
+        if is_general(note):
+            return (), self._layout(None)
+        return SECTION_TITLE, self._layout(_category(note))
+
+    def _section(self, category: str, above: Layout) -> Layout:
+        """Start a section, which ends what the title of the one above has said of its prices."""
+        if self._section_note and not is_general(self._section_note):
+            self._section_note = ""
+            return self._layout(category)
+        return replace(above, category=category)
+
+    def _under(self, headings: tuple[str, ...], above: Layout) -> tuple[Sequence[Any], Layout]:
+        """Read further headings, which each of the tables that were pasted together brings."""
+        self._last_offer, self._current = (), self._first
+        if headings != self._first.headings:
+            self._current = layout_of(headings, columns.recognise(headings, self._chosen))
+        under = self._layout(above.category)
+        return _NO_PRICE if has_prices(above) and not has_prices(under) else (), under
+
+    def _layout(self, category: str | None) -> Layout:
+        """Return the layout of the current headings, with what the notes say of this section."""
+        layout, text = self._current, self._notes.about(self._section_note)
+        if text:
+            layout = layout_of(layout.headings, layout.columns, text)
+        return replace(layout, category=category)
 
 
-def _filled(row: Sequence[Any]) -> list[str]:
-    return [text for cell in row if cell is not None and (text := str(cell).strip())]
+def _category(title: str) -> str:
+    return _NUMBERING.sub("", title).rstrip(": ")
 
 
 def _repeats(row: Sequence[Any], headings: Sequence[str]) -> bool:
@@ -173,20 +181,19 @@ def _repeats(row: Sequence[Any], headings: Sequence[str]) -> bool:
 
 def _has_a_split_price(row: Sequence[Any], layout: Layout) -> bool:
     """Return whether a row is too long, with a price such as 12,50 in two of its cells."""
-    at = _anchors(layout)[1]
+    at = anchors(layout)[1]
     is_long = len(row) > len(layout.headings)
     return is_long and row[at].isdigit() and re.fullmatch(r"\d\d", row[at + 1]) is not None
 
 
-def _has_prices(layout: Layout) -> bool:
+def has_prices(layout: Layout) -> bool:
     return not layout.columns.keys().isdisjoint(columns.PRICES)
 
 
-def _anchors(layout: Layout) -> tuple[int, int, int]:
+def anchors(layout: Layout) -> tuple[int, int, int]:
     """Return the positions of the name and the price, and the width of a whole row."""
     name = layout.columns["name"][0]
-    fields = ("price", "net_price", "regular_price")
-    price = next((layout.columns[each][0] for each in fields if each in layout.columns), name)
+    price = next((layout.columns[each][0] for each in PAID if each in layout.columns), name)
     return name, price, len(layout.headings)
 
 
@@ -196,9 +203,9 @@ def _has_sections(layout: Layout, sample: Sequence[Sequence[Any]]) -> bool:
     It is if every offer has more than a name and a price. In a list with no more than those, the
     first row must be a title, and the titles must be unlike the names or be several.
     """
-    if not _has_prices(layout):
+    if not has_prices(layout):
         return False
-    rows = [filled for row in sample if (filled := _filled(row))]
+    rows = [filled for row in sample if (filled := filled_texts(row))]
     offers = [row for row in rows if len(row) > 1 and not is_sum(row[0])]
     if offers and sum(len(row) > 2 for row in offers) >= 0.9 * len(offers):
         return True

@@ -13,9 +13,10 @@ from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.opening import MAX_LINE, Source, lines_of
 from shopsift.importers.tables.columns import PRICES
 from shopsift.importers.tables.heading_rows import find_headings, texts_of
-from shopsift.importers.tables.sheet_rows import Placed
-from shopsift.importers.tables.tables import Sheet, SheetTable
-from shopsift.importers.tables.workbooks import workbook_sheets
+from shopsift.importers.tables.layout import Placed, sampled
+from shopsift.importers.tables.sheet_table import Sheet, SheetTable
+from shopsift.importers.tables.spool import spooling
+from shopsift.importers.tables.workbooks import worksheets
 
 # Titles and notes may stand above the headings.
 _TOP_ROWS = 30
@@ -30,9 +31,15 @@ HeadingFinder = Callable[[Sequence[Sequence[Any]]], tuple[tuple[int, int], int]]
 
 def csv_entries(source: Source, read_options: ReadOptions) -> Iterator[Entry]:
     finder = partial(find_headings, read_options.columns)
-    with csv_table(source, read_options.encoding, finder) as (sheet, separator):
+    with (
+        csv_table(source, read_options.encoding, finder) as (sheet, separator),
+        spooling(source) as spool,
+    ):
+        table = SheetTable(sheet, read_options)
+        yield from table.start()
+        table.survey(spool)
         # Excel uses semicolons where the comma is the decimal mark.
-        for entry in SheetTable(sheet, read_options).entries("," if separator == ";" else None):
+        for entry in table.entries("," if separator == ";" else None):
             entry.may_be_cut = source.ends_in_mid_line
             yield entry
 
@@ -59,9 +66,9 @@ def csv_table(
 def workbook_entries(source: Source, read_options: ReadOptions) -> Iterator[Entry]:
     """Yield the entries of every sheet that has the needed headings. Raise if none has."""
     refused: list[SheetTable] = []
-    notes, found = [], False
-    finder = partial(find_headings, read_options.columns)
-    for sheet in workbook_tables(source, read_options.encoding, finder):
+    notes: list[str] = []
+
+    def accepted(sheet: Sheet) -> Iterator[SheetTable]:
         each = SheetTable(sheet, read_options)
         try:
             each.table.check()
@@ -69,27 +76,64 @@ def workbook_entries(source: Source, read_options: ReadOptions) -> Iterator[Entr
             refused.append(each)
             if each.table.sample and each.table.layout.columns.keys() & set(PRICES):
                 notes.append(f"{sheet.place.rpartition(', ')[0]} is skipped, as {error}")
-            continue
-        found = True
-        yield from each.entries()
-    if not (found or refused):
-        raise InputError("it has no table")
-    if not found:
+        else:
+            yield each
+
+    hidden: list[str] = []
+    finder = partial(find_headings, read_options.columns)
+    sheets = workbook_tables(source, read_options.encoding, finder, hidden.append)
+    tables = chain.from_iterable(map(accepted, sheets))
+    if first := next(tables, None):
+        yield from _entries_of_sheets(source, first, tables, refused)
+    elif hidden:
+        raise InputError(f"it has no table but in hidden sheets: unhide {', '.join(hidden)[:200]}")
+    elif refused:
         # The nearest miss raises the error that is of most use.
-        yield from max(refused, key=lambda each: len(each.table.layout.columns)).entries()
+        yield from max(refused, key=lambda each: len(each.table.layout.columns)).start()
+    else:
+        raise InputError("it has no table")
+    notes += [f"sheet {name} is skipped, as it is hidden" for name in hidden]
     yield from (Entry(place="headings", note=note) for note in notes)
 
 
-def workbook_tables(source: Source, encoding: str | None, finder: HeadingFinder) -> Iterator[Sheet]:
-    """Yield the table of each sheet that is not empty."""
-    for name, rows in workbook_sheets(source, encoding):
+def _entries_of_sheets(
+    source: Source, first: SheetTable, rest: Iterator[SheetTable], refused: Sequence[SheetTable]
+) -> Iterator[Entry]:
+    """Yield the tables' entries, once all are surveyed: the last sheet may have the terms."""
+
+    def surveyed(table: SheetTable) -> SheetTable:
+        table.survey(spool)
+        return table
+
+    yield from first.start()
+    with spooling(source) as spool:
+        found, tables = sampled(map(surveyed, chain([first], rest)), None)
+        others = [note for each in (*found, *refused) for note in each.general_notes()]
+        for table in tables:
+            yield from () if table is first else table.start()
+            yield from table.entries(others=others)
+
+
+def workbook_tables(
+    source: Source,
+    encoding: str | None,
+    finder: HeadingFinder,
+    on_hidden: Callable[[str], None] = lambda _: None,
+) -> Iterator[Sheet]:
+    """Yield the table of each sheet that is neither empty nor hidden."""
+    for name, rows, is_hidden, hidden_columns in worksheets(source, encoding):
         filled = (row for row in rows if row[1])
-        if top := list(islice(filled, _TOP_ROWS)):
-            at = finder([row for _, row in top])[1]
-            unit = "row" if name is None else f"sheet {name}, row"
-            number, headings = top[at]
-            rest = _padded(chain(top[at + 1 :], filled), unit, len(headings))
-            yield Sheet(headings, f"{unit} {number}", rest, _title(row for _, row in top[:at]))
+        if not (top := list(islice(filled, _TOP_ROWS))):
+            continue
+        if is_hidden and name:
+            on_hidden(name)
+            continue
+        at = finder([row for _, row in top])[1]
+        unit = "row" if name is None else f"sheet {name}, row"
+        number, headings = top[at]
+        rest = _padded(chain(top[at + 1 :], filled), unit, len(headings))
+        title = _title(row for _, row in top[:at])
+        yield Sheet(headings, f"{unit} {number}", rest, title, hidden_columns=hidden_columns)
 
 
 def _padded(rows: Iterator[tuple[int, list[Any]]], unit: str, width: int) -> Iterator[Placed]:

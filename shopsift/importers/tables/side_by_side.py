@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from shopsift.importers.tables.heading_rows import is_headings, texts_of
-from shopsift.importers.tables.sheet_rows import Placed
+from shopsift.importers.tables.layout import Placed
 
 
 def repeated_parts(headings: Sequence[Any]) -> list[slice]:

@@ -1,26 +1,22 @@
 """The one way from a table of any format to its entries: columns first, and then rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from shopsift.errors import InputError
 from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.tables import columns, values
 from shopsift.importers.tables.columns import FieldPositions
 from shopsift.importers.tables.exports.platforms import catalogue_columns, export_of
-from shopsift.importers.tables.heading_rows import is_bare, texts_of, with_subheadings
 from shopsift.importers.tables.heading_words import meanings_of
 from shopsift.importers.tables.layout import Layout, Row, layout_of, sampled
 from shopsift.importers.tables.rows import row_entries
-from shopsift.importers.tables.sheet_rows import Placed, SheetRows, notes_around
-from shopsift.importers.tables.side_by_side import repeated_parts, split_rows
 from shopsift.text import plural
 
-_SAMPLE_ROWS = 200
+SAMPLE_ROWS = 200
 _MOST_KEYS = 1000
 
 
@@ -32,54 +28,6 @@ class TableStart(Entry):
     first_rows: Sequence[Sequence[Any]]
     # This is the platform whose export the table is.
     platform: str | None = None
-
-
-class Sheet(NamedTuple):
-    """A table with a row of headings."""
-
-    headings: Sequence[Any]
-    # This says where the headings are, such as "line 3".
-    place: str
-    rows: Iterator[Placed]
-    # This is the text above the headings.
-    title: str = ""
-    # The cells of a CSV file are text, and a row with too many has a fault.
-    is_text: bool = False
-
-
-class SheetTable:
-    """A sheet whose columns have been recognised, and whose rows are yet to be read."""
-
-    def __init__(self, sheet: Sheet, read_options: ReadOptions) -> None:
-        if parts := repeated_parts(sheet.headings):
-            rows = split_rows(sheet.rows, parts)
-            sheet = sheet._replace(headings=sheet.headings[parts[0]], rows=rows)
-        chosen, headings = read_options.columns, texts_of(sheet.headings)
-        first, rows = sampled(sheet.rows, _SAMPLE_ROWS)
-        sample = [row for _, row in first if not isinstance(row, str)]
-        if is_bare(sheet.headings, sample, chosen):
-            headings = tuple(f"column {at}" for at, _ in enumerate(headings, start=1))
-            sample, rows = [sheet.headings, *sample], chain([(sheet.place, sheet.headings)], rows)
-        elif (
-            sample and first[0][1] is sample[0] and (both := with_subheadings(headings, sample[0]))
-        ):
-            headings, sample = both, sample[1:]
-            next(rows)
-        notes = notes_around(sample, are_all=len(first) < _SAMPLE_ROWS)
-        sheet = sheet._replace(title="\n".join([sheet.title, *notes]))
-        self._sheet, self._rows, self._chosen = sheet, rows, chosen
-        self.table = _Table(headings, sample, read_options, {}, sheet.title)
-
-    def entries(self, mark: str | None = None) -> Iterator[Entry]:
-        """Yield the sheet's entries. `mark` is the decimal mark that its format suggests."""
-        sheet, table = self._sheet, self.table
-        yield from table.start(sheet.place)
-        table.check()
-        sample = () if table.export else table.sample
-        tidy = SheetRows(
-            table.layout, sample, self._chosen, is_text=sheet.is_text, title=sheet.title
-        )
-        yield from table.entries(tidy.rows(self._rows), mark)
 
 
 def record_entries(
@@ -94,13 +42,13 @@ def record_entries(
     A string in a row's place says why it could not be read. `known` maps fields to the headings
     that the format has for them, and `mark` is the decimal mark that it suggests.
     """
-    first, records = sampled(records, _SAMPLE_ROWS)
+    first, records = sampled(records, SAMPLE_ROWS)
     if not first:
         raise InputError("it has no list of offers")
     good = [each for _, each in first if not isinstance(each, str)]
     headings = tuple({key: None for each in good for key in each})[:_MOST_KEYS]
     sample = [[each.get(key) for key in headings] for each in good]
-    table = _Table(headings, sample, read_options, known or {})
+    table = Table(headings, sample, read_options, known or {})
     yield from table.start("headings")
     if not headings:
         # No row could be read, and each says why.
@@ -111,7 +59,7 @@ def record_entries(
     yield from table.entries(table.aligned(records), mark)
 
 
-class _Table:
+class Table:
     """A table's recognised columns, and the platform's export that it may be."""
 
     def __init__(
@@ -120,14 +68,14 @@ class _Table:
         sample: Sequence[Sequence[Any]],
         read_options: ReadOptions,
         known: Mapping[str, str],
-        title: str = "",
+        hidden: Collection[int] = (),
     ) -> None:
         self._keys, self.sample, self._read_options = list(headings), sample, read_options
         self._known = known
         texts = list(map(str, headings))
-        found = self._recognise(texts)
+        found = (hidden and self._without_hidden_prices(texts, hidden)) or self._recognise(texts)
         self.export = export_of(texts, found, sample, read_options)
-        self.layout = layout_of(texts, self.export.columns if self.export else found, title)
+        self.layout = layout_of(texts, self.export.columns if self.export else found)
 
     def _recognise(self, headings: list[str]) -> FieldPositions:
         chosen = self._read_options.columns
@@ -135,6 +83,19 @@ class _Table:
         known = {field: [headings.index(it)] for field, it in self._known.items() if it in headings}
         fixed = catalogue_columns(headings, found) | known
         return found | {field: at for field, at in fixed.items() if field not in chosen}
+
+    def _without_hidden_prices(
+        self, headings: list[str], hidden: Collection[int]
+    ) -> FieldPositions | None:
+        """Return the columns without the hidden amounts, unless that leaves no price."""
+        chosen = self._read_options.columns.values()
+        is_amount = (columns.recognise([it], {}).keys() & set(columns.AMOUNTS) for it in headings)
+        shown = [
+            "" if at in hidden and amount and heading not in chosen else heading
+            for at, (heading, amount) in enumerate(zip(headings, is_amount, strict=True))
+        ]
+        found = self._recognise(shown)
+        return found if found.keys() & set(columns.PRICES) else None
 
     def start(self, place: str) -> Iterator[Entry]:
         """Yield what there is to say before the rows."""

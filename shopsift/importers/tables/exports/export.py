@@ -1,8 +1,6 @@
 """`Export`, the base of the adapters for platforms' exports."""
 
 import json
-import pickle
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import ROUND_HALF_UP, Decimal
@@ -14,7 +12,8 @@ from shopsift.importers.entries import ReadOptions
 from shopsift.importers.tables import values
 from shopsift.importers.tables.columns import USER_FIELDS, FieldPositions
 from shopsift.importers.tables.heading_words import plain
-from shopsift.importers.tables.layout import Layout, Row
+from shopsift.importers.tables.layout import Layout, Placed, Row
+from shopsift.importers.tables.spool import spooling
 from shopsift.store.journal.kv import KeyTable, connect
 
 Cells = dict[str, Any]
@@ -114,24 +113,15 @@ class Export:
                 own = [*row, *[None] * width][:width]
                 yield Row(place, [*own, *map(offer.get, _FIELDS)], standard)
 
-    def _after_survey(
-        self, rows: Iterator[Row], layout: Layout
-    ) -> Iterator[tuple[str, Sequence[Any] | str]]:
-        count, failure = 0, None
-        with tempfile.TemporaryFile() as file:
-            try:
-                for place, row, _ in rows:
-                    if not isinstance(row, str):
-                        self.survey(layout.cells(row))
-                    pickle.dump((place, row), file)
-                    count += 1
-            except InputError as error:
-                failure = error  # It is raised after the good rows before it have been yielded.
-            file.seek(0)
-            for _ in range(count):
-                yield pickle.load(file)
-        if failure:
-            raise failure
+    def _after_survey(self, rows: Iterator[Row], layout: Layout) -> Iterator[Placed]:
+        def surveyed() -> Iterator[Placed]:
+            for place, row, _ in rows:
+                if not isinstance(row, str):
+                    self.survey(layout.cells(row))
+                yield place, row
+
+        with spooling() as spool:
+            yield from spool.kept(surveyed())
 
     def amount(self, cell: Any) -> Decimal | None:
         return values.read_price(cell, self.read_options.decimal or self.decimal_mark)

@@ -2,14 +2,17 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+
+from lxml import etree
 
 from shopsift.errors import InputError, first_line
 from shopsift.importers.opening import ALWAYS_ALLOWED, MAX_GROWTH, Source
-from shopsift.importers.tables.workbooks.markup import html_sheets, xml_sheets
+from shopsift.importers.tables.workbooks.markup import hidden_xml_sheets, html_sheets, xml_sheets
 from shopsift.importers.tables.workbooks.number_formats import SheetRow
 from shopsift.importers.tables.workbooks.ods import ods_sheets
+from shopsift.importers.tables.workbooks.worksheet import Worksheet
 from shopsift.importers.tables.workbooks.xls import xls_sheets
 from shopsift.importers.tables.workbooks.xlsx import xlsx_sheets
 from shopsift.records import MEGABYTE
@@ -40,34 +43,40 @@ def _kind_of(source: Source) -> str | None:
     return "HTML" if is_table and _EXCEL_NAME.search(source.path.name) else None
 
 
-def workbook_sheets(
-    source: Source, encoding: str | None = None
-) -> Iterator[tuple[str | None, Iterator[SheetRow]]]:
-    """Yield each sheet's name, or None if it is the only one, and its rows, read lazily."""
+def workbook_sheets(source: Source) -> Iterator[tuple[str | None, Iterable[SheetRow]]]:
+    """Yield the name and the rows of each sheet that is not hidden."""
+    return ((each.name, each.rows) for each in worksheets(source, None) if not each.is_hidden)
+
+
+def worksheets(source: Source, encoding: str | None) -> Iterator[Worksheet]:
+    """Yield each sheet, whose rows are read lazily and must be before the next sheet is."""
     kind = _kind_of(source) or "xlsx"
 
-    def guarded(rows: Iterator[SheetRow]) -> Iterator[SheetRow]:
+    def guarded(rows: Iterable[SheetRow]) -> Iterator[SheetRow]:
         with _errors(kind):
             yield from rows
 
     with _errors(kind):
-        for name, rows in _sheets(kind, source, encoding):
-            yield name, guarded(rows)
+        for sheet in _sheets(kind, source, encoding):
+            yield sheet._replace(rows=guarded(sheet.rows))
 
 
-def _sheets(
-    kind: str, source: Source, encoding: str | None
-) -> Iterator[tuple[str | None, Iterator[SheetRow]]]:
+def _sheets(kind: str, source: Source, encoding: str | None) -> Iterator[Worksheet]:
     if kind in ("xlsx", "ods"):
         with source.raw() as file, zipfile.ZipFile(file) as archive:
             _check_size(archive, source.size)
             read = ods_sheets if "content.xml" in archive.namelist() else xlsx_sheets
             yield from read(archive, lambda: setattr(source, "position", file.tell()))
         return
+    if kind == "XML":
+        hidden = set[str]()
+        # Reading the rows will report any damage, after those before it.
+        with suppress(InputError, etree.XMLSyntaxError), source.binary() as stream:
+            hidden.update(hidden_xml_sheets(stream))
+        with source.binary() as stream:
+            yield from xml_sheets(stream, hidden)
+        return
     with source.binary() if kind != "HTML" else source.text(encoding) as stream:
-        if kind == "XML":
-            yield from xml_sheets(stream)
-            return
         content = stream.read(ALWAYS_ALLOWED // 4)
         if stream.read(1):
             raise InputError(f"it is over {ALWAYS_ALLOWED // 4 // MEGABYTE} MB: save it as xlsx")

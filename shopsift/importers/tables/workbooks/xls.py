@@ -1,18 +1,18 @@
 """Reads the workbooks of Excel 97 to 2003, with xlrd. A sheet has at most 65,536 rows."""
 
 import io
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from shopsift.importers.tables.workbooks.number_formats import SheetRow, number_format
+from shopsift.importers.tables.workbooks.number_formats import number_format
+from shopsift.importers.tables.workbooks.worksheet import Worksheet, with_merges
 
 # These built-in formats of money show the reader's own currency, though xlrd gives them a dollar.
 _LOCAL_MONEY = (5, 6, 7, 8, 42, 44)
 
 
-def xls_sheets(
-    content: bytes, encoding: str | None
-) -> Iterator[tuple[str | None, Iterator[SheetRow]]]:
+def xls_sheets(content: bytes, encoding: str | None) -> Iterator[Worksheet]:
     import xlrd
 
     book = xlrd.open_workbook(
@@ -42,5 +42,13 @@ def xls_sheets(
     for index in range(book.nsheets):
         sheet = book.sheet_by_index(index)
         rows = (list(map(value_of, row)) for row in sheet.get_rows())
-        yield sheet.name if book.nsheets > 1 else None, enumerate(rows, start=1)
+        merges: dict[int, dict[int, int]] = defaultdict(dict)
+        for first, end, at, _ in sheet.merged_cells:
+            merges[first + 1][at] = end
+        yield Worksheet(
+            sheet.name if book.nsheets > 1 else None,
+            with_merges(enumerate(rows, start=1), merges),
+            is_hidden=bool(sheet.visibility),
+            hidden_columns={at for at, column in sheet.colinfo_map.items() if column.hidden},
+        )
         book.unload_sheet(index)

@@ -18,11 +18,15 @@ from lxml import etree
 
 from shopsift.errors import InputError
 from shopsift.importers.tables.workbooks.number_formats import (
-    MOST_COLUMNS,
     NumberFormat,
     SheetRow,
     number_format,
     plain_number,
+)
+from shopsift.importers.tables.workbooks.worksheet import Worksheet, with_merges
+from shopsift.importers.tables.workbooks.xlsx_layout import (
+    ColumnPositions,
+    merges_and_hidden_columns,
 )
 
 _CHUNK = 1 << 16
@@ -33,9 +37,7 @@ _BUILT_IN = {"9": "0%", "10": "0%"} | {
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 
-def xlsx_sheets(
-    archive: ZipFile, on_progress: Callable[[], None]
-) -> Iterator[tuple[str | None, Iterator[SheetRow]]]:
+def xlsx_sheets(archive: ZipFile, on_progress: Callable[[], None]) -> Iterator[Worksheet]:
     path = next(path for path, kind in _parts(archive, "").values() if kind == "officeDocument")
     book, parts = _tree(archive, path), _parts(archive, path)
     by_kind = {kind: path for path, kind in parts.values()}
@@ -44,14 +46,17 @@ def xlsx_sheets(
     has_strings = by_kind.get("sharedStrings") in archive.namelist()
     strings = _SharedStrings(archive.open(by_kind["sharedStrings"]) if has_strings else BytesIO())
     sheets = [
-        (sheet.get("name"), parts[link][0])
+        (sheet.get("name"), parts[link][0], sheet.get("state") in ("hidden", "veryHidden"))
         for sheet in book.iter("{*}sheet")
         for name, link in sheet.items()
         if name.endswith("}id") and parts[link][1] == "worksheet"
     ]
-    for name, path in sheets:
+    for name, path, is_hidden in sheets:
         with archive.open(path) as file:
-            yield name if len(sheets) > 1 else None, _rows(file, strings, formats, on_progress)
+            merges, hidden_columns = merges_and_hidden_columns(file)
+        with archive.open(path) as file:
+            rows = with_merges(_rows(file, strings, formats, on_progress), merges)
+            yield Worksheet(name if len(sheets) > 1 else None, rows, is_hidden, hidden_columns)
 
 
 def _tree(archive: ZipFile, path: str) -> Any:
@@ -148,16 +153,6 @@ class _SharedStrings:
         return parser
 
 
-class _Columns(dict[str, int]):
-    """The positions of columns, by their letters."""
-
-    def __missing__(self, letters: str) -> int:
-        number = sum((ord(it) - 64) * 26**power for power, it in enumerate(letters.upper()[::-1]))
-        if not 0 < number <= MOST_COLUMNS:
-            raise ValueError(f"it has a column {letters[:10]}")
-        return self.setdefault(letters, number - 1)
-
-
 # The handlers are closures, as they run for every cell and methods are slower.
 def _rows(  # noqa: C901
     file: IO[bytes],
@@ -165,7 +160,7 @@ def _rows(  # noqa: C901
     formats: dict[str, NumberFormat],
     on_progress: Callable[[], None],
 ) -> Iterator[SheetRow]:
-    parser, names, columns = _parser(), _LocalNames(), _Columns()
+    parser, names, columns = _parser(), _LocalNames(), ColumnPositions()
     pieces: list[str] = []
     rows: list[SheetRow] = []
     row: list[Any] = []

@@ -1,0 +1,114 @@
+"""Reads how many pieces a price is for, as lists of screws and cables give it for 100 or 1,000."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from shopsift.errors import InputError
+from shopsift.importers.tables import values
+from shopsift.importers.tables.column_values import ColumnValues
+from shopsift.importers.tables.heading_words import MAX_HEADING, meanings_of
+
+_PER = r"(?:\b(?:per|je|pro|за|par|už)\b|/) ?"
+_THOUSAND = r"тыс\w*|tuh\w*|tsd|tausend|thousand"
+_COUNT = (
+    rf"(?P<count>\d{{1,2}}[ .,'’]000|\d{{1,5}}|{_THOUSAND}|hundred|hundert)(?:[.,]0+)?(?![\d%])"
+)
+# Goods that are sold by the metre have a metre's price. A price for 100 g is left as it is.
+_PIECE = (
+    r"(?:tk|tük\w+|pcs?|pieces?|ea|each|units?|шт\w*|st|stk|stck|stück|kpl|gab|vnt|szt|ks|m|м)\b"
+)
+_CELL = re.compile(rf"(?i)(?P<per>{_PER})?{_COUNT}\.? ?(?P<unit>[^\d]*)")
+_IN_A_TEXT = re.compile(
+    rf"(?i)(?:{_PER}|(?=\d+ ?(?:tk|tüki) (?:kohta|eest|hind))(?<!\d)){_COUNT}\.? ?"
+    rf"(?:{_PIECE}|(?=\)|$))"
+)
+_QUANTITY_HEADING = re.compile(
+    r"(?i)preis[ _-]?(?:einh\w*|basis|menge|per|pro|je|dimension)|pe|peh|per|(?:\w+\.)?price\.per"
+    r"|(?:[\w.]+\.)?price[ _-]?(?:per|basis|base[ _]?q\w+|quantity|qty)|pricing[ _]unit"
+    r"|hinna ?(?:ühik|kogus|alus)|ед(?:\.|иница) ?цены|(?:кратность|база) цены"
+    r"|цена за(?: кол(?:-во|ичество))?"
+)
+# This heading is as often that of a price.
+_PRICE_UNIT = re.compile(r"(?i)price[ _-]?unit")
+_UNIT_HEADING = re.compile(r"(?i)(?:mõõt|müügi)?ühik|unit|uom|ед.*|(?:mengen)?einheit|me")
+_POWERS_OF_TEN = (1, 10, 100, 1000, 10_000)
+# DATANORM gives the power of ten, and American lists give a Roman numeral or E for each.
+_DATANORM = {"0": 1, "1": 10, "2": 100, "3": 1000}
+_NUMERALS = {"E": 1, "C": 100, "M": 1000}
+
+
+def is_quantity_column(heading: str, column: ColumnValues) -> bool:
+    """Return whether a column such as `Preiseinheit` says how many pieces each price is for."""
+    heading = heading.strip(" .:")
+    if _PRICE_UNIT.fullmatch(heading):
+        counts = (_CELL.fullmatch(text) for text in column.texts if re.search(r"\d", text))
+        return bool(column.texts) and all(it and _count(it) in _POWERS_OF_TEN for it in counts)
+    is_named = _QUANTITY_HEADING.fullmatch(heading)
+    return bool(is_named) and not any(re.search(r"[.,](?!0+\b)\d", it) for it in column.texts)
+
+
+def is_unit_column(heading: str, column: ColumnValues) -> bool:
+    """Return whether a column has units such as "pcs" and "100 pcs", and not the sizes of packs."""
+    if not _UNIT_HEADING.fullmatch(heading.strip(" .:")):
+        return False
+    counted = [each for each in map(_CELL.fullmatch, column.texts) if each]
+    if any(each["per"] or not each["count"][0].isdigit() for each in counted):
+        return True
+    pieces = [_count(each) for each in counted if re.match(_PIECE, each["unit"], re.IGNORECASE)]
+    has_single = len(counted) < len(column.texts) or 1 in pieces
+    return has_single and set(pieces) <= {1, 100, 1000}
+
+
+def codes_in(cells: Iterable[Any]) -> Mapping[str, int]:
+    """Return what the cells of a column of quantities stand for, if they are codes."""
+    texts = set(filter(None, map(values.read_text, cells)))
+    if texts <= _DATANORM.keys() and "0" in texts and texts & {"2", "3"}:
+        return _DATANORM
+    return _NUMERALS if texts & {"E", "C"} else {}
+
+
+def read_quantity(cell: Any, codes: Mapping[str, int]) -> int:
+    """Return the number of pieces in a cell such as 100, "per 1.000" or "тыс. шт"."""
+    text = values.read_text(cell) or ""
+    if text in codes:
+        return codes[text]
+    if match := _CELL.fullmatch(text):
+        is_of_pieces = not match["unit"] or re.match(_PIECE, match["unit"], re.IGNORECASE)
+        return _count(match) or 1 if is_of_pieces else 1
+    if re.search(r"\d(?<![mм][23])", text) and not re.fullmatch(r"[\d.,]+ ?[^\W\d]{1,2}", text):
+        if not (count := quantity_in(text)):
+            raise InputError(f"its price is for {text[:40]}, which is no number of pieces")
+        return count
+    return 1
+
+
+def read_unit(cell: Any) -> int | None:
+    """Return the number of pieces in a unit of measure. A smaller count is the size of a pack."""
+    match = _CELL.fullmatch(values.read_text(cell) or "")
+    return read_quantity(cell, {}) if match and _count(match) in (100, 1000) else None
+
+
+def quantity_in(cell: Any) -> int | None:
+    """Return the number of pieces in a text such as "12,50 €/100 Stk" or "Price per 1000"."""
+    match = _IN_A_TEXT.search(cell[:MAX_HEADING]) if isinstance(cell, str) else None
+    return count if match and (count := _count(match)) in (100, 1000) else None
+
+
+def quantity_said(note: str) -> int | None:
+    """Return the number of pieces in a note such as "All prices are per 100 pieces"."""
+    lines = (line[:MAX_HEADING] for line in note.splitlines() if quantity_in(line))
+    said = (line for line in lines if meanings_of(line) & {"price", "discount"} == {"price"})
+    return quantity_in(next(said, ""))
+
+
+def is_pack_of(name: str | None, count: int) -> bool:
+    """Return whether an article's name says that it is so many pieces, as "Screws 100 pcs" does."""
+    found = re.finditer(rf"(?i)(?<![\w.,]){_COUNT}[ -]?(?:{_PIECE}|pack|er\b)", name or "")
+    return any(_count(each) == count for each in found)
+
+
+def _count(match: re.Match[str]) -> int:
+    if digits := re.sub(r"\D", "", match["count"]):
+        return int(digits)
+    return 100 if match["count"].lower().startswith("hund") else 1000
