@@ -31,6 +31,9 @@ class Theirs(scrapy.Spider):
     requests = "[]"
 
     async def start(self):
+        if self.settings.getint("CONCURRENT_REQUESTS") == 1:
+            # An old Scrapy sleeps this long at each step, which adds up when nothing overlaps.
+            scrapy.utils.defer._DEFER_DELAY = 0
         for url in self.url.split():
             yield scrapy.Request(url)
         for options in json.loads(self.requests):
@@ -68,8 +71,9 @@ class Careful(Theirs):
         yield {"failed": failure.request.url}
 """
 READERS = ("SHOPSIFT_FINGERPRINTS", "SHOPSIFT_URL_RULES", "SHOPSIFT_GIVE_UP_BARREN")
-# How much is saved depends on the order of the responses, which one request at a time fixes.
-IN_TURN = {"CONCURRENT_REQUESTS": 1}
+# How much is saved depends on the order of the responses, and on how many of them still wait for
+# their callback. With these settings, no request is sent until the last response has been read.
+IN_TURN = {"CONCURRENT_REQUESTS": 1, "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 0}
 MODULE = "theirs.spiders.theirs"
 SHOP = {
     "/": links("/a", "/a?utm_source=x", "/b?gclid=1", "/copy"),
