@@ -1,6 +1,7 @@
 """The counters and flags of a crawl, which its journal saves with every transaction."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Any
 
 
@@ -91,3 +92,8 @@ class CrawlState:
     verdict: dict[str, Any] | None = None
     command: str | None = None
     ended: float = 0
+
+
+STATE_FIELDS = tuple(each.name for each in fields(CrawlState))
+# Every transaction notes the state before it and after it, and a tuple is far cheaper than a copy.
+values_of = attrgetter(*STATE_FIELDS)

@@ -4,7 +4,6 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from copy import copy
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,10 +15,10 @@ from shopsift.dedup.pages.detector import DuplicateDetector
 from shopsift.dedup.pages.signatures.methods import Signature
 from shopsift.dedup.urls.canonical import shop_of
 from shopsift.errors import BusyError, StoreError
-from shopsift.records import MEGABYTE, as_row
+from shopsift.records import MEGABYTE
 from shopsift.store.folder import Store, file_name, new_id
 from shopsift.store.fs.atomic import writing_to
-from shopsift.store.journal.crawl_state import CrawlState
+from shopsift.store.journal.crawl_state import STATE_FIELDS, CrawlState, values_of
 from shopsift.store.journal.kv import JsonTable, KeyTable, connect
 from shopsift.store.journal.offer_index import OfferIndex
 from shopsift.store.journal.outbox import Outbox
@@ -114,18 +113,19 @@ class Journal:
         if self.database.in_transaction:
             yield
             return
-        before, changes = copy(self.state), self.database.total_changes
+        before, changes = values_of(self.state), self.database.total_changes
         with writing_to(self.path):
             self.database.execute("BEGIN")
             try:
                 yield
+                after = values_of(self.state)
                 # A connection's first transaction saves the state too, to fix a new crawl's id.
-                if self.database.total_changes != changes or self.state != before or not changes:
-                    state = json.dumps(as_row(self.state))
+                if self.database.total_changes != changes or after != before or not changes:
+                    state = json.dumps(dict(zip(STATE_FIELDS, after, strict=True)))
                     self.database.execute("REPLACE INTO state VALUES (1, ?)", (state,))
                 self.database.commit()
             except BaseException:
-                self.state, self._detector = before, None
+                self.state, self._detector = CrawlState(*before), None
                 self.database.rollback()
                 raise
         if self.state.unpublished_bytes > _SEGMENT_BYTES:
