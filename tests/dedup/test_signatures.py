@@ -1,4 +1,5 @@
 import hashlib
+import re
 
 import pytest
 from hypothesis import given
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 from xxhash import xxh3_64_digest
 
 from shopsift.dedup.pages.near_index import MAX_DISTANCE, NearIndex
-from shopsift.dedup.pages.signatures.fingerprints import Simhash, md5, simhash
+from shopsift.dedup.pages.signatures.fingerprints import Simhash, md5, shingles, simhash
 from shopsift.dedup.pages.signatures.lookup3 import lookup3
 from shopsift.dedup.pages.signatures.methods import signature_named
 from shopsift.dedup.pages.signatures.textprofile import text_profile
@@ -65,8 +66,15 @@ def test_simhash_takes_empty_and_repetitive_text():
     st.lists(st.sampled_from([f"sõna{number}" for number in range(50)]), min_size=30, max_size=400)
 )
 def test_simhash_is_the_librarys(words):
-    shingles = {" ".join(words[start : start + 3]) for start in range(len(words) - 2)}
-    assert int(simhash(" ".join(words)), 16) == Simhash(shingles, hashfunc=xxh3_64_digest).value
+    runs = {" ".join(words[start : start + 3]) for start in range(len(words) - 2)}
+    assert int(simhash(" ".join(words)), 16) == Simhash(runs, hashfunc=xxh3_64_digest).value
+
+
+@given(st.text(st.characters() | st.sampled_from("aZ9_ .\x1f\x85\xa0€ÕИİΣ²\ud800")))
+def test_shingles_are_runs_of_words_in_any_script(text):
+    words = re.findall(r"\w+", text.lower())
+    starts = range(max(len(words) - 2, 1))
+    assert shingles(text) == {" ".join(words[start : start + 3]) for start in starts}
 
 
 @given(
