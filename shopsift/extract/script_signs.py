@@ -111,7 +111,7 @@ def _asks_for_more(control: etree._Element) -> bool:
 
 
 def _has_buy_button(document: Document) -> bool:
-    captions = map(caption_of, document.root.iter("button", "input"))
+    captions = map(caption_of, document.buttons_and_inputs)
     return sum(caption.rstrip("!+ ") in vocabulary.BUY for caption in captions) in (1, 2)
 
 

@@ -14,7 +14,8 @@ from shopsift.dedup.urls.dust.edits import edits_between
 from shopsift.dedup.urls.dust.learner import DustLearner
 from shopsift.dedup.urls.patterns import url_parts
 from shopsift.dedup.urls.summaries import LinkSummary, PageSummary
-from shopsift.extract.html.document import _PLAIN_LINK, Document
+from shopsift.extract.html.document import Document
+from shopsift.extract.html.hrefs import _PLAIN_LINK
 from shopsift.store.journal.kv import JsonTable, connect
 
 paths = st.lists(

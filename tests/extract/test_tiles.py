@@ -309,3 +309,13 @@ def test_large_pages_take_little_time(html):
     page, start = document(html), time.process_time()
     tiles_of(page), product_links(page)
     assert time.process_time() - start < 5
+
+
+def test_a_page_that_is_read_twice_gives_each_reader_its_own_products():
+    card = '<li><a href="/p/{0}"><img src="/i.jpg"><h3>Kruvi {0}</h3></a><b>{0},50 €</b></li>'
+    listed, related = ("".join(map(card.format, numbers)) for numbers in ((1, 2), (3, 4)))
+    html = f'<h1>Kruvid</h1><ul>{listed}</ul><ul class="related">{related}</ul>'
+    page = document(html)
+    for _ in range(2):
+        assert list(product_links(page)) == [f"{SHOP}/p/1", f"{SHOP}/p/2"]
+        assert [tile.amounts for tile in tiles_of(page)] == [["1.5"], ["2.5"], ["3.5"], ["4.5"]]

@@ -4,7 +4,6 @@ import re
 from functools import cached_property
 from itertools import islice
 
-from lxml import etree
 from lxml.etree import _Element as Element
 
 from shopsift.extract.heuristics import vocabulary
@@ -24,7 +23,6 @@ _CART_ACTION = re.compile(r"(?i)(?:cart|basket)\W{0,3}add|add\W?(?:to\W?)?(?:car
 _HIDDEN_STYLE = re.compile(r"display:\s*none|visibility:\s*hidden")
 _HIDDEN_CLASSES = {"hidden", "hide", "is-hidden", "modal"}
 _HIDDEN_CLASSES |= {"screen-reader-text", "sr-only", "visually-hidden"}
-_PIECES = etree.XPath("descendant::text()[normalize-space()]")
 _MOST_EMPTY_ELEMENTS = 150
 _UNDER_HEADING = 12
 
@@ -46,7 +44,7 @@ class Layout:
 
     def __init__(self, document: Document, name: str | None = None) -> None:
         self.document = document
-        pieces = _PIECES(document.root)
+        pieces = document.text_nodes
         self.texts: list[str] = list(map(str.strip, pieces))
         # lxml gives a piece to the element that it is the text of, or the tail of.
         self._places = [(piece.getparent(), piece.is_tail) for piece in pieces]
@@ -155,7 +153,7 @@ class Layout:
             for n in near
             if texts[n][:30].lower().rstrip("!+ ") in vocabulary.BUY
         ]
-        for element in self.document.root.iter("button", "input"):
+        for element in self.document.buttons_and_inputs:
             if element.get("type") in ("hidden", "radio", "checkbox", "text"):
                 continue
             label = (

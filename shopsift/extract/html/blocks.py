@@ -9,7 +9,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from shopsift.dedup.pages.features import Block
-from shopsift.extract.html.document import Document
+from shopsift.extract.html.document import Document, once_per_document
 from shopsift.extract.html.tiles import RELATED_NAME, class_names_of, is_related_block
 from shopsift.extract.values.prices import has_price
 from shopsift.extract.values.text import INLINE, one_line
@@ -42,6 +42,7 @@ _CLOCKS_AND_COUNTERS = re.compile(
 )
 
 
+@once_per_document
 def blocks_of(document: Document) -> list[Block]:
     """Return the main part's blocks, without sections marked as related products or banners."""
     blocks, texts, linked = list[Block](), list[str](), 0

@@ -4,25 +4,27 @@ A key is a URL's canonical form, as `canonical_key` gives it.
 """
 
 import re
-from collections.abc import Iterator
-from functools import cached_property, lru_cache
-from urllib.parse import quote, urljoin, urlsplit
+from collections.abc import Callable, Iterator
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
 from lxml import etree
 from lxml.etree import _Element as Element
 
 from shopsift.dedup.urls.canonical import canonical_key, origin_of
-from shopsift.errors import PageError, TooLargeError
+from shopsift.errors import TooLargeError
 from shopsift.extract.html.decoding import decode_page
+from shopsift.extract.html.hrefs import join
 from shopsift.extract.html.main_part import MainPart
+from shopsift.extract.html.parsing import list_elements, parse
 from shopsift.extract.values.text import clean, one_line, text_of
 from shopsift.records import MAX_PAGE_BYTES, MEGABYTE
 
 # This is the URL of a saved page that does not say where it came from. Relative links need a base.
 NOWHERE = "http://unknown.invalid/"
 _MAX_MAIN_TEXT = 100_000
-_LANDMARKS = ("base", "link", "meta", "title", "h1", "main")
-_ALL_TEXT = etree.XPath("descendant::text()", smart_strings=False)
+_TEXT_NODES = etree.XPath("descendant::text()[normalize-space()]")
 _LANGUAGE = re.compile(r"\s*([A-Za-z]{2,3})\b")
 _LANGUAGE_IN_URL = re.compile(
     r"^(et|ru|en|fi|lv|lt)(?:[-_][a-z]{2})?/|[?&]lang(?:uage)?=(et|ru|en)\b"
@@ -30,10 +32,8 @@ _LANGUAGE_IN_URL = re.compile(
 _PLACEHOLDER = re.compile(
     r"(?i)placeholder|(?<![a-z])no[-_]?(?:im(?:g|age)|photo|pic)|/p/\w\w-default"
 )
-# This matches a root-relative or absolute link that `urljoin`, which is slow, would not change.
-_PLAIN_LINK = re.compile(r"(https?://[a-z\d.:-]+)?(?:/[\w-][\w.-]*)+/?(?:\?[\w%&=+,./-]+)?")
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
-_IGNORED_IN_LINKS = str.maketrans("", "", "\t\n\r")
+
+_Found = TypeVar("_Found")
 
 
 class Document:
@@ -50,16 +50,15 @@ class Document:
         self._encoding, text = decode_page(body, content_type)
         self._source = text.encode()
         self._mentions: dict[bytes, bool] = {}
-        self.root = _parse(self._source)
+        # This holds the result of each function that is decorated with `once_per_document`.
+        self.results: dict[object, Any] = {}
+        self.root = parse(self._source)
         # Scripts leave the tree, so that all the text in it is text that a visitor sees.
         self.scripts = list(self.root.iter("script"))
         etree.strip_elements(self.root, "script", "style", "template", with_tail=False)
-        # Each search walks the whole tree, so the few tags that are always wanted share one.
-        self._tags: dict[str, list[Element]] = {tag: [] for tag in _LANDMARKS}
-        for element in self.root.iter(_LANDMARKS):
-            self._tags[str(element.tag)].append(element)
+        self._tags = list_elements(self.root)
         base = next((each for each in self._tags["base"] if "href" in each.attrib), None)
-        place = None if base is None else _join(url, base.get("href", ""), self._encoding)
+        place = None if base is None else join(url, base.get("href", ""), self._encoding)
         self._base = place[1] if place else url
 
     def mentions(self, word: bytes) -> bool:
@@ -71,6 +70,10 @@ class Document:
             self._mentions[word] = word in self._lower_source
         return self._mentions[word]
 
+    def scripts_mention(self, word: bytes) -> bool:
+        """Do as `mentions` does, but search only the scripts' code, which is quicker."""
+        return word in self._lower_scripts
+
     @cached_property
     def host(self) -> str:
         return urlsplit(self.url).hostname or ""
@@ -78,6 +81,10 @@ class Document:
     @cached_property
     def _lower_source(self) -> bytes:
         return self._source.lower()
+
+    @cached_property
+    def _lower_scripts(self) -> bytes:
+        return "\n".join(each.text or "" for each in self.scripts).encode().lower()
 
     def resolve(self, href: str) -> str | None:
         """Return a link's absolute URL without its fragment, or None if it is no http(s) URL."""
@@ -87,10 +94,9 @@ class Document:
     def _locate(self, href: str) -> tuple[str, str] | None:
         """Return a link's key and absolute URL, or None if it is no http(s) URL."""
         href = href.strip()
-        # Such a link does not depend on the page's path, so all pages share `_join`'s cached
-        # result.
+        # Such a link does not depend on the page's path, so all pages share `join`'s cached result.
         from_root = href.startswith(("/", "http://", "https://"))
-        return _join(self._base_origin if from_root else self._base, href, self._encoding)
+        return join(self._base_origin if from_root else self._base, href, self._encoding)
 
     def picture(self, href: str | None) -> str | None:
         """Return a picture's absolute URL, or None if its name shows it to be a placeholder."""
@@ -102,7 +108,7 @@ class Document:
 
     @cached_property
     def _base_origin(self) -> str:
-        base = _join(self._base, "", self._encoding)
+        base = join(self._base, "", self._encoding)
         return origin_of(base[0]) + "/" if base else ""
 
     @cached_property
@@ -168,8 +174,14 @@ class Document:
         return match[1].lower() if match else None
 
     @cached_property
+    def text_nodes(self) -> list[Any]:
+        """Return the texts that are not blank, as lxml's strings, which know their elements."""
+        nodes: list[Any] = _TEXT_NODES(self.root)
+        return nodes
+
+    @cached_property
     def text(self) -> str:
-        return one_line(" ".join(_ALL_TEXT(self.root)))
+        return one_line(" ".join(self.text_nodes))
 
     @cached_property
     def main_text(self) -> str:
@@ -180,7 +192,7 @@ class Document:
     def anchors(self) -> dict[str, tuple[str, list[Element]]]:
         """Return, for each key that `a` and `area` link to, its first URL and the elements."""
         found: dict[str, tuple[str, list[Element]]] = {}
-        for anchor in self.root.iter("a", "area"):
+        for anchor in self._tags["anchors"]:
             href = anchor.get("href")
             if href and href[0] != "#" and (place := self._locate(href)):
                 found.setdefault(place[0], (place[1], []))[1].append(anchor)
@@ -194,6 +206,14 @@ class Document:
     def meta_tags(self) -> list[Element]:
         return self._tags["meta"]
 
+    @property
+    def buttons_and_inputs(self) -> list[Element]:
+        return self._tags["buttons and inputs"]
+
+    @property
+    def selects(self) -> list[Element]:
+        return self._tags["select"]
+
     def main_pieces(self) -> list[str | Element]:
         return self._main_part.pieces
 
@@ -202,8 +222,21 @@ class Document:
 
     @cached_property
     def _main_part(self) -> MainPart:
-        main = next(iter(self._tags["main"]), None)
-        return MainPart(self.root, main, has_breadcrumbs=self.mentions(b"crumb"))
+        main, boilerplate = next(iter(self._tags["main"]), None), self._tags["boilerplate"]
+        return MainPart(self.root, main, boilerplate, has_breadcrumbs=self.mentions(b"crumb"))
+
+
+def once_per_document(read: Callable[[Document], _Found]) -> Callable[[Document], _Found]:
+    """Decorate a function so that each document keeps its result. No caller may change that."""
+
+    @wraps(read)
+    def cached(document: Document) -> _Found:
+        if read not in document.results:
+            document.results[read] = read(document)
+        found: _Found = document.results[read]
+        return found
+
+    return cached
 
 
 def is_html(content_type: str, body: bytes) -> bool:
@@ -212,44 +245,3 @@ def is_html(content_type: str, body: bytes) -> bool:
         return True
     start = body[:1024].lower()
     return b"<html" in start or b"<!doctype html" in start
-
-
-def _parse(source: bytes) -> Element:
-    # Without `huge_tree`, libxml2 stops 256 elements deep, which unclosed tags soon reach.
-    parser = etree.HTMLParser(
-        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True, collect_ids=False
-    )
-    root: Element | None = etree.fromstring(source, parser)
-    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
-        raise PageError("nested more than 2048 elements deep")
-    if root is None:
-        return etree.Element("html")
-    # What follows a stray `</html>` becomes a second root.
-    root.extend(list(root.itersiblings()))
-    return root
-
-
-def _encode_query(href: str, encoding: str) -> str:
-    """Escape a link's query in its page's legacy encoding, as the URL Standard has browsers do.
-
-    A path is always sent in UTF-8. A character that the encoding lacks is sent as `&#NUMBER;`.
-    """
-    if href.isascii() or encoding.startswith("utf"):
-        return href
-    path, mark, query = href.partition("?")
-    escaped = _NOT_ASCII.sub(lambda run: quote(run[0], "", encoding, "xmlcharrefreplace"), query)
-    return path + mark + escaped
-
-
-@lru_cache(maxsize=8192)
-def _join(base: str, href: str, encoding: str) -> tuple[str, str] | None:
-    """Return the key and the absolute URL of a link, or None if it is no http(s) URL."""
-    href = _encode_query(href, encoding)
-    try:
-        if (plain := _PLAIN_LINK.fullmatch(href)) and base.count("/") == 3 and base[-1] == "/":
-            url = href if plain[1] else base + href[1:]
-        else:
-            url = urljoin(base, href.translate(_IGNORED_IN_LINKS)).partition("#")[0]
-        return canonical_key(url), url
-    except ValueError:
-        return None

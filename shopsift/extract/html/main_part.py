@@ -8,7 +8,7 @@ from lxml.etree import _Element as Element
 
 from shopsift.extract.values.text import one_line
 
-_BOILERPLATE_TAGS = ("head", "header", "nav", "aside", "footer")
+BOILERPLATE_TAGS = ("head", "header", "nav", "aside", "footer")
 _BREADCRUMBS = etree.XPath("descendant::*/@class[contains(., 'readcrumb')]/..")
 _MOST_ELEMENTS_IN_BREADCRUMBS = 60
 _ALL_TEXT = etree.XPath("descendant::text()", smart_strings=False)
@@ -17,12 +17,20 @@ _ALL_TEXT = etree.XPath("descendant::text()", smart_strings=False)
 class MainPart:
     """The `main` element or else the whole page, less any boilerplate that holds no `h1`.
 
-    `pieces` are the texts and whole elements that remain, in reading order.
+    `pieces` are the texts and whole elements that remain, in reading order. `boilerplate` are the
+    page's elements that have one of `BOILERPLATE_TAGS`.
     """
 
-    def __init__(self, root: Element, main: Element | None, *, has_breadcrumbs: bool) -> None:
+    def __init__(
+        self,
+        root: Element,
+        main: Element | None,
+        boilerplate: list[Element],
+        *,
+        has_breadcrumbs: bool,
+    ) -> None:
         top = root if main is None else main
-        left_out = list(root.iter(_BOILERPLATE_TAGS)) if main is None else []
+        left_out = list(boilerplate) if main is None else []
         if has_breadcrumbs:
             left_out += filter(_is_small, _BREADCRUMBS(top))
         self.pieces = list(_around(top, {e for e in left_out if next(e.iter("h1"), None) is None}))

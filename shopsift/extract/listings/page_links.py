@@ -12,7 +12,7 @@ from lxml.etree import _Element as Element
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.dedup.urls.deny import is_action, is_file
 from shopsift.dedup.urls.patterns import page_number, site_of, url_parts
-from shopsift.extract.html.document import Document
+from shopsift.extract.html.document import Document, once_per_document
 from shopsift.extract.html.tiles import class_names_of
 from shopsift.extract.values.text import one_line
 
@@ -72,6 +72,7 @@ def _first_class(classes: str) -> str:
     return re.sub(r"\d+", "", next(iter(classes.split()), ""))
 
 
+@once_per_document
 def content_of(document: Document) -> list[Element]:
     """Return the elements outside the page's header, footer and menus, in document order."""
     main = next(document.root.iter("main"), None)

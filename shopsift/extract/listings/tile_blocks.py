@@ -26,7 +26,7 @@ _MOST_LINKS, _MOST_ELEMENTS = 40, 600
 class TileBlock(NamedTuple):
     element: Element
     # These are the block's links to its product.
-    links: list[Link]
+    links: tuple[Link, ...]
 
 
 @dataclass
@@ -161,7 +161,7 @@ class TileFinder:
             like = (e for e in self._chain(top) if not known.isdisjoint(self._signs(e)))
             if (tile := priced[top] if top in priced else next(like, None)) is not None:
                 part = self._parts[tile]
-                found.append(TileBlock(tile, [e for e in part.links if e.key == part.lead]))
+                found.append(TileBlock(tile, tuple(e for e in part.links if e.key == part.lead)))
         return found
 
     def _is_top(self, element: Element) -> bool:

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from lxml.etree import _Element as Element
 
 from shopsift.dedup.urls.canonical import canonical_key
 from shopsift.extract.heuristics import vocabulary
-from shopsift.extract.html.document import Document
+from shopsift.extract.html.document import Document, once_per_document
 from shopsift.extract.html.tiles import RELATED_NAME
 from shopsift.extract.listings.page_links import (
     HEADINGS,
@@ -68,7 +68,7 @@ def _read(blocks: list[TileBlock], document: Document) -> list[tuple[Element, Ti
     own = canonical_key(document.url)
     found: dict[str, tuple[Element, Tile]] = {}
     for block in blocks:
-        tile, parent = _tile(block, document.language), block.element.getparent()
+        tile, parent = _tile_reader(document)(block), block.element.getparent()
         is_plain = not any(link.has_picture or link.is_title for link in block.links)
         # A filter by price is a link whose only text is an amount, or whose text holds the amount.
         in_text = any(shows_money(link.text) for link in block.links)
@@ -92,6 +92,12 @@ def _merged(one: Tile, other: Tile) -> Tile:
         availability=one.availability if one.availability == other.availability else None,
         marks=sorted({*one.marks, *other.marks}),
     )
+
+
+@once_per_document
+def _tile_reader(document: Document) -> Callable[[TileBlock], Tile]:
+    """Return `_tile` with a cache, as `tiles_of` and `product_links` meet the same blocks."""
+    return cache(partial(_tile, language=document.language))
 
 
 def _tile(block: TileBlock, language: str | None) -> Tile:
@@ -137,6 +143,7 @@ def _written(amounts: Iterable[Decimal]) -> list[str]:
     return [f"{amount.normalize():f}" for amount in dict.fromkeys(amounts)]
 
 
+@once_per_document
 def product_links(document: Document) -> dict[str, str]:
     """Return the URL, by key, of each product that a listing's main part most likely lists.
 

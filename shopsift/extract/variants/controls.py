@@ -87,12 +87,12 @@ def _is_required(control: Element) -> bool:
 
 def _controls(layout: Layout) -> Iterator[tuple[Element, str, list[Choice]]]:
     document = layout.document
-    if document.mentions(b"<select"):
-        for select in document.root.iter("select"):
-            if "multiple" not in select.attrib:
-                yield select, select.get("name") or select.get("id", ""), options_of(select)
+    for select in document.selects:
+        if "multiple" not in select.attrib:
+            yield select, select.get("name") or select.get("id", ""), options_of(select)
     groups: dict[tuple[Element | None, str], list[Element]] = {}
-    for each in islice(document.root.iter("input"), _MOST_INPUTS):
+    inputs = (each for each in document.buttons_and_inputs if each.tag == "input")
+    for each in islice(inputs, _MOST_INPUTS):
         if each.get("type") == "radio" and each.get("name"):
             form = next(each.iterancestors("form"), None)
             groups.setdefault((form, each.get("name", "")), []).append(each)

@@ -29,7 +29,7 @@ _Choices = list[tuple[dict[str, Any], dict[str, Any]]]
 
 def read(layout: Layout) -> list[Variant]:
     document = layout.document
-    if not document.mentions(b'"baseprice"') and not document.mentions(b'"optionprices"'):
+    if not any(map(document.scripts_mention, (b'"baseprice"', b'"optionprices"'))):
         return []
     own = product_id(document)
     configurations = [

@@ -45,7 +45,7 @@ def _body_classes(document: Document) -> str:
 
 def _shopify_ids(document: Document) -> list[str]:
     """Return the id of the product, and then those of its variants."""
-    if not document.mentions(b'var meta = {"product":'):
+    if not document.scripts_mention(b'var meta = {"product":'):
         return []
     found = (_SHOPIFY_META.search(script.text or "") for script in document.scripts)
     return _SHOPIFY_ID.findall(next((match[1] for match in found if match), ""))

@@ -33,7 +33,7 @@ _CENT = Decimal("0.01")
 
 def read(layout: Layout) -> list[Variant]:
     document = layout.document
-    if not document.mentions(b"var combinations"):
+    if not document.scripts_mention(b"var combinations"):
         return []
     text = "\n".join(script.text or "" for script in document.scripts)
     settings = dict(_SETTING.findall(text))

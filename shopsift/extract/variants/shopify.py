@@ -31,7 +31,7 @@ _OPTIONS_REACH = 20_000
 
 def read(layout: Layout) -> list[Variant]:
     document = layout.document
-    if not (document.mentions(b'"public_title"') or document.mentions(b'"option1"')):
+    if not (document.scripts_mention(b'"public_title"') or document.scripts_mention(b'"option1"')):
         return []
     data, labels = _own_variants(layout)
     values = {key: _values(each) for key, each in data.items()}
