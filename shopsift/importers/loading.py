@@ -17,7 +17,7 @@ from shopsift.importers.row_recorder import RowRecorder
 from shopsift.importers.staging import Staged
 from shopsift.store.folder import Store, new_id
 from shopsift.store.fs.atomic import writing_to
-from shopsift.store.journal.drafts import Counts, committed_draft
+from shopsift.store.journal.drafts import Counts, committed_draft, discard_drafts
 from shopsift.store.journal.journal import Journal
 
 if TYPE_CHECKING:
@@ -95,9 +95,11 @@ class Loader:
     def _load_here(self, staged: Staged, recorder: RowRecorder, folder: Path) -> Iterator[Counts]:
         import_id, done = recorder.import_id, 0
         for shop, rows in staged.shops():
-            if not rows.is_table and (counts := committed_draft(self.store, shop, import_id)):
-                yield counts
-                continue
+            if not rows.is_table:
+                discard_drafts(self.store, shop, import_id)
+                if counts := committed_draft(self.store, shop, import_id):
+                    yield counts
+                    continue
             with closing(Journal(self.store, shop, folder, reads_aliases=False)) as journal:
                 if not journal.state.imported:
                     # Segments are named after this id, so a damaged one shows which file to

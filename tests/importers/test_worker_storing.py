@@ -12,12 +12,13 @@ from shopsift.importers.entries import ReadOptions
 from shopsift.importers.import_notes import ImportNotes
 from shopsift.importers.loading import Loader
 from shopsift.importers.opening import Source
-from shopsift.importers.pages import settling, worker_storing
+from shopsift.importers.pages import settling
 from shopsift.importers.pages.worker_reading import Tally, cut_warc, read_warc
 from shopsift.importers.pages.worker_storing import ReadArchive
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import listing
-from shopsift.store.journal import journal
+from shopsift.store.journal import drafts, journal
+from shopsift.store.segments.segment_files import listings
 from tests.spark_batch.stored_rows import stored_rows
 from tests.support import json_ld, warc
 
@@ -98,27 +99,29 @@ def test_only_one_attempt_of_a_task_counts(any_store, plain):
 
 @pytest.mark.parametrize("resume", [import_plainly, import_on_workers])
 def test_an_import_that_is_killed_between_shops_is_resumed(store, plain, monkeypatch, resume):
-    def commit(*words, commit=worker_storing.commit_draft):
-        commit(*words)
+    def kill(*_):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(worker_storing, "commit_draft", commit)
+        # Every shop has two drafts, and the kill comes just after the first commit file.
+        patch.setattr(drafts, "discard_drafts", kill)
         with pytest.raises(KeyboardInterrupt):
-            import_on_workers(store)
+            import_on_workers(store, lambda task: list(task()) and list(task()))
     assert len(stored_rows(store)["pages"]) == 16
     said = resume(store)
     assert said == plain[0] if resume is import_plainly else said.pages == 48
     assert stored_rows(store) == plain[1]
     assert "already imported" in import_plainly(store)
+    left = [each for shop in listings(store).values() for each in shop.found]
+    assert [each.has_commit_file for each in left] == [True] * 3
 
 
 def test_files_that_never_reached_the_store_are_not_committed(store, plain):
     def on_another_disk(task):
-        drafts = list(task())
+        written = list(task())
         for path in store.segments.rglob("*.pages.parquet"):
             path.unlink()
-        return drafts
+        return written
 
     with pytest.raises(StoreError, match="all must share one store"):
         import_on_workers(store, on_another_disk)

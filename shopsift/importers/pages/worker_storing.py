@@ -16,7 +16,14 @@ from shopsift.importers.row_recorder import RowRecorder
 from shopsift.importers.staging import staging
 from shopsift.store.folder import Store
 from shopsift.store.fs.atomic import StorePath, map_in_threads, scratch_errors
-from shopsift.store.journal.drafts import Counts, Draft, commit_draft, committed_draft, drafting
+from shopsift.store.journal.drafts import (
+    Counts,
+    Draft,
+    commit_draft,
+    committed_draft,
+    discard_drafts,
+    drafting,
+)
 from shopsift.store.journal.kv import connect
 from shopsift.store.templates import read_template
 
@@ -90,6 +97,7 @@ def _drafts(
     with staging((with_shops(each, names.get) for each in entries), store.calendar) as staged:
         for shop, rows in staged.shops():
             if counts := committed_draft(store, shop, recorder.import_id):
+                discard_drafts(store, shop, recorder.import_id)
                 yield counts
                 continue
             with drafting(store, shop, recorder.import_id) as journal:

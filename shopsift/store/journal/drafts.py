@@ -17,7 +17,7 @@ from shopsift.errors import StoreError
 from shopsift.store.folder import Store, file_name, new_id
 from shopsift.store.fs.atomic import PARQUET, listing, read_json, replacing, write_json, writing_to
 from shopsift.store.journal.journal import Journal
-from shopsift.store.segments.segment_files import Segment, SegmentListing
+from shopsift.store.segments.segment_files import Segment, SegmentListing, all_segments
 
 
 class Counts(NamedTuple):
@@ -35,6 +35,7 @@ class Counts(NamedTuple):
 class Draft(NamedTuple):
     """A segment that lacks only its commit file. `rows` counts those of each table."""
 
+    shop: str
     segment_name: str
     rows: dict[str, int]
     counts: Counts
@@ -52,7 +53,7 @@ class DraftJournal(Journal):
 
     @property
     def draft(self) -> Draft:
-        return Draft(self._segment.name, dict(self._rows), Counts.of(self))
+        return Draft(self.shop, self._segment.name, dict(self._rows), Counts.of(self))
 
     def publish(self) -> None:
         for table, rows in self._outbox.rows().items():
@@ -94,9 +95,18 @@ def commit_draft(store: Store, draft: Draft, import_id: str) -> None:
         # Every commit file has a `last_row`, though no journal will ask for this one.
         content = {"rows": draft.rows, "last_row": 0, "counts": draft.counts._asdict()}
         write_json(segment.marker, content)
-        for path in found:
-            if path.name not in own:
-                path.unlink(missing_ok=True)
+    if len(found) > len(own):
+        discard_drafts(store, draft.shop, import_id)
+
+
+def discard_drafts(store: Store, shop: str, import_id: str) -> None:
+    """Delete the import's uncommitted drafts of a shop. None of them may be awaited any more."""
+    with writing_to(store.root):
+        paths = listing(store.segments / file_name(shop), f"{_start_of_names(import_id)}*")
+        for segment in all_segments(store, file_name(shop), paths):
+            if not segment.has_commit_file:
+                for path in segment.listed.values():
+                    path.unlink(missing_ok=True)
 
 
 def committed_draft(store: Store, shop: str, import_id: str) -> Counts | None:
