@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import threading
 import time
+from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
@@ -17,14 +18,13 @@ from shopsift.crawler.known_shops import plan_night
 from shopsift.spark_batch.removal import remove
 from shopsift.store.folder import Store
 from tests import resolver
+from tests.crawler.tricky_sites import HIDDEN_SHOPS, NO_SHOPS, WOO, WOO_API
 from tests.support import SHOPSIFT, Reply, json_ld, product, redirect, shopsift
 
 CART = '<a href="/cart">Ostukorv</a>'
 MENU = "".join(f'<a href="/{each}">{each}</a>' for each in "abcdef")
 BUYABLE = "<h1>Kruus</h1><p>12,90 €</p><button>Lisa ostukorvi</button>"
 TO_ORDER = "<h1>Suur pakett</h1><p class=price>25 €</p><button>Telli</button>"
-WOO = '<link rel="stylesheet" href="/wp-content/plugins/woocommerce/assets/css/woocommerce.css">'
-WOO_API = "/wp-json/wc/store/v1/products?per_page=100"
 OFFER = {"@type": "Offer", "price": "490", "priceCurrency": "EUR", "availability": "InStock"}
 
 
@@ -167,6 +167,8 @@ SITES = {
     "shell": ({"/": '<div id="root"></div><script src="/app.js"></script>'}, None, "scripts"),
     "circle": ({"/": redirect("/a"), "/a": redirect("/")}, None, "endless"),
     "action": ({"/": redirect("/?add-to-cart=1")}, None, "a login or a cart"),
+    **NO_SHOPS,
+    **HIDDEN_SHOPS,
 }  # fmt: skip
 
 
@@ -219,7 +221,10 @@ def test_shops_are_told_from_other_sites_and_handed_to_the_next_night(zone, serv
     with Path("rows.csv").open(encoding="utf-8-sig") as file:
         assert [f"http://{row['domain']}" for row in csv.DictReader(file)] == lines
 
-    assert len(zone.paths) < 2.5 * len(lines)
+    requests = Counter(each.split("/")[2].removesuffix(".test") for each in zone.paths)
+    tricky = [requests.pop(name) for name in NO_SHOPS | HIDDEN_SHOPS]
+    assert max(tricky) <= 4
+    assert requests.total() < 2.5 * (len(lines) - len(tricky))
     assert zone.paths.count("http://tiles.test/") == 1
     never = ("closed.test/", "half.test/pood", "add-to-cart=1", "/cart", "test/me", "=auction.test")
     assert [each for each in zone.paths if each.endswith(never)] == []

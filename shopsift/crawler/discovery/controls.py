@@ -1,6 +1,7 @@
 """Finding a page's ways to buy: its cart, and the buttons that fill it."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -27,35 +28,86 @@ _ADDING_ATTRIBUTES = ("name", "href", "onclick", "data-action", "data-button-act
 # A cart's label may go on with its count and its sum, as in "Ostukorv (2) 15,00 €".
 _WORDS = re.compile(r"[^\W\d_]+(?: [^\W\d_]+)*")
 _LONGEST_CART_LABEL = 40
-_MOST_CONTROLS = 5000
+_REFERRAL = re.compile(
+    r"\w+://[^/]+/(?:go|goto|out|away|redirect|click|recommends|aff)(?:\.php)?[/?]."
+)
+_QUANTITY = re.compile(r"(?i)(?:\w+_)?(?:qty|quantity|kogus|kolvo|menge|anzahl)")
+_UNTYPED = ("hidden", "submit", "button", "image", "radio", "checkbox")
+_MOST_CONTROLS, _MOST_FORMS = 5000, 100
 
 
-class Controls(NamedTuple):
+class Control(NamedTuple):
+    """A link or a button."""
+
+    element: Element
+    caption: str
+    key: str | None
+    # It leads to another site, at once or as a referral.
+    leaves: bool
+
+    @property
+    def is_referral(self) -> bool:
+        return self.key is not None and is_referral(self.key, self.element)
+
+    @property
+    def is_in_a_menu(self) -> bool:
+        return any(True for _ in self.element.iterancestors("nav", "header", "footer"))
+
+
+class Ways(NamedTuple):
+    """A page's own ways to buy."""
+
     has_cart: bool
-    # These count the buttons that put something in the cart, and those that only say "buy".
+    # These count the buttons that put something in the cart, and those that say "buy" or "order".
     adding: int
     buying: int
+    ordering: int
 
 
-def controls_of(document: Document) -> Controls:
-    """Return the page's ways to buy. A link to another site is that site's."""
-    site, has_cart, adding, buying = site_of(canonical_key(document.url)), False, 0, 0
+def controls_of(document: Document) -> list[Control]:
+    site, found = site_of(canonical_key(document.url)), []
     elements = document.root.iter("a", "button", "input", "div", "span")
-    for control in islice(filter(_is_control, elements), _MOST_CONTROLS):
-        href = control.get("href", "#")
+    for element in islice(filter(_is_control, elements), _MOST_CONTROLS):
+        href = element.get("href", "#")
         key = None if href.startswith("#") else document.key_of(href)
-        if key and site_of(key) != site:
+        leaves = key is not None and (site_of(key) != site or is_referral(key, element))
+        caption = (caption_of(element) or element.get("alt", "").lower()).strip("!+ ")
+        found.append(Control(element, caption, key, leaves))
+    return found
+
+
+def is_referral(key: str, anchor: Element) -> bool:
+    """Return whether a link is paid for, or passes through its site only to be counted."""
+    return "sponsored" in anchor.get("rel", "") or _REFERRAL.match(key) is not None
+
+
+def ways_to_buy(document: Document, controls: Sequence[Control]) -> Ways:
+    has_cart, adding, buying, ordering = False, 0, 0, 0
+    for control in controls:
+        element, caption, key, leaves = control
+        if leaves:
             continue
-        caption = (caption_of(control) or control.get("alt", "").lower()).strip("!+ ")
         # In Estonian, "into the cart" is also what a link to the cart says.
         is_to_cart = key is not None and _is_cart_address(key)
-        if _is_named_adding(control) or (caption in vocabulary.ADD_TO_CART and not is_to_cart):
+        if _is_named_adding(element) or (caption in vocabulary.ADD_TO_CART and not is_to_cart):
             adding += 1
         elif caption in vocabulary.BUY_NOW:
-            buying += 1
-        elif not has_cart:
-            has_cart = is_to_cart or _looks_like_a_cart(control, caption, key)
-    return Controls(has_cart, adding, buying)
+            # An estate agent's menu has "Buy" beside "Rent".
+            buying += not (key and control.is_in_a_menu)
+        else:
+            ordering += caption in vocabulary.ORDER
+            has_cart = has_cart or is_to_cart or _looks_like_a_cart(element, caption, key)
+    forms = sum(map(_asks_only_how_many, islice(document.root.iter("form"), _MOST_FORMS)))
+    return Ways(has_cart, max(adding, forms), buying, ordering)
+
+
+def _asks_only_how_many(form: Element) -> bool:
+    """Such a form fills a cart, whatever its button says. An inquiry also asks who is asking."""
+    fields = [
+        e for e in form.iter("input", "textarea") if e.get("type", "").lower() not in _UNTYPED
+    ]
+    is_posted = form.get("method", "").lower() == "post"
+    return is_posted and bool(fields) and all(_QUANTITY.match(e.get("name", "")) for e in fields)
 
 
 def _is_control(element: Element) -> bool:
@@ -82,7 +134,8 @@ def _is_cart_address(key: str) -> bool:
 
 
 def _looks_like_a_cart(control: Element, caption: str, key: str | None) -> bool:
-    if len(caption) > _LONGEST_CART_LABEL:
+    # A card that has a heading may have a cart for its picture.
+    if len(caption) > _LONGEST_CART_LABEL or any(True for _ in control.iter("h2", "h3")):
         return False
     words = _WORDS.search(vocabulary.CONTENTS.sub("", caption))
     if words and vocabulary.CART.fullmatch(words[0]):

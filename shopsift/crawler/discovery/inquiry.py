@@ -6,7 +6,9 @@ from shopsift.crawler.discovery.findings import Finding
 from shopsift.crawler.discovery.gateway import PRIVATE
 from shopsift.crawler.discovery.leads import Lead, Promise
 from shopsift.crawler.discovery.pages import NOT_FOUND, SHARED_SITE, Pages, Visit
+from shopsift.crawler.discovery.platforms import Trace
 from shopsift.crawler.discovery.servers import TIMED_OUT
+from shopsift.crawler.discovery.shells import IN_SCRIPTS
 from shopsift.crawler.discovery.signs import Signs
 from shopsift.crawler.http.errors import Cause, FetchError
 from shopsift.crawler.seeds import is_private, parse_seed
@@ -27,7 +29,9 @@ class Inquiry:
         self._seen: list[tuple[Visit, Signs]] = []
         # This is why a page that might have shown a shop could not be had.
         self._obstacle: str | None = None
-        self._is_catalogue_empty = self._has_entered_shop = False
+        self._has_entered_shop = False
+        # Each catalogue that was asked has products, has none, or does not say.
+        self._catalogues: dict[str, bool | None] = {}
         self._asked: set[str] = set()
         self._links_left = _MOST_LINKS_FOLLOWED
 
@@ -43,8 +47,10 @@ class Inquiry:
         if signs.is_parked:
             return self._no_shop(front, "parked, or for sale")
         self._seen.append((front, signs))
-        proof = signs.proof or await self._search(signs)
-        return await self._shop(proof) if proof else self._without_proof()
+        proof = signs.proof or await self._search(signs) or await self._ask_scripts()
+        if not proof or await self._has_only_a_themes_cart():
+            return self._without_proof()
+        return await self._shop(proof)
 
     async def _visit(self, url: str) -> Visit:
         return await self._pages.visit(url, allows_private=self._allows_private)
@@ -77,6 +83,10 @@ class Inquiry:
         if self._is_catalogue_empty or not self._has_hints:
             return None
         return await self._follow([lead for _, signs in self._seen for lead in signs.leads])
+
+    @property
+    def _is_catalogue_empty(self) -> bool:
+        return False in self._catalogues.values()
 
     @property
     def _has_hints(self) -> bool:
@@ -114,7 +124,9 @@ class Inquiry:
             return "a cart, and a product with a price"
         # An agency's page "E-shop" has a price too, but it lists no products.
         is_listed = self._has_entered_shop and followed.promise in _TO_PRODUCTS
-        return "a link to a shop, which lists a product with a price" if is_listed else None
+        if not is_listed or any(each.lookalike for _, each in self._seen[-2:]):
+            return None
+        return "a link to a shop, which lists a product with a price"
 
     def _next_leads(self, followed: Lead, signs: Signs, waiting: list[Lead]) -> list[Lead]:
         """Go deeper from a shop's or a catalogue's page, and stop at a product that is not sold."""
@@ -135,14 +147,39 @@ class Inquiry:
             each.is_shell or any(lead.promise < Promise.LISTED for lead in each.leads)
             for _, each in self._seen
         )
-        if not (signs.trace and signs.trace.call and is_hinted):
-            return None
-        lists = await self._pages.lists_products(signs.trace, allows_private=self._allows_private)
-        self._is_catalogue_empty = lists is False
-        if not lists:
+        if not (signs.trace and is_hinted and await self._lists_products(signs.trace)):
             return None
         self._seen.append((visit, signs))
         return f"the catalogue of {signs.trace.name} lists products"
+
+    async def _lists_products(self, trace: Trace) -> bool | None:
+        if not trace.call:
+            return None
+        if trace.call.url not in self._catalogues:
+            lists = await self._pages.lists_products(trace, allows_private=self._allows_private)
+            self._catalogues[trace.call.url] = lists
+        return self._catalogues[trace.call.url]
+
+    async def _has_only_a_themes_cart(self) -> bool:
+        """Return whether the page that gave the proof has no button, and an empty catalogue."""
+        _, signs = self._seen[-1]
+        if not (signs.needs_catalogue and signs.trace) or signs.trace.is_only_for_shops:
+            return False
+        return await self._lists_products(signs.trace) is False
+
+    async def _ask_scripts(self) -> str | None:
+        """Return the proof in the last page that scripts build, or else in its main script."""
+        shells = [(v, s) for v, s in self._seen if s.is_shell and not s.is_closed]
+        if not shells or self._is_catalogue_empty:
+            return None
+        _, signs = shells[-1]
+        proof = signs.shell_proof
+        if not proof and signs.main_script:
+            script = (await self._visit(signs.main_script)).result
+            proof = IN_SCRIPTS if isinstance(script, Signs) and script.has_cart else None
+        if proof:
+            self._seen.append(shells[-1])
+        return proof
 
     async def _shop(self, proof: str) -> Finding:
         last, _ = self._seen[-1]
@@ -174,9 +211,10 @@ class Inquiry:
             return Finding(
                 self._domain, platform=platform, evidence=doubt, url=without_noise(front.url)
             )
-        has_prices = any(each.has_prices for each in seen)
-        evidence = "prices, but no way to buy" if has_prices else "no products and no cart"
-        return self._no_shop(front, evidence, platform)
+        if not any(each.has_prices or each.has_offer for each in seen):
+            return self._no_shop(front, "no products and no cart", platform)
+        shown = next((each.lookalike for each in seen if each.lookalike), "prices")
+        return self._no_shop(front, f"{shown}, but no way to buy", platform)
 
     def _no_shop(self, front: Visit, evidence: str, platform: str | None = None) -> Finding:
         return Finding(self._domain, None, False, platform, evidence, without_noise(front.url))

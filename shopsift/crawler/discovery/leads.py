@@ -1,7 +1,7 @@
 """Choosing the links of a page that may lead to a shop's products."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -9,6 +9,8 @@ from urllib.parse import unquote
 from lxml.etree import _Element as Element
 
 from shopsift.crawler.discovery import vocabulary
+from shopsift.crawler.discovery.controls import is_referral
+from shopsift.crawler.discovery.placeholders import scripted_links
 from shopsift.dedup.urls.canonical import canonical_key, origin_of, shop_of
 from shopsift.dedup.urls.deny import is_action, is_file
 from shopsift.dedup.urls.patterns import site_of, url_parts
@@ -23,7 +25,11 @@ _SHARED_SITES = frozenset(
 )
 # A headline is longer than the label of a link to one's shop.
 _WORDS_OF_A_LABEL, _WORDS_OF_A_LABEL_TO_ANOTHER_SITE = 6, 3
-_LINKS_OF_A_DOORWAY = 4
+_LINKS_OF_A_DOORWAY, _TEXT_OF_A_DOORWAY = 4, 600
+_IN_A_LANGUAGE = re.compile(
+    r"//(?:\w\w\.[^/.]+\.[^/]+/|[^/]+/(?:\w\w(?:[-_]\w\w)?|est|rus|eng)(?:/[^/?]*)?)$"
+    r"|[?&](?:lang|language|lng|locale|keel)="
+)
 # A page that calls more other sites than this a shop is a directory, and none of them is its own.
 _MOST_SHOPS_ELSEWHERE = 2
 _PRODUCT_IN_QUERY = re.compile(r"(?i)(?:products?_?id|id_product|toode|product)=.")
@@ -51,13 +57,17 @@ def is_shared_site(key: str) -> bool:
     return site_of(key) in _SHARED_SITES
 
 
-def leads_of(document: Document, tiles: Sequence[Tile]) -> list[Lead]:
-    """Return the page's first link of each promise. `tiles` are its own products with prices."""
+def leads_of(document: Document, tiles: Sequence[Tile], *, shows_clients: bool) -> list[Lead]:
+    """Return the page's first link of each promise. `tiles` are its own products with prices.
+
+    `shows_clients` says that the shops on other sites are not its own.
+    """
     own = canonical_key(document.url)
     links = {
         key: place
         for key, place in document.anchors.items()
         if key != own and not (is_action(key) or is_file(key) or "@" in origin_of(key))
+        if not is_referral(key, place[1][0])
     }
     inner = {key: place for key, place in links.items() if site_of(key) == site_of(own)}
     found = [Lead(Promise.PRICED_TILE, each.url) for each in tiles]
@@ -69,7 +79,7 @@ def leads_of(document: Document, tiles: Sequence[Tile]) -> list[Lead]:
         for key, (url, anchors) in links.items()
         if key not in inner and _is_shop_elsewhere(key, anchors)
     }
-    if len(elsewhere) <= _MOST_SHOPS_ELSEWHERE:
+    if len(elsewhere) <= _MOST_SHOPS_ELSEWHERE and not shows_clients:
         found += [Lead(Promise.SHOP, url) for url in elsewhere.values()]
     unexplained = {
         key: url
@@ -80,9 +90,25 @@ def leads_of(document: Document, tiles: Sequence[Tile]) -> list[Lead]:
     if unexplained:
         listed = product_links(document).items()
         found += [Lead(Promise.LISTED, url) for key, url in listed if key in unexplained]
+    found += [Lead(Promise.ONLY_WAY, url) for url in _languages_to_choose(document, unexplained)]
     if len(links) <= _LINKS_OF_A_DOORWAY:
         found += [Lead(Promise.ONLY_WAY, url) for url in unexplained.values()]
     return sorted({each.promise: each for each in reversed(found)}.values())
+
+
+def _languages_to_choose(document: Document, links: Mapping[str, str]) -> list[str]:
+    """Return the URLs of a site's languages, if the page has little to show but a choice of one."""
+    own = canonical_key(document.url)
+    others = sum(not _IN_A_LANGUAGE.search(key) for key in links)
+    has_more = len(document.text) > _TEXT_OF_A_DOORWAY or others > _LINKS_OF_A_DOORWAY
+    if has_more or _IN_A_LANGUAGE.search(own):
+        return []
+    urls = (*links.values(), *scripted_links(document), *document.translations.values())
+    return [
+        url
+        for url in urls
+        if _IN_A_LANGUAGE.search(key := canonical_key(url)) and site_of(key) == site_of(own)
+    ]
 
 
 def _promise_of(key: str, anchors: Sequence[Element], own: str) -> Promise | None:

@@ -17,6 +17,7 @@ from shopsift.crawler.discovery.gateway import Gateway
 from shopsift.crawler.discovery.leads import is_shared_site
 from shopsift.crawler.discovery.placeholders import is_page_about
 from shopsift.crawler.discovery.platforms import Trace, lists_products
+from shopsift.crawler.discovery.shells import has_a_cart
 from shopsift.crawler.discovery.signs import Signs, signs_of
 from shopsift.crawler.http.call import Call
 from shopsift.crawler.http.errors import Cause, FetchError, classify_response
@@ -110,6 +111,8 @@ class Pages:
 
 
 def _read(response: Response) -> Signs | FetchError:
+    if "javascript" in header(response, "Content-Type"):
+        return Signs(has_cart=has_a_cart(response.body.decode(errors="replace")))
     if not is_html(header(response, "Content-Type"), response.body):
         return Signs()
     try:

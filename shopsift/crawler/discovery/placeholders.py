@@ -30,6 +30,9 @@ def is_parked(document: Document, prices: int) -> bool:
     words = [document.title or "", *document.headings[:1]]
     if len(pages) <= _LINKS_OF_A_PARKED_PAGE:
         words.append(document.text[:1000])
+    # A broker's page has the broker's own menus around the name that is for sale.
+    if document.host.removeprefix("www.") in (main := document.main_text[:1000]).lower():
+        words.append(main)
     text = " ".join(words).lower()
     for domain in vocabulary.DOMAIN.finditer(text):
         if vocabulary.FOR_SALE.search(text[max(domain.start() - 40, 0) : domain.end() + 60]):
@@ -70,6 +73,15 @@ def is_page_about(domain: str, url: str) -> bool:
     parameters = unquote(parts.query).split("&")
     named = [e.partition("=")[2] for e in parameters if e.startswith(("d=", "domain"))]
     return not {host, f"www.{host}"}.isdisjoint([*parts.path.split("/"), *named])
+
+
+def scripted_links(document: Document) -> list[str]:
+    """Return the URLs to which a click or a choice from a list leads by a script."""
+    clicks = (each.get("onclick", "") for each in document.root.iterfind(".//*[@onclick]"))
+    hrefs = [each[1] for each in map(_SET_LOCATION.search, clicks) if each]
+    values = (each.get("value", "") for each in document.root.iter("option"))
+    hrefs += [each for each in values if each.startswith(("/", "?", "http"))]
+    return list(filter(None, map(document.resolve, hrefs)))
 
 
 def forward_of(document: Document, refresh_header: str) -> str | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from shopsift.crawler.http.call import Call
 from shopsift.crawler.shops.sources.platforms import PLATFORMS
+from shopsift.extract.heuristics.vocabulary import pattern
 from shopsift.extract.html.document import Document
 
 # These are found in the addresses of a page's scripts and stylesheets, and in its `generator`. A
@@ -30,6 +31,7 @@ _TRACES = {
 _PATTERNS = {name: re.compile(trace, re.MULTILINE) for name, trace in _TRACES.items()}
 # Many sites that are built with these sell nothing.
 _FOR_ANY_SITE = {"WooCommerce", "Ecwid", "VirtueMart", "Voog", "Wix", "Squarespace", "Bitrix"}
+_NAMES = pattern(", ".join({*_TRACES, *(each.NAME for each in PLATFORMS)}).lower())
 
 
 class Trace(NamedTuple):
@@ -50,6 +52,11 @@ def trace_of(document: Document, headers: Mapping[str, str]) -> Trace | None:
     files += [e.get("href", "") for e in document.link_tags if e.get("rel") == "stylesheet"]
     text = "\n".join([document.meta.get("generator", ""), *files]).lower()
     return next((Trace(name) for name, trace in _PATTERNS.items() if trace.search(text)), None)
+
+
+def platforms_named_in(text: str) -> set[str]:
+    """Return the platforms that a text in lower case speaks of."""
+    return set(_NAMES.findall(text))
 
 
 def lists_products(trace: Trace, data: object, headers: Mapping[str, str]) -> bool:

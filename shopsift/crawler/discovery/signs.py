@@ -8,10 +8,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from shopsift.crawler.discovery.controls import Controls, controls_of
+from shopsift.crawler.discovery.controls import Ways, controls_of, ways_to_buy
 from shopsift.crawler.discovery.leads import Lead, leads_of
+from shopsift.crawler.discovery.lookalikes import AGENCY, lookalike_of
 from shopsift.crawler.discovery.placeholders import forward_of, is_closed, is_parked, names_a_domain
 from shopsift.crawler.discovery.platforms import Trace, trace_of
+from shopsift.crawler.discovery.shells import main_script_of, proof_in_shell
 from shopsift.crawler.seeds import is_seed
 from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.extract.extractor import OfferExtractor
@@ -31,6 +33,10 @@ class Signs(NamedTuple):
 
     # This says in words why the page is a shop's, and is None if it does not show that.
     proof: str | None = None
+    # The proof may be that of a theme's cart beside a blog's prices, if the catalogue is empty.
+    needs_catalogue: bool = False
+    # This says in words what the page has in place of goods, such as "ads".
+    lookalike: str | None = None
     # Without proof, the page may still be that of one product with a price.
     has_offer: bool = False
     has_cart: bool = False
@@ -38,6 +44,9 @@ class Signs(NamedTuple):
     has_prices: bool = False
     trace: Trace | None = None
     is_shell: bool = False
+    # A shell's own proof counts only once its links and its platform have shown nothing.
+    shell_proof: str | None = None
+    main_script: str | None = None
     is_parked: bool = False
     is_closed: bool = False
     # This is the page's title and heading, in lower case.
@@ -56,35 +65,44 @@ def signs_of(document: Document, headers: Mapping[str, str]) -> Signs:
     # An empty cart's sum is no price.
     prices = sum(1 for each in MONEY.finditer(document.text) if re.search("[1-9]", each[0]))
     controls, tiles = controls_of(document), _own_tiles(document) if prices else []
+    ways = ways_to_buy(document, controls)
     # Goods and a cart outweigh a title such as "Public domain posters for sale".
-    proof = _proof_by_list(controls, tiles)
+    proof = _proof_by_list(ways, tiles)
     if not proof and is_parked(document, prices):
         return Signs(is_parked=True, name=name)
     if forward := forward_of(document, headers.get("refresh", "")):
         return Signs(forward=forward, name=name)
     trace, shell = trace_of(document, headers), is_shell(document)
-    proof = proof or _proof_by_platform(trace, controls, tiles, shell)
-    offer = None
+    proof = proof or _proof_by_platform(trace, ways, tiles, shell)
+    offer, product_proof = None, None
     # Under a heading that names a domain, the one thing for sale may be that.
     if not proof and not names_a_domain(document):
-        proof = _proof_by_button(controls, prices)
+        proof = _proof_by_button(ways, prices)
         if not proof and (prices or document.mentions(b"price")):
             extractor = OfferExtractor(document)
             offer = next((e for e in extractor.offers() if e.price and not is_seed(e.name)), None)
-            proof = _proof_by_product(extractor, offer, controls) if offer else None
+            product_proof = _proof_by_product(extractor, offer, ways) if offer else None
+    has_cart, has_button = ways.has_cart or ways.adding > 0, bool(ways.adding or ways.buying)
+    lookalike = None if proof else lookalike_of(document, controls, ways, offer)
+    proof = proof or (None if lookalike else product_proof)
     claimed = document.claimed_url
     return Signs(
         proof=proof,
+        # WooCommerce gives this class to each product that it shows.
+        needs_catalogue=not (has_button or document.mentions(b"type-product")),
+        lookalike=lookalike,
         has_offer=offer is not None and not _is_article(document),
-        has_cart=controls.has_cart or controls.adding > 0,
-        has_buy_button=controls.buying > 0,
+        has_cart=has_cart,
+        has_buy_button=ways.buying > 0,
         has_prices=prices > 0,
         trace=trace,
         is_shell=shell,
+        shell_proof=proof_in_shell(document, has_cart=has_cart) if shell else None,
+        main_script=main_script_of(document) if shell else None,
         is_closed=is_closed(document),
         name=name,
         original=claimed if claimed and shop_of(canonical_key(claimed)) != shop_of(key) else None,
-        leads=() if proof else leads_of(document, tiles),
+        leads=() if proof else leads_of(document, tiles, shows_clients=lookalike == AGENCY),
     )
 
 
@@ -103,26 +121,26 @@ def _own_tiles(document: Document) -> list[Tile]:
     ]
 
 
-def _proof_by_list(controls: Controls, tiles: list[Tile]) -> str | None:
-    if len(tiles) > 1 and (controls.has_cart or controls.adding):
+def _proof_by_list(ways: Ways, tiles: list[Tile]) -> str | None:
+    if len(tiles) > 1 and (ways.has_cart or ways.adding):
         return f"{plural(len(tiles), 'product')} with prices, and a cart"
     return None
 
 
-def _proof_by_button(controls: Controls, prices: int) -> str | None:
-    if controls.adding and prices:
+def _proof_by_button(ways: Ways, prices: int) -> str | None:
+    if ways.adding and prices:
         return "a price, and a button that adds to the cart"
-    if controls.adding > 1 and controls.has_cart:
-        return f"a cart, and {controls.adding} buttons that add to it"
+    if ways.adding > 1 and ways.has_cart:
+        return f"a cart, and {ways.adding} buttons that add to it"
     return None
 
 
 def _proof_by_platform(
-    trace: Trace | None, controls: Controls, tiles: list[Tile], is_shell: bool
+    trace: Trace | None, ways: Ways, tiles: list[Tile], is_shell: bool
 ) -> str | None:
     if not trace or not trace.is_only_for_shops:
         return None
-    if controls.has_cart or controls.adding:
+    if ways.has_cart or ways.adding:
         return f"the cart of {trace.name}"
     if tiles:
         return f"{plural(len(tiles), 'product')} with prices, on {trace.name}"
@@ -133,20 +151,23 @@ def _is_article(document: Document) -> bool:
     return "article" in document.meta.get("og:type", "")
 
 
-def _proof_by_product(extractor: OfferExtractor, offer: Offer, controls: Controls) -> str | None:
-    if controls.has_cart or controls.adding:
+def _proof_by_product(extractor: OfferExtractor, offer: Offer, ways: Ways) -> str | None:
+    if ways.has_cart or ways.adding:
         return "a product with a price, and a cart"
     marked = extractor.sources.markup_offers
+    code = offer.gtin or (offer.sku and offer.sku_source != "url")
     signs = {
         "markup": marked,
-        "a buy button": controls.buying,
-        "a code": offer.gtin or (offer.sku and offer.sku_source != "url"),
+        "a buy button": ways.buying,
+        # Services are ordered too, but show no code.
+        "a button to order": ways.ordering and code and not marked,
+        "a code": code,
         "its stock": any(each.availability for each in marked),
     }
     found = [sign for sign, holds in signs.items() if holds]
     # To look better in search results, services mark up their front pages, and papers reviews.
     document = extractor.document
     is_doubtful = _is_article(document) or FRONT_PAGE.search(canonical_key(document.url))
-    if len(found) < 2 or (is_doubtful and not (controls.buying and len(found) > 2)):
+    if len(found) < 2 or (is_doubtful and not (ways.buying and len(found) > 2)):
         return None
     return f"a product with a price, {', '.join(found[:-1])} and {found[-1]}"

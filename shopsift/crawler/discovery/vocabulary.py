@@ -56,9 +56,46 @@ _NAMES_A_CART = _either(r"""
     | количк | καλάθι | sepet | vozič | korpu | 购物车 | 購物車 | カート
 """)
 ADD_TO_CART = frozenset(filter(_NAMES_A_CART.search, BUY))
-_ORDER = phrases("telli, telli kohe, заказать, order now, start order, bestellen, naruči")
+ORDER = phrases("telli, telli kohe, заказать, order now, start order, bestellen, naruči")
 _NOW = phrases("osta nyt, köp nu, kjøp nå, køb nu, pirkt tagad, pirkti dabar, koop nu, kup")
-BUY_NOW = (BUY - ADD_TO_CART - {*_ORDER}) | {*_NOW}
+BUY_NOW = (BUY - ADD_TO_CART - {*ORDER}) | {*_NOW}
+ONLINE_SHOP = pattern("""
+    e-pood, veebipood, netipood, internetipood, интернет-магазин, інтернет-магазин, online shop,
+    online store, onlineshop, online-shop, webshop, web shop, e-shop, eshop, verkkokauppa,
+    interneta veikals, internetveikals, e-veikals, internetinė parduotuvė, el. parduotuvė,
+    webbutik, nettbutikk, boutique en ligne, tienda online, loja online, sklep internetowy
+""")
+
+# These are the words of sites that only look like shops.
+ADS = pattern("""
+    lisa kuulutus, lisa uus kuulutus, sisesta kuulutus, kirjuta müüjale, võta müüjaga ühendust,
+    подать объявление, добавить объявление, разместить объявление, написать продавцу, post an ad,
+    post ad, place an ad, contact seller, contact the seller, contact agent, jätä ilmoitus,
+    iesniegt sludinājumu, įdėti skelbimą, anzeige aufgeben, dodaj ogłoszenie
+""")
+DETAILS_OF_AN_AD = pattern("""
+    läbisõit, käigukast, esmane reg, tubade arv, tube:, magamistube, korrus, üldpind, ehitusaasta,
+    katastritunnus, пробег, коробка передач, год выпуска, комнат, этаж, общая площадь,
+    год постройки, mileage, gearbox, first registration, bedrooms, bathrooms, year built, kerros,
+    rakennusvuosi, mittarilukema, stāvs, istabas, nobraukums, aukštas, kambarių skaičius
+""")
+BOOK = pattern("broneeri, забронировать, book now, varaa, rezervēt, rezervuoti, jetzt buchen")
+BOOK_A_PLACE = pattern("""
+    broneeri laud, broneeri tuba, забронировать стол*, забронировать номер, book a table,
+    book a room, reserve a table, varaa pöytä, varaa huone
+""")
+TO_A_SELLER = pattern("""
+    osta, telli, poodi, mine poodi, vaata poes, vaata pakkumist, vaata hinda, купить, заказать,
+    в магазин, перейти в магазин, buy, order, shop now, go to shop, go to store, visit store,
+    view deal, view offer, see offer, check price, kauppaan, uz veikalu, į parduotuvę, zum shop,
+    zum angebot, do sklepu, idź do sklepu
+""")
+BUILDS_SHOPS = _either(r"""
+    (?: e-poe | e-poodide | veebipoe | kodulehe | kodulehtede ) [ ]
+    (?: tegemi | loomi | arend | valmistami )
+    | (?: создание | разработка ) [ ] (?: интернет-магазин | сайт )
+    | (?: e-?commerce | web ) [ ] (?: agency | development )
+""")
 
 # Every site has these pages, and none of them shows a product.
 ABOUT = pattern("""
