@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from shopsift.dedup.offers.image_keys import picture_of
 from shopsift.dedup.products.parsing.conflicts import conflicts
-from shopsift.dedup.products.parsing.title import parse_title, required_fragments
+from shopsift.dedup.products.parsing.title import parse_title, required_fragments, trigrams
 
 
 @pytest.mark.parametrize(
@@ -71,10 +71,11 @@ def test_the_code_of_what_it_fits_is_not_its_own(name):
     ],
 )
 def test_a_name_is_matched_by_another_spelling(name, other):
-    given = set(parse_title(other).fragments.split("\n"))
-    assert [
-        term for term in parse_title(name).terms if not given >= set(required_fragments(term))
-    ] == []
+    def pieces(fragments):
+        return {*trigrams(fragments.letters), *(f" {each}" for each in fragments.tokens.split())}
+
+    given = pieces(parse_title(other).fragments)
+    assert [e for e in parse_title(name).terms if not given >= pieces(required_fragments(e))] == []
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from shopsift.dedup.arrays.sorted_keys import starts
 from shopsift.dedup.arrays.sparse import Floats, Ints, Matrix, Pairs, in_threads
@@ -39,15 +40,17 @@ def values_in(matrix: Matrix, rows: Ints, asked: Matrix) -> Floats:
     """
     is_first, width = starts(rows), matrix.shape[1]
     firsts, spread = np.flatnonzero(is_first), matrix[rows[is_first]]
-    offsets = np.arange(len(firsts)) % _SPREAD_ROWS * width
-    written = np.repeat(offsets, np.diff(spread.indptr)) + spread.indices
+    offsets = np.arange(len(firsts), dtype=asked.indices.dtype) % _SPREAD_ROWS * width
+    written = np.repeat(offsets.astype(np.intp), np.diff(spread.indptr)) + spread.indices
     ends = asked.indptr[np.append(firsts, len(rows))]
-    read = np.repeat(offsets, np.diff(ends)) + asked.indices
+    read = np.repeat(offsets, np.diff(ends))
+    read += asked.indices
     dense, found = np.zeros(_SPREAD_ROWS * width, matrix.dtype), np.empty(len(read), matrix.dtype)
     blocks = [*range(0, len(firsts), _SPREAD_ROWS), len(firsts)]
     for ours, theirs in zip(_slices(spread.indptr[blocks]), _slices(ends[blocks]), strict=True):
         dense[written[ours]] = spread.data[ours]
-        found[theirs] = dense.take(read[theirs])
+        # No index is out of range, but in the default mode NumPy would buffer the result.
+        dense.take(read[theirs], out=found[theirs], mode="wrap")
         dense[written[ours]] = 0
     return found
 
@@ -56,16 +59,17 @@ def _slices(ends: Ints) -> list[slice]:
     return [slice(*each) for each in pairwise(ends.tolist())]
 
 
+def dots_with(matrix: Matrix, rows: Ints, others: Matrix) -> Floats:
+    """Return the dot product of each row of `others` with the matrix's row that `rows` names."""
+    # Giving each stored value a column of its own lets SciPy multiply and add in one pass.
+    parts = others.data, np.arange(others.nnz, dtype=others.indptr.dtype), others.indptr
+    return np.asarray(csr_array(parts, (len(rows), others.nnz)) @ values_in(matrix, rows, others))
+
+
 def dots(matrix: Matrix, pairs: Pairs) -> Floats:
     """Return the dot product of each pair's rows. It is quickest for pairs in sorted order."""
 
     def part(at: slice) -> Floats:
-        theirs = matrix[pairs.right[at]]
-        products = values_in(matrix, pairs.left[at], theirs) * theirs.data
-        shared = np.flatnonzero(products != 0)
-        ends = np.searchsorted(shared, theirs.indptr)
-        sums, has_any = np.zeros(len(ends) - 1, matrix.dtype), np.diff(ends) > 0
-        sums[has_any] = np.add.reduceat(products[shared], ends[:-1][has_any])
-        return sums
+        return dots_with(matrix, pairs.left[at], matrix[pairs.right[at]])
 
     return np.concatenate(list(in_threads(part, pairs.chunks())))

@@ -18,12 +18,25 @@ def order_of(keys: NDArray[Any]) -> NDArray[np.intp]:
     return np.sort(keys.astype(np.int64) << bits | np.arange(len(keys))) & (1 << bits) - 1
 
 
+def descending(scores: NDArray[Any]) -> NDArray[Any]:
+    """Return keys for `order_of` that put the highest score first, compared as 32-bit numbers."""
+    # A float's bits, without the sign, are in the order of its size.
+    bits = np.abs(scores, dtype=np.float32).view(np.int32)
+    return np.asarray(np.int64(2**31) - np.where(scores < 0, -bits, bits))
+
+
 def numbered(keys: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """Return the distinct keys, which are whole numbers from 0, and each row's place among them."""
     order, numbers = order_of(keys), np.empty(len(keys), np.intp)
     is_first = starts(in_order := keys[order])
     numbers[order] = np.cumsum(is_first) - 1
     return in_order[is_first], numbers
+
+
+def distinct_counts(groups: NDArray[Any], values: NDArray[Any]) -> NDArray[np.intp]:
+    """Return how many distinct values each row's group has. Both are whole numbers from 0."""
+    keys = np.sort(groups.astype(np.int64) << 32 | values)
+    return np.asarray(np.bincount(keys[starts(keys)] >> 32)[groups])
 
 
 def starts(*keys: NDArray[Any]) -> NDArray[np.bool_]:

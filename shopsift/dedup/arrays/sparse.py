@@ -22,6 +22,7 @@ Bools: TypeAlias = npt.NDArray[np.bool_]
 Matrix: TypeAlias = Any
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
+Whole = TypeVar("Whole", bound=Hashable)
 
 _CHUNK = 25_000
 _WIDEST = 2**31 - 1
@@ -96,6 +97,14 @@ class Vocabulary:
         numbered = (map(self.numbers.__getitem__, row) for row in rows)
         return self.widened(matrix_of(numbered, _WIDEST))
 
+    def matrix_of_parts(
+        self, rows: Iterable[Iterable[Whole]], parts_of: Callable[[Whole], Iterable[Hashable]]
+    ) -> Matrix:
+        """Return a `matrix` of the parts of the rows' things. Each thing is taken apart once."""
+        wholes = Vocabulary()
+        used = wholes.matrix(rows)
+        return ones(used @ self.matrix(map(parts_of, wholes.numbers) if wholes else [()]))
+
     def widened(self, matrix: Matrix) -> Matrix:
         """Add columns to a matrix, in place, for the things that were met since it was made."""
         matrix.resize(matrix.shape[0], len(self) or 1)
@@ -115,7 +124,11 @@ def ones_at(columns: Any, ends: Any, width: int) -> Matrix:
     """Return a matrix with a 1 in the listed columns. Row n has `ends[n]` to `ends[n + 1]`."""
     index = np.int32 if len(columns) < 2**31 else np.int64
     parts = np.ones(len(columns), np.float32), np.array(columns, index), np.array(ends, index)
-    matrix = csr_array(parts, shape=(len(ends) - 1, width))
+    return ones(csr_array(parts, shape=(len(ends) - 1, width)))
+
+
+def ones(matrix: Matrix) -> Matrix:
+    """Sort each row's columns and give each of them the value 1, in place."""
     matrix.sum_duplicates()
     matrix.data[:] = 1
     return matrix
@@ -195,6 +208,17 @@ def entries(matrix: Matrix) -> tuple[Rows, Ints]:
     return Rows(matrix), matrix.indices.astype(np.intp)
 
 
+def argmax(matrix: Matrix) -> Ints:
+    """Return the column of each row's largest value, or 0. SciPy's own loops over rows in Python.
+
+    The values are positive. Of equal ones, the one that is stored first is taken.
+    """
+    rows, columns = row_numbers(matrix), np.zeros(matrix.shape[0], matrix.indices.dtype)
+    is_first = ranks(rows, matrix.data) == 0
+    columns[rows[is_first]] = matrix.indices[is_first]
+    return columns
+
+
 def with_values(matrix: Matrix, values: Floats | Bools) -> Matrix:
     """Return a matrix with the same stored positions, and these values in them."""
     return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)
@@ -226,7 +250,7 @@ def tf_idf(matrix: Matrix) -> Matrix:
 
 def ranks(groups: Ints, scores: Floats) -> Ints:
     """Return each score's rank within its group, from 0 for the highest."""
-    order = order_of(np.unique(-scores, return_inverse=True)[1])
+    order = order_of(sorted_keys.descending(scores))
     order = order[order_of(groups[order])]
     found = np.empty(len(order), np.int64)
     found[order] = sorted_keys.places(groups[order])

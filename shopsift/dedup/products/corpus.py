@@ -5,14 +5,16 @@ from copy import copy
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import hstack
 
 from shopsift.dedup.arrays import lookups, sparse
-from shopsift.dedup.arrays.sorted_keys import numbered
+from shopsift.dedup.arrays.sorted_keys import distinct_counts, numbered
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Pairs, Vocabulary
 from shopsift.dedup.arrays.texts import line_matrix, trigram_matrix
 from shopsift.dedup.products.parsing.model_codes import squashed
 from shopsift.dedup.products.parsing.quantities import UNITS
 from shopsift.dedup.products.parsing.title import (
+    Fragments,
     ParsedTitle,
     TermKind,
     kind_of,
@@ -91,9 +93,8 @@ class Corpus:
     @cached_property
     def repeats_barcode(self) -> Bools:
         """Whether each listing's shop gives its barcode to another product too."""
-        uses = np.unique(np.stack([self.gtin, self.shop, self.group]), axis=1).astype(np.int64)
-        keys, counts = np.unique(uses[0] << 32 | uses[1], return_counts=True)
-        return np.isin(self.gtin.astype(np.int64) << 32 | self.shop, keys[counts > 1])
+        in_shop = numbered((self.gtin.astype(np.int64) + 1) * self.size + self.shop)[1]
+        return distinct_counts(in_shop, self.group) > 1
 
     @cached_property
     def known_matches(self) -> Pairs:
@@ -114,8 +115,7 @@ class Corpus:
 
     def _mean_uses_per_shop(self, values: Ints) -> Floats:
         """Return how many listings have each row's value, on average over the shops that use it."""
-        shops = np.unique(np.stack([values + 1, self.shop]), axis=1)[0]
-        return np.asarray(np.bincount(values + 1)[values + 1] / np.bincount(shops)[values + 1])
+        return np.bincount(values + 1)[values + 1] / distinct_counts(values + 1, self.shop)
 
     def _compute_term_statistics(self, named: Matrix) -> None:
         # A term's rarity is its inverse document frequency, from near 0 to 1.
@@ -139,10 +139,9 @@ class Corpus:
         rows, codes = sparse.Rows(self.codes), self.codes.indices
         # The word most like a brand stands for it, since many offers have no brand field.
         words = (self.names + self.brands).sign()
-        maker = sparse.with_values(words, self.brand_score[words.indices] + 1e-6).argmax(axis=1)
-        uses = np.unique(np.stack([codes, maker[rows.numbers], self.shop[rows.numbers]]), axis=1)
-        pairs, shops = np.unique(uses[0].astype(np.int64) << 32 | uses[1], return_counts=True)
-        verified = np.isin(codes.astype(np.int64) << 32 | maker[rows.numbers], pairs[shops > 1])
+        maker = sparse.argmax(sparse.with_values(words, self.brand_score[words.indices] + 1e-6))
+        with_maker = numbered(codes.astype(np.int64) * len(self.terms) + maker[rows.numbers])[1]
+        verified = distinct_counts(with_maker, self.shop[rows.numbers]) > 1
         self.verified_codes = sparse.with_values(self.codes, verified)
 
     def is_verified(self, rows: Ints, codes: Ints) -> Bools:
@@ -156,16 +155,13 @@ class Corpus:
 
     def _index_fragments(self, uses: Ints) -> None:
         needed = [
-            "\n".join(required_fragments(term)) if used else ""
+            required_fragments(term) if used else Fragments("", "")
             for term, used in zip(self.terms, uses, strict=True)
         ]
-        # Some shops use the manufacturer's code as their SKU.
-        skus = (squashed((each.sku or "").casefold()) for each in self.listings)
-        present = [
-            each.fragments + "\n".join(required_fragments(sku) if 4 < len(sku) < 20 else ())
-            for each, sku in zip(self.titles, skus, strict=True)
-        ]
-        fragments = line_matrix(needed + present)
+        letters, tokens = zip(*needed, *map(_fragments_of, self.listings, self.titles), strict=True)
+        fragments = hstack([trigram_matrix(letters), line_matrix(tokens)], "csr")
+        # A fragment that no term needs is never looked for.
+        fragments = fragments[:, sparse.column_counts(fragments[: len(needed)]) > 0]
         self.required_fragments = fragments[: len(needed)]
         self.present_fragments = fragments[len(needed) :]
 
@@ -177,6 +173,13 @@ class Corpus:
         keys, back = numbered(rows.astype(np.int64) * len(self.terms) + terms)
         rows, terms = np.divmod(keys, len(self.terms))
         needs = self.required_fragments[terms]
-        found = np.cumsum(np.append(0, lookups.values_in(self.present_fragments, rows, needs)))
-        shares = np.diff(found[needs.indptr]) / np.maximum(np.diff(needs.indptr), 1)
-        return np.asarray(shares[back])
+        found = lookups.dots_with(self.present_fragments, rows, needs)
+        return np.asarray((found / np.maximum(np.diff(needs.indptr), 1))[back])
+
+
+def _fragments_of(listing: Listing, title: ParsedTitle) -> Fragments:
+    """Return a title's fragments and its SKU's, since some shops use the maker's code as that."""
+    sku = squashed(listing.sku.casefold()) if listing.sku else ""
+    if not 4 < len(sku) < 20:
+        return title.fragments
+    return Fragments(*map("\n".join, zip(title.fragments, required_fragments(sku), strict=True)))

@@ -5,8 +5,6 @@ alike, and leave no room for the true match in a shop that does not.
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
-from itertools import chain
 
 import numpy as np
 
@@ -14,7 +12,6 @@ from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Pairs, Vocabulary
 from shopsift.dedup.arrays.top_k import top_k
 from shopsift.dedup.products.corpus import Corpus
-from shopsift.dedup.products.parsing.title import ParsedTitle
 
 # A search reads this many entries of the index at most, which keeps the whole pass linear.
 _READS = 4000
@@ -25,7 +22,8 @@ _MIN_SIMILARITY = 0.1
 
 def nearest(corpus: Corpus) -> Pairs:
     """Return the pairs of a listing and one of its nearest neighbours in another shop."""
-    vectors = sparse.tf_idf(Vocabulary().matrix(map(_keys, corpus.titles)))
+    terms = ((*each.terms, *each.brand, *each.codes) for each in corpus.titles)
+    vectors = sparse.tf_idf(Vocabulary().matrix_of_parts(terms, _keys))
     found = _neighbours(corpus, vectors, corpus.shop, corpus.shop)
     found = _best_pairs(found, similarity(corpus, found), corpus.shop)
     return sparse.union([found, _in_the_other_alphabet(corpus)])
@@ -55,15 +53,9 @@ def similarity(corpus: Corpus, pairs: Pairs) -> Floats:
     return (letters + words) / 2
 
 
-def _keys(title: ParsedTitle) -> list[str]:
-    """Return a title's terms and their 5-grams, which find compounds and inflected forms."""
-    terms = [*title.terms, *title.brand, *title.codes]
-    return [*terms, *chain.from_iterable(map(_five_grams, terms))]
-
-
-@lru_cache(maxsize=20_000)
-def _five_grams(term: str) -> list[str]:
-    return [term[at : at + 5] + "~" for at in range(len(term) - 4)]
+def _keys(term: str) -> list[str]:
+    """Return a term and its 5-grams, which find compounds and inflected forms."""
+    return [term, *[term[at : at + 5] + "~" for at in range(len(term) - 4)]]
 
 
 def _search(queries: Matrix, vectors: Matrix, shop: Ints, side: Ints | Bools) -> Iterator[Pairs]:

@@ -20,6 +20,7 @@ _COLOURS = {
     "silver": "hobedane|silber|serebrist",
     "gold": "kuldne|zolot",
 }
+COLOURS = frozenset(_COLOURS)
 _COLOUR = re.compile(
     "|".join(f"(?P<{name}>{name}|{others}{_ENDING})" for name, others in _COLOURS.items())
 )

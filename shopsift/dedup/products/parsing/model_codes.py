@@ -65,4 +65,4 @@ def codes_in(text: str) -> Codes:
 
 
 def _may_be_fitted(text: str) -> bool:
-    return "jaoks" in text or "le" in text
+    return "jaoks" in text or "mudelile" in text or "-le" in text

@@ -1,6 +1,7 @@
 """Phonetic keys, which give a word one spelling in Estonian, in English and in Cyrillic."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 # These are the letters that write another sound beside certain others. Longer ones come first.
@@ -13,7 +14,7 @@ _SPELLING = re.compile("|".join(_SPELLINGS))
 # Estonian inflection swaps b, d and g with p, t and k, as in "sink" and "singi".
 _LETTERS = str.maketrans("bdgcqwyjz", "ptkkkviis")
 # Russian writes the ü of "püree" as ю, which is transliterated "ju".
-_GLIDE = re.compile("(?<=[^aeiou])i(?=u)")
+_GLIDE = re.compile(r"(?<=[^aeiou\n])iu")
 _DOUBLED = re.compile(r"(.)(?=\1)")
 _KEY_LENGTH = 4
 _UNSTEADY = re.compile("[aeiouh]")
@@ -22,8 +23,13 @@ _UNSTEADY = re.compile("[aeiouh]")
 @lru_cache(maxsize=50_000)
 def sound_of(word: str) -> str:
     """Return a `plain` word as it sounds, so that "borsh", "borš" and "борщ" are equal."""
-    spelt = _SPELLING.sub(lambda letters: _SPELLINGS[letters[0]], word)
-    return _DOUBLED.sub("", _GLIDE.sub("", spelt.translate(_LETTERS)))
+    return sounds_of([word])[0]
+
+
+def sounds_of(words: Iterable[str]) -> list[str]:
+    """Return the `sound_of` each of some words, which for many is quicker than one by one."""
+    spelt = _SPELLING.sub(lambda letters: _SPELLINGS[letters[0]], "\n".join(words))
+    return _DOUBLED.sub("", _GLIDE.sub("u", spelt.translate(_LETTERS))).split("\n")
 
 
 def consonants_of(sound: str) -> str:

@@ -1,8 +1,7 @@
 """Parsing an offer's title, brand, MPN and description into the terms that matching compares.
 
 A term is a word, a quantity or a model code. To find a term in another title despite spacing,
-compounding and inflection, it is cut into fragments: character trigrams, and whole tokens with a
-leading space.
+compounding and inflection, it is cut into fragments: character trigrams and whole tokens.
 """
 
 import re
@@ -10,12 +9,12 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from rapidfuzz.distance import OSA
 
 from shopsift.dedup.products.parsing.attributes import Attribute, attributes_in, negations_in
-from shopsift.dedup.products.parsing.colours import colour_of
+from shopsift.dedup.products.parsing.colours import COLOURS, colour_of
 from shopsift.dedup.products.parsing.model_codes import codes_in, squashed
 from shopsift.dedup.products.parsing.quantities import (
     AMOUNTS,
@@ -54,6 +53,15 @@ class TermKind(IntEnum):
     CODE = 3
     QUANTITY = 4
     COLOUR = 5
+
+
+class Fragments(NamedTuple):
+    """Fragments as two texts, which take a twentieth of a set's memory."""
+
+    # Each run of three characters in this is a fragment.
+    letters: str
+    # This has a whole token on each line.
+    tokens: str
 
 
 @dataclass(frozen=True)
@@ -119,9 +127,13 @@ class ParsedTitle:
         return negations_in(self.words)
 
     @cached_property
-    def fragments(self) -> str:
-        """The title's fragments, one on a line, which takes a twentieth of a set's memory."""
-        return "\n".join(("", *_present_fragments(self), ""))
+    def fragments(self) -> Fragments:
+        """The fragments of the name, the brand and the MPN."""
+        letters, tokens = [], [*_quantity_tokens(self.quantities | self.other_readings)]
+        for words in filter(any, (self.words, self.brand, (self.mpn,))):
+            letters.append("".join(words))
+            tokens += _word_tokens(words)
+        return Fragments("\n".join(letters), "\n".join(("", *tokens, "")))
 
 
 def without_quantities(name: str) -> tuple[str, frozenset[Quantity]]:
@@ -139,13 +151,12 @@ def parse_title(
     text, quantities = take_quantities(spelt := _spelt_out(name))
     words = _words(text)
     codes = codes_in(text)
-    maker = tuple(word for word in _words(plain(brand or "")) if word not in _LEGAL_FORMS)
-    mpn = squashed(plain(mpn or ""))
+    mpn = squashed(plain(mpn)) if mpn else ""
     return ParsedTitle(
         words=words,
-        brand=() if maker in _NO_BRANDS else maker[:4],
+        brand=_brand_words(brand or ""),
         quantities=_shared(quantities),
-        colours=_shared(frozenset(word for word in words if kind_of(word) is TermKind.COLOUR)),
+        colours=_shared(COLOURS.intersection(words)),
         attributes=_shared(attributes_in(text, words)),
         codes=tuple(dict.fromkeys((*codes.own, mpn))) if len(mpn) > 2 else codes.own,
         fitted_codes=codes.fitted,
@@ -159,6 +170,12 @@ def parse_title(
 
 
 @lru_cache(maxsize=10_000)
+def _brand_words(brand: str) -> tuple[str, ...]:
+    words = tuple(word for word in _words(plain(brand)) if word not in _LEGAL_FORMS)
+    return () if words in _NO_BRANDS else words[:4]
+
+
+@lru_cache(maxsize=10_000)
 def _shared(values: frozenset[Any]) -> frozenset[Any]:
     """Return one copy of equal sets, since even an empty one takes 200 bytes."""
     return values
@@ -166,8 +183,8 @@ def _shared(values: frozenset[Any]) -> frozenset[Any]:
 
 def _written_as(pattern: re.Pattern[str], name: str, words: tuple[str, ...]) -> tuple[str, ...]:
     """Return those of a name's `words` whose original spelling matches a pattern."""
-    found = {_plain_word(each) for each in pattern.findall(name[:MAX_NAME])}
-    return tuple(word for word in words if word in found and word.isalpha()) if found else ()
+    found = set(map(_plain_word, pattern.findall(name[:MAX_NAME])))
+    return tuple(filter(str.isalpha, filter(found.__contains__, words))) if found else ()
 
 
 @lru_cache(maxsize=200_000)
@@ -212,7 +229,7 @@ def trigrams(text: str) -> list[str]:
     return [text[start : start + 3] for start in range(len(text) - 2)]
 
 
-def required_fragments(term: str) -> list[str]:
+def required_fragments(term: str) -> Fragments:
     """Return the fragments that another title must have to match this term.
 
     A word needs its trigrams, so it is found whole in a compound and partly in an inflected form. A
@@ -220,54 +237,53 @@ def required_fragments(term: str) -> list[str]:
     """
     kind = kind_of(term)
     if kind is TermKind.WORD:
-        return trigrams(term)
+        return Fragments(term, "")
     if kind is TermKind.CODE and len(term) > 3:
-        return trigrams(term) + [f" {piece}" for piece in _PIECE.findall(term) if piece.isdigit()]
-    return [f" {term}"]
+        return Fragments(term, "\n".join(filter(str.isdigit, _PIECE.findall(term))))
+    return Fragments("", term)
 
 
-def _present_fragments(title: ParsedTitle) -> list[str]:
-    fragments = []
-    for words in filter(any, (title.words, title.brand, (title.mpn,))):
-        fragments += trigrams("".join(words))
-        pieces = [
-            p for word in words for p in ((word,) if word.isalpha() else _PIECE.findall(word))
-        ]
-        short = [
-            a + b for a, b in pairwise(pieces) if len(a) + len(b) < 4 and not (a + b).isdigit()
-        ]
-        fragments += [
-            f" {each}" for each in sorted({*words, *pieces, *short}) if _is_matched_whole(each)
-        ]
-    for quantity in (*title.quantities, *title.other_readings):
+def _word_tokens(words: tuple[str, ...]) -> list[str]:
+    """Return the words, their runs of letters or of digits, and the short pairs of such runs."""
+    pieces = _PIECE.findall(" ".join(words))
+    short = [a + b for a, b in pairwise(pieces) if len(a) + len(b) < 4 and not (a + b).isdigit()]
+    return [*dict.fromkeys((*words, *pieces, *short))]
+
+
+@lru_cache(maxsize=10_000)
+def _quantity_tokens(quantities: frozenset[Quantity]) -> list[str]:
+    tokens = list[str]()
+    for quantity in quantities:
         # A shop may leave the unit out.
-        fragments += f" {quantity.term}", f" {quantity.amount:g}"
+        tokens += quantity.term, f"{quantity.amount:g}"
         # One shop weighs a sauce, another measures it, and a till writes a bare "0.250".
         if quantity.unit in AMOUNTS:
-            fragments += (f" {Quantity(unit, quantity.amount).term}" for unit in AMOUNTS)
-            fragments += [f" {quantity.amount / 1000:g}"] if quantity.amount < 1000 else []
-    return fragments
-
-
-@lru_cache(maxsize=200_000)
-def _is_matched_whole(word: str) -> bool:
-    return len(word) <= 3 or kind_of(word) in (TermKind.NUMBER, TermKind.COLOUR)
+            tokens += (Quantity(unit, quantity.amount).term for unit in AMOUNTS)
+            tokens += [f"{quantity.amount / 1000:g}"] if quantity.amount < 1000 else []
+    return tokens
 
 
 @lru_cache(maxsize=100_000)
-def _required_lines(term: str) -> tuple[list[str], float]:
-    """Return a term's fragments as lines of `ParsedTitle.fragments`, and how many must match."""
-    lines = [f"\n{fragment}\n" for fragment in required_fragments(term)]
-    return lines, len(lines) * (MIN_WORD_COVERAGE if kind_of(term) is TermKind.WORD else 1)
+def _searches_for(term: str) -> tuple[list[str], list[str], float]:
+    """Return what to look for in a title's letters and in its tokens, and how much to find."""
+    letters, tokens = required_fragments(term)
+    runs, lines = trigrams(letters), [f"\n{token}\n" for token in tokens.split()]
+    share = MIN_WORD_COVERAGE if kind_of(term) is TermKind.WORD else 1
+    return runs, lines, share * (len(runs) + len(lines))
 
 
 def unmatched_terms(title: ParsedTitle, other: ParsedTitle) -> list[str]:
     """Return a title's terms that the other's name and description lack in every form."""
-    unmatched, theirs, has_line = [], other.terms, other.fragments.__contains__
+    unmatched, theirs, (letters, tokens) = [], other.terms, other.fragments
     for term in title.terms:
         if term not in theirs and term not in other.description:
-            lines, enough = _required_lines(term)
-            if sum(map(has_line, lines)) < enough:
+            runs, lines, enough = _searches_for(term)
+            found = 0
+            for run in runs:
+                found += run in letters
+            for line in lines:
+                found += line in tokens
+            if found < enough:
                 unmatched.append(term)
     return unmatched
 

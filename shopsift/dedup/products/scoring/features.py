@@ -37,7 +37,6 @@ def compare(corpus: Corpus, pairs: Pairs) -> Comparison:
     ours, theirs = ours | our_stems, theirs | their_stems
     features = both_ways(ours, theirs) | _quantity_features(corpus, our_unmatched, their_unmatched)
     sounds = lookups.dots(corpus.words.sound_vectors, pairs)
-    described = np.diff(corpus.descriptions.indptr) > 0
     prices = np.abs(corpus.log_price[left] - corpus.log_price[right])
     features |= {
         "letters": lookups.dots(corpus.letter_vectors, pairs),
@@ -50,9 +49,7 @@ def compare(corpus: Corpus, pairs: Pairs) -> Comparison:
         "spelling": cpdist(
             corpus.texts[left], corpus.texts[right], scorer=Indel.normalized_similarity
         ),
-        "description": _nan_unless(
-            described[left] | described[right], lookups.dots(corpus.description_vectors, pairs)
-        ),
+        "description": _description_similarity(corpus, pairs),
         "price_gap": _nan_unless(corpus.same_currency(pairs), prices),
         "same_mpn": _equal(corpus.mpn, pairs),
         # Most shops have their own pictures, so a different picture is no evidence against.
@@ -61,6 +58,14 @@ def compare(corpus: Corpus, pairs: Pairs) -> Comparison:
     features = {name: _compact(values) for name, values in features.items()}
     unmatched = [sparse.kept(each, each.data) for each in (our_unmatched, their_unmatched)]
     return Comparison(pairs, features, (unmatched[0], unmatched[1]), lone)
+
+
+def _description_similarity(corpus: Corpus, pairs: Pairs) -> Floats:
+    is_described = np.diff(corpus.descriptions.indptr) > 0
+    known = is_described[pairs.left] | is_described[pairs.right]
+    similarity = np.full(len(known), np.nan, np.float32)
+    similarity[known] = lookups.dots(corpus.description_vectors, pairs.take(known))
+    return similarity
 
 
 def _compact(values: Any) -> Floats:

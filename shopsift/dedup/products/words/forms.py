@@ -8,7 +8,7 @@ import numpy as np
 
 from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Vocabulary
-from shopsift.dedup.products.parsing.sounds import keys_by_ear, sound_of
+from shopsift.dedup.products.parsing.sounds import keys_by_ear, sound_of, sounds_of
 from shopsift.dedup.products.parsing.title import ParsedTitle
 from shopsift.dedup.products.words.compounds import STEM_LENGTH
 from shopsift.dedup.products.words.stems import Stems
@@ -27,9 +27,9 @@ class Forms:
         vocabulary = Vocabulary()
         used = vocabulary.matrix((*each.words, *each.brand) for each in titles)
         words = list(vocabulary.numbers) or [""]
-        self._spelt = _ones(used @ _spelt_forms(stems, words) + _joined_forms(stems, titles))
+        self._spelt = sparse.ones(used @ _spelt_forms(stems, words) + _joined_forms(stems, titles))
         is_heard = stems.is_cyrillic.any()
-        self._heard = _ones(used @ _heard_forms(stems, words)) if is_heard else self._spelt
+        self._heard = sparse.ones(used @ _heard_forms(stems, words)) if is_heard else self._spelt
 
     def found(self, rows: Ints, stems: Ints, by_ear: Bools | bool = False) -> Floats:
         """Return how surely the listing in each row has the stem beside it, from 0 to 1."""
@@ -37,12 +37,6 @@ class Forms:
         asked = np.flatnonzero(by_ear & (found == 0))
         found[asked] = _BY_EAR * lookups.values_at(self._heard, rows[asked], stems[asked])
         return found
-
-
-def _ones(matrix: Matrix) -> Matrix:
-    matrix.sort_indices()
-    matrix.data[:] = 1
-    return matrix
 
 
 def _spelt_forms(stems: Stems, words: list[str]) -> Matrix:
@@ -66,12 +60,14 @@ def _joined_forms(stems: Stems, titles: Sequence[ParsedTitle]) -> Matrix:
 
     One shop's "La Festa" is another's "LaFesta".
     """
-
-    def of_title(title: ParsedTitle) -> list[int]:
-        joined = (sound_of(a + b)[:STEM_LENGTH] for a, b in pairwise(title.words) if len(a) < 7)
-        return [stems.columns[each] for each in joined if each in stems.columns]
-
-    return sparse.matrix_of(map(of_title, titles), len(stems.columns))
+    joined = Vocabulary()
+    used = joined.matrix([a + b for a, b in pairwise(e.words) if len(a) < 7] for e in titles)
+    starts = (sound[:STEM_LENGTH] for sound in sounds_of(joined.numbers or [""]))
+    columns = np.array([stems.columns.get(each, -1) for each in starts])
+    is_stem = columns >= 0
+    return used @ sparse.ones_at(
+        columns[is_stem], np.append(0, is_stem.cumsum()), len(stems.columns)
+    )
 
 
 def _heard_forms(stems: Stems, words: list[str]) -> Matrix:

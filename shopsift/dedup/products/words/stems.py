@@ -7,7 +7,6 @@ A stem is the first letters of a word, or of a part of a compound, as it sounds.
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import chain
 
 import numpy as np
 
@@ -57,4 +56,4 @@ class Stems:
         return self._numbers.column(stems)
 
     def _matrix(self, rows: Iterable[Sequence[str]]) -> Matrix:
-        return self._numbers.matrix(chain.from_iterable(map(self.of_word, e)) for e in rows)
+        return self._numbers.matrix_of_parts(rows, self.of_word)
