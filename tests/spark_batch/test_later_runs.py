@@ -2,6 +2,7 @@
 
 import pytest
 
+from shopsift.dedup.products.clustering.clusters import Clusters
 from shopsift.spark_batch.engines.operations import Sizes
 from shopsift.spark_batch.matching import previous_run
 from shopsift.store.runs import latest_run
@@ -63,6 +64,20 @@ def test_an_earlier_join_stands_until_an_offer_of_the_same_shop_contests_it(stor
     assert groups(store) == [[*names]]
     night(2, names | {"b/2": names["b/1"]})
     assert groups(store) == [["a/1", "c/1"]]
+
+
+def test_a_night_joins_no_two_products_in_which_nothing_has_changed(store, monkeypatch):
+    names = {"a/1": "Alma kohvikann K700 must", "b/1": "Kohvikann Alma K700 must, uus"}
+    crawl(store, 0, names)
+    with monkeypatch.context() as first_run:
+        # This stands for a first run whose other offers made it judge the pair differently.
+        first_run.setattr(Clusters, "join_by_probability", lambda *_: None)
+        dedup(store, sizes=BY_PARTITIONS)
+    crawl(store, 1, names | {"c/1": "Alma kohvikann K700 valge"})
+    assert dedup(store, sizes=BY_PARTITIONS)["matched"] == 3
+    assert groups(store) == []
+    dedup(store, sizes=BY_PARTITIONS, full=True)
+    assert groups(store) == [["a/1", "b/1"]]
 
 
 @pytest.mark.parametrize("sizes", [Sizes(), BY_PARTITIONS], ids=["few", "many"])

@@ -2,7 +2,7 @@
 
 The changed offers are matched together with the whole products of their likely matches. The result
 replaces the last run's where it touches a changed offer, and is dropped elsewhere. What the model
-had joined stays joined, unless a changed offer contests it.
+had joined stays joined and what it had kept apart stays apart, unless a changed offer is involved.
 """
 
 from collections.abc import Sequence
@@ -54,7 +54,7 @@ def match_changes(
     some = few.keep(few.union(some, by="offer_id"))
     their_keys = keys and few.keep(few.union(among(flow, keys, wanted), by="offer_id"))
     listed = few.map(some, not_retired)
-    earlier = few.keep(earlier_joins(few, listed, among(flow, last.matches, wanted)))
+    earlier = few.keep(earlier_joins(few, some, among(flow, last.matches, wanted)))
     found, new_relations = matching.match_subset(few, listed, their_keys, last.adaptation, earlier)
     touched = few.keep(_touched(few, some, found, rivals_of_changed(few, some, found)))
     found = few.by("leader", [among(few, found, touched)], _with_new_leaders, MATCHES)

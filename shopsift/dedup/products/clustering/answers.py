@@ -56,7 +56,7 @@ class Answers:
         doubts = self._doubts(apart & plausible, repeat_threshold)
 
         # A pair with a doubt is treated as if it had never been scored.
-        trusted = apart & (doubts == "")
+        trusted = apart & (doubts == "") & ~self.earlier.keeps_apart(corpus, pairs)
         chain = self._chains(group, trusted & (probabilities >= threshold))
         ours, theirs = chain[pairs.left], chain[pairs.right]
         has_match = trusted & (ours >= 0) & (theirs >= 0)

@@ -1,9 +1,9 @@
-"""Keeping the model's earlier joins where nothing has changed, when some offers are matched again.
+"""Keeping the last run's decisions where nothing has changed, when some offers are matched again.
 
-A night's task has few offers to learn from, so it judges less well than the run that joined them.
+A night's task has few offers to learn from, so it judges less well than that run did.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,15 @@ class EarlierJoins(NamedTuple):
     products: Mapping[str, str] = {}
     # Each of these has the ids of two offers that the model joined, and its confidence.
     joins: Sequence[tuple[str, str, float]] = ()
+    # These are the ids of the products in which no offer has changed or retired.
+    intact: Container[str] = ()
+
+    def keeps_apart(self, corpus: Corpus, pairs: Pairs) -> Bools:
+        """Return whether each pair's offers are in two intact products."""
+        products = (self.products.get(each.offer_id) for each in corpus.listings)
+        product = Vocabulary().column(each if each in self.intact else None for each in products)
+        ours, theirs = product[pairs.left], product[pairs.right]
+        return np.asarray((ours >= 0) & (theirs >= 0) & (ours != theirs))
 
     def standing(
         self, corpus: Corpus, plausible: Pairs
