@@ -9,6 +9,7 @@ from shopsift.extract.heuristics.other_prices import shown_unit_price
 from shopsift.extract.heuristics.tax_notes import charges_no_vat, net_price_note
 from shopsift.extract.heuristics.tax_words import says_gross, stated_rate
 from shopsift.extract.sources import Sources
+from shopsift.extract.values.card_prices import CARD_WORDS
 from shopsift.extract.values.vat import (
     is_gross_of,
     is_rounded_gross_of,
@@ -87,7 +88,7 @@ def _without_card(offer: Offer, sources: Sources) -> Offer:
     if sources.paid is None and offer.price and offer.price == offer.member_price:
         price_source = offer.price_source if offer.regular_price else None
         return replace(offer, price=offer.regular_price, price_source=price_source)
-    if not sources.document.mentions(b"loyalty"):
+    if not any(sources.document.scripts_mention(word.encode()) for word in CARD_WORDS):
         return offer
     member, price = (first_taken(sources.from_scripts, f) for f in ("member_price", "price"))
     if not (member and price and offer.price in (member.value, price.value)):

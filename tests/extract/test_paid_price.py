@@ -188,6 +188,14 @@ def test_data_whose_price_needs_a_card(body, kind, expected):
     assert read(body, "price", "member_price", head=head) == expected
 
 
+@pytest.mark.parametrize("flag", ["loyaltyCardRequired", "clubCardRequired", "membersOnly"])
+def test_markup_whose_price_needs_a_card_by_the_pages_data(flag):
+    data = {"title": "Alpa 15", "price": 9.99, "oldPrice": 12.5, flag: True}
+    head = f"<script>window.product = {json.dumps(data)};</script>"
+    found = read("", "price", "member_price", head=head, marked_up={"price": "9.99"})
+    assert found == ("12.50", "9.99")
+
+
 def test_markup_gives_a_members_price_and_a_unit_price():
     member = {"price": "9.99", "validForMemberTier": {"name": "Gold"}}
     per_unit = {"price": "2.50", "referenceQuantity": {"value": "100", "unitCode": "GRM"}}

@@ -6,7 +6,8 @@ from typing import Any
 
 from shopsift.extract.values.prices import read_amount
 
-_CARD = re.compile(r"(?i)loyal|member|club")
+CARD_WORDS = ("loyal", "member", "club")
+_CARD = re.compile("|".join(CARD_WORDS), re.IGNORECASE)
 _KIND = re.compile(r"(?i)(?:type|kind)$")
 _PRICE_BEFORE = re.compile(r"(?i)(?:old|retail|regular|original|base)_?price")
 _PROMOTION = re.compile(r"(?i)promo|campaign|discount")
