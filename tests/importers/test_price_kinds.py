@@ -52,7 +52,7 @@ def test_amounts_show_that_a_plain_price_is_a_shops(rows):
 
 
 def paid(table, **options):
-    found = [Decimal(price) for (price,) in read(table, "price", shop="a.ee", **options)]
+    found = [it.price for entry in entries(table, shop="a.ee", **options) for it in entry.offers]
     return " ".join(f"{each.normalize():f}" for each in found)
 
 
@@ -62,6 +62,7 @@ def paid(table, **options):
         ("Preiseinheit", "1|100|1.000|", "50 0.5 0.05 50"),
         ("PE", "1,00|10|per 100 Stk.|100 m|100 g|kg|m2", "50 5 0.5 0.5 50 50 50"),
         ("Preiseinheit", "0|1|2|3", "50 5 0.5 0.05"),
+        ("Preiseinheit (Stk)", "1,000|100,000|0,75 l", "50 0.5 50"),
         ("Per", "E|C|M", "50 0.5 0.05"),
         ("Price unit", "each|1,000 pcs", "50 0.05"),
         ("Hinnaühik", "tk|100 tk|1000tk", "50 0.5 0.05"),
@@ -83,6 +84,9 @@ def test_a_column_says_how_many_pieces_a_price_is_for(heading, cells, wanted):
     [
         ("Name;Preis\nSchraube;50 €/100 Stk\nEier;3 €/10 Stk\nKäse;2 €/100 g\n", "0.5 3 2"),
         ("Name;Preis\nSchraube;50\nAlle Preise je 100 Stück\n", "0.5"),
+        ("Code;Name;Price\nScrews (price per 100)\nB1;Screw;5\nTools\nC1;Saw;7\n", "0.05 7"),
+        ("Code;Name;Price\nC1;Saw;7\nScrews (price per 100)\nB1;Screw;5\n", "7 0.05"),
+        ("Name;Price\nJug;10\nEngraving price per 100 pcs on request\n", "10"),
         ("Hinnad 1000 tk kohta\nNimetus;Hind\nKruvi;50\n", "0.05"),
         ("Name;Preis;PE\nSchrauben, 100 Stk;50;100\nSchraube 100 mm;50;100\n", "50 0.5"),
         ("Name;Nettopreis;Aktionspreis netto;PE\nSchraube;2;1;1000\n", "0.00124"),

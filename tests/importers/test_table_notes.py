@@ -19,6 +19,7 @@ def prices(table, name="a.csv", **options):
     "footer",
     [
         "Hinnad km-ta",
+        "Hinnad km-ta\nSoovituslik jaehind sisaldab käibemaksu",
         ";;\n*;Hindadele lisandub käibemaks;\nTelefon;5551234;",
         "Примечание:;все цены указаны без НДС",
         "Prices exclude VAT; delivery is extra",
@@ -35,6 +36,7 @@ def test_a_footnote_is_about_a_long_list_too(footer):
         ([KANN, "NB! Kõik hinnad on käibemaksuta\n", PANN], "++"),
         ([KANN, "Цены без НДС\n", HEADINGS, PANN], "++"),
         ([KANN, "Teenused (hinnad km-ta)\n", PANN, "Nõud\n", TASS], "-+-"),
+        (["Services (prices excl. VAT)\n", PANN, "Tools\n", TASS], "+-"),
         ([KANN, "Цены на услуги без НДС\n", HEADINGS, PANN], "-+"),
         (["Preise zzgl. MwSt\n", KANN, "Bücher (Preise inkl. MwSt)\n", PANN], "+-"),
         (["Prices include VAT\n", KANN, "Prices exclude VAT\n", PANN, "Cups\n", TASS], "-++"),

@@ -9,7 +9,7 @@ from shopsift.importers.tables import values
 from shopsift.importers.tables.column_values import ColumnValues
 from shopsift.importers.tables.heading_words import MAX_HEADING, meanings_of
 
-_PER = r"(?:\b(?:per|je|pro|за|par|už)\b|/) ?"
+_PER = r"(?:\b(?:per|je|pro|за|par|už)\b|(?<!\d)/|(?<=[.,]\d\d)/) ?"
 _THOUSAND = r"тыс\w*|tuh\w*|tsd|tausend|thousand"
 _COUNT = (
     rf"(?P<count>\d{{1,2}}[ .,'’]000|\d{{1,5}}|{_THOUSAND}|hundred|hundert)(?:[.,]0+)?(?![\d%])"
@@ -23,11 +23,12 @@ _IN_A_TEXT = re.compile(
     rf"(?i)(?:{_PER}|(?=\d+ ?(?:tk|tüki) (?:kohta|eest|hind))(?<!\d)){_COUNT}\.? ?"
     rf"(?:{_PIECE}|(?=\)|$))"
 )
+# Only a name for the quantity may have more words after it, since "Price per piece" is a price.
 _QUANTITY_HEADING = re.compile(
-    r"(?i)preis[ _-]?(?:einh\w*|basis|menge|per|pro|je|dimension)|pe|peh|per|(?:\w+\.)?price\.per"
-    r"|(?:[\w.]+\.)?price[ _-]?(?:per|basis|base[ _]?q\w+|quantity|qty)|pricing[ _]unit"
-    r"|hinna ?(?:ühik|kogus|alus)|ед(?:\.|иница) ?цены|(?:кратность|база) цены"
-    r"|цена за(?: кол(?:-во|ичество))?"
+    r"(?i)(?:preis[ _-]?(?:einh|basis|menge|dimension)|hinna ?(?:ühik|kogus|alus)|pricing[ _]unit"
+    r"|ед(?:\.|иница) ?цены|(?:кратность|база) цены|peh?\b(?= *[(\[]|$)).*"
+    r"|(?:[\w.]+\.)?price[ _-]?(?:per|basis|base[ _]?q\w+|quantity|qty)|(?:\w+\.)?price\.per"
+    r"|per|preis[ _-]?(?:per|pro|je)|цена за(?: кол(?:-во|ичество))?"
 )
 # This heading is as often that of a price.
 _PRICE_UNIT = re.compile(r"(?i)price[ _-]?unit")
@@ -44,8 +45,10 @@ def is_quantity_column(heading: str, column: ColumnValues) -> bool:
     if _PRICE_UNIT.fullmatch(heading):
         counts = (_CELL.fullmatch(text) for text in column.texts if re.search(r"\d", text))
         return bool(column.texts) and all(it and _count(it) in _POWERS_OF_TEN for it in counts)
-    is_named = _QUANTITY_HEADING.fullmatch(heading)
-    return bool(is_named) and not any(re.search(r"[.,](?!0+\b)\d", it) for it in column.texts)
+    if not _QUANTITY_HEADING.fullmatch(heading):
+        return False
+    have_cents = [re.search(r"[.,](?!0+\b)\d+ ?€?$", text) is not None for text in column.texts]
+    return 2 * sum(have_cents) <= len(have_cents)
 
 
 def is_unit_column(heading: str, column: ColumnValues) -> bool:
@@ -60,12 +63,15 @@ def is_unit_column(heading: str, column: ColumnValues) -> bool:
     return has_single and set(pieces) <= {1, 100, 1000}
 
 
-def codes_in(cells: Iterable[Any]) -> Mapping[str, int]:
-    """Return what the cells of a column of quantities stand for, if they are codes."""
+def codes_in(cells: Iterable[Any], mark: str | None) -> Mapping[str, int]:
+    """Return what the cells of a column of quantities stand for, where that is not plain.
+
+    `mark` is the list's decimal mark, after which some programs write three zeros.
+    """
     texts = set(filter(None, map(values.read_text, cells)))
     if texts <= _DATANORM.keys() and "0" in texts and texts & {"2", "3"}:
         return _DATANORM
-    return _NUMERALS if texts & {"E", "C"} else {}
+    return _NUMERALS if texts & {"E", "C"} else {f"1{mark}000": 1, f"10{mark}000": 10}
 
 
 def read_quantity(cell: Any, codes: Mapping[str, int]) -> int:
@@ -98,7 +104,7 @@ def quantity_in(cell: Any) -> int | None:
 def quantity_said(note: str) -> int | None:
     """Return the number of pieces in a note such as "All prices are per 100 pieces"."""
     lines = (line[:MAX_HEADING] for line in note.splitlines() if quantity_in(line))
-    said = (line for line in lines if meanings_of(line) & {"price", "discount"} == {"price"})
+    said = (it for it in lines if meanings_of(it) & {"price", "discount", "delivery"} == {"price"})
     return quantity_in(next(said, ""))
 
 

@@ -40,11 +40,12 @@ def row_entries(
     cells = [row.layout.cells(row.cells) for row in sample if not isinstance(row.cells, str)]
     prices = (each.get(field) for each in cells for field in AMOUNTS)
     dates = (each.get(field) for each in cells for field in ("date", "sale_start", "sale_end"))
+    mark = read_options.decimal or values.decimal_mark(prices) or mark
     reader = OfferReader(
         read_options,
-        mark=read_options.decimal or values.decimal_mark(prices) or mark,
+        mark=mark,
         day_first=values.days_come_first(dates),
-        quantity_codes=codes_in(each.get("price_quantity") for each in cells),
+        quantity_codes=codes_in((each.get("price_quantity") for each in cells), mark),
     )
     for batch in in_batches(_pieces(rows), itemgetter(2)):
         its_rows = [row for piece, _, _ in batch for row in piece]

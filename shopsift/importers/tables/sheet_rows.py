@@ -162,7 +162,8 @@ class SheetRows:
         """Return the layout of the current headings, with what the notes say of this section."""
         layout, text = self._current, self._notes.about(self._section_note)
         if text:
-            layout = layout_of(layout.headings, layout.columns, text)
+            # Rows that share their columns are read together, and these must be read on their own.
+            layout = layout_of(layout.headings, dict(layout.columns), text)
         return replace(layout, category=category)
 
 

@@ -91,17 +91,18 @@ class NoteFinder:
         If the user has chosen the column without VAT, or none, no note says otherwise.
         """
         texts = {each.text for each in self._notes}
-        is_gross = any(map(says_prices_have_vat, [self._title, *texts]))
+        is_gross = any(map(says_prices_have_vat, [self._title, *filter(is_general, texts)]))
         is_mixed = is_gross and any(map(says_prices_lack_vat, [self._title, *texts]))
         whole, sections = [*self._title.splitlines(), *([] if is_gross else others)], set[str]()
         unclear = []
         for note in self._notes:
             is_of_all = is_general(note.text)
-            if not note.after or (is_of_all and not is_mixed):
+            is_title = note.heads_rows and note.after < self._offers
+            if (is_of_all and not is_mixed) or (not note.after and (is_of_all or not is_title)):
                 whole.append(note.text)
-            elif note.after < self._offers and note.heads_rows:
+            elif is_title:
                 sections.add(note.text)
-            elif note.after == self._offers and not is_mixed:
+            elif note.after == self._offers and not is_mixed and not quantity_said(note.text):
                 whole.append(note.text)
             # Beside "Prices include VAT", a footnote about other prices is only an exception.
             elif says_prices_lack_vat(note.text) and (is_of_all or note.after < self._offers):
