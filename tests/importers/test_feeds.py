@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from unittest import mock
 from xml.sax.saxutils import escape, quoteattr
 
 import pytest
@@ -215,6 +216,36 @@ def test_well_formed_xml_is_read_as_it_is(text):
     content = f"<r><a b={quoteattr(text)} c='1'/><d>{escape(text)}</d></r>"
     (piece,) = xml_tree.xml_pieces(Download("a", content.encode()), "utf-8")
     assert piece == {"r": {"a": {"b": text, "c": "1"}, "d": text}}
+
+
+_LEAVES = [
+    "<a>1 &gt; 2</a>",
+    "<g:c> õ </g:c>\n",
+    "<d><![CDATA[<b>&amp;]]></d>",
+    "<b></b>",
+    "<n>x</n>",
+]
+_OTHERS = ["<p>", "</p>", "<name>", "</name>", "<p k='1'>", "<br>", "\n", "text", "<!--", "-->"]
+
+
+@given(
+    st.lists(st.sampled_from([*_LEAVES * 2, *_OTHERS, f"<p>{''.join(_LEAVES)}</p>"]), max_size=25)
+)
+def test_runs_of_elements_are_read_as_single_ones_are(parts):
+    def described(value):
+        if isinstance(value, dict):
+            return value.line, value.damage, [(k, described(v)) for k, v in value.items()]
+        return list(map(described, value)) if isinstance(value, list) else value
+
+    def pieces():
+        found, source = [], Download("a", f"<r>{''.join(parts)}</r>".encode())
+        with suppress(InputError):
+            found.extend(map(described, xml_tree.xml_pieces(source, "utf-8")))
+        return found
+
+    at_once = pieces()
+    with mock.patch.object(xml_tree._Reader, "_take_at_once", return_value=None):
+        assert pieces() == at_once
 
 
 @given(st.lists(st.sampled_from([*re.split("(?=<)", TWO), "<![CDATA[", "]]>", "<!--", "&", "<p a=", '"', "/>"]), max_size=20))  # fmt: skip

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from shopsift.errors import InputError
 from shopsift.importers.opening import Source
-from shopsift.importers.tables.workbooks import workbook_sheets
+from shopsift.importers.tables.workbooks import workbook_sheets, xlsx_cells
 from tests.importers.test_tables import problems, read
 
 FIELDS = ("sku", "name", "price", "currency", "gtin")
@@ -133,6 +133,27 @@ def test_an_xlsx_workbook_gives_back_what_was_written(rows, is_from_1904):
 
     found = [filled(rows) for _, rows in workbook_sheets(Source(Path("a.xlsx")))]
     assert found == [filled(enumerate(rows, start=1))]
+
+
+@pytest.mark.parametrize("options", [{}, {"constant_memory": True}], ids=["shared", "inline"])
+def test_usual_and_other_rows_of_xlsx_are_read_alike(options, monkeypatch):
+    with xlsxwriter.Workbook("a.xlsx", options) as book:
+        sheet, money = book.add_worksheet(), book.add_format({"num_format": '0.00 "€"'})
+        for number in range(0, 60, 2):
+            sheet.write_row(number, 0, [f" Õun & <{number}>\n_x0041_ &amp;", True, None, 1.5])
+            sheet.write_formula(number, 5, "=D1*2", money, 3)
+            sheet.write_blank(number, 6, None, money)
+            if number % 20 == 0:
+                sheet.write_rich_string(number, 7, "a", money, "b")
+
+    def rows():
+        return [row for _, its in workbook_sheets(Source(Path("a.xlsx"))) for row in its]
+
+    at_once = rows()
+    assert at_once[1] == (3, [" Õun & <2>\n_x0041_ &amp;", True, None, 1.5, None, 3])
+    for size in (50, 700):
+        monkeypatch.setattr(xlsx_cells, "_CHUNK", size)
+        assert rows() == at_once
 
 
 def test_a_cut_off_workbook_is_refused():

@@ -6,7 +6,7 @@ is empty is known to be missing.
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Set
 from typing import Any
 
 from shopsift.extract.apis.listed import UnpublishedError
@@ -23,21 +23,21 @@ _YML_CONDITIONS = {"refurbished": "Refurbished", "new": "New"}
 _CODES = ("gtin", "mpn", "sku", "brand")
 
 
-def format_of(path: tuple[str, ...], row: Mapping[str, Any]) -> Callable[[Row], Row] | None:
+def format_of(path: tuple[str, ...], keys: Set[str]) -> Callable[[Row], Row] | None:
     """Return the function for a record's format, by the elements that lead to it and its own."""
     tag = path[-1] if path else ""
     if tag == "shopitem":
         return _heureka
     if tag == "o":
         return _ceneo
-    if "yml_catalog" in path or (tag == "offer" and "currencyid" in row):
+    if "yml_catalog" in path or (tag == "offer" and "currencyid" in keys):
         return _yandex
-    if tag == "item" and row.keys() & {"category_full", "category_link", "delivery_latvija"}:
+    if tag == "item" and keys & {"category_full", "category_link", "delivery_latvija"}:
         return _salidzini
-    if "instore" in row and "pricelist" in path:
+    if "instore" in keys and "pricelist" in path:
         return _hinnavaatlus
     is_syndicated = tag in ("item", "entry") and {"rss", "feed", "rdf", "channel"} & set(path)
-    if is_syndicated or row.keys() >= {"id", "title", "link"}:
+    if is_syndicated or keys >= {"id", "title", "link"}:
         return _merchant
     return None
 
@@ -146,7 +146,10 @@ def _hinnavaatlus(row: Row) -> Row:
 
 
 def _first(row: Row, *keys: str) -> Any:
-    return next(filter(None, map(row.get, keys)), None)
+    for key in keys:
+        if value := row.get(key):
+            return value
+    return None
 
 
 def _path(category: Any, separator: str) -> str | None:

@@ -50,8 +50,8 @@ class Shapes:
         """Return the shape of the node under a key, which is empty for the document's root."""
         if not isinstance(node, Node) or depth > _MAX_DEPTH:
             return Shape.OTHER
-        own = self._fields(_plain_keys(node))
-        if "name" in own and own & PRICES and not _lists_products(node, 0):
+        own = self._fields(tuple(node) if node.is_flat else _plain_keys(node))
+        if "name" in own and own & PRICES and (node.is_flat or not _lists_products(node, 0)):
             return Shape.PRODUCT
         if is_api_product(node) or node.get("@type") == "Product":
             return Shape.PRODUCT

@@ -21,6 +21,8 @@ class Node(dict[str, Any]):
     is_partial = False
     # This is true if it is partial because of its size.
     is_large = False
+    # This is true of an element that is known to have only texts in it, each under its own key.
+    is_flat = False
     # This says why the node cannot be trusted.
     damage: str | None = None
 
@@ -32,6 +34,10 @@ class Node(dict[str, Any]):
             self[key].append(value)
         else:
             self[key] = [self[key], value]
+
+    def add_all(self, children: list[tuple[str, str]]) -> None:
+        for key, value in children:
+            self.add(key, value)
 
 
 @dataclass(slots=True)
@@ -74,6 +80,24 @@ class TreeBuilder:
         self._count += 1 + len(value) // _TEXT_PER_VALUE if type(value) is str else 1
         _put(self._open[-1].value, key, value)
 
+    def add_texts(self, texts: list[tuple[str, str]], size: int) -> None:
+        """Add children, each a key and a text, to the open element. They have `size` letters."""
+        node = self._open[-1].value
+        assert isinstance(node, Node)
+        self._count += len(texts) + size // _TEXT_PER_VALUE
+        node.add_all(texts)
+
+    def add_record(self, key: str, texts: list[tuple[str, str]], size: int) -> Node:
+        """Add and return a whole element that has only such children."""
+        self._count += len(texts) + size // _TEXT_PER_VALUE
+        node = Node(texts)
+        node.is_flat = len(node) == len(texts)
+        if not node.is_flat:
+            node.clear()
+            node.add_all(texts)
+        self.add(key, node)
+        return node
+
     def piece(self) -> Node:
         """Take away what the large nodes hold so far."""
         self._due = self._count + _VALUES_IN_A_PIECE
@@ -112,8 +136,8 @@ def _put(parent: Node | list[Any], key: str, value: Any) -> None:
 
 def members(value: Any) -> Iterator[Any]:
     """Yield a list's items at any depth, or else the value itself."""
-    if isinstance(value, list):
-        for each in value:
+    for each in value if isinstance(value, list) else (value,):
+        if isinstance(each, list):
             yield from members(each)
-    else:
-        yield value
+        else:
+            yield each

@@ -28,6 +28,7 @@ class CellColumns:
         # A fault loses its row, and a flaw only a field.
         self.faults: dict[int, str] = {}
         self.flaws: dict[int, str] = {}
+        self._worded: dict[str, list[Any]] = {}
 
     @cached_property
     def by_position(self) -> list[Sequence[Any]]:
@@ -54,6 +55,15 @@ class CellColumns:
         if len(places) == 1 and places[0] < len(self.by_position):
             return [None if each is None else places[0] for each in self.cells(field)]
         return list(map(self.layout.position, self.rows, repeat(field)))
+
+    def worded(self, field: str) -> list[str | None]:
+        """Return the cells of amounts that have more than a number and a currency, else None."""
+        if field not in self._worded:
+            texts = [each if isinstance(each, str) else None for each in self.cells(field)]
+            found = self._worded.setdefault(field, [None] * self.size)
+            for at in _untidy(texts, values.TIDY_AMOUNT, MAX_TEXT):
+                found[at] = texts[at]
+        return self._worded[field]
 
     def texts(self, field: str, limit: int = MAX_TEXT) -> list[Any]:
         return self.read(field, lambda cell: values.read_text(cell, limit), values.TIDY_TEXT, limit)

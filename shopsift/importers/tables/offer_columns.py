@@ -12,6 +12,7 @@ from shopsift.dedup.urls.canonical import canonical_key, shop_of
 from shopsift.extract.values.codes import LONGEST_CODE, gtin_among, read_condition
 from shopsift.extract.values.locales import currency_of, domain_country
 from shopsift.extract.values.prices import read_currency
+from shopsift.extract.values.text import without_entities
 from shopsift.importers.entries import ReadOptions
 from shopsift.importers.tables import values
 from shopsift.importers.tables.cell_columns import CellColumns, each_of, either
@@ -120,7 +121,7 @@ class OfferReader:
             shops,
             map(bool, either(prices, cells.texts("net_price"))),
             *(each_of(values.read_text, cells.cells(f)) for f in fields if f == "currency"),
-            *(each_of(_sign_in, cells.cells(f)) for f in fields if f != "currency"),
+            *(_signs_in(cells.cells(f)) for f in fields if f != "currency"),
             *places,
             *(map(getattr, each, repeat("currency"), repeat(None)) for each in written),
             strict=True,
@@ -163,9 +164,19 @@ def _hosts(urls: list[str | None]) -> list[str | None]:
     return map_distinct(lambda site: shop_of(canonical_key(site)), sites)
 
 
-def _sign_in(amount: Any) -> str | None:
-    """Return an amount's text if it has a number and more, with its digits made alike."""
-    text = values.read_text(amount) if str(amount).strip(_IN_A_NUMBER) else None
-    if text and text.strip(_IN_A_NUMBER) and re.search(r"\d", text):
-        return text.translate(_ANY_DIGIT)
-    return None
+def _signs_in(amounts: list[Any]) -> list[str | None]:
+    """Return the text of each amount that has a number and more, with its digits made alike."""
+    return each_of(_sign_in, each_of(_form_of, amounts))
+
+
+def _form_of(amount: Any) -> str | None:
+    text = str(amount)
+    if not text.strip(_IN_A_NUMBER):
+        return None
+    # The digits of an entity, such as `&#8364;`, are no number's.
+    return without_entities(text).translate(_ANY_DIGIT)
+
+
+def _sign_in(form: str) -> str | None:
+    text = values.read_text(form)
+    return text if text and text.strip(_IN_A_NUMBER) and re.search(r"\d", text) else None

@@ -157,7 +157,7 @@ class PriceReader:
 def to_single_pieces(rows: Columns, cells: CellColumns, codes: Mapping[str, int]) -> None:
     """Divide the amounts of the rows that are priced by the hundred, or the like."""
     said = (
-        each_of(quantity_in, cells.cells("price" if cells.has("price") else "net_price")),
+        each_of(quantity_in, cells.worded("price" if cells.has("price") else "net_price")),
         cells.read("price_quantity", partial(read_quantity, codes=codes), is_needed=True),
         cells.read("price_unit", read_unit),
         [cells.layout.quantity] * cells.size,
@@ -170,7 +170,7 @@ def to_single_pieces(rows: Columns, cells: CellColumns, codes: Mapping[str, int]
 
 
 def _are_from_prices(cells: CellColumns) -> list[bool]:
-    said = each_of(is_lowest, cells.cells("price" if cells.has("price") else "net_price"))
+    said = each_of(is_lowest, cells.worded("price" if cells.has("price") else "net_price"))
     if cells.has("is_from_price"):
         said = either(said, each_of(values.read_yes, cells.cells("is_from_price")))
     return list(map(bool, said))
@@ -178,7 +178,7 @@ def _are_from_prices(cells: CellColumns) -> list[bool]:
 
 def _without_vat(cells: CellColumns) -> set[int]:
     """Return the positions of the rows that say of their own price that it lacks VAT."""
-    found = set(compress(range(cells.size), each_of(lacks_vat, cells.cells("price"))))
+    found = set(compress(range(cells.size), each_of(lacks_vat, cells.worded("price"))))
     if cells.has("has_vat"):
         answers = each_of(values.read_yes, cells.cells("has_vat"))
         found |= {at for at, has_vat in enumerate(answers) if has_vat is False}

@@ -24,6 +24,8 @@ PLACEHOLDERS = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none
 TIDY_TEXT = rf"[0-9A-Za-z{PLAIN_LETTERS}][{PLAIN_CHARACTERS}]*(?: [{PLAIN_CHARACTERS}]+)*"
 TIDY_CODE = r"[-\w/]*[1-9][-\w/]*"
 TIDY_ADDRESS = r"https?://(?:[a-z][a-z0-9-]{0,40}\.){1,4}[a-z]{2,20}/[-\w./%?=]*"
+# No word in such an amount says what kind of price it is.
+TIDY_AMOUNT = r"[$€£]?[0-9][0-9., ]*(?:€|EUR|USD|RUB)?"
 _SCIENTIFIC = re.compile(r"(\d)(?:[.,](\d+))?[eE]\+?(\d{1,2})")
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _PLAIN_PRICE = re.compile(r"[$€£]?([0-9]{1,9}(?:[.,][0-9]{1,2})?)(?: ?€| [A-Z]{3})?")
