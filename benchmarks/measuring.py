@@ -5,7 +5,6 @@ import io
 import subprocess
 import sys
 import tarfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -47,9 +46,9 @@ def measured(words: Sequence[object], folder: Path | None = None) -> Usage:
 
 
 def measure_command(words: Sequence[object]) -> tuple[float, float]:
-    """Return a command's wall-clock seconds and peak megabytes. The command must succeed."""
-    started, used = time.monotonic(), measured(words)
-    return time.monotonic() - started, used.megabytes
+    """Return a command's CPU seconds and peak megabytes. The command must succeed."""
+    used = measured(words)
+    return used.cpu_seconds, used.megabytes
 
 
 def measure(*words: object) -> tuple[float, float]:
