@@ -22,6 +22,7 @@ from shopsift.dedup.products.parsing.title import (
 )
 from shopsift.dedup.products.parsing.variant_words import ACCESSORIES, marker_of
 from shopsift.dedup.products.record import Listing
+from shopsift.dedup.products.words.letter_case import LetterCase
 from shopsift.dedup.products.words.study import WordStudy
 from shopsift.dedup.products.words.translations import Translations, learn_translations
 
@@ -89,6 +90,10 @@ class Corpus:
         ]
         linked.gtin = Vocabulary().column(each.gtin for each in linked.listings)
         return linked
+
+    @cached_property
+    def letter_case(self) -> LetterCase:
+        return LetterCase(self.listings, self.titles)
 
     @cached_property
     def repeats_barcode(self) -> Bools:

@@ -20,11 +20,11 @@ from shopsift.dedup.products.clustering.clusters import (
     Edge,
 )
 from shopsift.dedup.products.clustering.earlier_joins import EarlierJoins
-from shopsift.dedup.products.clustering.objections import Excused, Objections
+from shopsift.dedup.products.clustering.excuses import excuses
+from shopsift.dedup.products.clustering.objections import Objections
 from shopsift.dedup.products.clustering.review_decisions import Decisions, pair_of
 from shopsift.dedup.products.record import Reason, Relation
 from shopsift.dedup.products.scoring.rounds import ScoredPairs
-from shopsift.dedup.products.scoring.wording import differ_in_known_wording
 
 _TIE = "another product fits just as well"
 # A pair that is not joined is reported as a rival from this match probability up.
@@ -97,8 +97,9 @@ class Answers:
         doubts = np.full(len(plausible), "", object)
         doubts[ties.under_one_name(corpus, pairs)] = _TIE
         doubts[ties.in_one_shop(self.scored) & (repeat_threshold is None)] = _TIE
-        rows = np.arange(len(plausible))
-        for left, right, row, excused in self._rows(plausible, rows, self._excused()):
+        rows = self._rows(plausible, np.arange(len(plausible)))
+        levels = excuses(self.scored, plausible, knows_wording=self.knows_wording)
+        for (left, right, row), excused in zip(rows, levels, strict=True):
             ids = corpus.listings[left].offer_id, corpus.listings[right].offer_id
             doubts[row] = (
                 REVIEWED_APART
@@ -106,14 +107,6 @@ class Answers:
                 else self.objections.doubt(left, right, excused) or doubts[row]
             )
         return doubts
-
-    def _excused(self) -> Ints:
-        """Return a value of `Excused` for each pair."""
-        scored = self.scored
-        if self.knows_wording:
-            return np.full(len(scored.log_odds), Excused.ALL)
-        is_known = differ_in_known_wording(scored.corpus, scored.comparison, expit(scored.log_odds))
-        return np.where(is_known, Excused.WORDS, Excused.NONE)
 
     def _rows(self, which: Bools, *columns: Any) -> Iterator[tuple[Any, ...]]:
         """Iterate over the chosen pairs as tuples of the left row, the right row and `columns`."""

@@ -5,34 +5,27 @@ A conflict makes them different products. A doubt leaves them a possible match.
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from enum import IntEnum
 
 import numpy as np
 
 from shopsift.dedup.offers.identifiers import far_in_price
 from shopsift.dedup.products.clustering.clusters import Edge
+from shopsift.dedup.products.clustering.excuses import Excused, is_large
 from shopsift.dedup.products.clustering.review_decisions import pair_of
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.parsing.conflicts import Conflict, conflicts
 from shopsift.dedup.products.parsing.extra_words import extra_words, priced_word
-from shopsift.dedup.products.parsing.packs import pack_conflict
+from shopsift.dedup.products.parsing.packs import pack_conflict, unclear_pack
 from shopsift.dedup.products.parsing.siblings import sibling_evidence
 from shopsift.dedup.products.parsing.title import ParsedTitle, unmatched_terms
 from shopsift.dedup.products.parsing.transliteration import plain
+from shopsift.dedup.products.parsing.word_order import swapped_roles
 from shopsift.dedup.products.record import Listing
+from shopsift.dedup.products.words.makers import rival_makers
 
 _MOST_WORDS = 3
 # A shop's name that is in more of its offers' names than this is a signature, and no brand.
 _MOST_OWN_BRAND_SHARE = 0.5
-
-
-class Excused(IntEnum):
-    """Which of the terms that only one of two names has may be mere wording."""
-
-    NONE = 0
-    # These are words of letters alone, and not numbers or codes.
-    WORDS = 1
-    ALL = 2
 
 
 class Objections:
@@ -46,10 +39,10 @@ class Objections:
         *,
         is_trained: bool,
     ) -> None:
-        """A model that `is_trained` on the user's labels has learned what their prices show."""
+        """A model that `is_trained` on the user's labels has learned from words and prices."""
         self._corpus, self._offers, self._is_trained = corpus, offers, is_trained
         self._disputes = {pair_of(each.left, each.right): each.refusal for each in disputes}
-        self._doubts: dict[tuple[int, int, int], str | None] = {}
+        self._doubts: dict[tuple[int, int, Excused], str | None] = {}
         self._own_brands = dict(self._shop_names_used_as_brands())
 
     def conflicts(self, left: str, right: str) -> Iterator[Conflict]:
@@ -57,13 +50,17 @@ class Objections:
         (one, ours), (other, theirs) = self._offers[left], self._offers[right]
         if conflict := pack_conflict(one, ours, other, theirs):
             yield conflict
-        yield from conflicts(ours, theirs)
+        for conflict in conflicts(ours, theirs):
+            if conflict.kind != "brand" or not any(map(self._has_false_brand, (ours, theirs))):
+                yield conflict
 
-    def doubt(self, left: int, right: int, excused: int) -> str | None:
-        """Return in words why two rows must not be joined on their own score, or None.
+    def _has_false_brand(self, title: ParsedTitle) -> bool:
+        """Return whether the brand field only repeats an ordinary first word, such as "Pasta"."""
+        is_first_word = title.brand == title.words[:1]
+        return is_first_word and self._corpus.letter_case.is_ordinary(title.brand[0])
 
-        `excused` is a value of `Excused`.
-        """
+    def doubt(self, left: int, right: int, excused: Excused) -> str | None:
+        """Return in words why two rows must not be joined on their own score, or None."""
         key = left, right, excused
         if key not in self._doubts:
             one, other = self._corpus.listings[left], self._corpus.listings[right]
@@ -75,9 +72,28 @@ class Objections:
                 or self._own_brand(one.shop, ours, theirs)
                 or self._own_brand(other.shop, theirs, ours)
                 or (None if self._is_trained else priced_word(one, ours, other, theirs))
-                or (_extra_words(ours, theirs, excused) if excused < Excused.ALL else None)
+                or self._unclear_pack(one, ours, other, theirs)
+                or swapped_roles(ours, theirs)
+                or self._unexcused_words(one, ours, other, theirs, excused)
             )
         return self._doubts[key]
+
+    def _unclear_pack(
+        self, one: Listing, ours: ParsedTitle, other: Listing, theirs: ParsedTitle
+    ) -> str | None:
+        # Where the shops of a large store word a name differently, the model weighs the count too.
+        is_lenient = is_large(self._corpus) and {*ours.words} != {*theirs.words}
+        return unclear_pack(one, ours, other, theirs, is_lenient=is_lenient)
+
+    def _unexcused_words(
+        self, one: Listing, ours: ParsedTitle, other: Listing, theirs: ParsedTitle, excused: Excused
+    ) -> str | None:
+        if self._is_trained or excused is Excused.ALL:
+            return None
+        found = _extra_words(ours, theirs, excused) if excused <= Excused.WORDS else None
+        if found or excused is Excused.WORDS:
+            return found
+        return rival_makers(one, ours, other, theirs, self._corpus.letter_case)
 
     def _own_brand(self, shop: str, title: ParsedTitle, other: ParsedTitle) -> str | None:
         brand = self._own_brands.get(shop)
@@ -97,9 +113,13 @@ class Objections:
                         yield shop, word
 
 
-def _extra_words(ours: ParsedTitle, theirs: ParsedTitle, excused: int) -> str | None:
+def _extra_words(ours: ParsedTitle, theirs: ParsedTitle, excused: Excused) -> str | None:
     sides = (
-        [word for word in words if not (excused and word.isalpha() and len(word) > 2)]
+        [
+            word
+            for word in words
+            if not (excused is Excused.WORDS and word.isalpha() and len(word) > 2)
+        ]
         for words in (extra_words(ours, theirs), extra_words(theirs, ours))
     )
     match [" ".join(words[:_MOST_WORDS]) for words in sides if words]:

@@ -5,10 +5,14 @@ from math import isclose
 
 from shopsift.dedup.offers.identifiers import HasPrice, differ
 from shopsift.dedup.products.parsing.conflicts import Conflict
-from shopsift.dedup.products.parsing.quantities import PACK, Quantity
-from shopsift.dedup.products.parsing.title import ParsedTitle
+from shopsift.dedup.products.parsing.quantities import AMOUNTS, PACK, Quantity, stated_units
+from shopsift.dedup.products.parsing.title import ParsedTitle, spelt_out
+from shopsift.dedup.products.record import Listing
 
 PACK_CONFLICT = "pack"
+# So many pieces are more often an article's contents, such as tea bags, than a pack of articles.
+_MANY_PIECES = 10
+_EACH = frozenset(("po", "each"))
 
 
 def pack_count(title: ParsedTitle) -> int:
@@ -51,7 +55,38 @@ def _is_pack_of(pack: HasPrice, counted: ParsedTitle, single: HasPrice, plain: P
     whole, piece = contents(counted), contents(plain)
     if len(whole) > 1 and piece:
         return isclose(whole[0], piece[-1], rel_tol=0.02)
-    if pack.amount and single.amount and not differ(pack.currency, single.currency):
+    if pack.amount and single.amount and _have_prices(pack, single):
         # A pack is cheaper by the piece, but shops' prices for one thing also differ.
         return pack.amount / single.amount > min(0.8 * pack_count(counted), 2.5)
     return whole == piece and any(q.unit == "ml" for q in plain.quantities)
+
+
+def unclear_pack(
+    one: Listing,
+    ours: ParsedTitle,
+    other: Listing,
+    theirs: ParsedTitle,
+    *,
+    is_lenient: bool = False,
+) -> str | None:
+    """Report a count that only one name has, if no prices show whether it makes a pack.
+
+    A count after the weight, as in "100 g 5 tk", is always reported. Any other may count the
+    contents, as in "20 pk 40 g", and is taken to if it is large or with `is_lenient`.
+    """
+    if (pack_count(ours) > 1) == (pack_count(theirs) > 1) or _have_prices(one, other):
+        return None
+    listing, title = (one, ours) if pack_count(ours) > 1 else (other, theirs)
+    units, count = stated_units(spelt_out(listing.name)), pack_count(title)
+    # A name that also gives the total has been compared by that.
+    if PACK not in units or len(contents(title)) > 1:
+        return None
+    follows_weight = any(unit in AMOUNTS for unit in units[: units.index(PACK)])
+    may_be_contents = not follows_weight and _EACH.isdisjoint(title.words)
+    if may_be_contents and (is_lenient or count >= _MANY_PIECES):
+        return None
+    return f"only one says {count} pieces, and there are no prices to compare"
+
+
+def _have_prices(one: HasPrice, other: HasPrice) -> bool:
+    return bool(one.amount and other.amount) and not differ(one.currency, other.currency)

@@ -120,6 +120,12 @@ def take_quantities(text: str) -> tuple[str, frozenset[Quantity]]:
     return rest, frozenset(found - {Quantity(PACK, 1)})
 
 
+def stated_units(text: str) -> list[str]:
+    """Return the units that a `plain` text spells out, in its order. "6 x 1 l" has only one."""
+    found = _QUANTITY.finditer(_PACK_OF.sub(rf"\1 {PACK}", text))
+    return [_unit_of(each["unit"])[0] for each in found]
+
+
 def with_units_apart(name: str) -> str:
     """Write 5g as 5 g in a name as the shop has it, where its case shows that it is an amount."""
     return name if name.islower() else _SMALL_UNIT.sub(r"\1 ", name)

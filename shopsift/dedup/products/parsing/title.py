@@ -138,17 +138,18 @@ class ParsedTitle:
 
 def without_quantities(name: str) -> tuple[str, frozenset[Quantity]]:
     """Return a name in `plain` spelling without its quantities, and those quantities."""
-    return take_quantities(_spelt_out(name))
+    return take_quantities(spelt_out(name))
 
 
-def _spelt_out(name: str) -> str:
+def spelt_out(name: str) -> str:
+    """Return a name in the `plain` spelling from which its quantities and words are read."""
     return expand_abbreviations(plain(with_units_apart(name[:MAX_NAME]))).strip()
 
 
 def parse_title(
     name: str, brand: str | None = None, mpn: str | None = None, description: str | None = None
 ) -> ParsedTitle:
-    text, quantities = take_quantities(spelt := _spelt_out(name))
+    text, quantities = take_quantities(spelt := spelt_out(name))
     words = _words(text)
     codes = codes_in(text)
     mpn = squashed(plain(mpn)) if mpn else ""

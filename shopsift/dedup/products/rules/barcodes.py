@@ -5,7 +5,7 @@ under its bottle's barcode, and sell a used phone under the new one's.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -15,18 +15,23 @@ from shopsift.dedup.arrays import sparse
 from shopsift.dedup.offers.identifiers import far_in_price, price_ratio
 from shopsift.dedup.products.clustering.clusters import Edge
 from shopsift.dedup.products.corpus import Corpus
-from shopsift.dedup.products.parsing.attributes import attribute_of
 from shopsift.dedup.products.parsing.conflicts import (
     conflicts,
     shared_codes,
     size_conflicts,
     state_conflicts,
 )
-from shopsift.dedup.products.parsing.extra_words import PARTICLES, priced_word
-from shopsift.dedup.products.parsing.packs import PACK_CONFLICT, pack_conflict, pack_count
+from shopsift.dedup.products.parsing.extra_words import priced_word
+from shopsift.dedup.products.parsing.packs import (
+    PACK_CONFLICT,
+    pack_conflict,
+    pack_count,
+    unclear_pack,
+)
+from shopsift.dedup.products.parsing.quantities import PACK
 from shopsift.dedup.products.parsing.title import ParsedTitle, TermKind, kind_of
-from shopsift.dedup.products.parsing.variant_words import marker_of
 from shopsift.dedup.products.record import Link, Reason, Record, Relation
+from shopsift.dedup.products.rules.shared_words import has_enough_words
 from shopsift.dedup.products.words.translations import learn_translations
 
 _NOTHING_IN_COMMON = "the names have nothing in common"
@@ -149,7 +154,12 @@ class _Judge:
             is_pack = conflict.kind == PACK_CONFLICT or pack_count(ours) != pack_count(theirs)
             return str(conflict), Relation.OTHER_PACK if is_pack else Relation.POSSIBLE
         plain = (str(each) for each in conflicts(ours, theirs) if each.kind in _PLAIN_CONFLICTS)
-        gap = next(plain, None) or far_in_price(one, other) or priced_word(one, ours, other, theirs)
+        gap = (
+            next(plain, None)
+            or far_in_price(one, other)
+            or priced_word(one, ours, other, theirs)
+            or unclear_pack(one, ours, other, theirs)
+        )
         return (gap, Relation.POSSIBLE) if gap else None
 
     def _are_alike(self, left: int, right: int) -> bool:
@@ -173,14 +183,16 @@ class _Judge:
         return {shops for shops, balance in votes.items() if balance > 0}
 
     def _have_in_common(self, left: int, right: int) -> bool:
-        """Return whether two listings share a word in some form, a code, a picture or a size."""
+        """Return whether two listings share enough words, a code, a picture or a size."""
         corpus = self._corpus
         one, other = corpus.listings[left], corpus.listings[right]
         ours, theirs = corpus.titles[left], corpus.titles[right]
-        # A colour is all that some names can be seen to share across alphabets.
+        # A colour or a count is all that some names can be seen to share across alphabets.
         is_foreign = bool(ours.cyrillic_words) != bool(theirs.cyrillic_words)
-        has_quality = ours.quantities & theirs.quantities or (
-            is_foreign and (ours.colours & theirs.colours or ours.attributes & theirs.attributes)
+        shared = ours.quantities & theirs.quantities
+        has_quality = any(each.unit != PACK for each in shared) or (
+            is_foreign
+            and (shared or ours.colours & theirs.colours or ours.attributes & theirs.attributes)
         )
         # A size is shared by chance, so it cannot outweigh two makers' names.
         is_similar = price_ratio(one, other) <= SIMILAR_PRICE and not (
@@ -188,35 +200,15 @@ class _Judge:
         )
         return bool(
             ours.words == theirs.words
-            or set(self._telling_words(left)).intersection((*theirs.words, *theirs.brand))
             or shared_codes(ours, theirs)
             or (one.image and one.image == other.image)
             or (has_quality and is_similar)
-            or self._has_form_of_word(left, right)
-            or self._has_form_of_word(right, left)
+            or has_enough_words(corpus, left, right)
+            or has_enough_words(corpus, right, left)
         )
 
-    def _telling_words(self, row: int) -> Iterator[str]:
-        """Yield a listing's words, but not those that any product may have, such as a colour."""
-        title = self._corpus.titles[row]
-        for word in (*title.words, *title.brand):
-            is_name = word in title.brand or word in title.capitalised_words
-            is_long = len(word) > 3 or (is_name and len(word) > 1)
-            is_quality = kind_of(word) is TermKind.COLOUR or marker_of(word) or attribute_of(word)
-            if is_long and not is_quality and word not in PARTICLES:
-                yield word
-
-    def _has_form_of_word(self, own: int, other: int) -> bool:
-        study, description = self._corpus.words, self._corpus.titles[other].description
-        words = list(self._telling_words(own))
-        asked = study.stems.numbers_of(words)
-        asked = asked[study.stems.weight[asked] == 1]
-        by_ear = study.stems.is_cyrillic[own] != study.stems.is_cyrillic[other]
-        found = study.forms.found(np.full(len(asked), other), asked, by_ear)
-        return bool(found.any()) or any(word in description for word in words[:3] if len(word) > 5)
-
     def _translated_pairs(self) -> set[tuple[int, int]]:
-        """Return the linked rows, both ways round, that share a word by the store's stem table."""
+        """Return the linked rows, both ways round, that share words by the store's stem table."""
         names = (pair for rows in self._rows.values() for pair in product(rows[:1], rows[1:]))
         pairs = sparse.pairs_from((*self._linked, *names))
         ours, theirs = self._corpus.words.lone_stems(pairs)
@@ -224,8 +216,11 @@ class _Judge:
         barcodes = [self._corpus.listings[row].gtin for row, _ in self._linked]
         links, whole = Counter(barcodes), np.ones(len(pairs.left))
         weights = np.concatenate([[1 / links[each] for each in barcodes], whole[len(barcodes) :]])
-        strength = learn_translations(ours, theirs, weights).translated(ours, theirs, whole)
-        found = pairs.take(sparse.Rows(ours).max(strength) >= 0.5)
+        table = learn_translations(ours, theirs, weights)
+        count = sparse.Rows(ours).count(table.translated(ours, theirs, whole) >= 0.5)
+        # As with shared words, one among several is not enough.
+        fewest = np.minimum(np.diff(ours.indptr), np.diff(theirs.indptr))
+        found = pairs.take(count >= np.clip(fewest, 1, 2))
         return set(zip(*map(np.concatenate, (found, found[::-1])), strict=True))
 
 

@@ -33,7 +33,8 @@ def _in_proportion(pair: Pair, before: Pair) -> bool:
 def _objections(pair: Pair, ours: ParsedTitle, theirs: ParsedTitle) -> set[str]:
     one, other = pair
     # A barcode may have been trusted only because the two have one size at a like price.
-    are_strangers = one.gtin and other.gtin and set(ours.words).isdisjoint(theirs.words)
+    shared = set(ours.words).intersection(theirs.words)
+    are_strangers = one.gtin and other.gtin and len(shared) <= 1 and ours.words != theirs.words
     found = {
         "far": far_in_price(one, other),
         "word": priced_word(one, ours, other, theirs),

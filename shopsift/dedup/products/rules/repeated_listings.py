@@ -8,6 +8,7 @@ from shopsift.dedup.offers.identifiers import told_apart
 from shopsift.dedup.products.parsing.conflicts import conflicts
 from shopsift.dedup.products.parsing.name_similarity import normal_name, numbers_in
 from shopsift.dedup.products.parsing.title import MAX_NAME, ParsedTitle, without_quantities
+from shopsift.dedup.products.parsing.word_order import swapped_roles
 from shopsift.dedup.products.record import Link, Listing, Reason
 
 # A shop that words one article in more ways than this is listing different ones.
@@ -42,7 +43,7 @@ def _comparable(listing: Listing, title: ParsedTitle) -> Listing:
 
 
 def _could_be_one(one: Listing, ours: ParsedTitle, other: Listing, theirs: ParsedTitle) -> bool:
-    if told_apart(one, other) or any(conflicts(ours, theirs)):
+    if told_apart(one, other) or any(conflicts(ours, theirs)) or swapped_roles(ours, theirs):
         return False
     # 40x60 is not 60x40, but 0,5 l is 500 ml.
     left, right = (numbers_in(normal_name(each.name)) for each in (one, other))
