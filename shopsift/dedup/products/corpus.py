@@ -26,6 +26,9 @@ from shopsift.dedup.products.words.letter_case import LetterCase
 from shopsift.dedup.products.words.study import WordStudy
 from shopsift.dedup.products.words.translations import Translations, learn_translations
 
+# With fewer listings than this, few words are common enough for the model to judge them by itself.
+_LISTINGS_OF_A_LARGE_STORE = 1000
+
 
 class Corpus:
     """The parsed listings, and the statistics of their terms, from which features are computed.
@@ -90,6 +93,10 @@ class Corpus:
         ]
         linked.gtin = Vocabulary().column(each.gtin for each in linked.listings)
         return linked
+
+    @property
+    def is_large(self) -> bool:
+        return self.size >= _LISTINGS_OF_A_LARGE_STORE
 
     @cached_property
     def letter_case(self) -> LetterCase:

@@ -8,13 +8,10 @@ from scipy.special import expit
 
 from shopsift.dedup.arrays import sparse
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints
-from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.scoring.rounds import ScoredPairs
 from shopsift.dedup.products.scoring.wording import differ_in_known_wording
 
-# With fewer offers than this, no word is common enough for the model to judge it by itself.
-_OFFERS_OF_A_LARGE_STORE = 1000
-# In a large store, the same holds for a word that is in no more names than this.
+# The model cannot judge a word that is in no more names than this, however large the store is.
 _USES_OF_A_RARE_WORD = 2
 # A word is familiar as wording once the matches of this many listings lack it.
 _DROPS_OF_WORDING = 3
@@ -45,10 +42,6 @@ class _Lone(NamedTuple):
     kept: Floats
 
 
-def is_large(corpus: Corpus) -> bool:
-    return corpus.size >= _OFFERS_OF_A_LARGE_STORE
-
-
 def excuses(scored: ScoredPairs, plausible: Bools, *, knows_wording: bool) -> list[Excused]:
     """Return what is excused in each of the `plausible` pairs."""
     if knows_wording:
@@ -68,7 +61,7 @@ def _by_familiarity(scored: ScoredPairs, plausible: Bools) -> Ints:
     in_one_alphabet = is_cyrillic[left] == is_cyrillic[right]
 
     def only_adds(side: _Lone, other: _Lone) -> Bools:
-        if is_large(scored.corpus):
+        if scored.corpus.is_large:
             added = side.rare
             is_all = in_one_alphabet & (side.every == added) & (other.every == 0)
         else:

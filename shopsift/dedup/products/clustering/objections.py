@@ -10,7 +10,7 @@ import numpy as np
 
 from shopsift.dedup.offers.identifiers import far_in_price
 from shopsift.dedup.products.clustering.clusters import Edge
-from shopsift.dedup.products.clustering.excuses import Excused, is_large
+from shopsift.dedup.products.clustering.excuses import Excused
 from shopsift.dedup.products.clustering.review_decisions import pair_of
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.parsing.conflicts import Conflict, conflicts
@@ -72,18 +72,11 @@ class Objections:
                 or self._own_brand(one.shop, ours, theirs)
                 or self._own_brand(other.shop, theirs, ours)
                 or (None if self._is_trained else priced_word(one, ours, other, theirs))
-                or self._unclear_pack(one, ours, other, theirs)
+                or unclear_pack(one, ours, other, theirs, in_large_store=self._corpus.is_large)
                 or swapped_roles(ours, theirs)
                 or self._unexcused_words(one, ours, other, theirs, excused)
             )
         return self._doubts[key]
-
-    def _unclear_pack(
-        self, one: Listing, ours: ParsedTitle, other: Listing, theirs: ParsedTitle
-    ) -> str | None:
-        # Where the shops of a large store word a name differently, the model weighs the count too.
-        is_lenient = is_large(self._corpus) and {*ours.words} != {*theirs.words}
-        return unclear_pack(one, ours, other, theirs, is_lenient=is_lenient)
 
     def _unexcused_words(
         self, one: Listing, ours: ParsedTitle, other: Listing, theirs: ParsedTitle, excused: Excused

@@ -62,17 +62,13 @@ def _is_pack_of(pack: HasPrice, counted: ParsedTitle, single: HasPrice, plain: P
 
 
 def unclear_pack(
-    one: Listing,
-    ours: ParsedTitle,
-    other: Listing,
-    theirs: ParsedTitle,
-    *,
-    is_lenient: bool = False,
+    one: Listing, ours: ParsedTitle, other: Listing, theirs: ParsedTitle, *, in_large_store: bool
 ) -> str | None:
     """Report a count that only one name has, if no prices show whether it makes a pack.
 
     A count after the weight, as in "100 g 5 tk", is always reported. Any other may count the
-    contents, as in "20 pk 40 g", and is taken to if it is large or with `is_lenient`.
+    contents, as in "20 pk 40 g", and is taken to if it is large, or if a large store's shops
+    also word the names differently.
     """
     if (pack_count(ours) > 1) == (pack_count(theirs) > 1) or _have_prices(one, other):
         return None
@@ -83,7 +79,8 @@ def unclear_pack(
         return None
     follows_weight = any(unit in AMOUNTS for unit in units[: units.index(PACK)])
     may_be_contents = not follows_weight and _EACH.isdisjoint(title.words)
-    if may_be_contents and (is_lenient or count >= _MANY_PIECES):
+    is_reworded = in_large_store and {*ours.words} != {*theirs.words}
+    if may_be_contents and (is_reworded or count >= _MANY_PIECES):
         return None
     return f"only one says {count} pieces, and there are no prices to compare"
 

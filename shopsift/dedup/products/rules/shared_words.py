@@ -10,6 +10,8 @@ from shopsift.dedup.products.parsing.extra_words import PARTICLES
 from shopsift.dedup.products.parsing.title import ParsedTitle, TermKind, kind_of
 from shopsift.dedup.products.parsing.variant_words import marker_of
 
+_RUSSIAN_ADJECTIVE = ("ii", "oi", "aja", "oe", "ee", "ie")
+
 
 def has_enough_words(corpus: Corpus, own: int, other: int) -> bool:
     """Return whether the `other` listing has a proper name of this one, or enough of its words.
@@ -24,7 +26,7 @@ def has_enough_words(corpus: Corpus, own: int, other: int) -> bool:
         # Two words side by side, such as "stainless steel", say only one thing.
         is_phrase = "".join(shared).isalpha() and tuple(shared) in pairwise(ours.words)
         is_much = len(shared) > min(1 + is_phrase, lone)
-        return is_much or any(_is_proper_name(corpus, word, ours, theirs) for word in shared)
+        return is_much or any(_is_enough_alone(corpus, word, ours, theirs) for word in shared)
 
     spelt = [word for word in words if word in theirs.words or word in theirs.brand]
     if are_enough(spelt):
@@ -49,15 +51,14 @@ def _is_quality(word: str) -> bool:
     return bool(marker_of(word) or attribute_of(word))
 
 
-def _is_proper_name(corpus: Corpus, word: str, *titles: ParsedTitle) -> bool:
-    # A Russian name keeps Latin letters for proper names.
-    is_marked = any(
-        word in each.brand
-        or (each.cyrillic_words and word in each.words and word not in each.cyrillic_words)
-        for each in titles
-    )
-    case = corpus.letter_case
-    return case.is_name(word) or (is_marked and not case.is_ordinary(word))
+def _is_enough_alone(corpus: Corpus, word: str, ours: ParsedTitle, theirs: ParsedTitle) -> bool:
+    """Return whether a shared word is a proper name, or a Russian name's noun or Latin word."""
+    # Few words carry over from one alphabet to the other, so chance is no explanation there.
+    if ours.cyrillic_words and not theirs.cyrillic_words:
+        return not (word in ours.cyrillic_words and word.endswith(_RUSSIAN_ADJECTIVE))
+    is_latin = ours.cyrillic_words and word.isalpha() and word not in ours.cyrillic_words
+    is_brand = word in (*ours.brand, *theirs.brand) and not corpus.letter_case.is_ordinary(word)
+    return bool(is_latin or is_brand or corpus.letter_case.is_name(word))
 
 
 def _in_another_form(corpus: Corpus, words: list[str], own: int, other: int) -> list[str]:

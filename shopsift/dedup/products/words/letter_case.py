@@ -17,6 +17,9 @@ class LetterCase:
                 continue
             names = title.capitalised_words
             ordinary = [word for word in title.words[1:] if word not in names and word.isalpha()]
+            # The Latin words of a Russian name are brands, even where a till has lost their case.
+            if title.cyrillic_words:
+                ordinary = [word for word in ordinary if word in title.cyrillic_words]
             self._as_ordinary.update(ordinary)
             # Some shops give a capital to every word, or to all but such as "for".
             if len(names) <= 1 + 2 * sum(len(word) > 3 for word in ordinary):
