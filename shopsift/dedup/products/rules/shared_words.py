@@ -24,7 +24,7 @@ def has_enough_words(corpus: Corpus, own: int, other: int) -> bool:
     def are_enough(found: list[str]) -> bool:
         shared, lone = [word for word in found if not _is_quality(word)], len(words) - len(found)
         # Two words side by side, such as "stainless steel", say only one thing.
-        is_phrase = "".join(shared).isalpha() and tuple(shared) in pairwise(ours.words)
+        is_phrase = "".join(shared).isalpha() and shared in map(list, pairwise(ours.words))
         is_much = len(shared) > min(1 + is_phrase, lone)
         return is_much or any(_is_enough_alone(corpus, word, ours, theirs) for word in shared)
 
