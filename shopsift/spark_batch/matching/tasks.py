@@ -173,7 +173,7 @@ class _Tasks:
         count: int,
         earlier: Dataset | None = None,
     ) -> None:
-        self.flow, self._count = flow, -(-count // flow.sizes.task) or 1
+        self.flow, self._offers = flow, count
         uncut = with_earlier_joins(flow, links, earlier) if earlier else links
         partitions = flow.keep(partition_offers(flow, keys, count, uncut))
 
@@ -187,23 +187,23 @@ class _Tasks:
             self._inputs.append(placed(earlier, lambda table: table, schema))
 
     def routed(self) -> list[tuple[Dataset, Router]]:
-        router = Router(self._count, partial(_task_of, self._count))
+        tasks = -(-self._offers // self.flow.sizes.task) or 1
+        router = Router(tasks, partial(_task_of, tasks))
         return [(each, router) for each in self._inputs]
 
     def adaptation_sample(self, decisions: Decisions) -> list[Dataset]:
         """Return the listings and links to adapt the model on.
 
-        They are those of the first task, which is a random sample, and of the most reviewed
-        partitions.
+        They are those of the most reviewed partitions, and of a random sample of the others. The
+        sample is as large as one task can be, since more labels tune the model better.
         """
-        count, reviewed = (
-            self._count,
-            reviewed_partitions(self.flow, self._inputs[0], decisions),
-        )
+        sizes = self.flow.sizes
+        parts = -(-self._offers // max(sizes.whole, sizes.task)) or 1
+        reviewed = reviewed_partitions(self.flow, self._inputs[0], decisions)
 
         def chosen(table: pa.Table) -> pa.Table:
             is_reviewed = np.isin(values(table["partition"]), np.array(reviewed, np.uint64))
-            return table.filter(is_reviewed | (_task_of(count, table) == 0))
+            return table.filter(is_reviewed | (_task_of(parts, table) == 0))
 
         return [self.flow.map(each, chosen) for each in self._inputs]
 
