@@ -134,6 +134,7 @@ class Corpus:
         self.rarity = sparse.rarity(named)
         in_shops = sparse.summed_rows(named, self.shop)
         self.uses_in_shop = lookups.lookup_in(in_shops)
+        self.is_used_in_shop = lookups.lookup_in(in_shops.astype(bool))
         offers = np.maximum(sparse.column_counts(named), 1)
         self.shop_count = sparse.column_counts(in_shops)
         self.shop_size: Ints = np.bincount(self.shop)
@@ -175,7 +176,7 @@ class Corpus:
         # A fragment that no term needs is never looked for.
         fragments = fragments[:, sparse.column_counts(fragments[: len(needed)]) > 0]
         self.required_fragments = fragments[: len(needed)]
-        self.present_fragments = fragments[len(needed) :]
+        self.present_fragments = fragments[len(needed) :].astype(bool)
 
     def coverage(self, rows: Ints, terms: Ints) -> Floats:
         """Return the share of each term's fragments that the listing in its row has, from 0 to 1.

@@ -51,8 +51,6 @@ class Matcher:
         decisions: Decisions = NONE,
     ) -> None:
         self._model, self._passes, self._decisions = model, passes, decisions
-        # The listings of a partition are compared with each other, so keeping them adjacent keeps
-        # them in the processor's cache.
         order = attrgetter("partition", "offer_id", "is_translation", "name")
         ordered = sorted(listings, key=order)
         titles = list(starmap(cache(parse_title), map(_TEXTS, ordered)))
@@ -63,6 +61,9 @@ class Matcher:
             if not each.is_translation
         }
         rows = self._rows_to_score(ordered)
+        # Like names of one partition are compared with each other, so keeping them adjacent keeps
+        # them in the processor's cache, and lets a chunk of pairs share its lookups.
+        rows.sort(key=lambda row: (ordered[row].partition, titles[row].words))
         corpus = Corpus([ordered[row] for row in rows], [titles[row] for row in rows])
         self._links, self._disputes, doubted = check_barcodes(corpus, self._links)
         leaders, groups = self._rule_clusters().leaders(), Vocabulary()

@@ -27,16 +27,20 @@ class Forms:
         vocabulary = Vocabulary()
         used = vocabulary.matrix((*each.words, *each.brand) for each in titles)
         words = list(vocabulary.numbers) or [""]
-        self._spelt = sparse.ones(used @ _spelt_forms(stems, words) + _joined_forms(stems, titles))
+        self._spelt = _marks(used @ _spelt_forms(stems, words) + _joined_forms(stems, titles))
         is_heard = stems.is_cyrillic.any()
-        self._heard = sparse.ones(used @ _heard_forms(stems, words)) if is_heard else self._spelt
+        self._heard = _marks(used @ _heard_forms(stems, words)) if is_heard else self._spelt
 
     def found(self, rows: Ints, stems: Ints, by_ear: Bools | bool = False) -> Floats:
         """Return how surely the listing in each row has the stem beside it, from 0 to 1."""
-        found = lookups.values_at(self._spelt, rows, stems)
+        found = lookups.values_at(self._spelt, rows, stems).astype(np.float32)
         asked = np.flatnonzero(by_ear & (found == 0))
         found[asked] = _BY_EAR * lookups.values_at(self._heard, rows[asked], stems[asked])
         return found
+
+
+def _marks(matrix: Matrix) -> Matrix:
+    return sparse.ones(matrix).astype(bool)
 
 
 def _spelt_forms(stems: Stems, words: list[str]) -> Matrix:
