@@ -35,6 +35,8 @@ def context_features(corpus: Corpus, comparison: Comparison, log_odds: Floats) -
     in_shop = numbered(own * len(corpus.shop_size) + corpus.shop[other])[1]
     both = np.tile(np.maximum(log_odds, _NO_RIVAL), 2)
     probabilities = _one_to_one_probabilities(in_shop, both)
+    # These come first, while there is room for their large intermediate arrays.
+    of_shops = _shop_pair_features(corpus, comparison, probabilities)
     wording = wording_features(corpus, comparison, probabilities)
     fit = -(wording["lone_surprise.low"] + wording["lone_surprise.high"])
     similarity = (features["letters"] + features["words"]) / 2
@@ -63,7 +65,7 @@ def context_features(corpus: Corpus, comparison: Comparison, log_odds: Floats) -
     sides |= _dropped_term_features(corpus, comparison, probabilities)
     sides |= _unmatched_by_neighbours(corpus, comparison, probabilities, graph)
     context = _low_and_high(sides) | {"odds": log_odds, "chance": probabilities} | neighbours
-    context |= _shop_pair_features(corpus, comparison, probabilities) | wording
+    context |= of_shops | wording
     return {name: np.asarray(values, np.float32) for name, values in context.items()}
 
 
