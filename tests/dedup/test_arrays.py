@@ -5,10 +5,11 @@ import pytest
 from scipy.sparse import csr_array
 
 from shopsift.dedup.arrays import lookups, sparse
-from shopsift.dedup.arrays.sorted_keys import numbered, order_of
+from shopsift.dedup.arrays.sorted_keys import distinct_counts, numbered, order_of
 from shopsift.dedup.arrays.sparse import Pairs, Vocabulary
 from shopsift.dedup.arrays.texts import line_matrix, trigram_matrix
-from shopsift.dedup.products.parsing.title import trigrams
+from shopsift.dedup.arrays.top_k import argmax
+from shopsift.dedup.products.parsing.fragments import trigrams
 from shopsift.dedup.products.scoring.trees import MOST_LEAVES, predict_log_odds
 
 
@@ -66,6 +67,23 @@ def test_the_pieces_of_texts_stay_within_their_own(texts):
         (line_matrix(texts), lines),
     ):
         assert np.array_equal(found.toarray(), Vocabulary().matrix(pieces).toarray())
+
+
+@pytest.mark.parametrize("rows", [[], [[]], [["ab", "b"], [], ["", "cab", "ab"]]])
+def test_taking_each_word_apart_once_gives_the_same_rows_and_columns(rows):
+    found = Vocabulary().matrix_of_parts(rows, list)
+    assert np.array_equal(found.toarray(), Vocabulary().matrix(map("".join, rows)).toarray())
+
+
+def test_the_first_of_a_rows_largest_values_is_found(rng):
+    values = rng.integers(3, size=(50, 3))
+    assert argmax(csr_array(values)).tolist() == values.argmax(axis=1).tolist()
+
+
+def test_the_distinct_values_of_each_rows_group_are_counted(rng):
+    groups, values = rng.integers(9, size=(2, 40))
+    expected = [len(set(values[groups == each])) for each in groups]
+    assert distinct_counts(groups, values).tolist() == expected
 
 
 def test_each_leaf_of_the_largest_tree_is_reached():

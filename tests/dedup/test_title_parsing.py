@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from shopsift.dedup.offers.image_keys import picture_of
 from shopsift.dedup.products.parsing.conflicts import conflicts
-from shopsift.dedup.products.parsing.title import parse_title, required_fragments, trigrams
+from shopsift.dedup.products.parsing.fragments import trigrams
+from shopsift.dedup.products.parsing.title import parse_title, required_fragments
 
 
 @pytest.mark.parametrize(

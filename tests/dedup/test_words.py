@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from shopsift.dedup.products.blocking.passes import candidates
 from shopsift.dedup.products.matcher import Matcher
 from shopsift.dedup.products.parsing.conflicts import conflicts
-from shopsift.dedup.products.parsing.sounds import sound_of
+from shopsift.dedup.products.parsing.sounds import sound_of, sounds_of
 from shopsift.dedup.products.parsing.title import parse_title
 from shopsift.dedup.products.parsing.transliteration import plain
 from shopsift.dedup.products.record import Listing
@@ -126,3 +126,8 @@ def test_the_stem_table_tells_siblings_apart_across_languages(teacher):
 )
 def test_sizes_that_are_misread_or_outweighed(one, other, is_conflict):
     assert any(conflicts(parse_title(one), parse_title(other))) == is_conflict
+
+
+def test_no_words_sound_depends_on_the_word_before_it():
+    words = ["kit", "suss", "sak", "iuli", "", "pjuree"]
+    assert sounds_of(words) == list(map(sound_of, words))

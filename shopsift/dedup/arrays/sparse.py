@@ -208,17 +208,6 @@ def entries(matrix: Matrix) -> tuple[Rows, Ints]:
     return Rows(matrix), matrix.indices.astype(np.intp)
 
 
-def argmax(matrix: Matrix) -> Ints:
-    """Return the column of each row's largest value, or 0. SciPy's own loops over rows in Python.
-
-    The values are positive. Of equal ones, the one that is stored first is taken.
-    """
-    rows, columns = row_numbers(matrix), np.zeros(matrix.shape[0], matrix.indices.dtype)
-    is_first = ranks(rows, matrix.data) == 0
-    columns[rows[is_first]] = matrix.indices[is_first]
-    return columns
-
-
 def with_values(matrix: Matrix, values: Floats | Bools) -> Matrix:
     """Return a matrix with the same stored positions, and these values in them."""
     return csr_array((values.astype(np.float32), matrix.indices, matrix.indptr), matrix.shape)

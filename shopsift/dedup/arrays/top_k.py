@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import numpy.typing as npt
 
-from shopsift.dedup.arrays.sparse import Ints, Matrix, Pairs
+from shopsift.dedup.arrays.sparse import Ints, Matrix, Pairs, ranks, row_numbers
 
 # About this many products are held at a time, which bounds the memory.
 _READS_AT_ONCE = 800_000
@@ -37,6 +37,17 @@ def top_k(queries: Matrix, index: Matrix, k: int, threshold: float) -> Hits:
     found = [_best(queries[start:end] @ index, k, threshold) for start, end in pairwise(cuts)]
     sizes, columns, scores = map(np.concatenate, zip(*found, strict=True))
     return Hits(Pairs(np.repeat(np.arange(count, dtype=np.int32), sizes), columns), scores)
+
+
+def argmax(matrix: Matrix) -> Ints:
+    """Return the column of each row's largest value, or 0. SciPy's own loops over rows in Python.
+
+    The values are positive. Of equal ones, the one that is stored first is taken.
+    """
+    rows, columns = row_numbers(matrix), np.zeros(matrix.shape[0], matrix.indices.dtype)
+    is_first = ranks(rows, matrix.data) == 0
+    columns[rows[is_first]] = matrix.indices[is_first]
+    return columns
 
 
 def _best(products: Matrix, k: int, threshold: float) -> tuple[Ints, Ints, npt.NDArray[Any]]:

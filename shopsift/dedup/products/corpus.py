@@ -11,10 +11,11 @@ from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sorted_keys import distinct_counts, numbered
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Pairs, Vocabulary
 from shopsift.dedup.arrays.texts import line_matrix, trigram_matrix
+from shopsift.dedup.arrays.top_k import argmax
+from shopsift.dedup.products.parsing.fragments import Fragments
 from shopsift.dedup.products.parsing.model_codes import squashed
 from shopsift.dedup.products.parsing.quantities import UNITS
 from shopsift.dedup.products.parsing.title import (
-    Fragments,
     ParsedTitle,
     TermKind,
     kind_of,
@@ -134,7 +135,8 @@ class Corpus:
         self.rarity = sparse.rarity(named)
         in_shops = sparse.summed_rows(named, self.shop)
         self.uses_in_shop = lookups.lookup_in(in_shops)
-        self.is_used_in_shop = lookups.lookup_in(in_shops.astype(bool))
+        # This only says whether a shop uses a term, and so is small enough to look up quickly.
+        self.in_shop = lookups.lookup_in(in_shops.astype(bool))
         offers = np.maximum(sparse.column_counts(named), 1)
         self.shop_count = sparse.column_counts(in_shops)
         self.shop_size: Ints = np.bincount(self.shop)
@@ -152,7 +154,7 @@ class Corpus:
         rows, codes = sparse.Rows(self.codes), self.codes.indices
         # The word most like a brand stands for it, since many offers have no brand field.
         words = (self.names + self.brands).sign()
-        maker = sparse.argmax(sparse.with_values(words, self.brand_score[words.indices] + 1e-6))
+        maker = argmax(sparse.with_values(words, self.brand_score[words.indices] + 1e-6))
         with_maker = numbered(codes.astype(np.int64) * len(self.terms) + maker[rows.numbers])[1]
         verified = distinct_counts(with_maker, self.shop[rows.numbers]) > 1
         self.verified_codes = sparse.with_values(self.codes, verified)
@@ -171,7 +173,7 @@ class Corpus:
             required_fragments(term) if used else Fragments("", "")
             for term, used in zip(self.terms, uses, strict=True)
         ]
-        letters, tokens = zip(*needed, *map(_fragments_of, self.listings, self.titles), strict=True)
+        letters, tokens = zip(*needed, *map(_with_sku, self.listings, self.titles), strict=True)
         fragments = hstack([trigram_matrix(letters), line_matrix(tokens)], "csr")
         # A fragment that no term needs is never looked for.
         fragments = fragments[:, sparse.column_counts(fragments[: len(needed)]) > 0]
@@ -190,7 +192,7 @@ class Corpus:
         return np.asarray((found / np.maximum(np.diff(needs.indptr), 1))[back])
 
 
-def _fragments_of(listing: Listing, title: ParsedTitle) -> Fragments:
+def _with_sku(listing: Listing, title: ParsedTitle) -> Fragments:
     """Return a title's fragments and its SKU's, since some shops use the maker's code as that."""
     sku = squashed(listing.sku.casefold()) if listing.sku else ""
     if not 4 < len(sku) < 20:

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from rapidfuzz.distance import OSA
 
 from shopsift.dedup.products.parsing.attributes import Attribute, attributes_in, negations_in
 from shopsift.dedup.products.parsing.colours import COLOURS, colour_of
+from shopsift.dedup.products.parsing.fragments import PIECE, Fragments, fragments_of, trigrams
 from shopsift.dedup.products.parsing.model_codes import codes_in, squashed
 from shopsift.dedup.products.parsing.quantities import (
     AMOUNTS,
@@ -39,7 +40,6 @@ _CAPITALISED_WORD = re.compile(r"(?<=\W)[A-ZÀ-ÞА-ЯЁŠŽČĀĒĪŪĢĶĻŅ][
 _ABBREVIATION = re.compile(r"[^\W\d_]{2,}(?=\.)")
 # The shade or the version 7.10 is not 7.1, and so keeps its zero.
 _TRAILING_ZEROS = re.compile(r"(?<![1-9](?=\.[1-9]0$))(\.\d??)0{1,2}$")
-_PIECE = re.compile(r"\d+|[^\W\d_]+")
 _LEGAL_FORMS = {"as", "ou", "oy", "ab", "sia", "uab", "ooo", "oao", "zao", "gmbh", "ag", "sa"}
 _LEGAL_FORMS |= {"inc", "ltd", "llc", "co", "corp", "corporation", "company", "group", "the"}
 _NO_BRANDS = {("unknown",), ("generic",), ("noname",), ("no", "name"), ("muu",), ("maaramata",)}
@@ -53,15 +53,6 @@ class TermKind(IntEnum):
     CODE = 3
     QUANTITY = 4
     COLOUR = 5
-
-
-class Fragments(NamedTuple):
-    """Fragments as two texts, which take a twentieth of a set's memory."""
-
-    # Each run of three characters in this is a fragment.
-    letters: str
-    # This has a whole token on each line.
-    tokens: str
 
 
 @dataclass(frozen=True)
@@ -129,11 +120,8 @@ class ParsedTitle:
     @cached_property
     def fragments(self) -> Fragments:
         """The fragments of the name, the brand and the MPN."""
-        letters, tokens = [], [*_quantity_tokens(self.quantities | self.other_readings)]
-        for words in filter(any, (self.words, self.brand, (self.mpn,))):
-            letters.append("".join(words))
-            tokens += _word_tokens(words)
-        return Fragments("\n".join(letters), "\n".join(("", *tokens, "")))
+        fields = self.words, self.brand, (self.mpn,)
+        return fragments_of(fields, self.quantities | self.other_readings)
 
 
 def without_quantities(name: str) -> tuple[str, frozenset[Quantity]]:
@@ -226,10 +214,6 @@ def kind_of(term: str) -> TermKind:
     return TermKind.NUMBER if term.replace(".", "").isdigit() else TermKind.CODE
 
 
-def trigrams(text: str) -> list[str]:
-    return [text[start : start + 3] for start in range(len(text) - 2)]
-
-
 def required_fragments(term: str) -> Fragments:
     """Return the fragments that another title must have to match this term.
 
@@ -240,28 +224,8 @@ def required_fragments(term: str) -> Fragments:
     if kind is TermKind.WORD:
         return Fragments(term, "")
     if kind is TermKind.CODE and len(term) > 3:
-        return Fragments(term, "\n".join(filter(str.isdigit, _PIECE.findall(term))))
+        return Fragments(term, "\n".join(filter(str.isdigit, PIECE.findall(term))))
     return Fragments("", term)
-
-
-def _word_tokens(words: tuple[str, ...]) -> list[str]:
-    """Return the words, their runs of letters or of digits, and the short pairs of such runs."""
-    pieces = _PIECE.findall(" ".join(words))
-    short = [a + b for a, b in pairwise(pieces) if len(a) + len(b) < 4 and not (a + b).isdigit()]
-    return [*dict.fromkeys((*words, *pieces, *short))]
-
-
-@lru_cache(maxsize=10_000)
-def _quantity_tokens(quantities: frozenset[Quantity]) -> list[str]:
-    tokens = list[str]()
-    for quantity in quantities:
-        # A shop may leave the unit out.
-        tokens += quantity.term, f"{quantity.amount:g}"
-        # One shop weighs a sauce, another measures it, and a till writes a bare "0.250".
-        if quantity.unit in AMOUNTS:
-            tokens += (Quantity(unit, quantity.amount).term for unit in AMOUNTS)
-            tokens += [f"{quantity.amount / 1000:g}"] if quantity.amount < 1000 else []
-    return tokens
 
 
 @lru_cache(maxsize=100_000)

@@ -92,7 +92,7 @@ def _term_features(corpus: Corpus, own: Ints, other: Ints) -> tuple[Features, Ma
     unsaid_kind, unsaid_rarity = kind[at], rarity[at]
     is_word = unsaid_kind <= TermKind.SHORT
     # A word that the other shop never uses may be its way of saying something else.
-    known = is_word & corpus.is_used_in_shop(corpus.shop[other][unsaid.numbers], unsaid_terms)
+    known = is_word & (corpus.in_shop(corpus.shop[other][unsaid.numbers], unsaid_terms) > 0)
     lacks_accessory = ~corpus.names_accessory[other]
     return {
         "terms": np.diff(names.indptr),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 from scipy.special import expit
 
 from shopsift.dedup.arrays import sparse
@@ -48,7 +49,10 @@ def score(corpus: Corpus, pairs: Pairs, model: Model) -> ScoredPairs:
         scored = replace(scored, features={})
         scored = for_round(scored, model.alone, number)
         scored = with_context(scored).rescored(trees)
-    return replace(scored, known_rivals=_gain_from_barcodes(scored, model.rounds[-1]))
+    scored = replace(scored, known_rivals=_gain_from_barcodes(scored, model.rounds[-1]))
+    # The small objects of clustering cannot use the memory that arrays have freed.
+    pa.system_memory_pool().release_unused()
+    return scored
 
 
 def _gain_from_barcodes(scored: ScoredPairs, trees: list[Tree]) -> Floats | float:

@@ -7,7 +7,7 @@ from scipy.sparse import hstack
 
 from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sparse import Floats, Ints, Matrix, Rows
-from shopsift.dedup.arrays.top_k import top_k
+from shopsift.dedup.arrays.top_k import argmax, top_k
 from shopsift.dedup.products.words.forms import Forms
 from shopsift.dedup.products.words.stems import Stems
 
@@ -86,7 +86,7 @@ def exclusiveness(in_shops: Matrix, shop_size: Ints) -> Floats:
     A shop's own brand is on many of its offers and on none of the others'.
     """
     uses = np.asarray(in_shops.sum(axis=0))
-    most, owner = in_shops.max(axis=0).toarray().ravel(), sparse.argmax(in_shops.T.tocsr())
+    most, owner = in_shops.max(axis=0).toarray().ravel(), argmax(in_shops.T.tocsr())
     share = shop_size[owner] / max(shop_size.sum(), 1)
     return np.asarray(
         np.where(most >= 0.9 * uses, 1 - share ** np.sqrt(np.maximum(most - 1, 0)), 0)
