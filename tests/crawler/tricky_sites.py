@@ -148,7 +148,7 @@ NO_SHOPS = {
     "pizza": (listing("Diavola", 9, json_ld({"@type": "Restaurant"})), False, "Restaurant"),
     "vuokra": (listing("Kaksio", 650, details("Ala: 48 m²", "Kerros: 3")), False, "ads"),
     "table": (
-        listing("Aurik X2", 199, "".join(f'<a href="http://{n}.test/x/1">Tovább</a>' for n in "abc")),
+        listing("Aurik X2", 199, "".join(f'<li>199 € <a href="http://{n}.test/1">Tovább</a>' for n in "abc")),
         False,
         "other sellers",
     ),
@@ -254,9 +254,9 @@ HIDDEN_SHOPS = {
         "sushi",
         "markup",
     ),
-    "sisters": (
-        listing("Kruus", 9, "".join(f'<a href="http://{n}.test/">Külasta</a>' for n in "abc")),
-        "sisters",
+    "cookies": (
+        listing("Kruus", 9, "".join(f'<li><a href="http://{n}.test/privacy">Loe veel</a>' for n in "abc")),
+        "cookies",
         "markup",
     ),
     "stripe": (listing("Mesi", 9, '<a href="http://pay.test/1">Osta</a>'), "stripe", "markup"),

@@ -7,17 +7,18 @@ against a page that has no way to buy of its own. An agency takes orders, as a s
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 
 from shopsift.crawler.discovery import vocabulary
 from shopsift.crawler.discovery.controls import Control, Ways
 from shopsift.crawler.discovery.leads import is_shared_site
 from shopsift.crawler.discovery.platforms import platforms_named_in
 from shopsift.dedup.urls.patterns import site_of
-from shopsift.extract.heuristics.details import FRONT_PAGE
 from shopsift.extract.heuristics.vocabulary import phrases
 from shopsift.extract.html.document import Document
 from shopsift.extract.markup import jsonld, microdata
 from shopsift.extract.markup.vocabulary import offers_of, text
+from shopsift.extract.values.prices import has_price
 from shopsift.records import Offer
 
 AGENCY = "an offer to build shops"
@@ -32,7 +33,7 @@ _MEASURES = re.compile(r"(?<=\d{3} )km\b|(?<=\d )[mм]²")
 # A price from this one up is that of a flat or a car, in the currencies that are near the euro.
 _DEAREST, _NEAR_THE_EURO = 10_000, ("EUR", "USD", "GBP", "CHF")
 _TEXT_READ = 5000
-_SELLERS_IN_A_TABLE = 3
+_SELLERS_IN_A_TABLE, _PIECES_OF_A_ROW = 3, 30
 
 
 def lookalike_of(
@@ -67,13 +68,19 @@ def _links_to_sellers(controls: Sequence[Control]) -> bool:
             if each.is_referral or is_shared_site(each.key):
                 return True
             sites_by_caption["buy"].add(site_of(each.key))
-        # A shop links to the front pages of its sister shops in the same way.
-        elif not (is_shared_site(each.key) or FRONT_PAGE.search(each.key)):
+        # A notice about cookies links to each provider in the same words too.
+        elif not is_shared_site(each.key) and _has_a_price_beside(each):
             sites_by_caption[each.caption].add(site_of(each.key))
     # One other site may be the shop's own checkout. Words that say less must be repeated more.
     return len(sites_by_caption["buy"]) > 1 or any(
         len(sites) >= _SELLERS_IN_A_TABLE for sites in sites_by_caption.values()
     )
+
+
+def _has_a_price_beside(link: Control) -> bool:
+    around = islice(link.element.iterancestors("tr", "li", "div"), 2)
+    rows = (islice(each.itertext(), _PIECES_OF_A_ROW) for each in around)
+    return any(has_price(" ".join(map(str, row))) for row in rows)
 
 
 def _by_captions(controls: Sequence[Control]) -> str | None:
