@@ -128,7 +128,7 @@ def test_partitions_match_as_one_task_does(after_nights):
 def test_nights_stay_near_a_full_run(after_nights):
     nights, full, true = (after_nights[name] for name in ("nights", "full", "true"))
     # Two full runs that divide the offers otherwise differ too: see `benchmarks/partitions.py`.
-    assert f1(nights, full) > 0.92
+    assert f1(nights, full) > 0.93
     assert f1(nights, true) > f1(full, true) - 0.01
 
 

@@ -34,7 +34,7 @@ class FileReader:
         self.read_options = replace(read_options, spread=spread, read_pairs=self._read_pairs)
         self.counts: Counter[str] = Counter()
         self.failures = 0
-        self.status = ("", 0.0)
+        self.status = ("starting", 0.0)
         self._stack, self._master = stack, master
         self._spark: Any = None
 

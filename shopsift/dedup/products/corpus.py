@@ -37,9 +37,13 @@ class Corpus:
     A term is a word, a quantity or a model code. `names`, `brands`, `codes`, `fitted_codes` and
     `descriptions` have a row for each listing and a column for each term. Columns such as `shop`
     and `gtin` hold a number for each distinct value, and -1 where the value is missing.
+    If the listings are only some of a store's, `store_size` is its number of offers.
     """
 
-    def __init__(self, listings: Sequence[Listing], titles: Sequence[ParsedTitle]) -> None:
+    def __init__(
+        self, listings: Sequence[Listing], titles: Sequence[ParsedTitle], store_size: int = 0
+    ) -> None:
+        self.is_of_large_store = max(len(listings), store_size) >= _LISTINGS_OF_A_LARGE_STORE
         # Listings of one group are known to be one product, as an offer's translations are.
         self.group = Vocabulary().column(each.offer_id for each in listings)
         self.listings, self.titles, self.size = listings, titles, len(listings)
@@ -94,10 +98,6 @@ class Corpus:
         ]
         linked.gtin = Vocabulary().column(each.gtin for each in linked.listings)
         return linked
-
-    @property
-    def is_large(self) -> bool:
-        return self.size >= _LISTINGS_OF_A_LARGE_STORE
 
     @cached_property
     def letter_case(self) -> LetterCase:

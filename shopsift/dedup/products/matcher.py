@@ -25,7 +25,6 @@ from shopsift.dedup.products.rules.repeated_listings import link_repeats
 from shopsift.dedup.products.scoring.adaptation import (
     adapted_log_odds,
     count_reworded_offers,
-    knows_wording,
     tune,
 )
 from shopsift.dedup.products.scoring.model import Adaptation, Model
@@ -39,7 +38,8 @@ _TEXTS = attrgetter("name", "brand", "mpn", "description")
 class Matcher:
     """Matches one task's listings in memory, starting from the `links` that rules have made.
 
-    The result does not depend on the order of the listings or of the links.
+    The result does not depend on the order of the listings or of the links. If they are only some
+    of a store's, `store_size` is its number of offers.
     """
 
     def __init__(
@@ -49,6 +49,7 @@ class Matcher:
         model: Model,
         passes: Sequence[str] = DEFAULT_PASSES,
         decisions: Decisions = NONE,
+        store_size: int = 0,
     ) -> None:
         self._model, self._passes, self._decisions = model, passes, decisions
         order = attrgetter("partition", "offer_id", "is_translation", "name")
@@ -64,7 +65,7 @@ class Matcher:
         # Like names of one partition are compared with each other, so keeping them adjacent keeps
         # them in the processor's cache, and lets a chunk of pairs share its lookups.
         rows.sort(key=lambda row: (ordered[row].partition, titles[row].words))
-        corpus = Corpus([ordered[row] for row in rows], [titles[row] for row in rows])
+        corpus = Corpus([ordered[row] for row in rows], [titles[row] for row in rows], store_size)
         self._links, self._disputes, doubted = check_barcodes(corpus, self._links)
         leaders, groups = self._rule_clusters().leaders(), Vocabulary()
         ids = (each.offer_id for each in corpus.listings)
@@ -99,7 +100,7 @@ class Matcher:
         adaptation, model = adaptation or self.adaptation(), self._model
         log_odds = adapted_log_odds(self.scored, adaptation)
         clusters = self.clustered(
-            log_odds, model.threshold, model.repeat_threshold, knows_wording(adaptation), earlier
+            log_odds, model.threshold, model.repeat_threshold, adaptation, earlier
         )
         clusters.edges = [
             edge._replace(confidence=_CONTRADICTED_CONFIDENCE)
@@ -152,12 +153,12 @@ class Matcher:
         log_odds: Floats,
         threshold: float,
         repeat_threshold: float | None,
-        knows_wording: bool = True,
+        adaptation: Adaptation,
         earlier: EarlierJoins = NO_JOINS,
     ) -> Clusters:
         """Cluster the offers, given the scored pairs' log-odds and a `Model`'s two thresholds."""
         clusters = self._rule_clusters()
-        answers = Answers(self.scored, self._objections, self._decisions, knows_wording, earlier)
+        answers = Answers(self.scored, self._objections, self._decisions, adaptation, earlier)
         answers.add_to(clusters, log_odds, threshold, repeat_threshold)
         return clusters
 

@@ -56,6 +56,7 @@ def match_or_reuse(
     Taking answers back is never a reason to match everything, which could move other offers.
     """
     count = counts["offers"] - counts["retired"]
+    matching = replace(matching, store_size=count)
     if last and not last.damage([*_TABLES, "relations"]):
         kept, drift = _stored(flow.engine, last), last.manifest()["drift"] + len(review.given)
         changed, rematched = counts["changed"], 0

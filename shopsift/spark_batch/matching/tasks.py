@@ -75,6 +75,8 @@ class Matching:
     options: Options
     model: Model
     decisions: Decisions
+    # A task judges as carefully as this many offers call for, however few of them it holds.
+    store_size: int = 0
 
     def match_all(self, flow: Flow, offers: Dataset, count: int) -> Matched:
         """Match all the offers, which are a kept dataset of `count` rows."""
@@ -123,7 +125,8 @@ class Matching:
 
     def matcher(self, listed: pa.Table, links: pa.Table) -> Matcher:
         passes = (*DEFAULT_PASSES, *self.options.extra_passes)
-        return Matcher(listings_in(listed), links_in(links), self.model, passes, self.decisions)
+        ours = listings_in(listed), links_in(links)
+        return Matcher(*ours, self.model, passes, self.decisions, self.store_size)
 
     def _adapted(self, flow: Flow, adaptation: Dataset) -> Step:
         """Return the step that matches one task with the adaptation."""

@@ -24,6 +24,7 @@ from shopsift.dedup.products.clustering.excuses import excuses
 from shopsift.dedup.products.clustering.objections import Objections
 from shopsift.dedup.products.clustering.review_decisions import Decisions, pair_of
 from shopsift.dedup.products.record import Reason, Relation
+from shopsift.dedup.products.scoring.model import Adaptation
 from shopsift.dedup.products.scoring.rounds import ScoredPairs
 
 _TIE = "another product fits just as well"
@@ -39,8 +40,7 @@ class Answers:
     scored: ScoredPairs
     objections: Objections
     decisions: Decisions
-    # Without this, the store has too few matches for the model to judge a new word.
-    knows_wording: bool
+    adaptation: Adaptation
     earlier: EarlierJoins
 
     def add_to(
@@ -98,7 +98,7 @@ class Answers:
         doubts[ties.under_one_name(corpus, pairs)] = _TIE
         doubts[ties.in_one_shop(self.scored) & (repeat_threshold is None)] = _TIE
         rows = self._rows(plausible, np.arange(len(plausible)))
-        levels = excuses(self.scored, plausible, knows_wording=self.knows_wording)
+        levels = excuses(self.scored, plausible, self.adaptation)
         for (left, right, row), excused in zip(rows, levels, strict=True):
             ids = corpus.listings[left].offer_id, corpus.listings[right].offer_id
             doubts[row] = (

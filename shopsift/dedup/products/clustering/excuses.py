@@ -8,6 +8,8 @@ from scipy.special import expit
 
 from shopsift.dedup.arrays import sparse
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints
+from shopsift.dedup.products.scoring.adaptation import knows_much_wording, knows_wording
+from shopsift.dedup.products.scoring.model import Adaptation
 from shopsift.dedup.products.scoring.rounds import ScoredPairs
 from shopsift.dedup.products.scoring.wording import differ_in_known_wording
 
@@ -42,10 +44,11 @@ class _Lone(NamedTuple):
     kept: Floats
 
 
-def excuses(scored: ScoredPairs, plausible: Bools, *, knows_wording: bool) -> list[Excused]:
+def excuses(scored: ScoredPairs, plausible: Bools, adaptation: Adaptation) -> list[Excused]:
     """Return what is excused in each of the `plausible` pairs."""
-    if knows_wording:
-        levels = _by_familiarity(scored, plausible)
+    if knows_wording(adaptation):
+        knows_much = scored.corpus.is_of_large_store or knows_much_wording(adaptation)
+        levels = _by_familiarity(scored, plausible, knows_much=knows_much)
     else:
         is_known = differ_in_known_wording(scored.corpus, scored.comparison, expit(scored.log_odds))
         levels = np.where(is_known[plausible], Excused.WORDS, Excused.NONE)
@@ -53,7 +56,7 @@ def excuses(scored: ScoredPairs, plausible: Bools, *, knows_wording: bool) -> li
     return [members[level] for level in levels.tolist()]
 
 
-def _by_familiarity(scored: ScoredPairs, plausible: Bools) -> Ints:
+def _by_familiarity(scored: ScoredPairs, plausible: Bools, *, knows_much: bool) -> Ints:
     """Excuse nothing where one name only adds a word that the store shows too little about."""
     kinds, is_cyrillic = _kinds_of_stems(scored), scored.corpus.words.stems.is_cyrillic
     ours, theirs = (_Lone(*(each[plausible].sign() @ kinds).T) for each in scored.comparison.lone)
@@ -61,7 +64,7 @@ def _by_familiarity(scored: ScoredPairs, plausible: Bools) -> Ints:
     in_one_alphabet = is_cyrillic[left] == is_cyrillic[right]
 
     def only_adds(side: _Lone, other: _Lone) -> Bools:
-        if scored.corpus.is_large:
+        if knows_much:
             added = side.rare
             is_all = in_one_alphabet & (side.every == added) & (other.every == 0)
         else:

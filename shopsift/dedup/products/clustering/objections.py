@@ -65,6 +65,7 @@ class Objections:
         if key not in self._doubts:
             one, other = self._corpus.listings[left], self._corpus.listings[right]
             ours, theirs = self._corpus.titles[left], self._corpus.titles[right]
+            is_large = self._corpus.is_of_large_store
             self._doubts[key] = (
                 self._disputes.get(pair_of(one.offer_id, other.offer_id))
                 or far_in_price(one, other)
@@ -72,7 +73,7 @@ class Objections:
                 or self._own_brand(one.shop, ours, theirs)
                 or self._own_brand(other.shop, theirs, ours)
                 or (None if self._is_trained else priced_word(one, ours, other, theirs))
-                or unclear_pack(one, ours, other, theirs, in_large_store=self._corpus.is_large)
+                or unclear_pack(one, ours, other, theirs, in_large_store=is_large)
                 or swapped_roles(ours, theirs)
                 or self._unexcused_words(one, ours, other, theirs, excused)
             )

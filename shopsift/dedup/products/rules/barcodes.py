@@ -158,7 +158,7 @@ class _Judge:
             next(plain, None)
             or far_in_price(one, other)
             or priced_word(one, ours, other, theirs)
-            or unclear_pack(one, ours, other, theirs, in_large_store=self._corpus.is_large)
+            or unclear_pack(one, ours, other, theirs, in_large_store=self._corpus.is_of_large_store)
         )
         return (gap, Relation.POSSIBLE) if gap else None
 

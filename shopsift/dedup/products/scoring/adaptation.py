@@ -27,6 +27,8 @@ _FEWEST_OFFERS, _FEWEST_REWORDED, _LEAST_REWORDED_SHARE = 200, 40, 0.05
 # A pair that differs in words loses up to this much in log-odds, and half of it in a store that has
 # this many reworded offers.
 _MOST_CAUTION, _REWORDED_FOR_HALF = 2.5, 100
+# With this many, that loss has all but faded.
+_MANY_REWORDED = 3 * _REWORDED_FOR_HALF
 
 
 def tune(scored: ScoredPairs, labelled: Bools, same: Bools) -> Tuning | None:
@@ -134,3 +136,8 @@ def count_reworded_offers(scored: ScoredPairs) -> int:
 def knows_wording(adaptation: Adaptation) -> bool:
     """Return whether the store has enough matches or labels for the model to judge any word."""
     return adaptation.tuning is not None or adaptation.reworded_offers >= _FEWEST_REWORDED
+
+
+def knows_much_wording(adaptation: Adaptation) -> bool:
+    """Return whether the store has enough matches for the model to judge all but rare words."""
+    return adaptation.reworded_offers >= _MANY_REWORDED

@@ -63,7 +63,8 @@ def learn(matcher: Matcher, base: Model, truth: Truth, shops: Mapping[str, str])
             ]
 
     def scores(log_odds: Floats, threshold: float, repeat_threshold: float | None) -> Scores:
-        leaders = matcher.clustered(log_odds, threshold, repeat_threshold).leaders()
+        adaptation = Adaptation(reworded_offers, tuning)
+        leaders = matcher.clustered(log_odds, threshold, repeat_threshold, adaptation).leaders()
         return truth.scores(leaders, shops)["pairs"]
 
     tried = {
