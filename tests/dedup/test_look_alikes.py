@@ -82,6 +82,21 @@ def test_a_store_of_any_size_joins_only_other_wordings(count):
     assert len(joined) >= 0.95 * count
 
 
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ("Fiskars kann must", "Fiskars pann must", False),
+        ("Puma socks red", "Puma locks red", False),
+        ("Ложка Tescoma", "Ножка Tescoma", False),
+        ("Ekstra batter 1 kg", "Ekstra butter 1 kg", False),
+        ("Alpro yoghurt 400 g", "Alpro joghurt 400 g", True),
+        ("Heinz ketchup 500 g", "Heinz ketchupp 500 g", True),
+    ],
+)
+def test_a_short_word_that_begins_differently_is_no_misspelling(one, other, is_same):
+    assert (answer(offers(one, other)) == "same") == is_same
+
+
 def test_swapped_words_are_no_repeat_in_one_shop():
     names = [name for pair in SWAPPED_ROLES for name in pair]
     assert matcher_of([Listing(name, "a", name, price=2) for name in names]).run().leaders() == {}

@@ -24,6 +24,7 @@ from shopsift.dedup.products.parsing.quantities import (
     take_quantities,
     with_units_apart,
 )
+from shopsift.dedup.products.parsing.sounds import sound_of
 from shopsift.dedup.products.parsing.transliteration import expand_abbreviations, plain
 from shopsift.dedup.products.parsing.variant_words import EDITIONS, marker_of
 
@@ -31,6 +32,7 @@ from shopsift.dedup.products.parsing.variant_words import EDITIONS, marker_of
 MAX_NAME = 300
 # A word is matched by a title that has this share of its trigrams. Other terms need all fragments.
 MIN_WORD_COVERAGE = 0.5
+_LONGEST_SHORT_WORD = 7
 _MIN_COMPOUND_PART = 4
 _WORD = re.compile(
     r"\d+(?:[.,]\d+)+(?![a-z\d])|\d+(?=x+l\b)|[^\W_]+|(?<=[a-z\d])\+(?![a-z\d])|(?<=\b[a-g])#(?!\d)"
@@ -264,8 +266,19 @@ def partly_matched_words(title: ParsedTitle, other: ParsedTitle, unmatched: list
         for word in title.words
         if word not in text and word not in unmatched and kind_of(word) is TermKind.WORD
         if not (word in other.description or is_spelt_in(word, text))
-        if all(OSA.distance(word, each, score_cutoff=1) > 1 for each in other.words)
+        if not any(_is_misspelling(word, each) for each in other.words)
     ]
+
+
+def _is_misspelling(word: str, other: str) -> bool:
+    """Return whether two words differ by one slip.
+
+    A short word that begins differently is another word, as "kann" (jug) and "pann" (pan) are.
+    """
+    if OSA.distance(word, other, score_cutoff=1) > 1:
+        return False
+    is_long = len(word) > _LONGEST_SHORT_WORD
+    return is_long or word[:2] == other[:2] or sound_of(word) == sound_of(other)
 
 
 def is_spelt_in(word: str, text: str) -> bool:
