@@ -18,6 +18,11 @@ def test_a_date_far_in_the_future_is_a_slip():
     assert [each["price"] for each in rows("offers")] == [5]
 
 
+def test_an_address_is_not_taken_for_a_missing_file():
+    said = shopsift("import", "s3://hinnad/a.csv", expect=1).stderr
+    assert "s3://hinnad/a.csv is an address and not a file" in said
+
+
 def test_importing_twice_changes_nothing():
     Path("a.csv").write_text("name,price,shop\nKann,5,A\nKann,6,https://www.b.ee/\n,7,A\nKann,5,A")
     said = shopsift("import", "a.csv").stderr

@@ -1,6 +1,7 @@
 """The options of the commands that read files, and their conversion to `ReadOptions`."""
 
 import codecs
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,10 +9,14 @@ import click
 
 from shopsift.cli.shared.messages import say
 from shopsift.cli.shared.options import language_option, options, rules_option
+from shopsift.errors import InputError
 from shopsift.text import printable
 
 if TYPE_CHECKING:
     from shopsift.importers.entries import ReadOptions
+
+# A path has lost the second slash of an address. One letter would be a drive on Windows.
+_SCHEME = re.compile(r"\w{2,}:/")
 
 
 def _check_encoding(context: click.Context, _: click.Parameter, name: str | None) -> str | None:
@@ -61,6 +66,10 @@ def files_to_read(paths: tuple[Path, ...], *, quietly: bool = False) -> list[Pat
     """Expand folders to their files. Unless `quietly`, name the first few that are left out."""
     from shopsift.importers.formats import files_in
 
+    for path in paths:
+        if _SCHEME.match(path.as_posix()) and not path.exists():
+            address = path.as_posix().replace(":/", "://", 1)
+            raise InputError(f"{address} is an address and not a file: download it first")
     files, beside_pages = files_in(paths)
     for path in () if quietly else beside_pages[:5]:
         say(printable(f"{path} lies beside saved pages, and is not read unless it is named"))
