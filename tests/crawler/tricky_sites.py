@@ -259,6 +259,23 @@ HIDDEN_SHOPS = {
         "cookies",
         "markup",
     ),
+    "pickup": (listing("Ratas", 499, "<button>Broneeri kaupluses</button>"), "pickup", "markup"),
+    "credit": (
+        listing("Ratas", 499, '<a href="http://a.test/1">Osta järelmaksuga</a><a href="http://b.test/1">Telli uudiskiri</a>'),
+        "credit",
+        "markup",
+    ),
+    "heaters": (listing("Радиатор", 90, "<p>Для комнат до 20 м²</p>"), "heaters", "markup"),
+    "tyres": (listing("Rehv", 90, "<p>Läbisõit kuni 60 000 km</p>"), "tyres", "markup"),
+    "headed": ({"/": page(cards("12,90 €", "Kruus", "Kann"), '<a href="/x"><h3>Ostukorv</h3></a>')}, "headed", "a cart"),
+    "article": (
+        {
+            "/": page(cards("12,90 €", "Kruus", "Kann")),
+            "/v/0": page('<header><h1>Kruus</h1><p class="price">12,90 €</p><a href="/osta?id=1">Osta</a></header>'),
+        },
+        "article",
+        "buy button",
+    ),
     "stripe": (listing("Mesi", 9, '<a href="http://pay.test/1">Osta</a>'), "stripe", "markup"),
     "parts": (
         listing("Piduriklots", 30, isAccessoryOrSparePartFor={"@type": "Car", "name": "Opel"}),

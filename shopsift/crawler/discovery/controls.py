@@ -33,6 +33,7 @@ _REFERRAL = re.compile(
 )
 _QUANTITY = re.compile(r"(?i)(?:\w+_)?(?:qty|quantity|kogus|kolvo|menge|anzahl)")
 _UNTYPED = ("hidden", "submit", "button", "image", "radio", "checkbox")
+_AROUND = ("nav", "header", "footer", "main", "article")
 _MOST_CONTROLS, _MOST_FORMS = 5000, 100
 
 
@@ -51,7 +52,9 @@ class Control(NamedTuple):
 
     @property
     def is_in_a_menu(self) -> bool:
-        return any(True for _ in self.element.iterancestors("nav", "header", "footer"))
+        """A header or a footer inside `main` or an article is the product's own."""
+        tags = {each.tag for each in self.element.iterancestors(*_AROUND)}
+        return "nav" in tags or (bool(tags) and tags <= {"header", "footer"})
 
 
 class Ways(NamedTuple):
@@ -134,8 +137,7 @@ def _is_cart_address(key: str) -> bool:
 
 
 def _looks_like_a_cart(control: Element, caption: str, key: str | None) -> bool:
-    # A card that has a heading may have a cart for its picture.
-    if len(caption) > _LONGEST_CART_LABEL or any(True for _ in control.iter("h2", "h3")):
+    if len(caption) > _LONGEST_CART_LABEL:
         return False
     words = _WORDS.search(vocabulary.CONTENTS.sub("", caption))
     if words and vocabulary.CART.fullmatch(words[0]):
@@ -145,6 +147,9 @@ def _looks_like_a_cart(control: Element, caption: str, key: str | None) -> bool:
         is_deep = "/" in url_parts(key).path.strip("/")
         if not (is_deep or vocabulary.ALSO_NO_CART.fullmatch(caption)):
             return True
+    # A card that has a heading may have a cart for its picture.
+    if any(True for _ in control.iter("h2", "h3")):
+        return False
     near = (*islice(control.iter(), 4), *islice(control.iterancestors(), 2))
     names = (class_names_of(each) for each in near if each.tag not in ("body", "html"))
     return any(map(_CART_NAME.search, names))

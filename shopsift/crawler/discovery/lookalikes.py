@@ -30,6 +30,9 @@ _NO_GOODS = phrases("""
 _OTHER_TRADES = phrases("Hotel, LodgingBusiness, Restaurant, RealEstateAgent, AutoDealer")
 # These are a mileage and a floor area, in any language.
 _MEASURES = re.compile(r"(?<=\d{3} )km\b|(?<=\d )[mм]²")
+# An ad gives a value for each detail, while a description only mentions bedrooms or a gearbox.
+_DETAIL = vocabulary.DETAILS_OF_AN_AD.pattern
+_DETAILS = re.compile(rf"\d\.? ?({_DETAIL})|({_DETAIL})(?=:| ?\d)")
 # A price from this one up is that of a flat or a car, in the currencies that are near the euro.
 _DEAREST, _NEAR_THE_EURO = 10_000, ("EUR", "USD", "GBP", "CHF")
 _TEXT_READ = 5000
@@ -48,12 +51,13 @@ def lookalike_of(
         return AGENCY
     if ways.ordering:
         return None
-    if len({*vocabulary.DETAILS_OF_AN_AD.findall(words), *_MEASURES.findall(words)}) > 1:
+    if len({*map("".join, _DETAILS.findall(words)), *_MEASURES.findall(words)}) > 1:
         return _ADS
     if offer and offer.currency in _NEAR_THE_EURO and (offer.price or 0) >= _DEAREST:
         return "prices too high for mail order"
     if len(document.root.findall(".//input[@type='date']")) > 1:
         return _BOOKINGS
+    controls = [each for each in controls if not vocabulary.SHOPS_SERVICES.search(each.caption)]
     if _links_to_sellers(controls):
         return _SELLERS
     return _by_captions(controls) or (_by_markup(document) if offer else None)

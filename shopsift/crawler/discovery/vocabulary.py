@@ -90,6 +90,11 @@ TO_A_SELLER = pattern("""
     view deal, view offer, see offer, check price, kauppaan, uz veikalu, į parduotuvę, zum shop,
     zum angebot, do sklepu, idź do sklepu
 """)
+# With one of these, "book", "buy" or "order" is a shop's offer of pickup, credit or a newsletter.
+SHOPS_SERVICES = pattern("""
+    broneeri kauplus*, broneeri poes*, broneeri toode, забронировать в магазине,
+    забронировать товар, varaa myymäl*, järelmaks*, рассрочк*, в кредит, uudiskir*
+""")
 BUILDS_SHOPS = _either(r"""
     (?: e-poe | e-poodide | veebipoe | kodulehe | kodulehtede ) [ ]
     (?: tegemi | loomi | arend | valmistami )
