@@ -31,6 +31,7 @@ def prices(headings, *rows):
         ("Price excl. VAT;RRP;URL", "10;15;https://a.ee/1", "12.40", None),
         ("Price;MSRP", ";15", None, None),
         ("Hind;Tavahind", ";15", "15.00", None),
+        ("Price;Regular retail price", ";15", "15.00", None),
         # In a supplier's list, the plain price is the dealer's.
         ("Hind;Jaehind", "10,37;15", "15.00", None),
         ("Цена;Розничная цена", "10;15", "15.00", None),
@@ -63,6 +64,7 @@ def paid(table, **options):
         ("PE", "1,00|10|per 100 Stk.|100 m|100 g|kg|m2", "50 5 0.5 0.5 50 50 50"),
         ("Preiseinheit", "0|1|2|3", "50 5 0.5 0.05"),
         ("Preiseinheit (Stk)", "1,000|100,000|0,75 l", "50 0.5 50"),
+        ("Preiseinheit", "1 Stk|10 Stk|100 Stk", "50 5 0.5"),
         ("Per", "E|C|M", "50 0.5 0.05"),
         ("Price unit", "each|1,000 pcs", "50 0.05"),
         ("Hinnaühik", "tk|100 tk|1000tk", "50 0.5 0.05"),
@@ -72,6 +74,13 @@ def paid(table, **options):
         # These are the sizes of packs.
         ("Unit", "100 pcs|20 pcs|each", "50 50 50"),
         ("VPE", "1|100", "50 50"),
+        ("Ühik", "pakk|100 tk|karp", "50 50 50"),
+        ("Müügiühik", "tk|100 tk", "50 50"),
+        ("Unit", "each|100", "50 50"),
+        ("Ед. в упак.", "1 шт|100 шт", "50 50"),
+        ("Цена за", "10 шт|кг|100 г", "50 50 50"),
+        ("Price per", "6 pcs|12 pcs|each", "50 50 50"),
+        ("Hinnaühik", "€/100 g|0,5 liitrit|pakk 6 tk", "50 50 50"),
     ],
 )
 def test_a_column_says_how_many_pieces_a_price_is_for(heading, cells, wanted):
@@ -96,6 +105,13 @@ def test_a_column_says_how_many_pieces_a_price_is_for(heading, cells, wanted):
 )  # fmt: skip
 def test_a_price_is_that_of_one_article(table, wanted):
     assert paid(table) == wanted
+
+
+def test_a_name_may_count_the_contents_in_other_words():
+    packs = ["N100", "№100", "(100)", "x100", "100 paari", "100 tbl", "100/box", "4x40,100tk"]
+    sizes = ["4x100", "4 x 100", "DN100", "100 mm", "0,100 m"]
+    rows = "".join(f"Toode {each};50;100\n" for each in (*packs, *sizes))
+    assert paid(f"Name;Preis;PE\n{rows}").split() == ["50"] * len(packs) + ["0.5"] * len(sizes)
 
 
 def test_the_user_may_choose_the_quantity():

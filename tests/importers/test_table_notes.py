@@ -51,6 +51,36 @@ def test_a_note_is_about_the_list_or_about_its_section(parts, taxed):
     assert "".join(signs.get(it.price, "+") for each in found for it in each.offers) == taxed
 
 
+@pytest.mark.parametrize(
+    ("footer", "price"),
+    [
+        ("Prices without VAT are available on request", "10.00"),
+        ("Käibemaksuta hindu küsi müügiosakonnast", "10.00"),
+        ("Возможна оплата без НДС", "10.00"),
+        ("Businesses with a VAT number pay no VAT", "10.00"),
+        ("Цены за 1000 шт уточняйте у менеджера", "10.00"),
+        ("Price per 100 pcs on request", "10.00"),
+        ("Prices may change without notice, VAT 24%", "10.00"),
+        ("Prices valid until June, payment net 30", "10.00"),
+        ("Hind on netokaalu kohta", "10.00"),
+        ("Hinnad: www.pood.net", "10.00"),
+        ("Работаем без НДС", "10.00"),
+        ("Alle Preise ohne MwSt gemäß §19 UStG", "10.00"),
+        ("Transpordi hind ei sisalda käibemaksu", "10.00"),
+        ("Installation prices exclude VAT", "10.00"),
+        (";Võrk 1 km ilma postideta", "10.00"),
+        ("Prices excl. VAT, discounts on request", "12.40"),
+        ("Prices exclude VAT and may change without notice", "12.40"),
+        ("Prices do not include VAT (samples on request)", "12.40"),
+        ("Kõikidele toodetele lisandub käibemaks", "12.40"),
+        ("Hinnad ei sisalda käibemaksu ja soodustust küsige eraldi", "12.40"),
+        ("Prices are net", "12.40"),
+    ],
+)
+def test_words_in_passing_change_no_price(footer, price):
+    assert prices(f"{HEADINGS}{KANN}{footer}\n") == [price]
+
+
 def test_a_note_about_other_prices_changes_nothing():
     table = "Nimetus;Hulgihind;Hind\nKann;5;10\nHulgihinnad ei sisalda käibemaksu\n"
     assert prices(table) == ["10.00"]
@@ -74,3 +104,14 @@ def test_a_sheet_of_terms_is_about_the_others(place):
         terms.append([line])
     book.save("a.xlsx")
     assert prices(None, "a.xlsx") == ["12.40"] * 250
+
+
+def test_a_sheet_of_delivery_fees_keeps_its_note_to_itself():
+    book = openpyxl.Workbook()
+    fees = book.create_sheet("Transport")
+    for row in (["Nimetus", "Hind"], ["Kann", 10]):
+        book.active.append(row)
+    for row in (["Hinnad ei sisalda käibemaksu"], ["Tsoon", "Tasu"], ["Tallinn", 5]):
+        fees.append(row)
+    book.save("a.xlsx")
+    assert prices(None, "a.xlsx") == ["10.00"]

@@ -62,7 +62,7 @@ NOT_REGISTERED = re.compile(
     r"|(?:alv|arvonlisävero)-?velvolli|platc|platitel"
     r"|pvn maks|pvm mok)"
     r"|kleinunternehm|§ ?19\b|neplátc|neplatc|\bусн\b|ндс не облага|не облага\w+ ндс|\b293 ?b\b"
-    r"|tva non applicable"
+    r"|работаем без ндс|tva non applicable"
     r"|zwolnion\w+ z vat|ni(?:smo)? zavezan|ni(?:je|smo) u sustavu pdv|forfettario|alanyi adómentes"
 )
 MARGIN_SCHEME = re.compile(

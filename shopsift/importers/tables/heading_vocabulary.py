@@ -95,9 +95,9 @@ MEANINGS = {
     "purchase": """cost costs purchase* buy buying supplier* supply sisseost* ost ostu oma tarnija*
         закуп* закупочн* себестоимост* вход* приход* поставщик* iepirkum* pašizmaksa pirkim*
         savikaina osto hankinta einkauf* ek zakup* nákup* inköp* inkoop achat compra acquisto""",
-    "delivery": """deliver* shipping shipment postage freight transport* tarne* saate kohaletoim*
-        доставк* piegād* pristatym* toimitus* versand* liefer* dostaw* wysyłk* doprav* poštovné
-        frakt* livraison envio""",
+    "delivery": """deliver* shipping shipment postage freight transport* transpordi* tarne* saate
+        kohaletoim* доставк* piegād* pristatym* toimitus* versand* liefer* dostaw* wysyłk* doprav*
+        poštovné frakt* livraison envio""",
     "deposit": "deposit pant pandi* tagatis* залог* depozīt* užstat* pantti pfand kaucj* záloh*",
     "measure": """kg kilo* g gr l ltr litre liter liitri* ml m2 кг г л литр* м2 grund võrdlus*
         vertailu jämför* měrná""",

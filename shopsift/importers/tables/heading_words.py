@@ -102,6 +102,11 @@ def is_net(meanings: frozenset[str]) -> bool:
     return "net" in meanings or meanings >= {"vat", "without"}
 
 
+def spells_out_net(text: str) -> bool:
+    """Return whether a text has a whole phrase such as "without VAT", and not only its words."""
+    return bool(find_net(text.lower()) or _WITHOUT_VAT.search(text))
+
+
 def is_gross(meanings: frozenset[str]) -> bool:
     return not is_net(meanings) and bool(meanings & {"vat", "gross"})
 

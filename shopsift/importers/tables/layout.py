@@ -85,6 +85,7 @@ def layout_of(headings: Sequence[str], columns: FieldPositions, title: str = "")
     regular = meanings_of(
         headings[columns["regular_price"][0]] if "regular_price" in columns else ""
     )
+    is_suggested = "recommended" in regular or ("retail" in regular and "regular" not in regular)
     amounts = [at for field in AMOUNTS for at in columns.get(field, ())]
     net = [headings[at].casefold() for at in columns.get("net_price", ())]
     lacks_vat = columns.get("price") in (None, columns.get("net_price"))
@@ -100,7 +101,7 @@ def layout_of(headings: Sequence[str], columns: FieldPositions, title: str = "")
         vat_language="et" if net and "hind" in net[0] else None,
         has_utc_dates=any(headings[at] in _OUR_TIMES for at in columns.get("date", ())),
         quantity=quantity_in(paid) or quantity_said(title),
-        has_suggestions="price" in columns and bool(regular & {"recommended", "retail"}),
+        has_suggestions="price" in columns and is_suggested,
     )
 
 

@@ -2,13 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 from typing import Any
 
 from shopsift.errors import InputError
-from shopsift.extract.heuristics.tax_words import find_net, says_gross
+from shopsift.extract.heuristics.tax_words import NOT_REGISTERED, find_net, says_gross
 from shopsift.extract.values.prices import MONEY
-from shopsift.importers.tables.heading_words import MAX_HEADING, is_net, meanings_of
+from shopsift.importers.tables.heading_words import (
+    MAX_HEADING,
+    UNKNOWN,
+    is_net,
+    meanings_of,
+    spells_out_net,
+)
 
 _NUMBER = r"(?:\d{1,3}(?:,\d\d)*(?:[ .,'’]\d{3})+|\d+)(?:[.,]\d+)?(?!\d)"
 # A second amount in brackets, a rate of VAT and the measure of a unit price only explain a price.
@@ -22,6 +28,19 @@ _FROM = re.compile(r"(?i)(?:alates|al\.|from|от|ab|nuo|no|alk\.|alkaen) ?\D?\d
 _WITH_CENTS = re.compile(r"(?i)(\d) ?(€|руб\.?|р\.) ?(\d\d)(?: ?коп\.?)?$")
 _WAS_AND_NOW = re.compile(r"(?i)\b(?:now|nüüd|сейчас)\b")
 _SCALED = re.compile(r"(?i)\d ?(?:тыс|млн|tuh|mln|k\b|senti?\b|cents?\b|ct\b|коп)")
+# A clause with one of these offers other prices than the list's, on request or to some buyers.
+_OTHER_PRICES = re.compile(
+    r"(?i)\b(?:(?:on|upon|by) request|ask (?:us|for)|can (?:buy|order)|küsi(?:ge|da|mis\w+)?"
+    r"|soovi korral|saab osta|по запросу|уточня\w+|возможн[аоы]|auf anfrage"
+    r"|(?:with|have) an? (?:valid )?vat (?:number|id))\b"
+)
+_BETWEEN_CLAUSES = re.compile(r"(?i)([.,;!(|]| (?:[-–—/]|and|but|ja|ning|и|und) )")
+# The "net" and "without" in these are not said of the prices.
+_ASIDE = re.compile(
+    r"(?i)\w\.net\b|\bnet (?:\d+(?![\d %]*(?:%|vat))|weight)|\bneto ?kaal\w*|\bвес\w* нетто"
+    r"|\bnettogewicht|\bwithout (?:\w+ )?notice|\bilma ette ?teata\w+|\bohne gewähr"
+    r"|\bбез (?:\w+ )?(?:предупрежд|уведомл)\w+"
+)
 
 
 def one_amount(text: str) -> str:
@@ -64,16 +83,31 @@ def _worded(cell: Any) -> str:
 
 def says_prices_lack_vat(note: str) -> bool:
     """Return whether a line of a note says something like "All prices exclude VAT"."""
-    return any(is_net(meanings_of(it)) and not says_gross(it.lower()) for it in _of_prices(note))
+    return any(map(_says_net, _of_prices(note)))
 
 
 def says_prices_have_vat(note: str) -> bool:
     return any(says_gross(each.lower()) for each in _of_prices(note))
 
 
+def statements_in(note: str) -> Iterator[str]:
+    """Yield a note's lines, without what they say in passing or of prices that are not listed."""
+    for line in note.splitlines():
+        clauses = _BETWEEN_CLAUSES.split(_ASIDE.sub(" ", line[:MAX_HEADING]))
+        yield "".join(filterfalse(_OTHER_PRICES.search, clauses))
+
+
+def _says_net(text: str) -> bool:
+    words, lower = meanings_of(text), text.lower()
+    # In "Fence 1 km without posts", the two words meet only by chance.
+    is_meant = "price" in words or UNKNOWN not in words or spells_out_net(text)
+    is_final = says_gross(lower) or NOT_REGISTERED.search(lower)
+    return is_net(words) and is_meant and not is_final
+
+
 def _of_prices(note: str) -> Iterator[str]:
     """Yield the parts of a note that are about the list's prices."""
-    for line in (each[:MAX_HEADING] for each in note.splitlines()):
+    for line in statements_in(note):
         # What follows a word for delivery is about that.
         start = " ".join(takewhile(lambda it: "delivery" not in meanings_of(it), line.split()))
         # What follows an amount, such as the smallest order, is about that, unless it names prices.

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from shopsift.errors import InputError
 from shopsift.importers.entries import Entry, ReadOptions
-from shopsift.importers.tables.heading_rows import is_bare, texts_of, with_subheadings
+from shopsift.importers.tables.heading_rows import has_values, is_bare, texts_of, with_subheadings
+from shopsift.importers.tables.heading_words import meanings_of
 from shopsift.importers.tables.layout import Layout, Placed, layout_of, sampled
 from shopsift.importers.tables.merged_rows import with_merged_cells
 from shopsift.importers.tables.sheet_rows import SheetRows, anchors, has_prices
@@ -75,8 +76,12 @@ class SheetTable:
         if has_prices(self._bare) and "name" in self._bare.columns:
             return []
         rows = [*([it] for it in self._sheet.title.splitlines()), self._sheet.headings]
-        notes = (note_in(row) for row in (*rows, *self.table.sample) if is_a_note(row))
-        return list(filter(is_general, notes))
+        rows += self.table.sample
+        # A sheet of delivery fees speaks of its own amounts.
+        top = " ".join([self._sheet.place, *texts_of(rows[0])])
+        if "delivery" in meanings_of(top) and any(map(has_values, rows)):
+            return []
+        return list(filter(is_general, (note_in(row) for row in rows if is_a_note(row))))
 
     def survey(self, spool: Spool) -> None:
         """Go through all the rows, since the last may be a note that changes every price."""

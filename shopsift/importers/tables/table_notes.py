@@ -12,9 +12,14 @@ from typing import Any, NamedTuple
 
 from shopsift.extract.values.prices import MONEY
 from shopsift.importers.tables.heading_rows import filled_texts, has_values, is_headings
-from shopsift.importers.tables.heading_words import MAX_HEADING, UNKNOWN, meanings_of
+from shopsift.importers.tables.heading_words import (
+    MAX_HEADING,
+    UNKNOWN,
+    meanings_of,
+    spells_out_net,
+)
 from shopsift.importers.tables.layout import Placed
-from shopsift.importers.tables.price_quantities import quantity_said
+from shopsift.importers.tables.price_quantities import quantity_in, quantity_said
 from shopsift.importers.tables.price_words import says_prices_have_vat, says_prices_lack_vat
 
 _LABEL = (
@@ -28,6 +33,11 @@ _LEAD_IN = re.compile(
     r"|angegebenen|kaikki|visas|visos|wszystkie)\b)*+"
 )
 _OF_SOME = re.compile(r"(?i)\w+ (?:for|of|на|für) (?!all|все)")
+# A footnote that starts with one of these is about a service that comes on top of the goods.
+_OF_AN_EXTRA = re.compile(
+    r"(?i)\W*(?:(?:цен[аы]|стоимость) (?:на )?)?"
+    r"(?:install|fitting|assembly|paigaldu|montaaž|montage|монтаж|установк|сборк)"
+)
 # A note in a CSV file may have separators that are not quoted.
 _MOST_CELLS, _MOST_NOTES = 3, 10_000
 
@@ -102,6 +112,8 @@ class NoteFinder:
                 whole.append(note.text)
             elif is_title:
                 sections.add(note.text)
+            elif note.after == self._offers and _OF_AN_EXTRA.match(note.text):
+                continue
             elif note.after == self._offers and not is_mixed and not quantity_said(note.text):
                 whole.append(note.text)
             # Beside "Prices include VAT", a footnote about other prices is only an exception.
@@ -125,14 +137,16 @@ def note_in(row: Sequence[Any]) -> str:
 
 
 def is_a_note(row: Sequence[Any]) -> bool:
-    """Return whether a row says if prices have VAT, or how many pieces they are for."""
+    """Return whether a row speaks of the prices' VAT, or of how many pieces they are for."""
     if not (text := note_in(row)):
         return False
+    words = meanings_of(text[:MAX_HEADING])
     is_of_vat = (says_prices_lack_vat(text) or says_prices_have_vat(text)) and (
         # "Mosquito net, price on request" is no note.
-        is_general(text) or "vat" in meanings_of(text[:MAX_HEADING])
+        is_general(text) or "vat" in words
     )
-    return bool(is_of_vat or quantity_said(text)) and not is_headings(row, {})
+    is_of_prices = "price" in words and (spells_out_net(text) or quantity_in(text))
+    return bool(is_of_vat or is_of_prices) and not is_headings(row, {})
 
 
 def is_general(note: str) -> bool:
