@@ -166,10 +166,9 @@ def largest(people: list[list[str]]) -> None:
             words = [path.with_suffix(".csv"), "--fields", ",".join(FIELDS), "-o", path]
             seconds, peak = measure_command([*link, "encode", *words, "--secret-file", secret])
             print(f"encode {len(rows):,}: {seconds:.0f} s, {peak:.0f} MB")
-        for flags in ([], ["--master", "local[*]"]):
-            seconds, peak = measure_command([*link, "match", a, b, "-o", pairs, *flags])
-            count = len(pairs.read_bytes().splitlines()) - 1
-            print(f"match {' '.join(flags)}: {seconds:.0f} s, {peak:.0f} MB, {count:,} pairs")
+        seconds, peak = measure_command([*link, "match", a, b, "-o", pairs])
+        count = len(pairs.read_bytes().splitlines()) - 1
+        print(f"match: {seconds:.0f} s, {peak:.0f} MB, {count:,} pairs")
 
 
 def main(data: Path, *parts: str) -> None:
