@@ -134,6 +134,19 @@ def test_a_barcode_with_a_proper_name_or_a_whole_name_in_common(pair):
     assert answer(offers(*pair, gtin=BARCODE)) == "same"
 
 
+@pytest.mark.parametrize(
+    ("one", "other", "price", "expected"),
+    [
+        ("Snickers batoon", "Snickers šokolaad pähklitega", 1.1, "same"),
+        ("Чистин средство для труб", "Чистин гель от засоров", 0.9, "same"),
+        ("Suur küünal", "Suur koerarihm", 1.5, "possible"),
+        ("Большая свеча", "Большая миска", 1.0, "possible"),
+    ],
+)
+def test_a_barcode_with_a_first_word_in_common_needs_a_close_price(one, other, price, expected):
+    assert answer(offers((one, 1.0), (other, price), gtin=BARCODE)) == expected
+
+
 def test_one_translated_adjective_does_not_vouch_for_a_barcode():
     taught = []
     for number, brand in enumerate(("Aurik", "Tefal")):

@@ -111,6 +111,11 @@ def far_in_price(one: HasPrice, other: HasPrice) -> str | None:
     return f"{ratio:.0f} times the price" if ratio > _MAX_PRICE_RATIO else None
 
 
+def have_prices(one: HasPrice, other: HasPrice) -> bool:
+    """Return whether two offers have prices that can be compared."""
+    return bool(one.amount and other.amount) and not differ(one.currency, other.currency)
+
+
 def price_ratio(one: HasPrice, other: HasPrice) -> float:
     """Return the higher price divided by the lower, or 1 if they cannot be compared."""
     low, high = sorted((one.amount or 0, other.amount or 0))

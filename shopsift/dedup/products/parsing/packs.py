@@ -3,7 +3,7 @@
 from functools import lru_cache
 from math import isclose
 
-from shopsift.dedup.offers.identifiers import HasPrice, differ
+from shopsift.dedup.offers.identifiers import HasPrice, have_prices
 from shopsift.dedup.products.parsing.conflicts import Conflict
 from shopsift.dedup.products.parsing.quantities import AMOUNTS, PACK, Quantity, stated_units
 from shopsift.dedup.products.parsing.title import ParsedTitle, spelt_out
@@ -55,7 +55,7 @@ def _is_pack_of(pack: HasPrice, counted: ParsedTitle, single: HasPrice, plain: P
     whole, piece = contents(counted), contents(plain)
     if len(whole) > 1 and piece:
         return isclose(whole[0], piece[-1], rel_tol=0.02)
-    if pack.amount and single.amount and _have_prices(pack, single):
+    if pack.amount and single.amount and have_prices(pack, single):
         # A pack is cheaper by the piece, but shops' prices for one thing also differ.
         return pack.amount / single.amount > min(0.8 * pack_count(counted), 2.5)
     return whole == piece and any(q.unit == "ml" for q in plain.quantities)
@@ -70,7 +70,7 @@ def unclear_pack(
     contents, as in "20 pk 40 g", and is taken to if it is large, or if a large store's shops
     also word the names differently.
     """
-    if (pack_count(ours) > 1) == (pack_count(theirs) > 1) or _have_prices(one, other):
+    if (pack_count(ours) > 1) == (pack_count(theirs) > 1) or have_prices(one, other):
         return None
     listing, title = (one, ours) if pack_count(ours) > 1 else (other, theirs)
     units, count = stated_units(spelt_out(listing.name)), pack_count(title)
@@ -83,7 +83,3 @@ def unclear_pack(
     if may_be_contents and (is_reworded or count >= _MANY_PIECES):
         return None
     return f"only one says {count} pieces, and there are no prices to compare"
-
-
-def _have_prices(one: HasPrice, other: HasPrice) -> bool:
-    return bool(one.amount and other.amount) and not differ(one.currency, other.currency)

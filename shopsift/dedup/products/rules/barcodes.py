@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shopsift.dedup.arrays import sparse
-from shopsift.dedup.offers.identifiers import far_in_price, price_ratio
+from shopsift.dedup.offers.identifiers import far_in_price, have_prices, price_ratio
 from shopsift.dedup.products.clustering.clusters import Edge
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.parsing.conflicts import (
@@ -31,7 +31,7 @@ from shopsift.dedup.products.parsing.packs import (
 from shopsift.dedup.products.parsing.quantities import PACK
 from shopsift.dedup.products.parsing.title import ParsedTitle, TermKind, kind_of
 from shopsift.dedup.products.record import Link, Reason, Record, Relation
-from shopsift.dedup.products.rules.shared_words import has_enough_words
+from shopsift.dedup.products.rules.shared_words import has_enough_words, may_begin_with_one_brand
 from shopsift.dedup.products.words.translations import learn_translations
 
 _NOTHING_IN_COMMON = "the names have nothing in common"
@@ -42,6 +42,8 @@ _BARCODES_OF_TWO_LANGUAGES = 10
 SIMILAR_PRICE = 2
 # The offers under one barcode are compared with this many of each part, and in this many parts.
 _MOST_COMPARED = 10
+# Up to this ratio of prices, a shared first word is taken for the brand.
+_CLOSE_PRICE = 1.3
 _DISPUTED_CONFIDENCE = 0.5
 # Other conflicts are often only wording: a supplier given as the brand, or a colour's other name.
 _PLAIN_CONFLICTS = ("edition", "strength", "variant")
@@ -198,6 +200,7 @@ class _Judge:
         is_similar = price_ratio(one, other) <= SIMILAR_PRICE and not (
             _names_a_maker(ours) and _names_a_maker(theirs)
         )
+        is_as_dear = have_prices(one, other) and price_ratio(one, other) <= _CLOSE_PRICE
         return bool(
             ours.words == theirs.words
             or shared_codes(ours, theirs)
@@ -205,6 +208,7 @@ class _Judge:
             or (has_quality and is_similar)
             or has_enough_words(corpus, left, right)
             or has_enough_words(corpus, right, left)
+            or (is_as_dear and may_begin_with_one_brand(corpus, left, right))
         )
 
     def _translated_pairs(self) -> set[tuple[int, int]]:

@@ -35,6 +35,21 @@ def has_enough_words(corpus: Corpus, own: int, other: int) -> bool:
     return are_enough([word for word in words if word in in_any_form])
 
 
+def may_begin_with_one_brand(corpus: Corpus, own: int, other: int) -> bool:
+    """Return whether two names have the same first word, and nothing shows that it is ordinary."""
+    ours, theirs = corpus.titles[own], corpus.titles[other]
+    return any(
+        word in _words_of(ours)
+        and not (_is_quality(word) or corpus.letter_case.is_ordinary(word))
+        and not _is_russian_adjective(word, ours)
+        for word in {*ours.words[:1]} & {*theirs.words[:1]}
+    )
+
+
+def _is_russian_adjective(word: str, title: ParsedTitle) -> bool:
+    return word in title.cyrillic_words and word.endswith(_RUSSIAN_ADJECTIVE)
+
+
 def _words_of(title: ParsedTitle) -> list[str]:
     """Return a title's words and brand, without colours and particles."""
     names = (*title.brand, *title.capitalised_words)
@@ -55,7 +70,7 @@ def _is_enough_alone(corpus: Corpus, word: str, ours: ParsedTitle, theirs: Parse
     """Return whether a shared word is a proper name, or a Russian name's noun or Latin word."""
     # Few words carry over from one alphabet to the other, so chance is no explanation there.
     if ours.cyrillic_words and not theirs.cyrillic_words:
-        return not (word in ours.cyrillic_words and word.endswith(_RUSSIAN_ADJECTIVE))
+        return not _is_russian_adjective(word, ours)
     is_latin = ours.cyrillic_words and word.isalpha() and word not in ours.cyrillic_words
     is_brand = word in (*ours.brand, *theirs.brand) and not corpus.letter_case.is_ordinary(word)
     return bool(is_latin or is_brand or corpus.letter_case.is_name(word))
