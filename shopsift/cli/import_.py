@@ -62,7 +62,7 @@ def import_(
     from shopsift.importers.formats import is_html_name
     from shopsift.importers.lists.file_names import list_names
     from shopsift.importers.pages.revisits import Originals
-    from shopsift.importers.tables.values import read_sighting
+    from shopsift.importers.tables.times import read_sighting
     from shopsift.store.migration import migrate
     from shopsift.store.shop_names import Spelling
 

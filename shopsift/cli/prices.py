@@ -29,7 +29,7 @@ _MIN_NAME_WIDTH = 24
 def _parse_day(context: click.Context, _: click.Parameter, text: str | None) -> date | None:
     if text is None:
         return None
-    from shopsift.importers.tables.values import read_time
+    from shopsift.importers.tables.times import read_time
 
     try:
         return read_time(text).date()

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from shopsift.dedup.offers.image_keys import picture_of
 from shopsift.dedup.products.parsing.conflicts import conflicts
 from shopsift.dedup.products.parsing.fragments import trigrams
-from shopsift.dedup.products.parsing.title import parse_title, required_fragments
+from shopsift.dedup.products.parsing.term_matching import required_fragments
+from shopsift.dedup.products.parsing.title import parse_title
 
 
 @pytest.mark.parametrize(

@@ -15,12 +15,8 @@ from shopsift.dedup.arrays.top_k import argmax
 from shopsift.dedup.products.parsing.fragments import Fragments
 from shopsift.dedup.products.parsing.model_codes import squashed
 from shopsift.dedup.products.parsing.quantities import UNITS
-from shopsift.dedup.products.parsing.title import (
-    ParsedTitle,
-    TermKind,
-    kind_of,
-    required_fragments,
-)
+from shopsift.dedup.products.parsing.term_matching import required_fragments
+from shopsift.dedup.products.parsing.title import ParsedTitle, TermKind, kind_of
 from shopsift.dedup.products.parsing.variant_words import ACCESSORIES, marker_of
 from shopsift.dedup.products.record import Listing
 from shopsift.dedup.products.words.letter_case import LetterCase

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from shopsift.dedup.products.parsing.conflicts import shared_codes
 from shopsift.dedup.products.parsing.quantities import Quantity
-from shopsift.dedup.products.parsing.title import ParsedTitle, partly_matched_words, unmatched_terms
+from shopsift.dedup.products.parsing.term_matching import partly_matched_words, unmatched_terms
+from shopsift.dedup.products.parsing.title import ParsedTitle
 from shopsift.dedup.products.record import Listing, Reason
 
 _MOST_WORDS = 6

@@ -14,7 +14,7 @@ from shopsift.importers.entries import ReadOptions
 from shopsift.importers.opening import Source
 from shopsift.importers.pages.revisits import Originals
 from shopsift.importers.pages.warc_records import StoredPage, pages_in, warc_records
-from shopsift.importers.tables.values import read_sighting
+from shopsift.importers.tables.times import read_sighting
 from shopsift.records import MAX_PAGE_BYTES
 
 # A sequence file's key is a URL, or a host and a path, and may end in a timestamp.

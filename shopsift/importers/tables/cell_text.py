@@ -11,7 +11,7 @@ from decimal import Decimal
 from typing import Any
 
 from shopsift.errors import InputError
-from shopsift.importers.tables import values
+from shopsift.importers.tables import times, values
 
 _NOTHING = re.compile(r"0+|puudub|нет", re.IGNORECASE)
 # These are people's names, which `values.read_text` would take for missing values.
@@ -66,9 +66,9 @@ def _date(text: str, day_first: bool | None) -> str | None:
     if not _HAS_YEAR.fullmatch(text):
         return None
     try:
-        values.read_time(text, day_first=True)
+        times.read_time(text, day_first=True)
     except InputError:
         return None  # It is no date, or a mistyped one.
-    moment = values.read_time(text, day_first=day_first)
+    moment = times.read_time(text, day_first=day_first)
     day = f"{moment.year:04}{moment:%m%d}"
     return day if moment.time() == time() else f"{day} {moment:%H%M%S}"

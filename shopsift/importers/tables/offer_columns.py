@@ -14,7 +14,7 @@ from shopsift.extract.values.locales import currency_of, domain_country
 from shopsift.extract.values.prices import read_currency
 from shopsift.extract.values.text import without_entities
 from shopsift.importers.entries import ReadOptions
-from shopsift.importers.tables import values
+from shopsift.importers.tables import times, values
 from shopsift.importers.tables.cell_columns import CellColumns, each_of, either
 from shopsift.importers.tables.columns import AMOUNTS
 from shopsift.importers.tables.paid_prices import PriceReader, to_single_pieces
@@ -95,7 +95,7 @@ class OfferReader:
                 return None
             if cells.layout.has_utc_dates and isinstance(cell, datetime):
                 cell = cell.replace(tzinfo=cell.tzinfo or UTC)
-            return values.read_sighting(cell, day_first=self._day_first, zone=self._options.zone)
+            return times.read_sighting(cell, day_first=self._day_first, zone=self._options.zone)
 
         return cells.read("date", read, is_needed=True)
 

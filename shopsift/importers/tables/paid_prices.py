@@ -9,7 +9,7 @@ from typing import Any
 
 from shopsift.extract.values.vat import gross, standard_rate, with_vat
 from shopsift.importers.entries import ReadOptions
-from shopsift.importers.tables import values
+from shopsift.importers.tables import times, values
 from shopsift.importers.tables.cell_columns import CellColumns, attempted, each_of, either
 from shopsift.importers.tables.layout import SALE_DATES
 from shopsift.importers.tables.price_quantities import (
@@ -80,12 +80,10 @@ class PriceReader:
     def _is_on_sale(self, cells: tuple[Any, ...]) -> bool:
         time, period, start, end = cells
         start, end = (
-            own or other for own, other in zip((start, end), values.ends_of(period), strict=True)
+            own or other for own, other in zip((start, end), times.ends_of(period), strict=True)
         )
         zone = self._options.zone
-        return values.is_within(
-            time or self._time, start, end, day_first=self._day_first, zone=zone
-        )
+        return times.is_within(time or self._time, start, end, day_first=self._day_first, zone=zone)
 
     def add_vat(self, rows: Columns, cells: CellColumns, shops: list[str | None]) -> None:
         """Add VAT to the offers that have only a net price, and to a sale price that lacks it."""

@@ -12,7 +12,7 @@ from xxhash import xxh3_64_hexdigest
 from shopsift.importers.batches import BATCH_BYTES, in_batches
 from shopsift.importers.entries import Entry, ReadOptions
 from shopsift.importers.row_columns import ROWS_IN_A_BATCH, entries_of, part_of
-from shopsift.importers.tables import values
+from shopsift.importers.tables import times, values
 from shopsift.importers.tables.cell_columns import CellColumns, each_of
 from shopsift.importers.tables.columns import AMOUNTS
 from shopsift.importers.tables.layout import SECTION_TITLE, Row, sampled
@@ -44,7 +44,7 @@ def row_entries(
     reader = OfferReader(
         read_options,
         mark=mark,
-        day_first=values.days_come_first(dates),
+        day_first=times.days_come_first(dates),
         quantity_codes=codes_in((each.get("price_quantity") for each in cells), mark),
     )
     for batch in in_batches(_pieces(rows), itemgetter(2)):

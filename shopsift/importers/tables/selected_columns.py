@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from shopsift.errors import InputError
 from shopsift.importers.formats import page_reader, table_format
 from shopsift.importers.opening import Source
-from shopsift.importers.tables import columns, feeds, sheets, values
+from shopsift.importers.tables import columns, feeds, sheets, times, values
 from shopsift.importers.tables.cell_text import cell_text, id_text
 from shopsift.importers.tables.heading_words import plain
 from shopsift.importers.tables.sheet_rows import is_sum, overflow
@@ -33,7 +33,7 @@ def read_cells(source: Source, wanted: "Wanted", encoding: str | None) -> Iterat
     rows = read_rows(source, wanted, encoding)
     sample = list(islice(rows, _SAMPLE_ROWS))
     cells = (cell for row in sample if not isinstance(row.values, str) for cell in row.values)
-    day_first = values.days_come_first(cells)
+    day_first = times.days_come_first(cells)
     for place, row in chain(sample, rows):
         if not isinstance(row, str):
             try:

@@ -17,7 +17,7 @@ from shopsift.importers.opening import Source
 from shopsift.importers.read_options import checked_read_options
 from shopsift.importers.table_import import TableImport
 from shopsift.importers.tables.preview import Preview, preview
-from shopsift.importers.tables.values import read_sighting
+from shopsift.importers.tables.times import read_sighting
 from shopsift.records import now
 from shopsift.store.folder import Store
 from shopsift.store.own_shop import own_shop

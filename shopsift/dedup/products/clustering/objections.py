@@ -17,7 +17,8 @@ from shopsift.dedup.products.parsing.conflicts import Conflict, conflicts
 from shopsift.dedup.products.parsing.extra_words import extra_words, priced_word
 from shopsift.dedup.products.parsing.packs import pack_conflict, unclear_pack
 from shopsift.dedup.products.parsing.siblings import sibling_evidence
-from shopsift.dedup.products.parsing.title import ParsedTitle, unmatched_terms
+from shopsift.dedup.products.parsing.term_matching import unmatched_terms
+from shopsift.dedup.products.parsing.title import ParsedTitle
 from shopsift.dedup.products.parsing.transliteration import plain
 from shopsift.dedup.products.parsing.word_order import swapped_roles
 from shopsift.dedup.products.record import Listing

@@ -6,14 +6,12 @@ from itertools import pairwise
 from shopsift.dedup.offers.identifiers import HasPrice, price_ratio
 from shopsift.dedup.products.parsing.conflicts import shared_codes
 from shopsift.dedup.products.parsing.sounds import consonants_of, sound_of
-from shopsift.dedup.products.parsing.title import (
-    ParsedTitle,
-    TermKind,
+from shopsift.dedup.products.parsing.term_matching import (
     is_spelt_in,
-    kind_of,
     partly_matched_words,
     unmatched_terms,
 )
+from shopsift.dedup.products.parsing.title import ParsedTitle, TermKind, kind_of
 from shopsift.dedup.products.parsing.variant_words import ACCESSORIES, marker_of
 
 # A lower-case word of up to this many letters, such as "ja" or "для", only joins other words.

@@ -15,13 +15,8 @@ from shopsift.dedup.products.parsing.conflicts import (
     brand_conflicts,
     longest_shared_code,
 )
-from shopsift.dedup.products.parsing.title import (
-    ParsedTitle,
-    TermKind,
-    kind_of,
-    partly_matched_words,
-    unmatched_terms,
-)
+from shopsift.dedup.products.parsing.term_matching import partly_matched_words, unmatched_terms
+from shopsift.dedup.products.parsing.title import ParsedTitle, TermKind, kind_of
 from shopsift.dedup.products.parsing.variant_words import marker_of
 
 _FEW = 2

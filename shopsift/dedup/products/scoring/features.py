@@ -18,7 +18,8 @@ from shopsift.dedup.arrays import lookups, sparse
 from shopsift.dedup.arrays.sparse import Bools, Floats, Ints, Matrix, Pairs, Rows
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.parsing.quantities import PACK, SIZE, UNITS
-from shopsift.dedup.products.parsing.title import MIN_WORD_COVERAGE, TermKind
+from shopsift.dedup.products.parsing.term_matching import MIN_WORD_COVERAGE
+from shopsift.dedup.products.parsing.title import TermKind
 from shopsift.dedup.products.scoring.comparison import Comparison, Features, both_ways
 from shopsift.dedup.products.scoring.stem_features import stem_features
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from shopsift.importers.entries import ReadOptions
-from shopsift.importers.tables import columns, values
+from shopsift.importers.tables import columns, times
 from shopsift.importers.tables.columns import FieldPositions
 from shopsift.importers.tables.exports.export import (
     Cells,
@@ -71,7 +71,7 @@ class Magento(Export):
 
     def survey(self, cells: Cells) -> None:
         dates = (cells.get(key) for key in ("created", "sale_start", "sale_end"))
-        self._day_first |= bool(values.days_come_first(it for it in dates if "/" in str(it)))
+        self._day_first |= bool(times.days_come_first(it for it in dates if "/" in str(it)))
         if cells.get("view"):
             return
         self.remember(f"row {word(cells['sku'])}", {"is_seen": True})
