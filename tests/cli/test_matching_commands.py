@@ -79,10 +79,10 @@ def test_one_name_at_a_fraction_of_the_price_is_another_product():
 
 
 def test_a_barcode_that_the_names_contradict_is_flagged():
-    table = [(f"{colour}.ee", f"Pusa {colour}", "4006381333931") for colour in ("must", "valge")]
+    table = [(f"{colour}.ee", f"Pusa {colour}", "4006381333931") for colour in ("must", "hall")]
     row = matched(("shop", "name", "gtin"), *table)[0]
     assert row["confidence"] == 0.5
-    assert row["reasons"] == "same barcode, but colour black against white"
+    assert row["reasons"] == "same barcode, but colour black against grey"
 
 
 def test_an_id_that_rows_share_is_shown_with_its_file_and_line():

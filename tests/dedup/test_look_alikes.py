@@ -159,3 +159,64 @@ def test_an_ordinary_first_word_in_the_brand_field_is_no_brand():
     one, other = offers("Pasta Reggia Ditalini 500 g", "Reggia Ditalini pasta 500 g")
     pair = [one._replace(brand="Pasta"), other._replace(brand="Hulgi OÜ")]
     assert answer(pair) == "same"
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Puidukruvi Essve 4x40 200 tk", "Essve puidukruvi 4x50, 200 tk"),
+        ("LED pirn Osram E27 9W", "Osram LED pirn 13 W E27"),
+        ("Пауэрбанк Anker 10000 мАч", "Пауэрбанк Anker 20000 мАч"),
+        ("Apple iPhone 13 128GB", "Nutitelefon Apple iPhone 14 128 GB"),
+        ("Rehv Nokian Hakka 205/55 R16", "Rehv Nokian Hakka 205/55 R17"),
+        ("Rehv Nokian Hakka 205/55 R16", "Rehv Nokian Hakka 205/60 R16"),
+        ("Подгузники Pampers Premium 4, 52 шт", "Подгузники Pampers Premium 5, 52 шт"),
+        ("Castrol Edge 5W-30 4 l", "Mootoriõli Castrol Edge 5W-40 4 l"),
+        ("Nivea Sun SPF 30 200 ml", "Nivea Sun SPF 50 200 ml"),
+        ("Klaasipesuvedelik Alaska -20°C 4 l", "Alaska klaasipesuvedelik 4 l (-25 °C)"),
+        ("T-särk Nike Park must", "Футболка Nike Park красная"),
+        ("Used Pixel 8, grade A", "Used Pixel 8, grade B"),
+    ],
+)
+def test_variants_under_one_barcode_are_a_possible_match(pair):
+    assert answer(offers(*pair, gtin=BARCODE)) == "possible"
+    assert answer(offers(*pair[::-1], gtin=BARCODE)) == "possible"
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Canon PowerShot 14.7 MP", "Canon PowerShot 14 MP"),
+        ("LED pirn Osram 9W (60W)", "LED pirn Osram 9 W"),
+        ("Veekeetja Aurik hõbedane", "Veekeetja Aurik hall"),
+        ("Pesumasin Bosch WAN28108GB 1400 rpm", "Pesumasin Bosch WAN28108GB 1200 rpm"),
+        ("Antiseptik Prosept 5 l 004-5", "Antiseptik Prosept 12 kuud 5 l"),
+        ("Magamiskott Coleman -5°C", "Magamiskott Coleman -5°C ... +10°C"),
+        ("Fluke T110", "Fluke T110 tester"),
+    ],
+)
+def test_other_figures_and_colours_under_one_barcode_may_be_wording(pair):
+    assert answer(offers(*pair, gtin=BARCODE)) == "same"
+
+
+def test_a_scents_tester_is_another_product():
+    pair = "Chanel Bleu EDP 100 ml", "Chanel Bleu EDP 100 ml TESTER"
+    assert answer(offers(*pair, gtin=BARCODE)) == "different"
+
+
+def test_a_temperature_keeps_its_sign():
+    assert answer(offers("Vedelik Alaska -20°C 4 l", "Vedelik Alaska +20°C 4 l")) == "different"
+
+
+@pytest.mark.parametrize(
+    ("name", "added"),
+    [
+        ("Nintendo Switch HEG-001", "Zelda bundle"),
+        ("Sony ILCE-7M3 kaamera", "objektiiviga"),
+        ("Makita DDF484Z drill", "with battery"),
+        ("Фотоаппарат Nikon VOA100AE", "с объективом"),
+        ("Kärcher SC3500EF", "stardikomplekt"),
+    ],
+)
+def test_a_kit_is_not_the_article_whose_code_it_has(name, added):
+    assert answer(offers((name, 100), (f"{name} {added}", 120))) != "same"

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from shopsift.dedup.products.parsing.colours import colour_of
+from shopsift.dedup.products.parsing.quantities import Quantity
 from shopsift.dedup.products.parsing.variant_words import USED, WEARERS
 from shopsift.dedup.products.parsing.word_forms import form_matcher
 
@@ -61,7 +62,9 @@ _USED = re.compile(
     r"|\b(?:avatud|kahjustatud|rikutud) pakend|\b(?:bu|uuendatud)\)?\s*$"
     r"|\bused\b(?! (?:to|for|with|in|on|as|by)\b)"
 )
+_GRADE = re.compile(r"\bgrade [a-d]\b")
 _SIGNED = re.compile(r"([+-])(?<![^\s(].)(\d{1,2}[.,]\d{1,2})\b")
+_TEMPERATURE = re.compile(r"([+-])(?<![^\s(].)(\d{1,3}) ?(?:°|c\b)")
 # Hair dyes and screw threads are told apart by a ratio such as 7/1.
 _RATIO = re.compile(r"(?<!\S)(\d{1,2})/(\d{1,2})(?!\S)")
 _TOWARDS = re.compile(" (?:to|na|>|->) ")
@@ -70,9 +73,15 @@ _ESTONIAN_CASE = re.compile(r"([a-z]{3,}[aeiu])(ga|ta)")
 _NEGATIONS = ("un", "non", "ne", "bez", "mitte")
 
 
-def attributes_in(text: str, words: tuple[str, ...]) -> frozenset[Attribute]:
-    """Return a name's attributes, given its `plain` text without quantities, and its words."""
-    return frozenset((*filter(None, map(attribute_of, words)), *_attributes_of_phrases(text)))
+def attributes_in(
+    text: str, words: tuple[str, ...], quantities: frozenset[Quantity]
+) -> frozenset[Attribute]:
+    """Return a name's attributes, given its `plain` text without quantities, and what was read."""
+    found = [*filter(None, map(attribute_of, words)), *_attributes_of_phrases(text)]
+    # With a volume, a tester is a shop's trial bottle of a scent, and not an instrument.
+    if "tester" in words and any(each.unit == "ml" for each in quantities):
+        found.append(Attribute("condition", "tester"))
+    return frozenset(found)
 
 
 @lru_cache(maxsize=200_000)
@@ -94,13 +103,22 @@ def _attributes_of_phrases(text: str) -> Iterator[Attribute]:
             yield Attribute(f"shade of {colour}", f"{shade} {colour}")
     if _USED.search(text):
         yield Attribute("condition", "used")
+    for grade in _GRADE.findall(text) if "grade" in text else ():
+        yield Attribute("grade", grade)
     for sign, number in _SIGNED.findall(text):
         yield Attribute("power", f"{sign}{float(number.replace(',', '.')):g}")
+    for sign, number in _TEMPERATURE.findall(text):
+        yield Attribute("temperature", f"{sign}{number} °C")
     for first, second in _RATIO.findall(text) if "/" in text else ():
         yield Attribute(f"ratio {first}", f"{first}/{second}")
         yield Attribute(f"ratio of {sorted((first, second))}", f"{first}/{second}")
     for start, end in _PLUGS.findall(text) if _TOWARDS.search(text) else ():
         yield Attribute(" ".join(sorted((start, end))), f"{start} to {end}")
+
+
+def is_comitative(word: str) -> bool:
+    """Return whether a word has the Estonian ending -ga, which means "with"."""
+    return word.endswith("ga") and _ESTONIAN_CASE.fullmatch(word) is not None
 
 
 def negations_in(words: tuple[str, ...]) -> list[str]:

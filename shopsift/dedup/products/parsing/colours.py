@@ -1,6 +1,7 @@
 """Colour words in Estonian, Russian, English and German, as `plain` spells them."""
 
 import re
+from collections.abc import Set
 
 _ENDING = "(?:ii|oi|aja|jaja|oe|ee|ie|ogo|ego)"
 # The Russian stem comes last in each pattern, so that `_ENDING` is appended to it.
@@ -21,6 +22,16 @@ _COLOURS = {
     "gold": "kuldne|zolot",
 }
 COLOURS = frozenset(_COLOURS)
+# Two shops may name one article's colour by any two words of one of these families.
+_FAMILIES = (
+    {"black", "grey", "silver"},
+    {"white", "grey", "silver", "beige"},
+    {"beige", "brown", "gold", "yellow", "orange"},
+    {"red", "pink", "purple"},
+    {"red", "orange", "brown"},
+    {"blue", "purple"},
+    {"blue", "green"},
+)
 _COLOUR = re.compile(
     "|".join(f"(?P<{name}>{name}|{others}{_ENDING})" for name, others in _COLOURS.items())
 )
@@ -30,3 +41,8 @@ def colour_of(word: str) -> str | None:
     """Return the English name of the colour that a word names, or None."""
     match = _COLOUR.fullmatch(word)
     return match and match.lastgroup
+
+
+def are_unlike_colours(ours: Set[str], theirs: Set[str]) -> bool:
+    """Return whether both names have colours, and none can be another name for the other's."""
+    return bool(ours and theirs) and not any(each & ours and each & theirs for each in _FAMILIES)

@@ -4,6 +4,7 @@ import re
 from itertools import pairwise
 
 from shopsift.dedup.offers.identifiers import HasPrice, price_ratio
+from shopsift.dedup.products.parsing.attributes import is_comitative
 from shopsift.dedup.products.parsing.conflicts import shared_codes
 from shopsift.dedup.products.parsing.sounds import consonants_of, sound_of
 from shopsift.dedup.products.parsing.term_matching import (
@@ -24,6 +25,8 @@ PARTICLES = ("and", "the", "for", "with", "dlja", "ning")
 # second is enough for a word that counts or packs pieces, or that names an accessory.
 _RATIO_OF_ANOTHER_ARTICLE, RATIO_OF_A_PACK = 2.5, 1.6
 _OF_A_PACK = re.compile(r"pa[ck]k|pakov|^(?:[2-9]|1[02]|2[04])(?:ne)?$")
+_WITH = ("with", "incl", "plus", "koos", "s", "so", "mit")
+_KIT = re.compile(r"bundle|kit$|.*komplekt|nabor")
 
 
 def extra_words(title: ParsedTitle, other: ParsedTitle) -> list[str]:
@@ -37,7 +40,14 @@ def extra_words(title: ParsedTitle, other: ParsedTitle) -> list[str]:
         return names
     # A suffix such as the "Ti" of "RTX 4060 Ti" belongs to the code.
     suffixes = {b for a, b in pairwise(title.words) if any(c.endswith(a) for c in codes)}
-    return [e for e in lone if marker_of(e) or (e in suffixes and len(e) in _SUFFIX_LENGTHS)]
+    kept = {*(e for e in suffixes if len(e) in _SUFFIX_LENGTHS), *_additions(title)}
+    return [word for word in lone if marker_of(word) or word in kept]
+
+
+def _additions(title: ParsedTitle) -> list[str]:
+    """Return the words that say what an article comes with. A kit keeps its main part's code."""
+    named = (word for before, word in pairwise(title.words) if before in _WITH)
+    return [*named, *(word for word in title.words if is_comitative(word) or _KIT.match(word))]
 
 
 def lone_words(title: ParsedTitle, other: ParsedTitle) -> list[str]:

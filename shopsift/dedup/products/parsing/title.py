@@ -140,7 +140,7 @@ def parse_title(
         brand=_brand_words(brand or ""),
         quantities=_shared(quantities),
         colours=_shared(COLOURS.intersection(words)),
-        attributes=_shared(attributes_in(text, words)),
+        attributes=_shared(attributes_in(text, words, quantities)),
         codes=tuple(dict.fromkeys((*codes.own, mpn))) if len(mpn) > 2 else codes.own,
         fitted_codes=codes.fitted,
         mpn=mpn if len(mpn) > 2 else "",

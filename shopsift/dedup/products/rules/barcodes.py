@@ -16,7 +16,6 @@ from shopsift.dedup.offers.identifiers import far_in_price, have_prices, price_r
 from shopsift.dedup.products.clustering.clusters import Edge
 from shopsift.dedup.products.corpus import Corpus
 from shopsift.dedup.products.parsing.conflicts import (
-    conflicts,
     shared_codes,
     size_conflicts,
     state_conflicts,
@@ -32,6 +31,7 @@ from shopsift.dedup.products.parsing.quantities import PACK
 from shopsift.dedup.products.parsing.title import ParsedTitle, TermKind, kind_of
 from shopsift.dedup.products.record import Link, Reason, Record, Relation
 from shopsift.dedup.products.rules.shared_words import has_enough_words, may_begin_with_one_brand
+from shopsift.dedup.products.rules.variants import variant_evidence
 from shopsift.dedup.products.words.translations import learn_translations
 
 _NOTHING_IN_COMMON = "the names have nothing in common"
@@ -45,8 +45,6 @@ _MOST_COMPARED = 10
 # Up to this ratio of prices, a shared first word is taken for the brand.
 _CLOSE_PRICE = 1.3
 _DISPUTED_CONFIDENCE = 0.5
-# Other conflicts are often only wording: a supplier given as the brand, or a colour's other name.
-_PLAIN_CONFLICTS = ("edition", "strength", "variant")
 
 
 class Checked(NamedTuple):
@@ -155,9 +153,8 @@ class _Judge:
         if conflict:
             is_pack = conflict.kind == PACK_CONFLICT or pack_count(ours) != pack_count(theirs)
             return str(conflict), Relation.OTHER_PACK if is_pack else Relation.POSSIBLE
-        plain = (str(each) for each in conflicts(ours, theirs) if each.kind in _PLAIN_CONFLICTS)
         gap = (
-            next(plain, None)
+            variant_evidence(ours, theirs)
             or far_in_price(one, other)
             or priced_word(one, ours, other, theirs)
             or unclear_pack(one, ours, other, theirs, in_large_store=self._corpus.is_of_large_store)
