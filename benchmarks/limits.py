@@ -101,7 +101,7 @@ def shops() -> Iterator[tuple[str, dict[str, object], str]]:
     yield "an address", {"/": links("/" + "a" * MB)}, "overlong"
     yield "redirects", behind(redirect("/a")), "endless redirects"
     yield "Crawl-delay", {"/robots.txt": "User-agent: *\nCrawl-delay: 99999"}, "between requests"
-    yield "Retry-After", behind(Reply(429, "", {"Retry-After": "99999"})), "asks crawlers to wait"
+    yield "Retry-After", {"/": Reply(429, "", {"Retry-After": "99999"})}, "asks crawlers to wait"
 
 
 def requests() -> Iterator[tuple[str, list[Request], str]]:

@@ -211,6 +211,24 @@ def test_a_large_document_is_read_in_pieces(kind, monkeypatch):
     assert read(content, "name", "price", "category", "currency") == wanted
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        '[{"name": "Kann", "sizes": [' + "0," * 150_000,
+        "<feed><item><name>Kann</name>" + "<size>0</size>" * 150_000,
+    ],
+    ids=["json", "xml"],
+)
+def test_an_endless_item_is_refused_before_its_end(start):
+    with pytest.raises(InputError, match="item 1 has more than 100000 values"):
+        entries(start)
+
+
+def test_a_long_list_of_values_may_stand_beside_the_products():
+    content = {"name": "Pood", "ids": [0] * 150_000, "products": [{"name": "Kann", "price": 4}]}
+    assert read(content, "name", "price") == [("Kann", "4.00")]
+
+
 @given(st.text("a <>&\"';]!-?/=õ", max_size=20).map(str.strip))
 def test_well_formed_xml_is_read_as_it_is(text):
     content = f"<r><a b={quoteattr(text)} c='1'/><d>{escape(text)}</d></r>"

@@ -81,13 +81,18 @@ class RecordFinder:
                 if shape is not Shape.CONTAINER and below in self._paths:
                     yield from self._record(each, below, inherited)
                 elif isinstance(each, Node):
+                    # Such an item holds no products, so the rest of it need not be searched.
+                    if each.is_large and _is_a_list(below, value) and _has_only_values(each):
+                        raise self._too_large()
                     yield from self._inside(each, below, inherited)
+
+    def _too_large(self) -> InputError:
+        return InputError(f"item {self._number + 1} has more than {MAX_VALUES} values")
 
     def _are_records(self, path: tuple[str, ...], value: Any, shapes: list[Shape]) -> bool:
         if self._will_do is None:
             return Shape.PRODUCT in shapes
-        is_list = isinstance(value, list) or (len(path) > 1 and path[-1] in _USUAL_RECORDS)
-        if not is_list or self._paths or _OTHER_LISTS.search(path[-1]):
+        if not _is_a_list(path, value) or self._paths or _OTHER_LISTS.search(path[-1]):
             return False
         return any(isinstance(each, Node) and self._will_do(each) for each in members(value))
 
@@ -96,7 +101,7 @@ class RecordFinder:
     ) -> Iterator[Record]:
         is_node = isinstance(node, Node)
         if is_node and node.is_large:
-            raise InputError(f"item {self._number + 1} has more than {MAX_VALUES} values")
+            raise self._too_large()
         if node == "" or (is_node and node.is_partial):
             return
         self._number += 1
@@ -137,6 +142,17 @@ class RecordFinder:
             name, key = self._categories[key]
             names.append(name)
         return " > ".join(reversed(dict.fromkeys(names)))
+
+
+def _is_a_list(path: tuple[str, ...], value: Any) -> bool:
+    """Return whether a value is a list of items, which in XML may have only one."""
+    return isinstance(value, list) or (len(path) > 1 and path[-1] in _USUAL_RECORDS)
+
+
+def _has_only_values(node: Node) -> bool:
+    """Return whether a piece of a node is large by its plain values, and has nothing else."""
+    values = list(members(list(node.values())))
+    return len(values) > MAX_VALUES // 2 and not any(isinstance(each, Node) for each in values)
 
 
 def _role(path: tuple[str, ...], key: str, value: Any) -> str:
