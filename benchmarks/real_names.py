@@ -1,6 +1,6 @@
 """Measure `shopsift dedup` of 50,000 real names, beside release 0.1.0. Needs POSIX and git.
 
-python benchmarks/real_names.py DATA
+uv run --with sparse-dot-topn python -m benchmarks.real_names DATA
 """
 
 import csv

@@ -209,10 +209,17 @@ def offer_of(row: Row) -> Offer:
     return Offer(url=fields.pop("url", None), **fields)
 
 
+def is_constant(values: Sequence[Any]) -> bool:
+    """Return whether a column repeats one object, as that of a field that a list lacks does."""
+    return bool(values) and values[0] is values[-1] and values.count(values[0]) == len(values)
+
+
 def map_distinct(
     function: Callable[[Any], Any], values: Sequence[Any], for_none: object = None
 ) -> list[Any]:
     """Return the function's result for each value, calling it once for each distinct one."""
+    if is_constant(values):
+        return [for_none if values[0] is None else function(values[0])] * len(values)
     distinct = dict.fromkeys(values)
     if len(distinct) == len(values) and None not in distinct:
         return list(map(function, values))

@@ -5,13 +5,15 @@ from typing import Any
 
 import pyarrow as pa
 
+from shopsift.records import is_constant
+
 _WRITING = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
 _READING = pa.ipc.IpcReadOptions(use_threads=False)
 
 
 def column_of(values: Sequence[Any], kind: pa.DataType) -> pa.Array:
     """Return values as an array of a type or, if all are None, of the type that takes no room."""
-    if values and values[0] is values[-1] and values.count(values[0]) == len(values):
+    if is_constant(values):
         is_empty = values[0] is None
         return pa.repeat(pa.scalar(values[0], pa.null() if is_empty else kind), len(values))
     return pa.array(values, kind)
