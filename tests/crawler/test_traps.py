@@ -18,7 +18,8 @@ ENDLESS = ("--max-pages", 1000)
         (shops.Calendar, 75, "dates in /kalender/*"),
         (shops.Growing, 120, "paths"),
         (shops.Maze, 190, "far from any new product"),
-        (shops.Sessions, 140, "kylastus"),
+        # The date decides which links check a rule, and with that this takes 80 to 170 requests.
+        (shops.Sessions, 200, "kylastus"),
         (shops.RestlessSessions, 130, "tokens"),
         (shops.CountedSessions, 150, "tokens"),
         (shops.Tagged, 130, "filters in the path"),
